@@ -1,0 +1,18 @@
+# The default sensors' ranges, views and rates, with no noise, error or delay.
+format: 1
+cones:
+  delay_s: 0
+  colour_range_m: 500
+  range_noise_m: 0
+  bearing_noise_rad: 0
+  miss_rate: 0
+  wrong_colour_rate: 0
+  false_per_frame: 0
+rays: {delay_s: 0, noise_m: 0}
+lidar: {noise_m: 0}
+motion:
+  wheel_scale_error: 0
+  wheel_noise_mps: 0
+  gyro_bias_rad_per_s: 0
+  gyro_noise_rad_per_s: 0
+  accelerometer_noise_mps2: 0

@@ -1,0 +1,58 @@
+"""The commands, and how their errors reach the user.
+
+Each command imports what it needs when it runs, so that `--help` answers at once.
+"""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from fsai_sim.cli import race, track
+from fsai_sim.errors import InputError
+
+app = typer.Typer(
+    help="A Formula Student Driverless simulator and driving stack.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(race.race)
+app.add_typer(track.app, name="track")
+
+
+@app.command()
+def launch(
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="[NAME:=VALUE]...")] = None,
+    show_args: Annotated[bool, typer.Option("--show-args", help="List the arguments.")] = False,
+) -> None:
+    """Run the ROS 2 graph, with the arguments of `ros2 launch fsai_sim race.launch.py`."""
+    from fsai_sim.nodes import graph, launcher
+
+    if show_args:
+        print("\n".join(f"{name:12}{text}" for name, text in graph.ARGUMENTS.items()))
+        return
+    given = {}
+    for argument in arguments or []:
+        name, separator, value = argument.partition(":=")
+        if not separator:
+            raise InputError(f"expected NAME:=VALUE, not {argument!r}")
+        given[name] = value
+    raise typer.Exit(launcher.launch(given))
+
+
+def main() -> None:
+    logging.basicConfig(format="%(levelname)s: %(message)s")
+    try:
+        sys.exit(app(args=sys.argv[1:] or ["--help"], prog_name="fsai", standalone_mode=False))
+    except InputError as error:
+        _fail(str(error), 2)
+    except typer.TyperException as error:
+        _fail(str(InputError(error.format_message())), 2)
+    except OSError as error:
+        _fail(str(error), 1)
+
+
+def _fail(message: str, status: int) -> None:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,56 @@
+"""Options that several commands share."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fsai_sim.errors import InputError, blaming
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from fsai_sim.race.config import RunConfig
+    from fsai_sim.track.model import Track
+
+TRACK_HELP = "A file, random, random:SEED, skidpad or acceleration."
+
+Vehicle = Annotated[
+    str | None, typer.Option(help="A preset or a YAML file.", show_default="ads_dv")
+]
+Seed = Annotated[int | None, typer.Option(help="For the track and the noise.", show_default="0")]
+Config = Annotated[Path | None, typer.Option(help="A YAML file of overrides.")]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="SECTION.KEY=VALUE", help="Override one setting."),
+]
+Force = Annotated[bool, typer.Option("--force", help="Overwrite what exists.")]
+
+
+def configure(file: Path | None, assignments: list[str] | None, **flags: object) -> "RunConfig":
+    from fsai_sim.race.config import load_config
+    from fsai_sim.settings import parse_assignments
+
+    given = {name: value for name, value in flags.items() if value is not None}
+    return load_config(file, [given, *parse_assignments(assignments or [])])
+
+
+def print_warnings(track: "Track") -> None:
+    for warning in track.warnings:
+        print(f"warning: {track.name}: {warning}", file=sys.stderr)
+
+
+def claim_file(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise InputError("exists already; --force overwrites it")
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def save_figure(figure: "Figure", path: Path, force: bool) -> None:
+    with blaming(path):
+        if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise InputError("the name must end in .png, .svg or .pdf")
+        claim_file(path, force)
+        figure.savefig(path, dpi=120)
+    print(f"wrote {path}")

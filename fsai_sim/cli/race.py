@@ -1,0 +1,77 @@
+"""`fsai race`"""
+
+import signal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fsai_sim.cli import options
+from fsai_sim.errors import InputError
+
+
+def race(
+    track: Annotated[
+        str | None, typer.Option(help=options.TRACK_HELP, show_default="random")
+    ] = None,
+    controller: Annotated[
+        str | None, typer.Option(help="A name or module:Class.", show_default="lookahead")
+    ] = None,
+    mission: Annotated[
+        str | None, typer.Option(help="autocross, trackdrive, skidpad or acceleration.")
+    ] = None,
+    laps: Annotated[int | None, typer.Option(help="Overrides the mission's count.")] = None,
+    vehicle: options.Vehicle = None,
+    sensors: Annotated[
+        str | None, typer.Option(help="A preset or a YAML file.", show_default="default")
+    ] = None,
+    map_mode: Annotated[str | None, typer.Option("--map", help="known or perceived.")] = None,
+    seed: options.Seed = None,
+    config: options.Config = None,
+    assignments: options.Assignments = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The run folder.", show_default="new, in runs/")
+    ] = None,
+    force: options.Force = False,
+) -> None:
+    """Run one race in this process, without ROS."""
+    from fsai_sim.controllers.registry import NO_CONTROLLER
+    from fsai_sim.race.entry import prepare_race
+    from fsai_sim.race.result import read_result
+    from fsai_sim.race.run_folder import RunFolder
+    from fsai_sim.race.runner import run_race
+
+    settings = options.configure(
+        config,
+        assignments,
+        track=track,
+        controller=controller,
+        mission=mission,
+        laps=laps,
+        vehicle=vehicle,
+        sensors=sensors,
+        map=map_mode,
+        seed=seed,
+    )
+    if settings.controller == NO_CONTROLLER:
+        raise InputError("controller: none waits for an outside node, which needs `fsai launch`")
+    entry = prepare_race(settings)
+    folder = RunFolder.create(entry, out, force)
+    options.print_warnings(entry.track)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt_once)
+    try:
+        result = run_race(entry, folder)
+    except KeyboardInterrupt:
+        if not folder.result.exists():
+            raise typer.Exit(1) from None
+        result = read_result(folder.result)
+    print(f"{result.summary()}\n  saved in {folder.path}")
+    raise typer.Exit(result.exit_status)
+
+
+def _interrupt_once(*_: object) -> None:
+    """A second Ctrl-C must not cut short the writing of the result."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt

@@ -1,0 +1,31 @@
+"""How this package compiles its functions."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit, typeof
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# NumPy's error model drops the zero-division branches that would stop a loop from vectorising.
+# Of the fast-math flags only fused multiply-add is on: the others break inf and NaN.
+_OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy", "fastmath": {"contract"}}
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a function that Python calls."""
+    return cast(_Function, njit(nogil=True, **_OPTIONS)(function))
+
+
+def inline(function: _Function) -> _Function:
+    """Compile a function that dissolves into the kernels that call it."""
+    return cast(_Function, njit(forceinline=True, **_OPTIONS)(function))
+
+
+def compiled_for(function: _Function, *example: object) -> _Function:
+    """Compile a kernel now, for arguments of exactly the example's types.
+
+    The result skips numba's check of the types, which for named tuples costs several times what
+    one car's tick does. So call it only with arrays that the caller itself made.
+    """
+    return cast(_Function, cast(Any, function).compile(tuple(map(typeof, example))))

@@ -1,0 +1,7 @@
+"""`python -m fsai_sim.nodes EXECUTABLE [--ros-args ...]`"""
+
+import sys
+
+from fsai_sim.nodes.process import main
+
+sys.exit(main(sys.argv.pop(1)))

@@ -1,0 +1,90 @@
+"""What every node shares: spinning until it is told to stop, and learning of the race."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import QoSProfile
+
+from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes.process import Stopped, StopRequest
+from fsai_sim.race.config import RunConfig
+from fsai_sim.race.entry import Race
+from fsai_sim.settings import Tree, flatten, to_tree
+from fsai_sim.track.model import Track
+
+POLL_S = 0.1  # how soon an idle node sees a stop request
+
+
+class SimNode(Node):  # type: ignore[misc]
+    def __init__(self, name: str, stop: StopRequest) -> None:
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        self.stop = stop
+        self._spinner = SingleThreadedExecutor()
+        self._spinner.add_node(self)
+
+    def run(self) -> None:
+        raise NotImplementedError
+
+    def shut_down(self) -> None:
+        self._spinner.shutdown()
+        self.destroy_node()
+
+    def advertise(self, topic: topics.Topic) -> Publisher:
+        return self.create_publisher(topic.type, topic.name, topic.qos)
+
+    def listen(
+        self, topic: topics.Topic, callback: Callable[[Any], None], qos: QoSProfile | None = None
+    ) -> None:
+        self.create_subscription(topic.type, topic.name, callback, qos or topic.qos)
+
+    def handle_one(self, timeout_s: float = POLL_S) -> None:
+        self._spinner.spin_once(timeout_s)
+
+    def spin_once(self, timeout_s: float = POLL_S) -> None:
+        if self.stop.requested:
+            raise Stopped
+        self.handle_one(min(timeout_s, POLL_S))
+
+    def spin_until(self, condition: Callable[[], object] = lambda: False) -> None:
+        while not condition():
+            self.spin_once()
+
+    def await_config(self) -> RunConfig:
+        return messages.config_from(self._await(topics.CONFIG))
+
+    def await_track(self) -> Track:
+        return messages.track_from(self._await(topics.TRACK))
+
+    def await_race(self) -> Race:
+        return Race(self.await_config(), self.await_track())
+
+    def given_parameters(self) -> Tree:
+        """Those set on the command line or in a launch file."""
+        given = self.get_parameters_by_prefix("")
+        return {name: p.value for name, p in given.items() if name not in _RCLPY_PARAMETERS}
+
+    def show_settings(self, config: RunConfig, *sections: str) -> None:
+        """As read-only parameters: the run's stored configuration must stay the whole truth."""
+        tree = to_tree(config)
+        for name, value in flatten({section: tree[section] for section in sections}).items():
+            plain = value if isinstance(value, bool | int | float | str) else json.dumps(value)
+            if self.has_parameter(name):
+                self.undeclare_parameter(name)
+            self.declare_parameter(
+                name, plain, ParameterDescriptor(read_only=True), ignore_override=True
+            )
+
+    def _await(self, topic: topics.Topic) -> Any:
+        received: list[Any] = []
+        subscription = self.create_subscription(topic.type, topic.name, received.append, topic.qos)
+        self.spin_until(lambda: received)
+        self.destroy_subscription(subscription)
+        return received[0]
+
+
+_RCLPY_PARAMETERS = ("use_sim_time", "start_type_description_service")

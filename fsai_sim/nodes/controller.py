@@ -1,0 +1,72 @@
+"""Runs any `Controller` as a node."""
+
+from functools import reduce
+from typing import Any
+
+from msgspec.structs import replace
+
+from fsai_sim.controllers.registry import NO_CONTROLLER
+from fsai_sim.errors import InputError, unknown_name
+from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES, StopRequest
+from fsai_sim.nodes.sensor_input import Inputs, SensorInput
+from fsai_sim.race.config import RunConfig
+from fsai_sim.race.driver import Driver
+from fsai_sim.race.entry import settle_controller
+from fsai_sim.settings import merge, nest
+
+_PLAN_TICKS = 10  # paths are slow to build, and only for display
+
+
+class ControllerNode(SimNode):
+    def __init__(self, executable: str, stop: StopRequest) -> None:
+        super().__init__(executable, stop)
+        self._own_controller = {v: k for k, v in CONTROLLER_EXECUTABLES.items()}.get(executable)
+
+    def run(self) -> None:
+        config = self._config = self._with_parameters(self.await_config())
+        self.show_settings(config, "controller", "map", "tuning")
+        self._track = self.await_track() if config.map == "known" else None
+        self._origin: int | None = None
+        self._last_sent: Any = None
+        self._take_seat()
+        self._plan_out, self._targets_out = (
+            self.advertise(topics.PLAN),
+            self.advertise(topics.TARGETS),
+        )
+        SensorInput(self, config, self._on_tick, lambda: self._command_out.publish(self._last_sent))
+        self._command_out = self.advertise(
+            topics.COMMAND
+        )  # last: it tells the car that all is ready
+        self.spin_until()
+
+    def _with_parameters(self, config: RunConfig) -> RunConfig:
+        given = self.given_parameters()
+        name = given.pop("controller", self._own_controller or config.controller)
+        if name == NO_CONTROLLER:
+            raise InputError("say which controller to run: --ros-args -p controller:=NAME")
+        if name != config.controller:
+            config = replace(config, controller=name, map=None, tuning={})
+        map_mode = given.pop("map", config.map)
+        for key in given:
+            if not key.startswith("tuning."):
+                raise unknown_name("parameter", key, ["controller", "map", "tuning.KEY"])
+        tree = reduce(merge, (nest(*item) for item in given.items()), {"tuning": config.tuning})
+        return settle_controller(replace(config, map=map_mode, tuning=tree["tuning"]))
+
+    def _take_seat(self) -> None:
+        with self.stop.interruptible():
+            self._driver = Driver(self._config, self._track)
+
+    def _on_tick(self, inputs: Inputs) -> None:
+        if self._origin not in (None, inputs.origin):
+            self._take_seat()
+        self._origin, now = inputs.origin, inputs.origin + inputs.status.tick
+        with self.stop.interruptible():
+            command = self._driver.command(inputs.status, inputs.readings, inputs.truth)
+        self._last_sent = messages.command_message(command, now, self.get_name())
+        self._command_out.publish(self._last_sent)
+        if inputs.status.tick % _PLAN_TICKS == 0 and (plan := self._driver.plan()):
+            self._plan_out.publish(messages.path_message(plan.path, now))
+            self._targets_out.publish(messages.targets_message(plan.targets, now))

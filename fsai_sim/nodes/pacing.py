@@ -1,0 +1,35 @@
+"""When the next tick is due by the wall clock."""
+
+import math
+import time
+
+from fsai_sim.clock import TICK_S
+
+# After a stall the schedule slips. Catching up in a burst would outrun a free-running controller.
+_MAX_LAG_TICKS = 3
+
+
+class Pacer:
+    def __init__(self, speed: float, may_catch_up: bool) -> None:
+        self.speed = speed  # inf: as fast as possible
+        self.ticks_allowed = math.inf  # 0 while paused
+        self._may_catch_up = may_catch_up
+        self._last_due: float | None = None
+
+    def seconds_to_wait(self) -> float:
+        if self.ticks_allowed <= 0:
+            self._last_due = None
+            return math.inf
+        return (
+            0.0
+            if self._last_due is None
+            else self._last_due + TICK_S / self.speed - time.monotonic()
+        )
+
+    def count_tick(self) -> None:
+        now, period = time.monotonic(), TICK_S / self.speed
+        lag = 0.25 if self._may_catch_up else _MAX_LAG_TICKS * period
+        self._last_due = (
+            now if self._last_due is None else min(max(self._last_due + period, now - lag), now)
+        )
+        self.ticks_allowed -= 1

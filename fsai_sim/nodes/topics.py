@@ -1,0 +1,56 @@
+"""Every topic, with its type and quality of service. Names are relative to the namespace."""
+
+from typing import Any, NamedTuple
+
+from ackermann_msgs.msg import AckermannDriveStamped
+from geometry_msgs.msg import PoseArray
+from nav_msgs.msg import Odometry, Path
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Imu, LaserScan
+from std_msgs.msg import String
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
+
+from fsai_sim import msg
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+STREAM = QoSProfile(depth=1000)
+NEWEST = QoSProfile(depth=1)
+# A best-effort subscription hears reliable and best-effort publishers alike.
+ANY_SENDER = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+class Topic(NamedTuple):
+    name: str
+    type: Any
+    qos: QoSProfile = STREAM
+
+
+CONFIG = Topic("race/config", String, LATCHED)
+TRACK = Topic("track", msg.Track, LATCHED)
+CLOCK = Topic("clock", Clock, QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT))
+STATE = Topic("vehicle/state", msg.VehicleState)
+VEHICLE_STATUS = Topic("vehicle/status", msg.VehicleStatus)
+GROUND_TRUTH = Topic("ground_truth/odom", Odometry)
+CONES = Topic("perception/cones", msg.ConeArray)
+RAYS = Topic("perception/rays", msg.Rays)
+SCAN = Topic("scan", LaserScan, QoSProfile(depth=100))
+ODOMETRY = Topic("odom", Odometry)
+IMU = Topic("imu", Imu)
+WHEELS = Topic("wheel_speeds", msg.WheelSpeeds)
+TF = Topic("tf", TFMessage)
+TF_STATIC = Topic("tf_static", TFMessage, LATCHED)
+COMMAND = Topic("command", msg.DriveCommand)
+ACKERMANN = Topic("cmd", AckermannDriveStamped)
+PLAN = Topic("plan", Path, QoSProfile(depth=100))
+TARGETS = Topic("plan/targets", PoseArray, QoSProfile(depth=100))
+RACE_STATUS = Topic("race/status", msg.RaceStatus)
+VIZ_CONES = Topic("viz/cones", MarkerArray, LATCHED)
+VIZ_LANE = Topic("viz/lane", MarkerArray, LATCHED)
+VIZ_CAR, VIZ_DETECTIONS, VIZ_RAYS, VIZ_TARGETS, VIZ_TRAIL, VIZ_OVERLAY = (
+    Topic(f"viz/{name}", MarkerArray, QoSProfile(depth=10))
+    for name in ("car", "detections", "rays", "targets", "trail", "overlay")
+)
+
+ALL = [value for value in list(globals().values()) if isinstance(value, Topic)]

@@ -1,0 +1,88 @@
+"""A race that is ready to start: its track loaded, and every default of its configuration settled."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from fsai_sim.controllers.protocol import MissionName
+from fsai_sim.controllers.registry import (
+    NO_CONTROLLER,
+    complete_tuning,
+    find_controller,
+    supported_maps,
+)
+from fsai_sim.errors import InputError
+from fsai_sim.race.config import RunConfig
+from fsai_sim.sensors.suite import SensorSuite
+from fsai_sim.track.model import Track
+from fsai_sim.track.sources import is_built_in, load_track
+
+
+@dataclass(frozen=True)
+class Race:
+    config: RunConfig
+    track: Track
+
+    @property
+    def mission(self) -> MissionName:
+        default = "autocross" if self.track.event == "circuit" else self.track.event
+        return self.config.mission or default
+
+    @property
+    def laps(self) -> int:
+        if not self.track.lane.closed:
+            return len(self.track.timing_stations) - 1
+        return self.config.laps or (
+            self.config.rules.trackdrive_laps if self.mission == "trackdrive" else 1
+        )
+
+    def sensor_suite(self) -> SensorSuite:
+        config = self.config
+        return SensorSuite(
+            config.sensors, config.vehicle, self.track, config.control.ticks, config.seed
+        )
+
+
+def prepare_race(config: RunConfig) -> Race:
+    """Raises `InputError` for anything that would stop the race from starting."""
+    config = settle_controller(config)
+    if config.track == "random" and config.mission in ("skidpad", "acceleration"):
+        config = replace(config, track=config.mission)
+    track = load_configured_track(config)
+    if not is_built_in(config.track):
+        config = replace(config, track=str(Path(config.track).expanduser().resolve()))
+    race = Race(config, track)
+    if track.event != ("circuit" if race.mission in ("autocross", "trackdrive") else race.mission):
+        raise InputError(
+            f"mission {race.mission} cannot run on {track.name}, a {track.event} layout"
+        )
+    if not track.lane.closed and (
+        race.mission == "trackdrive" or config.laps not in (None, race.laps)
+    ):
+        raise InputError(
+            f"laps: {track.name} is not a closed lap; it is driven as {race.laps} lap(s)"
+        )
+    return Race(replace(config, mission=race.mission, laps=race.laps), track)
+
+
+def load_configured_track(config: RunConfig) -> Track:
+    return load_track(
+        config.track,
+        config.vehicle,
+        seed=config.seed,
+        generator=config.generator,
+        rules=config.track_rules,
+    )
+
+
+def settle_controller(config: RunConfig) -> RunConfig:
+    """Fill in the controller's own map and tuning."""
+    if config.controller == NO_CONTROLLER:
+        return config
+    controller = find_controller(config.controller)
+    maps = supported_maps(controller)
+    if config.map not in (None, *maps):
+        raise InputError(f"map: {config.controller} drives with map={' or '.join(maps)} only")
+    tuning = complete_tuning(controller, config.tuning, config.sensors)
+    return replace(config, map=config.map or maps[0], tuning=tuning)

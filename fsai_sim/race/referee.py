@@ -1,0 +1,144 @@
+"""Laps, penalties and the verdict, from the true state of the car alone."""
+
+import numpy as np
+
+from fsai_sim.clock import to_seconds, to_ticks
+from fsai_sim.race.contacts import Contacts
+from fsai_sim.race.entry import Race
+from fsai_sim.race.status import Phase, RaceStatus
+from fsai_sim.vehicle.state import CarState
+from fsai_sim.vehicle.vcu import State
+
+_PROGRESS_M = 1.0
+_SLOWEST_MPS = 1.0
+_GRACE_S = 60.0
+_REJOINED_TICKS = 20  # a wheel that brushes the lane does not end an excursion
+
+
+class Referee:
+    def __init__(self, race: Race) -> None:
+        track = race.track
+        self._rules = race.config.rules
+        self._mission_rules = self._rules.of(race.mission)
+        self._contacts = Contacts(track, race.config.vehicle)
+
+        self._lines = list(track.timing_stations)
+        if track.lane.closed:
+            self._lines += [
+                self._lines[0] + (lap + 1) * track.lane.length_m for lap in range(race.laps)
+            ]
+        self._start = self._station = self._best_station = self._contacts.station
+        allowed_s = (
+            self._rules.timeout_s or (self._lines[-1] - self._start) / _SLOWEST_MPS + _GRACE_S
+        )
+        self._ticks_left = to_ticks(allowed_s)
+        self._ticks_without_progress = 0
+        self._ticks_on_course = _REJOINED_TICKS
+        self._crossings: list[float] = []  # in seconds
+
+        self._phase, self._reason = Phase.WAITING, ""
+        self._lap_times: tuple[float, ...] = ()
+        self._off_course = 0
+        self.unsafe_stop = False
+        self.status = self._announce(0)
+
+    def observe(self, car: CarState) -> RaceStatus:
+        """Call once a tick, until the status says that the race is over."""
+        if self.status.is_over:
+            return self.status
+        contacts, previous = self._contacts, self._station
+        contacts.update(car)
+        self._station = contacts.station
+
+        if self._phase is Phase.WAITING and car.vcu_state is State.DRIVING:
+            self._phase = Phase.RACING
+        if car.vcu_state is State.EMERGENCY_BRAKE:
+            if car.at_rest:  # the record shows where the car came to a halt
+                self._retire(car.fault.name.lower())
+        elif self._phase is not Phase.WAITING:
+            self._time_laps(car.tick, previous)
+            self._judge_course(contacts.on_course)
+            self._judge_stop(car)
+            self._judge_progress(contacts.offset)
+        self.status = self._announce(car.tick)
+        return self.status
+
+    def abandon(self, reason: str) -> None:
+        """End a race that is cut short from outside."""
+        self._retire(reason)
+        self.status = self.status._replace(phase=self._phase, reason=self._reason)
+
+    def _time_laps(self, tick: int, previous: float) -> None:
+        """Each line counts once, in order, so rocking over it or going backwards gains nothing."""
+        if self._phase is not Phase.RACING or self._station < self._lines[len(self._crossings)]:
+            return
+        overshoot = self._station - self._lines[len(self._crossings)]
+        self._crossings.append(
+            to_seconds(tick - overshoot / max(self._station - previous, overshoot, 1e-9))
+        )
+        self._lap_times = tuple(np.diff(self._crossings).round(3).tolist())
+        if len(self._crossings) == len(self._lines):
+            self._phase = Phase.STOPPING
+
+    def _judge_course(self, on_course: bool) -> None:
+        if not on_course and self._ticks_on_course >= _REJOINED_TICKS:
+            self._off_course += 1
+            if self._mission_rules.off_course_s is None:
+                self._retire("off_course")
+        self._ticks_on_course = self._ticks_on_course + 1 if on_course else 0
+
+    def _judge_stop(self, car: CarState) -> None:
+        if self._phase is Phase.STOPPING:
+            if self._station > self._lines[-1] + self._mission_rules.stop_within_m:
+                self._stop_unsafely()
+            elif car.vcu_state is State.FINISHED:
+                self._phase = Phase.FINISHED
+        elif car.vcu_state is State.FINISHED:
+            self._retire("finished_early")
+
+    def _stop_unsafely(self) -> None:
+        self.unsafe_stop = True
+        if self._mission_rules.unsafe_stop_is_dnf:
+            self._retire("unsafe_stop")
+        else:
+            self._phase = Phase.FINISHED
+
+    def _judge_progress(self, offset: float) -> None:
+        self._ticks_left -= 1
+        self._ticks_without_progress += 1
+        if self._station > self._best_station + _PROGRESS_M:
+            self._best_station, self._ticks_without_progress = self._station, 0
+        if max(offset, self._best_station - self._station) > self._rules.lost_m:
+            failure = "lost"
+        elif to_seconds(self._ticks_without_progress) >= self._rules.stuck_s:
+            failure = "stuck"
+        elif self._ticks_left <= 0 and self._phase is Phase.RACING:
+            failure = "timeout"
+        else:
+            return
+        if self._phase is Phase.STOPPING:
+            self._stop_unsafely()
+        else:
+            self._retire(failure)
+
+    def _retire(self, reason: str) -> None:
+        if self._phase < Phase.FINISHED:
+            self._phase, self._reason = Phase.DNF, reason
+
+    def _announce(self, tick: int) -> RaceStatus:
+        crossings, rules = self._crossings, self._mission_rules
+        timing = 0 < len(crossings) < len(self._lines)
+        return RaceStatus(
+            tick,
+            self._phase,
+            min(len(crossings), len(self._lines) - 1),
+            to_seconds(tick) - crossings[-1] if timing else 0.0,
+            self._station - self._start,
+            self._contacts.checkpoint_angle,
+            self._lap_times,
+            self._contacts.hit_cones,
+            self._off_course,
+            len(self._contacts.hit_cones) * rules.cone_s
+            + self._off_course * (rules.off_course_s or 0.0),
+            self._reason,
+        )

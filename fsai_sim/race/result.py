@@ -1,0 +1,98 @@
+"""The outcome of a race, and result.json."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from fsai_sim.clock import to_seconds
+from fsai_sim.errors import InputError, blaming
+from fsai_sim.files import read_text
+from fsai_sim.race.entry import Race
+from fsai_sim.race.referee import Referee
+from fsai_sim.race.status import Phase
+from fsai_sim.settings import FORMAT, to_tree
+
+RESULT_FORMAT = 1
+
+
+class Result(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = RESULT_FORMAT
+    status: Literal["finished", "dnf"]
+    reason: str | None
+    lap_times_s: list[float]
+    cones_hit: int
+    off_course: int
+    unsafe_stop: bool
+    penalty_s: float
+    total_s: float | None  # the mission's time plus penalties; None for a DNF
+    track: str
+    mission: str
+    laps: int
+    controller: str
+    map: str | None  # None for an outside controller, unless the user said
+    command_sources: list[str]  # in the graph: the senders that drove, in order
+    seed: int
+    sim_s: float
+    wall_s: float
+    config: dict[str, Any]
+
+    @property
+    def exit_status(self) -> int:
+        return 0 if self.status == "finished" else 1
+
+    def summary(self) -> str:
+        verdict = "FINISHED" if self.status == "finished" else f"DNF ({self.reason})"
+        driver = self.controller + (f", map {self.map}" if self.map else "")
+        lines = [f"{verdict}: {self.mission} on {self.track}, by {driver}"]
+        lines += [f"  lap {lap:<7}{time:8.3f} s" for lap, time in enumerate(self.lap_times_s, 1)]
+        faults = f"{self.cones_hit} cones hit, {self.off_course} off course"
+        lines.append(
+            f"  penalties  {self.penalty_s:8.3f} s  ({faults}{', unsafe stop' * self.unsafe_stop})"
+        )
+        if self.total_s is not None:
+            lines.append(f"  total      {self.total_s:8.3f} s")
+        return "\n".join(lines)
+
+    def to_json(self) -> str:
+        return msgspec.json.format(msgspec.json.encode(self)).decode() + "\n"
+
+
+def result_of(race: Race, referee: Referee, wall_s: float, command_sources: list[str]) -> Result:
+    status, config = referee.status, race.config
+    finished, laps = status.phase is Phase.FINISHED, status.lap_times_s
+    total = None
+    if finished:
+        # On the skidpad, only the second lap of each circle counts.
+        total = (laps[1] + laps[3]) / 2 if race.mission == "skidpad" else sum(laps)
+    return Result(
+        status="finished" if finished else "dnf",
+        reason=status.reason or None,
+        lap_times_s=list(laps),
+        cones_hit=len(status.hit_cones),
+        off_course=status.off_course,
+        unsafe_stop=referee.unsafe_stop,
+        penalty_s=round(status.penalty_s, 3),
+        total_s=None if total is None else round(total + status.penalty_s, 4),
+        track=race.track.name,
+        mission=race.mission,
+        laps=race.laps,
+        controller=config.controller,
+        map=config.map,
+        command_sources=command_sources,
+        seed=config.seed,
+        sim_s=to_seconds(status.tick),
+        wall_s=round(wall_s, 3),
+        config={"format": FORMAT, **to_tree(config)},
+    )
+
+
+def read_result(path: Path) -> Result:
+    with blaming(path):
+        try:
+            result = msgspec.json.decode(read_text(path), type=Result)
+        except msgspec.DecodeError as error:
+            raise InputError(str(error)) from None
+        if result.format != RESULT_FORMAT:
+            raise InputError(f"format {result.format} is not one that this release reads")
+        return result

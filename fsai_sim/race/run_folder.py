@@ -1,0 +1,111 @@
+"""The files that a run leaves."""
+
+import itertools
+import re
+import shutil
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from fsai_sim.clock import to_seconds
+from fsai_sim.errors import InputError, blaming
+from fsai_sim.files import write_whole
+from fsai_sim.race.config import config_text
+from fsai_sim.race.entry import Race
+from fsai_sim.race.status import RaceStatus
+from fsai_sim.track.formats.writers import eufs_text
+from fsai_sim.vehicle.state import CarState
+
+_HEADER = (
+    "t,x,y,yaw,vx,vy,yaw_rate,ax,ay,steer,steer_cmd,throttle,brake,lap,"
+    "lap_time,progress,checkpoint_angle,cones_hit,vcu_state\n"
+)
+_ROW = "%.2f," + "%.6f," * 12 + "%d,%.3f,%.3f,%.4f,%d,%d\n"
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def create(cls, race: Race, path: Path | None = None, force: bool = False) -> "RunFolder":
+        """`force` replaces an earlier run's files, and leaves any others."""
+        with blaming(path or "runs"):
+            folder = cls(_new_folder(race.track.name) if path is None else path.expanduser())
+            if folder.path.is_file():
+                raise InputError("is a file, not a folder")
+            folder.path.mkdir(parents=True, exist_ok=True)
+            if any(folder.path.iterdir()) and not force:
+                raise InputError(
+                    "is not empty; choose another folder, or overwrite with --force (force:=true)"
+                )
+            for stale in (folder.result, folder.telemetry, *folder.path.glob("*.before_reset_*")):
+                stale.unlink(missing_ok=True)
+            if folder.bag.exists():
+                shutil.rmtree(folder.bag)
+            write_whole(folder.config, config_text(race.config))
+            if (
+                Path(race.config.track) != folder.track.resolve()
+            ):  # never replace the track's own file
+                write_whole(folder.track, eufs_text(race.track))
+        return folder
+
+    @property
+    def result(self) -> Path:
+        return self.path / "result.json"
+
+    @property
+    def telemetry(self) -> Path:
+        return self.path / "telemetry.csv"
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.yaml"
+
+    @property
+    def track(self) -> Path:
+        return self.path / "track.csv"
+
+    @property
+    def bag(self) -> Path:
+        return self.path / "bag"
+
+    def set_attempt_aside(self) -> None:
+        """Keep what was driven before a reset."""
+        attempt = len(list(self.path.glob("telemetry.before_reset_*"))) + 1
+        for file in (self.telemetry, self.result):
+            if file.exists():
+                file.rename(file.with_suffix(f".before_reset_{attempt}{file.suffix}"))
+
+
+class TelemetryWriter:
+    """Streams to the file, so that memory does not grow with the race."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("w", encoding="ascii", newline="")
+        self._file.write(_HEADER)
+
+    def write(self, car: CarState, status: RaceStatus) -> None:
+        race = (
+            status.lap,
+            status.lap_time_s,
+            status.progress_m,
+            status.checkpoint_angle,
+            len(status.hit_cones),
+        )
+        self._file.write(_ROW % (to_seconds(car.tick), *car[1:13], *race, car.vcu_state))
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def _new_folder(track_name: str) -> Path:
+    stem = f"{datetime.now():%Y%m%d-%H%M%S}-{re.sub(r'[^A-Za-z0-9_]+', '-', track_name)[:60]}"
+    for attempt in itertools.count(1):
+        path = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
+        try:
+            path.mkdir(parents=True)
+        except FileExistsError:  # another run began in the same second
+            continue
+        break
+    return path

@@ -1,0 +1,41 @@
+"""A whole race in one process, in the order that the ROS graph keeps in lockstep."""
+
+import logging
+
+from fsai_sim.race.driver import Driver, true_odometry
+from fsai_sim.race.entry import Race
+from fsai_sim.race.result import Result
+from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.race.scorer import Scorer
+from fsai_sim.race.status import Phase
+from fsai_sim.race.world import World
+from fsai_sim.vehicle.vcu import Fault
+
+_log = logging.getLogger(__name__)
+
+
+def run_race(race: Race, folder: RunFolder | None = None) -> Result:
+    """If it is interrupted, the folder still gets its result before the exception goes on."""
+    scorer = Scorer(race, folder)
+    try:
+        _drive(race, scorer)
+    finally:
+        result = scorer.close()
+    return result
+
+
+def _drive(race: Race, scorer: Scorer) -> None:
+    world, sensors, control_ticks = World(race), race.sensor_suite(), race.config.control.ticks
+    driver = None
+    car = world.car.state
+    while not (status := scorer.observe(car)).is_over:
+        readings = sensors.step(car)
+        if car.tick % control_ticks == 0 and not car.fault:
+            world.chequered_flag = status.phase is Phase.STOPPING
+            try:
+                driver = driver or Driver(race.config, race.track)
+                world.send(driver.command(status, readings, true_odometry(car)))
+            except Exception:  # the user's own code: its race ends, and its traceback helps
+                _log.exception("the controller %s failed", race.config.controller)
+                world.car.vcu.trip(Fault.CONTROLLER_ERROR)
+        car = world.step()

@@ -1,0 +1,30 @@
+"""The state of a race, as the referee announces it."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Phase(IntEnum):
+    WAITING = 0  # for Go
+    RACING = 1
+    STOPPING = 2  # the chequered flag is out
+    FINISHED = 3
+    DNF = 4
+
+
+class RaceStatus(NamedTuple):
+    tick: int
+    phase: Phase
+    lap: int  # the one being timed, from 1; 0 before the line
+    lap_time_s: float
+    progress_m: float  # along the centre line, from the start
+    checkpoint_angle: float  # rad, positive left
+    lap_times_s: tuple[float, ...]
+    hit_cones: tuple[int, ...]  # indices into the track's cones
+    off_course: int
+    penalty_s: float
+    reason: str  # why the car did not finish
+
+    @property
+    def is_over(self) -> bool:
+        return self.phase >= Phase.FINISHED

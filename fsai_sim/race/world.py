@@ -1,0 +1,36 @@
+"""The car's side of a race: its physics, and the start and finish procedures."""
+
+from fsai_sim.race.entry import Race
+from fsai_sim.vehicle.car import Car
+from fsai_sim.vehicle.command import Command
+from fsai_sim.vehicle.state import CarState
+from fsai_sim.vehicle.vcu import Mission, State
+
+
+class World:
+    def __init__(self, race: Race, auto_start: bool = True) -> None:
+        self.car = Car(race.config.vehicle, race.track.start, race.config.vcu)
+        self.mission = Mission[race.mission.upper()]
+        self.chequered_flag = False
+        self._auto_start = auto_start
+        self._auto_stop = race.config.rules.auto_stop
+
+    def send(self, command: Command) -> None:
+        if command.is_finite():
+            if self._auto_start and self.car.vcu.state in (State.OFF, State.READY):
+                command = Command()  # Go needs zero requests, which not every stack waits to send
+            elif self._auto_stop and self.chequered_flag:
+                command = command._replace(brake=1.0)
+        self.car.send(command)
+
+    def step(self) -> CarState:
+        car, vcu = self.car, self.car.vcu
+        if vcu.state is State.DRIVING:
+            if self.chequered_flag and car.state.at_rest:
+                vcu.finish()
+        elif self._auto_start:
+            if vcu.state is State.OFF:
+                vcu.select_mission(self.mission)
+            elif not vcu.why_not_go(car.request, car.state.steer):
+                vcu.go(car.request, car.state.steer)
+        return car.step()

@@ -1,0 +1,111 @@
+"""A cone detector, with the faults of a real one."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fsai_sim.geometry import Floats, Indices, Pose
+from fsai_sim.jit import kernel
+from fsai_sim.nearby import Nearby
+from fsai_sim.sensors.readings import DetectedCones
+from fsai_sim.sensors.settings import ConeSettings
+from fsai_sim.track.cones import Colour, Cones
+
+_UNKNOWN = int(Colour.UNKNOWN)  # the true colours are the values below it
+
+
+class _Optics(NamedTuple):
+    reach: float
+    half_view: float
+    colour_reach: float
+    range_noise: float
+    bearing_noise: float
+    miss_rate: float
+    wrong_colour_rate: float
+
+
+class ConeDetector:
+    def __init__(self, settings: ConeSettings, cones: Cones, rng: np.random.Generator) -> None:
+        self._optics = _Optics(
+            settings.range_m,
+            math.radians(settings.view_deg) / 2,
+            settings.colour_range_m,
+            settings.range_noise_m,
+            settings.bearing_noise_rad,
+            settings.miss_rate,
+            settings.wrong_colour_rate,
+        )
+        self._false_per_frame = settings.false_per_frame
+        self._cones = cones
+        self._nearby = Nearby(cones.positions, settings.range_m)
+        self._rng = rng
+
+    def detect(self, tick: int, pose: Pose) -> DetectedCones:
+        near, cones = self._nearby.around(pose.x, pose.y), self._cones
+        candidates = len(near) + self._rng.poisson(self._false_per_frame)
+        luck, noise = self._rng.random((candidates, 3)), self._rng.standard_normal((candidates, 2))
+        polar, colours = _sight(
+            self._optics, *pose, cones.positions, cones.colours, near, luck, noise
+        )
+        order = polar[:, 0].argsort()  # the file's order would give the lane away
+        positions, covariances = _to_cartesian(self._optics, polar[order])
+        return DetectedCones(tick, positions, colours[order], covariances)
+
+
+@kernel
+def _sight(
+    optics: _Optics,
+    x: float,
+    y: float,
+    yaw: float,
+    positions: Floats,
+    true_colours: NDArray[np.uint8],
+    near: Indices,
+    luck: Floats,
+    noise: Floats,
+) -> tuple[Floats, NDArray[np.uint8]]:
+    """Range, bearing and colour. Each row of `luck` beyond `near` makes a false cone."""
+    polar, colours = np.empty((len(luck), 2)), np.empty(len(luck), np.uint8)
+    cos, sin, seen = math.cos(yaw), math.sin(yaw), 0
+    for i in range(len(luck)):
+        if i < len(near):
+            dx, dy = positions[near[i], 0] - x, positions[near[i], 1] - y
+            distance, bearing = (
+                math.hypot(dx, dy),
+                math.atan2(cos * dy - sin * dx, cos * dx + sin * dy),
+            )
+            if (
+                distance > optics.reach
+                or abs(bearing) > optics.half_view
+                or luck[i, 0] < optics.miss_rate
+            ):
+                continue
+            colour = int(true_colours[near[i]])
+            if colour != _UNKNOWN and luck[i, 1] < optics.wrong_colour_rate:
+                colour = (colour + 1 + int(luck[i, 2] * (_UNKNOWN - 1))) % _UNKNOWN
+        else:
+            distance, bearing = (
+                optics.reach * math.sqrt(luck[i, 0]),
+                optics.half_view * (2 * luck[i, 1] - 1),
+            )
+            colour = int(luck[i, 2] * (_UNKNOWN + 1))
+        polar[seen, 0] = abs(distance + optics.range_noise * noise[i, 0])
+        polar[seen, 1] = bearing + optics.bearing_noise * noise[i, 1]
+        colours[seen] = colour if distance <= optics.colour_reach else _UNKNOWN
+        seen += 1
+    return polar[:seen], colours[:seen]
+
+
+@kernel
+def _to_cartesian(optics: _Optics, polar: Floats) -> tuple[Floats, Floats]:
+    positions, covariances = np.empty((len(polar), 2)), np.empty((len(polar), 2, 2))
+    for i in range(len(polar)):
+        distance, cos, sin = polar[i, 0], math.cos(polar[i, 1]), math.sin(polar[i, 1])
+        radial, sideways = optics.range_noise**2, (optics.bearing_noise * distance) ** 2
+        positions[i, 0], positions[i, 1] = distance * cos, distance * sin
+        covariances[i, 0, 0] = radial * cos * cos + sideways * sin * sin
+        covariances[i, 1, 1] = radial * sin * sin + sideways * cos * cos
+        covariances[i, 0, 1] = covariances[i, 1, 0] = (radial - sideways) * cos * sin
+    return positions, covariances

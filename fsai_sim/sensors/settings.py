@@ -1,0 +1,86 @@
+"""What describes the sensors. The presets are in config/sensors."""
+
+from typing import Annotated, Any
+
+import msgspec
+
+from fsai_sim.clock import Schedule, require_whole_ticks, to_ticks
+from fsai_sim.settings import Settings, expand_preset, validate, within
+
+DEFAULT_SENSORS = "default"
+
+_Rate = Annotated[float, within(0.1, 100)]
+_Delay = Annotated[float, within(0, 2)]
+_Range = Annotated[float, within(0.1, 500)]
+_View = Annotated[float, within(1, 360)]
+_Noise = Annotated[float, within(0, 5)]
+_Share = Annotated[float, within(0, 1)]
+_Mount = Annotated[float, within(-5, 5)]
+_Angle = Annotated[float, within(-180, 180)]
+
+
+class ConeSettings(Settings, frozen=True):
+    rate_hz: _Rate
+    delay_s: _Delay
+    range_m: _Range
+    view_deg: _View
+    colour_range_m: Annotated[float, within(0, 500)]
+    range_noise_m: _Noise
+    bearing_noise_rad: _Noise
+    miss_rate: _Share
+    wrong_colour_rate: _Share
+    false_per_frame: Annotated[float, within(0, 100)]
+
+    def __post_init__(self) -> None:
+        require_whole_ticks("1 / rate_hz", 1 / self.rate_hz)
+        require_whole_ticks("delay_s", self.delay_s)
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(to_ticks(1 / self.rate_hz), to_ticks(self.delay_s))
+
+
+class RaySettings(Settings, frozen=True):
+    angles_deg: Annotated[tuple[_Angle, ...], msgspec.Meta(min_length=1, max_length=1000)]
+    delay_s: _Delay
+    range_m: _Range
+    noise_m: _Noise
+    mount_x_m: _Mount
+
+    def __post_init__(self) -> None:
+        require_whole_ticks("delay_s", self.delay_s)
+
+    def schedule(self, control_ticks: int) -> Schedule:
+        return Schedule(control_ticks, to_ticks(self.delay_s))
+
+
+class LidarSettings(Settings, frozen=True):
+    rate_hz: _Rate
+    beams: Annotated[int, within(2, 20_000)]
+    view_deg: _View
+    range_m: _Range
+    noise_m: _Noise
+    mount_x_m: _Mount
+
+    def __post_init__(self) -> None:
+        require_whole_ticks("1 / rate_hz", 1 / self.rate_hz)
+
+
+class MotionSettings(Settings, frozen=True):
+    wheel_scale_error: Annotated[float, within(0, 0.2)]
+    wheel_noise_mps: _Noise
+    gyro_bias_rad_per_s: _Noise
+    gyro_noise_rad_per_s: _Noise
+    accelerometer_noise_mps2: _Noise
+
+
+class SensorSettings(Settings, frozen=True):
+    cones: ConeSettings
+    rays: RaySettings
+    lidar: LidarSettings
+    motion: MotionSettings
+
+
+def load_sensors(preset: str = DEFAULT_SENSORS, **overrides: Any) -> SensorSettings:
+    tree = expand_preset("sensors", {"preset": preset, **overrides}, DEFAULT_SENSORS)
+    return validate(tree, SensorSettings, "sensors")

@@ -1,0 +1,67 @@
+"""The sensors that feed a controller, each on its own schedule."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Generic, NamedTuple, TypeVar
+
+from fsai_sim.clock import Schedule
+from fsai_sim.geometry import Pose
+from fsai_sim.seeds import random_stream
+from fsai_sim.sensors.cones import ConeDetector
+from fsai_sim.sensors.motion import MotionSensors
+from fsai_sim.sensors.rays import RaySensor
+from fsai_sim.sensors.readings import DetectedCones, MotionReadings, Rays
+from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.track.model import Track
+from fsai_sim.vehicle.parameters import Vehicle
+from fsai_sim.vehicle.state import CarState
+
+_Frame = TypeVar("_Frame", DetectedCones, Rays)
+
+
+class Readings(NamedTuple):
+    """The newest of each. Cones and rays are None until their first frame is delivered."""
+
+    motion: MotionReadings
+    cones: DetectedCones | None
+    rays: Rays | None
+
+
+class _Delayed(Generic[_Frame]):
+    def __init__(self, schedule: Schedule, capture: Callable[[int, Pose], _Frame]) -> None:
+        self._schedule = schedule
+        self._capture: Callable[[int, Pose], _Frame] = capture
+        self._in_flight: deque[_Frame] = deque()
+        self.delivered: _Frame | None = None
+
+    def step(self, car: CarState) -> None:
+        if car.tick % self._schedule.period == 0:
+            self._in_flight.append(self._capture(car.tick, car.pose))
+        while self._in_flight and self._in_flight[0].tick + self._schedule.delay <= car.tick:
+            self.delivered = self._in_flight.popleft()
+
+
+class SensorSuite:
+    def __init__(
+        self,
+        settings: SensorSettings,
+        vehicle: Vehicle,
+        track: Track,
+        control_ticks: int,
+        seed: int,
+    ) -> None:
+        detector = ConeDetector(settings.cones, track.cones, random_stream(seed, "cones"))
+        rays = RaySensor(settings.rays, track.edges, random_stream(seed, "rays"))
+        self._cones = _Delayed(settings.cones.schedule, detector.detect)
+        self._rays = _Delayed(settings.rays.schedule(control_ticks), rays.measure)
+        self._motion = MotionSensors(settings.motion, vehicle, random_stream(seed, "motion"))
+        self._control_ticks = control_ticks
+        self._motion_readings = self._motion.measure(CarState())
+
+    def step(self, car: CarState) -> Readings:
+        """Call once a tick. A reading stays the same object until a newer one replaces it."""
+        self._cones.step(car)
+        self._rays.step(car)
+        if car.tick % self._control_ticks == 0:
+            self._motion_readings = self._motion.measure(car)
+        return Readings(self._motion_readings, self._cones.delivered, self._rays.delivered)

@@ -1,0 +1,1 @@
+"""Tracks: the model, the generator, the event layouts, file formats and lane recovery."""

@@ -1,0 +1,60 @@
+"""From a map of cones to a track that is ready to race on."""
+
+import numpy as np
+
+from fsai_sim.errors import InputError
+from fsai_sim.track.cones import MAX_CONES, ConeMap
+from fsai_sim.track.events import find_skidpad, is_acceleration
+from fsai_sim.track.lane import Lane
+from fsai_sim.track.model import Event, Track
+from fsai_sim.track.recovery import recover_lane
+from fsai_sim.track.staging import stage_acceleration, stage_circuit, stage_skidpad
+from fsai_sim.vehicle.parameters import Body
+
+
+def build_track(name: str, source: ConeMap, body: Body) -> Track:
+    if len(source.cones) > MAX_CONES:
+        raise InputError(f"more cones than the limit of {MAX_CONES:,}")
+    cones = source.cones.without_duplicates()
+    warnings = list(source.warnings)
+    if duplicates := len(source.cones) - len(cones):
+        warnings.append(f"merged {duplicates} duplicate cones")
+
+    event: Event
+    if skidpad := find_skidpad(cones):
+        skidpad = skidpad.entered_from(np.array(source.start[:2] if source.start else (0.0, 0.0)))
+        event, lane = "skidpad", skidpad.lane()
+        edges = skidpad.open_edges(lane.segments())
+        staging = stage_skidpad(source, lane, skidpad, body.nose_m)
+    else:
+        lane, left_out = recover_lane(cones)
+        warnings += left_out
+        event = "acceleration" if is_acceleration(lane) else "circuit"
+        edges = lane.segments()
+        stage = stage_acceleration if event == "acceleration" else stage_circuit
+        staging = stage(source, lane, body.nose_m)
+    _require_room(lane, body)
+    if staging.timing_stations[-1] <= staging.timing_stations[0] and not lane.closed:
+        raise InputError(f"the lane is only {lane.length_m:.1f} m long: too short to time")
+    return Track(
+        name,
+        event,
+        cones,
+        lane,
+        edges,
+        staging.start,
+        staging.start_station,
+        staging.timing_stations,
+        (*warnings, *staging.warnings),
+        staging.file_start,
+    )
+
+
+def _require_room(lane: Lane, body: Body) -> None:
+    narrowest = int(np.argmin(lane.widths_m))
+    if lane.widths_m[narrowest] < body.width_m:
+        x, y = lane.left[narrowest]
+        raise InputError(
+            f"the lane is {lane.widths_m[narrowest]:.2f} m wide at ({x:.1f}, {y:.1f}): "
+            f"narrower than the car ({body.width_m:g} m)"
+        )

@@ -1,0 +1,130 @@
+"""The skidpad and acceleration layouts: built from the rules, or recognised among cones."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fsai_sim.geometry import Floats, Pose, lengths
+from fsai_sim.track.cones import Colour, ConeMap, Cones
+from fsai_sim.track.lane import Lane
+
+ACCELERATION_M = 75.0
+SKIDPAD_RUN_UP_M = 15.0
+SKIDPAD_LAPS = 4
+_RUNGS_PER_CIRCLE = 48
+_FIT_TOLERANCE_M = 0.5
+
+
+class Skidpad(NamedTuple):
+    crossing: Pose  # between the circles, facing the exit
+    radius: float = 9.125  # of the lane's centre
+    half_width: float = 1.5
+
+    def entered_from(self, start: Floats) -> "Skidpad":
+        """Some files colour the circles the other way round: a start on the axis outranks them."""
+        along, across = self.crossing.to_local(start)
+        if self.radius < along < 2 * SKIDPAD_RUN_UP_M and abs(across) < self.half_width:
+            return self._replace(crossing=self.crossing.compose(Pose(0.0, 0.0, math.pi)))
+        return self
+
+    def lane(self) -> Lane:
+        """In, twice round to the right, twice to the left, and out."""
+        turned = np.linspace(0, 2 * math.tau, 2 * _RUNGS_PER_CIRCLE, endpoint=False)
+        sides = []
+        for offset in (self.half_width, -self.half_width):
+            entry = [(x, offset) for x in np.arange(-SKIDPAD_RUN_UP_M, 0)]
+            leaving = [(x, offset) for x in np.arange(26.0)]
+            right = self.ring(-1, self.radius + offset, turned)
+            left = self.ring(1, self.radius - offset, turned)
+            sides.append(self.crossing.to_parent(np.vstack([entry, right, left, leaving])))
+        return Lane(sides[0], sides[1], closed=False)
+
+    def ring(self, side: int, radius: float, turned: Floats) -> Floats:
+        """Points on the left (1) or right (-1) circle, in the crossing's frame."""
+        return np.column_stack(
+            [radius * np.sin(turned), side * (self.radius - radius * np.cos(turned))]
+        )
+
+    def open_edges(self, segments: Floats) -> Floats:
+        """Less the segments that cross another part of the figure."""
+        middles = self.crossing.to_local((segments[:, :2] + segments[:, 2:]) / 2)
+        off_centre = np.minimum(np.abs(self.from_centre_line(middles)), np.abs(middles[:, 1]))
+        return np.asarray(segments[off_centre > self.half_width - 0.1])
+
+    def from_centre_line(self, local: Floats) -> Floats:
+        """Outwards from the centre line of the nearer circle."""
+        return np.hypot(local[:, 0], np.abs(local[:, 1]) - self.radius) - self.radius
+
+
+def skidpad_layout() -> ConeMap:
+    pad = Skidpad(Pose(0.0, 0.0, 0.0))
+    around = np.arange(16) * math.tau / 16
+    inner, outer = pad.radius - pad.half_width, pad.radius + pad.half_width
+    lanes = [(x, y) for x in (-15, -12, -9, 9, 12, 15, 18, 21, 24) for y in (1.5, -1.5)]
+    cones = Cones.from_groups(
+        (Colour.BLUE, pad.ring(1, inner, around)),
+        (Colour.BLUE, pad.ring(-1, outer, around[2:-1])),
+        (Colour.YELLOW, pad.ring(-1, inner, around)),
+        (Colour.YELLOW, pad.ring(1, outer, around[2:-1])),
+        (Colour.BIG_ORANGE, np.array([(x, y) for x in (-1.3, 1.3) for y in (1.75, -1.75)])),
+        (Colour.ORANGE, np.array(lanes, float)),
+    )
+    return ConeMap(cones)
+
+
+def acceleration_layout() -> ConeMap:
+    def pairs(xs: Floats) -> Floats:
+        return np.array([(x, y) for x in xs for y in (1.5, -1.5)])
+
+    timed = pairs(np.arange(5, ACCELERATION_M, 5))
+    cones = Cones.from_groups(
+        (Colour.BLUE, timed[::2]),
+        (Colour.YELLOW, timed[1::2]),
+        (Colour.BIG_ORANGE, pairs(np.add.outer([0, ACCELERATION_M], [-0.25, 0.25]).ravel())),
+        (Colour.ORANGE, pairs(ACCELERATION_M + np.arange(5, 101, 5.0))),
+    )
+    return ConeMap(cones)
+
+
+def find_skidpad(cones: Cones) -> Skidpad | None:
+    """Fit the figure to the blue and yellow cones, if they are near enough to its size."""
+    sided = np.isin(cones.colours, (Colour.BLUE, Colour.YELLOW))
+    points, blue = cones.positions[sided], cones.colours[sided] == Colour.BLUE
+    if not 30 <= len(points) <= 200:
+        return None
+    median = np.median(points, axis=0)
+    near = lengths(points - median) < 26
+    if np.mean(near) < 0.85:
+        return None
+    from scipy.optimize import least_squares  # slow to import, and few tracks get this far
+
+    origin = points[near].mean(axis=0)
+    dx, dy = np.linalg.svd(points[near] - origin, full_matrices=False)[2][1]
+
+    def misfit(guess: Floats) -> Floats:
+        pad = Skidpad(Pose(*guess[:3]), *guess[3:])
+        local = pad.crossing.to_local(points - origin)
+        outer = blue == (local[:, 1] < 0)
+        return pad.from_centre_line(local) - np.where(outer, pad.half_width, -pad.half_width)
+
+    for yaw in (math.atan2(dy, dx), math.atan2(-dy, -dx)):
+        fit = least_squares(misfit, [0, 0, yaw, 9.125, 1.5], loss="cauchy", f_scale=0.3)
+        x, y, heading, radius, half_width = fit.x.tolist()
+        fits = np.mean(np.abs(fit.fun) < _FIT_TOLERANCE_M) > 0.85
+        if fits and abs(radius - 9.125) < 1 and half_width > 0.5:
+            return Skidpad(
+                Pose(float(origin[0] + x), float(origin[1] + y), heading), radius, half_width
+            )
+    return None
+
+
+def is_acceleration(lane: Lane) -> bool:
+    """A straight whose blue and yellow cones cover about the timed distance, or more."""
+    if lane.closed or lane.length_m < 0.7 * ACCELERATION_M:
+        return False
+    first, last = lane.span_m
+    middles = (lane.left + lane.right) / 2
+    across = lane.pose_at((first + last) / 2).to_local(middles)
+    straight = np.polynomial.Polynomial.fit(across[:, 0], across[:, 1], 1)
+    return bool(np.abs(straight(across[:, 0]) - across[:, 1]).max() < _FIT_TOLERANCE_M)

@@ -1,0 +1,41 @@
+"""The words and numbers that track files use."""
+
+import re
+
+from fsai_sim.errors import InputError
+from fsai_sim.track.cones import Colour
+
+MAX_COORDINATE_M = 1e8
+START_TAG = "car_start"
+NOT_CONES = ("midpoint", "inactive_noise", "invisible", "timekeeping")
+COLOURS = {
+    **{colour.label: colour for colour in Colour},
+    "small_orange": Colour.ORANGE,
+    "orange_small": Colour.ORANGE,
+    "orange_big": Colour.BIG_ORANGE,
+    "large_orange": Colour.BIG_ORANGE,
+    "active_noise": Colour.UNKNOWN,
+}
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+def as_word(text: object) -> str:
+    """`Big-Orange ` and `big_orange` are one word."""
+    return re.sub(r"[\s_-]+", "_", str(text).strip("# \t\xa0").lower())
+
+
+def colour_named(word: str) -> Colour:
+    if word not in COLOURS:
+        raise InputError(
+            f"unknown kind of cone {word[:40]!r}; use {', '.join(c.label for c in Colour)}"
+        )
+    return COLOURS[word]
+
+
+def as_number(value: object) -> float:
+    text = str(value).strip().replace("\N{MINUS SIGN}", "-").replace(",", ".")
+    if not _NUMBER.fullmatch(text):
+        raise InputError(f"{str(value)[:40]!r} is not a plain number")
+    if abs(number := float(text)) > MAX_COORDINATE_M:
+        raise InputError(f"{value} is too large for a position in metres")
+    return number

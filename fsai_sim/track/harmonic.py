@@ -1,0 +1,97 @@
+"""Random circuits: a circle plus harmonics of random phase, scaled once to its tightest corner."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import uniform_filter1d
+from scipy.spatial import KDTree
+
+from fsai_sim.errors import InputError
+from fsai_sim.geometry import Floats, Pose, distances_along, lengths
+from fsai_sim.seeds import random_stream
+from fsai_sim.settings import Settings, within
+from fsai_sim.track.cones import Colour, ConeMap, Cones
+from fsai_sim.track.lane import SPACING_M, resample
+from fsai_sim.track.placement import place_cones
+from fsai_sim.track.staging import CIRCUIT_RUN_UP_M
+from fsai_sim.vehicle.parameters import Vehicle
+
+_SAMPLES = 4096
+_CORNER_MARGIN_M = 0.8
+_MAX_LAP_M = 20_000
+_BIG_CONE_OFFSET_M = 0.25
+
+
+class HarmonicSettings(Settings, frozen=True):
+    harmonics: Annotated[int, within(2, 30)] = 5
+    amplitude: Annotated[float, within(0, 2)] = 1 / 3
+    min_radius_m: Annotated[float, within(1, 500)] | None = None  # None: what suits the car
+    width_m: Annotated[float, within(1, 20)] = 3.5
+    cone_gap_m: Annotated[float, within(1, 10)] = 4.5
+
+
+def corner_radius_for(vehicle: Vehicle) -> float:
+    return vehicle.turning_radius_m + vehicle.body.width_m / 2 + _CORNER_MARGIN_M
+
+
+def harmonic_curve(seed: int, settings: HarmonicSettings, min_radius_m: float) -> Floats:
+    """The centre line, whose tightest corner has exactly the radius asked for."""
+    rng = random_stream(seed, "track")
+    z = np.exp(1j * np.linspace(0, math.tau, _SAMPLES, endpoint=False))
+    terms: list[tuple[complex, int]] = [(1, 1)]  # coefficient, power of z
+    for k in range(2, settings.harmonics + 1):
+        p = complex(np.exp(1j * rng.uniform(0, math.tau)))
+        terms += [
+            (settings.amplitude / (p * (k + 1)), k + 1),
+            (settings.amplitude * p / (k - 1), 1 - k),
+        ]
+
+    def derivative(order: int) -> NDArray[np.complex128]:
+        return np.asarray(np.sum([c * (1j * n) ** order * z**n for c, n in terms], axis=0))
+
+    velocity = derivative(1)
+    curvature = np.abs((velocity.conj() * derivative(2)).imag) / np.abs(velocity) ** 3
+    curve = derivative(0) * min_radius_m * curvature.max()
+    clockwise = rng.random() < 0.5
+    return np.column_stack([curve.real, -curve.imag if clockwise else curve.imag])
+
+
+def generate_cones(seed: int, settings: HarmonicSettings, vehicle: Vehicle) -> ConeMap:
+    """The car starts at the origin, facing +x, on the straightest stretch."""
+    radius = settings.min_radius_m or corner_radius_for(vehicle)
+    curve = harmonic_curve(seed, settings, radius)
+    if not distances_along(curve)[-1] < _MAX_LAP_M:
+        raise InputError("the curve has a cusp, or is over 20 km; lower generator.amplitude")
+    centre, spacing = resample(np.vstack([curve, curve[:1]]), closed=True)
+    _refuse_overlap(centre, radius, settings.width_m)
+
+    bend = lengths(np.roll(centre, 1, axis=0) - 2 * centre + np.roll(centre, -1, axis=0))
+    line = int(np.argmin(uniform_filter1d(bend**2, round(24 / spacing), mode="wrap")))
+    centre = np.roll(centre, -line, axis=0)
+    back = -math.ceil((CIRCUIT_RUN_UP_M + vehicle.body.nose_m) / spacing)
+    dx, dy = centre[back + 1] - centre[back - 1]
+    excess = -back * spacing - CIRCUIT_RUN_UP_M - vehicle.body.nose_m
+    centre = Pose(*centre[back], math.atan2(dy, dx)).ahead(excess).to_local(centre)
+
+    widths = np.full((len(centre), 2), settings.width_m / 2)
+    left, right = place_cones(np.hstack([centre, widths]), True, settings.cone_gap_m)
+    along = _BIG_CONE_OFFSET_M * (centre[1] - centre[-1]) / (2 * spacing)
+    big = np.array([cone + step for cone in (left[0], right[0]) for step in (-along, along)])
+    cones = Cones.from_groups(
+        (Colour.BLUE, left[1:]), (Colour.YELLOW, right[1:]), (Colour.BIG_ORANGE, big)
+    )
+    return ConeMap(cones, start=Pose(0.0, 0.0, 0.0))
+
+
+def _refuse_overlap(centre: Floats, radius: float, width: float) -> None:
+    clearance = width + 0.5
+    pairs = KDTree(centre).query_pairs(clearance, output_type="ndarray")
+    apart = pairs[:, 1] - pairs[:, 0]
+    along = np.minimum(apart, len(centre) - apart) * SPACING_M
+    if radius <= width / 2 or np.any(along > math.pi * clearance):
+        raise InputError(
+            "the lane would overlap itself; lower generator.amplitude or generator.width_m, "
+            "or raise generator.min_radius_m"
+        )

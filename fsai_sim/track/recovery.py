@@ -1,0 +1,149 @@
+"""From blue and yellow cones in any order to the lane that they mark."""
+
+import math
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from fsai_sim.errors import InputError
+from fsai_sim.geometry import (
+    Floats,
+    angles_between,
+    distances_along,
+    distances_to_segments,
+    lengths,
+)
+from fsai_sim.track.cones import Colour, Cones
+from fsai_sim.track.lane import Lane
+from fsai_sim.track.strips import find_strips, follow_chains
+
+MAX_LANE_M = 100_000.0
+_MAX_BRIDGE_M = 20.0
+_MAX_BRIDGE_TURN = math.radians(60)
+_MAX_END_RUNG = 1.5  # of the median: a longer one at an end reaches out of the lane
+_ORANGE_REACH = 0.25  # of the lane's width
+_STRAY_PASSES = 4
+
+
+def recover_lane(cones: Cones) -> tuple[Lane, list[str]]:
+    """The lane, and warnings about what had to be left out of it."""
+    blue, yellow = cones.of(Colour.BLUE), cones.of(Colour.YELLOW)
+    if min(len(blue), len(yellow)) < 3:
+        raise InputError(
+            f"a lane needs at least 3 blue and 3 yellow cones; found {len(blue)} and {len(yellow)}"
+        )
+    lane = _trace(blue, yellow)
+    left, right = blue, yellow
+    for _ in range(_STRAY_PASSES):
+        strays = _strays(lane)
+        if not len(strays):
+            break
+        left, right = _without(left, strays), _without(right, strays)
+        lane = _trace(left, right)
+
+    # Orange cones stand in for blue and yellow ones at the timing line.
+    orange = cones.of(Colour.ORANGE, Colour.BIG_ORANGE)
+    reach = _ORANGE_REACH * float(np.median(lane.widths_m))
+    extra_left, extra_right = (_filling_gaps(orange, row, reach) for row in lane.rows())
+    if len(extra_left) or len(extra_right):
+        lane = _trace(np.vstack([left, extra_left]), np.vstack([right, extra_right]))
+
+    unused = _without(np.vstack([blue, yellow]), np.vstack([lane.left, lane.right]))
+    if not len(unused):
+        return lane, []
+    x, y = min(unused.tolist())
+    where = f"{len(unused)} of the blue and yellow cones, one at ({x:.1f}, {y:.1f}),"
+    if len(unused) > (len(blue) + len(yellow)) / 2:
+        raise InputError(f"no single lane: {where} would be left out; check their colours")
+    return lane, [f"{where} are no part of the lane"]
+
+
+def _trace(left: Floats, right: Floats) -> Lane:
+    # Sorted, so that ties fall the same way whatever the order of the file's rows.
+    points = np.vstack([side[np.lexsort(side.T)] for side in (left, right)])
+    loops, pieces = [], []
+    for rungs, closed in find_strips(points, np.arange(len(points)) < len(left)):
+        ladder = points[np.array(rungs)]  # rung, end, coordinate
+        if closed:
+            loops.append(ladder)
+        else:
+            pieces.append(_trimmed(ladder))
+    lanes = [(ladder, True) for ladder in loops if _has_two_rows(ladder)]
+    lanes += _bridged([ladder for ladder in pieces if _has_two_rows(ladder)])
+    if not lanes:
+        raise InputError("found no lane with blue cones on the left and yellow on the right")
+    ladder, closed = max(lanes, key=lambda lane: len(lane[0]))
+    if distances_along(ladder.mean(axis=1))[-1] > MAX_LANE_M:
+        raise InputError("the lane is longer than the limit of 100 km; positions must be in metres")
+    return Lane(ladder[:, 0].copy(), ladder[:, 1].copy(), closed)
+
+
+def _has_two_rows(ladder: Floats) -> bool:
+    return all(len(np.unique(ladder[:, end], axis=0)) >= 2 for end in (0, 1))
+
+
+def _trimmed(ladder: Floats) -> Floats:
+    spans = lengths(ladder[:, 0] - ladder[:, 1])
+    inside = np.flatnonzero(spans <= _MAX_END_RUNG * np.median(spans))
+    return ladder[inside[0] : inside[-1] + 1]
+
+
+def _bridged(pieces: list[Floats]) -> list[tuple[Floats, bool]]:
+    """Join pieces whose ends face each other across a stretch without cones, shortest first."""
+    if not pieces:
+        return []
+    middles = [piece.mean(axis=1) for piece in pieces]
+    entries = KDTree([middle[0] for middle in middles])
+    bridges = []
+    for source, middle in enumerate(middles):
+        leaving = middle[-1] - middle[max(len(middle) - 3, 0)]
+        for target in entries.query_ball_point(middle[-1], _MAX_BRIDGE_M):
+            entry, entering = middles[target][0], middles[target][:3][-1] - middles[target][0]
+            gap = entry - middle[-1]
+            turns = angles_between(np.array([leaving, gap]), np.array([gap, entering]))
+            if np.abs(turns).max() < _MAX_BRIDGE_TURN:
+                bridges.append((float(lengths(gap)), source, target))
+    following: dict[int, int] = {}
+    entered = set()
+    for _, source, target in sorted(bridges):
+        if source not in following and target not in entered:
+            following[source] = target
+            entered.add(target)
+    alone = set(range(len(pieces))) - entered - set(following)
+    return [(pieces[index], False) for index in sorted(alone)] + [
+        (np.vstack([pieces[index] for index in order]), closed)
+        for order, closed in follow_chains(following)
+    ]
+
+
+def _strays(lane: Lane) -> Floats:
+    """Cones at the tip of a spike in an edge: misplaced, or of the wrong colour."""
+    found = []
+    width = np.median(lane.widths_m)
+    for row in lane.rows():
+        row = np.vstack([row[-3:-1], row, row[1:2]]) if lane.closed else row
+        steps = np.diff(row, axis=0)
+        turns = np.degrees(angles_between(steps[:-1], steps[1:]))
+        tip, side = turns[1:-1], np.sign(turns[1:-1])
+        # At a hairpin's apex the neighbours turn the same way; beside a spike they turn back.
+        spike = (np.abs(tip) > 60) & (turns[:-2] * side < -15) & (turns[2:] * side < -15)
+        spike &= distances_to_segments(row[2:-2], row[1:-3], row[3:-1]) > 0.6 * width
+        found.append(row[2:-2][spike])
+    return np.vstack(found)
+
+
+def _without(points: Floats, unwanted: Floats) -> Floats:
+    return np.asarray(points[KDTree(unwanted).query(points)[0] > 0])
+
+
+def _filling_gaps(orange: Floats, row: Floats, reach: float) -> Floats:
+    """The orange cones that stand on this edge, clear of its own cones."""
+    distances, nearest = KDTree(row).query(orange, k=min(len(row), 4))
+    offsets = [
+        distances_to_segments(
+            orange[:, None], row[nearest], row[np.clip(nearest + step, 0, len(row) - 1)]
+        )
+        for step in (-1, 1)
+    ]
+    offset = np.minimum(*offsets).min(axis=1)
+    return np.asarray(orange[(offset < reach) & (distances[:, 0] > np.maximum(2 * offset, 0.5))])

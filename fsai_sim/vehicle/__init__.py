@@ -1,0 +1,1 @@
+"""The car: its parameters, dynamics, actuators and control unit."""

@@ -1,0 +1,46 @@
+"""The truth about one car at one tick."""
+
+import math
+from typing import NamedTuple
+
+from fsai_sim.geometry import Pose
+from fsai_sim.vehicle.parameters import Vehicle
+from fsai_sim.vehicle.vcu import Fault, State
+
+_AT_REST_MPS = 1e-3
+
+
+class CarState(NamedTuple):
+    """The pose of `base_link` in the track's frame, and its velocity in the body frame."""
+
+    tick: int = 0
+    x: float = 0.0
+    y: float = 0.0
+    yaw: float = 0.0
+    vx: float = 0.0
+    vy: float = 0.0
+    yaw_rate: float = 0.0
+    ax: float = 0.0  # ax and ay are at the centre of gravity
+    ay: float = 0.0
+    steer: float = 0.0
+    steer_cmd: float = 0.0  # the three requests, after the limits
+    throttle: float = 0.0
+    brake: float = 0.0
+    vcu_state: State = State.OFF
+    fault: Fault = Fault.NONE
+
+    @property
+    def pose(self) -> Pose:
+        return Pose(self.x, self.y, self.yaw)
+
+    @property
+    def at_rest(self) -> bool:
+        return math.hypot(self.vx, self.vy) < _AT_REST_MPS
+
+
+def wheel_speeds(vehicle: Vehicle, car: CarState) -> tuple[float, float, float, float]:
+    """In m/s: front left, front right, rear left, rear right. The wheels roll without slip."""
+    spread = 0.5 * vehicle.wheel_track_m * car.yaw_rate
+    cos = math.cos(car.steer)
+    front = car.vx * cos + (car.vy + vehicle.wheelbase_m * car.yaw_rate) * math.sin(car.steer)
+    return front - spread * cos, front + spread * cos, car.vx - spread, car.vx + spread

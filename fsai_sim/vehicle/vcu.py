@@ -1,0 +1,132 @@
+"""The vehicle control unit's state machine, numbered as in the FS-AI API."""
+
+import math
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Annotated
+
+from fsai_sim.clock import to_ticks
+from fsai_sim.errors import InputError
+from fsai_sim.settings import Settings, within
+from fsai_sim.vehicle.command import Command
+
+_STRAIGHT_RAD = math.radians(5)
+_NO_STEER_REQUEST_RAD = math.radians(0.05)  # rounds to zero on the bus
+_TURNING_RPM = 10.0
+
+
+class State(IntEnum):
+    OFF = 1
+    READY = 2
+    DRIVING = 3
+    EMERGENCY_BRAKE = 4
+    FINISHED = 5
+
+
+class Mission(IntEnum):
+    NONE = 0
+    ACCELERATION = 1
+    SKIDPAD = 2
+    AUTOCROSS = 3
+    TRACKDRIVE = 4
+    STATIC_INSPECTION_A = 5
+    STATIC_INSPECTION_B = 6
+    DEMO = 7
+
+
+class MissionStatus(IntEnum):
+    NOT_SELECTED = 0
+    SELECTED = 1
+    RUNNING = 2
+    FINISHED = 3
+
+
+class Fault(IntEnum):
+    """Why the emergency brake is on. In lower case, the name is the DNF's reason."""
+
+    NONE = 0
+    EMERGENCY_STOP = 1
+    CONTROLLER_SILENT = 2
+    FINISHED_WHILE_MOVING = 3
+    NEUTRAL_WHILE_MOVING = 4
+    CONTROLLER_TIMEOUT = 5
+    CONTROLLER_ERROR = 6
+
+
+class VcuSettings(Settings, frozen=True):
+    ready_s: Annotated[float, within(0, 60)] = 5.0
+    watchdog_s: Annotated[float, within(0.02, 10)] = 0.1
+
+
+class Vcu:
+    """A request that the real unit would ignore raises `InputError` with the reason."""
+
+    def __init__(self, settings: VcuSettings) -> None:
+        self.state = State.OFF
+        self.mission = Mission.NONE
+        self.mission_status = MissionStatus.NOT_SELECTED
+        self.fault = Fault.NONE
+        self.neutral = True
+        self._ready_ticks_left = to_ticks(settings.ready_s)
+        self._watchdog_ticks = to_ticks(settings.watchdog_s)
+        self._silent_ticks = self._watchdog_ticks
+
+    def select_mission(self, mission: Mission) -> None:
+        self._require(State.OFF)
+        if mission is Mission.NONE:
+            raise InputError("mission 0 selects nothing")
+        self.mission, self.mission_status = mission, MissionStatus.SELECTED
+        self.state = State.READY
+
+    def why_not_go(self, request: Command, steer: float) -> str | None:
+        if self.state is not State.READY:
+            return f"the car is in {self.state.name}, not READY"
+        if self._ready_ticks_left > 0:
+            return "the car has not been READY for long enough"
+        if self._silent_ticks >= self._watchdog_ticks:
+            return "no controller is sending commands"
+        if request.throttle > 0 or abs(request.steering_angle) >= _NO_STEER_REQUEST_RAD:
+            return "the throttle and steering requests must be zero"
+        if not self.neutral:
+            return "the car must be in neutral"
+        if abs(steer) > _STRAIGHT_RAD:
+            return "the wheels must be within 5 degrees of straight"
+        return None
+
+    def go(self, request: Command, steer: float) -> None:
+        if refusal := self.why_not_go(request, steer):
+            raise InputError(refusal)
+        self.state, self.mission_status = State.DRIVING, MissionStatus.RUNNING
+        self.neutral = False
+
+    def finish(self) -> None:
+        self._require(State.DRIVING)
+        self.mission_status = MissionStatus.FINISHED
+
+    def trip(self, fault: Fault) -> None:
+        """Apply the emergency brake. It latches, and keeps its first cause."""
+        if self.state not in (State.EMERGENCY_BRAKE, State.FINISHED):
+            self.state, self.fault = State.EMERGENCY_BRAKE, fault
+
+    def hear_controller(self) -> None:
+        self._silent_ticks = 0
+
+    def step(self, fastest_wheel_rpm: Callable[[], float]) -> None:
+        self._silent_ticks += 1
+        if self.state is State.READY:
+            self._ready_ticks_left -= 1
+        if self.state is not State.DRIVING:
+            return
+        if self._silent_ticks >= self._watchdog_ticks:
+            self.trip(Fault.CONTROLLER_SILENT)
+        elif self.mission_status is MissionStatus.FINISHED:
+            if fastest_wheel_rpm() > _TURNING_RPM:
+                self.trip(Fault.FINISHED_WHILE_MOVING)
+            else:
+                self.state = State.FINISHED
+        elif self.neutral and fastest_wheel_rpm() > _TURNING_RPM:
+            self.trip(Fault.NEUTRAL_WHILE_MOVING)
+
+    def _require(self, state: State) -> None:
+        if self.state is not state:
+            raise InputError(f"the car is in {self.state.name}, not {state.name}")

@@ -1,0 +1,23 @@
+# The vehicle control unit. States, missions and mission statuses have the FS-AI API's numbers.
+uint8 OFF=1
+uint8 READY=2
+uint8 DRIVING=3
+uint8 EMERGENCY_BRAKE=4
+uint8 FINISHED=5
+
+uint8 FAULT_NONE=0
+uint8 FAULT_EMERGENCY_STOP=1
+uint8 FAULT_CONTROLLER_SILENT=2
+uint8 FAULT_FINISHED_WHILE_MOVING=3
+uint8 FAULT_NEUTRAL_WHILE_MOVING=4
+uint8 FAULT_CONTROLLER_TIMEOUT=5
+uint8 FAULT_CONTROLLER_ERROR=6
+
+std_msgs/Header header
+uint8 state
+uint8 mission         # as in srv/SelectMission, or 0 for none
+uint8 mission_status  # 0 not selected, 1 selected, 2 running, 3 finished
+uint8 fault
+float64 brake_percent
+string command_source     # the sender that drives
+string[] command_sources  # every sender heard in the last second

@@ -1,0 +1,57 @@
+"""For pip. colcon builds the ROS package from CMakeLists.txt, and takes the metadata from here."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+DATA = {"fsai_sim.share.config": "config", "fsai_sim.share.rviz": "rviz"}
+
+setup(
+    name="fsai_sim",
+    version="0.1.0",
+    description="A Formula Student Driverless simulator and driving stack",
+    long_description=Path("README.md").read_text("utf-8"),
+    long_description_content_type="text/markdown",
+    license="MIT",
+    python_requires=">=3.10",
+    packages=[*find_packages(include=["fsai_sim*"]), *DATA],
+    package_dir=DATA,
+    package_data={
+        "fsai_sim": ["py.typed"],
+        "fsai_sim.share.config": ["**/*.yaml"],
+        "fsai_sim.share.rviz": ["*.rviz", "*.obj"],
+    },
+    include_package_data=False,
+    install_requires=[
+        "matplotlib>=3.7,<4",
+        "msgspec>=0.19,<1",
+        "numba>=0.60,<1",
+        "numpy>=1.26,<3",
+        "PyYAML>=6,<7",
+        "rich>=13,<16",
+        "rosbags>=0.11,<0.12",
+        "scipy>=1.11,<2",
+        "typer>=0.29,<1",
+        "scikit-fuzzy>=0.5,<0.6",
+        "networkx>=3,<4",  # this and packaging are undeclared needs of scikit-fuzzy
+        "packaging>=23",
+    ],
+    extras_require={
+        "test": [
+            "commonroad-vehicle-models>=3,<4",
+            "hypothesis>=6,<7",
+            "import-linter>=2,<3",
+            "mypy>=1.10",
+            "psutil>=5.9",
+            "pytest>=8",
+            "pytest-xdist>=3",
+            "ruff>=0.6",
+            "setuptools>=70.1",
+            "types-PyYAML>=6",
+        ],
+    },
+    entry_points={
+        "console_scripts": ["fsai = fsai_sim.cli.main:main"],
+        "fsai_sim.controllers": ["lookahead = fsai_sim.controllers.lookahead:LookaheadController"],
+    },
+)

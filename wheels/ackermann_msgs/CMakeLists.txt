@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.20)
+project(ackermann_msgs)
+set(dependency std_msgs)
+include(../messages.cmake)
+ament_package()
