@@ -1,4 +1,4 @@
-"""Point the wheels' CMake exports at this machine's Python and numpy headers, not their builder's."""
+"""Point the wheels' CMake exports at the local Python and numpy headers, not their builder's."""
 
 import re
 import sys

@@ -44,7 +44,7 @@ class CommandInput:
         publishers = self.count_publishers()
         if publishers > max(self._publishers, 1):
             self._node.get_logger().warning(
-                f"{publishers} publishers send commands. Those with the same header.frame_id cannot "
+                f"{publishers} publishers send commands. Any with the same header.frame_id cannot "
                 "be told apart, and fight over the car: give each its own."
             )
         self._publishers = publishers

@@ -63,7 +63,7 @@ class Recorder(SimNode):
                 self._bag.write(latched, self._now_ns, kept)
 
     def _time_of(self, topic: topics.Topic, data: bytes) -> int:
-        """When a message was published. Its own stamp says so best, however far behind this node is."""
+        """When a message was published: its stamp says, however far behind this node is."""
         if topic.qos is topics.LATCHED or topic.name.startswith("viz/"):
             return self._now_ns
         # The stamp follows the CDR header, and in a list of transforms its length too.

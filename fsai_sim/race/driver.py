@@ -25,7 +25,8 @@ def true_odometry(car: CarState) -> Odometry:
 class Driver:
     def __init__(self, config: RunConfig, track: Track | None) -> None:
         """`config` is that of a prepared race. The track is passed on only with map=known."""
-        assert config.mission is not None and config.laps is not None
+        if config.mission is None or config.laps is None:
+            raise ValueError("the configuration must come from prepare_race()")
         self.sees_truth = config.map == "known"
         briefing = Briefing(
             vehicle=config.vehicle,

@@ -1,4 +1,4 @@
-"""A race that is ready to start: its track loaded, and every default of its configuration settled."""
+"""A race that is ready to start: its track loaded, and every default settled."""
 
 from dataclasses import dataclass
 from pathlib import Path
