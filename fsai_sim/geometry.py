@@ -38,7 +38,7 @@ class Pose(NamedTuple):
         return (points - (self.x, self.y)) @ self._rotation()
 
     def to_parent(self, points: Floats) -> Floats:
-        return np.asarray(points @ self._rotation().T + (self.x, self.y))
+        return points @ self._rotation().T + (self.x, self.y)
 
     def _rotation(self) -> Floats:
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)

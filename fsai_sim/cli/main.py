@@ -11,6 +11,7 @@ import typer
 
 from fsai_sim.cli import race, track
 from fsai_sim.errors import InputError
+from fsai_sim.startup import tune_process
 
 app = typer.Typer(
     help="A Formula Student Driverless simulator and driving stack.",
@@ -42,6 +43,7 @@ def launch(
 
 
 def main() -> None:
+    tune_process()
     logging.basicConfig(format="%(levelname)s: %(message)s")
     try:
         sys.exit(app(args=sys.argv[1:] or ["--help"], prog_name="fsai", standalone_mode=False))

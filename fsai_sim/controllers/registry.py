@@ -44,7 +44,7 @@ def find_controller(name: str) -> type[Controller]:
 
 def supported_maps(controller: type[Controller]) -> tuple[MapMode, ...]:
     """The first is the default."""
-    return tuple(getattr(controller, "maps", ("perceived", "known")))  # type: ignore[arg-type]
+    return tuple(getattr(controller, "maps", ("perceived", "known")))
 
 
 def complete_tuning(

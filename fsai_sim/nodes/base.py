@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
@@ -24,8 +24,12 @@ class SimNode(Node):  # type: ignore[misc]
     def __init__(self, name: str, stop: StopRequest) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.stop = stop
-        self._spinner = SingleThreadedExecutor()
+        self._spinner = self.make_executor()
         self._spinner.add_node(self)
+
+    def make_executor(self) -> Any:
+        """The default executor rebuilds its wait set for each message, at several times the cost."""
+        return EventsExecutor()
 
     def run(self) -> None:
         raise NotImplementedError
@@ -43,7 +47,7 @@ class SimNode(Node):  # type: ignore[misc]
         self.create_subscription(topic.type, topic.name, callback, qos or topic.qos)
 
     def handle_one(self, timeout_s: float = POLL_S) -> None:
-        self._spinner.spin_once(timeout_s)
+        self._spinner.spin_once(timeout_sec=timeout_s)
 
     def spin_once(self, timeout_s: float = POLL_S) -> None:
         if self.stop.requested:

@@ -131,7 +131,7 @@ class Trail:
             self._piece = self._new_piece((piece.id + 1) % _TRAIL_PIECES)
             self._piece.points, self._piece.colors = piece.points[-1:], piece.colors[-1:]
         red, green, blue = (
-            np.interp(car.vx, _TRAIL_SPEEDS_MPS, channel) for channel in _TRAIL_COLOURS.T
+            float(np.interp(car.vx, _TRAIL_SPEEDS_MPS, channel)) for channel in _TRAIL_COLOURS.T
         )
         self._piece.points += points([(car.x, car.y)], 0.03)
         self._piece.colors.append(colour((red, green, blue)))

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from fsai_sim.errors import InputError
+from fsai_sim.startup import tune_process
 
 LAUNCHER_VARIABLE = "FSAI_LAUNCHER_PID"
 EXECUTABLES = {
@@ -60,8 +61,7 @@ class StopRequest:
 
 def main(executable: str) -> int:
     stop = StopRequest()
-    # Each node does small sums: a pool of BLAS threads in every one would only compete for cores.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_process()
     logging.basicConfig(format=f"[%(levelname)s] [{executable}]: %(message)s")
     import rclpy
 

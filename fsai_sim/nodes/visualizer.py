@@ -4,6 +4,7 @@ import time
 from functools import partial
 from typing import Any
 
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -16,6 +17,10 @@ _INPUTS = topics.STATE, topics.RACE_STATUS, topics.CONES, topics.RAYS, topics.TA
 
 
 class Visualizer(SimNode):
+    def make_executor(self) -> SingleThreadedExecutor:
+        """One that queues nothing for the messages that are skipped."""
+        return SingleThreadedExecutor()
+
     def run(self) -> None:
         race = self._race = self.await_race()
         self._out = {
@@ -23,7 +28,8 @@ class Visualizer(SimNode):
             for topic in topics.ALL
             if topic.name.startswith("viz/")
         }
-        self._cones, self._hit = track_scene.ConeMarkers(race.track), ()
+        self._cones = track_scene.ConeMarkers(race.track)
+        self._hit: tuple[int, ...] = ()
         self._body = car_scene.body_markers(race.config.vehicle)
         self._trail, self._origin = car_scene.Trail(), messages.FIRST_ORIGIN
         self._show(topics.VIZ_CONES, self._cones.update(self._hit, 0.0))

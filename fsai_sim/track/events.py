@@ -50,7 +50,7 @@ class Skidpad(NamedTuple):
         """Less the segments that cross another part of the figure."""
         middles = self.crossing.to_local((segments[:, :2] + segments[:, 2:]) / 2)
         off_centre = np.minimum(np.abs(self.from_centre_line(middles)), np.abs(middles[:, 1]))
-        return np.asarray(segments[off_centre > self.half_width - 0.1])
+        return segments[off_centre > self.half_width - 0.1]
 
     def from_centre_line(self, local: Floats) -> Floats:
         """Outwards from the centre line of the nearer circle."""

@@ -49,7 +49,7 @@ def harmonic_curve(seed: int, settings: HarmonicSettings, min_radius_m: float) -
         ]
 
     def derivative(order: int) -> NDArray[np.complex128]:
-        return np.asarray(np.sum([c * (1j * n) ** order * z**n for c, n in terms], axis=0))
+        return np.sum([c * (1j * n) ** order * z**n for c, n in terms], axis=0)
 
     velocity = derivative(1)
     curvature = np.abs((velocity.conj() * derivative(2)).imag) / np.abs(velocity) ** 3
@@ -67,13 +67,15 @@ def generate_cones(seed: int, settings: HarmonicSettings, vehicle: Vehicle) -> C
     centre, spacing = resample(np.vstack([curve, curve[:1]]), closed=True)
     _refuse_overlap(centre, radius, settings.width_m)
 
-    bend = lengths(np.roll(centre, 1, axis=0) - 2 * centre + np.roll(centre, -1, axis=0))
+    bend = lengths(np.diff(np.vstack([centre[-1:], centre, centre[:1]]), n=2, axis=0))
     line = int(np.argmin(uniform_filter1d(bend**2, round(24 / spacing), mode="wrap")))
     centre = np.roll(centre, -line, axis=0)
     back = -math.ceil((CIRCUIT_RUN_UP_M + vehicle.body.nose_m) / spacing)
     dx, dy = centre[back + 1] - centre[back - 1]
     excess = -back * spacing - CIRCUIT_RUN_UP_M - vehicle.body.nose_m
-    centre = Pose(*centre[back], math.atan2(dy, dx)).ahead(excess).to_local(centre)
+    centre = (
+        Pose(centre[back, 0], centre[back, 1], math.atan2(dy, dx)).ahead(excess).to_local(centre)
+    )
 
     widths = np.full((len(centre), 2), settings.width_m / 2)
     left, right = place_cones(np.hstack([centre, widths]), True, settings.cone_gap_m)

@@ -90,7 +90,7 @@ class Lane:
             distances_to_segments(ends[:, None], edge[index[:, :-1]], edge[index[:, 1:]])
             for ends, edge in ((self.left, self.right), (self.right, self.left))
         ]
-        return np.asarray(np.minimum(*gaps).min(axis=1))
+        return np.minimum(*gaps).min(axis=1)
 
     @cached_property
     def curvature(self) -> Floats:
@@ -113,7 +113,7 @@ class Lane:
             index = np.clip(index, 0, len(points) - 1)
         before = np.floor(index).astype(np.intp)
         start, end = points[before % len(points)], points[(before + 1) % len(points)]
-        return np.asarray(start + (index - before)[..., None] * (end - start))
+        return start + (index - before)[..., None] * (end - start)
 
     def pose_at(self, station: float) -> Pose:
         behind, here, ahead = self.points_at(station + np.array([-1.0, 0.0, 1.0]))
@@ -122,7 +122,7 @@ class Lane:
 
     def nearest_points(self, points: Floats) -> Indices:
         """Indices into the route."""
-        return np.asarray(self._tree.query(points)[1])
+        return self._tree.query(points)[1]
 
     def nearest_station(self, point: Floats, around: float | None = None) -> float:
         """Where a lane crosses itself, `around` says which pass is meant, to within 15 m."""
@@ -150,7 +150,7 @@ class Lane:
         """Outwards from the first (order 1) or last (order -1) rung, along both edges."""
         steps = np.array([row[::order][0] - row[::order][1] for row in self.rows()])
         direction = np.sum(steps / lengths(steps)[:, None], axis=0)
-        return np.asarray(direction / max(float(lengths(direction)), 1e-9))
+        return direction / max(float(lengths(direction)), 1e-9)
 
 
 def resample(rows: Floats, closed: bool) -> tuple[Floats, float]:

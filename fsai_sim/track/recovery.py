@@ -133,7 +133,7 @@ def _strays(lane: Lane) -> Floats:
 
 
 def _without(points: Floats, unwanted: Floats) -> Floats:
-    return np.asarray(points[KDTree(unwanted).query(points)[0] > 0])
+    return points[KDTree(unwanted).query(points)[0] > 0]
 
 
 def _filling_gaps(orange: Floats, row: Floats, reach: float) -> Floats:
@@ -146,4 +146,4 @@ def _filling_gaps(orange: Floats, row: Floats, reach: float) -> Floats:
         for step in (-1, 1)
     ]
     offset = np.minimum(*offsets).min(axis=1)
-    return np.asarray(orange[(offset < reach) & (distances[:, 0] > np.maximum(2 * offset, 0.5))])
+    return orange[(offset < reach) & (distances[:, 0] > np.maximum(2 * offset, 0.5))]

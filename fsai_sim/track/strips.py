@@ -89,7 +89,7 @@ def _drop_implausible(points: Floats, following: dict[Rung, Rung]) -> None:
 def follow_chains(following: dict[_Link, _Link]) -> list[tuple[list[_Link], bool]]:
     """The paths and cycles in a table of successors; True marks a cycle."""
     remaining = dict(following)
-    heads = sorted(set(following) - set(following.values()))
+    heads: list[_Link] = sorted(set(following) - set(following.values()))
     chains = []
     for head in [*heads, *following]:
         if head in remaining:

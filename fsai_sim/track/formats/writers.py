@@ -76,7 +76,11 @@ def _in_driving_order(track: Track) -> list[tuple[Colour, float, float]]:
     if lane.closed:
         stations = (stations - track.start_station) % lane.length_m
     return [
-        (Colour(cones.colours[index]), *cones.positions[index].tolist())
+        (
+            Colour(cones.colours[index]),
+            float(cones.positions[index, 0]),
+            float(cones.positions[index, 1]),
+        )
         for index in np.lexsort((stations, cones.colours))
     ]
 
