@@ -46,7 +46,7 @@ setup(
             "pytest>=8",
             "pytest-xdist>=3",
             "ruff>=0.6",
-            "setuptools>=70.1",
+            "setuptools>=70.1,<80",
             "types-PyYAML>=6",
         ],
     },

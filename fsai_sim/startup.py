@@ -3,6 +3,9 @@
 import atexit
 import gc
 import os
+import site
+import sys
+import sysconfig
 
 
 def tune_process() -> None:
@@ -13,3 +16,12 @@ def tune_process() -> None:
     # again during the imports, and once more on the way out.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+
+
+def use_active_environment() -> None:
+    """`ros2` runs on the system's Python, which does not see an active virtual environment."""
+    if active := os.environ.get("VIRTUAL_ENV"):
+        libraries = sysconfig.get_path("purelib", "posix_prefix", {"base": active})
+        if libraries not in sys.path:
+            sys.path.insert(0, libraries)
+            site.addsitedir(libraries)

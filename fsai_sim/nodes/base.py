@@ -28,7 +28,7 @@ class SimNode(Node):  # type: ignore[misc]
         self._spinner.add_node(self)
 
     def make_executor(self) -> Any:
-        """The default executor rebuilds its wait set for each message, at several times the cost."""
+        """The default one rebuilds its wait set for each message, at several times the cost."""
         return EventsExecutor()
 
     def run(self) -> None:

@@ -15,7 +15,7 @@ from fsai_sim.race.status import Phase, RaceStatus
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.state import CarState
 
-_LIVERY: Rgb = (0.85, 0.08, 0.1)
+_LIVERY: Rgb = (1.0, 0.15, 0.12)
 _TYRE_WIDTH_M = 0.2
 _TRAIL_STEP_M = 0.4
 # The trail goes out in pieces, so that only the newest is sent again; old numbers are reused.
@@ -108,7 +108,7 @@ def overlay_markers(car: CarState, status: RaceStatus, laps: int) -> list[Marker
         f"checkpoint {math.degrees(status.checkpoint_angle):+.0f} deg",
     ]
     return [
-        text("overlay", number, "\n".join(lines), 0.24, WHITE, (-1.0, y, 0.8))
+        text("overlay", number, "\n".join(lines), 0.22, WHITE, (-1.0, y, 0.8))
         for number, (lines, y) in enumerate(((race, 3.4), (motion, -3.4)))
     ]
 

@@ -23,8 +23,7 @@ class Perception(SimNode):
         self._settings = self._race.config.sensors
         self.show_settings(self._race.config, "sensors")
         self._begin(origin=0)
-        self._suite.step(CarState())  # compiles the kernels before the clock starts
-        self._lidar.scan(Pose(0.0, 0.0, 0.0))
+        self._lidar.scan(Pose(0.0, 0.0, 0.0))  # compiles its kernel before the clock starts
         outputs = (
             topics.CONES,
             topics.RAYS,

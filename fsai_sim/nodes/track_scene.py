@@ -22,7 +22,7 @@ PAINT: dict[int, Rgb] = {
 }
 _HEIGHT_M, _BIG_HEIGHT_M = 0.325, 0.505
 _TOPPLED_RAD = math.radians(105)
-_ASPHALT: Rgb = (0.27, 0.28, 0.3)
+_ASPHALT: Rgb = (0.56, 0.58, 0.62)
 
 
 class ConeMarkers:

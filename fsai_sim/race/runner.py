@@ -26,16 +26,23 @@ def run_race(race: Race, folder: RunFolder | None = None) -> Result:
 
 def _drive(race: Race, scorer: Scorer) -> None:
     world, sensors, control_ticks = World(race), race.sensor_suite(), race.config.control.ticks
-    driver = None
+
+    def retire_controller() -> None:
+        """It is the user's own code: its race ends, and its traceback helps."""
+        _log.exception("the controller %s failed", race.config.controller)
+        world.car.vcu.trip(Fault.CONTROLLER_ERROR)
+
+    try:
+        driver = Driver(race.config, race.track)
+    except Exception:
+        retire_controller()
     car = world.car.state
     while not (status := scorer.observe(car)).is_over:
         readings = sensors.step(car)
-        if car.tick % control_ticks == 0 and not car.fault:
+        if car.tick % control_ticks == 0 and not world.car.vcu.fault:
             world.chequered_flag = status.phase is Phase.STOPPING
             try:
-                driver = driver or Driver(race.config, race.track)
                 world.send(driver.command(status, readings, true_odometry(car)))
-            except Exception:  # the user's own code: its race ends, and its traceback helps
-                _log.exception("the controller %s failed", race.config.controller)
-                world.car.vcu.trip(Fault.CONTROLLER_ERROR)
+            except Exception:
+                retire_controller()
         car = world.step()

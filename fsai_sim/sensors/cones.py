@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fsai_sim.geometry import Floats, Indices, Pose
-from fsai_sim.jit import kernel
+from fsai_sim.jit import compiled_for, kernel
 from fsai_sim.nearby import Nearby
 from fsai_sim.sensors.readings import DetectedCones
 from fsai_sim.sensors.settings import ConeSettings
@@ -41,16 +41,21 @@ class ConeDetector:
         self._cones = cones
         self._nearby = Nearby(cones.positions, settings.range_m)
         self._rng = rng
+        table, near = np.zeros((2, 3)), self._nearby.around(0, 0)
+        self._sight = compiled_for(
+            _sight, self._optics, 0.0, 0.0, 0.0, cones.positions, cones.colours, near, table, table
+        )
+        self._to_cartesian = compiled_for(_to_cartesian, self._optics, table)
 
     def detect(self, tick: int, pose: Pose) -> DetectedCones:
         near, cones = self._nearby.around(pose.x, pose.y), self._cones
         candidates = len(near) + self._rng.poisson(self._false_per_frame)
         luck, noise = self._rng.random((candidates, 3)), self._rng.standard_normal((candidates, 2))
-        polar, colours = _sight(
+        polar, colours = self._sight(
             self._optics, *pose, cones.positions, cones.colours, near, luck, noise
         )
         order = polar[:, 0].argsort()  # the file's order would give the lane away
-        positions, covariances = _to_cartesian(self._optics, polar[order])
+        positions, covariances = self._to_cartesian(self._optics, polar[order])
         return DetectedCones(tick, positions, colours[order], covariances)
 
 

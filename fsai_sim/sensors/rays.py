@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fsai_sim.geometry import Floats, Indices, Pose, lengths
-from fsai_sim.jit import inline, kernel
+from fsai_sim.jit import compiled_for, inline, kernel
 from fsai_sim.nearby import Nearby
 from fsai_sim.sensors.readings import Rays
 from fsai_sim.sensors.settings import RaySettings
@@ -50,11 +50,13 @@ class RaySensor:
         longest = float(lengths(edges[:, 2:] - edges[:, :2]).max())
         self._nearby = Nearby((edges[:, :2] + edges[:, 2:]) / 2, settings.range_m + longest / 2)
         self._rng = rng
+        near = self._nearby.around(0, 0)
+        self._cast = compiled_for(cast_rays, 0.0, 0.0, 0.0, self._angles, self._edges, near, 0.0)
 
     def measure(self, tick: int, pose: Pose) -> Rays:
         settings = self._settings
         x, y, yaw = pose.ahead(settings.mount_x_m)
         near = self._nearby.around(x, y)
-        ranges = cast_rays(x, y, yaw, self._angles, self._edges, near, settings.range_m)
+        ranges = self._cast(x, y, yaw, self._angles, self._edges, near, settings.range_m)
         ranges += self._rng.normal(0.0, settings.noise_m, len(ranges))
         return Rays(tick, self._angles, np.maximum(ranges, 0.0))

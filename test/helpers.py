@@ -1,0 +1,87 @@
+"""What the tests share: paths, and short ways to make tracks and races."""
+
+import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from fsai_sim.race.config import load_config
+from fsai_sim.race.entry import prepare_race
+from fsai_sim.race.runner import run_race
+from fsai_sim.settings import nest
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared" / "tracks"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/tracks is absent")
+
+
+def shared_files():
+    files = (path for path in SHARED.glob("*/*") if path.suffix in (".csv", ".yaml"))
+    return sorted(str(path.relative_to(SHARED)) for path in files)
+
+
+def reference_laps():
+    with (SHARED / "reference_laps.tsv").open() as file:
+        return {
+            row["file"]: row
+            for row in csv.DictReader(file, delimiter="\t")
+            if not float(row["overlap_m"])
+        }
+
+
+def race_of(**settings):
+    """Double underscores stand for dots: `vehicle__mass_kg=310`."""
+    layers = [nest(key.replace("__", "."), value) for key, value in settings.items()]
+    return prepare_race(load_config(None, [{"vcu": {"ready_s": 0.2}}, *layers]))
+
+
+def result_of(**settings):
+    return run_race(race_of(**settings))
+
+
+def child_environment(**extra):
+    """One in which a child process finds the checkout and the tests' controllers."""
+    paths = [str(ROOT), str(ROOT / "test"), os.environ.get("PYTHONPATH", "")]
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(paths), **extra}
+
+
+def fsai(*arguments, cwd):
+    command = [sys.executable, "-m", "fsai_sim", *map(str, arguments)]
+    return subprocess.run(
+        command, cwd=cwd, env=child_environment(), capture_output=True, text=True, timeout=300
+    )
+
+
+def read_telemetry(folder):
+    return np.genfromtxt(Path(folder, "telemetry.csv"), delimiter=",", names=True)
+
+
+def stadium(straight=30.0, radius=8.0, gap=3.0):
+    """Blue and yellow cones of an anticlockwise oval, 3.5 m wide, that starts at the origin."""
+    along = np.arange(-straight / 2, straight / 2, gap)
+    turn = np.linspace(-np.pi / 2, np.pi / 2, 9, endpoint=False)
+    rows = []
+    for r in (radius - 1.75, radius + 1.75):
+        bend = np.column_stack([straight / 2 + r * np.cos(turn), r * np.sin(turn)])
+        half = np.vstack([np.column_stack([along, np.full_like(along, -r)]), bend])
+        rows.append(np.vstack([half, -half]) + np.array([0, radius]))
+    return rows
+
+
+def eufs_file(path, blue, yellow, extra=("car_start,0.0,0.0,0.0",)):
+    rows = [
+        f"{tag},{x:.4f},{y:.4f},0"
+        for tag, cones in (("blue", blue), ("yellow", yellow))
+        for x, y in cones
+    ]
+    path.write_text("\n".join(["tag,x,y,direction", *rows, *extra, ""]))
+    return str(path)
+
+
+def sorted_cones(cones):
+    table = np.column_stack([cones.positions.round(5), cones.colours])
+    return table[np.lexsort(table.T)]

@@ -1,0 +1,67 @@
+"""The `fsai` command, as a process."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from helpers import child_environment, fsai
+
+
+def test_a_race_prints_its_result_and_never_overwrites_without_force(tmp_path, oval):
+    race = ["race", "--track", oval, "--out", "run"]
+    done = fsai(*race, cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "FINISHED: autocross on oval" in done.stdout
+    before = (tmp_path / "run/result.json").read_text()
+    (tmp_path / "run/notes.txt").write_text("mine")
+    assert fsai(*race, cwd=tmp_path).returncode == 2
+    assert (tmp_path / "run/result.json").read_text() == before
+    assert fsai(*race, "--force", "--controller", "drivers:Parked", cwd=tmp_path).returncode == 1
+    assert (tmp_path / "run/notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("race --track gone.csv", "gone.csv"),
+        ("race --laps many", "--laps"),
+        ("race --colour red", "--colour"),
+        ("race --set laps", "section.key=value"),
+        ("race --controller none", "fsai launch"),
+        ("launch seed=1", "NAME:=VALUE"),
+        ("track convert random --to pdf", "unknown format"),
+    ],
+)
+def test_bad_input_is_one_line_and_exit_2(tmp_path, arguments, cause):
+    done = fsai(*arguments.split(), cwd=tmp_path)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert cause in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_ctrl_c_leaves_a_whole_result(tmp_path):
+    command = [sys.executable, "-m", "fsai_sim", "race", "--laps", "5000", "--out", "run"]
+    telemetry = tmp_path / "run/telemetry.csv"
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=child_environment(), stderr=subprocess.PIPE
+    ) as race:
+        while race.poll() is None and not (telemetry.exists() and telemetry.stat().st_size):
+            time.sleep(0.05)
+        race.send_signal(signal.SIGINT)
+        race.send_signal(signal.SIGINT)
+        assert (race.communicate(timeout=60)[1], race.returncode) == (b"", 1)
+    assert json.loads((tmp_path / "run/result.json").read_text())["reason"] == "interrupted"
+
+
+def test_generate_convert_info_and_plot(tmp_path):
+    for step in ("generate --seed 3 --out a.csv", "convert a.csv b.yaml", "plot b.yaml"):
+        assert fsai("track", *step.split(), cwd=tmp_path).returncode == 0
+    assert (tmp_path / "b.png").read_bytes().startswith(b"\x89PNG")
+    assert "exists already" in fsai("track", "convert", "skidpad", "b.yaml", cwd=tmp_path).stderr
+    facts = json.loads(fsai("track", "info", "b.yaml", "--json", cwd=tmp_path).stdout)
+    assert (facts["closed"], facts["warnings"], facts["cones"]["big_orange"]) == (True, [], 4)
+    assert 200 < facts["length_m"] < 500
+    assert 3 < facts["min_width_m"] <= 3.5

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fsai_sim.errors import InputError
+from fsai_sim.geometry import angles_between, lengths
+from fsai_sim.settings import preset_names
+from fsai_sim.track.clearance import clearance_warnings
+from fsai_sim.track.harmonic import HarmonicSettings, harmonic_curve
+from fsai_sim.track.rules import TrackRules, broken_rules
+from fsai_sim.track.sources import load_track
+from fsai_sim.vehicle.parameters import load_vehicle
+
+seeds = st.integers(0, 2**62)
+
+
+@given(seeds, st.floats(4, 12))
+def test_the_tightest_corner_has_exactly_the_target_radius(seed, radius):
+    steps = np.diff(np.tile(harmonic_curve(seed, HarmonicSettings(), radius), (2, 1)), axis=0)
+    curvature = angles_between(steps[:-1], steps[1:]) / (
+        (lengths(steps[:-1]) + lengths(steps[1:])) / 2
+    )
+    assert 1 / np.abs(curvature).max() == pytest.approx(radius, rel=1e-3)
+
+
+@pytest.mark.parametrize("preset", preset_names("vehicles"))
+@given(seed=seeds)
+def test_generated_tracks_keep_the_rules_and_suit_the_car(preset, seed):
+    vehicle = load_vehicle(preset)
+    track = load_track("random", vehicle, seed=seed)
+    assert track.lane.closed
+    assert [
+        *track.warnings,
+        *broken_rules(track, TrackRules()),
+        *clearance_warnings(track, vehicle),
+    ] == []
+    assert track.timing_stations[0] - track.start_station - vehicle.body.nose_m == pytest.approx(
+        6, abs=0.1
+    )
+    assert track.cones.counts()["big_orange"] == 4
+
+
+def test_the_seed_decides_the_track():
+    first, same, other = (
+        load_track(name, seed=5).cones.positions for name in ("random", "random:5", "random:6")
+    )
+    assert np.array_equal(first, same)
+    assert not np.array_equal(first, other)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"width_m": 12.0}, "overlap"),
+        ({"amplitude": 1.2}, "overlap|cusp"),
+        ({"min_radius_m": 20.0}, "max_lap_m"),
+    ],
+)
+def test_bad_parameters_are_refused(settings, cause):
+    with pytest.raises(InputError, match=cause):
+        load_track("random", generator=HarmonicSettings(**settings))
+
+
+def test_the_event_layouts_follow_the_rules():
+    skidpad, straight = load_track("skidpad"), load_track("acceleration")
+    assert (skidpad.event, straight.event) == ("skidpad", "acceleration")
+    for side, inner_colour in ((1, 0), (-1, 1)):
+        radii = lengths(skidpad.cones.positions - (0, side * 9.125))
+        assert np.sum(np.isclose(radii, 15.25 / 2) & (skidpad.cones.colours == inner_colour)) == 16
+        assert (
+            np.sum(np.isclose(radii, 21.25 / 2) & (skidpad.cones.positions[:, 1] * side > 0)) == 13
+        )
+    assert skidpad.start.ahead(2.251) == pytest.approx((-15, 0, 0), abs=0.05)
+    assert straight.start.ahead(2.251) == pytest.approx((-0.3, 0, 0), abs=1e-6)
+    assert straight.length_m == pytest.approx(75)

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from helpers import SHARED, needs_shared, reference_laps, result_of, shared_files
+
+
+def is_clean(result):
+    return (result.status, result.cones_hit, result.off_course) == ("finished", 0, 0)
+
+
+@pytest.mark.parametrize("first", range(0, 100, 25))
+def test_a_hundred_generated_tracks_without_a_cone(first):
+    assert [seed for seed in range(first, first + 25) if not is_clean(result_of(seed=seed))] == []
+
+
+@needs_shared
+def test_the_reference_circuits():
+    references = reference_laps()
+    results = {name: result_of(track=str(SHARED / name)) for name in references}
+    pacsim = [name for name in results if name.startswith("pacsim")]
+    assert (len(results), len(pacsim)) == (15, 7)
+    assert {result.status for result in results.values()} == {"finished"}
+    assert sum(map(is_clean, results.values())) >= 12
+    assert sum(is_clean(results[name]) for name in pacsim) >= 5
+    assert (
+        np.median(
+            [
+                results[name].lap_times_s[0] / float(references[name]["reference_lap_s"])
+                for name in pacsim
+            ]
+        )
+        <= 1.5
+    )
+
+
+@pytest.mark.parametrize(
+    ("event", "limit_s", "best_s"), [("acceleration", 7, 5.9), ("skidpad", 8, 6.4)]
+)
+def test_the_timed_events(event, limit_s, best_s):
+    imported = [str(SHARED / name) for name in shared_files() if event in name]
+    for track in (event, *imported):
+        result = result_of(track=track)
+        assert is_clean(result), track
+        assert result.mission == event
+        assert best_s < result.total_s < limit_s
+    if event == "skidpad":
+        assert result.total_s == pytest.approx(np.mean(result.lap_times_s[1::2]), abs=1e-3)
+
+
+def test_trackdrive_is_ten_laps():
+    result = result_of(mission="trackdrive", seed=2)
+    assert is_clean(result)
+    assert len(result.lap_times_s) == 10
+    assert result.total_s == pytest.approx(sum(result.lap_times_s))
+
+
+@pytest.mark.parametrize("vehicle", ["ads_dv_2026", "fs_prototype"])
+def test_the_other_cars(vehicle):
+    assert is_clean(result_of(vehicle=vehicle))
+
+
+@needs_shared
+def test_an_open_track():
+    assert is_clean(result_of(track=str(SHARED / "fsds/VSV_cones.csv")))

@@ -1,0 +1,119 @@
+"""Whole races in one process."""
+
+import gc
+import tracemalloc
+
+import drivers
+import numpy as np
+import pytest
+from helpers import race_of, read_telemetry, result_of, sorted_cones
+
+from fsai_sim.race.config import config_text, load_config
+from fsai_sim.race.driver import Driver, true_odometry
+from fsai_sim.race.entry import prepare_race
+from fsai_sim.race.referee import Referee
+from fsai_sim.race.result import read_result
+from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.race.runner import run_race
+from fsai_sim.race.status import Phase
+from fsai_sim.track.sources import load_track
+from fsai_sim.vehicle.state import CarState
+
+
+def test_the_run_folder_holds_the_race_and_reproduces_it(tmp_path, oval):
+    race = race_of(track=oval, controller="drivers:UsesEverySensor", seed=4, vehicle__mass_kg=310)
+    folder = RunFolder.create(race, tmp_path / "first")
+    result = run_race(race, folder)
+    assert read_result(folder.result) == result
+    assert (result.format, result.status, result.map, result.total_s) == (
+        1,
+        "finished",
+        "known",
+        result.lap_times_s[0],
+    )
+    assert np.array_equal(
+        sorted_cones(load_track(folder.track).cones), sorted_cones(race.track.cones)
+    )
+
+    rows = read_telemetry(folder.path)
+    assert (
+        ",".join(rows.dtype.names[:14])
+        == "t,x,y,yaw,vx,vy,yaw_rate,ax,ay,steer,steer_cmd,throttle,brake,lap"
+    )
+    assert rows["t"] == pytest.approx(np.arange(round(result.sim_s * 100) + 1) / 100)
+    along = rows["vx"] * np.cos(rows["yaw"]) - rows["vy"] * np.sin(rows["yaw"])
+    assert np.cumsum(along[1:] + along[:-1]) * 0.005 == pytest.approx(rows["x"][1:], abs=0.01)
+
+    assert load_config(folder.config) == race.config
+    for seed, same in ((4, True), (5, False)):
+        again = prepare_race(load_config(folder.config, [{"seed": seed}]))
+        copy = RunFolder.create(again, tmp_path / f"seed{seed}")
+        run_race(again, copy)
+        assert (copy.telemetry.read_text() == folder.telemetry.read_text()) == same
+
+
+def test_the_stored_configuration_is_versioned():
+    assert config_text(load_config()).startswith("format: 1\n")
+
+
+@pytest.mark.parametrize(
+    ("controller", "reason"),
+    [
+        ("Parked", "stuck"),
+        ("Straight", "lost"),
+        ("NeverStops", "unsafe_stop"),
+        ("Raises", "controller_error"),
+        ("Forgetful", "controller_error"),
+    ],
+)
+def test_ways_not_to_finish(oval, controller, reason):
+    result = result_of(track=oval, controller=f"drivers:{controller}")
+    assert (result.status, result.reason, result.total_s, result.exit_status) == (
+        "dnf",
+        reason,
+        None,
+        1,
+    )
+
+
+def test_auto_stop_brakes_for_a_controller_that_does_not(oval):
+    assert (
+        result_of(track=oval, controller="drivers:NeverStops", rules__auto_stop=True).status
+        == "finished"
+    )
+
+
+def test_commands_with_nan_are_dropped_with_a_warning(oval, caplog):
+    assert result_of(track=oval, controller="drivers:Stutters").status == "finished"
+    assert 1 < caplog.text.count("dropped a command with NaN") < 10
+
+
+@pytest.mark.parametrize("map_mode", ["known", "perceived"])
+def test_only_a_known_map_shows_the_truth(map_mode):
+    race = race_of(controller="drivers:Parked", map=map_mode, sensors="noiseless", seed=7)
+    driver, car = Driver(race.config, race.track), CarState()
+    racing = Referee(race).status._replace(phase=Phase.RACING)
+    driver.command(racing, race.sensor_suite().step(car), true_odometry(car))
+    assert isinstance(driver.controller, drivers.Parked)
+    truths = driver.controller.briefing.track, driver.controller.observation.ground_truth
+    assert [truth is not None for truth in truths] == [map_mode == "known"] * 2
+    assert driver.controller.briefing.seed != 7
+
+
+def test_the_example_class_finishes():
+    result = result_of(controller="examples.cone_follower:ConeFollower")
+    assert (result.status, result.map, result.off_course) == ("finished", "perceived", 0)
+
+
+def test_memory_does_not_follow_the_length_of_the_race(tmp_path, oval):
+    def peak(laps):
+        race = race_of(track=oval, mission="trackdrive", laps=laps)
+        folder = RunFolder.create(race, tmp_path / "run", force=True)
+        gc.collect()
+        tracemalloc.start()
+        assert len(run_race(race, folder).lap_times_s) == laps
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return used
+
+    assert peak(1) + 200_000 > peak(8)
