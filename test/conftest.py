@@ -1,8 +1,9 @@
 import os
 
 import pytest
-from helpers import eufs_file, stadium
 from hypothesis import settings
+
+from helpers import eufs_file, stadium
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)

@@ -56,7 +56,7 @@ def test_polynomial_trigonometry(angle):
 @pytest.mark.parametrize("preset", PRESETS)
 @pytest.mark.parametrize(("speed", "steer_deg"), [(1.0, 15), (2.5, 8), (6, 4), (12, 2)])
 def test_steady_cornering(preset, speed, steer_deg):
-    """Stiffness follows load, so the car steers neutrally; the rear slips by what the tyre needs."""
+    """Stiffness follows load, so the car steers neutrally. The rear slips as it must."""
     vehicle, steer = load_vehicle(preset), math.radians(steer_deg)
     end = drive(vehicle, holding(vehicle, steer, speed), 6, speed)[:, -1]
     assert end[rows.YAW_RATE] == pytest.approx(
@@ -117,11 +117,12 @@ def test_agrees_with_commonroad_below_a_third_of_g(preset, speed, throttle):
     p.m, p.I_z, p.h_s = vehicle.mass_kg, vehicle.yaw_inertia_kgm2, vehicle.cog_height_m
     p.a, p.b = vehicle.cog_to_front_m, vehicle.cog_to_rear_m
     p.tire.p_dy1, p.tire.p_ky1 = vehicle.tyre.D, -vehicle.tyre.B * vehicle.tyre.C * vehicle.tyre.D
-    push = throttle * 195 * vehicle.drive.axle_count / vehicle.wheel_radius_m / vehicle.mass_kg
+    # That model takes the acceleration as an input; ours also loses speed to the tyres' slip.
+    push = np.gradient(ours[rows.VX], times)
 
     def rates(time, state):
         state = [*state[:2], np.interp(time + 0.005, times, ours[rows.STEER]), *state[3:]]
-        return vehicle_dynamics_st(state, [0, push], p)
+        return vehicle_dynamics_st(state, [0, np.interp(time, times, push)], p)
 
     x, y, _, _, yaw, yaw_rate, _ = solve_ivp(
         rates, (0, 4), [p.b, 0, 0, speed, 0, 0, 0], t_eval=times, rtol=1e-6, atol=1e-9

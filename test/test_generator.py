@@ -54,7 +54,7 @@ def test_the_seed_decides_the_track():
     [
         ({"width_m": 12.0}, "overlap"),
         ({"amplitude": 1.2}, "overlap|cusp"),
-        ({"min_radius_m": 20.0}, "max_lap_m"),
+        ({"min_radius_m": 20.0}, "track_rules.max_"),
     ],
 )
 def test_bad_parameters_are_refused(settings, cause):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from helpers import SHARED, needs_shared, reference_laps, result_of, shared_files
 
 

@@ -5,9 +5,8 @@ import subprocess
 import sys
 import zipfile
 
-from helpers import ROOT
-
 from fsai_sim.controllers.registry import BUILT_IN, ENTRY_POINT_GROUP, find_controller
+from helpers import ROOT
 
 
 def test_a_built_wheel_races_outside_the_checkout_without_ros(tmp_path):

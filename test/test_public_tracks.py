@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from helpers import SHARED, needs_shared, reference_laps, shared_files
 
 from fsai_sim.errors import InputError
 from fsai_sim.geometry import Pose, wrap_angle
@@ -12,6 +11,7 @@ from fsai_sim.track.formats import read_cone_map
 from fsai_sim.track.formats.writers import WRITERS, fsds_frame
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.parameters import load_vehicle
+from helpers import SHARED, needs_shared, reference_laps, shared_files
 
 pytestmark = needs_shared
 BODY = load_vehicle().body
@@ -61,7 +61,7 @@ def test_reference_circuits_have_their_length_and_room_for_the_car():
     for name, row in reference_laps().items():
         track = load_track(SHARED / name)
         assert track.length_m == pytest.approx(float(row["length_m"]), rel=0.025)
-        assert "cannot clear" not in str(track.warnings)
+        assert all(warning.startswith("merged") for warning in track.warnings)
 
 
 def test_the_particular_files():

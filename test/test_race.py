@@ -3,11 +3,10 @@
 import gc
 import tracemalloc
 
-import drivers
 import numpy as np
 import pytest
-from helpers import race_of, read_telemetry, result_of, sorted_cones
 
+import drivers
 from fsai_sim.race.config import config_text, load_config
 from fsai_sim.race.driver import Driver, true_odometry
 from fsai_sim.race.entry import prepare_race
@@ -18,6 +17,7 @@ from fsai_sim.race.runner import run_race
 from fsai_sim.race.status import Phase
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.state import CarState
+from helpers import race_of, read_telemetry, result_of, sorted_cones
 
 
 def test_the_run_folder_holds_the_race_and_reproduces_it(tmp_path, oval):

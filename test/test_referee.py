@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from helpers import eufs_file, race_of, stadium
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,6 +10,7 @@ from fsai_sim.race.referee import Referee
 from fsai_sim.race.status import Phase
 from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu import State
+from helpers import eufs_file, race_of, stadium
 
 
 class Puppet:
@@ -28,8 +28,9 @@ class Puppet:
 
     def go(self, distance, side=0.0, speed=10.0):
         steps = max(round(abs(distance - self.distance) / speed * 100), 1)
-        for self.distance in np.linspace(self.distance, distance, steps + 1)[1:]:
-            self.pose = self.track.lane.pose_at(self.track.timing_stations[0] + self.distance)
+        way, self.distance = np.linspace(self.distance, distance, steps + 1)[1:], distance
+        for nose in way:
+            self.pose = self.track.lane.pose_at(self.track.timing_stations[0] + nose)
             self.pose = self.pose.compose(Pose(-2.251, side, 0.0))
             status = self.show(self.pose)
         return status

@@ -2,7 +2,6 @@ import math
 
 import numpy as np
 import pytest
-from helpers import race_of
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
@@ -18,6 +17,7 @@ from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.parameters import load_vehicle
 from fsai_sim.vehicle.state import CarState
+from helpers import race_of
 
 TRACK = load_track("random:3")
 NOISELESS = load_sensors("noiseless")

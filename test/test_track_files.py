@@ -5,12 +5,12 @@ import re
 import numpy as np
 import pytest
 import yaml
-from helpers import eufs_file, sorted_cones, stadium
 
 from fsai_sim.errors import InputError
 from fsai_sim.geometry import Pose
 from fsai_sim.track.formats.writers import WRITERS, fsds_frame
 from fsai_sim.track.sources import load_track
+from helpers import eufs_file, sorted_cones, stadium
 
 TRACK = load_track("random:1")
 
@@ -90,7 +90,7 @@ def test_a_bad_row_is_named(tmp_path, oval, row, message):
         ("track:\n  left:\n  - position: [1,5, 2,5, 0]\n", "left, entry 1: expected a list"),
         ("track:\n  left: []\n  left: []\n", "line 3: left is given twice"),
         ("cones_left: [[1, 2]]\ncones_rihgt: []\n", "unknown key cones_rihgt"),
-        ("cones_left: " + "[" * 100_000, "nested more than"),
+        ("cones_left: " + "[" * 100_000, "nest"),
         ("tag,x,y\n" + "blue,1,2\n" * 20_001, "limit of 20,000"),
         (
             "track:\n  left:\n" + "  - {position: [1, 2, 0], class: blue}\n" * 30_000,

@@ -54,7 +54,7 @@ class VehicleDynamics(SimNode):
         )
         self.commands = CommandInput(self, race.config, lambda: self.world)
         self.listen(topics.RACE_STATUS, self._on_race_status)
-        self._services_offered = VehicleServices(self)
+        VehicleServices(self)
         self._await_other_nodes()
         while True:
             self._tick()
@@ -130,8 +130,7 @@ class VehicleDynamics(SimNode):
             wait_s = math.inf if self._phase >= Phase.FINISHED else self.pacer.seconds_to_wait()
             if wait_s <= 0:
                 return
-            if wait_s == math.inf:
-                self._services_offered.report_halt()
+            if wait_s == math.inf:  # standing still is no fault of the controller's
                 self.commands.heard_at = time.monotonic()
             self.spin_once(wait_s)
 

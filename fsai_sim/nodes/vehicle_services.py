@@ -4,8 +4,6 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.task import Future
 from std_srvs.srv import SetBool, Trigger
 
 from fsai_sim import srv
@@ -19,7 +17,6 @@ if TYPE_CHECKING:
 class VehicleServices:
     def __init__(self, node: "VehicleDynamics") -> None:
         self._node = node
-        self._stepping: list[Future] = []
         self._serve("vehicle/select_mission", srv.SelectMission, self._select_mission)
         self._serve("vehicle/go", Trigger, self._go)
         self._serve(
@@ -36,15 +33,7 @@ class VehicleServices:
         )
         self._serve("sim/reset", Trigger, lambda _: node.request_reset())
         self._serve("sim/pause", SetBool, self._pause)
-        # In a group of its own: other callbacks must run while it waits.
-        node.create_service(
-            srv.Step, "sim/step", self._step, callback_group=ReentrantCallbackGroup()
-        )
-
-    def report_halt(self) -> None:
-        """The simulation stands still, so every request to step has been served."""
-        while self._stepping:
-            self._stepping.pop().set_result(None)
+        node.create_service(srv.Step, "sim/step", self._step)
 
     def _serve(self, name: str, service: Any, action: Callable[[Any], None]) -> None:
         def respond(request: Any, response: Any) -> Any:
@@ -73,12 +62,14 @@ class VehicleServices:
 
     def _pause(self, request: Any) -> None:
         self._node.pacer.ticks_allowed = 0 if request.data else math.inf
-        self.report_halt()
 
-    async def _step(self, request: Any, response: Any) -> Any:
+    def _step(self, request: Any, response: Any) -> Any:
         pacer = self._node.pacer
-        pacer.ticks_allowed = request.ticks + (pacer.ticks_allowed if self._stepping else 0)
-        self._stepping.append(Future(executor=self._node.executor))
-        await self._stepping[-1]
-        response.success = True
+        pacer.ticks_allowed = request.ticks + (
+            0 if pacer.ticks_allowed == math.inf else pacer.ticks_allowed
+        )
+        response.success, response.tick = (
+            True,
+            self._node.world.car.state.tick + int(pacer.ticks_allowed),
+        )
         return response

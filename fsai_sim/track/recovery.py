@@ -15,10 +15,10 @@ from fsai_sim.geometry import (
 )
 from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.track.lane import Lane
-from fsai_sim.track.strips import find_strips, follow_chains
+from fsai_sim.track.misfits import miscoloured, spikes
+from fsai_sim.track.strips import MAX_BRIDGE_M, find_strips, follow_chains
 
 MAX_LANE_M = 100_000.0
-_MAX_BRIDGE_M = 20.0
 _MAX_BRIDGE_TURN = math.radians(60)
 _MAX_END_RUNG = 1.5  # of the median: a longer one at an end reaches out of the lane
 _ORANGE_REACH = 0.25  # of the lane's width
@@ -32,10 +32,11 @@ def recover_lane(cones: Cones) -> tuple[Lane, list[str]]:
         raise InputError(
             f"a lane needs at least 3 blue and 3 yellow cones; found {len(blue)} and {len(yellow)}"
         )
-    lane = _trace(blue, yellow)
-    left, right = blue, yellow
+    left = _without(blue, blue[miscoloured(blue, yellow)])
+    right = _without(yellow, yellow[miscoloured(yellow, blue)])
+    lane = _trace(left, right)
     for _ in range(_STRAY_PASSES):
-        strays = _strays(lane)
+        strays = spikes(lane)
         if not len(strays):
             break
         left, right = _without(left, strays), _without(right, strays)
@@ -52,10 +53,10 @@ def recover_lane(cones: Cones) -> tuple[Lane, list[str]]:
     if not len(unused):
         return lane, []
     x, y = min(unused.tolist())
-    where = f"{len(unused)} of the blue and yellow cones, one at ({x:.1f}, {y:.1f}),"
+    where = f"{len(unused)} of the blue and yellow cones, such as at ({x:.1f}, {y:.1f})"
     if len(unused) > (len(blue) + len(yellow)) / 2:
-        raise InputError(f"no single lane: {where} would be left out; check their colours")
-    return lane, [f"{where} are no part of the lane"]
+        raise InputError(f"no single lane: check the colours of {where}")
+    return lane, [f"no part of the lane: {where}"]
 
 
 def _trace(left: Floats, right: Floats) -> Lane:
@@ -97,7 +98,7 @@ def _bridged(pieces: list[Floats]) -> list[tuple[Floats, bool]]:
     bridges = []
     for source, middle in enumerate(middles):
         leaving = middle[-1] - middle[max(len(middle) - 3, 0)]
-        for target in entries.query_ball_point(middle[-1], _MAX_BRIDGE_M):
+        for target in entries.query_ball_point(middle[-1], MAX_BRIDGE_M):
             entry, entering = middles[target][0], middles[target][:3][-1] - middles[target][0]
             gap = entry - middle[-1]
             turns = angles_between(np.array([leaving, gap]), np.array([gap, entering]))
@@ -116,24 +117,8 @@ def _bridged(pieces: list[Floats]) -> list[tuple[Floats, bool]]:
     ]
 
 
-def _strays(lane: Lane) -> Floats:
-    """Cones at the tip of a spike in an edge: misplaced, or of the wrong colour."""
-    found = []
-    width = np.median(lane.widths_m)
-    for row in lane.rows():
-        row = np.vstack([row[-3:-1], row, row[1:2]]) if lane.closed else row
-        steps = np.diff(row, axis=0)
-        turns = np.degrees(angles_between(steps[:-1], steps[1:]))
-        tip, side = turns[1:-1], np.sign(turns[1:-1])
-        # At a hairpin's apex the neighbours turn the same way; beside a spike they turn back.
-        spike = (np.abs(tip) > 60) & (turns[:-2] * side < -15) & (turns[2:] * side < -15)
-        spike &= distances_to_segments(row[2:-2], row[1:-3], row[3:-1]) > 0.6 * width
-        found.append(row[2:-2][spike])
-    return np.vstack(found)
-
-
 def _without(points: Floats, unwanted: Floats) -> Floats:
-    return points[KDTree(unwanted).query(points)[0] > 0]
+    return points[KDTree(unwanted).query(points)[0] > 0] if len(unwanted) else points
 
 
 def _filling_gaps(orange: Floats, row: Floats, reach: float) -> Floats:

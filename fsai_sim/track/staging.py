@@ -15,7 +15,7 @@ CIRCUIT_RUN_UP_M = 6.0
 MIN_RUN_UP_M = 0.3  # also the acceleration event's own
 _MARKER_GROUP_M = 5.0
 _MAX_OVERHANG_M = 10.0
-_SNAP_RAD = math.radians(10)
+SNAP_RAD = math.radians(10)
 
 
 class Staging(NamedTuple):
@@ -88,7 +88,7 @@ def start_at_origin(lane: Lane) -> Pose | None:
         return None
     # Such files are drawn with the car facing along an axis.
     axis = round(along / (math.pi / 2)) * math.pi / 2
-    return Pose(0.0, 0.0, axis if abs(axis - along) < _SNAP_RAD else along)
+    return Pose(0.0, 0.0, axis if abs(axis - along) < SNAP_RAD else along)
 
 
 def _usable_start(given: Pose | None, lane: Lane) -> tuple[Pose | None, tuple[str, ...]]:

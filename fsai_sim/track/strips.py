@@ -4,14 +4,15 @@ A triangle with both colours has exactly two sides that join a blue cone to a ye
 sides are rungs, and with blue on the left each triangle leads from one rung to the next.
 """
 
+import math
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import Delaunay, QhullError
+from scipy.spatial import Delaunay, KDTree, QhullError
 
 from fsai_sim.errors import InputError
-from fsai_sim.geometry import Floats, distances_to_segments, lengths
+from fsai_sim.geometry import Floats, angles_between, distances_to_segments, lengths
 
 Rung = tuple[int, int]  # a blue cone and a yellow one
 _Link = TypeVar("_Link", int, Rung)
@@ -19,14 +20,28 @@ _Link = TypeVar("_Link", int, Rung)
 # Against the median of the whole map, so that they hold for any lane width and cone spacing.
 _MAX_RUNG = 2.5
 _MIN_HEIGHT = 0.25
+_TWO_LANES = 1.8
+
 _MIN_ROW_CONES = 4
+_OPPOSED = math.radians(120)
+MAX_BRIDGE_M = 20.0
 
 
 def find_strips(points: Floats, is_blue: NDArray[np.bool_]) -> list[tuple[list[Rung], bool]]:
     """Each strip's rungs in driving order, and whether it closes on itself."""
     following = _triangle_steps(points, is_blue)
-    _uncross(points, following)
-    _drop_implausible(points, following)
+    steps = list(following.items())
+    ends = points[np.array(steps)]  # step, rung, end, coordinate
+    spans = lengths(ends[:, :, 0] - ends[:, :, 1]).max(axis=1)
+    start, end, apex = points[np.array([_base_and_apex(*step) for step in steps]).T]
+    heights = distances_to_segments(apex, start, end)
+
+    wide = np.flatnonzero(lengths(end - start) > _TWO_LANES * np.median(heights))
+    rejoined = _uncross(points, following, [steps[index][0] for index in wide])
+    # Cut where a strip crosses open ground, or squeezes along the mouth of a U.
+    cut = (spans > _MAX_RUNG * np.median(spans)) | (heights < _MIN_HEIGHT * np.median(heights))
+    for rung in {steps[index][0] for index in np.flatnonzero(cut)} - rejoined:
+        del following[rung]
     return follow_chains(following)
 
 
@@ -45,45 +60,37 @@ def _triangle_steps(points: Floats, is_blue: NDArray[np.bool_]) -> dict[Rung, Ru
     return following
 
 
-def _uncross(points: Floats, following: dict[Rung, Rung]) -> None:
+def _uncross(points: Floats, following: dict[Rung, Rung], wide: list[Rung]) -> set[Rung]:
     """Rejoin a lap that fell in two where lanes run side by side, both with a gap in their cones.
 
-    The triangulation then has a side right across both lanes, and each half turns back there.
+    The triangulation then has sides right across both lanes, and each half turns back at one.
+    `wide` are the rungs before such sides. Returns those that now lead somewhere else.
     """
     strip_of = {}
     for number, (rungs, _) in enumerate(follow_chains(following)):
         if min(len(set(row)) for row in zip(*rungs, strict=True)) >= _MIN_ROW_CONES:
             strip_of.update(dict.fromkeys(rungs, number))
-    by_base = {
-        _base_and_apex(*step)[:2]: step[0] for step in following.items() if step[0] in strip_of
-    }
-    shared = [(a, b) for a, b in by_base if a < b and (b, a) in by_base]
-    shared.sort(key=lambda base: -float(lengths(points[base[0]] - points[base[1]])))
-    for a, b in shared:
-        one, other = by_base[a, b], by_base[b, a]
+    wide = [rung for rung in wide if rung in strip_of]
+    corners = points[np.array([_base_and_apex(rung, following[rung]) for rung in wide], int)]
+    corners = corners.reshape(-1, 3, 2)
+    rejoined: set[Rung] = set()
+    for i, j in sorted(KDTree(corners[:, 2]).query_pairs(MAX_BRIDGE_M)):
+        one, other = wide[i], wide[j]
         kept, absorbed = strip_of[one], strip_of[other]
-        if kept != absorbed:
+        same_colour = (one[0] == following[one][0]) == (other[0] == following[other][0])
+        (start, end, apex), (other_start, other_end, other_apex) = corners[i], corners[j]
+        opposed = abs(angles_between(end - start, other_end - other_start)) > _OPPOSED
+        facing = np.dot((start + end) / 2 - apex, other_apex - apex) > 0
+        if kept != absorbed and same_colour and opposed and facing and not {one, other} & rejoined:
             following[one], following[other] = following[other], following[one]
             strip_of = {rung: kept if n == absorbed else n for rung, n in strip_of.items()}
+            rejoined |= {one, other}
+    return rejoined
 
 
 def _base_and_apex(rung: Rung, after: Rung) -> tuple[int, int, int]:
     """The side of one colour that a step runs along, and the cone across from it."""
     return (rung[1], after[1], rung[0]) if rung[0] == after[0] else (rung[0], after[0], rung[1])
-
-
-def _drop_implausible(points: Floats, following: dict[Rung, Rung]) -> None:
-    """Cut where a strip crosses open ground, or squeezes along the mouth of a U."""
-    steps = list(following.items())
-    ends = points[np.array(steps)]  # step, rung, end, coordinate
-    spans = lengths(ends[:, :, 0] - ends[:, :, 1]).max(axis=1)
-    corners = points[np.array([_base_and_apex(*step) for step in steps])]
-    heights = distances_to_segments(corners[:, 2], corners[:, 0], corners[:, 1])
-    implausible = (spans > _MAX_RUNG * np.median(spans)) | (
-        heights < _MIN_HEIGHT * np.median(heights)
-    )
-    for index in np.flatnonzero(implausible):
-        del following[steps[index][0]]
 
 
 def follow_chains(following: dict[_Link, _Link]) -> list[tuple[list[_Link], bool]]:

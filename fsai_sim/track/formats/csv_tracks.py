@@ -1,5 +1,6 @@
 """EUFS and FSDS cone lists, and centre lines."""
 
+import math
 import re
 
 import numpy as np
@@ -9,7 +10,14 @@ from fsai_sim.geometry import Pose
 from fsai_sim.track.cones import MAX_CONES, Colour, ConeMap, Cones
 from fsai_sim.track.formats.centre_line import cones_along
 from fsai_sim.track.formats.table import Row, read_rows
-from fsai_sim.track.formats.vocabulary import NOT_CONES, START_TAG, as_number, as_word, colour_named
+from fsai_sim.track.formats.vocabulary import (
+    FACES_Y_COMMENT,
+    NOT_CONES,
+    START_TAG,
+    as_number,
+    as_word,
+    colour_named,
+)
 
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -69,6 +77,8 @@ def read_csv_track(text: str) -> ConeMap:
                 raise InputError(f"a second, different {START_TAG}")
             start = pose
     numbers.require_one_meaning()
+    if start is None and FACES_Y_COMMENT in text:
+        start = Pose(0.0, 0.0, math.pi / 2)
     if centre and cones:
         raise InputError("holds both a centre line and cones; keep one")
     return cones_along(np.array(centre)) if centre else ConeMap(Cones.from_rows(cones), start)

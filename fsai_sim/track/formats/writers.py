@@ -6,10 +6,11 @@ from collections.abc import Callable
 import numpy as np
 import yaml
 
-from fsai_sim.geometry import Floats, Pose
+from fsai_sim.geometry import Floats, Pose, wrap_angle
 from fsai_sim.track.cones import Colour
+from fsai_sim.track.formats.vocabulary import FACES_Y_COMMENT
 from fsai_sim.track.model import Track
-from fsai_sim.track.staging import start_at_origin
+from fsai_sim.track.staging import SNAP_RAD, start_at_origin
 
 
 def eufs_text(track: Track) -> str:
@@ -29,13 +30,17 @@ def fsds_frame(track: Track) -> Pose | None:
 
 
 def fsds_text(track: Track) -> str:
-    frame = fsds_frame(track) or Pose(0.0, 0.0, 0.0)
+    moved = fsds_frame(track)
+    frame = moved or Pose(0.0, 0.0, 0.0)
     rows = ["cone_type,X,Y,Z,std_X,std_Y,std_Z,right,left"]
     for colour, *position in _in_driving_order(track):
         x, y = frame.to_local(np.array(position)).tolist()
         name = "small_orange" if colour is Colour.ORANGE else colour.label
         left = _is_left(track, colour, np.array(position))
         rows.append(f"{name},{x!r},{y!r},0.0,0.0,0.0,0.0,{int(not left)},{int(left)}")
+    along = track.lane.pose_at(track.start_station).yaw
+    if moved and abs(wrap_angle(track.start.yaw - along)) >= SNAP_RAD:
+        rows.append(FACES_Y_COMMENT)
     return "\n".join([*rows, ""])
 
 

@@ -1,0 +1,116 @@
+"""Real processes in a domain of their own, and a real node that watches them."""
+
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from contextlib import suppress
+
+import psutil
+import rclpy
+from rclpy.experimental import EventsExecutor
+from std_srvs.srv import Trigger
+
+from fsai_sim.race.result import read_result
+from helpers import child_environment
+
+PATIENCE_S = 180  # a limit for a broken run, not a measure of speed
+_domains = itertools.count(os.getpid())
+
+
+class Process:
+    def __init__(self, domain, name, arguments):
+        self.domain, self.folder = domain, domain.folder / name
+        self._log = domain.folder / f"{name}.log"
+        with self._log.open("w") as log:
+            self.popen = subprocess.Popen(
+                [sys.executable, *map(str, arguments)],
+                cwd=domain.folder,
+                env=child_environment(ROS_DOMAIN_ID=str(domain.number)),
+                stdout=log,
+                stderr=log,
+            )
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    @property
+    def result(self):
+        return read_result(self.folder / "result.json")
+
+    def children(self):
+        return {child.cmdline()[3]: child for child in psutil.Process(self.popen.pid).children()}
+
+    def wait(self):
+        self.domain.until(lambda: self.popen.poll() is not None)
+        return self.popen.returncode
+
+    def interrupt(self):
+        self.popen.send_signal(signal.SIGINT)
+        return self.wait()
+
+
+class Domain:
+    def __init__(self, folder):
+        self.folder, self._processes = folder, []
+        worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+        self.number = 20 + worker % 8 * 10 + next(_domains) % 10
+        self._context = rclpy.Context()
+        self._context.init(domain_id=self.number)
+        self.node = rclpy.create_node("test", context=self._context)
+        self._executor = EventsExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self._clients = {}
+        self.seen = defaultdict(list)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._processes:
+            process.popen.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.popen.wait(15)
+            process.popen.kill()
+            print(process.output)
+        self._executor.shutdown()
+        self.node.destroy_node()
+        self._context.shutdown()
+
+    def start(self, name, *arguments):
+        self._processes.append(Process(self, name, arguments))
+        return self._processes[-1]
+
+    def launch(self, name="run", **arguments):
+        """Double underscores stand for dots."""
+        arguments = {"out": name, "rviz": False, "vcu__ready_s": 0.2, **arguments}
+        pairs = (f"{key.replace('__', '.')}:={value}" for key, value in arguments.items())
+        return self.start(name, "-m", "fsai_sim", "launch", *pairs)
+
+    def watch(self, topic, prefix=""):
+        """The list that the topic's messages are appended to."""
+        received = self.seen[prefix + topic.name]
+        self.node.create_subscription(topic.type, prefix + topic.name, received.append, topic.qos)
+        return received
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE_S
+        while not (value := condition()):
+            assert time.monotonic() < deadline, "gave up waiting"
+            self._executor.spin_once(0.02)
+        return value
+
+    def call(self, name, service=Trigger, /, **fields):
+        if name not in self._clients:
+            self._clients[name] = self.node.create_client(service, name)
+        self.until(self._clients[name].service_is_ready)
+        answer = self._clients[name].call_async(service.Request(**fields))
+        self.until(answer.done)
+        return answer.result()
+
+    def until_moving(self, states, speed=3.0):
+        self.until(lambda: states and states[-1].vx > speed)

@@ -1,0 +1,83 @@
+"""However a launch ends, it says why and leaves no process."""
+
+import signal
+from contextlib import suppress
+
+import psutil
+import pytest
+from rosbags.highlevel import AnyReader
+
+from fsai_sim.nodes import topics
+from helpers import read_telemetry
+
+
+def all_gone(processes):
+    def running(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+        return False
+
+    return not any(map(running, processes.values()))
+
+
+def moving_graph(ros, **arguments):
+    states = ros.watch(topics.STATE)
+    graph = ros.launch(**arguments)
+    ros.until_moving(states)
+    return graph, graph.children()
+
+
+def test_ctrl_c_that_arrives_twice(ros):
+    graph, nodes = moving_graph(ros, record=True)
+    for node in nodes.values():
+        node.send_signal(signal.SIGINT)
+    assert graph.interrupt() == 1
+    assert graph.result.reason == "interrupted"
+    assert all_gone(nodes)
+    assert "Traceback" not in graph.output
+    with AnyReader([graph.folder / "bag"]) as bag:
+        assert bag.topics["/vehicle/state"].msgcount > 50
+
+
+def test_a_node_that_dies_is_named(ros):
+    graph, nodes = moving_graph(ros)
+    nodes["perception"].kill()
+    assert graph.wait() == 1
+    assert "the node perception was ended by signal 9" in graph.output
+    assert all_gone(nodes)
+
+
+def test_nodes_do_not_outlive_a_killed_launcher(ros):
+    graph, nodes = moving_graph(ros)
+    graph.popen.kill()
+    assert ros.until(lambda: all_gone(nodes))
+    assert graph.result.reason == "interrupted"
+
+
+@pytest.mark.parametrize(
+    ("lockstep", "reason"), [(False, "controller_silent"), (True, "controller_timeout")]
+)
+def test_a_killed_controller_brings_the_emergency_brake(ros, lockstep, reason):
+    commands = ros.watch(topics.COMMAND)
+    patience = {"graph__controller_timeout_s": 3} if lockstep else {"speed": 0.5}
+    graph, nodes = moving_graph(ros, lockstep=lockstep, **patience)
+    nodes["lookahead_controller"].kill()
+    assert graph.wait() == 1
+    assert graph.result.reason == reason
+    assert "the node lookahead_controller" in graph.output
+    rows, last = read_telemetry(graph.folder), commands[-1].header.stamp
+    # A command reaches a free-running car a tick or more after the state that it answers.
+    assert (
+        0
+        < rows["t"][rows["vcu_state"] == 4][0] - (last.sec - 1 + last.nanosec / 1e9)
+        < (0.1 if lockstep else 0.2)
+    )
+    assert (rows["brake"][-1], rows["vx"][-1]) == (1, 0)
+
+
+def test_a_hung_controller_ends_a_lockstep_run(ros):
+    graph, nodes = moving_graph(ros, controller="drivers:Hangs", graph__controller_timeout_s=3)
+    assert graph.wait() == 1
+    assert graph.result.reason == "controller_timeout"
+    assert all_gone(nodes)
+    assert "Traceback" not in graph.output
