@@ -30,6 +30,7 @@ Format = Annotated[
 
 @app.command()
 def generate(
+    kind: Annotated[str, typer.Argument(help="random or competition.")] = "random",
     out: Out = None,
     file_format: Format = None,
     seed: options.Seed = None,
@@ -39,7 +40,11 @@ def generate(
     force: options.Force = False,
 ) -> None:
     """Generate a circuit that keeps the rules."""
-    settings = options.configure(config, assignments, track="random", seed=seed, vehicle=vehicle)
+    from fsai_sim.track.sources import is_generated
+
+    if not is_generated(kind):
+        raise unknown_name("generator", kind, ["random", "competition"])
+    settings = options.configure(config, assignments, track=kind, seed=seed, vehicle=vehicle)
     _write(_load(settings), out, file_format, force)
 
 

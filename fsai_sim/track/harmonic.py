@@ -5,23 +5,19 @@ from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter1d
-from scipy.spatial import KDTree
 
 from fsai_sim.errors import InputError
-from fsai_sim.geometry import Floats, Pose, distances_along, lengths
+from fsai_sim.geometry import Floats, distances_along
 from fsai_sim.seeds import random_stream
 from fsai_sim.settings import Settings, within
-from fsai_sim.track.cones import Colour, ConeMap, Cones
-from fsai_sim.track.lane import SPACING_M, resample
+from fsai_sim.track.cones import ConeMap
+from fsai_sim.track.lane import resample
+from fsai_sim.track.layout import circuit_cones, corner_radius_for, from_the_start, overlaps
 from fsai_sim.track.placement import place_cones
-from fsai_sim.track.staging import CIRCUIT_RUN_UP_M
 from fsai_sim.vehicle.parameters import Vehicle
 
 _SAMPLES = 4096
-_CORNER_MARGIN_M = 0.8
 _MAX_LAP_M = 20_000
-_BIG_CONE_OFFSET_M = 0.25
 
 
 class HarmonicSettings(Settings, frozen=True):
@@ -30,10 +26,6 @@ class HarmonicSettings(Settings, frozen=True):
     min_radius_m: Annotated[float, within(1, 500)] | None = None  # None: what suits the car
     width_m: Annotated[float, within(1, 20)] = 3.5
     cone_gap_m: Annotated[float, within(1, 10)] = 4.5
-
-
-def corner_radius_for(vehicle: Vehicle) -> float:
-    return vehicle.turning_radius_m + vehicle.body.width_m / 2 + _CORNER_MARGIN_M
 
 
 def harmonic_curve(seed: int, settings: HarmonicSettings, min_radius_m: float) -> Floats:
@@ -65,35 +57,12 @@ def generate_cones(seed: int, settings: HarmonicSettings, vehicle: Vehicle) -> C
     if not distances_along(curve)[-1] < _MAX_LAP_M:
         raise InputError("the curve has a cusp, or is over 20 km; lower generator.amplitude")
     centre, spacing = resample(np.vstack([curve, curve[:1]]), closed=True)
-    _refuse_overlap(centre, radius, settings.width_m)
-
-    bend = lengths(np.diff(np.vstack([centre[-1:], centre, centre[:1]]), n=2, axis=0))
-    line = int(np.argmin(uniform_filter1d(bend**2, round(24 / spacing), mode="wrap")))
-    centre = np.roll(centre, -line, axis=0)
-    back = -math.ceil((CIRCUIT_RUN_UP_M + vehicle.body.nose_m) / spacing)
-    dx, dy = centre[back + 1] - centre[back - 1]
-    excess = -back * spacing - CIRCUIT_RUN_UP_M - vehicle.body.nose_m
-    centre = (
-        Pose(centre[back, 0], centre[back, 1], math.atan2(dy, dx)).ahead(excess).to_local(centre)
-    )
-
-    widths = np.full((len(centre), 2), settings.width_m / 2)
-    left, right = place_cones(np.hstack([centre, widths]), True, settings.cone_gap_m)
-    along = _BIG_CONE_OFFSET_M * (centre[1] - centre[-1]) / (2 * spacing)
-    big = np.array([cone + step for cone in (left[0], right[0]) for step in (-along, along)])
-    cones = Cones.from_groups(
-        (Colour.BLUE, left[1:]), (Colour.YELLOW, right[1:]), (Colour.BIG_ORANGE, big)
-    )
-    return ConeMap(cones, start=Pose(0.0, 0.0, 0.0))
-
-
-def _refuse_overlap(centre: Floats, radius: float, width: float) -> None:
-    clearance = width + 0.5
-    pairs = KDTree(centre).query_pairs(clearance, output_type="ndarray")
-    apart = pairs[:, 1] - pairs[:, 0]
-    along = np.minimum(apart, len(centre) - apart) * SPACING_M
-    if radius <= width / 2 or np.any(along > math.pi * clearance):
+    if radius <= settings.width_m / 2 or overlaps(centre, settings.width_m):
         raise InputError(
             "the lane would overlap itself; lower generator.amplitude or generator.width_m, "
             "or raise generator.min_radius_m"
         )
+    centre = from_the_start(centre, spacing, vehicle.body.nose_m)
+    widths = np.full((len(centre), 2), settings.width_m / 2)
+    left, right = place_cones(np.hstack([centre, widths]), True, settings.cone_gap_m)
+    return circuit_cones(centre, left, right)

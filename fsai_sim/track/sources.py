@@ -1,11 +1,15 @@
 """The one way in: from what a user typed as `track` to a Track."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from fsai_sim.errors import InputError, blaming, unknown_name
 from fsai_sim.track.build import build_track
 from fsai_sim.track.clearance import clearance_warnings
+from fsai_sim.track.competition import CompetitionSettings, competition_draws
+from fsai_sim.track.cones import ConeMap
 from fsai_sim.track.events import acceleration_layout, skidpad_layout
 from fsai_sim.track.formats import read_cone_map
 from fsai_sim.track.harmonic import HarmonicSettings, generate_cones
@@ -14,10 +18,16 @@ from fsai_sim.track.rules import TrackRules, broken_rules
 from fsai_sim.vehicle.parameters import Vehicle, load_vehicle
 
 _LAYOUTS = {"skidpad": skidpad_layout, "acceleration": acceleration_layout}
+_GENERATORS = ("random", "competition")
+_MAX_DRAWS = 100
+
+
+def is_generated(source: str) -> bool:
+    return source.partition(":")[0] in _GENERATORS
 
 
 def is_built_in(source: str) -> bool:
-    return source in _LAYOUTS or source.partition(":")[0] == "random"
+    return source in _LAYOUTS or is_generated(source)
 
 
 def load_track(
@@ -26,32 +36,54 @@ def load_track(
     *,
     seed: int = 0,
     generator: HarmonicSettings | None = None,
+    competition: CompetitionSettings | None = None,
     rules: TrackRules | None = None,
 ) -> Track:
-    """A file, `random` (which takes `seed`), `random:SEED`, `skidpad` or `acceleration`."""
-    vehicle = vehicle or load_vehicle()
+    """A file, `skidpad`, `acceleration`, or `random` or `competition` with an optional `:SEED`."""
+    vehicle, rules = vehicle or load_vehicle(), rules or TrackRules()
     source = str(source)
     if not is_built_in(source):
         return _load_file(Path(source).expanduser(), vehicle)
     if source in _LAYOUTS:
         return build_track(source, _LAYOUTS[source](), vehicle.body)
-    _, colon, own_seed = source.partition(":")
+    kind, colon, own_seed = source.partition(":")
     if colon and not (own_seed.isdecimal() and len(own_seed) < 20):
         raise InputError(f"track {source!r}: the seed must be a whole number from 0")
     seed = int(own_seed) if colon else seed
-    name = f"random:{seed}"
+    name = f"{kind}:{seed}"
     with blaming(name):
-        cones = generate_cones(seed, generator or HarmonicSettings(), vehicle)
-        track = build_track(name, cones, vehicle.body)
-        if broken := broken_rules(track, rules or TrackRules()):
-            raise InputError(broken[0])
-    return track
+        if kind == "random":
+            draws = iter([generate_cones(seed, generator or HarmonicSettings(), vehicle)])
+        else:
+            draws = competition_draws(seed, competition or CompetitionSettings(), rules, vehicle)
+        return _first_within_rules(name, islice(draws, _MAX_DRAWS), vehicle, rules)
+
+
+def _first_within_rules(
+    name: str, draws: Iterable[ConeMap], vehicle: Vehicle, rules: TrackRules
+) -> Track:
+    fault = "no circuit of these sizes fits; widen track_rules or lower competition.min_radius_m"
+    for cones in draws:
+        try:
+            track = build_track(name, cones, vehicle.body)
+        except InputError as error:
+            fault = str(error)
+            continue
+        faults = [*broken_rules(track, rules), *track.warnings] or clearance_warnings(
+            track, vehicle
+        )
+        if track.lane.closed and not faults:
+            return track
+        fault = faults[0] if faults else "the cones do not mark a closed lap"
+    raise InputError(fault)
 
 
 def _load_file(path: Path, vehicle: Vehicle) -> Track:
     if not path.suffix and not path.exists():
         raise unknown_name(
-            "track", str(path), ["random", "random:SEED", *_LAYOUTS, "or give a file"]
+            "track",
+            str(path),
+            [*(f"{name}[:SEED]" for name in _GENERATORS), *_LAYOUTS, "or give a file"],
         )
     with blaming(path):
         track = build_track(path.stem, read_cone_map(path, vehicle.body.nose_m), vehicle.body)

@@ -97,10 +97,10 @@ def follow_chains(following: dict[_Link, _Link]) -> list[tuple[list[_Link], bool
     """The paths and cycles in a table of successors; True marks a cycle."""
     remaining = dict(following)
     heads: list[_Link] = sorted(set(following) - set(following.values()))
-    chains = []
-    for head in [*heads, *following]:
+    chains: list[tuple[list[_Link], bool]] = []
+    for head in heads + list(following):
         if head in remaining:
-            chain = [head]
+            chain: list[_Link] = [head]
             while chain[-1] in remaining:
                 chain.append(remaining.pop(chain[-1]))
             closed = chain[-1] == head

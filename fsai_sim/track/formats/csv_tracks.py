@@ -58,7 +58,7 @@ def read_csv_track(text: str) -> ConeMap:
         if max(len(cones), len(centre)) > MAX_CONES or count > 3 * MAX_CONES:
             raise InputError(f"more cones than the limit of {MAX_CONES:,}")
         with blaming(f"line {row.line}"):
-            if "tag" not in row.cells and ("left_width" in row.cells or centre):
+            if "tag" not in row.cells:
                 centre.append(
                     [numbers.read(row, key) for key in ("x", "y", "left_width", "right_width")]
                 )
@@ -68,6 +68,8 @@ def read_csv_track(text: str) -> ConeMap:
             tag = as_word(row.cells.get("tag", ""))
             if tag in NOT_CONES:
                 continue
+            if not tag:
+                raise InputError("no value for tag")
             x, y = numbers.read(row, "x"), numbers.read(row, "y")
             if tag != START_TAG:
                 cones.append((x, y, colour_named(tag)))

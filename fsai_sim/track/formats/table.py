@@ -49,7 +49,7 @@ def read_rows(text: str) -> Iterator[Row]:
                     f"line {line}: {len(cells)} values in {width} columns; "
                     "with decimal commas, separate the columns by semicolons"
                 )
-            yield Row(line, dict(zip(columns, cells, strict=False)))
+            yield Row(line, dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False)))
 
 
 def _find_layout(text: str) -> tuple[str, bool]:
