@@ -10,7 +10,7 @@ import numba
 import numpy as np
 
 from fsai_sim.vehicle import integrator, rows
-from fsai_sim.vehicle.fleet import Fleet
+from fsai_sim.vehicle.fleet import plant_of
 from fsai_sim.vehicle.parameters import load_vehicle
 
 CARS = 4000
@@ -45,7 +45,7 @@ def on_libm(kernel: Any) -> Any:
 
 
 def main() -> None:
-    cars = Fleet(VEHICLE, CARS)
+    cars = plant_of(VEHICLE, CARS)
     rng = np.random.default_rng(0)
     cars.state[rows.VX] = rng.uniform(4, 15, CARS)
     cars.state[rows.STEER] = rng.uniform(-0.15, 0.15, CARS)

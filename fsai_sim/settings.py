@@ -49,7 +49,7 @@ def read_tree(path: Path) -> Tree:
         if not isinstance(tree, dict):
             raise InputError("expected lines of `key: value`")
         version = tree.pop("format", FORMAT)
-        if version != FORMAT:
+        if str(version) != str(FORMAT):
             raise InputError(f"format {version!r} is not one that this release reads ({FORMAT})")
         return tree
 

@@ -18,6 +18,11 @@ def tune_process() -> None:
     atexit.register(gc.freeze)
 
 
+def core_count() -> int:
+    """Those that this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def use_active_environment() -> None:
     """`ros2` runs on the system's Python, which does not see an active virtual environment."""
     if active := os.environ.get("VIRTUAL_ENV"):

@@ -43,6 +43,21 @@ def result_of(**settings):
     return run_race(race_of(**settings))
 
 
+def is_clean(result):
+    return (result.status, result.cones_hit, result.off_course) == ("finished", 0, 0)
+
+
+def reference_results(**settings):
+    """By circuit: the result, and its best lap over the reference."""
+    references = reference_laps()
+    results = {name: result_of(track=str(SHARED / name), **settings) for name in references}
+    assert len(results) == 15
+    return results, {
+        name: min(result.lap_times_s, default=np.inf) / float(references[name]["reference_lap_s"])
+        for name, result in results.items()
+    }
+
+
 def child_environment(**extra):
     """One in which a child process finds the checkout and the tests' controllers."""
     paths = [str(ROOT), str(ROOT / "test"), os.environ.get("PYTHONPATH", "")]

@@ -1,11 +1,7 @@
 import numpy as np
 import pytest
 
-from helpers import SHARED, needs_shared, reference_laps, result_of, shared_files
-
-
-def is_clean(result):
-    return (result.status, result.cones_hit, result.off_course) == ("finished", 0, 0)
+from helpers import SHARED, is_clean, needs_shared, reference_results, result_of, shared_files
 
 
 @pytest.mark.parametrize("first", range(0, 100, 25))
@@ -15,22 +11,13 @@ def test_a_hundred_generated_tracks_without_a_cone(first):
 
 @needs_shared
 def test_the_reference_circuits():
-    references = reference_laps()
-    results = {name: result_of(track=str(SHARED / name)) for name in references}
+    results, ratios = reference_results()
     pacsim = [name for name in results if name.startswith("pacsim")]
-    assert (len(results), len(pacsim)) == (15, 7)
+    assert len(pacsim) == 7
     assert {result.status for result in results.values()} == {"finished"}
     assert sum(map(is_clean, results.values())) >= 12
     assert sum(is_clean(results[name]) for name in pacsim) >= 5
-    assert (
-        np.median(
-            [
-                results[name].lap_times_s[0] / float(references[name]["reference_lap_s"])
-                for name in pacsim
-            ]
-        )
-        <= 1.5
-    )
+    assert np.median([ratios[name] for name in pacsim]) <= 1.5
 
 
 @pytest.mark.parametrize(

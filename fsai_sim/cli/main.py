@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from fsai_sim.cli import race, track
+from fsai_sim.cli import fuzzy, race, track, train
 from fsai_sim.errors import InputError
 from fsai_sim.startup import tune_process
 
@@ -19,7 +19,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(race.race)
+app.command()(train.train)
 app.add_typer(track.app, name="track")
+app.add_typer(fuzzy.app, name="fuzzy")
 
 
 @app.command()

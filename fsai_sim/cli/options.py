@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from fsai_sim.race.config import RunConfig
     from fsai_sim.track.model import Track
 
-TRACK_HELP = "A file, random, random:SEED, skidpad or acceleration."
+TRACK_HELP = "A file, random[:SEED], competition[:SEED], skidpad or acceleration."
 
 Vehicle = Annotated[
     str | None, typer.Option(help="A preset or a YAML file.", show_default="ads_dv")

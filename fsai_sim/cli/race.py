@@ -17,6 +17,7 @@ def race(
     controller: Annotated[
         str | None, typer.Option(help="A name or module:Class.", show_default="lookahead")
     ] = None,
+    policy: Annotated[str | None, typer.Option(help="Race this ONNX policy.")] = None,
     mission: Annotated[
         str | None, typer.Option(help="autocross, trackdrive, skidpad or acceleration.")
     ] = None,
@@ -35,7 +36,7 @@ def race(
     force: options.Force = False,
 ) -> None:
     """Run one race in this process, without ROS."""
-    from fsai_sim.controllers.registry import NO_CONTROLLER
+    from fsai_sim.controllers.registry import OUTSIDE
     from fsai_sim.race.entry import prepare_race
     from fsai_sim.race.result import read_result
     from fsai_sim.race.run_folder import RunFolder
@@ -46,6 +47,7 @@ def race(
         assignments,
         track=track,
         controller=controller,
+        policy=policy,
         mission=mission,
         laps=laps,
         vehicle=vehicle,
@@ -53,8 +55,8 @@ def race(
         map=map_mode,
         seed=seed,
     )
-    if settings.controller == NO_CONTROLLER:
-        raise InputError("controller: none waits for an outside node, which needs `fsai launch`")
+    if settings.controller in OUTSIDE:
+        raise InputError(f"controller: {settings.controller} needs the graph: use `fsai launch`")
     entry = prepare_race(settings)
     folder = RunFolder.create(entry, out, force)
     options.print_warnings(entry.track)

@@ -1,6 +1,14 @@
 """Drivers, and what a team needs to write its own."""
 
-from fsai_sim.controllers.protocol import Briefing, Controller, Observation, Plan
+from fsai_sim.controllers.protocol import Briefing, Controller, Explanation, Observation, Plan
 from fsai_sim.vehicle.command import Command, command_for_acceleration
 
-__all__ = ["Briefing", "Command", "Controller", "Observation", "Plan", "command_for_acceleration"]
+__all__ = [
+    "Briefing",
+    "Command",
+    "Controller",
+    "Explanation",
+    "Observation",
+    "Plan",
+    "command_for_acceleration",
+]

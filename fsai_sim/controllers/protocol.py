@@ -13,6 +13,8 @@ from fsai_sim.vehicle.parameters import Vehicle
 
 MapMode = Literal["known", "perceived"]
 MissionName = Literal["acceleration", "skidpad", "autocross", "trackdrive"]
+# Those with one lane to follow: rays cannot tell which way to go at the skidpad's crossing.
+LANE_MISSIONS = "acceleration", "autocross", "trackdrive"
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,13 @@ class Plan(NamedTuple):
 
     path: Floats  # (n, 2)
     targets: Floats  # (m, 2): the points that the controller aims at
+
+
+class Explanation(NamedTuple):
+    """For display: why the controller did what it did."""
+
+    text: str
+    values: Mapping[str, float]  # each from 0 to 1, drawn as a bar
 
 
 class Controller(Protocol):

@@ -7,14 +7,21 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
+from fsai_sim.controllers.manual import MANUAL
 from fsai_sim.controllers.protocol import Controller, MapMode
 from fsai_sim.errors import InputError, unknown_name
 from fsai_sim.sensors.settings import SensorSettings
 
 ENTRY_POINT_GROUP = "fsai_sim.controllers"
 NO_CONTROLLER = "none"
+# Drivers from outside the simulation, which only the graph can wait for.
+OUTSIDE = NO_CONTROLLER, *MANUAL
 # Also entry points, in setup.py. Listed here so that a bare checkout finds them, and quickly.
-BUILT_IN = {"lookahead": "fsai_sim.controllers.lookahead:LookaheadController"}
+BUILT_IN = {
+    "lookahead": "fsai_sim.controllers.lookahead:LookaheadController",
+    "fuzzy": "fsai_sim.controllers.fuzzy.controller:FuzzyController",
+    "policy": "fsai_sim.controllers.policy.controller:PolicyController",
+}
 
 
 def controller_names() -> dict[str, str]:
@@ -53,3 +60,11 @@ def complete_tuning(
     """The tuning with its defaults filled in, checked by the controller if it knows how."""
     complete = getattr(controller, "complete_tuning", None)
     return dict(complete(tuning, sensors) if complete else tuning)
+
+
+def configure_sensors(
+    controller: type[Controller], tuning: Mapping[str, Any], sensors: SensorSettings
+) -> SensorSettings:
+    """The sensors as the controller needs them."""
+    configure = getattr(controller, "configure_sensors", None)
+    return configure(tuning, sensors) if configure else sensors

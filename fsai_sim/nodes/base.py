@@ -11,10 +11,10 @@ from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 
 from fsai_sim.nodes import messages, topics
-from fsai_sim.nodes.process import Stopped, StopRequest
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.entry import Race
 from fsai_sim.settings import Tree, flatten, to_tree
+from fsai_sim.stopping import Stopped, StopRequest
 from fsai_sim.track.model import Track
 
 POLL_S = 0.1  # how soon an idle node sees a stop request

@@ -8,10 +8,9 @@ from geometry_msgs.msg import Quaternion
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker
 
-from fsai_sim.nodes.markers import BLACK, WHITE, Rgb, colour, deleted_if_empty, marker, points, text
+from fsai_sim.nodes.markers import BLACK, WHITE, Rgb, colour, deleted_if_empty, marker, points
 from fsai_sim.nodes.messages import MAP
 from fsai_sim.nodes.track_scene import PAINT
-from fsai_sim.race.status import Phase, RaceStatus
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.state import CarState
 
@@ -85,32 +84,6 @@ def target_markers(targets: Any) -> list[Marker]:
     )
     dots.points = points([(pose.position.x, pose.position.y) for pose in targets.poses], 0.15)
     return [deleted_if_empty(dots)]
-
-
-def overlay_markers(car: CarState, status: RaceStatus, laps: int) -> list[Marker]:
-    """Two panels of text that ride beside the car."""
-    headline = {
-        Phase.WAITING: car.vcu_state.name,
-        Phase.RACING: f"lap {max(status.lap, 1)} of {laps}",
-        Phase.DNF: f"DNF: {status.reason}",
-    }.get(status.phase, status.phase.name)
-    last = f"{status.lap_times_s[-1]:.2f} s" if status.lap_times_s else "-"
-    race = [
-        car.fault.name if car.fault else headline,
-        f"lap time {status.lap_time_s:.2f} s",
-        f"last lap {last}",
-        f"cones hit {len(status.hit_cones)}",
-    ]
-    motion = [
-        f"speed {car.vx:.1f} m/s",
-        f"lateral {car.ay:+.1f} m/s2",
-        f"yaw rate {car.yaw_rate:+.2f} rad/s",
-        f"checkpoint {math.degrees(status.checkpoint_angle):+.0f} deg",
-    ]
-    return [
-        text("overlay", number, "\n".join(lines), 0.22, WHITE, (-1.0, y, 0.8))
-        for number, (lines, y) in enumerate(((race, 3.4), (motion, -3.4)))
-    ]
 
 
 class Trail:

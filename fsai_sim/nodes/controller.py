@@ -5,16 +5,17 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from fsai_sim.controllers.registry import NO_CONTROLLER
+from fsai_sim.controllers.registry import OUTSIDE
 from fsai_sim.errors import InputError, unknown_name
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
-from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES, StopRequest
+from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES
 from fsai_sim.nodes.sensor_input import Inputs, SensorInput
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.driver import Driver
 from fsai_sim.race.entry import settle_controller
 from fsai_sim.settings import merge, nest
+from fsai_sim.stopping import StopRequest
 
 _PLAN_TICKS = 10  # paths are slow to build, and only for display
 
@@ -35,25 +36,30 @@ class ControllerNode(SimNode):
             self.advertise(topics.PLAN),
             self.advertise(topics.TARGETS),
         )
+        self._explanation_out = self.advertise(topics.EXPLANATION)
         SensorInput(self, config, self._on_tick, lambda: self._command_out.publish(self._last_sent))
-        self._command_out = self.advertise(
-            topics.COMMAND
-        )  # last: it tells the car that all is ready
+        # Last: it tells the car that all is ready.
+        self._command_out = self.advertise(topics.COMMAND)
         self.spin_until()
 
     def _with_parameters(self, config: RunConfig) -> RunConfig:
         given = self.given_parameters()
         name = given.pop("controller", self._own_controller or config.controller)
-        if name == NO_CONTROLLER:
+        if name in OUTSIDE:
             raise InputError("say which controller to run: --ros-args -p controller:=NAME")
         if name != config.controller:
             config = replace(config, controller=name, map=None, tuning={})
+        if "policy" in given:
+            given["tuning.policy"] = given.pop("policy")
         map_mode = given.pop("map", config.map)
         for key in given:
             if not key.startswith("tuning."):
-                raise unknown_name("parameter", key, ["controller", "map", "tuning.KEY"])
+                raise unknown_name("parameter", key, ["controller", "map", "policy", "tuning.KEY"])
         tree = reduce(merge, (nest(*item) for item in given.items()), {"tuning": config.tuning})
-        return settle_controller(replace(config, map=map_mode, tuning=tree["tuning"]))
+        settled = settle_controller(replace(config, map=map_mode, tuning=tree["tuning"]))
+        if settled.sensors != config.sensors:
+            raise InputError(f"{name} needs other sensors: launch the race with controller:={name}")
+        return settled
 
     def _take_seat(self) -> None:
         with self.stop.interruptible():
@@ -67,6 +73,12 @@ class ControllerNode(SimNode):
             command = self._driver.command(inputs.status, inputs.readings, inputs.truth)
         self._last_sent = messages.command_message(command, now, self.get_name())
         self._command_out.publish(self._last_sent)
-        if inputs.status.tick % _PLAN_TICKS == 0 and (plan := self._driver.plan()):
+        if inputs.status.tick % _PLAN_TICKS == 0:
+            self._show_thinking(now)
+
+    def _show_thinking(self, now: int) -> None:
+        if explanation := self._driver.explanation():
+            self._explanation_out.publish(messages.explanation_message(explanation, now))
+        if plan := self._driver.plan():
             self._plan_out.publish(messages.path_message(plan.path, now))
             self._targets_out.publish(messages.targets_message(plan.targets, now))

@@ -6,23 +6,26 @@ import shutil
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from fsai_sim.controllers.registry import NO_CONTROLLER
+from fsai_sim.controllers.registry import NO_CONTROLLER, OUTSIDE
 from fsai_sim.errors import InputError, unknown_name
 from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES
+from fsai_sim.nodes.terminal import own_terminal
 from fsai_sim.race.config import GraphSettings, RunConfig, check_speed, load_config
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.resources import SHARE
-from fsai_sim.settings import Tree, parse_assignments, validate
+from fsai_sim.settings import Tree, merge, parse_assignments, validate
 
 RVIZ = "rviz2"
 ARGUMENTS = {
-    "track": "a file, random, random:SEED, skidpad or acceleration (default: random)",
-    "controller": "a name, module:Class, or none to wait for your own node (default: lookahead)",
+    "track": "a file, random[:SEED], competition[:SEED], skidpad or acceleration (default: random)",
+    "controller": "a name, module:Class, keyboard, joy, or none for your node (default: lookahead)",
+    "policy": "an ONNX file for the controller policy (default: the shipped one)",
     "mission": "autocross, trackdrive, skidpad or acceleration (default: from the track)",
     "laps": "overrides the mission's count",
     "vehicle": "a preset or a YAML file (default: ads_dv)",
@@ -33,14 +36,14 @@ ARGUMENTS = {
     "out": "the run folder (default: a new one under runs/)",
     "force": "overwrite the run in that folder (default: false)",
     "speed": "a factor of real time, or max (default: 1)",
-    "lockstep": "wait for each command (default: true, but false with controller:=none)",
+    "lockstep": "wait for each command (default: true, but false with none, keyboard or joy)",
     "rviz": "start RViz (default: where it and a display exist)",
     "record": "record a rosbag (default: false)",
     "namespace": "for every node, topic, clock and transform (default: none)",
     "auto_start": "select the mission and give Go (default: true)",
     "keep_alive": "stay up after the race, for sim/reset (default: false)",
 }
-_TEXT_ARGUMENTS = ("track", "controller", "vehicle", "sensors")
+_TEXT_ARGUMENTS = ("track", "controller", "policy", "vehicle", "sensors")
 
 
 @dataclass(frozen=True)
@@ -70,14 +73,17 @@ def plan_graph(arguments: Mapping[str, str]) -> Graph:
         Path(given.pop(name)).expanduser() if name in given else None for name in ("config", "out")
     )
     force = validate(given.pop("force", False), bool, "force")
-    # Sorted, so that a preset comes before the settings that adjust it.
-    config = load_config(
-        file, [_override(name, given[name]) for name in sorted(given, key=lambda n: "." in n)]
+    # A preset comes before the settings that adjust it.
+    named = reduce(
+        merge, (_override(name, given[name]) for name in given if "." not in name), Tree()
     )
+    dotted = [_override(name, given[name]) for name in given if "." in name]
+    config = load_config(file, [named, *dotted])
     race = prepare_race(settle_graph(config))
     graph = race.config.graph
     if graph.rviz and not shutil.which(RVIZ):
         raise InputError("rviz: rviz2 is not installed, or its ROS 2 distribution is not sourced")
+    terminal = {"terminal": Path(own_terminal())} if config.controller == "keyboard" else {}
     folder = RunFolder.create(race, out, force)
     for warning in race.track.warnings:
         print(f"warning: {race.track.name}: {warning}", file=sys.stderr)
@@ -93,7 +99,9 @@ def plan_graph(arguments: Mapping[str, str]) -> Graph:
         node("visualizer"),
     ]
     if config.controller != NO_CONTROLLER:
-        processes.append(node(CONTROLLER_EXECUTABLES.get(config.controller, "controller")))
+        processes.append(
+            node(CONTROLLER_EXECUTABLES.get(config.controller, "controller"), **terminal)
+        )
     if graph.record:
         processes.append(node("recorder", run_folder=folder.path))
     if graph.rviz or (graph.rviz is None and _can_show_rviz()):
@@ -107,7 +115,7 @@ def plan_graph(arguments: Mapping[str, str]) -> Graph:
 
 def settle_graph(config: RunConfig) -> RunConfig:
     graph = config.graph
-    lockstep = config.controller != NO_CONTROLLER if graph.lockstep is None else graph.lockstep
+    lockstep = config.controller not in OUTSIDE if graph.lockstep is None else graph.lockstep
     check_speed(graph.speed, lockstep)
     return replace(config, graph=replace(graph, lockstep=lockstep))
 

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 
 from fsai_sim.errors import InputError
 from fsai_sim.nodes.graph import RVIZ, Process, plan_graph
-from fsai_sim.nodes.process import LAUNCHER_VARIABLE, StopRequest
 from fsai_sim.nodes.supervisor import Supervisor
+from fsai_sim.stopping import LAUNCHER_VARIABLE, StopRequest
 
 _POLL_S = 0.05
 _GRACE_S = 8.0

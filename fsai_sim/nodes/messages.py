@@ -21,6 +21,7 @@ from std_msgs.msg import Header, String
 
 from fsai_sim import msg
 from fsai_sim.clock import TICKS_PER_SECOND
+from fsai_sim.controllers.protocol import Explanation
 from fsai_sim.geometry import Floats, Pose, round_yaw
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.status import Phase, RaceStatus
@@ -274,6 +275,15 @@ def command_message(command: Command, now: int, sender: str) -> Any:
 
 def command_from(message: Any) -> Command:
     return Command(message.steering_angle, message.throttle, message.brake)
+
+
+def explanation_message(explanation: Explanation, now: int) -> Any:
+    return msg.Explanation(
+        header=header(now, BASE_LINK),
+        text=explanation.text,
+        names=list(explanation.values),
+        values=_doubles(list(explanation.values.values())),
+    )
 
 
 def path_message(points: Floats, now: int) -> Path:

@@ -12,8 +12,8 @@ from launch_ros.actions import Node
 
 from fsai_sim.errors import InputError
 from fsai_sim.nodes.graph import ARGUMENTS, Process, plan_graph
-from fsai_sim.nodes.process import LAUNCHER_VARIABLE
 from fsai_sim.nodes.supervisor import Supervisor
+from fsai_sim.stopping import LAUNCHER_VARIABLE
 
 
 def race_actions() -> list[Any]:

@@ -18,6 +18,8 @@ class Supervisor:
         name = process.executable
         if name == RVIZ:
             return
+        if status == -signal.SIGALRM:  # it had finished, and hung while leaving the graph
+            status = 0
         if self.stopping:
             if status > 0:  # not those that the launcher's own signal ended
                 self._report(name, status)
@@ -25,7 +27,7 @@ class Supervisor:
         if status != 0 or not (process.is_controller or name == "referee"):
             self._report(name, status)
         # The car outlives its controller: it brakes and retires, or another one takes over.
-        self.stopping = not process.is_controller or status == 2
+        self.stopping = not process.is_controller or status == 2 or name == "keyboard"
 
     def conclude(self) -> int:
         """Print the result, and give the launch's exit status."""

@@ -7,7 +7,7 @@ from geometry_msgs.msg import PoseArray
 from nav_msgs.msg import Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import Imu, LaserScan
+from sensor_msgs.msg import Imu, Joy, LaserScan
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
@@ -45,12 +45,14 @@ COMMAND = Topic("command", msg.DriveCommand)
 ACKERMANN = Topic("cmd", AckermannDriveStamped)
 PLAN = Topic("plan", Path, QoSProfile(depth=100))
 TARGETS = Topic("plan/targets", PoseArray, QoSProfile(depth=100))
+EXPLANATION = Topic("explanation", msg.Explanation, QoSProfile(depth=100))
 RACE_STATUS = Topic("race/status", msg.RaceStatus)
 VIZ_CONES = Topic("viz/cones", MarkerArray, LATCHED)
 VIZ_LANE = Topic("viz/lane", MarkerArray, LATCHED)
-VIZ_CAR, VIZ_DETECTIONS, VIZ_RAYS, VIZ_TARGETS, VIZ_TRAIL, VIZ_OVERLAY = (
+VIZ_CAR, VIZ_DETECTIONS, VIZ_RAYS, VIZ_TARGETS, VIZ_TRAIL, VIZ_OVERLAY, VIZ_EXPLANATION = (
     Topic(f"viz/{name}", MarkerArray, QoSProfile(depth=10))
-    for name in ("car", "detections", "rays", "targets", "trail", "overlay")
+    for name in ("car", "detections", "rays", "targets", "trail", "overlay", "explanation")
 )
 
 ALL = [value for value in list(globals().values()) if isinstance(value, Topic)]
+JOY = Topic("joy", Joy)  # another program's, and so not among them

@@ -19,7 +19,14 @@ class TrackGenerator(SimNode):
         )
         race = prepare_race(settle_graph(config))
         self.show_settings(
-            race.config, "track", "mission", "laps", "seed", "generator", "track_rules"
+            race.config,
+            "track",
+            "mission",
+            "laps",
+            "seed",
+            "generator",
+            "competition",
+            "track_rules",
         )
         self.advertise(topics.TRACK).publish(messages.track_message(race.track))
         self.advertise(topics.CONFIG).publish(messages.config_message(race.config))

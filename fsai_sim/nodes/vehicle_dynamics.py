@@ -11,7 +11,7 @@ from typing import Any
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rosgraph_msgs.msg import Clock
 
-from fsai_sim.controllers.registry import NO_CONTROLLER
+from fsai_sim.controllers.registry import OUTSIDE
 from fsai_sim.errors import InputError
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
@@ -33,7 +33,7 @@ class VehicleDynamics(SimNode):
     def run(self) -> None:
         race = self._race = self.await_race()
         graph = self._graph = race.config.graph
-        self._has_own_controller = race.config.controller != NO_CONTROLLER
+        self._has_own_controller = race.config.controller not in OUTSIDE
         self.show_settings(race.config, "vehicle", "vcu", "control")
         self.world = World(race, graph.auto_start)
         self.pacer = Pacer(

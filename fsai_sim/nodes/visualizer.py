@@ -8,12 +8,19 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from visualization_msgs.msg import Marker, MarkerArray
 
-from fsai_sim.nodes import car_scene, messages, topics, track_scene
+from fsai_sim.nodes import car_scene, messages, overlay, topics, track_scene
 from fsai_sim.nodes.base import SimNode
 
 _FRAME_S = 0.05
 _SAMPLED = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-_INPUTS = topics.STATE, topics.RACE_STATUS, topics.CONES, topics.RAYS, topics.TARGETS
+_INPUTS = (
+    topics.STATE,
+    topics.RACE_STATUS,
+    topics.CONES,
+    topics.RAYS,
+    topics.TARGETS,
+    topics.EXPLANATION,
+)
 
 
 class Visualizer(SimNode):
@@ -70,7 +77,7 @@ class Visualizer(SimNode):
         if self._is_watched(topics.VIZ_TRAIL):
             self._show(topics.VIZ_TRAIL, self._trail.extend(car))
         if self._is_watched(topics.VIZ_OVERLAY):
-            self._show(topics.VIZ_OVERLAY, car_scene.overlay_markers(car, status, self._race.laps))
+            self._show(topics.VIZ_OVERLAY, overlay.telemetry_markers(car, status, self._race.laps))
 
     def _draw_senses(self) -> None:
         rays = partial(car_scene.ray_markers, reach=self._race.config.sensors.rays.range_m)
@@ -78,6 +85,7 @@ class Visualizer(SimNode):
             (topics.CONES, topics.VIZ_DETECTIONS, car_scene.detection_markers),
             (topics.RAYS, topics.VIZ_RAYS, rays),
             (topics.TARGETS, topics.VIZ_TARGETS, car_scene.target_markers),
+            (topics.EXPLANATION, topics.VIZ_EXPLANATION, overlay.explanation_markers),
         ):
             if source.name in self._fresh and self._is_watched(output):
                 self._show(output, draw(self._newest[source.name]))

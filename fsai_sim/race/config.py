@@ -24,6 +24,7 @@ from fsai_sim.settings import (
     validate,
     within,
 )
+from fsai_sim.track.competition import CompetitionSettings
 from fsai_sim.track.harmonic import HarmonicSettings
 from fsai_sim.track.rules import TrackRules
 from fsai_sim.vehicle.ackermann import AckermannMode
@@ -73,6 +74,7 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     vcu: VcuSettings = VcuSettings()
     rules: Rules = Rules()
     generator: HarmonicSettings = HarmonicSettings()
+    competition: CompetitionSettings = CompetitionSettings()
     track_rules: TrackRules = TrackRules()
     graph: GraphSettings = GraphSettings()
 
@@ -117,6 +119,13 @@ def config_text(config: RunConfig) -> str:
 def _overlay(tree: Tree, layer: Mapping[str, Any]) -> Tree:
     """`vehicle: NAME` is short for `vehicle: {preset: NAME}`. A preset replaces its section."""
     layer = {key: value for key, value in layer.items() if value is not None or key not in _PRESETS}
+    if "policy" in layer:
+        chosen = {"controller": "policy", "tuning": {"policy": layer.pop("policy")}}
+        if layer.get("controller", "policy") != "policy":
+            raise InputError(
+                f"policy: a file is for the controller policy, not {layer['controller']}"
+            )
+        layer = merge(layer, chosen)
     for section in _PRESETS:
         if isinstance(layer.get(section), str):
             layer[section] = {"preset": layer[section]}
@@ -129,9 +138,10 @@ def _overlay(tree: Tree, layer: Mapping[str, Any]) -> Tree:
 
 def _beside(folder: Path, layer: Tree) -> Tree:
     """Paths in a file are relative to that file, where that finds something."""
-    for key in ("track", *_PRESETS):
+    for key in ("track", "policy", "tuning", *_PRESETS):
         value = layer.get(key)
         holder, name = (value, "preset") if isinstance(value, dict) else (layer, key)
+        name = "policy" if key == "tuning" and "policy" in holder else name
         if isinstance(holder.get(name), str) and (folder / holder[name]).is_file():
             holder[name] = str(folder / holder[name])
     return layer

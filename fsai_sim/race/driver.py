@@ -5,7 +5,7 @@ from copy import deepcopy
 import numpy as np
 
 from fsai_sim.clock import to_seconds
-from fsai_sim.controllers.protocol import Briefing, Observation, Plan
+from fsai_sim.controllers.protocol import Briefing, Explanation, Observation, Plan
 from fsai_sim.controllers.registry import find_controller
 from fsai_sim.geometry import Pose, round_yaw
 from fsai_sim.race.config import RunConfig
@@ -61,6 +61,9 @@ class Driver:
         if not isinstance(answer, Command):
             raise TypeError(f"step() must return a Command, not {type(answer).__name__}")
         return Command(*map(float, answer))
+
+    def explanation(self) -> Explanation | None:
+        return getattr(self.controller, "explanation", None)
 
     def plan(self) -> Plan | None:
         plan = getattr(self.controller, "plan", None)

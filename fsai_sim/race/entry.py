@@ -5,16 +5,20 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from fsai_sim.controllers.manual import MANUAL
 from fsai_sim.controllers.protocol import MissionName
 from fsai_sim.controllers.registry import (
     NO_CONTROLLER,
+    OUTSIDE,
     complete_tuning,
+    configure_sensors,
     find_controller,
     supported_maps,
 )
 from fsai_sim.errors import InputError
 from fsai_sim.race.config import RunConfig
 from fsai_sim.sensors.suite import SensorSuite
+from fsai_sim.settings import to_tree, validate
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_built_in, load_track
 
@@ -47,7 +51,7 @@ class Race:
 def prepare_race(config: RunConfig) -> Race:
     """Raises `InputError` for anything that would stop the race from starting."""
     config = settle_controller(config)
-    if config.track == "random" and config.mission in ("skidpad", "acceleration"):
+    if config.track in ("random", "competition") and config.mission in ("skidpad", "acceleration"):
         config = replace(config, track=config.mission)
     track = load_configured_track(config)
     if not is_built_in(config.track):
@@ -63,6 +67,10 @@ def prepare_race(config: RunConfig) -> Race:
         raise InputError(
             f"laps: {track.name} is not a closed lap; it is driven as {race.laps} lap(s)"
         )
+    if config.controller not in OUTSIDE:
+        missions = getattr(find_controller(config.controller), "missions", (race.mission,))
+        if race.mission not in missions:
+            raise InputError(f"mission: {config.controller} drives only {', '.join(missions)}")
     return Race(replace(config, mission=race.mission, laps=race.laps), track)
 
 
@@ -72,17 +80,22 @@ def load_configured_track(config: RunConfig) -> Track:
         config.vehicle,
         seed=config.seed,
         generator=config.generator,
+        competition=config.competition,
         rules=config.track_rules,
     )
 
 
 def settle_controller(config: RunConfig) -> RunConfig:
-    """Fill in the controller's own map and tuning."""
+    """Fill in the controller's own map, sensors and tuning."""
     if config.controller == NO_CONTROLLER:
         return config
+    if config.controller in MANUAL:
+        tuning = validate(config.tuning, MANUAL[config.controller], "tuning")
+        return replace(config, tuning=to_tree(tuning))
     controller = find_controller(config.controller)
     maps = supported_maps(controller)
     if config.map not in (None, *maps):
         raise InputError(f"map: {config.controller} drives with map={' or '.join(maps)} only")
-    tuning = complete_tuning(controller, config.tuning, config.sensors)
-    return replace(config, map=config.map or maps[0], tuning=tuning)
+    sensors = configure_sensors(controller, config.tuning, config.sensors)
+    tuning = complete_tuning(controller, config.tuning, sensors)
+    return replace(config, map=config.map or maps[0], sensors=sensors, tuning=tuning)

@@ -1,6 +1,7 @@
 """Rays against the lane's edges."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -9,8 +10,17 @@ from fsai_sim.jit import compiled_for, inline, kernel
 from fsai_sim.nearby import Nearby
 from fsai_sim.sensors.readings import Rays
 from fsai_sim.sensors.settings import RaySettings
+from fsai_sim.vehicle.trigonometry import cos_and_sin
 
 _SEAM = 1e-9  # so that no ray slips between two segments, at the cone that they share
+_GROUP = 24  # rays cast together: a fixed count compiles to whole vectors
+RAY_SCRATCH = 3 * _GROUP
+
+
+def fan_of(angles: Floats) -> Floats:
+    """Rows of cosines and sines, padded to whole groups."""
+    padded = np.resize(angles, math.ceil(len(angles) / _GROUP) * _GROUP)
+    return np.array([np.cos(padded), np.sin(padded)])
 
 
 @inline
@@ -23,22 +33,43 @@ def distance_to_segment(dx: float, dy: float, x1: float, y1: float, x2: float, y
     return distance if (distance >= 0.0) & (share >= -_SEAM) & (share <= 1.0 + _SEAM) else math.inf
 
 
-@kernel
+@inline
 def cast_rays(
-    x: float, y: float, yaw: float, angles: Floats, edges: Floats, candidates: Indices, reach: float
+    x: float,
+    y: float,
+    yaw: float,
+    fan: Floats,
+    edges: Floats,
+    candidates: Iterable[int],
+    reach: float,
+    scratch: Floats,
+    ranges: Floats,
+) -> None:
+    """Fill `ranges` with the distances to the nearest of the candidate edges."""
+    cos, sin = cos_and_sin(yaw)
+    for first in range(0, len(ranges), _GROUP):
+        for ray in range(_GROUP):
+            forward, left = fan[0, first + ray], fan[1, first + ray]
+            scratch[ray] = cos * forward - sin * left
+            scratch[_GROUP + ray] = sin * forward + cos * left
+            scratch[2 * _GROUP + ray] = math.inf
+        for edge in candidates:
+            x1, y1 = edges[edge, 0] - x, edges[edge, 1] - y
+            x2, y2 = edges[edge, 2] - x, edges[edge, 3] - y
+            for ray in range(_GROUP):
+                distance = distance_to_segment(scratch[ray], scratch[_GROUP + ray], x1, y1, x2, y2)
+                scratch[2 * _GROUP + ray] = min(scratch[2 * _GROUP + ray], distance)
+        for ray in range(min(_GROUP, len(ranges) - first)):
+            nearest = scratch[2 * _GROUP + ray]
+            ranges[first + ray] = nearest if nearest <= reach else math.inf
+
+
+@kernel
+def _cast(
+    x: float, y: float, yaw: float, fan: Floats, edges: Floats, near: Indices, reach: float, n: int
 ) -> Floats:
-    dx, dy = np.cos(yaw + angles), np.sin(yaw + angles)
-    ranges = np.full(len(angles), math.inf)
-    for edge in candidates:
-        x1, y1, x2, y2 = (
-            edges[edge, 0] - x,
-            edges[edge, 1] - y,
-            edges[edge, 2] - x,
-            edges[edge, 3] - y,
-        )
-        for ray in range(len(angles)):
-            distance = distance_to_segment(dx[ray], dy[ray], x1, y1, x2, y2)
-            ranges[ray] = min(ranges[ray], distance if distance <= reach else math.inf)
+    ranges = np.empty(n)
+    cast_rays(x, y, yaw, fan, edges, near, reach, np.empty(RAY_SCRATCH), ranges)
     return ranges
 
 
@@ -51,12 +82,14 @@ class RaySensor:
         self._nearby = Nearby((edges[:, :2] + edges[:, 2:]) / 2, settings.range_m + longest / 2)
         self._rng = rng
         near = self._nearby.around(0, 0)
-        self._cast = compiled_for(cast_rays, 0.0, 0.0, 0.0, self._angles, self._edges, near, 0.0)
+        self._fan = fan_of(self._angles)
+        self._cast = compiled_for(_cast, 0.0, 0.0, 0.0, self._fan, self._edges, near, 0.0, 0)
 
     def measure(self, tick: int, pose: Pose) -> Rays:
         settings = self._settings
         x, y, yaw = pose.ahead(settings.mount_x_m)
         near = self._nearby.around(x, y)
-        ranges = self._cast(x, y, yaw, self._angles, self._edges, near, settings.range_m)
+        count = len(self._angles)
+        ranges = self._cast(x, y, yaw, self._fan, self._edges, near, settings.range_m, count)
         ranges += self._rng.normal(0.0, settings.noise_m, len(ranges))
         return Rays(tick, self._angles, np.maximum(ranges, 0.0))

@@ -11,18 +11,19 @@ DEFAULT_SENSORS = "default"
 
 _Rate = Annotated[float, within(0.1, 100)]
 _Delay = Annotated[float, within(0, 2)]
-_Range = Annotated[float, within(0.1, 500)]
+Range = Annotated[float, within(0.1, 500)]
 _View = Annotated[float, within(1, 360)]
 _Noise = Annotated[float, within(0, 5)]
 _Share = Annotated[float, within(0, 1)]
-_Mount = Annotated[float, within(-5, 5)]
+Mount = Annotated[float, within(-5, 5)]
 _Angle = Annotated[float, within(-180, 180)]
+RayAngles = Annotated[tuple[_Angle, ...], msgspec.Meta(min_length=1, max_length=1000)]
 
 
 class ConeSettings(Settings, frozen=True):
     rate_hz: _Rate
     delay_s: _Delay
-    range_m: _Range
+    range_m: Range
     view_deg: _View
     colour_range_m: Annotated[float, within(0, 500)]
     range_noise_m: _Noise
@@ -41,11 +42,11 @@ class ConeSettings(Settings, frozen=True):
 
 
 class RaySettings(Settings, frozen=True):
-    angles_deg: Annotated[tuple[_Angle, ...], msgspec.Meta(min_length=1, max_length=1000)]
+    angles_deg: RayAngles
     delay_s: _Delay
-    range_m: _Range
+    range_m: Range
     noise_m: _Noise
-    mount_x_m: _Mount
+    mount_x_m: Mount
 
     def __post_init__(self) -> None:
         require_whole_ticks("delay_s", self.delay_s)
@@ -58,9 +59,9 @@ class LidarSettings(Settings, frozen=True):
     rate_hz: _Rate
     beams: Annotated[int, within(2, 20_000)]
     view_deg: _View
-    range_m: _Range
+    range_m: Range
     noise_m: _Noise
-    mount_x_m: _Mount
+    mount_x_m: Mount
 
     def __post_init__(self) -> None:
         require_whole_ticks("1 / rate_hz", 1 / self.rate_hz)

@@ -27,3 +27,10 @@ def command_for_acceleration(
         return Command(steering_angle, 0.0, min(-needed / vehicle.brakes.deceleration_mps2, 1.0))
     torque = needed * vehicle.mass_kg * vehicle.wheel_radius_m / vehicle.drive.axle_count
     return Command(steering_angle, torque / max(vehicle.drive.axle_torque_nm, torque), 0.0)
+
+
+def braking_to_stop(vehicle: Vehicle, steering_angle: float, speed: float) -> float:
+    """The brake, from 0 to 1, that stops the car soon without spinning it in a corner."""
+    cornering = speed**2 * abs(math.tan(steering_angle)) / vehicle.wheelbase_m
+    spare = max(0.85 - cornering / vehicle.grip_mps2, 0.3)
+    return min(spare * vehicle.grip_mps2 / vehicle.brakes.deceleration_mps2, 1.0)

@@ -1,9 +1,11 @@
 """Many cars of one kind, stepped together. A single car is a fleet of one."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fsai_sim.clock import to_ticks
-from fsai_sim.geometry import Floats
+from fsai_sim.geometry import Floats, Indices
 from fsai_sim.jit import compiled_for, kernel
 from fsai_sim.vehicle.actuators import (
     Limits,
@@ -14,7 +16,7 @@ from fsai_sim.vehicle.actuators import (
     torque_caps_of,
     turn_rack,
 )
-from fsai_sim.vehicle.bicycle import chassis_of, substeps_for
+from fsai_sim.vehicle.bicycle import Chassis, chassis_of, substeps_for
 from fsai_sim.vehicle.integrator import move
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.rows import (
@@ -30,50 +32,67 @@ from fsai_sim.vehicle.rows import (
 )
 
 
+class Plant(NamedTuple):
+    """A fleet in the form that kernels take. Each array has a column for each car."""
+
+    chassis: Chassis
+    limits: Limits
+    substeps: int
+    torque_caps: Floats
+    state: Floats
+    commands: Floats  # three finite rows: steering angle, throttle, brake
+    steer_queue: Floats
+    tick: Indices  # one element, so that kernels can count
+
+
+def plant_of(vehicle: Vehicle, size: int) -> Plant:
+    state = np.zeros((ROWS, size))
+    state[[GRIP_SCALE, MASS_SCALE]] = 1.0
+    return Plant(
+        chassis_of(vehicle),
+        limits_of(vehicle),
+        substeps_for(vehicle),
+        torque_caps_of(vehicle),
+        state,
+        np.zeros((3, size)),
+        np.zeros((to_ticks(vehicle.steering.delay_s) + 1, size)),
+        np.zeros(1, np.intp),
+    )
+
+
 class Fleet:
     def __init__(self, vehicle: Vehicle, size: int) -> None:
-        self._state = np.zeros((ROWS, size))
-        self._state[[GRIP_SCALE, MASS_SCALE]] = 1.0
-        self.chassis = chassis_of(vehicle)
-        self.limits = limits_of(vehicle)
-        self.substeps = substeps_for(vehicle)
-        self._torque_caps = torque_caps_of(vehicle)
-        self._steer_queue = np.zeros((to_ticks(vehicle.steering.delay_s) + 1, size))
-        self._tick = 0
-        self._commands = np.zeros((3, size))
-        self._actuate = compiled_for(
-            actuate,
-            self.limits,
-            self._torque_caps,
-            self._state,
-            self._steer_queue,
-            0,
-            self._commands,
-        )
-        self._move = compiled_for(move, self.chassis, self.limits, self._state, self.substeps)
+        self.plant = plant_of(vehicle, size)
+        self._advance = compiled_for(advance, self.plant)
 
     @property
     def state(self) -> Floats:
         """A row for each quantity and a column for each car. Write to it to place the cars."""
-        return self._state
+        return self.plant.state
 
     def step(self, commands: Floats) -> None:
         """Advance one tick. `commands` has three finite rows: steering angle, throttle, brake."""
-        self._commands[:] = commands
-        self._actuate(
-            self.limits,
-            self._torque_caps,
-            self._state,
-            self._steer_queue,
-            self._tick,
-            self._commands,
-        )
-        self._move(self.chassis, self.limits, self._state, self.substeps)
-        self._tick += 1
+        self.plant.commands[:] = commands
+        self._advance(self.plant)
 
 
 @kernel
-def actuate(
+def advance(plant: Plant) -> None:
+    """One tick, with the commands as they stand."""
+    _actuate(
+        plant.limits,
+        plant.torque_caps,
+        plant.state,
+        plant.steer_queue,
+        plant.tick[0],
+        plant.commands,
+    )
+    move(plant.chassis, plant.limits, plant.state, plant.substeps)
+    plant.tick[0] += 1
+
+
+@kernel
+def _actuate(
     limits: Limits, torque_caps: Floats, state: Floats, queue: Floats, tick: int, commands: Floats
 ) -> None:
     cars = state.shape[1]

@@ -22,7 +22,7 @@ _domains = itertools.count(os.getpid())
 
 
 class Process:
-    def __init__(self, domain, name, arguments):
+    def __init__(self, domain, name, arguments, stdin):
         self.domain, self.folder = domain, domain.folder / name
         self._log = domain.folder / f"{name}.log"
         with self._log.open("w") as log:
@@ -30,6 +30,7 @@ class Process:
                 [sys.executable, *map(str, arguments)],
                 cwd=domain.folder,
                 env=child_environment(ROS_DOMAIN_ID=str(domain.number)),
+                stdin=stdin,
                 stdout=log,
                 stderr=log,
             )
@@ -81,15 +82,15 @@ class Domain:
         self.node.destroy_node()
         self._context.shutdown()
 
-    def start(self, name, *arguments):
-        self._processes.append(Process(self, name, arguments))
+    def start(self, name, *arguments, stdin=subprocess.DEVNULL):
+        self._processes.append(Process(self, name, arguments, stdin))
         return self._processes[-1]
 
-    def launch(self, name="run", **arguments):
+    def launch(self, name="run", stdin=subprocess.DEVNULL, **arguments):
         """Double underscores stand for dots."""
         arguments = {"out": name, "rviz": False, "vcu__ready_s": 0.2, **arguments}
         pairs = (f"{key.replace('__', '.')}:={value}" for key, value in arguments.items())
-        return self.start(name, "-m", "fsai_sim", "launch", *pairs)
+        return self.start(name, "-m", "fsai_sim", "launch", *pairs, stdin=stdin)
 
     def watch(self, topic, prefix=""):
         """The list that the topic's messages are appended to."""

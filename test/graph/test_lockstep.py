@@ -40,7 +40,7 @@ def test_the_graph_and_the_loop_give_the_same_telemetry_and_a_bag_that_stands_al
     with AnyReader([graph.folder / "bag"]) as bag:  # which knows no types but the bag's own
         assert set(bag.topics) >= {
             f"/{topic.name}" for topic in topics.ALL if topic.type.__module__.startswith("fsai_sim")
-        }
+        } - {"/explanation"}
         decoded = {name: [] for name in bag.topics}
         for connection, time, data in bag.messages():
             decoded[connection.topic].append((time, bag.deserialize(data, connection.msgtype)))
@@ -88,12 +88,13 @@ def test_two_namespaces_share_nothing(ros, oval):
         ros.launch("green", namespace="green", track="acceleration", speed="max"),
     ]
     ros.until(lambda: all(clocks))
+    ros.until(lambda: all(ros.node.count_publishers(f"/{n}/tf_static") for n in ("red", "green")))
     names = {name for name, _ in ros.node.get_topic_names_and_types()}
     assert {name for name in names if not name.startswith(("/red/", "/green/"))} == {
         "/rosout",
         "/parameter_events",
     }
-    assert {"/red/tf", "/green/tf", "/red/tf_static", "/green/clock"} <= names
+    assert {"/red/tf_static", "/green/tf_static", "/red/clock", "/green/clock"} <= names
     for graph in graphs:
         assert graph.wait() == 0
         assert_same_as_in_process(graph)

@@ -1,6 +1,7 @@
 """What a running graph publishes: to RViz, through TF, and as parameters."""
 
 import math
+import re
 from collections import Counter
 
 import numpy as np
@@ -38,7 +39,8 @@ def ros(tmp_path_factory):
         domain.track = load_track(path)
         states = domain.watch(topics.STATE)
         domain.launch(track=path, sensors="noiseless", laps=50)
-        domain.until(lambda: states)
+        domain.until(lambda: states and states[-1].vx)
+        domain.start("standby", "-m", "fsai_sim.nodes", "fuzzy_controller")
         for topic in topics.ALL:
             if topic is not topics.STATE:
                 domain.watch(topic)
@@ -72,6 +74,15 @@ def test_each_display_matches_its_topic(ros, display):
         while frame in parents:
             frame = parents[frame]
         assert frame == VIEW["Global Options"]["Fixed Frame"]
+
+
+def test_the_fuzzy_driver_explains_itself(ros):
+    said = ros.seen["explanation"][-1]
+    assert said.names[:4] == ["left red", "left yellow", "left green", "front red"]
+    assert np.reshape(said.values, (3, 3)).sum(axis=1) == pytest.approx(1)
+    assert re.match(r"if left \w+, front \w+, right \w+\nthen .+ and .+ \(strength", said.text)
+    drawn = Counter(marker.ns for marker in ros.seen["viz/explanation"][-1].markers)
+    assert drawn == {"text": 1, "bars": 9, "names": 9}
 
 
 def test_there_is_a_chase_view_and_a_top_view():

@@ -1,0 +1,26 @@
+# `fsai train race`. docs/learning.md explains each key.
+format: 1
+task: race
+steps: 2.0e+8
+cars: 2048
+advance_at: 0.6
+ppo:
+  hidden: [128, 128]
+  horizon: 32
+  minibatch: 4096
+  epochs: 2
+  learning_rate: 0.001
+  entropy: 0.002
+  gamma: 0.99
+  gae_lambda: 0.95
+  clip: 0.2
+  initial_std: 0.6
+env:
+  tracks:  # each set is a stage, and joins those before it
+    - {track: random, count: 60}
+    - {track: competition, count: 120}
+    - track: competition  # real maps break the rules
+      count: 240
+      first_seed: 2000000
+      competition: {min_radius_m: 4.2, min_width_m: 2.8, max_width_m: 5.5, roughness: 1}
+      track_rules: {min_width_m: 2.7, max_cone_gap_m: 6, min_hairpin_diameter_m: 7, min_lap_m: 120, max_lap_m: 350}

@@ -1,0 +1,83 @@
+"""`fsai train`"""
+
+import importlib.util
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fsai_sim.cli import options
+from fsai_sim.errors import InputError, unknown_name
+
+if TYPE_CHECKING:
+    from fsai_sim.learning.training import Training
+
+_TASKS = ("race",)
+_NEEDS = "torch", "gymnasium", "onnx", "tensorboard"
+
+
+def train(
+    task: Annotated[str, typer.Argument(help=" or ".join(_TASKS))],
+    steps: Annotated[float | None, typer.Option(help="How many steps to train for.")] = None,
+    minutes: Annotated[float | None, typer.Option(help="Or for how long.")] = None,
+    seed: Annotated[int | None, typer.Option(show_default="0")] = None,
+    config: options.Config = None,
+    assignments: options.Assignments = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The run's folder.", show_default="new, in runs/")
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
+    force: options.Force = False,
+) -> None:
+    """Train a policy with PPO, and export it to ONNX."""
+    if task not in _TASKS:
+        raise unknown_name("task", task, _TASKS)
+    if missing := [name for name in _NEEDS if not importlib.util.find_spec(name)]:
+        raise InputError(
+            f'training needs {", ".join(missing)}: pip install ".[train]" in a checkout'
+        )
+    if resume and (out is None or config):
+        raise InputError("--resume takes the run's folder as --out, and its settings from there")
+    from fsai_sim.learning.training import Training
+    from fsai_sim.learning.training_folder import TrainingFolder
+    from fsai_sim.learning.training_settings import load_training
+    from fsai_sim.settings import parse_assignments
+
+    folder = TrainingFolder(out or Path("runs", f"{datetime.now():%Y%m%d-%H%M%S}-train-{task}"))
+    # One limit that is given replaces the other.
+    budget = {"steps": steps or 1e13, "minutes": minutes} if steps or minutes else {}
+    flags = {"steps": steps, "minutes": minutes, "seed": seed}
+    overrides = [budget, {name: value for name, value in flags.items() if value is not None}]
+    file = folder.config if resume else config
+    settings = load_training(task, file, [*overrides, *parse_assignments(assignments or [])])
+    folder.require_free(force or resume)
+    training = Training(settings, folder, resume)
+    _run_with_progress(training)
+    if training.done < 1:
+        print(f"stopped; go on with: fsai train {task} --resume --out {folder.path}")
+        raise typer.Exit(1)
+    print(f"the best policy is {folder.policy}; curves: tensorboard --logdir {folder.path}")
+
+
+def _run_with_progress(training: "Training") -> None:
+    from rich.progress import Progress
+
+    from fsai_sim.stopping import StopRequest
+
+    stop, standing = StopRequest(), training.standing
+    shown = len(standing.curve)
+    with Progress() as progress:
+        bar = progress.add_task("training", total=1, completed=training.done)
+
+        def on_round() -> bool:
+            nonlocal shown
+            label = f"stage {standing.stage + 1}, {standing.steps / 1e6:.1f} M steps"
+            progress.update(bar, completed=training.done, description=label)
+            for row in standing.curve[shown:]:
+                tests = (f"{k[5:]} {v:.3f}" for k, v in row.items() if k.startswith("test/"))
+                print(f"{row['seconds']:5.0f} s, {label}: {', '.join(tests)}", flush=True)
+            shown = len(standing.curve)
+            return stop.requested
+
+        training.run(on_round)

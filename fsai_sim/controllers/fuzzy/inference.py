@@ -1,0 +1,72 @@
+"""A rule base, compiled."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fsai_sim.controllers.fuzzy.rule_base import RuleBase
+from fsai_sim.geometry import Floats
+from fsai_sim.jit import compiled_for, kernel
+
+
+class Verdict(NamedTuple):
+    steer: float
+    drive: float
+    winner: int  # into the rule base's table
+    strength: float  # the winner's
+
+
+class Inference:
+    def __init__(self, base: RuleBase) -> None:
+        corners = base.corners
+        self._sets = np.vstack([corners, base.sets.memberships(corners)])
+        self._outputs = np.array([rule[3:] for rule in base.table], float)
+        self._blend = base.inference == "blend"
+        self.memberships = np.zeros((3, 3))  # of the last call: a row an input, a column a set
+        self._infer = compiled_for(
+            infer, self._sets, self._outputs, True, 0.0, 0.0, 0.0, self.memberships
+        )
+
+    def __call__(self, left: float, front: float, right: float) -> Verdict:
+        return Verdict._make(
+            self._infer(
+                self._sets, self._outputs, self._blend, left, front, right, self.memberships
+            )
+        )
+
+
+@kernel
+def infer(
+    sets: Floats,
+    outputs: Floats,
+    blend: bool,
+    left: float,
+    front: float,
+    right: float,
+    memberships: Floats,
+) -> tuple[float, float, int, float]:
+    """`sets` has a row of inputs, then each set's membership at them."""
+    for row, value in enumerate((left, front, right)):
+        after = 1
+        while after < sets.shape[1] - 1 and sets[0, after] < value:
+            after += 1
+        share = (value - sets[0, after - 1]) / (sets[0, after] - sets[0, after - 1])
+        share = min(max(share, 0.0), 1.0)
+        for kind in range(3):
+            low, high = sets[kind + 1, after - 1], sets[kind + 1, after]
+            memberships[row, kind] = low + share * (high - low)
+
+    steer = drive = total = strongest = 0.0
+    winner = 0
+    for rule in range(len(outputs)):
+        strength = (
+            memberships[0, rule // 9] * memberships[1, rule // 3 % 3] * memberships[2, rule % 3]
+        )
+        steer += strength * outputs[rule, 0]
+        drive += strength * outputs[rule, 1]
+        total += strength
+        if strength > strongest:
+            winner, strongest = rule, strength
+    if blend:
+        return steer / total, drive / total, winner, strongest
+    return strongest * outputs[winner, 0], strongest * outputs[winner, 1], winner, strongest

@@ -1,0 +1,133 @@
+"""The sets, ray weights and rules. The presets are in config/fuzzy."""
+
+import itertools
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple
+
+import msgspec
+import numpy as np
+from skfuzzy import trapmf, trimf
+
+from fsai_sim.errors import InputError, blaming
+from fsai_sim.geometry import Floats
+from fsai_sim.settings import Settings, expand_preset, validate, within
+
+INPUTS = "left", "front", "right"
+SETS = "red", "yellow", "green"
+CASES = list(itertools.product(SETS, repeat=len(INPUTS)))
+
+_Point = Annotated[float, within(0, 1e4)]
+_Shape = Annotated[tuple[_Point, ...], msgspec.Meta(min_length=3, max_length=4)]
+_Gain = Annotated[float, within(0, 100)]
+
+
+class Rule(NamedTuple):
+    left: str
+    front: str
+    right: str
+    steer: float  # -1 to 1, positive left
+    drive: float  # -1 to 1: throttle above zero, brake below
+
+    @property
+    def words(self) -> str:
+        def amount(value: float, plus: str, minus: str, neither: str) -> str:
+            size = "gently" if abs(value) < 0.3 else "firmly" if abs(value) < 0.7 else "hard"
+            return neither if value == 0 else f"{plus if value > 0 else minus} {size}"
+
+        steer = amount(self.steer, "turn left", "turn right", "go straight")
+        drive = amount(self.drive, "accelerate", "brake", "coast")
+        return f"if {_condition(self[:3])}\nthen {steer} and {drive}"
+
+
+class Sets(Settings, frozen=True):
+    """Three points make a triangle, and four a trapezium."""
+
+    red: _Shape
+    yellow: _Shape
+    green: _Shape
+
+    def __post_init__(self) -> None:
+        for name in SETS:
+            if sorted(points := getattr(self, name)) != list(points):
+                raise InputError(f"the points of {name} must rise from left to right")
+
+    def memberships(self, values: Floats) -> Floats:
+        """A row for each set."""
+        shapes = [getattr(self, name) for name in SETS]
+        return np.array([(trimf if len(s) == 3 else trapmf)(values, s) for s in shapes])
+
+
+class Input(Settings, frozen=True):
+    """The weighted mean of some rays, in units of a + b v + c v² metres at a speed of v m/s."""
+
+    rays: tuple[tuple[float, _Gain], ...]  # angle in degrees, weight
+    unit: tuple[Annotated[float, within(0.001, 100)], _Gain, _Gain]
+    far: Annotated[float, within(0.001, 1e4)]  # the most that one ray counts, also with no return
+
+    def __post_init__(self) -> None:
+        if not sum(weight for _, weight in self.rays):
+            raise InputError("some ray must have a weight")
+
+
+class RuleBase(Settings, frozen=True):
+    inference: Literal["strongest", "blend"]
+    sets: Sets
+    left: Input
+    front: Input
+    right: Input
+    steer_gain: _Gain  # of full lock
+    drive_gain: _Gain
+    steer_halved_at_mps: Annotated[float, within(0.1, 1000)] | None
+    dead_end_m: Annotated[float, within(0, 100)] | None
+    rules: tuple[Rule, ...]
+
+    def __post_init__(self) -> None:
+        _check_table(self.rules)
+        corners = self.corners
+        values = np.sort([*corners, *(corners[1:] + corners[:-1]) / 2])
+        if len(bare := values[self.sets.memberships(values).max(axis=0) == 0]):
+            raise InputError(f"no set covers the input {bare[0]:g}, so no rule would fire there")
+
+    @property
+    def inputs(self) -> tuple[Input, Input, Input]:
+        return self.left, self.front, self.right
+
+    @property
+    def corners(self) -> Floats:
+        """The inputs between which every set is a straight line."""
+        far = max(each.far for each in self.inputs)
+        points = np.array([0, far, *self.sets.red, *self.sets.yellow, *self.sets.green])
+        beside = np.concatenate([points, points - 1e-9, points + 1e-9])  # a side may be upright
+        return np.unique(beside[(beside >= 0) & (beside <= far)])
+
+    @property
+    def table(self) -> list[Rule]:
+        """In the order of `CASES`."""
+        by_case = {tuple(rule[:3]): rule for rule in self.rules}
+        return [by_case[case] for case in CASES]
+
+
+def load_rule_base(tuning: Mapping[str, Any]) -> RuleBase:
+    """`tuning` may name a `preset`, or a file, and override any of its keys."""
+    with blaming("tuning"):
+        tree = expand_preset("fuzzy", tuning, "default")
+    return validate(tree, RuleBase, "tuning")
+
+
+def _condition(case: tuple[str, ...]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in zip(INPUTS, case, strict=True))
+
+
+def _check_table(rules: tuple[Rule, ...]) -> None:
+    first: dict[tuple[str, ...], int] = {}
+    for number, rule in enumerate(rules, 1):
+        case, name = rule[:3], f"rule {number} ({_condition(rule[:3])})"
+        if case not in CASES:
+            raise InputError(f"{name}: the sets are {', '.join(SETS)}")
+        if not (abs(rule.steer) <= 1 and abs(rule.drive) <= 1):
+            raise InputError(f"{name}: steer and drive must be from -1 to 1")
+        if rules[first.setdefault(case, number) - 1] != rule:
+            raise InputError(f"{name} contradicts rule {first[case]}")
+    if missing := [case for case in CASES if case not in first]:
+        more = f", nor {len(missing) - 1} other cases" if missing[1:] else ""
+        raise InputError(f"there is no rule for {_condition(missing[0])}{more}")

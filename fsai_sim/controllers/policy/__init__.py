@@ -1,0 +1,1 @@
+"""Learned policies: what they see, their ONNX files, and the controller that runs one."""

@@ -1,0 +1,74 @@
+"""Drives with a trained policy."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from fsai_sim.controllers.policy.interface import Motion, RaceInterface, act, observe
+from fsai_sim.controllers.policy.model import Policy
+from fsai_sim.controllers.protocol import LANE_MISSIONS, Briefing, Observation
+from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.settings import Settings, Tree, validate
+from fsai_sim.vehicle.command import Command, braking_to_stop
+
+
+class PolicyTuning(Settings, frozen=True):
+    policy: str | None = None  # an ONNX file; None: the shipped one
+
+
+def _load(tuning: Mapping[str, Any]) -> Policy[RaceInterface]:
+    return Policy(validate(tuning, PolicyTuning, "tuning").policy, "race", RaceInterface)
+
+
+class PolicyController:
+    maps = ("perceived",)
+    missions = LANE_MISSIONS
+
+    @staticmethod
+    def complete_tuning(tuning: Mapping[str, Any], sensors: SensorSettings) -> Tree:
+        file = validate(tuning, PolicyTuning, "tuning").policy
+        return {"policy": file and str(Path(file).expanduser().resolve())}
+
+    @staticmethod
+    def configure_sensors(tuning: Mapping[str, Any], sensors: SensorSettings) -> SensorSettings:
+        """The rays that it was trained with. Their noise and delay stay the user's choice."""
+        wanted = _load(tuning).interface
+        rays = replace(
+            sensors.rays,
+            angles_deg=wanted.ray_angles_deg,
+            range_m=wanted.ray_range_m,
+            mount_x_m=wanted.ray_mount_x_m,
+        )
+        return replace(sensors, rays=rays)
+
+    def reset(self, briefing: Briefing) -> None:
+        self._policy, self._vehicle = _load(briefing.tuning), briefing.vehicle
+        self._features = np.zeros((1, self._policy.interface.features), np.float32)
+        self._steer = self._pedal = 0.0
+        self._decided_at = -math.inf
+        # Compiled now, and not while the car waits for a command.
+        self._decide(np.ones(len(briefing.sensors.rays.angles_deg)), Motion(*[0.0] * 6))
+
+    def step(self, observation: Observation) -> Command:
+        _, vx, vy, _ = observation.odometry
+        if observation.time_s - self._decided_at > self._policy.interface.period_s - 1e-6:
+            wheels = observation.wheels.steering_angle
+            if self._decided_at == -math.inf:  # it may take over a moving car
+                self._steer = wheels
+            self._decided_at = observation.time_s
+            motion = Motion(vx, vy, observation.imu.yaw_rate, wheels, self._steer, self._pedal)
+            self._steer, self._pedal = self._decide(observation.rays.ranges, motion)
+            if observation.chequered_flag:
+                self._pedal = min(self._pedal, -braking_to_stop(self._vehicle, self._steer, vx))
+        return Command(self._steer, max(self._pedal, 0.0), max(-self._pedal, 0.0))
+
+    def _decide(self, ranges: Any, motion: Motion) -> tuple[float, float]:
+        interface = self._policy.interface
+        observe(ranges, interface.ray_range_m, motion, self._features[0])
+        turn, pedal = self._policy(self._features)[0][0].tolist()
+        step = interface.steer_rate_rad_per_s * interface.period_s
+        return act(motion.steer_request, turn, pedal, step, interface.max_steer_rad)

@@ -1,0 +1,84 @@
+"""What a racing policy sees and does. Training and driving both go through these functions."""
+
+import math
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fsai_sim.clock import require_whole_ticks
+from fsai_sim.geometry import Floats
+from fsai_sim.jit import inline, kernel
+from fsai_sim.sensors.settings import Mount, Range, RayAngles, RaySettings
+from fsai_sim.settings import Settings, within
+from fsai_sim.vehicle.parameters import Vehicle
+
+Features = NDArray[np.float32]
+ACTIONS = 2
+
+
+class Motion(NamedTuple):
+    """The features after the rays, in order."""
+
+    vx: float
+    vy: float
+    yaw_rate: float
+    steer: float
+    steer_request: float
+    pedal: float  # the last one asked for
+
+
+class RaceInterface(Settings, frozen=True, kw_only=True):
+    """Stored in a policy's file. A change to `observe` or `act` needs a new version."""
+
+    task: Literal["race"] = "race"
+    version: Literal[1] = 1
+    ray_angles_deg: RayAngles
+    ray_range_m: Range
+    ray_mount_x_m: Mount
+    period_s: Annotated[float, within(0.01, 1)]  # between decisions
+    steer_rate_rad_per_s: Annotated[float, within(0.01, 1000)]  # at an action of 1
+    max_steer_rad: Annotated[float, within(0.01, 1.1)]
+
+    def __post_init__(self) -> None:
+        require_whole_ticks("period_s", self.period_s)
+
+    @classmethod
+    def of(cls, rays: RaySettings, vehicle: Vehicle, period_s: float) -> "RaceInterface":
+        return cls(
+            ray_angles_deg=rays.angles_deg,
+            ray_range_m=rays.range_m,
+            ray_mount_x_m=rays.mount_x_m,
+            period_s=period_s,
+            steer_rate_rad_per_s=vehicle.steering.rate_rad_per_s,
+            max_steer_rad=vehicle.max_steer_rad,
+        )
+
+    @property
+    def features(self) -> int:
+        return len(self.ray_angles_deg) + len(Motion._fields)
+
+    @property
+    def outputs(self) -> dict[str, tuple[int, ...]]:
+        return {"action": (ACTIONS,)}
+
+
+@kernel
+def observe(ranges: Floats, reach: float, motion: Motion, features: Features) -> None:
+    # The root keeps detail in the near edges, where centimetres matter.
+    for ray in range(len(ranges)):
+        features[ray] = math.sqrt(min(max(ranges[ray], 0.0), reach))
+    for index in range(len(motion)):
+        features[len(ranges) + index] = motion[index]
+
+
+@inline
+def act(
+    steer_request: float, turn: float, pedal: float, steer_step: float, max_steer: float
+) -> tuple[float, float]:
+    """The next steering request, and the pedal: throttle above zero, brake below.
+
+    An action turns the request at no more than the rack's rate, so an actuator can follow it.
+    """
+    steer = steer_request + steer_step * min(max(turn, -1.0), 1.0)
+    return min(max(steer, -max_steer), max_steer), min(max(pedal, -1.0), 1.0)

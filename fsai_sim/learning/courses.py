@@ -1,0 +1,108 @@
+"""Many circuits packed into a few arrays, with the edges that matter at each point of the lap."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from fsai_sim.errors import InputError
+from fsai_sim.geometry import Floats, Indices
+from fsai_sim.learning.race_settings import TrackSet
+from fsai_sim.track.lane import SPACING_M, Route
+from fsai_sim.track.model import Track
+from fsai_sim.track.sources import is_generated, load_track
+from fsai_sim.vehicle.parameters import Vehicle
+
+_BEHIND_M = 7.0
+_BESIDE_M = 5.0  # either way from the front axle: what the body can touch
+_BENDS_M = 8.0  # a lane is longer than the ray that looks along it
+_PADDING = 20  # points repeated before and after each lap
+_GENTLE_RADIUS_M = 12.0
+
+
+class Courses(NamedTuple):
+    """The laps lie end to end on one open route. A car's station wraps within its own lap."""
+
+    route: Route
+    edges: Floats  # rows of x1, y1, x2, y2, in driving order
+    windows: Indices  # at each point: the first edge behind, the last beside, the last in sight
+    laps: Floats  # each track's first station and length
+    starts: Floats  # each track's own start: x, y, yaw, station
+    gentle: Indices  # points at which any car can be put down
+    gentle_from: Indices  # where each track's part of `gentle` begins, and the last one's end
+
+
+@lru_cache(4)
+def load_courses(sets: tuple[TrackSet, ...], vehicle: Vehicle, reach: float) -> Courses:
+    return pack([track for each in sets for track in tracks_of(each, vehicle)], reach)
+
+
+def tracks_of(chosen: TrackSet, vehicle: Vehicle) -> list[Track]:
+    def load(seed: int) -> Track:
+        return load_track(
+            chosen.track,
+            vehicle,
+            seed=seed,
+            generator=chosen.generator,
+            competition=chosen.competition,
+            rules=chosen.track_rules,
+        )
+
+    if is_generated(chosen.track):
+        return [load(chosen.first_seed + number) for number in range(chosen.count)]
+    return [load(0)] * chosen.count
+
+
+def pack(tracks: Sequence[Track], reach: float) -> Courses:
+    points, edges, windows, laps, starts, gentle = [], [], [], [], [], []
+    first_point = first_edge = 0
+    for track in tracks:
+        if not track.lane.closed:
+            raise InputError(f"{track.name} is not a closed circuit")
+        route, count = track.lane.route, len(track.lane.route.points)
+        index = np.arange(-_PADDING, count + _PADDING)
+        own_edges, own_windows = _edges_by_point(route, index, reach)
+        origin = (first_point + _PADDING) * SPACING_M
+        points.append(route.points[index % count])
+        edges.append(own_edges)
+        windows.append(own_windows + first_edge)
+        laps.append((origin, count * SPACING_M))
+        starts.append(
+            (*track.start, origin + track.start_station / route.spacing % count * SPACING_M)
+        )
+        bend = np.max([np.roll(np.abs(track.lane.curvature), -k) for k in range(-4, 10)], axis=0)
+        easy = np.flatnonzero(bend <= max(1 / _GENTLE_RADIUS_M, bend.min()))
+        gentle.append(easy + first_point + _PADDING)
+        first_point, first_edge = first_point + len(index), first_edge + len(own_edges)
+    unused = np.zeros((0, 2))
+    return Courses(
+        Route(np.vstack(points), SPACING_M, False, unused, unused, np.zeros(0, np.intp)),
+        np.vstack(edges),
+        np.vstack(windows),
+        np.array(laps),
+        np.array(starts),
+        np.concatenate(gentle),
+        np.cumsum([0, *map(len, gentle)]),
+    )
+
+
+def _edges_by_point(route: Route, index: Indices, reach: float) -> tuple[Floats, Indices]:
+    rungs = len(route.left)
+
+    def rung_at(ahead_m: float) -> Indices:
+        lap, point = np.divmod(index + round(ahead_m / route.spacing), len(route.points))
+        return lap * rungs + route.rung_at[point]
+
+    bounds = np.column_stack(
+        [rung_at(-_BEHIND_M), rung_at(_BESIDE_M) + 1, rung_at(reach + _BENDS_M) + 1]
+    )
+    steps = np.arange(bounds.min(), bounds.max())
+    sides = [
+        np.hstack([side[steps % rungs], side[(steps + 1) % rungs]])
+        for side in (route.left, route.right)
+    ]
+    segments = np.stack(sides, axis=1)
+    real = np.any(segments[..., :2] != segments[..., 2:], axis=-1)  # rungs may share an end
+    before = np.concatenate([[0], np.cumsum(real.sum(axis=1))])
+    return segments[real], before[bounds - bounds.min()]

@@ -1,0 +1,236 @@
+"""One decision of many racing cars: actuators, dynamics, reward, reset and sensors."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fsai_sim.controllers.policy.interface import Features, Motion, act, observe
+from fsai_sim.dice import Dice, noise_offset, pick, uniform
+from fsai_sim.geometry import Floats
+from fsai_sim.jit import inline, kernel
+from fsai_sim.learning.courses import Courses
+from fsai_sim.sensors.rays import RAY_SCRATCH, cast_rays
+from fsai_sim.track.cones import CONE_RADIUS_M
+from fsai_sim.track.lane import SPACING_M
+from fsai_sim.track.locate import locate
+from fsai_sim.vehicle import rows
+from fsai_sim.vehicle.fleet import Plant, advance
+from fsai_sim.vehicle.outline import Outline, touches_segment
+from fsai_sim.vehicle.trigonometry import cos_and_sin
+
+_STALL_S = 3.0  # without a metre of progress
+_SPINE_HALF_WIDTH_M = 0.2
+_START_OFFSET_M, _START_ANGLE_RAD, _START_SPEED_MPS = 0.35, 0.08, 5.0
+
+CAR = np.dtype(
+    [
+        *((name, np.int64) for name in ("track", "command_lag", "ray_lag")),
+        *((name, np.float64) for name in ("station", "progress", "milestone", "stalled_s")),
+        *((name, np.float64) for name in ("steer_request", "pedal", "speed_scale", "gyro_bias")),
+        *((name, np.float64) for name in ("sensed_x", "sensed_y", "sensed_yaw", "seconds")),
+        *((name, np.float64) for name in ("touched_m", "reward_sum")),
+    ]
+)
+
+
+class Task(NamedTuple):
+    ticks: int
+    period: float
+    steer_step: float
+    outline: Outline
+    wheelbase: float
+    mount: float
+    reach: float
+    ray_noise: float
+    speed_noise: float
+    speed_scale_error: float
+    gyro_noise: float
+    gyro_bias: float
+    grip_spread: float
+    mass_spread: float
+    max_command_lag: int
+    min_ray_lag: int
+    max_ray_lag: int
+    start_anywhere: bool
+    crash_cost: float
+    touching_cost: float
+    steering_cost: float
+    pedal_cost: float
+
+
+class Cars(NamedTuple):
+    plant: Plant
+    records: NDArray[Any]  # of CAR
+    dice: Dice
+    noise: Floats
+    fan: Floats
+
+
+class Outcome(NamedTuple):
+    """The last three describe the episode that ended, for the cars whose episode did."""
+
+    observations: Features
+    rewards: Floats
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+    final_observations: Features
+    episodes: Floats  # return, seconds, progress, metres touching
+
+
+@kernel
+def step_cars(
+    task: Task, courses: Courses, tracks: int, cars: Cars, actions: Features, out: Outcome
+) -> None:
+    """A car whose episode ends starts another, on one of the first `tracks`."""
+    plant, records = cars.plant, cars.records
+    state, commands = plant.state, plant.commands
+    for i in range(len(records)):
+        car = records[i]
+        turn, before = min(max(actions[i, 0], -1.0), 1.0), car.pedal
+        car.steer_request, car.pedal = act(
+            car.steer_request, turn, actions[i, 1], task.steer_step, plant.limits.max_steer
+        )
+        out.rewards[i] = -task.steering_cost * turn**2 - task.pedal_cost * (car.pedal - before) ** 2
+    for tick in range(task.ticks + 1):
+        for i in range(len(records)):
+            car = records[i]
+            if tick == car.command_lag:
+                commands[0, i], commands[1, i] = car.steer_request, car.pedal
+                commands[2, i] = -car.pedal
+            if tick == task.ticks - car.ray_lag:
+                _capture(car, state, i)
+        if tick < task.ticks:
+            advance(plant)
+
+    for i in range(len(records)):
+        _judge(task, courses, state, records[i], i, out)
+    _sense(task, courses, cars, out.observations, 0, len(records))
+    for i in range(len(records)):
+        if out.terminated[i] or out.truncated[i]:
+            car = records[i]
+            out.final_observations[i] = out.observations[i]
+            out.episodes[i] = car.reward_sum, car.seconds, car.progress, car.touched_m
+            _place(task, courses, pick(cars.dice, i, tracks), cars, i)
+            _sense(task, courses, cars, out.observations, i, i + 1)
+
+
+@kernel
+def reset_cars(
+    task: Task, courses: Courses, tracks: NDArray[np.int64], cars: Cars, observations: Features
+) -> None:
+    for i in range(len(tracks)):
+        _place(task, courses, tracks[i], cars, i)
+    _sense(task, courses, cars, observations, 0, len(tracks))
+
+
+@inline
+def _capture(car: Any, state: Floats, i: int) -> None:
+    car.sensed_x, car.sensed_y = state[rows.X, i], state[rows.Y, i]
+    car.sensed_yaw = state[rows.YAW, i]
+
+
+@inline
+def _judge(task: Task, courses: Courses, state: Floats, car: Any, i: int, out: Outcome) -> None:
+    x, y = state[rows.X, i], state[rows.Y, i]
+    cos, sin = cos_and_sin(state[rows.YAW, i])
+    station, _ = locate(
+        courses.route, x + cos * task.wheelbase, y + sin * task.wheelbase, car.station
+    )
+    gain, first, length = (
+        station - car.station,
+        courses.laps[car.track, 0],
+        courses.laps[car.track, 1],
+    )
+    car.station = station - length * math.floor((station - first) / length)
+    car.progress += gain
+    car.seconds += task.period
+    car.stalled_s += task.period
+    if car.progress > car.milestone + 1.0:
+        car.milestone, car.stalled_s = car.progress, 0.0
+
+    body = task.outline
+    padded = Outline(
+        body.nose + CONE_RADIUS_M, body.tail + CONE_RADIUS_M, body.half_width + CONE_RADIUS_M
+    )
+    # Once an edge cuts the line between the axles, the rays no longer look along the lane.
+    spine = Outline(task.wheelbase, 0.0, _SPINE_HALF_WIDTH_M)
+    touching = off = False
+    point, edges = int(car.station / SPACING_M), courses.edges
+    for edge in range(courses.windows[point, 0], courses.windows[point, 1]):
+        ends = edges[edge, 0] - x, edges[edge, 1] - y, edges[edge, 2] - x, edges[edge, 3] - y
+        if touches_segment(padded, cos, sin, *ends):
+            touching = True
+            off |= touches_segment(spine, cos, sin, *ends)
+
+    scraped = abs(state[rows.VX, i]) * task.period if touching else 0.0
+    crashed = off or car.stalled_s > _STALL_S
+    out.rewards[i] += gain - task.touching_cost * scraped - (task.crash_cost if crashed else 0.0)
+    out.terminated[i], out.truncated[i] = crashed, not crashed and car.progress >= length
+    car.touched_m += scraped
+    car.reward_sum += out.rewards[i]
+
+
+@kernel
+def _sense(
+    task: Task, courses: Courses, cars: Cars, observations: Features, first: int, last: int
+) -> None:
+    state, noise, windows = cars.plant.state, cars.noise, courses.windows
+    rays = observations.shape[1] - len(Motion(0.0, 0.0, 0.0, 0.0, 0.0, 0.0))
+    scratch, ranges = np.empty(RAY_SCRATCH), np.empty(rays)
+    for i in range(first, last):
+        car = cars.records[i]
+        cos, sin = cos_and_sin(car.sensed_yaw)
+        x, y = car.sensed_x + cos * task.mount, car.sensed_y + sin * task.mount
+        point = int(car.station / SPACING_M)
+        in_sight = range(windows[point, 0], windows[point, 2])
+        cast_rays(
+            x, y, car.sensed_yaw, cars.fan, courses.edges, in_sight, task.reach, scratch, ranges
+        )
+        at = noise_offset(cars.dice, i)
+        for ray in range(rays):
+            ranges[ray] += task.ray_noise * noise[at + 3 + ray]
+        motion = Motion(
+            car.speed_scale * state[rows.VX, i] + task.speed_noise * noise[at],
+            car.speed_scale * state[rows.VY, i] + task.speed_noise * noise[at + 1],
+            state[rows.YAW_RATE, i] + car.gyro_bias + task.gyro_noise * noise[at + 2],
+            state[rows.STEER, i],
+            car.steer_request,
+            car.pedal,
+        )
+        observe(ranges, task.reach, motion, observations[i])
+
+
+@kernel
+def _place(task: Task, courses: Courses, track: int, cars: Cars, i: int) -> None:
+    car, dice, state = cars.records[i], cars.dice, cars.plant.state
+    x, y, yaw, station = courses.starts[track]
+    state[:, i] = 0.0
+    cars.plant.commands[:, i] = 0.0
+    cars.plant.steer_queue[:, i] = 0.0
+    if task.start_anywhere:
+        choices = courses.gentle[courses.gentle_from[track] : courses.gentle_from[track + 1]]
+        point, points = choices[pick(dice, i, len(choices))], courses.route.points
+        yaw = math.atan2(
+            points[point + 3, 1] - points[point, 1], points[point + 3, 0] - points[point, 0]
+        )
+        offset = uniform(dice, i, -_START_OFFSET_M, _START_OFFSET_M)
+        x, y = points[point, 0] - offset * math.sin(yaw), points[point, 1] + offset * math.cos(yaw)
+        yaw += uniform(dice, i, -_START_ANGLE_RAD, _START_ANGLE_RAD)
+        station = point * SPACING_M
+        state[rows.VX, i] = max(uniform(dice, i, -_START_SPEED_MPS, _START_SPEED_MPS), 0.0)
+    state[rows.X, i], state[rows.Y, i], state[rows.YAW, i] = x, y, yaw
+    state[rows.GRIP_SCALE, i] = 1.0 + uniform(dice, i, -task.grip_spread, task.grip_spread)
+    state[rows.MASS_SCALE, i] = 1.0 + uniform(dice, i, -task.mass_spread, task.mass_spread)
+
+    front = x + math.cos(yaw) * task.wheelbase, y + math.sin(yaw) * task.wheelbase
+    car.track, car.station = track, locate(courses.route, *front, station)[0]
+    car.progress = car.milestone = car.stalled_s = car.seconds = 0.0
+    car.steer_request = car.pedal = car.touched_m = car.reward_sum = 0.0
+    car.command_lag = pick(dice, i, task.max_command_lag + 1)
+    car.ray_lag = task.min_ray_lag + pick(dice, i, task.max_ray_lag - task.min_ray_lag + 1)
+    at = noise_offset(dice, i)
+    car.speed_scale = 1.0 + task.speed_scale_error * cars.noise[at]
+    car.gyro_bias = task.gyro_bias * cars.noise[at + 1]
+    _capture(car, state, i)

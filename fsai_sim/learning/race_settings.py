@@ -1,0 +1,86 @@
+"""What describes the racing environment."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import msgspec
+
+from fsai_sim.clock import require_whole_ticks
+from fsai_sim.controllers.policy.interface import RaceInterface
+from fsai_sim.errors import InputError, blaming
+from fsai_sim.sensors.settings import DEFAULT_SENSORS, SensorSettings
+from fsai_sim.settings import Settings, expand_preset, merge, validate, within
+from fsai_sim.track.competition import CompetitionSettings
+from fsai_sim.track.harmonic import HarmonicSettings
+from fsai_sim.track.rules import TrackRules
+from fsai_sim.vehicle.parameters import DEFAULT_VEHICLE, Vehicle
+
+_RAYS_DEG = (3, 7, 12, 19, 28, 40, 57, 80, 115)
+_Share = Annotated[float, within(0, 0.9)]
+_Cost = Annotated[float, within(0, 1e4)]
+
+
+class TrackSet(Settings, frozen=True):
+    track: str = "random"  # a generator, or a file of a closed circuit
+    count: Annotated[int, within(1, 10_000)] = 16
+    first_seed: Annotated[int, within(0, 2**62)] = 1_000_000  # far from those that people race
+    generator: HarmonicSettings = HarmonicSettings()
+    competition: CompetitionSettings = CompetitionSettings()
+    track_rules: TrackRules = TrackRules()
+
+
+class Variation(Settings, frozen=True):
+    """Drawn for each episode, evenly."""
+
+    grip: _Share = 0.04  # to either side of the car's own
+    mass: _Share = 0.08
+    command_delay_s: Annotated[float, within(0, 1)] = 0.02  # on top of the steering's own
+    ray_delay_s: Annotated[float, within(0, 1)] = 0.01  # to either side of the sensor's own
+    start_anywhere: bool = True  # on the lap; otherwise at rest at the track's start
+
+
+class Costs(Settings, frozen=True):
+    """In metres of progress, which is the reward."""
+
+    crash: _Cost = 30.0  # for leaving the lane, or stopping
+    touching_per_m: _Cost = 6.0  # while the body is within a cone's radius of the lane's edge
+    steering: _Cost = 0.01  # times the square of the steering action
+    pedal_change: _Cost = 0.01  # times its square
+
+
+class RaceEnvSettings(Settings, frozen=True, kw_only=True):
+    vehicle: Vehicle
+    sensors: SensorSettings
+    period_s: Annotated[float, within(0.01, 0.5)] = 0.04
+    tracks: Annotated[tuple[TrackSet, ...], msgspec.Meta(min_length=1)] = (
+        TrackSet("random"),
+        TrackSet("competition"),
+    )
+    variation: Variation = Variation()
+    costs: Costs = Costs()
+
+    def __post_init__(self) -> None:
+        require_whole_ticks("period_s", self.period_s)
+        if self.sensors.rays.delay_s + self.variation.ray_delay_s > self.period_s + 1e-9:
+            raise InputError("the rays' delay and its variation must not add to more than period_s")
+        if self.variation.command_delay_s >= self.period_s:
+            raise InputError("variation.command_delay_s must be less than period_s")
+
+    @property
+    def interface(self) -> RaceInterface:
+        return RaceInterface.of(self.sensors.rays, self.vehicle, self.period_s)
+
+
+def race_env_settings(given: Mapping[str, Any], section: str = "") -> RaceEnvSettings:
+    """`vehicle` and `sensors` are as in a race, but the rays are nineteen unless they are set."""
+    tree = dict(given)
+    rays = {"rays": {"angles_deg": sorted([0, *_RAYS_DEG, *(-angle for angle in _RAYS_DEG)])}}
+    for key, folder, default, base in (
+        ("vehicle", "vehicles", DEFAULT_VEHICLE, {}),
+        ("sensors", "sensors", DEFAULT_SENSORS, rays),
+    ):
+        chosen = tree.get(key, default)
+        with blaming(key):
+            layer = chosen if isinstance(chosen, dict) else {"preset": chosen}
+            tree[key] = expand_preset(folder, merge(base, layer), default)
+    return validate(tree, RaceEnvSettings, section)

@@ -1,0 +1,77 @@
+"""The files of a training run, and the state from which it resumes."""
+
+import csv
+import io
+import pickle
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import torch
+import yaml
+
+from fsai_sim.errors import InputError, blaming
+from fsai_sim.files import write_whole
+from fsai_sim.learning.ppo import Ppo
+from fsai_sim.learning.training_settings import TrainingSettings
+from fsai_sim.settings import FORMAT, to_tree
+
+_CHECKPOINT_FORMAT = 1
+
+
+@dataclass
+class Standing:
+    steps: int = 0
+    seconds: float = 0.0
+    stage: int = 0
+    best_score: float = float("-inf")
+    curve: list[dict[str, float]] = field(default_factory=list)  # a row for each evaluation
+
+
+class TrainingFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config, self.checkpoint = path / "config.yaml", path / "checkpoint.pt"
+        self.policy, self.curve = path / "policy.onnx", path / "curve.csv"
+
+    def require_free(self, force: bool) -> None:
+        with blaming(self.path):
+            if self.path.exists() and any(self.path.iterdir()) and not force:
+                raise InputError("is not empty; go on with --resume, or start again with --force")
+
+    def begin(self, settings: TrainingSettings, fresh: bool) -> None:
+        with blaming(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
+            if fresh:
+                events = self.path.glob("events.out.tfevents.*")
+                for stale in (self.checkpoint, self.policy, self.curve, *events):
+                    stale.unlink(missing_ok=True)
+            tree = {"format": FORMAT, **to_tree(settings)}
+            write_whole(self.config, yaml.safe_dump(tree, sort_keys=False, default_flow_style=None))
+
+    def save(self, ppo: Ppo, standing: Standing) -> None:
+        state = {"model": ppo.model.state_dict(), "optimiser": ppo.optimiser.state_dict()}
+        data = io.BytesIO()
+        torch.save({"format": _CHECKPOINT_FORMAT, "standing": asdict(standing), **state}, data)
+        write_whole(self.checkpoint, data.getvalue())
+        if standing.curve:
+            text = io.StringIO()
+            columns = dict.fromkeys(key for row in standing.curve for key in row)
+            table = csv.DictWriter(text, columns, lineterminator="\n")
+            table.writeheader()
+            table.writerows(standing.curve)
+            write_whole(self.curve, text.getvalue())
+
+    def restore(self, ppo: Ppo) -> Standing:
+        """A run that was killed before its first checkpoint starts again."""
+        if not self.checkpoint.exists():
+            return Standing()
+        with blaming(self.checkpoint):
+            try:
+                saved = torch.load(self.checkpoint, ppo.device, weights_only=True)
+                if saved["format"] != _CHECKPOINT_FORMAT:
+                    raise InputError(f"format {saved['format']} is not one that this release reads")
+                ppo.model.load_state_dict(saved["model"])
+                ppo.optimiser.load_state_dict(saved["optimiser"])
+            except (RuntimeError, KeyError, EOFError, pickle.UnpicklingError) as error:
+                raise InputError(f"damaged, or for other settings: {str(error)[:200]}") from None
+        return Standing(**saved["standing"])

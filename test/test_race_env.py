@@ -1,0 +1,132 @@
+import runpy
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+from fsai_sim.controllers.policy.interface import Motion
+from fsai_sim.errors import InputError
+from fsai_sim.learning.race_env import RaceVectorEnv
+from fsai_sim.race.world import World
+from fsai_sim.seeds import random_stream
+from fsai_sim.sensors.rays import RaySensor
+from fsai_sim.track.sources import load_track
+from fsai_sim.vehicle.command import Command
+from helpers import ROOT, race_of
+
+FEW = [{"track": "random", "count": 2}, {"track": "competition", "count": 4}]
+NOMINAL = {"grip": 0, "mass": 0, "command_delay_s": 0, "ray_delay_s": 0, "start_anywhere": False}
+
+
+def steering_to(target, speed):
+    """A driver of batches, from functions of the observations."""
+
+    def drive(seen):
+        motion = Motion(*seen[:, 19:].T)
+        turn = (target(seen) - motion.steer_request) / 0.0336
+        return np.clip(np.column_stack([turn, 0.4 * (speed - motion.vx)]), -1, 1)
+
+    return drive
+
+
+def between_the_edges(seen):
+    return 0.13 * (seen[:, 13:17].sum(axis=1) - seen[:, 2:6].sum(axis=1))
+
+
+def test_it_passes_gymnasiums_checks_and_draws_the_car():
+    env = gymnasium.make("FsaiRace-v0", render_mode="rgb_array", tracks=FEW)
+    check_env(env.unwrapped)
+    env.reset(seed=0)
+    frame = env.render()
+    assert (frame.shape, frame[380, 240].tolist()) == ((480, 480, 3), [240, 50, 40])
+
+
+def test_threads_change_no_result_and_seeds_do():
+    def run(threads, seed):
+        env = gymnasium.make_vec("FsaiRace-v0", 600, threads=threads, tracks=FEW)
+        env.reset(seed=seed)
+        actions = np.random.default_rng(0).uniform(-1, 1, (120, 600, 2))
+        steps = [env.step(action) for action in actions]
+        assert sum(step[2].sum() for step in steps) > 100
+        assert all(step[0] in env.observation_space for step in steps)
+        return steps[-1][0]
+
+    assert run(2, 1) == pytest.approx(run(1, 1), abs=1e-5)
+    assert not np.allclose(run(1, 1), run(1, 2))
+
+
+def test_the_car_and_its_rays_are_those_of_a_race():
+    tracks = [{"track": "competition:5", "count": 1}]
+    env = RaceVectorEnv(tracks=tracks, sensors="noiseless", variation=NOMINAL)
+    race = race_of(track="competition:5", vcu__ready_s=0)
+    world, drive = World(race), steering_to(between_the_edges, 5)
+    rays = RaySensor(env.settings.sensors.rays, race.track.edges, random_stream(0, "rays"))
+    while world.step().vcu_state != 3:
+        world.send(Command())
+    seen, _ = env.reset(seed=0)
+    for _ in range(900):
+        seen, _, terminated, _, _ = env.step(drive(seen))
+        motion = Motion(*seen[0, 19:].tolist())
+        world.send(Command(motion.steer_request, motion.pedal, -motion.pedal))
+        car = [world.step() for _ in range(4)][-1]
+        assert not terminated[0]
+        assert env.pose_of(0) == pytest.approx(car.pose, abs=1e-3)
+        expected = np.minimum(rays.measure(0, env.pose_of(0)).ranges, 30)
+        assert seen[0, :19] ** 2 == pytest.approx(expected, abs=1e-4)
+
+
+def first_episodes(drive, **settings):
+    env = RaceVectorEnv(6, **{"tracks": FEW, "variation": NOMINAL, **settings})
+    (seen, _), returns, running = env.reset(seed=0), np.zeros(6), np.ones(6, bool)
+    while running.any():
+        seen, rewards, terminated, truncated, _ = env.step(drive(seen))
+        returns += running * rewards
+        running &= ~(terminated | truncated)
+    return returns
+
+
+def test_the_reward_is_progress_and_cannot_be_farmed():
+    lengths = [
+        load_track(f"{t['track']}:{10**6 + n}").length_m for t in FEW for n in range(t["count"])
+    ]
+    free = {"touching_per_m": 0, "steering": 0, "pedal_change": 0}
+    lap = steering_to(between_the_edges, 4)
+    assert np.sort(first_episodes(lap, costs=free)) == pytest.approx(np.sort(lengths), abs=1.5)
+    honest = first_episodes(lap).min()
+    assert honest > 150
+    assert first_episodes(steering_to(between_the_edges, 0)).max() < -25
+    assert first_episodes(steering_to(between_the_edges, 0.3)).max() < -25
+    assert first_episodes(steering_to(lambda seen: 0, 30)).max() < honest / 3
+    # A lane so wide that the car can go round and round in it.
+    plaza = {
+        "track": "random",
+        "count": 6,
+        "track_rules": {"max_lap_m": 5000, "max_straight_m": 5000},
+        "generator": {"width_m": 20, "min_radius_m": 25, "harmonics": 2},
+    }
+    assert first_episodes(steering_to(lambda seen: 1, 4), tracks=[plaza]).max() < -20
+
+
+def test_each_episode_draws_its_own_grip_mass_and_delays():
+    env = RaceVectorEnv(200, tracks=FEW, sensors="noiseless", variation={"start_anywhere": False})
+    env.reset(seed=0)
+    speeds = [env.step(np.tile([0, 1], (200, 1)))[0][:, 19] for _ in range(25)]
+    assert len(np.unique(speeds[-1])) > 190
+    assert speeds[0].max() > 1.9 * speeds[0].min()  # the command came up to two ticks late
+
+
+@pytest.mark.parametrize("action", [[[np.nan, 0]], [[0, 0, 0]]])
+def test_a_bad_action_is_refused(action):
+    env = RaceVectorEnv(tracks=FEW)
+    env.reset()
+    with pytest.raises(InputError, match="actions must be finite"):
+        env.step(np.array(action))
+
+
+def test_stable_baselines3_trains_on_it(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["example", "4096"])
+    model = runpy.run_path(ROOT / "examples/stable_baselines3_ppo.py", run_name="__main__")["model"]
+    assert model.num_timesteps == 4096
+    assert model.ep_info_buffer
