@@ -17,7 +17,7 @@ setup(
     packages=[*find_packages(include=["fsai_sim*"]), *DATA],
     package_dir=DATA,
     package_data={
-        "fsai_sim": ["py.typed"],
+        "fsai_sim": ["py.typed", "analysis/pages/*"],
         "fsai_sim.share.config": ["**/*.yaml", "**/*.onnx"],
         "fsai_sim.share.rviz": ["*.rviz", "*.obj"],
     },
@@ -36,6 +36,7 @@ setup(
         "rich>=13,<16",
         "rosbags>=0.11,<0.12",
         "scipy>=1.11,<2",
+        "zstandard>=0.22,<1",
         "typer>=0.29,<1",
         "scikit-fuzzy>=0.5,<0.6",
         "networkx>=3,<4",  # this and packaging are undeclared needs of scikit-fuzzy

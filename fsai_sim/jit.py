@@ -18,8 +18,12 @@ def kernel(function: _Function) -> _Function:
 
 
 def inline(function: _Function) -> _Function:
-    """Compile a function that dissolves into the kernels that call it."""
-    return cast(_Function, njit(forceinline=True, **_OPTIONS)(function))
+    """Compile a function that dissolves into the kernels that call it.
+
+    It cannot make arrays, and in return does not count references to those that it is given,
+    which in a loop over cars costs as much as the work.
+    """
+    return cast(_Function, njit(forceinline=True, _nrt=False, **_OPTIONS)(function))
 
 
 def compiled_for(function: _Function, *example: object) -> _Function:

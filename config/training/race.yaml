@@ -17,8 +17,13 @@ ppo:
   initial_std: 0.6
 env:
   tracks:  # each set is a stage, and joins those before it
-    - {track: random, count: 60}
-    - {track: competition, count: 120}
+    - {track: random, count: 40}
+    - {track: competition, count: 100}
+    - track: competition
+      count: 60
+      first_seed: 3000000
+      competition: {min_radius_m: 5, min_width_m: 4.5, max_width_m: 9, roughness: 1}
+      track_rules: {max_cone_gap_m: 7}
     - track: competition  # real maps break the rules
       count: 240
       first_seed: 2000000

@@ -10,7 +10,8 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 
-from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes import topics
+from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.entry import Race
 from fsai_sim.settings import Tree, flatten, to_tree
@@ -59,10 +60,10 @@ class SimNode(Node):  # type: ignore[misc]
             self.spin_once()
 
     def await_config(self) -> RunConfig:
-        return messages.config_from(self._await(topics.CONFIG))
+        return decoding.config_from(self._await(topics.CONFIG))
 
     def await_track(self) -> Track:
-        return messages.track_from(self._await(topics.TRACK))
+        return decoding.track_from(self._await(topics.TRACK))
 
     def await_race(self) -> Race:
         return Race(self.await_config(), self.await_track())

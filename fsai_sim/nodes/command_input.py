@@ -6,8 +6,9 @@ from functools import lru_cache
 from typing import Any
 
 from fsai_sim.clock import to_ticks
-from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes import topics
 from fsai_sim.nodes.base import SimNode
+from fsai_sim.race import decoding
 from fsai_sim.race.arbiter import Arbiter
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.world import World
@@ -51,7 +52,7 @@ class CommandInput:
 
     def _on_command(self, message: Any) -> None:
         self._offer(
-            message, message.header.frame_id or topics.COMMAND.name, messages.command_from(message)
+            message, message.header.frame_id or topics.COMMAND.name, decoding.command_from(message)
         )
 
     def _on_ackermann(self, message: Any) -> None:
@@ -62,7 +63,7 @@ class CommandInput:
         self._offer(message, sender, command)
 
     def _offer(self, message: Any, sender: str, command: Command) -> None:
-        if self._lockstep and 0 < messages.time_of(message) < self.now:
+        if self._lockstep and 0 < decoding.time_of(message) < self.now:
             return  # it answers a tick that has passed
         if not command.is_finite():
             self._world().send(command)  # which drops it, with a warning

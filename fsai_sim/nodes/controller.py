@@ -10,8 +10,9 @@ from fsai_sim.errors import InputError, unknown_name
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES
-from fsai_sim.nodes.sensor_input import Inputs, SensorInput
+from fsai_sim.nodes.sensor_input import SensorInput
 from fsai_sim.race.config import RunConfig
+from fsai_sim.race.decoding import Inputs
 from fsai_sim.race.driver import Driver
 from fsai_sim.race.entry import settle_controller
 from fsai_sim.settings import merge, nest

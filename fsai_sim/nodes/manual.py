@@ -10,6 +10,7 @@ from fsai_sim.controllers.manual import KEYS_HELP, MANUAL, Keys, joy_command
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.terminal import own_terminal, reading_keys
+from fsai_sim.race import decoding
 from fsai_sim.race.status import Phase
 from fsai_sim.settings import Tree, merge, nest, validate
 from fsai_sim.vehicle.command import Command
@@ -39,7 +40,7 @@ class _Manual(SimNode):
         self.speed = odometry.twist.twist.linear.x
         if (command := self.command()) is not None:
             command = Command() if self._phase is Phase.WAITING else command  # as Go requires
-            now = messages.time_of(odometry)
+            now = decoding.time_of(odometry)
             self._command_out.publish(messages.command_message(command, now, self.get_name()))
 
 

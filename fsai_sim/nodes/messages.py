@@ -1,8 +1,4 @@
-"""Between the core's values and ROS messages. Every number crosses unchanged.
-
-`now` is a stamp in ticks. `origin` is the stamp of the run's tick 0, which a reset moves on, so
-that ROS time never runs backwards.
-"""
+"""The core's values as ROS messages. `fsai_sim.race.decoding` is the way back."""
 
 import json
 import math
@@ -22,22 +18,19 @@ from std_msgs.msg import Header, String
 from fsai_sim import msg
 from fsai_sim.clock import TICKS_PER_SECOND
 from fsai_sim.controllers.protocol import Explanation
-from fsai_sim.geometry import Floats, Pose, round_yaw
+from fsai_sim.geometry import Floats, Pose
 from fsai_sim.race.config import RunConfig
-from fsai_sim.race.status import Phase, RaceStatus
+from fsai_sim.race.decoding import FIRST_ORIGIN, NANOSECONDS_PER_TICK
+from fsai_sim.race.status import RaceStatus
 from fsai_sim.sensors.readings import DetectedCones, Imu, Odometry, Rays, Wheels
 from fsai_sim.sensors.settings import LidarSettings, MotionSettings
-from fsai_sim.settings import FORMAT, to_tree, validate
-from fsai_sim.track.cones import Cones
-from fsai_sim.track.lane import Lane
+from fsai_sim.settings import FORMAT, to_tree
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.parameters import GRAVITY
 from fsai_sim.vehicle.state import CarState
-from fsai_sim.vehicle.vcu import Fault, State, Vcu
+from fsai_sim.vehicle.vcu import Vcu
 
-FIRST_ORIGIN = TICKS_PER_SECOND  # to ROS, time zero means "not set"
-NANOSECONDS_PER_TICK = 10**9 // TICKS_PER_SECOND
 MAP, ODOM, BASE_LINK = "map", "odom", "base_link"
 IMU_LINK, LIDAR_LINK, RAYS_LINK = "imu_link", "lidar_link", "rays_link"
 
@@ -49,16 +42,6 @@ def stamp(now: int) -> Time:
 
 def header(now: int, frame: str) -> Header:
     return Header(stamp=stamp(now), frame_id=frame)
-
-
-def time_of(message: Any) -> int:
-    time = message.header.stamp
-    return int(time.sec * TICKS_PER_SECOND + round(time.nanosec / NANOSECONDS_PER_TICK))
-
-
-def origin_of(message: Any) -> int:
-    """For the messages that carry their tick."""
-    return time_of(message) - int(message.tick)
 
 
 def _doubles(values: Any) -> "array[float]":
@@ -79,21 +62,11 @@ def config_message(config: RunConfig) -> String:
     return String(data=json.dumps({"format": FORMAT, **to_tree(config)}))
 
 
-def config_from(message: String) -> RunConfig:
-    tree = json.loads(message.data)
-    del tree["format"]
-    return validate(tree, RunConfig)
-
-
 def _cone_array(head: Header, positions: Floats, colours: Any) -> Any:
     x, y = positions.T
     return msg.ConeArray(
         header=head, x=_doubles(x), y=_doubles(y), colour=array("B", colours.tobytes())
     )
-
-
-def _cones_from(message: Any) -> Cones:
-    return Cones(np.column_stack([message.x, message.y]), np.array(message.colour, np.uint8))
 
 
 def track_message(track: Track) -> Any:
@@ -115,28 +88,9 @@ def track_message(track: Track) -> Any:
     )
 
 
-def track_from(message: Any) -> Track:
-    left, right = (np.array(side).reshape(-1, 2) for side in (message.left, message.right))
-    return Track(
-        message.name,
-        message.event,
-        _cones_from(message.cones),
-        Lane(left, right, message.closed),
-        np.array(message.edges).reshape(-1, 4),
-        Pose(message.start_x, message.start_y, message.start_yaw),
-        message.start_station,
-        tuple(message.timing_stations),
-    )
-
-
 def state_message(car: CarState, now: int, command_source: str) -> Any:
     fields = car._asdict() | {"vcu_state": int(car.vcu_state), "fault": int(car.fault)}
     return msg.VehicleState(header=header(now, MAP), command_source=command_source, **fields)
-
-
-def state_from(message: Any) -> CarState:
-    *numbers, state, fault = (getattr(message, field) for field in CarState._fields)
-    return CarState._make((*numbers, State(state), Fault(fault)))
 
 
 def vehicle_status_message(
@@ -160,15 +114,6 @@ def race_status_message(status: RaceStatus, now: int) -> Any:
     )
 
 
-def race_status_from(message: Any) -> RaceStatus:
-    status = RaceStatus._make(getattr(message, field) for field in RaceStatus._fields)
-    return status._replace(
-        phase=Phase(status.phase),
-        lap_times_s=tuple(status.lap_times_s),
-        hit_cones=tuple(status.hit_cones),
-    )
-
-
 def odometry_message(odometry: Odometry, now: int, frame: str) -> OdometryMessage:
     message = OdometryMessage(header=header(now, frame), child_frame_id=BASE_LINK)
     pose, twist = message.pose.pose, message.twist.twist
@@ -176,14 +121,6 @@ def odometry_message(odometry: Odometry, now: int, frame: str) -> OdometryMessag
     _turn(pose.orientation, yaw)
     twist.linear.x, twist.linear.y, twist.angular.z = odometry[1:]
     return message
-
-
-def odometry_from(message: OdometryMessage) -> Odometry:
-    pose, twist = message.pose.pose, message.twist.twist
-    yaw = round_yaw(2 * math.atan2(pose.orientation.z, pose.orientation.w))
-    return Odometry(
-        Pose(pose.position.x, pose.position.y, yaw), twist.linear.x, twist.linear.y, twist.angular.z
-    )
 
 
 def noisy_odometry_message(odometry: Odometry, now: int, noise: MotionSettings) -> OdometryMessage:
@@ -208,22 +145,10 @@ def imu_message(imu: Imu, now: int, noise: MotionSettings) -> ImuMessage:
     return message
 
 
-def imu_from(message: ImuMessage) -> Imu:
-    return Imu(
-        message.linear_acceleration.x, message.linear_acceleration.y, message.angular_velocity.z
-    )
-
-
 def wheels_message(wheels: Wheels, now: int) -> Any:
     message = msg.WheelSpeeds(header=header(now, BASE_LINK), steering_angle=wheels.steering_angle)
     message.rpm[:], message.pulse_counts[:] = wheels.rpm, wheels.pulse_counts
     return message
-
-
-def wheels_from(message: Any) -> Wheels:
-    return Wheels(
-        tuple(message.rpm.tolist()), tuple(message.pulse_counts.tolist()), message.steering_angle
-    )
 
 
 def detections_message(cones: DetectedCones, origin: int) -> Any:
@@ -232,19 +157,9 @@ def detections_message(cones: DetectedCones, origin: int) -> Any:
     return message
 
 
-def detections_from(message: Any, origin: int) -> DetectedCones:
-    cones = _cones_from(message)
-    covariances = np.array(message.covariance).reshape(-1, 3)[:, [0, 1, 1, 2]].reshape(-1, 2, 2)
-    return DetectedCones(time_of(message) - origin, cones.positions, cones.colours, covariances)
-
-
 def rays_message(rays: Rays, origin: int) -> Any:
     head = header(origin + rays.tick, RAYS_LINK)
     return msg.Rays(header=head, angles=_doubles(rays.angles), ranges=_doubles(rays.ranges))
-
-
-def rays_from(message: Any, origin: int) -> Rays:
-    return Rays(time_of(message) - origin, np.array(message.angles), np.array(message.ranges))
 
 
 def scan_message(angles: Floats, ranges: Floats, now: int, lidar: LidarSettings) -> LaserScan:
@@ -271,10 +186,6 @@ def transform_message(
 
 def command_message(command: Command, now: int, sender: str) -> Any:
     return msg.DriveCommand(header=header(now, sender), **command._asdict())
-
-
-def command_from(message: Any) -> Command:
-    return Command(message.steering_angle, message.throttle, message.brake)
 
 
 def explanation_message(explanation: Explanation, now: int) -> Any:

@@ -8,6 +8,7 @@ from fsai_sim.clock import to_ticks
 from fsai_sim.geometry import Pose
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
+from fsai_sim.race import decoding
 from fsai_sim.seeds import random_stream
 from fsai_sim.sensors.lidar import Lidar
 from fsai_sim.sensors.readings import MotionReadings
@@ -48,9 +49,9 @@ class Perception(SimNode):
         self._readings: Readings | None = None
 
     def _on_state(self, message: Any) -> None:
-        car = messages.state_from(message)
-        if messages.origin_of(message) != self._origin:
-            self._begin(messages.origin_of(message))
+        car = decoding.state_from(message)
+        if decoding.origin_of(message) != self._origin:
+            self._begin(decoding.origin_of(message))
         if car.tick == self._tick and self._readings:
             self._publish(car, self._readings, None)  # the tick is repeated for a late controller
             return
@@ -97,7 +98,7 @@ class Perception(SimNode):
         ]
         transforms = [
             messages.transform_message(
-                messages.BASE_LINK, frame, Pose(x, 0.0, 0.0), messages.FIRST_ORIGIN, z
+                messages.BASE_LINK, frame, Pose(x, 0.0, 0.0), decoding.FIRST_ORIGIN, z
             )
             for frame, x, z in mounts
         ]

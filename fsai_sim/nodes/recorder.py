@@ -9,9 +9,10 @@ from rclpy.qos import QoSProfile
 
 from fsai_sim.controllers.registry import NO_CONTROLLER
 from fsai_sim.errors import InputError
-from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes import topics
 from fsai_sim.nodes.bag_writer import BagWriter
 from fsai_sim.nodes.base import SimNode
+from fsai_sim.race import decoding
 from fsai_sim.race.run_folder import RunFolder
 
 _BACKLOG = 5000
@@ -27,7 +28,7 @@ class Recorder(SimNode):
         if not out:
             raise InputError("say where to record: --ros-args -p run_folder:=FOLDER")
         config = self.await_config()
-        self._now_ns = self._repeated_ns = messages.FIRST_ORIGIN * messages.NANOSECONDS_PER_TICK
+        self._now_ns = self._repeated_ns = decoding.FIRST_ORIGIN * decoding.NANOSECONDS_PER_TICK
         self._delays_ns = {
             topics.CONES.name: round(config.sensors.cones.delay_s * 10**9),
             topics.RAYS.name: round(config.sensors.rays.delay_s * 10**9),

@@ -7,6 +7,7 @@ from rclpy.duration import Duration
 
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
+from fsai_sim.race import decoding
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.scorer import Scorer
 
@@ -31,7 +32,7 @@ class RefereeNode(SimNode):
         self._status_out.wait_for_all_acked(Duration(seconds=0.3))
 
     def _on_state(self, message: Any) -> None:
-        origin = messages.origin_of(message)
+        origin = decoding.origin_of(message)
         if self._origin not in (None, origin):
             self._scorer.close("reset")
             self._folder.set_attempt_aside()
@@ -41,7 +42,7 @@ class RefereeNode(SimNode):
         if message.tick > self._tick and not scorer.status.is_over:
             self._tick = message.tick
             scorer.note_source(message.command_source)
-            if scorer.observe(messages.state_from(message)).is_over:
+            if scorer.observe(decoding.state_from(message)).is_over:
                 scorer.close()
         status = scorer.status
         if status.tick % self._race.config.control.ticks == 0 or status.is_over:

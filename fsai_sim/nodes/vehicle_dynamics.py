@@ -18,6 +18,7 @@ from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.command_input import CommandInput
 from fsai_sim.nodes.pacing import Pacer
 from fsai_sim.nodes.vehicle_services import VehicleServices
+from fsai_sim.race import decoding
 from fsai_sim.race.config import check_speed
 from fsai_sim.race.driver import true_odometry
 from fsai_sim.race.status import Phase
@@ -44,7 +45,7 @@ class VehicleDynamics(SimNode):
         self.add_on_set_parameters_callback(self._on_parameters)
 
         self._origin, self._judged, self._phase, self._reset_wanted = (
-            messages.FIRST_ORIGIN,
+            decoding.FIRST_ORIGIN,
             0,
             Phase.WAITING,
             False,
@@ -161,8 +162,8 @@ class VehicleDynamics(SimNode):
             self.spin_once(0.02)
 
     def _on_race_status(self, message: Any) -> None:
-        if messages.origin_of(message) == self._origin:
-            self._judged, self._phase = messages.time_of(message), Phase(message.phase)
+        if decoding.origin_of(message) == self._origin:
+            self._judged, self._phase = decoding.time_of(message), Phase(message.phase)
 
     def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
         try:

@@ -8,8 +8,9 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from visualization_msgs.msg import Marker, MarkerArray
 
-from fsai_sim.nodes import car_scene, messages, overlay, topics, track_scene
+from fsai_sim.nodes import car_scene, overlay, topics, track_scene
 from fsai_sim.nodes.base import SimNode
+from fsai_sim.race import decoding
 
 _FRAME_S = 0.05
 _SAMPLED = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -38,7 +39,7 @@ class Visualizer(SimNode):
         self._cones = track_scene.ConeMarkers(race.track)
         self._hit: tuple[int, ...] = ()
         self._body = car_scene.body_markers(race.config.vehicle)
-        self._trail, self._origin = car_scene.Trail(), messages.FIRST_ORIGIN
+        self._trail, self._origin = car_scene.Trail(), decoding.FIRST_ORIGIN
         self._show(topics.VIZ_CONES, self._cones.update(self._hit, 0.0))
         self._show(topics.VIZ_LANE, track_scene.lane_markers(race.track))
         self._newest: dict[str, Any] = {}
@@ -61,10 +62,10 @@ class Visualizer(SimNode):
         if topics.STATE.name not in self._newest or topics.RACE_STATUS.name not in self._newest:
             return
         state = self._newest[topics.STATE.name]
-        car = messages.state_from(state)
-        status = messages.race_status_from(self._newest[topics.RACE_STATUS.name])
-        if messages.origin_of(state) != self._origin:
-            self._trail, self._origin = car_scene.Trail(), messages.origin_of(state)
+        car = decoding.state_from(state)
+        status = decoding.race_status_from(self._newest[topics.RACE_STATUS.name])
+        if decoding.origin_of(state) != self._origin:
+            self._trail, self._origin = car_scene.Trail(), decoding.origin_of(state)
             self._show(topics.VIZ_TRAIL, [Marker(header=state.header, action=Marker.DELETEALL)])
         if status.hit_cones != self._hit:
             self._hit = status.hit_cones

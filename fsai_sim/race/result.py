@@ -10,7 +10,7 @@ from fsai_sim.errors import InputError, blaming
 from fsai_sim.files import read_text
 from fsai_sim.race.entry import Race
 from fsai_sim.race.referee import Referee
-from fsai_sim.race.status import Phase
+from fsai_sim.race.status import Phase, RaceStatus
 from fsai_sim.settings import FORMAT, to_tree
 
 RESULT_FORMAT = 1
@@ -58,13 +58,17 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
         return msgspec.json.format(msgspec.json.encode(self)).decode() + "\n"
 
 
+def total_of(status: RaceStatus, skidpad: bool) -> float | None:
+    if status.phase is not Phase.FINISHED:
+        return None
+    laps = status.lap_times_s
+    # On the skidpad, only the second lap of each circle counts.
+    return round(((laps[1] + laps[3]) / 2 if skidpad else sum(laps)) + status.penalty_s, 4)
+
+
 def result_of(race: Race, referee: Referee, wall_s: float, command_sources: list[str]) -> Result:
     status, config = referee.status, race.config
     finished, laps = status.phase is Phase.FINISHED, status.lap_times_s
-    total = None
-    if finished:
-        # On the skidpad, only the second lap of each circle counts.
-        total = (laps[1] + laps[3]) / 2 if race.mission == "skidpad" else sum(laps)
     return Result(
         status="finished" if finished else "dnf",
         reason=status.reason or None,
@@ -73,7 +77,7 @@ def result_of(race: Race, referee: Referee, wall_s: float, command_sources: list
         off_course=status.off_course,
         unsafe_stop=referee.unsafe_stop,
         penalty_s=round(status.penalty_s, 3),
-        total_s=None if total is None else round(total + status.penalty_s, 4),
+        total_s=total_of(status, race.mission == "skidpad"),
         track=race.track.name,
         mission=race.mission,
         laps=race.laps,

@@ -39,14 +39,18 @@ class RunFolder:
                 raise InputError(
                     "is not empty; choose another folder, or overwrite with --force (force:=true)"
                 )
-            for stale in (folder.result, folder.telemetry, *folder.path.glob("*.before_reset_*")):
+            for stale in (
+                folder.result,
+                folder.telemetry,
+                folder.view,
+                *folder.path.glob("*.before_reset_*"),
+            ):
                 stale.unlink(missing_ok=True)
             if folder.bag.exists():
                 shutil.rmtree(folder.bag)
             write_whole(folder.config, config_text(race.config))
-            if (
-                Path(race.config.track) != folder.track.resolve()
-            ):  # never replace the track's own file
+            # Never replace the track's own file.
+            if Path(race.config.track) != folder.track.resolve():
                 write_whole(folder.track, eufs_text(race.track))
         return folder
 
@@ -65,6 +69,10 @@ class RunFolder:
     @property
     def track(self) -> Path:
         return self.path / "track.csv"
+
+    @property
+    def view(self) -> Path:
+        return self.path / "view.jsonl"
 
     @property
     def bag(self) -> Path:

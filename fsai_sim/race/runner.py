@@ -1,6 +1,10 @@
 """A whole race in one process, in the order that the ROS graph keeps in lockstep."""
 
 import logging
+from contextlib import nullcontext
+from typing import BinaryIO
+
+import msgspec
 
 from fsai_sim.race.driver import Driver, true_odometry
 from fsai_sim.race.entry import Race
@@ -8,6 +12,7 @@ from fsai_sim.race.result import Result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.scorer import Scorer
 from fsai_sim.race.status import Phase
+from fsai_sim.race.view import VIEW_HEADER, VIEW_TICKS, view_of
 from fsai_sim.race.world import World
 from fsai_sim.vehicle.vcu import Fault
 
@@ -18,13 +23,14 @@ def run_race(race: Race, folder: RunFolder | None = None) -> Result:
     """If it is interrupted, the folder still gets its result before the exception goes on."""
     scorer = Scorer(race, folder)
     try:
-        _drive(race, scorer)
+        with folder.view.open("wb") if folder else nullcontext() as views:
+            _drive(race, scorer, views)
     finally:
         result = scorer.close()
     return result
 
 
-def _drive(race: Race, scorer: Scorer) -> None:
+def _drive(race: Race, scorer: Scorer, views: BinaryIO | None) -> None:
     world, sensors, control_ticks = World(race), race.sensor_suite(), race.config.control.ticks
 
     def retire_controller() -> None:
@@ -36,6 +42,8 @@ def _drive(race: Race, scorer: Scorer) -> None:
         driver = Driver(race.config, race.track)
     except Exception:
         retire_controller()
+    if views:
+        views.write(VIEW_HEADER)
     car = world.car.state
     while not (status := scorer.observe(car)).is_over:
         readings = sensors.step(car)
@@ -43,6 +51,12 @@ def _drive(race: Race, scorer: Scorer) -> None:
             world.chequered_flag = status.phase is Phase.STOPPING
             try:
                 world.send(driver.command(status, readings, true_odometry(car)))
+                if views and car.tick % VIEW_TICKS < control_ticks and status.phase:
+                    plan = driver.plan()
+                    view = view_of(
+                        car.tick, readings.cones, readings.rays, plan.path if plan else None
+                    )
+                    views.write(msgspec.json.encode(view) + b"\n")
             except Exception:
                 retire_controller()
         car = world.step()

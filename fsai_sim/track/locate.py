@@ -11,9 +11,10 @@ _WINDOW_M = 8.0
 
 @inline
 def _squared_distance(route: Route, index: int, x: float, y: float) -> float:
-    if not route.closed and not 0 <= index < len(route.points):
-        return math.inf
-    index %= len(route.points)
+    if not 0 <= index < len(route.points):
+        if not route.closed:
+            return math.inf
+        index %= len(route.points)
     return float((route.points[index, 0] - x) ** 2 + (route.points[index, 1] - y) ** 2)
 
 
@@ -24,7 +25,7 @@ def _descend(route: Route, index: int, step: int, x: float, y: float) -> int:
     return index
 
 
-@kernel
+@inline
 def locate(route: Route, x: float, y: float, last_station: float) -> tuple[float, float]:
     """The station of a point, counted on through the laps, and its distance from the route."""
     count = len(route.points)
@@ -39,9 +40,8 @@ def locate(route: Route, x: float, y: float, last_station: float) -> tuple[float
         behind, ahead = max(index - 1, 0), min(index + 1, count - 1)
     points, here = route.points, index % count
     dx, dy = points[ahead, 0] - points[behind, 0], points[ahead, 1] - points[behind, 1]
-    along = ((x - points[here, 0]) * dx + (y - points[here, 1]) * dy) / max(
-        math.hypot(dx, dy), 1e-9
-    )
+    along = (x - points[here, 0]) * dx + (y - points[here, 1]) * dy
+    along /= max(math.sqrt(dx * dx + dy * dy), 1e-9)
     along = min(max(along, -route.spacing), route.spacing)
     return index * route.spacing + along, math.sqrt(max(nearest - along * along, 0.0))
 

@@ -14,7 +14,8 @@ from scipy.spatial import KDTree
 from std_srvs.srv import SetBool
 
 from fsai_sim.geometry import Pose
-from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes import topics
+from fsai_sim.race import decoding
 from fsai_sim.track.sources import load_track
 from harness import Domain
 from helpers import ROOT, eufs_file, stadium
@@ -95,7 +96,7 @@ def test_there_is_a_chase_view_and_a_top_view():
 def test_a_late_node_gets_the_track_and_colours_agree_in_file_topic_and_markers(ros):
     counts = ros.track.cones.counts()
     assert counts["big_orange"] == 2
-    assert messages.track_from(ros.seen["track"][0]).cones.counts() == counts
+    assert decoding.track_from(ros.seen["track"][0]).cones.counts() == counts
     drawn = Counter(marker.ns for marker in ros.seen["viz/cones"][-1].markers)
     assert {colour: drawn[colour] for colour in counts} == counts
 
@@ -131,10 +132,10 @@ def test_noiseless_detections_through_tf_lie_on_the_cones(ros):
             )
             for t in message.transforms
         )
-        poses[messages.time_of(message.transforms[0])] = to_odom.compose(to_base)
-    frames = [frame for frame in ros.seen["perception/cones"] if messages.time_of(frame) in poses]
+        poses[decoding.time_of(message.transforms[0])] = to_odom.compose(to_base)
+    frames = [frame for frame in ros.seen["perception/cones"] if decoding.time_of(frame) in poses]
     points = [
-        poses[messages.time_of(frame)].to_parent(np.column_stack([frame.x, frame.y]))
+        poses[decoding.time_of(frame)].to_parent(np.column_stack([frame.x, frame.y]))
         for frame in frames
     ]
     assert len(frames) > 5

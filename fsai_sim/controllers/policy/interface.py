@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fsai_sim.clock import require_whole_ticks
 from fsai_sim.geometry import Floats
-from fsai_sim.jit import inline, kernel
+from fsai_sim.jit import inline
 from fsai_sim.sensors.settings import Mount, Range, RayAngles, RaySettings
 from fsai_sim.settings import Settings, within
 from fsai_sim.vehicle.parameters import Vehicle
@@ -63,7 +63,7 @@ class RaceInterface(Settings, frozen=True, kw_only=True):
         return {"action": (ACTIONS,)}
 
 
-@kernel
+@inline
 def observe(ranges: Floats, reach: float, motion: Motion, features: Features) -> None:
     # The root keeps detail in the near edges, where centimetres matter.
     for ray in range(len(ranges)):

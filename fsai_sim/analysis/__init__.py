@@ -1,0 +1,1 @@
+"""After the race: bags, reports, replays and sweeps. None of it needs ROS."""

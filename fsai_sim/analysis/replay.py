@@ -1,0 +1,104 @@
+"""Recorded sensor data fed to a controller, and where its commands differ from those recorded."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fsai_sim.analysis.attempt import Attempt
+from fsai_sim.clock import to_seconds
+from fsai_sim.errors import InputError
+from fsai_sim.geometry import Floats
+from fsai_sim.race import decoding
+from fsai_sim.race.config import RunConfig
+from fsai_sim.race.driver import Driver
+from fsai_sim.vehicle.command import Command
+
+_EVERY_TICK = "race/status", "odom", "imu", "wheel_speeds"
+_FRAMES = "perception/cones", "perception/rays"
+_TRUTH = "ground_truth/odom"
+TOPICS = *_EVERY_TICK, *_FRAMES, _TRUTH, "command", "vehicle/state"
+_JOINED_S = 0.5  # differences closer together than this are one stretch
+_LISTED = 10
+
+
+@dataclass(frozen=True)
+class Comparison:
+    times_s: Floats
+    progress_m: Floats
+    recorded: Floats  # a row a step: steering angle, throttle, brake
+    replayed: Floats
+
+    @property
+    def differences(self) -> Floats:
+        """A command that is not finite equals only another such."""
+        lost = ~np.isfinite(self.replayed), ~np.isfinite(self.recorded)
+        plain = np.abs(np.where(lost[0], 0, self.replayed) - np.where(lost[1], 0, self.recorded))
+        return np.where(lost[0] != lost[1], np.inf, plain)
+
+    def stretches(self, tolerance: float) -> list[Any]:
+        """The steps of each stretch in which the commands differ."""
+        steps = np.flatnonzero(self.differences.max(axis=1) > tolerance)
+        gaps = np.flatnonzero(np.diff(self.times_s[steps]) > _JOINED_S) + 1
+        return np.split(steps, gaps) if len(steps) else []
+
+    def summary(self, tolerance: float) -> str:
+        def worst(steps: Any) -> str:
+            steer, throttle, brake = self.differences[steps].max(axis=0)
+            return f"steering {steer:.3g} rad, throttle {throttle:.3g}, brake {brake:.3g}"
+
+        stretches = self.stretches(tolerance)
+        count = sum(map(len, stretches))
+        lines = [f"{count} of {len(self.times_s)} commands differ; by at most {worst(slice(None))}"]
+        for steps in stretches[:_LISTED]:
+            (began, ended), (at, to) = (v[steps[[0, -1]]] for v in (self.times_s, self.progress_m))
+            lines.append(f"  {began:.2f}-{ended:.2f} s, {at:.0f}-{to:.0f} m: {worst(steps)}")
+        more = len(stretches) - _LISTED
+        return "\n".join(lines + [f"  and {more} more stretches"] * (more > 0))
+
+    def rows(self) -> list[dict[str, float]]:
+        names = [f"{side}_{name}" for side in ("recorded", "replayed") for name in Command._fields]
+        table = np.column_stack([self.times_s, self.progress_m, self.recorded, self.replayed])
+        return [dict(zip(["t", "progress", *names], row, strict=True)) for row in table.tolist()]
+
+
+def caveats(attempt: Attempt, config: RunConfig) -> Iterator[str]:
+    if not config.graph.lockstep:
+        yield "the race was not in lockstep, so its controller may have seen other frames"
+    status = attempt.by_tick["race/status"]
+    if status and next(iter(status.values())).phase:
+        yield "the bag begins after Go, so a controller with a memory will differ"
+
+
+def replay(attempt: Attempt, config: RunConfig) -> Comparison:
+    """Open loop: the car goes where it went, whatever the controller asks."""
+    topics, known = attempt.by_tick, config.map == "known"
+    every_tick = [*_EVERY_TICK, *[_TRUTH] * known]
+    missing = [topic for topic in (*every_tick, *_FRAMES, "command") if not topics[topic]]
+    if missing := missing + ["track"] * (known and attempt.track is None):
+        raise InputError(f"a replay needs {', '.join(missing)}, which the bag lacks")
+    driver, sensors = Driver(config, attempt.track), config.sensors
+    schedules = sensors.cones.schedule, sensors.rays.schedule(config.control.ticks)
+    newest, rows = {}, []
+    for tick in topics["race/status"]:
+        for topic, schedule in zip(_FRAMES, schedules, strict=True):
+            newest[topic] = topics[topic].get(schedule.newest_delivered(tick), newest.get(topic))
+        if any(tick not in topics[topic] for topic in every_tick):
+            continue
+        newest |= {topic: topics[topic][tick] for topic in every_tick}
+        inputs = decoding.inputs_from(newest, attempt.origin)
+        command = driver.command(inputs.status, inputs.readings, inputs.truth)
+        if recorded := topics["command"].get(tick):
+            rows.append(
+                (
+                    to_seconds(tick),
+                    inputs.status.progress_m,
+                    *decoding.command_from(recorded),
+                    *command,
+                )
+            )
+    if not rows:
+        raise InputError("no recorded command bears the stamp of the sensor data that it answers")
+    table = np.array(rows)
+    return Comparison(table[:, 0], table[:, 1], table[:, 2:5], table[:, 5:])

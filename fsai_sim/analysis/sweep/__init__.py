@@ -1,0 +1,1 @@
+"""Many races from one file, on all cores or on a cluster."""

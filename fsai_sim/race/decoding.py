@@ -1,0 +1,147 @@
+"""From messages, rclpy's or a bag's, to the core's values. Every number crosses unchanged.
+
+`now` is a stamp in ticks. `origin` is the stamp of the run's tick 0, which a reset moves on, so
+that ROS time never runs backwards.
+"""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fsai_sim.clock import TICKS_PER_SECOND
+from fsai_sim.errors import InputError
+from fsai_sim.geometry import Floats, Pose, round_yaw
+from fsai_sim.race.config import RunConfig
+from fsai_sim.race.status import Phase, RaceStatus
+from fsai_sim.sensors.readings import DetectedCones, Imu, MotionReadings, Odometry, Rays, Wheels
+from fsai_sim.sensors.suite import Readings
+from fsai_sim.settings import FORMAT, validate
+from fsai_sim.track.cones import Cones
+from fsai_sim.track.lane import Lane
+from fsai_sim.track.model import Track
+from fsai_sim.vehicle.command import Command
+from fsai_sim.vehicle.state import CarState
+from fsai_sim.vehicle.vcu import Fault, State
+
+FIRST_ORIGIN = TICKS_PER_SECOND  # to ROS, time zero means "not set"
+NANOSECONDS_PER_TICK = 10**9 // TICKS_PER_SECOND
+
+
+class Inputs(NamedTuple):
+    """All that a driver is given at one tick."""
+
+    origin: int
+    status: RaceStatus
+    readings: Readings
+    truth: Odometry | None
+
+
+def time_of(message: Any) -> int:
+    time = message.header.stamp
+    return int(time.sec * TICKS_PER_SECOND + round(time.nanosec / NANOSECONDS_PER_TICK))
+
+
+def origin_of(message: Any) -> int:
+    """For the messages that carry their tick."""
+    return time_of(message) - int(message.tick)
+
+
+def config_from(message: Any) -> RunConfig:
+    tree = json.loads(message.data)
+    if (version := tree.pop("format", None)) != FORMAT:
+        raise InputError(f"race/config: format {version!r} is not one that this release reads")
+    return validate(tree, RunConfig)
+
+
+def _cones_from(message: Any) -> Cones:
+    return Cones(np.column_stack([message.x, message.y]), np.array(message.colour, np.uint8))
+
+
+def track_from(message: Any) -> Track:
+    left, right = (np.array(side).reshape(-1, 2) for side in (message.left, message.right))
+    return Track(
+        message.name,
+        message.event,
+        _cones_from(message.cones),
+        Lane(left, right, message.closed),
+        np.array(message.edges).reshape(-1, 4),
+        Pose(message.start_x, message.start_y, message.start_yaw),
+        message.start_station,
+        tuple(message.timing_stations.tolist()),
+    )
+
+
+def state_from(message: Any) -> CarState:
+    *numbers, state, fault = (getattr(message, field) for field in CarState._fields)
+    return CarState._make((*numbers, State(state), Fault(fault)))
+
+
+def race_status_from(message: Any) -> RaceStatus:
+    status = RaceStatus._make(getattr(message, field) for field in RaceStatus._fields)
+    return status._replace(
+        phase=Phase(status.phase),
+        lap_times_s=tuple(status.lap_times_s.tolist()),
+        hit_cones=tuple(status.hit_cones.tolist()),
+    )
+
+
+def odometry_from(message: Any) -> Odometry:
+    pose, twist = message.pose.pose, message.twist.twist
+    yaw = round_yaw(2 * math.atan2(pose.orientation.z, pose.orientation.w))
+    return Odometry(
+        Pose(pose.position.x, pose.position.y, yaw), twist.linear.x, twist.linear.y, twist.angular.z
+    )
+
+
+def imu_from(message: Any) -> Imu:
+    return Imu(
+        message.linear_acceleration.x, message.linear_acceleration.y, message.angular_velocity.z
+    )
+
+
+def wheels_from(message: Any) -> Wheels:
+    return Wheels(
+        tuple(message.rpm.tolist()), tuple(message.pulse_counts.tolist()), message.steering_angle
+    )
+
+
+def detections_from(message: Any, origin: int) -> DetectedCones:
+    cones = _cones_from(message)
+    covariances = np.array(message.covariance).reshape(-1, 3)[:, [0, 1, 1, 2]].reshape(-1, 2, 2)
+    return DetectedCones(time_of(message) - origin, cones.positions, cones.colours, covariances)
+
+
+def rays_from(message: Any, origin: int) -> Rays:
+    return Rays(time_of(message) - origin, np.array(message.angles), np.array(message.ranges))
+
+
+def command_from(message: Any) -> Command:
+    return Command(message.steering_angle, message.throttle, message.brake)
+
+
+def path_from(message: Any) -> Floats:
+    points = [(each.pose.position.x, each.pose.position.y) for each in message.poses]
+    return np.array(points).reshape(-1, 2)
+
+
+def inputs_from(newest: Mapping[str, Any], origin: int) -> Inputs:
+    """From the newest message on each topic."""
+    status = race_status_from(newest["race/status"])
+    motion = MotionReadings(
+        status.tick,
+        odometry_from(newest["odom"]),
+        imu_from(newest["imu"]),
+        wheels_from(newest["wheel_speeds"]),
+    )
+    cones, rays, truth = map(
+        newest.get, ("perception/cones", "perception/rays", "ground_truth/odom")
+    )
+    readings = Readings(
+        motion,
+        detections_from(cones, origin) if cones else None,
+        rays_from(rays, origin) if rays else None,
+    )
+    return Inputs(origin, status, readings, odometry_from(truth) if truth else None)

@@ -1,0 +1,48 @@
+"""view.jsonl: what the car saw and planned, ten times a second, for the report's replay."""
+
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from fsai_sim.clock import to_seconds
+from fsai_sim.errors import InputError, blaming
+from fsai_sim.geometry import Floats
+from fsai_sim.sensors.readings import DetectedCones, Rays
+
+VIEW_TICKS = 10
+VIEW_HEADER = b'{"format":1}\n'
+_NO_RETURN = -1.0
+
+
+class View(msgspec.Struct, omit_defaults=True):
+    """Positions are in `base_link`: the cones' as it was at `seen_at`."""
+
+    t: float
+    seen_at: float = 0.0
+    cones: list[list[float]] = []  # x, y, colour
+    rays: list[float] = []
+    plan: list[list[float]] = []
+
+
+def view_of(tick: int, cones: DetectedCones | None, rays: Rays | None, plan: Floats | None) -> View:
+    view = View(to_seconds(tick))
+    if cones:
+        view.seen_at = to_seconds(cones.tick)
+        view.cones = np.column_stack([cones.positions.round(2), cones.colours]).tolist()
+    if rays:
+        view.rays = np.where(np.isfinite(rays.ranges), rays.ranges.round(2), _NO_RETURN).tolist()
+    if plan is not None:
+        view.plan = plan[np.isfinite(plan).all(axis=1)].round(2).tolist()
+    return view
+
+
+def read_views(path: Path) -> list[View]:
+    with blaming(path):
+        header, _, lines = path.read_bytes().partition(b"\n")
+        if header.strip() not in (b"", VIEW_HEADER.strip()):
+            raise InputError("its format is not one that this release reads")
+        try:  # a kill may have left a part of the last line
+            return msgspec.json.Decoder(View).decode_lines(lines.rpartition(b"\n")[0])
+        except msgspec.DecodeError as error:
+            raise InputError(str(error)) from None
