@@ -7,6 +7,6 @@ from fsai_sim.startup import use_active_environment
 
 def generate_launch_description() -> LaunchDescription:
     use_active_environment()
-    from fsai_sim.nodes.ros2_launch import race_actions
+    from fsai_sim.nodes.ros2_launch import launch_actions
 
-    return LaunchDescription(race_actions())
+    return LaunchDescription(launch_actions("race"))

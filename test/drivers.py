@@ -1,6 +1,7 @@
 """Controllers that misbehave, each in one way."""
 
 import math
+import os
 import time
 from dataclasses import replace
 
@@ -54,6 +55,12 @@ class Hangs(LookaheadController):
         if observation.time_s > 2:
             time.sleep(3600)
         return super().step(observation)
+
+
+class Dies(Parked):
+    def step(self, observation):
+        print("last words")
+        os._exit(7)
 
 
 class UsesEverySensor(LookaheadController):

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from fsai_sim.errors import InputError
-from fsai_sim.nodes.graph import plan_graph
+from fsai_sim.nodes.graph import find_launch
 from fsai_sim.race.config import load_config
 from fsai_sim.settings import parse_assignments
 
@@ -41,7 +41,7 @@ from fsai_sim.settings import parse_assignments
 def test_bad_input_is_named_before_anything_is_made(tmp_path, monkeypatch, arguments, message):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match=re.escape(message)):
-        plan_graph(arguments)
+        find_launch("race").plan(arguments)
     assert not list(tmp_path.iterdir())
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -25,25 +26,38 @@ class Bag:
         self.warnings: list[str] = []
         with blaming(self.path):
             storage_files(self.path)
-        self._prefix = None if namespace is None else f"/{namespace.strip('/')}/".replace("//", "/")
+        self._chosen = namespace
         self._types = get_typestore(Stores.EMPTY)
         self._names: dict[str, str] = {}
 
-    def name_of(self, topic: str) -> str | None:
-        """None for a topic of another namespace."""
-        if self._prefix is None:
-            self._prefix = self._find_namespace()
-        topic = "/" + topic.lstrip("/")
-        return topic.removeprefix(self._prefix) if topic.startswith(self._prefix) else None
+    @cached_property
+    def namespace(self) -> str:
+        """With a slash at each end."""
+        if self._chosen is not None:
+            return f"/{self._chosen.strip('/')}/".replace("//", "/")
+        found = {
+            topic[: -len(name)]
+            for topic in self._full_topics
+            for name in _LANDMARKS
+            if topic.endswith(f"/{name}")
+        }
+        if len(found) > 1:
+            raise InputError(f"{self.path}: choose a namespace: {', '.join(sorted(found))}")
+        return found.pop() if found else "/"
+
+    def topics(self) -> set[str]:
+        return {
+            name for name in (_name_within(t, self.namespace) for t in self._full_topics) if name
+        }
 
     def records(self, topics: Collection[str] | None = None) -> Iterator[tuple[str, Record]]:
         """By default, all but RViz's markers."""
 
         def wanted(stream: Stream) -> bool:
-            name = self._names[stream.topic] = self.name_of(stream.topic) or ""
+            name = self._names[stream.topic] = _name_within(stream.topic, namespace)
             return name in topics if topics is not None else name[:4] not in ("", "viz/")
 
-        self.name_of("")
+        namespace = self.namespace
         with blaming(self.path):
             for record in read_records(self.path, wanted, self._warn):
                 yield self._names[record[0].topic], record
@@ -75,22 +89,26 @@ class Bag:
         else:  # older SQLite bags carry none
             self._types.register(get_typestore(Stores.ROS2_JAZZY).fielddefs)
 
-    def _find_namespace(self) -> str:
+    @cached_property
+    def _full_topics(self) -> set[str]:
         found = set()
 
         def note(stream: Stream) -> bool:
-            topic = "/" + stream.topic.lstrip("/")
-            found.update(topic[: -len(name)] for name in _LANDMARKS if topic.endswith(f"/{name}"))
+            found.add("/" + stream.topic.lstrip("/"))
             return False
 
         with blaming(self.path):
             for _ in read_records(self.path, note, self._warn):
                 pass
-            if len(found) > 1:
-                raise InputError(f"choose a simulator with --namespace: {', '.join(sorted(found))}")
-        return found.pop() if found else "/"
+        return found
 
     def _warn(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
             _log.warning("%s: %s", self.path, warning)
+
+
+def _name_within(topic: str, namespace: str) -> str:
+    """Empty for a topic of another namespace."""
+    topic = "/" + topic.lstrip("/")
+    return topic.removeprefix(namespace) if topic.startswith(namespace) else ""

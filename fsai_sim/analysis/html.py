@@ -6,11 +6,21 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+_SIGNATURE = b'<meta name="generator" content="fsai_sim">'
+
 
 @cache
 def _templates() -> Environment:
     loader = FileSystemLoader(Path(__file__).parent / "pages")
     return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+
+
+def is_own_page(path: Path) -> bool:
+    """One that can be made again, and so may be replaced without asking."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return _SIGNATURE in file.read(200)
 
 
 def render(template: str, **values: Any) -> str:

@@ -1,6 +1,6 @@
 """Recorded sensor data fed to a controller, and where its commands differ from those recorded."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +8,14 @@ import numpy as np
 
 from fsai_sim.analysis.attempt import Attempt
 from fsai_sim.clock import to_seconds
+from fsai_sim.controllers.registry import OUTSIDE
 from fsai_sim.errors import InputError
 from fsai_sim.geometry import Floats
 from fsai_sim.race import decoding
-from fsai_sim.race.config import RunConfig
+from fsai_sim.race.config import RunConfig, load_config
 from fsai_sim.race.driver import Driver
+from fsai_sim.race.entry import settle_controller
+from fsai_sim.settings import Tree, to_tree
 from fsai_sim.vehicle.command import Command
 
 _EVERY_TICK = "race/status", "odom", "imu", "wheel_speeds"
@@ -61,6 +64,19 @@ class Comparison:
         names = [f"{side}_{name}" for side in ("recorded", "replayed") for name in Command._fields]
         table = np.column_stack([self.times_s, self.progress_m, self.recorded, self.replayed])
         return [dict(zip(["t", "progress", *names], row, strict=True)) for row in table.tolist()]
+
+
+def configure(attempt: Attempt, overrides: Iterable[Tree]) -> RunConfig:
+    """The recorded configuration, with another controller or tuning."""
+    if attempt.config is None:
+        raise InputError("a replay needs race/config, which the bag lacks")
+    config = load_config(None, [to_tree(attempt.config), *overrides])
+    if config.controller in OUTSIDE:
+        raise InputError(f"it was driven by {config.controller}: choose one with --controller")
+    config = settle_controller(config)
+    if config.sensors != attempt.config.sensors:
+        raise InputError(f"{config.controller} needs other sensors than those recorded")
+    return config
 
 
 def caveats(attempt: Attempt, config: RunConfig) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from fsai_sim.cli import fuzzy, race, track, train
+from fsai_sim.cli import analysis, fuzzy, race, sweep, track, train
 from fsai_sim.errors import InputError
 from fsai_sim.startup import tune_process
 
@@ -20,28 +20,38 @@ app = typer.Typer(
 )
 app.command()(race.race)
 app.command()(train.train)
+app.command()(analysis.report)
+app.command()(analysis.export)
+app.command()(analysis.replay)
+app.command()(sweep.sweep)
 app.add_typer(track.app, name="track")
 app.add_typer(fuzzy.app, name="fuzzy")
 
 
 @app.command()
 def launch(
-    arguments: Annotated[list[str] | None, typer.Argument(metavar="[NAME:=VALUE]...")] = None,
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="[race|replay] [NAME:=VALUE]...")
+    ] = None,
     show_args: Annotated[bool, typer.Option("--show-args", help="List the arguments.")] = False,
 ) -> None:
     """Run the ROS 2 graph, with the arguments of `ros2 launch fsai_sim race.launch.py`."""
     from fsai_sim.nodes import graph, launcher
 
+    arguments = list(arguments or [])
+    chosen = graph.find_launch(
+        arguments.pop(0) if arguments and "=" not in arguments[0] else "race"
+    )
     if show_args:
-        print("\n".join(f"{name:12}{text}" for name, text in graph.ARGUMENTS.items()))
+        print("\n".join(f"{name:20}{text}" for name, text in chosen.arguments.items()))
         return
     given = {}
-    for argument in arguments or []:
+    for argument in arguments:
         name, separator, value = argument.partition(":=")
         if not separator:
             raise InputError(f"expected NAME:=VALUE, not {argument!r}")
         given[name] = value
-    raise typer.Exit(launcher.launch(given))
+    raise typer.Exit(launcher.launch(chosen, given))
 
 
 def main() -> None:

@@ -36,8 +36,23 @@ class BagWriter:
         self._writer.open()
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._writer.close()
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        try:
+            if isinstance(error, OSError):
+                raise error
+            self._writer.close()
+        except OSError as failure:
+            raise OSError(
+                f"{self._writer.path}: {failure.strerror}; "
+                "the recording ends here, and what was written can be read"
+            ) from None
+
+    def flush(self) -> None:
+        """Put all that was written in a whole chunk, which outlasts a kill."""
+        storage: Any = self._writer.storage
+        if storage.chunk.msgs:
+            storage.close_chunk()
+        storage.bio.flush()
 
     def write(self, topic: Topic, time_ns: int, data: bytes) -> None:
         if topic.name not in self._connections:

@@ -9,7 +9,7 @@ import time
 from collections.abc import Mapping
 
 from fsai_sim.errors import InputError
-from fsai_sim.nodes.graph import RVIZ, Process, plan_graph
+from fsai_sim.nodes.graph import RVIZ, Launch, Process
 from fsai_sim.nodes.supervisor import Supervisor
 from fsai_sim.stopping import LAUNCHER_VARIABLE, StopRequest
 
@@ -17,13 +17,13 @@ _POLL_S = 0.05
 _GRACE_S = 8.0
 
 
-def launch(arguments: Mapping[str, str]) -> int:
+def launch(chosen: Launch, arguments: Mapping[str, str]) -> int:
     if not all(map(importlib.util.find_spec, ("rclpy", "fsai_sim.msg"))):
         raise InputError(
             "the graph needs ROS 2 and this package's messages: use ./run launch in a checkout, "
             "or source a colcon workspace. `fsai race` needs neither."
         )
-    graph = plan_graph(arguments)
+    graph = chosen.plan(arguments)
     supervisor, stop = Supervisor(graph), StopRequest()
     running: dict[subprocess.Popen[bytes], Process] = {}
 

@@ -26,6 +26,7 @@ EXECUTABLES = {
     "referee": "referee:RefereeNode",
     "visualizer": "visualizer:Visualizer",
     "recorder": "recorder:Recorder",
+    "player": "player:Player",
 }
 # Any other controller runs in the `controller` executable.
 CONTROLLER_EXECUTABLES = {
@@ -48,9 +49,9 @@ def main(executable: str) -> int:
     try:
         with suppress(Stopped):
             node.run()
-    except InputError as error:
+    except (InputError, OSError) as error:
         print(f"{executable}: {error}", file=sys.stderr)
-        return 2
+        return 2 if isinstance(error, InputError) else 1
     finally:
         # Python restores the default handlers as it exits, where a second Ctrl-C would kill it.
         for number in (signal.SIGINT, signal.SIGTERM):

@@ -14,9 +14,11 @@ from fsai_sim.nodes.bag_writer import BagWriter
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.race import decoding
 from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.stopping import Stopped
 
 _BACKLOG = 5000
 _REPEAT_LATCHED_NS = 10 * 10**9  # `ros2 bag play --start-offset` skips earlier messages
+_FLUSH_S = 0.5  # by either clock: the most that a kill loses
 _QUIET_S = 0.2
 _DRAIN_S = 4.0
 _PLAUSIBLE_LEAD_NS = 60 * 10**9
@@ -49,9 +51,16 @@ class Recorder(SimNode):
                     topic.type, topic.name, partial(self._record, topic), qos, raw=True
                 )
             try:
-                self.spin_until()
-            finally:
+                self._spin_and_flush()
+            except Stopped:
                 self._drain()
+
+    def _spin_and_flush(self) -> None:
+        while True:
+            due_s, due_ns = time.monotonic() + _FLUSH_S, self._now_ns + _FLUSH_S * 1e9
+            while time.monotonic() < due_s and self._now_ns < due_ns:
+                self.spin_once()
+            self._bag.flush()
 
     def _record(self, topic: topics.Topic, data: bytes) -> None:
         self._heard_at = time.monotonic()

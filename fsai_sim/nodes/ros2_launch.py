@@ -11,20 +11,21 @@ from launch.event_handlers import OnShutdown
 from launch_ros.actions import Node
 
 from fsai_sim.errors import InputError
-from fsai_sim.nodes.graph import ARGUMENTS, Process, plan_graph
+from fsai_sim.nodes.graph import Launch, Process, find_launch
 from fsai_sim.nodes.supervisor import Supervisor
 from fsai_sim.stopping import LAUNCHER_VARIABLE
 
 
-def race_actions() -> list[Any]:
+def launch_actions(name: str) -> list[Any]:
+    chosen = find_launch(name)
     declared = [
-        DeclareLaunchArgument(name, default_value="", description=text)
-        for name, text in ARGUMENTS.items()
+        DeclareLaunchArgument(argument, default_value="", description=text)
+        for argument, text in chosen.arguments.items()
     ]
-    return [*declared, OpaqueFunction(function=_start)]
+    return [*declared, OpaqueFunction(function=_start, args=[chosen])]
 
 
-def _start(context: LaunchContext) -> list[Any]:
+def _start(context: LaunchContext, chosen: Launch) -> list[Any]:
     # A launch file that includes this one has configurations of its own, so only what was typed
     # for this file itself can be held to the list of arguments.
     direct = sys.argv[1:3] == ["launch", "fsai_sim"]
@@ -32,10 +33,10 @@ def _start(context: LaunchContext) -> list[Any]:
     given = {
         name: value
         for name, value in context.launch_configurations.items()
-        if name in ARGUMENTS or name in typed or "." in name
+        if name in chosen.arguments or name in typed or "." in name
     }
     try:
-        graph = plan_graph(given)
+        graph = chosen.plan(given)
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
@@ -48,9 +49,7 @@ def _start(context: LaunchContext) -> list[Any]:
         if not running and (status := supervisor.conclude()):
             sys.exit(status)  # launch has no other way to choose its exit status
         return (
-            [Shutdown(reason="the race is over")]
-            if supervisor.stopping and not was_stopping
-            else []
+            [Shutdown(reason="the run is over")] if supervisor.stopping and not was_stopping else []
         )
 
     def on_shutdown(*_: Any) -> None:

@@ -4,13 +4,12 @@ import signal
 import sys
 
 from fsai_sim.nodes.graph import RVIZ, Graph, Process
-from fsai_sim.race.result import read_result
 
 
 class Supervisor:
     def __init__(self, graph: Graph) -> None:
         self.stopping = False
-        self._folder = graph.folder
+        self._graph = graph
         self._failure = 0
 
     def on_exit(self, process: Process, status: int) -> None:
@@ -24,22 +23,15 @@ class Supervisor:
             if status > 0:  # not those that the launcher's own signal ended
                 self._report(name, status)
             return
-        if status != 0 or not (process.is_controller or name == "referee"):
+        if status != 0 or not (process.is_controller or name == self._graph.leader):
             self._report(name, status)
         # The car outlives its controller: it brakes and retires, or another one takes over.
         self.stopping = not process.is_controller or status == 2 or name == "keyboard"
 
     def conclude(self) -> int:
         """Print the result, and give the launch's exit status."""
-        if not self._folder.result.exists():
-            print(
-                f"the race ended without a result; its folder is {self._folder.path}",
-                file=sys.stderr,
-            )
-            return self._failure or 1
-        result = read_result(self._folder.result)
-        print(f"{result.summary()}\n  saved in {self._folder.path}", flush=True)
-        return self._failure or result.exit_status
+        status = self._graph.conclude()
+        return self._failure or status
 
     def _report(self, name: str, status: int) -> None:
         how = (

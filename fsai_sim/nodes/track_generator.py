@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
-from fsai_sim.nodes.graph import settle_graph
+from fsai_sim.nodes.race_graph import settle_graph
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.settings import nest

@@ -33,6 +33,8 @@ from fsai_sim.vehicle.vcu import VcuSettings
 
 _PRESETS = {"vehicle": ("vehicles", DEFAULT_VEHICLE), "sensors": ("sensors", DEFAULT_SENSORS)}
 _NAMESPACE = r"^(/?[A-Za-z][A-Za-z0-9_]*(/[A-Za-z][A-Za-z0-9_]*)*|/?)\Z"
+Namespace = Annotated[str, msgspec.Meta(pattern=_NAMESPACE)]
+Seed = Annotated[int, within(0, 2**63 - 1)]
 
 
 class ControlSettings(Settings, frozen=True):
@@ -54,7 +56,7 @@ class GraphSettings(Settings, frozen=True):
     lockstep: bool | None = None  # None: on, unless the controller is `none`
     rviz: bool | None = None  # None: on, where RViz and a display exist
     record: bool = False
-    namespace: Annotated[str, msgspec.Meta(pattern=_NAMESPACE)] = ""
+    namespace: Namespace = ""
     auto_start: bool = True
     keep_alive: bool = False  # stay up after the race, for a reset
     controller_timeout_s: Annotated[float, within(0.1, 1e6)] = 10.0  # wall clock, in lockstep
@@ -66,7 +68,7 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     mission: MissionName | None = None  # these three, if None, follow the track or the controller
     laps: Annotated[int, within(1, 10_000)] | None = None
     map: MapMode | None = None
-    seed: Annotated[int, within(0, 2**63 - 1)] = 0
+    seed: Seed = 0
     tuning: dict[str, Any] = msgspec.field(default_factory=dict)
     vehicle: Vehicle
     sensors: SensorSettings
@@ -87,7 +89,7 @@ def load_config(file: Path | None = None, overrides: Iterable[Mapping[str, Any]]
     """The defaults, then `file`, then each of `overrides`."""
     tree: Tree = {"rules": to_tree(Rules())}
     if file is not None:
-        layer = _beside(file.parent, read_tree(file))
+        layer = beside(file.parent, read_tree(file))
         with blaming(file):
             tree = _overlay(tree, layer)
             _validated(tree)
@@ -136,7 +138,7 @@ def _overlay(tree: Tree, layer: Mapping[str, Any]) -> Tree:
     return merge(tree, layer)
 
 
-def _beside(folder: Path, layer: Tree) -> Tree:
+def beside(folder: Path, layer: Tree) -> Tree:
     """Paths in a file are relative to that file, where that finds something."""
     for key in ("track", "policy", "tuning", *_PRESETS):
         value = layer.get(key)

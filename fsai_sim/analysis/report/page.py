@@ -1,4 +1,4 @@
-"""From runs to the page's data. The drawing is in pages/report.js."""
+"""From runs to the page's data. The drawing is in pages/."""
 
 import math
 from collections import Counter
@@ -12,6 +12,7 @@ from plotly.offline import get_plotlyjs
 from fsai_sim.analysis.html import render
 from fsai_sim.analysis.report.figures import seconds_at_limits, share_a_track, time_lost
 from fsai_sim.analysis.report.run import Run
+from fsai_sim.geometry import Pose
 from fsai_sim.vehicle.parameters import load_vehicle
 
 _STRIDE = 4
@@ -51,7 +52,10 @@ def _describe(run: Run, first: Run) -> dict[str, Any]:
         "edges": track and _plain(track.edges),
         "lines": track and _plain(np.array(track.timing_lines()).reshape(-1, 4)),
         "hits": run.hits if track else [],
-        "limits": seconds_at_limits(run),
+        "limits": list(seconds_at_limits(run).items()),
+        "start": track.start
+        if track
+        else [_plain(rows[key][:1])[0] if rows else 0 for key in Pose._fields],
         "lost": lost and [_plain(column) for column in lost],
         "body": [vehicle.body.nose_m, vehicle.body.tail_m, vehicle.body.width_m / 2],
         "axles": [vehicle.wheelbase_m, vehicle.wheel_track_m / 2],

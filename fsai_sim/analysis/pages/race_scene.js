@@ -1,0 +1,102 @@
+// The two pictures of a race: the whole track, and the car's surroundings.
+const CONE_PAINTS = ["#3b82f6", "#facc15", "#fb923c", "#f97316", "#9ca3af"];
+const HIT = "#ff3b30", PLAN = "#4ade80", RAY = "#38bdf8", MAPPED = "#e879f9";
+const paintOf = (run) => PAINTS[RUNS.indexOf(run) % PAINTS.length];
+const pathOf = ({ samples: { x, y } }) => x.map((_, i) => [x[i], y[i]]);
+const speedPaint = (share) => `hsl(${240 * (1 - share)} 95% 60%)`;
+
+function drawTrack(scene, run, time, conePixels) {
+  if (!run.cones) return;
+  scene.segments(run.edges, "#39414d", 1);
+  scene.segments(run.lines, "#fff", 2);
+  for (const cone of run.cones) scene.circle(cone, conePixels, CONE_PAINTS[cone[2]]);
+  for (const [when, cone] of run.hits) {
+    if (when > time) continue;
+    scene.circle(run.cones[cone], conePixels + 1, HIT);
+    scene.circle(run.cones[cone], conePixels + 7, HIT, false);
+  }
+}
+
+/** Drawn once for each run and size, and copied for each frame. */
+class Overview {
+  constructor(run, others) {
+    const canvas = byId("track"), path = run.samples.t ? pathOf(run) : [];
+    const scene = this.scene = Scene.around(canvas, [...run.cones ?? [], ...path]);
+    Object.assign(this, { run, others, path, width: canvas.clientWidth });
+    drawTrack(scene, run, Infinity, 2.5);
+    for (const other of others) scene.lines([pathOf(other)], paintOf(other), 1.5);
+    const speeds = run.samples.vx ?? [], top = speeds.reduce((a, b) => Math.max(a, b), 1);
+    for (let i = 1; i < path.length; i++) {
+      scene.lines([[path[i - 1], path[i]]], speedPaint(Math.max(speeds[i], 0) / top), 3);
+    }
+    const shares = path.length ? [0, 0.25, 0.5, 0.75, 1] : [];
+    scene.legend([...shares.map((share) => [`${(share * top).toFixed(0)} m/s`, speedPaint(share)]),
+      ...run.hits.length ? [["◎ hit cone", HIT]] : []]);
+    this.picture = scene.pen.getImageData(0, 0, canvas.width, canvas.height);
+  }
+
+  draw(time) {
+    this.scene.pen.putImageData(this.picture, 0, 0);
+    for (const run of [...this.others, this.run]) {
+      const pose = poseAt(run.samples, time);
+      this.scene.circle(pose, 8, "#fff");
+      this.scene.circle(pose, 6, paintOf(run));
+    }
+  }
+
+  timeAt(click) {
+    const [x, y] = this.scene.pointOf(click);
+    const gaps = this.path.map((point) => Math.hypot(point[0] - x, point[1] - y));
+    return this.run.samples.t[gaps.indexOf(gaps.reduce((a, b) => Math.min(a, b)))];
+  }
+}
+
+function drawCar(scene, run, time, paint) {
+  const steer = run.samples.steer?.[indexAt(run.samples.t, time)] ?? 0, [base, side] = run.axles;
+  scene.within(poseAt(run.samples, time), () => {
+    scene.box(run.body, paint);
+    for (const wheel of [[0, side, 0], [0, -side, 0], [base, side, steer], [base, -side, steer]]) {
+      scene.within(wheel, () => scene.box([0.25, 0.25, 0.1], "#0b0d10"));
+    }
+  });
+}
+
+function drawView(scene, run, time) {
+  const at = indexAt(run.viewTimes, time), view = run.views[at], { samples } = run;
+  if (!view || view.t > time) return;
+  let survey = at;
+  while (survey > 0 && !run.views[survey].mapped && !run.views[survey].line) survey--;
+  const { mapped = [], line = [] } = run.views[survey];
+  scene.within(run.start, () => {
+    scene.lines([line], MAPPED + "aa", 2);
+    for (const cone of mapped) scene.within([cone[0], cone[1], 0], () => scene.box([0.09, 0.09, 0.09], MAPPED));
+  });
+  scene.within(poseAt(samples, view.t), () => {
+    const [mount, reach] = run.rays ?? [];
+    scene.segments((run.rays && view.rays || []).map((range, i) => {
+      const length = range < 0 ? reach : range, angle = run.rayAngles[i];
+      return [mount, 0, mount + length * Math.cos(angle), length * Math.sin(angle)];
+    }), RAY + "55", 1);
+    scene.lines([view.plan ?? []], PLAN, 3);
+  });
+  scene.within(poseAt(samples, view.seen_at ?? 0), () => {
+    for (const cone of view.cones ?? []) scene.circle(cone, 8, CONE_PAINTS[cone[2]], false);
+  });
+  scene.legend([["○ detected", "#e8ecf2"], ["— plan", PLAN], ["— rays", RAY],
+    ...mapped.length || line.length ? [["▪ its map and racing line", MAPPED]] : []]);
+}
+
+function drawReplay(run, others, time) {
+  const { samples } = run, [x, y, yaw] = poseAt(samples, time), i = indexAt(samples.t, time);
+  const centre = [x + 8 * Math.cos(yaw), y + 8 * Math.sin(yaw), yaw - Math.PI / 2];
+  const scene = new Scene(byId("replay"), centre, 28, 28);
+  drawTrack(scene, run, time, 4);
+  drawView(scene, run, time);
+  for (const other of others) drawCar(scene, other, time, paintOf(other) + "66");
+  drawCar(scene, run, time, paintOf(run));
+  scene.text(`${samples.vx[i].toFixed(1)} m/s`, 14, 36, undefined, 28);
+  const facts = [samples.lap && `lap ${samples.lap[i]}`,
+    ...["throttle", "brake"].map((key) => samples[key] && `${key} ${(100 * samples[key][i]).toFixed(0)} %`),
+    samples.steer && `steering ${(samples.steer[i] * 180 / Math.PI).toFixed(1)}°`];
+  facts.filter(Boolean).forEach((fact, row) => scene.text(fact, 14, 62 + 21 * row, "#98a2b3"));
+}

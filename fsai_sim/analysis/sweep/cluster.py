@@ -1,0 +1,74 @@
+"""The same races on a Dask cluster, whose workers need the package but none of the user's files."""
+
+import logging
+import shutil
+import tempfile
+import uuid
+from collections.abc import Generator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
+
+from fsai_sim import __version__
+from fsai_sim.analysis.sweep.racer import Racers
+from fsai_sim.analysis.sweep.rows import Outcome
+from fsai_sim.errors import InputError
+
+_CONNECT_S = 10
+_log = logging.getLogger(__name__)
+
+
+class _Paddock(WorkerPlugin):  # type: ignore[misc]
+    """Set up on every worker, those that join later too."""
+
+    def __init__(self, files: dict[str, bytes], timeout_s: int) -> None:
+        self._files, self._timeout_s, self._version = files, timeout_s, __version__
+
+    def setup(self, worker: Any) -> None:
+        if self._version != __version__:
+            raise InputError(f"a worker has fsai_sim {__version__}, and this is {self._version}")
+        self._folder = Path(tempfile.mkdtemp(dir=worker.local_directory))
+        for name, data in self._files.items():
+            (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self._folder / name).write_bytes(data)
+        self.racers = Racers(self._timeout_s, self._folder)
+
+    def teardown(self, worker: Any) -> None:
+        self.racers.close()
+        shutil.rmtree(self._folder)
+
+
+def _race(config: bytes, paddock: str) -> Outcome:
+    return get_worker().plugins[paddock].racers.race(config)
+
+
+def race_on_cluster(
+    address: str, configs: dict[str, bytes], files: dict[str, bytes], timeout_s: int
+) -> Generator[tuple[str, Outcome], None, None]:
+    try:
+        client = Client(address, timeout=_CONNECT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--scheduler {address}: {error}") from None
+    with client:
+        paddock = f"fsai-sweep-{uuid.uuid4().hex}"
+        if not client.nthreads():
+            _log.warning("the cluster has no workers yet: waiting for some")
+        try:
+            client.register_plugin(_Paddock(files, timeout_s), name=paddock)
+            futures = client.map(_race, list(configs.values()), paddock=paddock, pure=False)
+            keys = dict(zip(futures, configs, strict=True))
+            for future in as_completed(futures, loop=client.loop):
+                if future.cancelled():
+                    raise OSError("lost the scheduler; run the same command to go on")
+                try:
+                    yield keys[future], future.result()
+                except KilledWorker:
+                    yield keys[future], Outcome("error", "every worker that ran it died")
+        except ModuleNotFoundError as error:
+            raise InputError(f"install fsai_sim on the workers: {error}") from None
+        finally:
+            with suppress(OSError, ValueError):
+                if client.status == "running":
+                    client.unregister_worker_plugin(paddock)

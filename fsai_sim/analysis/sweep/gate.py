@@ -1,0 +1,74 @@
+"""A sweep's thresholds, and their verdict as JUnit XML."""
+
+import re
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+
+from fsai_sim.analysis.sweep.plan import Sweep, Thresholds
+from fsai_sim.analysis.sweep.rows import read_laps
+from fsai_sim.analysis.sweep.standings import Check, Standing
+from fsai_sim.errors import InputError
+
+Baseline = dict[tuple[str, ...], float | None]
+_DEFAULT_LAP_RATIO = 1.01
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+def read_baseline(sweep: Sweep, given: Path | None) -> Baseline | None:
+    thresholds = sweep.file.thresholds
+    path = given or (sweep.beside(thresholds.baseline) if thresholds.baseline else None)
+    if path is None:
+        if thresholds.max_lap_ratio:
+            raise InputError(f"{sweep.path}: thresholds.max_lap_ratio needs a baseline")
+        return None
+    path = path / "results.csv" if path.is_dir() else path
+    return read_laps(path, ("entrant", "track", "seed"), "best_lap_s")
+
+
+def judge(entrant: Standing, thresholds: Thresholds, baseline: Baseline | None) -> Iterator[Check]:
+    if (least := thresholds.min_finish_rate) is not None:
+        finding = (
+            f"finished {entrant.finished} of {len(entrant.rows)}; the least share is {least:g}"
+        )
+        yield Check(entrant.name, "finish_rate", entrant.finish_rate >= least, finding)
+    if (most := thresholds.max_cones_per_race) is not None:
+        finding = f"hit {entrant.cones_per_race:.3g} cones a race; the most is {most:g}"
+        yield Check(entrant.name, "cones", entrant.cones_per_race <= most, finding)
+    if baseline is not None:
+        limit = thresholds.max_lap_ratio or _DEFAULT_LAP_RATIO
+        yield Check(entrant.name, "lap_time", *_against(baseline, entrant, limit))
+
+
+def _against(baseline: Baseline, entrant: Standing, limit: float) -> tuple[bool, str]:
+    ratios = []
+    for row in entrant.rows:
+        key = tuple(
+            text.strip().removeprefix("'") for text in (row.entrant, row.track, str(row.seed))
+        )
+        if key not in baseline:
+            return False, f"the baseline has no race on {row.place}"
+        if before := baseline[key]:
+            if row.outcome.best_lap_s is None:
+                return False, f"no longer finishes {row.place}: {row.outcome.reason}"
+            ratios.append(row.outcome.best_lap_s / before)
+    if not ratios:
+        return True, "the baseline finished none of these races"
+    ratio = statistics.fmean(ratios)
+    return ratio <= limit, f"best laps take {ratio:.4f} times the baseline's; the most is {limit:g}"
+
+
+def junit_xml(title: str, checks: list[Check]) -> str:
+    failures = sum(not check.passed for check in checks)
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(
+        root, "testsuite", name=title, tests=str(len(checks)), failures=str(failures), errors="0"
+    )
+    for check in checks:
+        case = ElementTree.SubElement(suite, "testcase", classname=check.entrant, name=check.name)
+        if not check.passed:
+            ElementTree.SubElement(case, "failure", message=check.finding)
+        ElementTree.SubElement(case, "system-out").text = check.finding
+    ElementTree.indent(root)
+    return _NOT_XML.sub("\ufffd", ElementTree.tostring(root, "unicode")) + "\n"

@@ -1,0 +1,167 @@
+"""A sweep file, and the races that it stands for."""
+
+import glob
+import itertools
+import json
+import math
+import re
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec.structs import replace
+
+from fsai_sim.analysis.sweep.rows import PLACE, label_of
+from fsai_sim.controllers.registry import BUILT_IN, OUTSIDE, controller_names
+from fsai_sim.errors import InputError, blaming, unknown_name
+from fsai_sim.race.config import RunConfig, Seed, beside, load_config
+from fsai_sim.race.entry import load_configured_track, settle_controller
+from fsai_sim.settings import Settings, Tree, flatten, merge, nest, read_tree, validate, within
+from fsai_sim.track.sources import is_built_in
+
+MAX_RACES = 100_000
+_SETTINGS = {*RunConfig.__struct_fields__, "policy"}
+_RANGE = re.compile(r"\s*(\d{1,18})\s*\.\.\s*(\d{1,18})\s*")
+_Axis = list[tuple[str, Tree]]  # each value's label, and the settings that it stands for
+
+
+class Thresholds(Settings, frozen=True):
+    """Each holds for every entrant."""
+
+    min_finish_rate: Annotated[float, within(0, 1)] | None = None
+    max_cones_per_race: Annotated[float, within(0, 1e6)] | None = None
+    baseline: str | None = None  # an earlier sweep's results.csv
+    max_lap_ratio: Annotated[float, within(0.01, 100)] | None = None  # to the baseline's laps
+
+
+class SweepFile(Settings, frozen=True):
+    base: dict[str, Any] = msgspec.field(default_factory=dict)
+    grid: dict[str, Any] = msgspec.field(default_factory=dict)
+    experiments: tuple[dict[str, Any], ...] = ()
+    reference: str | None = None  # a table of each track file's reference lap
+    timeout_s: Annotated[int, within(1, 10**6)] = 300  # for each race, by the wall clock
+    thresholds: Thresholds = Thresholds()
+
+
+class _Place(Settings, frozen=True):
+    track: str = "random"
+    seed: Seed = 0
+
+
+@dataclass(frozen=True)
+class Job:
+    labels: dict[str, str]  # its value on each axis
+    config: RunConfig
+
+
+@dataclass(frozen=True)
+class Sweep:
+    path: Path
+    file: SweepFile
+    jobs: list[Job]
+    varied: list[str]  # the first axis of each experiment
+
+    def beside(self, name: str) -> Path:
+        return self.path.parent / Path(name).expanduser()
+
+
+def load_sweep(path: Path) -> Sweep:
+    """Checks all that can be checked without running a user's controller."""
+    tree = read_tree(path)
+    with blaming(path):
+        file, folder = validate(tree, SweepFile), path.parent
+        shared = _axes(file.grid, folder)
+        experiments = [_axes(each, folder) for each in file.experiments]
+        grids = [shared | each for each in experiments] or [shared]
+        if sum(math.prod(map(len, grid.values())) for grid in grids) > MAX_RACES:
+            raise InputError(f"more races than the limit of {MAX_RACES:,}")
+        base, settler = _layer(file.base, folder), _Settler()
+        jobs = [
+            Job(
+                {name: label for name, (label, _) in zip(grid, point, strict=True)},
+                settler.settle([base, *(layer for _, layer in point)]),
+            )
+            for grid in grids
+            for point in itertools.product(*grid.values())
+        ]
+    return Sweep(path, file, jobs, [next(iter(each)) for each in experiments if each])
+
+
+def _axes(grid: Tree, folder: Path) -> dict[str, _Axis]:
+    axes: dict[str, _Axis] = {}
+    for name, given in grid.items():
+        if name.partition(".")[0] in _SETTINGS:
+            for key, values in flatten({name: given}).items():
+                with blaming(key):
+                    listed = _values(key, values, folder)
+                axes[key] = [(label_of(v), _layer({key: v}, folder)) for v in listed]
+        elif isinstance(given, dict) and all(isinstance(v, dict) for v in given.values()):
+            axes[name] = [(label_of(k), _layer(v, folder)) for k, v in given.items()]
+        else:
+            raise unknown_name("setting", name, [*sorted(_SETTINGS), "or name sets of settings"])
+    for name, axis in axes.items():
+        if not axis or len(dict(axis)) < len(axis):
+            raise InputError(f"{name}: {'a value is given twice' if axis else 'has no values'}")
+    return axes
+
+
+def _values(key: str, given: object, folder: Path) -> list[Any]:
+    values: list[Any] = []
+    for value in given if isinstance(given, list) else [given]:
+        if isinstance(value, str) and (span := _RANGE.fullmatch(value)):
+            values += range(int(span[1]), int(span[2]) + 1)[: MAX_RACES + 1]
+        elif key == "track" and isinstance(value, str) and "*" in value:
+            if not (found := sorted(glob.glob(value, root_dir=folder))):
+                raise InputError(f"no file matches {value}")
+            values += found
+        else:
+            values.append(value)
+    return values
+
+
+def _layer(settings: Tree, folder: Path) -> Tree:
+    named = [
+        {k: {"preset": v}}
+        if k in ("vehicle", "sensors") and isinstance(v, str)
+        else nest(str(k), v)
+        for k, v in settings.items()
+    ]
+    return beside(folder, reduce(merge, named, Tree()))
+
+
+class _Settler:
+    """Most races differ only in their seed, so each other difference is checked once."""
+
+    def __init__(self) -> None:
+        self._configs: dict[str, RunConfig] = {}
+        self._tracks: set[str] = set()
+
+    def settle(self, layers: list[Tree]) -> RunConfig:
+        # As one layer, so that the order of the axes does not matter.
+        tree = dict(reduce(merge, layers))
+        place = validate({key: tree.pop(key) for key in PLACE if key in tree}, _Place)
+        seed, track = place.seed, place.track
+        key = json.dumps(tree, default=str)
+        if key not in self._configs:
+            self._configs[key] = _with_controller(load_config(None, [tree]))
+        track = (
+            track if is_built_in(track) or not Path(track).exists() else str(Path(track).resolve())
+        )
+        config = replace(self._configs[key], seed=seed, track=track)
+        if track not in self._tracks:
+            load_configured_track(config)
+            self._tracks.add(track)
+        return config
+
+
+def _with_controller(config: RunConfig) -> RunConfig:
+    name = config.controller
+    if name in OUTSIDE:
+        raise InputError(f"controller: {name} needs the graph, and cannot be in a sweep")
+    if name not in BUILT_IN and ":" not in name and name not in controller_names():
+        raise unknown_name(
+            "controller", name, [*sorted(controller_names()), "or give module:Class"]
+        )
+    return settle_controller(config) if name in BUILT_IN else config

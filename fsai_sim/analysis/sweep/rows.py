@@ -1,0 +1,108 @@
+"""A sweep's rows, and the tables of laps that they are compared with."""
+
+import csv
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from fsai_sim.errors import InputError, blaming
+from fsai_sim.files import read_text
+
+PLACE = "track", "seed"  # the axes that say where a race is; the others say who races
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    status: str  # finished, dnf or error
+    reason: str | None = None
+    lap_times_s: list[float] = msgspec.field(default_factory=list)
+    cones_hit: int = 0
+    off_course: int = 0
+    penalty_s: float = 0.0
+    total_s: float | None = None
+
+    @property
+    def best_lap_s(self) -> float | None:
+        """Of a finished race."""
+        return min(self.lap_times_s) if self.status == "finished" else None
+
+
+@dataclass(frozen=True)
+class Row:
+    labels: dict[str, str]
+    controller: str
+    track: str
+    seed: int
+    outcome: Outcome
+    reference_lap_s: float | None
+
+    @property
+    def entrant(self) -> str:
+        parts = [
+            label if name == "controller" else f"{name}={label}"
+            for name, label in self.labels.items()
+            if name not in PLACE
+        ]
+        return ", ".join(parts) or self.controller
+
+    @property
+    def place(self) -> str:
+        return f"{self.track}, seed {self.seed}"
+
+    def columns(self, axes: list[str]) -> dict[str, Any]:
+        who = {"entrant": self.entrant, "controller": self.controller}
+        own = {**who, "track": self.track, "seed": self.seed}
+        outcome = msgspec.structs.asdict(self.outcome) | {
+            "lap_times_s": " ".join(map(str, self.outcome.lap_times_s)),
+            "best_lap_s": self.outcome.best_lap_s,
+            "reference_lap_s": self.reference_lap_s,
+        }
+        named = {
+            f"{a}_label" if a in outcome else a: self.labels.get(a) for a in axes if a not in own
+        }
+        return own | named | outcome
+
+
+def label_of(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, default=str)
+
+
+def read_laps(
+    path: Path, keys: tuple[str, ...], column: str
+) -> dict[tuple[str, ...], float | None]:
+    """A table's `column` of seconds by its `keys`, also after a trip through a spreadsheet."""
+    with blaming(path):
+        lines = read_text(path).splitlines(keepends=True)
+        header = next((line for line in lines if column in line.lower()), "")
+        delimiter = max(",;\t", key=header.count)
+        first = lines.index(header) if header else len(lines)
+        table = csv.reader(lines[first:], delimiter=delimiter, skipinitialspace=True)
+        names = [name.strip().lower() for name in next(table, [])]
+        if missing := [name for name in (*keys, column) if name not in names]:
+            raise InputError(f"has no column {', '.join(missing)}")
+        laps: dict[tuple[str, ...], float | None] = {}
+        for cells in table:
+            row = dict(zip(names, map(str.strip, cells), strict=False))
+            if any(row.values()):
+                with blaming(f"line {first + table.line_num}"):
+                    if any(row.get(name) is None for name in (*keys, column)) or any(
+                        cells[len(names) :]
+                    ):
+                        raise InputError(f"has {len(cells)} cells under {len(names)} headings")
+                    key = tuple(row[name].removeprefix("'") for name in keys)
+                    if key in laps:
+                        raise InputError(f"{', '.join(key)} is given twice")
+                    laps[key] = _seconds(row[column])
+        return laps
+
+
+def _seconds(text: str) -> float | None:
+    try:
+        seconds = float(text.replace(",", ".")) if text else None
+    except ValueError:
+        seconds = 0.0
+    if seconds is not None and not 0 < seconds < 1e6:
+        raise InputError(f"{text!r} is not a lap time in seconds")
+    return seconds

@@ -1,0 +1,76 @@
+"""Runs the races of a sweep that its folder does not hold yet."""
+
+from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+
+from fsai_sim.analysis.sweep.folder import SweepFolder
+from fsai_sim.analysis.sweep.parcel import Parcel
+from fsai_sim.analysis.sweep.plan import Sweep
+from fsai_sim.analysis.sweep.racer import Racers
+from fsai_sim.analysis.sweep.rows import Outcome, Row, read_laps
+
+
+def reference_laps(sweep: Sweep) -> dict[str, float | None]:
+    """By the track file's full path."""
+    if not sweep.file.reference:
+        return {}
+    table = sweep.beside(sweep.file.reference)
+    laps = read_laps(table, ("file",), "reference_lap_s")
+    return {str((table.parent / file).resolve()): lap for (file,), lap in laps.items()}
+
+
+def run_sweep(
+    sweep: Sweep,
+    folder: SweepFolder,
+    workers: int | str,
+    references: dict[str, float | None],
+    on_progress: Callable[[int, int], None],
+) -> list[Row]:
+    """`workers` is a number of local processes, or a Dask scheduler's address."""
+    parcel, timeout_s = Parcel(), sweep.file.timeout_s
+    keys, configs = [], {}
+    for job in sweep.jobs:
+        packed, key = parcel.pack(job.config)
+        keys.append(key)
+        if key not in folder.outcomes:
+            configs[key] = packed if isinstance(workers, str) else msgspec.json.encode(job.config)
+
+    if isinstance(workers, str):
+        from fsai_sim.analysis.sweep.cluster import race_on_cluster
+
+        outcomes = race_on_cluster(workers, configs, parcel.files, timeout_s)
+    else:
+        outcomes = _race_here(workers, configs, timeout_s)
+    total = len(set(keys))
+    on_progress(total - len(configs), total)
+    with closing(outcomes):
+        for done, (key, outcome) in enumerate(outcomes, total - len(configs) + 1):
+            folder.record(key, outcome)
+            on_progress(done, total)
+    return [
+        Row(
+            job.labels,
+            job.config.controller,
+            job.labels.get("track") or Path(job.config.track).name,
+            job.config.seed,
+            folder.outcomes[key],
+            references.get(job.config.track),
+        )
+        for job, key in zip(sweep.jobs, keys, strict=True)
+    ]
+
+
+def _race_here(
+    workers: int, configs: dict[str, bytes], timeout_s: int
+) -> Generator[tuple[str, Outcome], None, None]:
+    with ThreadPoolExecutor(workers) as threads, closing(Racers(timeout_s)) as racers:
+        try:
+            keys = {threads.submit(racers.race, config): key for key, config in configs.items()}
+            for future in as_completed(keys):
+                yield keys[future], future.result()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,83 @@
+"""Each entrant's figures, and the leaderboard."""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from fsai_sim.analysis.html import render
+from fsai_sim.analysis.sweep.rows import Row
+
+
+@dataclass(frozen=True)
+class Check:
+    entrant: str
+    name: str
+    passed: bool
+    finding: str
+
+
+@dataclass(frozen=True)
+class Standing:
+    name: str
+    rows: list[Row]
+    finished: int
+    clean: int
+    cones_per_race: float
+    # Medians over the finished races.
+    best_lap_s: float | None
+    pace: float | None  # the total, over the fastest entrant's on that track and seed
+    over_reference: float | None
+
+    @property
+    def finish_rate(self) -> float:
+        return self.finished / len(self.rows)
+
+
+def rank(rows: list[Row]) -> list[Standing]:
+    entrants: dict[str, list[Row]] = defaultdict(list)
+    fastest: dict[str, float] = defaultdict(lambda: math.inf)
+    for row in rows:
+        entrants[row.entrant].append(row)
+        fastest[row.place] = min(fastest[row.place], row.outcome.total_s or math.inf)
+    standings = [_standing(name, own, fastest) for name, own in entrants.items()]
+    return sorted(standings, key=lambda each: (-each.finish_rate, each.pace or math.inf))
+
+
+def leaderboard_html(title: str, standings: list[Standing], checks: list[Check]) -> str:
+    rows = [row for standing in standings for row in standing.rows]
+    by_track: dict[str, list[float | None]] = defaultdict(lambda: [None] * len(standings))
+    for column, standing in enumerate(standings):
+        for row in standing.rows:
+            laps = by_track[row.track]
+            laps[column] = min(filter(None, (laps[column], row.outcome.best_lap_s)), default=None)
+    return render(
+        "leaderboard.html",
+        title=title,
+        rows=rows,
+        standings=standings,
+        checks=checks,
+        by_track=by_track,
+        referenced=any(row.reference_lap_s for row in rows),
+        failures=[row for row in rows if row.outcome.status != "finished"],
+    )
+
+
+def _standing(name: str, rows: list[Row], fastest: dict[str, float]) -> Standing:
+    laps = [(row, lap) for row in rows if (lap := row.outcome.best_lap_s)]
+    return Standing(
+        name,
+        rows,
+        finished=len(laps),
+        clean=sum(not (row.outcome.cones_hit or row.outcome.off_course) for row, _ in laps),
+        cones_per_race=statistics.fmean(row.outcome.cones_hit for row in rows),
+        best_lap_s=_median(lap for _, lap in laps),
+        pace=_median(r.outcome.total_s / fastest[r.place] for r in rows if r.outcome.total_s),
+        over_reference=_median(lap / r.reference_lap_s for r, lap in laps if r.reference_lap_s),
+    )
+
+
+def _median(values: Iterable[float]) -> float | None:
+    listed = list(values)
+    return statistics.median(listed) if listed else None

@@ -1,0 +1,94 @@
+"""`fsai report`, `fsai export` and `fsai replay`"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fsai_sim.cli import options
+from fsai_sim.errors import InputError, blaming
+
+BagPath = Annotated[Path, typer.Argument(help="A bag, or a run folder that holds one.")]
+Namespace = Annotated[str | None, typer.Option(help="For a bag of several simulators.")]
+
+
+def report(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN_OR_BAG...")],
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="The page.", show_default="report.html")
+    ] = None,
+    namespace: Namespace = None,
+    force: options.Force = False,
+) -> None:
+    """Write one HTML page about a run, or several compared with the first."""
+    from fsai_sim.analysis.html import is_own_page
+    from fsai_sim.analysis.report.page import report_html
+    from fsai_sim.analysis.report.run import load_run
+    from fsai_sim.files import write_whole
+
+    page, out = report_html([load_run(run, namespace) for run in runs]), out or Path("report.html")
+    with blaming(out):
+        options.claim_file(out, force or is_own_page(out))
+        write_whole(out, page)
+    print(f"wrote {out}")
+
+
+def export(
+    bag: BagPath,
+    out: Annotated[Path, typer.Option("--out", "-o", help="A folder.")] = Path("csv"),
+    topics: Annotated[
+        list[str] | None, typer.Option("--topic", help="Repeat it.", show_default="all but viz/*")
+    ] = None,
+    namespace: Namespace = None,
+    force: options.Force = False,
+) -> None:
+    """Write a CSV file for each topic of a bag."""
+    from fsai_sim.analysis.bag import Bag
+    from fsai_sim.analysis.columns import export_csv
+
+    source = Bag(bag, namespace)
+    with blaming(out):
+        if out.exists() and any(out.iterdir()) and not force:
+            raise InputError("is not empty; choose another folder, or overwrite with --force")
+        out.mkdir(parents=True, exist_ok=True)
+    names = [topic.strip("/") for topic in topics] if topics else None
+    print(f"wrote {len(export_csv(source, out, names))} files in {out}")
+
+
+def replay(
+    bag: BagPath,
+    controller: Annotated[
+        str | None, typer.Option(help="A name or module:Class.", show_default="the one that drove")
+    ] = None,
+    map_mode: Annotated[str | None, typer.Option("--map", help="known or perceived.")] = None,
+    assignments: options.Assignments = None,
+    tolerance: Annotated[float, typer.Option(min=0, help="Ignore smaller differences.")] = 0.0,
+    out: Annotated[Path | None, typer.Option("--out", "-o", help="Both commands, as CSV.")] = None,
+    namespace: Namespace = None,
+    force: options.Force = False,
+) -> None:
+    """Feed a bag's sensor data to a controller. Exits with 1 if its commands differ."""
+    from fsai_sim.analysis import replay as replaying
+    from fsai_sim.analysis.attempt import read_attempt
+    from fsai_sim.analysis.bag import Bag
+    from fsai_sim.analysis.spreadsheet import csv_text
+    from fsai_sim.files import write_whole
+    from fsai_sim.settings import parse_assignments
+
+    if out:
+        with blaming(out):
+            options.claim_file(out, force)
+    attempt = read_attempt(Bag(bag, namespace), replaying.TOPICS)
+    flags = {
+        name: value for name, value in (("controller", controller), ("map", map_mode)) if value
+    }
+    with blaming(bag):
+        config = replaying.configure(attempt, [flags, *parse_assignments(assignments or [])])
+        comparison = replaying.replay(attempt, config)
+    for caveat in replaying.caveats(attempt, config):
+        print(f"warning: {caveat}", file=sys.stderr)
+    print(f"{config.controller}, map {config.map}: {comparison.summary(tolerance)}")
+    if out:
+        write_whole(out, csv_text(comparison.rows()))
+    raise typer.Exit(1 if comparison.stretches(tolerance) else 0)

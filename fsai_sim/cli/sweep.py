@@ -1,0 +1,96 @@
+"""`fsai sweep`"""
+
+import importlib.util
+import signal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fsai_sim.errors import InputError
+
+if TYPE_CHECKING:
+    from fsai_sim.analysis.sweep.standings import Standing
+
+
+def sweep(
+    file: Annotated[Path, typer.Argument(help="A YAML grid of races.")],
+    out: Annotated[
+        Path | None, typer.Option(help="The sweep's folder.", show_default="new, in runs/")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option("--jobs", "-j", min=1, max=1024, show_default="all cores")
+    ] = None,
+    scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
+    baseline: Annotated[Path | None, typer.Option(help="An earlier results.csv.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Start again, and overwrite.")] = False,
+) -> None:
+    """Run a grid of races. The same command goes on with a sweep that was cut short."""
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from fsai_sim.analysis.spreadsheet import csv_text
+    from fsai_sim.analysis.sweep.folder import SweepFolder
+    from fsai_sim.analysis.sweep.gate import judge, junit_xml, read_baseline
+    from fsai_sim.analysis.sweep.plan import load_sweep
+    from fsai_sim.analysis.sweep.run import reference_laps, run_sweep
+    from fsai_sim.analysis.sweep.standings import leaderboard_html, rank
+    from fsai_sim.files import write_whole
+    from fsai_sim.startup import core_count
+
+    if scheduler and not importlib.util.find_spec("distributed"):
+        raise InputError('--scheduler needs Dask: pip install ".[cluster]" in a checkout')
+    plan = load_sweep(file)
+    references, before = reference_laps(plan), read_baseline(plan, baseline)
+    folder = SweepFolder(out, file.stem, force)
+    if folder.outcomes:
+        print(f"going on from {len(folder.outcomes)} races in {folder.path}", flush=True)
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with Progress(*Progress.get_default_columns(), MofNCompleteColumn()) as progress:
+            bar = progress.add_task("racing", total=len(plan.jobs))
+            rows = run_sweep(
+                plan,
+                folder,
+                scheduler or jobs or core_count(),
+                references,
+                lambda done, total: progress.update(bar, completed=done, total=total),
+            )
+    except KeyboardInterrupt:
+        print(f"stopped after {len(folder.outcomes)} races; the same command goes on")
+        raise typer.Exit(1) from None
+
+    standings = rank(rows)
+    checks = [check for each in standings for check in judge(each, plan.file.thresholds, before)]
+    axes = list(dict.fromkeys(axis for row in rows for axis in row.labels))
+    write_whole(folder.results, csv_text([row.columns(axes) for row in rows]))
+    write_whole(folder.leaderboard, leaderboard_html(file.stem, standings, checks))
+    write_whole(folder.junit, junit_xml(file.stem, checks))
+    if plan.varied:
+        from fsai_sim.analysis.sweep.plot import draw_experiments
+
+        draw_experiments(rows, plan.varied).savefig(folder.plot, dpi=90)
+    folder.complete()
+
+    _print_standings(standings)
+    for check in checks:
+        if not check.passed:
+            print(f"FAILED: {check.entrant}: {check.finding}")
+    print(f"saved in {folder.path}")
+    raise typer.Exit(0 if all(check.passed for check in checks) else 1)
+
+
+def _print_standings(standings: "list[Standing]") -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table("Entrant", "Finished", "Clean", "Best lap (s)", "Over reference", box=None)
+    for each in standings:
+        medians = (
+            f"{value:.3f}" if value else "-" for value in (each.best_lap_s, each.over_reference)
+        )
+        table.add_row(
+            Text(each.name), f"{each.finished}/{len(each.rows)}", str(each.clean), *medians
+        )
+    Console().print(table)

@@ -1,0 +1,38 @@
+"""Pages in headless Chromium, cut off from the network."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+MARKUP = "<img src=x onerror=alert(1)> & <b>'\"{{7}}"
+
+
+@contextmanager
+def opened(path):
+    """Fails on a script's error, a dialog, or a request for anything but the page."""
+    faults = []
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update"]
+        environment = {k: v for k, v in os.environ.items() if k != "LD_LIBRARY_PATH"}
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags, env=environment)
+        page = browser.new_page(viewport={"width": 1600, "height": 900}, offline=True)
+        page.set_default_timeout(120_000)
+        page.on("pageerror", faults.append)
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda r: r.url == path.as_uri() or faults.append(r.url))
+        page.goto(path.as_uri())
+        if page.locator("script").count():
+            page.wait_for_selector("body[data-ready]")
+        yield page
+    assert faults == []
+
+
+def picture(page, canvas):
+    return page.evaluate("id => document.getElementById(id).toDataURL()", canvas)
