@@ -73,7 +73,7 @@ def test_a_faulty_sweep_is_refused_before_any_race(tmp_path, tree, cause):
 
 
 @needs_shared
-@pytest.mark.parametrize("file", (ROOT / "sweeps").glob("*.yaml"), ids=lambda file: file.name)
+@pytest.mark.parametrize("file", sorted(ROOT.glob("sweeps/*.yaml")), ids=lambda file: file.name)
 def test_the_shipped_sweeps_load(file):
     assert len(load_sweep(file).jobs) > 10
 

@@ -96,7 +96,8 @@ def replay(attempt: Attempt, config: RunConfig) -> Comparison:
         raise InputError(f"a replay needs {', '.join(missing)}, which the bag lacks")
     driver, sensors = Driver(config, attempt.track), config.sensors
     schedules = sensors.cones.schedule, sensors.rays.schedule(config.control.ticks)
-    newest, rows = {}, []
+    newest: dict[str, Any] = {}
+    rows = []
     for tick in topics["race/status"]:
         for topic, schedule in zip(_FRAMES, schedules, strict=True):
             newest[topic] = topics[topic].get(schedule.newest_delivered(tick), newest.get(topic))

@@ -9,13 +9,16 @@ import numpy as np
 from fsai_sim.controllers.protocol import Briefing, Observation, Plan
 from fsai_sim.geometry import Floats, Pose
 from fsai_sim.jit import compiled_for, kernel
-from fsai_sim.planning.checkpoints import KnownCheckpoints
+from fsai_sim.planning.checkpoints import Checkpoints, first_station
+from fsai_sim.planning.scout import Scout
+from fsai_sim.sensors.readings import Odometry
 from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.settings import Settings, Tree, to_tree, validate, within
 from fsai_sim.vehicle.command import Command, command_for_acceleration
 
 _MIN_SPEED_MPS = 1.0  # keeps the time to react finite at rest
 _MIN_GRIP_LEFT = 0.25
+_CREEP_MPS, _BLIND_M = 2.5, 12.0  # past the last cones in sight
 _UNSEEN_CORNER_M = 15.0  # the radius assumed for what lies beyond the horizon
 
 
@@ -39,15 +42,13 @@ class _SpeedLimits(NamedTuple):
 
 
 class LookaheadController:
-    maps = ("known",)
+    maps = ("perceived", "known")
 
     @staticmethod
     def complete_tuning(tuning: Mapping[str, Any], sensors: SensorSettings) -> Tree:
         return to_tree(validate(tuning, LookaheadTuning, "tuning"))
 
     def reset(self, briefing: Briefing) -> None:
-        if briefing.track is None:
-            raise ValueError("lookahead needs map=known")
         tuning = self._tuning = validate(briefing.tuning, LookaheadTuning, "tuning")
         vehicle = self._vehicle = briefing.vehicle
         cornering = tuning.cornering_share * vehicle.grip_mps2
@@ -58,7 +59,12 @@ class LookaheadController:
             braking,
             tuning.steering_rate_share * vehicle.steering.rate_rad_per_s / vehicle.wheelbase_m,
         )
-        self._checkpoints = KnownCheckpoints(briefing.track)
+        self._track, self._placed = briefing.track, False
+        if self._track is None:
+            self._scout = Scout(briefing.sensors, briefing.mission, vehicle.body.nose_m, False)
+        self._checkpoints = Checkpoints(
+            self._track.lane.route if self._track else self._scout.route, 0.0
+        )
         self._points = np.zeros((3, 2))
         self._target_speed = compiled_for(
             _target_speed, self._points, tuning.spacing_m, self._limits
@@ -66,9 +72,8 @@ class LookaheadController:
         self._soon, self._for_steering, self._for_speed = Pose(0.0, 0.0, 0.0), 1, 1
 
     def step(self, observation: Observation) -> Command:
-        assert observation.ground_truth is not None
         tuning, vehicle = self._tuning, self._vehicle
-        pose, speed, slide, yaw_rate = observation.ground_truth
+        pose, speed, slide, yaw_rate = self._find_the_way(observation)
         speed = max(speed, 0.0)
 
         # Plan from where the car will be when this command takes hold.
@@ -97,10 +102,35 @@ class LookaheadController:
             wanted = -math.inf
         else:
             target = self._target_speed(self._points, tuning.spacing_m, self._limits)
+            target = min(target, self._speed_within_sight())
             wanted = (target - speed) / (tuning.spacing_m / max(speed, tuning.spacing_m))
         grip_left = max(1 - abs(speed * yaw_rate) / vehicle.grip_mps2, _MIN_GRIP_LEFT)
         limit = grip_left * vehicle.grip_mps2
         return command_for_acceleration(vehicle, steer, min(max(wanted, -limit), limit), speed)
+
+    def _find_the_way(self, observation: Observation) -> Odometry:
+        """Keeps the checkpoints on the lane, and gives the car's motion in their frame."""
+        checkpoints, truth = self._checkpoints, observation.ground_truth
+        if self._track and truth:
+            if not self._placed:
+                checkpoints.station, self._placed = first_station(self._track, truth.pose), True
+            return truth
+        scout, odometry = self._scout, observation.odometry
+        if scout.update(observation.time_s, odometry, observation.cones):
+            checkpoints.route, checkpoints.station = (
+                scout.route,
+                scout.station_of(scout.mapper.pose),
+            )
+        return Odometry(scout.mapper.pose, *odometry[1:])
+
+    def _speed_within_sight(self) -> float:
+        """From which the car can slow to a creep where the known lane ends, to look further."""
+        room = self._checkpoints.remaining_m
+        if room < -_BLIND_M:
+            return 0.0
+        return math.sqrt(
+            _CREEP_MPS**2 + 2 * self._limits.braking * max(room - self._tuning.spacing_m, 0.0)
+        )
 
     @property
     def plan(self) -> Plan:

@@ -29,7 +29,7 @@ class JoyTuning(Settings, frozen=True):
     steer_exponent: Annotated[float, within(1, 5)] = 2.0  # finer near the centre
 
 
-MANUAL = {"keyboard": KeyboardTuning, "joy": JoyTuning}
+MANUAL: dict[str, type[Settings]] = {"keyboard": KeyboardTuning, "joy": JoyTuning}
 
 
 class Keys:

@@ -102,7 +102,7 @@ class Ppo:
         rollout.advantages.sub_(rollout.advantages.mean())
         for _ in range(settings.epochs):
             order = torch.randperm(self.steps_a_round, device=self.device)
-            for rows in order.split(settings.minibatch):
+            for rows in torch.split(order, settings.minibatch):
                 batch = _Rollout._make(column.index_select(0, rows) for column in rollout)
                 with self._precision():
                     outputs = model.actor(batch.observations).float()

@@ -11,27 +11,29 @@ from fsai_sim.track.locate import locate
 from fsai_sim.track.model import Track
 
 
-class KnownCheckpoints:
-    """From the true track. They slide along with the car, so that no target ever jumps."""
+class Checkpoints:
+    """They slide along with the car, so that no target ever jumps."""
 
-    def __init__(self, track: Track) -> None:
-        self._route = track.lane.route
-        self._station: float | None = None
-        self._track = track
-        self._checkpoints = compiled_for(_checkpoints, self._route, 0.0, 0.0, 0.0, 0.0, 0, 0.0)
+    def __init__(self, route: Route, station: float) -> None:
+        self.route, self.station = route, station
+        self._checkpoints = compiled_for(_checkpoints, route, 0.0, 0.0, 0.0, 0.0, 0, 0.0)
 
     def around(self, pose: Pose, ahead: int, spacing: float) -> Floats:
         """In the frame of `pose`: one checkpoint behind, one abreast, and `ahead` more."""
-        if self._station is None:
-            self._station = self._first_station(pose)
-        self._station, points = self._checkpoints(self._route, *pose, self._station, ahead, spacing)
+        self.station, points = self._checkpoints(self.route, *pose, self.station, ahead, spacing)
         return points
 
-    def _first_station(self, pose: Pose) -> float:
-        """A controller may take over anywhere on the lap."""
-        if math.dist(pose[:2], self._track.start[:2]) < 5:
-            return self._track.start_station
-        return self._track.lane.nearest_station(np.array(pose[:2]))
+    @property
+    def remaining_m(self) -> float:
+        route = self.route
+        return math.inf if route.closed else (len(route.points) - 1) * route.spacing - self.station
+
+
+def first_station(track: Track, pose: Pose) -> float:
+    """A controller may take over anywhere on the lap."""
+    if math.dist(pose[:2], track.start[:2]) < 5:
+        return track.start_station
+    return track.lane.nearest_station(np.array(pose[:2]))
 
 
 @kernel

@@ -83,8 +83,8 @@ def race_status_from(message: Any) -> RaceStatus:
     status = RaceStatus._make(getattr(message, field) for field in RaceStatus._fields)
     return status._replace(
         phase=Phase(status.phase),
-        lap_times_s=tuple(status.lap_times_s.tolist()),
-        hit_cones=tuple(status.hit_cones.tolist()),
+        lap_times_s=tuple(message.lap_times_s.tolist()),
+        hit_cones=tuple(message.hit_cones.tolist()),
     )
 
 

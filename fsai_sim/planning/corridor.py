@@ -1,0 +1,160 @@
+"""The lane around the car, followed from frame to frame, and its centre line."""
+
+import math
+import statistics
+from collections import deque
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from fsai_sim.geometry import Floats, Pose, lengths
+from fsai_sim.jit import kernel
+from fsai_sim.planning.mapping import Landmarks
+from fsai_sim.planning.rung_search import END_FIELDS, REAL, search_rungs
+from fsai_sim.track.lane import SPACING_M, Lane, Route
+
+_USUAL_WIDTH_M = 3.5
+_BEHIND_RUNGS = 12
+_MAX_RUNGS = 5000
+_ASTRAY_M = 4.0  # beyond the lane's half width
+_SAME_CONE_M = 0.6
+_CLOSING_M = 10.0  # ahead: near enough for the colours to have shown
+_MIN_LAP_RUNGS = 20
+_SMOOTHING_POINTS = 2.0
+
+
+class Corridor:
+    """Rungs that the car has passed are kept; those ahead are found anew from each frame."""
+
+    def __init__(self, reach: float) -> None:
+        self._reach = reach + 2
+        self._passed: deque[Floats] = deque(maxlen=_MAX_RUNGS)
+        self._widths = deque([_USUAL_WIDTH_M], maxlen=9)
+        self._ahead = np.zeros((0, 2, END_FIELDS))
+        self.rungs = self._ahead  # a few behind the car, then those ahead
+        self.behind_m = 0.0  # roughly the car's station on the centre line
+        _width_between(np.zeros((2, END_FIELDS)), np.ones((2, END_FIELDS)))  # compiles it
+
+    def update(self, pose: Pose, cones: Landmarks) -> None:
+        passed = _count_passed(self._ahead, pose.x, pose.y)
+        for before, rung in zip(self._ahead[:passed], self._ahead[1:], strict=False):
+            self._passed.append(before)
+            if before[:, REAL].all() and rung[:, REAL].all():
+                self._widths.append(_width_between(before, rung))
+        width = statistics.median(self._widths)
+        first = self._ahead[passed] if len(self._ahead) else None
+        if first is None or _is_astray(self._ahead[passed:], pose.x, pose.y, width):
+            self._passed.clear()
+            first = _imagined_rung(pose, width)
+        self._ahead = search_rungs(first, width, self._reach, *cones)
+        behind = [self._passed[i] for i in range(-min(_BEHIND_RUNGS, len(self._passed)), 0)]
+        self.rungs = np.concatenate([behind, self._ahead]) if behind else self._ahead
+        self.behind_m = _length_of(self.rungs[: len(behind) + 1])
+
+    def centre_line(self) -> Route:
+        points, unused = _centre_line(self.rungs), np.zeros((0, 2))
+        return Route(points, SPACING_M, False, unused, unused, np.zeros(0, np.intp))
+
+    def lane(self) -> Lane:
+        return Lane(self.rungs[:, 0, :2].copy(), self.rungs[:, 1, :2].copy(), closed=False)
+
+    def whole_lap(self, pose: Pose, cones: Landmarks) -> Lane | None:
+        """The closed lane, once a rung just ahead is one that the car passed long ago."""
+        if len(self._passed) < 2 * _MIN_LAP_RUNGS:
+            return None
+        passed, ahead = np.array(self._passed), self._ahead
+        early = passed[:-_MIN_LAP_RUNGS, None]
+        same = (lengths(early[..., :2] - ahead[..., :2]) < _SAME_CONE_M).all(axis=2)
+        same &= ahead[:, :, REAL].all(axis=1) & early[..., REAL].all(axis=2)
+        same &= lengths(ahead[:, :, :2].mean(axis=1) - pose[:2]) < _CLOSING_M
+        if not same.any():
+            return None
+        first, last = np.argwhere(same)[0]
+        ends = np.concatenate([passed[first:], ahead[:last]])[:, :, :2]
+        # Closing the loop has moved the cones since they were passed.
+        gaps, nearest = KDTree(cones.positions).query(ends)
+        ends = np.where(gaps[..., None] < _SAME_CONE_M, cones.positions[nearest], ends)
+        return Lane(ends[:, 0].copy(), ends[:, 1].copy(), closed=True)
+
+
+def _imagined_rung(pose: Pose, width: float) -> Floats:
+    ends = pose.to_parent(np.array([(-0.5, width / 2), (-0.5, -width / 2)]))
+    return np.column_stack([ends, [(pose.yaw, 0.5, 0.0)] * 2])
+
+
+@kernel
+def _count_passed(rungs: Floats, x: float, y: float) -> int:
+    """The index of the last rung that is behind the point."""
+    for i in range(1, len(rungs)):
+        left, right = rungs[i, 0], rungs[i, 1]
+        if (right[0] - left[0]) * (y - left[1]) <= (right[1] - left[1]) * (x - left[0]):
+            return i - 1
+    return max(len(rungs) - 1, 0)
+
+
+@kernel
+def _width_between(before: Floats, rung: Floats) -> float:
+    """From the end that two rungs share, to the segment between their other ends."""
+    moved = 0 if before[0, 0] != rung[0, 0] or before[0, 1] != rung[0, 1] else 1
+    x, y = rung[1 - moved, 0] - before[moved, 0], rung[1 - moved, 1] - before[moved, 1]
+    dx, dy = rung[moved, 0] - before[moved, 0], rung[moved, 1] - before[moved, 1]
+    along = min(max((x * dx + y * dy) / (dx * dx + dy * dy), 0.0), 1.0)
+    return math.hypot(x - along * dx, y - along * dy)
+
+
+@kernel
+def _length_of(rungs: Floats) -> float:
+    length = 0.0
+    for i in range(1, len(rungs)):
+        for side in range(2):
+            length += (
+                math.hypot(
+                    rungs[i, side, 0] - rungs[i - 1, side, 0],
+                    rungs[i, side, 1] - rungs[i - 1, side, 1],
+                )
+                / 2
+            )
+    return length
+
+
+@kernel
+def _is_astray(rungs: Floats, x: float, y: float, width: float) -> bool:
+    for rung in rungs[:3]:
+        if (
+            math.hypot((rung[0, 0] + rung[1, 0]) / 2 - x, (rung[0, 1] + rung[1, 1]) / 2 - y)
+            < width / 2 + _ASTRAY_M
+        ):
+            return False
+    return True
+
+
+@kernel
+def _centre_line(rungs: Floats) -> Floats:
+    """Through the middles of the rungs: evenly spaced, and smoothed but for its ends."""
+    points = [((rungs[0, 0, 0] + rungs[0, 1, 0]) / 2, (rungs[0, 0, 1] + rungs[0, 1, 1]) / 2)]
+    for rung in rungs[1:]:
+        x, y = (rung[0, 0] + rung[1, 0]) / 2, (rung[0, 1] + rung[1, 1]) / 2
+        last_x, last_y = points[-1]
+        gap = math.hypot(x - last_x, y - last_y)
+        for step in range(1, int(gap / SPACING_M) + 1):
+            share = step * SPACING_M / gap
+            points.append(
+                (last_x + (x - last_x) * share, last_y + (y - last_y) * share)
+            )
+    if len(points) == 1:
+        heading = rungs[0, 0, 2]
+        points.append(
+            (
+                points[0][0] + SPACING_M * math.cos(heading),
+                points[0][1] + SPACING_M * math.sin(heading),
+            )
+        )
+    line = np.empty((len(points), 2))
+    weights = np.exp(-0.5 * (np.arange(7) / _SMOOTHING_POINTS) ** 2)
+    for i in range(len(points)):
+        span, x, y, total = min(i, len(points) - 1 - i, len(weights) - 1), 0.0, 0.0, 0.0
+        for j in range(i - span, i + span + 1):
+            weight = weights[abs(j - i)]
+            x, y, total = x + weight * points[j][0], y + weight * points[j][1], total + weight
+        line[i, 0], line[i, 1] = x / total, y / total
+    return line
