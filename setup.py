@@ -39,8 +39,8 @@ setup(
         "zstandard>=0.22,<1",
         "typer>=0.29,<1",
         "scikit-fuzzy>=0.5,<0.6",
-        "networkx>=3,<4",  # this and packaging are undeclared needs of scikit-fuzzy
-        "packaging>=23",
+        "networkx>=3,<4",
+        "packaging>=23",  # an undeclared need of scikit-fuzzy
     ],
     extras_require={
         "train": [

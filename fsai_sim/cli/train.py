@@ -13,8 +13,8 @@ from fsai_sim.errors import InputError, unknown_name
 if TYPE_CHECKING:
     from fsai_sim.learning.training import Training
 
-_TASKS = ("race",)
-_NEEDS = "torch", "gymnasium", "onnx", "tensorboard"
+_TASKS = "race", "city"
+_NEEDS = "torch", "gymnasium", "pettingzoo", "onnx", "tensorboard"
 
 
 def train(
@@ -48,7 +48,10 @@ def train(
     # One limit that is given replaces the other.
     budget = {"steps": steps or 1e13, "minutes": minutes} if steps or minutes else {}
     flags = {"steps": steps, "minutes": minutes, "seed": seed}
-    overrides: list[Tree] = [budget, {name: value for name, value in flags.items() if value is not None}]
+    overrides: list[Tree] = [
+        budget,
+        {name: value for name, value in flags.items() if value is not None},
+    ]
     file = folder.config if resume else config
     settings = load_training(task, file, [*overrides, *parse_assignments(assignments or [])])
     folder.require_free(force or resume)

@@ -9,8 +9,10 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 
 from fsai_sim.files import write_whole
+from fsai_sim.learning.city_task import CityTask
 from fsai_sim.learning.export import onnx_bytes
 from fsai_sim.learning.ppo import Ppo
+from fsai_sim.learning.race_task import RaceTask
 from fsai_sim.learning.task import Task
 from fsai_sim.learning.training_folder import Standing, TrainingFolder
 from fsai_sim.learning.training_settings import TrainingSettings
@@ -22,8 +24,8 @@ _MIN_RATE = 0.02  # of the learning rate
 
 
 def make_task(settings: TrainingSettings) -> Task:
-    from fsai_sim.learning.race_task import RaceTask
-
+    if settings.task == "city":
+        return CityTask(settings.env, settings.cars)
     return RaceTask(settings.env, settings.cars, settings.threads or core_count())
 
 

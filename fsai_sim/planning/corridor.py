@@ -138,9 +138,7 @@ def _centre_line(rungs: Floats) -> Floats:
         gap = math.hypot(x - last_x, y - last_y)
         for step in range(1, int(gap / SPACING_M) + 1):
             share = step * SPACING_M / gap
-            points.append(
-                (last_x + (x - last_x) * share, last_y + (y - last_y) * share)
-            )
+            points.append((last_x + (x - last_x) * share, last_y + (y - last_y) * share))
     if len(points) == 1:
         heading = rungs[0, 0, 2]
         points.append(

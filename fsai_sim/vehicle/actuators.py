@@ -20,6 +20,7 @@ class Limits(NamedTuple):
     axle_power: float
     front_driven: float  # 1 or 0
     rear_driven: float
+    reverse_speed: float  # of the wheels, in rad/s
 
 
 def limits_of(vehicle: Vehicle) -> Limits:
@@ -33,6 +34,7 @@ def limits_of(vehicle: Vehicle) -> Limits:
         axle_power=(drive.max_power_w or math.inf) / drive.axle_count,
         front_driven=float(drive.axles != "rear"),
         rear_driven=float(drive.axles != "front"),
+        reverse_speed=drive.reverse_rpm / RPM_PER_RAD_PER_S,
     )
 
 
@@ -49,10 +51,11 @@ def limit_steer(limits: Limits, request: float) -> float:
 
 
 @inline
-def limit_pedals(throttle: float, brake: float) -> tuple[float, float]:
+def limit_pedals(limits: Limits, throttle: float, brake: float) -> tuple[float, float]:
     """Any brake request zeroes the torque."""
     brake = min(max(brake, 0.0), 1.0)
-    return (0.0 if brake > 0.0 else min(max(throttle, 0.0), 1.0)), brake
+    least = -1.0 if limits.reverse_speed > 0.0 else 0.0
+    return (0.0 if brake > 0.0 else min(max(throttle, least), 1.0)), brake
 
 
 @inline
@@ -63,4 +66,5 @@ def turn_rack(limits: Limits, steer: float, target: float) -> float:
 @inline
 def requested_torque(limits: Limits, throttle: float, wheel_speed: float) -> float:
     """On one driven axle, before the caps by speed."""
-    return min(throttle * limits.axle_torque, limits.axle_power / max(wheel_speed, 1e-6))
+    torque = min(throttle * limits.axle_torque, limits.axle_power / max(wheel_speed, 1e-6))
+    return max(torque, 0.0) if wheel_speed < -limits.reverse_speed else torque

@@ -102,10 +102,13 @@ def _actuate(
     for i in range(cars):
         state[STEER, i] = turn_rack(limits, state[STEER, i], queue[oldest, i])
     for i in range(cars):
-        state[THROTTLE, i], state[BRAKE, i] = limit_pedals(commands[1, i], commands[2, i])
+        state[THROTTLE, i], state[BRAKE, i] = limit_pedals(limits, commands[1, i], commands[2, i])
     for i in range(cars):
         wheel_speed = state[VX, i] / limits.wheel_radius
         state[AXLE_TORQUE, i] = requested_torque(limits, state[THROTTLE, i], wheel_speed)
+    for i in range(cars):  # the model never takes a car through zero: reverse starts it below
+        starts_back = (state[VX, i] == 0.0) & (state[AXLE_TORQUE, i] < 0.0)
+        state[VX, i] = -1e-12 if starts_back else state[VX, i]
     for row in range(len(torque_caps)):
         above, cap = torque_caps[row, 0] * limits.wheel_radius, torque_caps[row, 1]
         for i in range(cars):

@@ -52,6 +52,7 @@ class Drive(Settings, frozen=True):
     torque_caps: tuple[tuple[_Rpm, _Torque], ...]
     max_rpm: _Rpm
     max_power_w: Annotated[float, within(1, 1e6)] | None
+    reverse_rpm: _Rpm = 0.0  # the top speed backwards, on a throttle below zero
 
     @property
     def axle_count(self) -> int:

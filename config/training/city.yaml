@@ -1,0 +1,26 @@
+# `fsai train city`. docs/learning.md and docs/city.md explain each key.
+format: 1
+task: city
+steps: 1.0e+8
+cars: 1024
+advance_at: 0.8
+ppo:
+  hidden: [128, 128]
+  horizon: 32
+  minibatch: 2048
+  epochs: 2
+  learning_rate: 0.001
+  entropy: 0.005
+  gamma: 0.985
+  gae_lambda: 0.92
+  clip: 0.2
+  initial_std: 0.2
+env:
+  stages:
+    - [{layout: open_ground, cars: 1}]
+    - [{layout: loop, cars: 1}]
+    - [{layout: junction, cars: 1}, {layout: roundabout, cars: 1}]
+    - - {layout: junction, cars: 8}
+      - {layout: random, cars: 20}
+      - {layout: random, cars: 30, town: {size: 3, long_blocks: 0}}
+      - {layout: random, cars: 40, town: {size: 4, long_blocks: 0}}

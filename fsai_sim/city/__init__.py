@@ -1,0 +1,1 @@
+"""Many cars on a network of roads: layouts, the traffic world and its grid sensor."""

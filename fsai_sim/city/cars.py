@@ -1,0 +1,114 @@
+"""What the world knows of each car: where it is on its route, and which others are near."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fsai_sim.city.pieces import PATH_STEPS
+from fsai_sim.city.roads import STRETCHES, Roads
+from fsai_sim.geometry import Floats, Indices
+from fsai_sim.jit import inline, kernel
+from fsai_sim.vehicle import rows
+from fsai_sim.vehicle.trigonometry import cos_and_sin
+
+# How a trip ended.
+DRIVING, ARRIVED, COLLIDED, HIT_KERB, TIPPED, LOST, TIMED_OUT = range(7)
+
+CAR = np.dtype(
+    [
+        # Cars meet only those of their own town. Several towns may share a layout.
+        *((name, np.int64) for name in ("town", "layout", "path", "next_path", "later_path")),
+        *((name, np.int64) for name in ("fate", "crossed", "meetings", "steps", "waypoints")),
+        *((name, np.int64) for name in ("violations", "collisions", "kerb_hits")),
+        *((name, np.float64) for name in ("x", "y", "cos", "sin", "speed", "yaw_rate")),
+        *((name, np.float64) for name in ("station", "offset", "to_waypoint", "steer")),
+        *((name, np.float64) for name in ("trip_m", "trip_s", "still_s", "swerve", "reward_sum")),
+        *((name, np.bool_) for name in ("meeting", "fresh", "gone")),
+    ],
+    align=True,
+)
+Cars = NDArray[Any]  # of CAR; x and y are the centre of the body
+
+
+class Neighbours(NamedTuple):
+    first: Indices  # where each car's list begins, and the last one's end
+    others: Indices
+
+
+@inline
+def follow_plant(car: Any, state: Floats, i: int, centre: float) -> None:
+    car.cos, car.sin = cos_and_sin(state[rows.YAW, i])
+    car.x, car.y = state[rows.X, i] + centre * car.cos, state[rows.Y, i] + centre * car.sin
+    car.speed, car.yaw_rate = state[rows.VX, i], state[rows.YAW_RATE, i]
+
+
+@inline
+def to_body(car: Any, x: float, y: float) -> tuple[float, float]:
+    dx, dy = x - car.x, y - car.y
+    return car.cos * dx + car.sin * dy, car.cos * dy - car.sin * dx
+
+
+@inline
+def on_path(roads: Roads, path: int, station: float) -> tuple[float, float, float, float]:
+    """A point and the direction there. Past its ends, a path goes straight on."""
+    per_m, points = PATH_STEPS / roads.paths[path].length, roads.points
+    step = min(max(int(station * per_m), 0), PATH_STEPS - 1)
+    x, y, share = points[path, step, 0], points[path, step, 1], station * per_m - step
+    dx, dy = points[path, step + 1, 0] - x, points[path, step + 1, 1] - y
+    return x + share * dx, y + share * dy, dx * per_m, dy * per_m
+
+
+@inline
+def on_route(roads: Roads, car: Any, ahead: float) -> tuple[float, float]:
+    path, station = car.path, car.station + ahead
+    for onward in (car.next_path, car.later_path):
+        if station > roads.paths[path].length:
+            path, station = onward, station - roads.paths[path].length
+    return on_path(roads, path, station)[:2]
+
+
+@inline
+def kerbs_around(roads: Roads, car: Any, in_sight: bool) -> tuple[int, int]:
+    """Where they begin and end in `kerbs_near`."""
+    stretch = min(
+        max(int(STRETCHES * car.station / roads.paths[car.path].length), 0), STRETCHES - 1
+    )
+    lists = roads.kerb_lists
+    return lists[car.path, stretch, 0], lists[car.path, stretch, 1 + in_sight]
+
+
+@kernel
+def find_neighbours(cars: Cars, reach: float) -> tuple[Indices, Indices]:
+    """Through a hash of square cells, so that the cost a car does not grow with the city."""
+    count = len(cars)
+    heads, links = np.full(4 * count + 1, -1), np.full(count, -1)
+    cells = np.empty((count, 2), np.int64)
+    for i in range(count):
+        cells[i, 0], cells[i, 1] = math.floor(cars[i].x / reach), math.floor(cars[i].y / reach)
+        if not cars[i].gone:
+            bucket = _hash(cars[i].town, cells[i, 0], cells[i, 1]) % len(heads)
+            links[i], heads[bucket] = heads[bucket], i
+    first, others = np.zeros(count + 1, np.intp), []
+    for i in range(count):
+        car = cars[i]
+        for around in range(0 if car.gone else 9):
+            column, row = cells[i, 0] + around // 3 - 1, cells[i, 1] + around % 3 - 1
+            j = heads[_hash(car.town, column, row) % len(heads)]
+            while j >= 0:
+                there = cells[j, 0] == column and cells[j, 1] == row and cars[j].town == car.town
+                if (
+                    there
+                    and j != i
+                    and (cars[j].x - car.x) ** 2 + (cars[j].y - car.y) ** 2 < reach**2
+                ):
+                    others.append(j)
+                j = links[j]
+        first[i + 1] = len(others)
+    return first, np.array(others, np.intp)
+
+
+@inline
+def _hash(town: int, column: int, row: int) -> int:
+    return town * 7_368_787 + column * 15_485_863 + row * 32_452_843

@@ -1,0 +1,155 @@
+"""A policy's inputs, in the order that docs/city.md lists. It learns only of cars in its grid."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fsai_sim.city.cars import Cars, Neighbours, on_route, to_body
+from fsai_sim.city.grid_sensor import Grid, look
+from fsai_sim.city.pieces import BOX_M, PIECE_M
+from fsai_sim.city.roads import Roads
+from fsai_sim.city.settings import BASIC_INPUTS, INPUTS_A_CAR, INPUTS_A_POINT, MOTION_INPUTS
+from fsai_sim.controllers.policy.interface import Features
+from fsai_sim.geometry import Floats, Indices
+from fsai_sim.jit import inline, kernel
+from fsai_sim.vehicle.outline import Outline
+from fsai_sim.vehicle.trigonometry import cos_and_sin
+
+_POINT_M = 2.5  # between the points of the route
+_ROOM_M, _IN_THE_WAY_M = 5.0, 2.4
+_FORESIGHT_STEPS, _FORESIGHT_STEP_S = 9, 0.4
+_TURN_KEPT = 0.75  # of another car's yaw rate, in each step of foresight
+_FOCUS_M = 6.0  # ahead: the cars nearest to there are tracked
+_MAX_JUNCTION_M, _MAX_STILL_S = 25.0, 15.0
+
+
+class Inputs(NamedTuple):
+    pool: int
+    frames: int
+    route_points: int
+    tracked_cars: int
+
+
+@kernel
+def sense(
+    grid: Grid,
+    inputs: Inputs,
+    roads: Roads,
+    body: Outline,
+    cars: Cars,
+    near: Neighbours,
+    which: Indices,
+    features: Features,
+) -> Floats:
+    """Older frames move along within `features`. Returns the last car's grid of distances."""
+    ranges = np.full((3, grid.cells), np.inf)
+    owners, seen = np.empty(grid.cells, np.intp), np.empty(grid.cells, np.intp)
+    for i in which:
+        car, row = cars[i], features[i]
+        look(grid, roads, body, cars, near, i, ranges, owners)
+        at = _stack_frames(grid, inputs, ranges, car.fresh, row)
+        car.fresh = False
+        row[at], row[at + 1], row[at + 2] = math.atan2(car.sin, car.cos), car.speed, car.offset
+        at += BASIC_INPUTS
+        in_sight = seen[: _nearest_first(cars, car, owners, seen)]
+        if inputs.route_points:
+            _describe_motion(roads, car, row[at:])
+            at += MOTION_INPUTS
+            points = row[at : at + INPUTS_A_POINT * inputs.route_points]
+            _describe_route(roads, cars, car, in_sight, points)
+            at += len(points)
+        _describe_cars(cars, car, in_sight[: inputs.tracked_cars], row[at:])
+    return ranges
+
+
+@inline
+def _stack_frames(grid: Grid, inputs: Inputs, ranges: Floats, fresh: bool, row: Features) -> int:
+    bins = grid.cells // inputs.pool
+    size = 3 * bins
+    for at in range(inputs.frames * size - 1, size - 1, -1):
+        row[at] = row[at - size]
+    for channel in range(3):
+        for each in range(bins):
+            nearest = grid.reach
+            for cell in range(each * inputs.pool, (each + 1) * inputs.pool):
+                nearest = min(nearest, ranges[channel, cell])
+            row[channel * bins + each] = 1.0 - nearest / grid.reach
+    for at in range(size, inputs.frames * size if fresh else 0):
+        row[at] = row[at - size]
+    return inputs.frames * size
+
+
+@inline
+def _from_focus(car: Any, other: Any) -> float:
+    x, y = to_body(car, other.x, other.y)
+    return (x - _FOCUS_M) ** 2 + y * y
+
+
+@inline
+def _nearest_first(cars: Cars, car: Any, owners: Indices, seen: Indices) -> int:
+    count = 0
+    for cell in range(len(owners)):
+        owner = owners[cell]
+        known = owner < 0 or (cell > 0 and owners[cell - 1] == owner)
+        for earlier in range(0 if known else count):
+            known |= seen[earlier] == owner
+        if not known:
+            at, gap = count, _from_focus(car, cars[owner])
+            while at and _from_focus(car, cars[seen[at - 1]]) > gap:
+                seen[at], at = seen[at - 1], at - 1
+            seen[at], count = owner, count + 1
+    return count
+
+
+@inline
+def _describe_motion(roads: Roads, car: Any, row: Features) -> None:
+    here, onward, mouth = roads.paths[car.path], roads.paths[car.next_path], PIECE_M / 2 - BOX_M
+    to_junction, on_ring = _MAX_JUNCTION_M, False
+    if here.in_junction and car.station < here.length - mouth:
+        to_junction, on_ring = mouth - car.station, here.on_ring
+    elif onward.in_junction:
+        to_junction, on_ring = mouth + here.length - car.station, onward.on_ring
+    row[0], row[1], row[2], row[3] = car.cos, car.sin, car.steer, car.yaw_rate
+    row[4], row[5] = min(car.still_s, _MAX_STILL_S), min(to_junction, _MAX_JUNCTION_M)
+    row[6] = on_ring and to_junction < _MAX_JUNCTION_M
+
+
+@inline
+def _describe_route(roads: Roads, cars: Cars, car: Any, in_sight: Indices, row: Features) -> None:
+    """Rows of x, y, how near another car is now, and how soon one will be there."""
+    count = len(row) // INPUTS_A_POINT
+    for point in range(count):
+        row[point], row[count + point] = to_body(car, *on_route(roads, car, (point + 1) * _POINT_M))
+        row[2 * count + point] = row[3 * count + point] = 0.0
+    for index in range(len(in_sight)):
+        other = cars[in_sight[index]]
+        x, y = to_body(car, other.x, other.y)
+        for point in range(count):
+            gap = math.sqrt((row[point] - x) ** 2 + (row[count + point] - y) ** 2)
+            row[2 * count + point] = max(row[2 * count + point], 1.0 - gap / _ROOM_M)
+        cos = car.cos * other.cos + car.sin * other.sin
+        sin = car.cos * other.sin - car.sin * other.cos
+        turn, travel = other.yaw_rate * _FORESIGHT_STEP_S, other.speed * _FORESIGHT_STEP_S
+        for step in range(_FORESIGHT_STEPS):
+            by_cos, by_sin = cos_and_sin(turn)
+            cos, sin = cos * by_cos - sin * by_sin, sin * by_cos + cos * by_sin
+            x, y, turn = x + travel * cos, y + travel * sin, turn * _TURN_KEPT
+            for point in range(count):
+                if (row[point] - x) ** 2 + (row[count + point] - y) ** 2 < _IN_THE_WAY_M**2:
+                    row[3 * count + point] = max(
+                        row[3 * count + point], 1 - step / _FORESIGHT_STEPS
+                    )
+
+
+@inline
+def _describe_cars(cars: Cars, car: Any, tracked: Indices, row: Features) -> None:
+    for at in range(len(row)):
+        row[at] = 0.0
+    for index in range(len(tracked)):
+        other, at = cars[tracked[index]], index * INPUTS_A_CAR
+        x, y = to_body(car, other.x, other.y)
+        row[at], row[at + 1], row[at + 2] = 1.0 / max(math.sqrt(x * x + y * y), 1.0) ** 0.5, x, y
+        row[at + 3] = car.cos * other.cos + car.sin * other.sin
+        row[at + 4] = car.cos * other.sin - car.sin * other.cos
+        row[at + 5], row[at + 6] = other.speed, other.yaw_rate

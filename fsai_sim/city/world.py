@@ -1,0 +1,150 @@
+"""Many cars in one or more towns, stepped together."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import asdict
+
+from fsai_sim.city.cars import CAR, Neighbours, find_neighbours
+from fsai_sim.city.features import Inputs, sense
+from fsai_sim.city.grid_sensor import grid_of
+from fsai_sim.city.layout import Layout
+from fsai_sim.city.motion import Hull, roll
+from fsai_sim.city.pieces import PIECE_M
+from fsai_sim.city.roads import pack, room_on
+from fsai_sim.city.settings import FORWARD, REVERSE, WorldSettings
+from fsai_sim.city.trips import (
+    EPISODE_FIELDS,
+    TRIP_FIELDS,
+    Scoring,
+    Verdict,
+    free_spot,
+    judge,
+    put_down,
+)
+from fsai_sim.clock import to_ticks
+from fsai_sim.controllers.policy.interface import Features
+from fsai_sim.dice import new_dice
+from fsai_sim.errors import InputError
+from fsai_sim.geometry import Floats, Indices
+from fsai_sim.jit import compiled_for
+from fsai_sim.seeds import random_stream
+from fsai_sim.vehicle.fleet import plant_of
+from fsai_sim.vehicle.outline import Outline
+from fsai_sim.vehicle.parameters import GRAVITY
+
+_AT_REST_MPS = 0.05
+
+
+class Town(NamedTuple):
+    layout: Layout
+    cars: int
+
+
+class World:
+    """A step is `act`, `roll` for a period in one go or in parts, `judge`, `sense`, `renew`."""
+
+    def __init__(self, settings: WorldSettings, towns: Sequence[Town]) -> None:
+        for town in towns:
+            if town.cars > room_on(town.layout):
+                raise InputError(f"cars: the layout has room for {room_on(town.layout)}")
+        self.settings, self.ticks = settings, to_ticks(settings.period_s)
+        vehicle, senses, body = settings.vehicle, settings.sensor, settings.vehicle.body
+        self.hull = Hull(
+            Outline(body.length_m / 2, body.length_m / 2, body.width_m / 2),
+            body.length_m / 2 - body.tail_m,
+            GRAVITY * vehicle.wheel_track_m / (2 * max(vehicle.cog_height_m, 1e-6)),
+        )
+        radius = math.hypot(body.length_m, body.width_m) / 2
+        layouts = {each: n for n, each in enumerate(dict.fromkeys(town.layout for town in towns))}
+        self.roads = pack(list(layouts), radius, senses.range_m)
+        self._towns = [(layouts[town.layout], town.cars) for town in towns]
+        self._members = np.split(
+            np.arange(sum(town.cars for town in towns)), np.cumsum([t.cars for t in towns])[:-1]
+        )
+        self._reach = max(senses.range_m + radius, PIECE_M)
+        self._grid = grid_of(senses)
+        self._inputs = Inputs(*(getattr(senses, name) for name in Inputs._fields))
+        sections = settings.rewards, settings.endings, settings.trips
+        given = {key: value for section in sections for key, value in asdict(section).items()}
+        self._scoring = Scoring(period=settings.period_s, **given)
+        self.everyone: Indices = np.concatenate(self._members)
+
+    def reset(self, seed: int) -> Features:
+        count, rng = len(self.everyone), random_stream(seed, "spots")
+        self.plant, self.cars = plant_of(self.settings.vehicle, count), np.zeros(count, CAR)
+        self._dice = new_dice(seed, count)
+        self.features = np.zeros((count, self.settings.sensor.features), np.float32)
+        tables = np.zeros((count, len(TRIP_FIELDS))), np.zeros((count, len(EPISODE_FIELDS)))
+        self.verdict = Verdict(np.zeros(count), *np.zeros((2, count), bool), *tables)
+        self._look_around()
+        self._compile()
+        for town, (layout, cars) in enumerate(self._towns):
+            members, spots = self._members[town], np.arange(*self.roads.spots_from[layout:][:2])
+            self.cars["town"][members], self.cars["layout"][members] = town, layout
+            for i, spot in zip(members, rng.choice(spots, cars, replace=False), strict=True):
+                self._put_down(*self._bodies, self._dice, int(i), int(spot))
+        self._look_around()
+        return self.sense(self.everyone)
+
+    def act(self, steering: Any, choices: Any) -> None:
+        """Steering is from -1 to 1. A choice against the direction of travel brakes."""
+        steering, speed = np.clip(steering, -1, 1), self.cars["speed"]
+        self.cars["swerve"], self.cars["steer"] = steering - self.cars["steer"], steering
+        drive = (choices == FORWARD).astype(float) - (choices == REVERSE)
+        angles = steering * self.settings.vehicle.max_steer_rad
+        self.plant.commands[:] = angles, drive, drive * speed < -_AT_REST_MPS
+
+    def roll(self, ticks: int) -> None:
+        self._roll(*self._bodies, self.near, ticks)
+
+    def judge(self) -> Verdict:
+        self._look_around()
+        self._judge(*self._for_judging())
+        return self.verdict
+
+    def sense(self, which: Indices) -> Features:
+        """Call it once a step for each car: it moves the frames along."""
+        self._sense(*self._for_sensing(), which, self.features)
+        return self.features
+
+    def view_of(self, car: int) -> Floats:
+        """A row of distances for each channel of its grid."""
+        unused = np.empty_like(self.features)
+        return self._sense(*self._for_sensing(), np.array([car], np.intp), unused)
+
+    def renew(self) -> Indices:
+        """Puts the cars that crashed or timed out down somewhere free, and says which."""
+        failed = np.flatnonzero((self.cars["fate"] != 0) & ~self.cars["gone"])
+        for i in failed.tolist():
+            town = self._members[self.cars["town"][i]]
+            spot = self._free_spot(self.roads, self.cars, town, self._dice, i)
+            self._put_down(*self._bodies, self._dice, i, spot)
+        if len(failed):
+            self._look_around()
+        return failed
+
+    def remove(self, which: Any) -> None:
+        self.cars["gone"][which] = True
+        self._look_around()
+
+    def _look_around(self) -> None:
+        self.near = Neighbours(*find_neighbours(self.cars, self._reach))
+
+    def _for_judging(self) -> tuple[Any, ...]:
+        return self.roads, self.hull, self._scoring, self.cars, self.near, self._dice, self.verdict
+
+    def _for_sensing(self) -> tuple[Any, Any, Any, Any, Any, Any]:
+        return self._grid, self._inputs, self.roads, self.hull.outline, self.cars, self.near
+
+    def _compile(self) -> None:
+        self._bodies = self.roads, self.hull, self.plant, self.cars
+        self._roll = compiled_for(roll, *self._bodies, self.near, 0)
+        self._put_down = compiled_for(put_down, *self._bodies, self._dice, 0, 0)
+        self._judge = compiled_for(judge, *self._for_judging())
+        self._sense = compiled_for(sense, *self._for_sensing(), self.everyone, self.features)
+        self._free_spot = compiled_for(
+            free_spot, self.roads, self.cars, self.everyone, self._dice, 0
+        )
