@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
-from fsai_sim.geometry import Floats
+from fsai_sim.geometry import Floats, Pose
 from fsai_sim.sensors.readings import DetectedCones, Imu, Odometry, Rays, Wheels
 from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.track.cones import Cones
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.parameters import Vehicle
@@ -57,6 +58,14 @@ class Explanation(NamedTuple):
 
     text: str
     values: Mapping[str, float]  # each from 0 to 1, drawn as a bar
+
+
+class Survey(NamedTuple):
+    """What a controller has made of the track, in the frame of its own map."""
+
+    odom: Pose  # where the odometry's frame lies in it
+    cones: Cones | None  # None if it was given the track
+    line: Floats  # (n, 2): the racing line, once there is one
 
 
 class Controller(Protocol):

@@ -21,6 +21,7 @@ BUILT_IN = {
     "lookahead": "fsai_sim.controllers.lookahead:LookaheadController",
     "fuzzy": "fsai_sim.controllers.fuzzy.controller:FuzzyController",
     "policy": "fsai_sim.controllers.policy.controller:PolicyController",
+    "mpc": "fsai_sim.controllers.mpc.controller:MpcController",
 }
 
 

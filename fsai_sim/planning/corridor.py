@@ -7,7 +7,7 @@ from collections import deque
 import numpy as np
 from scipy.spatial import KDTree
 
-from fsai_sim.geometry import Floats, Pose, lengths
+from fsai_sim.geometry import Floats, Indices, Pose, lengths
 from fsai_sim.jit import kernel
 from fsai_sim.planning.mapping import Landmarks
 from fsai_sim.planning.rung_search import END_FIELDS, REAL, search_rungs
@@ -52,11 +52,9 @@ class Corridor:
         self.behind_m = _length_of(self.rungs[: len(behind) + 1])
 
     def centre_line(self) -> Route:
-        points, unused = _centre_line(self.rungs), np.zeros((0, 2))
-        return Route(points, SPACING_M, False, unused, unused, np.zeros(0, np.intp))
-
-    def lane(self) -> Lane:
-        return Lane(self.rungs[:, 0, :2].copy(), self.rungs[:, 1, :2].copy(), closed=False)
+        points, rung_at = _centre_line(self.rungs)
+        left, right = self.rungs[:, 0, :2].copy(), self.rungs[:, 1, :2].copy()
+        return Route(points, SPACING_M, False, left, right, rung_at)
 
     def whole_lap(self, pose: Pose, cones: Landmarks) -> Lane | None:
         """The closed lane, once a rung just ahead is one that the car passed long ago."""
@@ -129,18 +127,21 @@ def _is_astray(rungs: Floats, x: float, y: float, width: float) -> bool:
 
 
 @kernel
-def _centre_line(rungs: Floats) -> Floats:
+def _centre_line(rungs: Floats) -> tuple[Floats, Indices]:
     """Through the middles of the rungs: evenly spaced, and smoothed but for its ends."""
     points = [((rungs[0, 0, 0] + rungs[0, 1, 0]) / 2, (rungs[0, 0, 1] + rungs[0, 1, 1]) / 2)]
-    for rung in rungs[1:]:
+    rung_at = [0]
+    for before, rung in enumerate(rungs[1:]):
         x, y = (rung[0, 0] + rung[1, 0]) / 2, (rung[0, 1] + rung[1, 1]) / 2
         last_x, last_y = points[-1]
         gap = math.hypot(x - last_x, y - last_y)
         for step in range(1, int(gap / SPACING_M) + 1):
             share = step * SPACING_M / gap
+            rung_at.append(before)
             points.append((last_x + (x - last_x) * share, last_y + (y - last_y) * share))
     if len(points) == 1:
         heading = rungs[0, 0, 2]
+        rung_at.append(0)
         points.append(
             (
                 points[0][0] + SPACING_M * math.cos(heading),
@@ -155,4 +156,4 @@ def _centre_line(rungs: Floats) -> Floats:
             weight = weights[abs(j - i)]
             x, y, total = x + weight * points[j][0], y + weight * points[j][1], total + weight
         line[i, 0], line[i, 1] = x / total, y / total
-    return line
+    return line, np.array(rung_at, np.intp)

@@ -63,10 +63,10 @@ class Scout:
 
     def station_of(self, pose: Pose) -> float:
         """Along `route`, for a pose at or near the car's."""
-        self._station = _station_on(self.route, pose.x, pose.y, self._station)
+        self._station = station_on(self.route, pose.x, pose.y, self._station)
         return self._station
 
 
 @kernel
-def _station_on(route: Route, x: float, y: float, last_station: float) -> float:
+def station_on(route: Route, x: float, y: float, last_station: float) -> float:
     return locate(route, x, y, last_station)[0]

@@ -1,0 +1,1 @@
+"""Model predictive control along a racing line, which it plans from its own map."""
