@@ -4,6 +4,7 @@ period_s: 0.06
 sensor: {view_deg: 120, cell_deg: 3, range_m: 20, kerbs_hide: true, pool: 1, frames: 4, route_points: 0, tracked_cars: 0}
 rewards:
   waypoint: 0.2
+  progress: 0
   collision: -10
   kerb: -1
   tipping: -1

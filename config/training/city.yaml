@@ -3,7 +3,7 @@ format: 1
 task: city
 steps: 1.0e+8
 cars: 1024
-advance_at: 0.8
+advance_at: 0.7
 ppo:
   hidden: [128, 128]
   horizon: 32
@@ -14,7 +14,8 @@ ppo:
   gamma: 0.985
   gae_lambda: 0.92
   clip: 0.2
-  initial_std: 0.2
+  initial_std: 0.15
+  min_feature_std: 0.3
 env:
   stages:
     - [{layout: open_ground, cars: 1}]

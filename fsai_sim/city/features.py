@@ -22,6 +22,7 @@ _FORESIGHT_STEPS, _FORESIGHT_STEP_S = 9, 0.4
 _TURN_KEPT = 0.75  # of another car's yaw rate, in each step of foresight
 _FOCUS_M = 6.0  # ahead: the cars nearest to there are tracked
 _MAX_JUNCTION_M, _MAX_STILL_S = 25.0, 15.0
+_UNIT_M = 10.0  # keeps the inputs that only later stages of training move near to 1
 
 
 class Inputs(NamedTuple):
@@ -111,7 +112,8 @@ def _describe_motion(roads: Roads, car: Any, row: Features) -> None:
     elif onward.in_junction:
         to_junction, on_ring = mouth + here.length - car.station, onward.on_ring
     row[0], row[1], row[2], row[3] = car.cos, car.sin, car.steer, car.yaw_rate
-    row[4], row[5] = min(car.still_s, _MAX_STILL_S), min(to_junction, _MAX_JUNCTION_M)
+    row[4] = min(car.still_s / _MAX_STILL_S, 1.0)
+    row[5] = 1.0 - min(to_junction / _MAX_JUNCTION_M, 1.0)
     row[6] = on_ring and to_junction < _MAX_JUNCTION_M
 
 
@@ -149,7 +151,8 @@ def _describe_cars(cars: Cars, car: Any, tracked: Indices, row: Features) -> Non
     for index in range(len(tracked)):
         other, at = cars[tracked[index]], index * INPUTS_A_CAR
         x, y = to_body(car, other.x, other.y)
-        row[at], row[at + 1], row[at + 2] = 1.0 / max(math.sqrt(x * x + y * y), 1.0) ** 0.5, x, y
+        row[at] = 1.0 / (1.0 + math.sqrt(x * x + y * y) / _UNIT_M)
+        row[at + 1], row[at + 2] = x / _UNIT_M, y / _UNIT_M
         row[at + 3] = car.cos * other.cos + car.sin * other.sin
         row[at + 4] = car.cos * other.sin - car.sin * other.cos
-        row[at + 5], row[at + 6] = other.speed, other.yaw_rate
+        row[at + 5], row[at + 6] = other.speed / _UNIT_M, other.yaw_rate

@@ -42,6 +42,7 @@ class Senses(Settings, frozen=True):
 
 class Rewards(Settings, frozen=True):
     waypoint: _Reward
+    progress: _Reward  # a metre
     collision: _Reward
     kerb: _Reward  # also for leaving the route
     tipping: _Reward

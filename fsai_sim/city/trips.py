@@ -31,6 +31,7 @@ EPISODE_FIELDS = "return", "length", "collisions", "kerb_hits", "waypoints", "la
 class Scoring(NamedTuple):
     period: float
     waypoint: float
+    progress: float
     collision: float
     kerb: float
     tipping: float
@@ -137,7 +138,7 @@ def _fate_on_route(roads: Roads, rules: Scoring, car: Any) -> int:
 @inline
 def _reward(hull: Hull, rules: Scoring, car: Any, gain: float) -> float:
     reward = rules.step + rules.off_centre * car.offset**2 + rules.reversing * max(-gain, 0.0)
-    reward += rules.steering_change * car.swerve**2
+    reward += rules.progress * gain + rules.steering_change * car.swerve**2
     reward += rules.cornering * (car.speed * car.yaw_rate) ** 2
     car.to_waypoint -= gain
     while car.to_waypoint < _REACHED_M:

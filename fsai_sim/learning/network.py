@@ -10,7 +10,6 @@ from gymnasium.spaces import Box, Discrete, Space, Tuple
 from torch import Tensor, nn
 
 CLIP = 10.0  # standard deviations, for a normalised feature
-_MIN_VARIANCE = 1e-4
 
 
 class Shape(NamedTuple):
@@ -33,8 +32,9 @@ class RunningMoments(nn.Module):
     mean: Tensor
     variance: Tensor
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, min_std: float = 0.01) -> None:
         super().__init__()
+        self._min_variance = min_std**2
         self.register_buffer("count", torch.zeros((), dtype=torch.float64))
         self.register_buffer("mean", torch.zeros(size))
         self.register_buffer("variance", torch.ones(size))
@@ -48,7 +48,7 @@ class RunningMoments(nn.Module):
 
     @property
     def scale(self) -> Tensor:
-        return self.variance.clamp_min(_MIN_VARIANCE).rsqrt()
+        return self.variance.clamp_min(self._min_variance).rsqrt()
 
     def forward(self, values: Tensor) -> Tensor:
         return (values - self.mean).mul_(self.scale).clamp_(-CLIP, CLIP)
@@ -57,10 +57,12 @@ class RunningMoments(nn.Module):
 class ActorCritic(nn.Module):
     """An action is a row of the continuous values, then the choice if there is one."""
 
-    def __init__(self, shape: Shape, hidden: Sequence[int], initial_std: float) -> None:
+    def __init__(
+        self, shape: Shape, hidden: Sequence[int], initial_std: float, min_feature_std: float = 0.01
+    ) -> None:
         super().__init__()
         self.shape = shape
-        self.normalise = RunningMoments(shape.features)
+        self.normalise = RunningMoments(shape.features, min_feature_std)
         self.returns = RunningMoments(1)
         self.actor = _perceptron([shape.features, *hidden, shape.actions + shape.choices], 0.01)
         self.critic = _perceptron([shape.features, *hidden, 1], 1.0)

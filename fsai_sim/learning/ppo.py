@@ -33,7 +33,8 @@ class Ppo:
         self.device = _device(settings.device)
         self._half = _uses_bfloat16(settings.precision, self.device)
         shape = Shape.of(env.single_observation_space, env.single_action_space)
-        self.model = ActorCritic(shape, settings.hidden, settings.initial_std).to(self.device)
+        spreads = settings.initial_std, settings.min_feature_std
+        self.model = ActorCritic(shape, settings.hidden, *spreads).to(self.device)
         self.optimiser = torch.optim.Adam(self.model.parameters(), eps=1e-5, fused=True)
         self.steps_a_round = env.num_envs * settings.horizon
         self.restart(seed)

@@ -25,6 +25,8 @@ class PpoSettings(Settings, frozen=True):
     gae_lambda: _Share
     clip: _Share
     initial_std: Annotated[float, within(0.01, 10)]
+    # A feature that is constant in an early stage must not be magnified when it first moves.
+    min_feature_std: Annotated[float, within(1e-6, 100)] = 0.01
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
