@@ -23,6 +23,7 @@ setup(
     },
     include_package_data=False,
     install_requires=[
+        "daqp>=0.7,<1",
         "Jinja2>=3,<4",
         "matplotlib>=3.7,<4",
         "mcap>=1.2,<2",
@@ -72,6 +73,7 @@ setup(
             "lookahead = fsai_sim.controllers.lookahead:LookaheadController",
             "fuzzy = fsai_sim.controllers.fuzzy.controller:FuzzyController",
             "policy = fsai_sim.controllers.policy.controller:PolicyController",
+            "mpc = fsai_sim.controllers.mpc.controller:MpcController",
         ],
     },
 )

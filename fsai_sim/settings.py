@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import yaml
 
 from fsai_sim.errors import InputError, blaming, unknown_name
 from fsai_sim.files import parse_yaml, read_text
@@ -38,6 +39,12 @@ def validate(data: object, model: type[_Model], section: str = "") -> _Model:
 
 def to_tree(settings: Settings) -> Tree:
     return dict(msgspec.json.decode(msgspec.json.encode(settings)))
+
+
+def settings_text(settings: Settings) -> str:
+    """YAML that reads back to equal settings."""
+    tree = {"format": FORMAT, **to_tree(settings)}
+    return yaml.safe_dump(tree, sort_keys=False, default_flow_style=None)
 
 
 def read_tree(path: Path) -> Tree:

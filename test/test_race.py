@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import drivers
-from fsai_sim.race.config import config_text, load_config
+from fsai_sim.race.config import load_config
 from fsai_sim.race.driver import Driver, true_odometry
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.referee import Referee
@@ -15,6 +15,7 @@ from fsai_sim.race.result import read_result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
 from fsai_sim.race.status import Phase
+from fsai_sim.settings import settings_text
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.state import CarState
 from helpers import race_of, read_telemetry, result_of, sorted_cones
@@ -53,7 +54,7 @@ def test_the_run_folder_holds_the_race_and_reproduces_it(tmp_path, oval):
 
 
 def test_the_stored_configuration_is_versioned():
-    assert config_text(load_config()).startswith("format: 1\n")
+    assert settings_text(load_config()).startswith("format: 1\n")
 
 
 @pytest.mark.parametrize(

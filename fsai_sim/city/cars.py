@@ -69,6 +69,14 @@ def on_route(roads: Roads, car: Any, ahead: float) -> tuple[float, float]:
     return on_path(roads, path, station)[:2]
 
 
+@kernel
+def route_ahead(roads: Roads, cars: Cars, i: int, distances: Floats) -> Floats:
+    points = np.empty((len(distances), 2))
+    for row in range(len(distances)):
+        points[row, 0], points[row, 1] = on_route(roads, cars[i], distances[row])
+    return points
+
+
 @inline
 def kerbs_around(roads: Roads, car: Any, in_sight: bool) -> tuple[int, int]:
     """Where they begin and end in `kerbs_near`."""

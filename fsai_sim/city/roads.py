@@ -52,6 +52,16 @@ def points_of(layout: Layout) -> Floats:
     )
 
 
+def lines_of(layout: Layout) -> Floats:
+    """The line between the lanes, outside junctions, as rows of x1, y1, x2, y2."""
+    lines = [np.zeros((0, 4))]
+    for piece in layout.pieces:
+        if piece.kind in ("straight", "bend"):
+            there, back = _shape(piece).paths + PIECE_M * np.array(piece.at)
+            lines.append(((there + back[::-1]) / 2)[1::3].reshape(-1, 4))
+    return np.vstack(lines)
+
+
 def room_on(layout: Layout) -> int:
     """How many cars can be put down."""
     return 2 * len(_SPOTS) * sum(piece.kind in ("straight", "bend") for piece in layout.pieces)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import asdict
 
-from fsai_sim.city.cars import CAR, Neighbours, find_neighbours
+from fsai_sim.city.cars import CAR, Neighbours, find_neighbours, route_ahead
 from fsai_sim.city.features import Inputs, sense
 from fsai_sim.city.grid_sensor import grid_of
 from fsai_sim.city.layout import Layout
@@ -115,6 +115,9 @@ class World:
         unused = np.empty_like(self.features)
         return self._sense(*self._for_sensing(), np.array([car], np.intp), unused)
 
+    def route_of(self, car: int, distances: Floats) -> Floats:
+        return self._route_ahead(self.roads, self.cars, car, distances)
+
     def renew(self) -> Indices:
         """Puts the cars that crashed or timed out down somewhere free, and says which."""
         failed = np.flatnonzero((self.cars["fate"] != 0) & ~self.cars["gone"])
@@ -143,6 +146,7 @@ class World:
         self._bodies = self.roads, self.hull, self.plant, self.cars
         self._roll = compiled_for(roll, *self._bodies, self.near, 0)
         self._put_down = compiled_for(put_down, *self._bodies, self._dice, 0, 0)
+        self._route_ahead = compiled_for(route_ahead, self.roads, self.cars, 0, np.zeros(1))
         self._judge = compiled_for(judge, *self._for_judging())
         self._sense = compiled_for(sense, *self._for_sensing(), self.everyone, self.features)
         self._free_spot = compiled_for(

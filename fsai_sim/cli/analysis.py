@@ -23,11 +23,15 @@ def report(
 ) -> None:
     """Write one HTML page about a run, or several compared with the first."""
     from fsai_sim.analysis.html import is_own_page
+    from fsai_sim.analysis.report.city import city_report
     from fsai_sim.analysis.report.page import report_html
     from fsai_sim.analysis.report.run import load_run
     from fsai_sim.files import write_whole
 
-    page, out = report_html([load_run(run, namespace) for run in runs]), out or Path("report.html")
+    cities, out = [city_report(run, namespace) for run in runs], out or Path("report.html")
+    if any(cities) and len(runs) > 1:
+        raise InputError("a run of the city gets a page of its own: give it alone")
+    page = cities[0] or report_html([load_run(run, namespace) for run in runs])
     with blaming(out):
         options.claim_file(out, force or is_own_page(out))
         write_whole(out, page)

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from fsai_sim.cli import analysis, fuzzy, race, sweep, track, train
+from fsai_sim.cli import analysis, city, fuzzy, race, sweep, track, train
 from fsai_sim.errors import InputError
 from fsai_sim.startup import tune_process
 
@@ -19,6 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(race.race)
+app.command()(city.city)
 app.command()(train.train)
 app.command()(analysis.report)
 app.command()(analysis.export)
@@ -31,7 +32,7 @@ app.add_typer(fuzzy.app, name="fuzzy")
 @app.command()
 def launch(
     arguments: Annotated[
-        list[str] | None, typer.Argument(metavar="[race|replay] [NAME:=VALUE]...")
+        list[str] | None, typer.Argument(metavar="[race|replay|city] [NAME:=VALUE]...")
     ] = None,
     show_args: Annotated[bool, typer.Option("--show-args", help="List the arguments.")] = False,
 ) -> None:

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -28,12 +28,18 @@ Assignments = Annotated[
 Force = Annotated[bool, typer.Option("--force", help="Overwrite what exists.")]
 
 
-def configure(file: Path | None, assignments: list[str] | None, **flags: object) -> "RunConfig":
-    from fsai_sim.race.config import load_config
+def layers(assignments: list[str] | None, **flags: object) -> list[dict[str, Any]]:
+    """The flags that were given, then each `--set`."""
     from fsai_sim.settings import parse_assignments
 
     given = {name: value for name, value in flags.items() if value is not None}
-    return load_config(file, [given, *parse_assignments(assignments or [])])
+    return [given, *parse_assignments(assignments or [])]
+
+
+def configure(file: Path | None, assignments: list[str] | None, **flags: object) -> "RunConfig":
+    from fsai_sim.race.config import load_config
+
+    return load_config(file, layers(assignments, **flags))
 
 
 def print_warnings(track: "Track") -> None:

@@ -128,6 +128,41 @@ def plot(
     )
 
 
+@app.command()
+def raceline(
+    source: Source,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="CSV.", show_default="NAME.raceline.csv")
+    ] = None,
+    picture: Annotated[
+        Path | None, typer.Option("--plot", help="PNG, SVG or PDF.", show_default="OUT, as PNG")
+    ] = None,
+    seed: options.Seed = None,
+    vehicle: options.Vehicle = None,
+    config: options.Config = None,
+    assignments: options.Assignments = None,
+    force: options.Force = False,
+) -> None:
+    """Write and draw the line that mpc would race, with its speeds."""
+    from fsai_sim.controllers.mpc.navigator import line_for
+    from fsai_sim.controllers.mpc.tuning import MpcTuning
+    from fsai_sim.files import write_whole
+    from fsai_sim.planning.line_plot import draw_line, line_csv
+    from fsai_sim.settings import validate
+
+    settings = options.configure(config, assignments, track=source, seed=seed, vehicle=vehicle)
+    track, tuning = _load(settings), validate(settings.tuning, MpcTuning, "tuning")
+    options.print_warnings(track)
+    out = out or Path(f"{track.name.replace(':', '-')}.raceline.csv")
+    with blaming(out):
+        options.claim_file(out, force)
+    line = line_for(track, settings.vehicle, tuning)
+    options.save_figure(draw_line(track, line), picture or out.with_suffix(".png"), force)
+    with blaming(out):
+        write_whole(out, line_csv(line))
+    print(f"wrote {out}" + f": a flying lap of {line.seconds:.2f} s" * track.lane.closed)
+
+
 def _load(settings: "RunConfig") -> "Track":
     from fsai_sim.race.entry import load_configured_track
 

@@ -42,18 +42,12 @@ def train(
     from fsai_sim.learning.training import Training
     from fsai_sim.learning.training_folder import TrainingFolder
     from fsai_sim.learning.training_settings import load_training
-    from fsai_sim.settings import Tree, parse_assignments
 
     folder = TrainingFolder(out or Path("runs", f"{datetime.now():%Y%m%d-%H%M%S}-train-{task}"))
     # One limit that is given replaces the other.
     budget = {"steps": steps or 1e13, "minutes": minutes} if steps or minutes else {}
-    flags = {"steps": steps, "minutes": minutes, "seed": seed}
-    overrides: list[Tree] = [
-        budget,
-        {name: value for name, value in flags.items() if value is not None},
-    ]
-    file = folder.config if resume else config
-    settings = load_training(task, file, [*overrides, *parse_assignments(assignments or [])])
+    given = options.layers(assignments, steps=steps, minutes=minutes, seed=seed)
+    settings = load_training(task, folder.config if resume else config, [budget, *given])
     folder.require_free(force or resume)
     training = Training(settings, folder, resume)
     _run_with_progress(training)

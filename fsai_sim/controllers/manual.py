@@ -16,6 +16,7 @@ _KEY = re.compile(r"\x1b[\[O][\d;]*(.)|(.)", re.S)
 _SPEED_GAIN_PER_S = 3.0
 _MAX_LEAD_MPS = 3.0  # of the wanted speed over the car's, so that a held key does not wind up
 _MIN_STOPPING_MPS2 = 2.0
+_ROLLING_MPS = 0.1
 
 
 class KeyboardTuning(Settings, frozen=True):
@@ -35,11 +36,11 @@ MANUAL: dict[str, type[Settings]] = {"keyboard": KeyboardTuning, "joy": JoyTunin
 class Keys:
     """A terminal reports no key's release, so each press moves a setting that then holds."""
 
-    def __init__(self, vehicle: Vehicle, tuning: KeyboardTuning, reverse: bool = False) -> None:
+    def __init__(self, vehicle: Vehicle, tuning: KeyboardTuning) -> None:
         self.steer = self.speed = 0.0
         self.started = self.quit = False
         self._vehicle, self._tuning = vehicle, tuning
-        self._slowest = -math.inf if reverse else 0.0
+        self._slowest = -vehicle.drive.reverse_rpm / vehicle.rpm_per_mps
 
     def press(self, typed: str, speed_now: float) -> None:
         lock = self._vehicle.max_steer_rad
@@ -60,13 +61,18 @@ class Keys:
                 self.quit = True
 
     def command(self, speed_now: float) -> Command:
-        wanted = _SPEED_GAIN_PER_S * (self.speed - speed_now)
+        backwards = speed_now < -_ROLLING_MPS or (self.speed < 0 and speed_now < _ROLLING_MPS)
+        way = -1 if backwards and self._slowest else 1
+        wanted = _SPEED_GAIN_PER_S * way * (self.speed - speed_now)
         if self.speed == 0:
             wanted = min(wanted, -_MIN_STOPPING_MPS2)
-        return command_for_acceleration(self._vehicle, self.steer, wanted, speed_now)
+        command = command_for_acceleration(self._vehicle, self.steer, wanted, way * speed_now)
+        return command._replace(throttle=way * command.throttle)
 
 
-def joy_command(vehicle: Vehicle, tuning: JoyTuning, axes: Sequence[float]) -> Command:
+def joy_command(
+    vehicle: Vehicle, tuning: JoyTuning, axes: Sequence[float], speed: float = 0.0
+) -> Command:
     """By ROS's convention a stick reads +1 to the left, and forwards."""
     if max(tuning.steer_axis, tuning.pedal_axis) >= len(axes):
         raise InputError(
@@ -74,4 +80,6 @@ def joy_command(vehicle: Vehicle, tuning: JoyTuning, axes: Sequence[float]) -> C
         )
     turn, pedal = (min(max(axes[n], -1.0), 1.0) for n in (tuning.steer_axis, tuning.pedal_axis))
     steer = math.copysign(abs(turn) ** tuning.steer_exponent, turn) * vehicle.max_steer_rad
+    if vehicle.drive.reverse_rpm and speed < _ROLLING_MPS:
+        return Command(steer, pedal, pedal * (speed < -_ROLLING_MPS < 0 < pedal))
     return Command(steer, max(pedal, 0.0), max(-pedal, 0.0))

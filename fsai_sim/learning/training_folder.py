@@ -7,13 +7,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import torch
-import yaml
 
 from fsai_sim.errors import InputError, blaming
 from fsai_sim.files import write_whole
 from fsai_sim.learning.ppo import Ppo
 from fsai_sim.learning.training_settings import TrainingSettings
-from fsai_sim.settings import FORMAT, to_tree
+from fsai_sim.settings import settings_text
 
 _CHECKPOINT_FORMAT = 1
 
@@ -45,8 +44,7 @@ class TrainingFolder:
                 events = self.path.glob("events.out.tfevents.*")
                 for stale in (self.checkpoint, self.policy, self.curve, *events):
                     stale.unlink(missing_ok=True)
-            tree = {"format": FORMAT, **to_tree(settings)}
-            write_whole(self.config, yaml.safe_dump(tree, sort_keys=False, default_flow_style=None))
+            write_whole(self.config, settings_text(settings))
 
     def save(self, ppo: Ppo, standing: Standing) -> None:
         state = {"model": ppo.model.state_dict(), "optimiser": ppo.optimiser.state_dict()}

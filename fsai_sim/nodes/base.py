@@ -60,10 +60,10 @@ class SimNode(Node):  # type: ignore[misc]
             self.spin_once()
 
     def await_config(self) -> RunConfig:
-        return decoding.config_from(self._await(topics.CONFIG))
+        return decoding.config_from(self.await_message(topics.CONFIG))
 
     def await_track(self) -> Track:
-        return decoding.track_from(self._await(topics.TRACK))
+        return decoding.track_from(self.await_message(topics.TRACK))
 
     def await_race(self) -> Race:
         return Race(self.await_config(), self.await_track())
@@ -84,7 +84,7 @@ class SimNode(Node):  # type: ignore[misc]
                 name, plain, ParameterDescriptor(read_only=True), ignore_override=True
             )
 
-    def _await(self, topic: topics.Topic) -> Any:
+    def await_message(self, topic: topics.Topic) -> Any:
         received: list[Any] = []
         subscription = self.create_subscription(topic.type, topic.name, received.append, topic.qos)
         self.spin_until(lambda: received)

@@ -68,6 +68,15 @@ def detection_markers(cones: Any) -> list[Marker]:
     return [deleted_if_empty(dots)]
 
 
+def map_markers(cones: Any) -> list[Marker]:
+    tiles = marker(
+        Marker.CUBE_LIST, "map", 0, (0.45, 0.45, 0.02), WHITE, header=Header(frame_id=MAP)
+    )
+    tiles.points = points(zip(cones.x, cones.y, strict=True), 0.01)
+    tiles.colors = [colour(PAINT.get(kind, WHITE), 0.6) for kind in cones.colour]
+    return [deleted_if_empty(tiles)]
+
+
 def ray_markers(rays: Any, reach: float) -> list[Marker]:
     lines = marker(Marker.LINE_LIST, "rays", 0, (0.025, 0, 0), (0.3, 0.9, 1.0), alpha=0.6)
     lines.header.frame_id = rays.header.frame_id

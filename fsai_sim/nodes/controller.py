@@ -11,6 +11,7 @@ from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES
 from fsai_sim.nodes.sensor_input import SensorInput
+from fsai_sim.nodes.survey_output import SurveyOutput
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.decoding import Inputs
 from fsai_sim.race.driver import Driver
@@ -38,6 +39,9 @@ class ControllerNode(SimNode):
             self.advertise(topics.TARGETS),
         )
         self._explanation_out = self.advertise(topics.EXPLANATION)
+        self._surveyor = (
+            SurveyOutput(self, config) if hasattr(type(self._driver.controller), "survey") else None
+        )
         SensorInput(self, config, self._on_tick, lambda: self._command_out.publish(self._last_sent))
         # Last: it tells the car that all is ready.
         self._command_out = self.advertise(topics.COMMAND)
@@ -74,6 +78,8 @@ class ControllerNode(SimNode):
             command = self._driver.command(inputs.status, inputs.readings, inputs.truth)
         self._last_sent = messages.command_message(command, now, self.get_name())
         self._command_out.publish(self._last_sent)
+        if self._surveyor:
+            self._surveyor.publish(self._driver, inputs.status.tick, now)
         if inputs.status.tick % _PLAN_TICKS == 0:
             self._show_thinking(now)
 

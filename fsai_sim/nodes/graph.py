@@ -14,7 +14,7 @@ from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES
 from fsai_sim.resources import SHARE
 
 RVIZ = "rviz2"
-LAUNCHES = "race", "replay"
+LAUNCHES = "race", "replay", "city"
 
 
 @dataclass(frozen=True)

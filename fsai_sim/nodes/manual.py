@@ -21,10 +21,20 @@ _JOY_SILENT_S = 0.5
 class _Manual(SimNode):
     def take_seat(self, name: str, given: Tree) -> Any:
         """Returns the tuning."""
-        self.config = config = self.await_config()
-        own = {"tuning": config.tuning if config.controller == name else {}}
-        tuning = reduce(merge, (nest(*item) for item in given.items()), own)["tuning"]
         self.speed, self._phase = 0.0, Phase.WAITING
+        own: Tree = {"tuning": {}}
+        if given.pop("city", False):
+            from fsai_sim.city.config import described_city  # slow to import
+
+            self.vehicle = described_city(self.await_message(topics.CITY_CONFIG).data)[2]
+            self._phase = Phase.RACING
+        else:
+            config = self.await_config()
+            self.vehicle, own["tuning"] = (
+                config.vehicle,
+                config.tuning if config.controller == name else {},
+            )
+        tuning = reduce(merge, (nest(*item) for item in given.items()), own)["tuning"]
         self._command_out = self.advertise(topics.COMMAND)
         self.listen(topics.RACE_STATUS, self._on_status, topics.NEWEST)
         self.listen(topics.ODOMETRY, self._on_odometry, topics.NEWEST)
@@ -49,7 +59,7 @@ class Keyboard(_Manual):
         given = self.given_parameters()
         with reading_keys(given.pop("terminal", None) or own_terminal()) as typed:
             tuning = self.take_seat("keyboard", given)
-            keys = self._keys = Keys(self.config.vehicle, tuning)
+            keys = self._keys = Keys(self.vehicle, tuning)
             print(KEYS_HELP, flush=True)
             while not keys.quit:
                 keys.press(typed(), self.speed)
@@ -72,6 +82,6 @@ class Joystick(_Manual):
         return self._command
 
     def _on_joy(self, joy: Any) -> None:
-        command = joy_command(self.config.vehicle, self._tuning, joy.axes)
+        command = joy_command(self.vehicle, self._tuning, joy.axes, self.speed)
         if self._command or command.throttle > 0:
             self._command, self._heard_at = command, time.monotonic()

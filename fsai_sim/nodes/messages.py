@@ -25,6 +25,7 @@ from fsai_sim.race.status import RaceStatus
 from fsai_sim.sensors.readings import DetectedCones, Imu, Odometry, Rays, Wheels
 from fsai_sim.sensors.settings import LidarSettings, MotionSettings
 from fsai_sim.settings import FORMAT, to_tree
+from fsai_sim.track.cones import Cones
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.parameters import GRAVITY
@@ -32,6 +33,7 @@ from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu import Vcu
 
 MAP, ODOM, BASE_LINK = "map", "odom", "base_link"
+START = "start"
 IMU_LINK, LIDAR_LINK, RAYS_LINK = "imu_link", "lidar_link", "rays_link"
 
 
@@ -197,8 +199,8 @@ def explanation_message(explanation: Explanation, now: int) -> Any:
     )
 
 
-def path_message(points: Floats, now: int) -> Path:
-    head = header(now, BASE_LINK)
+def path_message(points: Floats, now: int, frame: str = BASE_LINK) -> Path:
+    head = header(now, frame)
     return Path(
         header=head, poses=[PoseStamped(header=head, pose=pose_message(x, y)) for x, y in points]
     )
@@ -206,3 +208,20 @@ def path_message(points: Floats, now: int) -> Path:
 
 def targets_message(points: Floats, now: int) -> PoseArray:
     return PoseArray(header=header(now, BASE_LINK), poses=[pose_message(x, y) for x, y in points])
+
+
+def mapped_message(cones: Cones, now: int) -> Any:
+    return _cone_array(header(now, MAP), cones.positions, cones.colours)
+
+
+def cars_message(poses: Floats, counts: dict[str, int], now: int) -> Any:
+    x, y, yaw, speed = map(_doubles, poses)
+    return msg.CityCars(header=header(now, MAP), x=x, y=y, yaw=yaw, speed=speed, **counts)
+
+
+def grid_message(bearings: Floats, ranges: Floats, mount_x: float, now: int) -> Any:
+    car, waypoint, kerb = map(_doubles, ranges)
+    channels = {"car": car, "waypoint": waypoint, "kerb": kerb}
+    return msg.BearingGrid(
+        header=header(now, BASE_LINK), mount_x=mount_x, bearings=_doubles(bearings), **channels
+    )

@@ -15,6 +15,7 @@ class Pacer:
         self.ticks_allowed = math.inf  # 0 while paused
         self._may_catch_up = may_catch_up
         self._last_due: float | None = None
+        self._ticks = 1  # in the last step
 
     def seconds_to_wait(self) -> float:
         if self.ticks_allowed <= 0:
@@ -23,13 +24,14 @@ class Pacer:
         return (
             0.0
             if self._last_due is None
-            else self._last_due + TICK_S / self.speed - time.monotonic()
+            else self._last_due + self._ticks * TICK_S / self.speed - time.monotonic()
         )
 
-    def count_tick(self) -> None:
-        now, period = time.monotonic(), TICK_S / self.speed
+    def count_tick(self, ticks: int = 1) -> None:
+        now, period = time.monotonic(), self._ticks * TICK_S / self.speed
         lag = 0.25 if self._may_catch_up else _MAX_LAG_TICKS * period
         self._last_due = (
             now if self._last_due is None else min(max(self._last_due + period, now - lag), now)
         )
-        self.ticks_allowed -= 1
+        self.ticks_allowed -= ticks
+        self._ticks = ticks

@@ -79,14 +79,14 @@ class Perception(SimNode):
         self._send(topics.WHEELS, messages.wheels_message(motion.wheels, now))
         self._send(topics.IMU, messages.imu_message(motion.imu, now, noise))
         self._send(topics.ODOMETRY, messages.noisy_odometry_message(motion.odometry, now, noise))
-        # map -> odom takes up the drift, so that map -> base_link is the true pose.
         drifting = motion.odometry.pose
-        transforms = [
-            messages.transform_message(
-                messages.MAP, messages.ODOM, car.pose.compose(drifting.inverse()), now
-            ),
-            messages.transform_message(messages.ODOM, messages.BASE_LINK, drifting, now),
-        ]
+        transforms = [messages.transform_message(messages.ODOM, messages.BASE_LINK, drifting, now)]
+        if self._race.config.graph.map_to_odom != "controller":
+            # It takes up the drift, so that map -> base_link is the true pose.
+            drift = car.pose.compose(drifting.inverse())
+            transforms.insert(
+                0, messages.transform_message(messages.MAP, messages.ODOM, drift, now)
+            )
         self._send(topics.TF, TFMessage(transforms=transforms))
 
     def _publish_mounts(self) -> None:
@@ -102,6 +102,8 @@ class Perception(SimNode):
             )
             for frame, x, z in mounts
         ]
+        start, first = self._race.track.start, decoding.FIRST_ORIGIN
+        transforms.append(messages.transform_message(messages.MAP, messages.START, start, first))
         self.advertise(topics.TF_STATIC).publish(TFMessage(transforms=transforms))
 
     def _send(self, topic: topics.Topic, message: Any) -> None:

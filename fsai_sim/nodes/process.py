@@ -21,18 +21,22 @@ EXECUTABLES = {
     "lookahead_controller": "controller:ControllerNode",
     "fuzzy_controller": "controller:ControllerNode",
     "rl_policy": "controller:ControllerNode",
+    "mpc_controller": "controller:ControllerNode",
     "keyboard": "manual:Keyboard",
     "joy_driver": "manual:Joystick",
     "referee": "referee:RefereeNode",
     "visualizer": "visualizer:Visualizer",
     "recorder": "recorder:Recorder",
     "player": "player:Player",
+    "city_world": "city_world:CityWorld",
+    "city_visualizer": "city_visualizer:CityVisualizer",
 }
 # Any other controller runs in the `controller` executable.
 CONTROLLER_EXECUTABLES = {
     "lookahead": "lookahead_controller",
     "fuzzy": "fuzzy_controller",
     "policy": "rl_policy",
+    "mpc": "mpc_controller",
     "keyboard": "keyboard",
     "joy": "joy_driver",
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from fsai_sim.controllers.registry import NO_CONTROLLER, OUTSIDE
+from fsai_sim.controllers.registry import NO_CONTROLLER, OUTSIDE, find_controller
 from fsai_sim.nodes.graph import Graph, Launch, node, viewer
 from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES
 from fsai_sim.nodes.terminal import own_terminal
@@ -87,7 +87,11 @@ def settle_graph(config: RunConfig) -> RunConfig:
     graph = config.graph
     lockstep = config.controller not in OUTSIDE if graph.lockstep is None else graph.lockstep
     check_speed(graph.speed, lockstep)
-    return replace(config, graph=replace(graph, lockstep=lockstep))
+    maps = config.controller not in OUTSIDE and hasattr(
+        find_controller(config.controller), "survey"
+    )
+    source = graph.map_to_odom or ("controller" if maps and config.map != "known" else "truth")
+    return replace(config, graph=replace(graph, lockstep=lockstep, map_to_odom=source))
 
 
 def _override(name: str, value: str) -> Tree:

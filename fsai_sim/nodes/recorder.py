@@ -29,21 +29,22 @@ class Recorder(SimNode):
         out = self.given_parameters().get("run_folder")
         if not out:
             raise InputError("say where to record: --ros-args -p run_folder:=FOLDER")
-        config = self.await_config()
         self._now_ns = self._repeated_ns = decoding.FIRST_ORIGIN * decoding.NANOSECONDS_PER_TICK
-        self._delays_ns = {
-            topics.CONES.name: round(config.sensors.cones.delay_s * 10**9),
-            topics.RAYS.name: round(config.sensors.rays.delay_s * 10**9),
-        }
+        self._delays_ns: dict[str, int] = {}
+        if self.given_parameters().get("city"):
+            recorded, self._pulse = [*topics.CITY_OUTPUTS, topics.COMMAND], topics.CITY_CARS
+            outside = [topics.COMMAND]
+        else:
+            config, recorded, self._pulse = self.await_config(), topics.ALL, topics.STATE
+            outside = [topics.ACKERMANN] + [topics.COMMAND] * (config.controller == NO_CONTROLLER)
+            self._delays_ns[topics.CONES.name] = round(config.sensors.cones.delay_s * 10**9)
+            self._delays_ns[topics.RAYS.name] = round(config.sensors.rays.delay_s * 10**9)
         self._latched: dict[str, tuple[topics.Topic, bytes]] = {}
         self._heard_at = time.monotonic()
         with BagWriter(RunFolder(Path(out)).bag, self.get_namespace()) as self._bag:
             # The state comes last: the car starts once it sees that subscription.
-            for topic in sorted(topics.ALL, key=lambda topic: topic is topics.STATE):
-                outside = topic is topics.ACKERMANN or (
-                    topic is topics.COMMAND and config.controller == NO_CONTROLLER
-                )
-                heard = topics.ANY_SENDER if outside else topic.qos
+            for topic in sorted(recorded, key=lambda topic: topic is self._pulse):
+                heard = topics.ANY_SENDER if topic in outside else topic.qos
                 qos = QoSProfile(
                     depth=_BACKLOG, reliability=heard.reliability, durability=heard.durability
                 )
@@ -79,7 +80,7 @@ class Recorder(SimNode):
         # The stamp follows the CDR header, and in a list of transforms its length too.
         seconds, nanoseconds = struct.unpack_from("<iI", data, 8 if topic is topics.TF else 4)
         stamped: int = seconds * 10**9 + nanoseconds + self._delays_ns.get(topic.name, 0)
-        if topic is topics.STATE:
+        if topic is self._pulse:
             self._now_ns = stamped
         # Outside controllers may leave the stamp empty, or take it from the wall clock.
         return stamped if 0 < stamped < self._now_ns + _PLAUSIBLE_LEAD_NS else self._now_ns

@@ -23,6 +23,7 @@ class RefereeNode(SimNode):
         self._tick = -1
         try:
             self._status_out = self.advertise(topics.RACE_STATUS)
+            self.listen(topics.MAPPED, self._on_map)
             self.listen(topics.STATE, self._on_state)
             self.spin_until(
                 lambda: self._scorer.status.is_over and not race.config.graph.keep_alive
@@ -30,6 +31,9 @@ class RefereeNode(SimNode):
         finally:
             self._scorer.close()
         self._status_out.wait_for_all_acked(Duration(seconds=0.3))
+
+    def _on_map(self, message: Any) -> None:
+        self._scorer.mapped = decoding.cones_from(message)
 
     def _on_state(self, message: Any) -> None:
         origin = decoding.origin_of(message)

@@ -17,6 +17,7 @@ from fsai_sim import msg
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STREAM = QoSProfile(depth=1000)
 NEWEST = QoSProfile(depth=1)
+SAMPLED = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 # A best-effort subscription hears reliable and best-effort publishers alike.
 ANY_SENDER = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
 
@@ -46,6 +47,8 @@ ACKERMANN = Topic("cmd", AckermannDriveStamped)
 PLAN = Topic("plan", Path, QoSProfile(depth=100))
 TARGETS = Topic("plan/targets", PoseArray, QoSProfile(depth=100))
 EXPLANATION = Topic("explanation", msg.Explanation, QoSProfile(depth=100))
+MAPPED = Topic("mapping/cones", msg.ConeArray, QoSProfile(depth=10))
+LINE = Topic("mapping/line", Path, QoSProfile(depth=10))
 RACE_STATUS = Topic("race/status", msg.RaceStatus)
 VIZ_CONES = Topic("viz/cones", MarkerArray, LATCHED)
 VIZ_LANE = Topic("viz/lane", MarkerArray, LATCHED)
@@ -53,6 +56,18 @@ VIZ_CAR, VIZ_DETECTIONS, VIZ_RAYS, VIZ_TARGETS, VIZ_TRAIL, VIZ_OVERLAY, VIZ_EXPL
     Topic(f"viz/{name}", MarkerArray, QoSProfile(depth=10))
     for name in ("car", "detections", "rays", "targets", "trail", "overlay", "explanation")
 )
+VIZ_MAP = Topic("viz/map", MarkerArray, QoSProfile(depth=10))
 
+# Those of a race.
 ALL = [value for value in list(globals().values()) if isinstance(value, Topic)]
 JOY = Topic("joy", Joy)  # another program's, and so not among them
+
+CITY_CONFIG = Topic("city/config", String, LATCHED)
+CITY_CARS = Topic("city/cars", msg.CityCars)
+CITY_GRID = Topic("city/grid", msg.BearingGrid)
+CITY_OUTPUTS = CITY_CONFIG, CLOCK, TF, ODOMETRY, PLAN, CITY_GRID, CITY_CARS
+CITY_VIEWS = (
+    Topic("viz/roads", MarkerArray, LATCHED),
+    Topic("viz/cars", MarkerArray, QoSProfile(depth=10)),
+    Topic("viz/grid", MarkerArray, QoSProfile(depth=10)),
+)

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 from visualization_msgs.msg import Marker, MarkerArray
 
 from fsai_sim.nodes import car_scene, overlay, topics, track_scene
@@ -13,7 +12,6 @@ from fsai_sim.nodes.base import SimNode
 from fsai_sim.race import decoding
 
 _FRAME_S = 0.05
-_SAMPLED = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _INPUTS = (
     topics.STATE,
     topics.RACE_STATUS,
@@ -21,6 +19,7 @@ _INPUTS = (
     topics.RAYS,
     topics.TARGETS,
     topics.EXPLANATION,
+    topics.MAPPED,
 )
 
 
@@ -45,7 +44,7 @@ class Visualizer(SimNode):
         self._newest: dict[str, Any] = {}
         self._fresh: set[str] = set()
         for topic in _INPUTS:
-            self.listen(topic, partial(self._keep, topic.name), _SAMPLED)
+            self.listen(topic, partial(self._keep, topic.name), topics.SAMPLED)
         while True:
             time.sleep(_FRAME_S)
             for _ in range(len(_INPUTS) + 1):
@@ -84,6 +83,7 @@ class Visualizer(SimNode):
         rays = partial(car_scene.ray_markers, reach=self._race.config.sensors.rays.range_m)
         for source, output, draw in (
             (topics.CONES, topics.VIZ_DETECTIONS, car_scene.detection_markers),
+            (topics.MAPPED, topics.VIZ_MAP, car_scene.map_markers),
             (topics.RAYS, topics.VIZ_RAYS, rays),
             (topics.TARGETS, topics.VIZ_TARGETS, car_scene.target_markers),
             (topics.EXPLANATION, topics.VIZ_EXPLANATION, overlay.explanation_markers),

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fsai_sim.geometry import Floats, Indices
 from fsai_sim.jit import inline, kernel
@@ -26,7 +27,7 @@ class Fences(NamedTuple):
     windows: Indices  # by rung and side: the first and last post that a car there can touch
 
 
-def fences_of(route: Route, positions: Floats, colours: Floats) -> Fences:
+def fences_of(route: Route, positions: Floats, colours: NDArray[np.uint8]) -> Fences:
     """Any of the given cones that stands inside the lane joins the nearer fence."""
     extra = np.where(colours == Colour.BIG_ORANGE, BIG_CONE_RADIUS_M - CONE_RADIUS_M, 0.0)
     cones, count = np.column_stack([positions, extra]), len(route.left)

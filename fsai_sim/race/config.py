@@ -3,10 +3,9 @@
 import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, Literal, cast
 
 import msgspec
-import yaml
 
 from fsai_sim.clock import require_whole_ticks, to_ticks
 from fsai_sim.controllers.protocol import MapMode, MissionName
@@ -14,7 +13,6 @@ from fsai_sim.errors import InputError, blaming
 from fsai_sim.race.rules import Rules
 from fsai_sim.sensors.settings import DEFAULT_SENSORS, SensorSettings
 from fsai_sim.settings import (
-    FORMAT,
     Settings,
     Tree,
     expand_preset,
@@ -57,6 +55,8 @@ class GraphSettings(Settings, frozen=True):
     rviz: bool | None = None  # None: on, where RViz and a display exist
     record: bool = False
     namespace: Namespace = ""
+    # Who publishes map -> odom. None: the controller, if it makes a map of its own.
+    map_to_odom: Literal["truth", "controller"] | None = None
     auto_start: bool = True
     keep_alive: bool = False  # stay up after the race, for a reset
     controller_timeout_s: Annotated[float, within(0.1, 1e6)] = 10.0  # wall clock, in lockstep
@@ -109,13 +109,6 @@ def check_speed(speed: object, lockstep: bool | None) -> float:
     if type(speed) not in (int, float) or not 0.01 <= cast(float, speed) <= 10_000:
         raise InputError(f"speed: expected max or a factor from 0.01 to 10000, not {speed!r}")
     return float(cast(float, speed))
-
-
-def config_text(config: RunConfig) -> str:
-    """YAML that `load_config` reads back to an equal configuration."""
-    return yaml.safe_dump(
-        {"format": FORMAT, **to_tree(config)}, sort_keys=False, default_flow_style=None
-    )
 
 
 def _overlay(tree: Tree, layer: Mapping[str, Any]) -> Tree:

@@ -56,7 +56,7 @@ def config_from(message: Any) -> RunConfig:
     return validate(tree, RunConfig)
 
 
-def _cones_from(message: Any) -> Cones:
+def cones_from(message: Any) -> Cones:
     return Cones(np.column_stack([message.x, message.y]), np.array(message.colour, np.uint8))
 
 
@@ -65,7 +65,7 @@ def track_from(message: Any) -> Track:
     return Track(
         message.name,
         message.event,
-        _cones_from(message.cones),
+        cones_from(message.cones),
         Lane(left, right, message.closed),
         np.array(message.edges).reshape(-1, 4),
         Pose(message.start_x, message.start_y, message.start_yaw),
@@ -109,7 +109,7 @@ def wheels_from(message: Any) -> Wheels:
 
 
 def detections_from(message: Any, origin: int) -> DetectedCones:
-    cones = _cones_from(message)
+    cones = cones_from(message)
     covariances = np.array(message.covariance).reshape(-1, 3)[:, [0, 1, 1, 2]].reshape(-1, 2, 2)
     return DetectedCones(time_of(message) - origin, cones.positions, cones.colours, covariances)
 

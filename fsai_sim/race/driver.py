@@ -5,7 +5,7 @@ from copy import deepcopy
 import numpy as np
 
 from fsai_sim.clock import to_seconds
-from fsai_sim.controllers.protocol import Briefing, Explanation, Observation, Plan
+from fsai_sim.controllers.protocol import Briefing, Explanation, Observation, Plan, Survey
 from fsai_sim.controllers.registry import find_controller
 from fsai_sim.geometry import Pose, round_yaw
 from fsai_sim.race.config import RunConfig
@@ -13,6 +13,7 @@ from fsai_sim.race.status import Phase, RaceStatus
 from fsai_sim.seeds import random_stream
 from fsai_sim.sensors.readings import Odometry
 from fsai_sim.sensors.suite import Readings
+from fsai_sim.track.cones import Cones
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.state import CarState
@@ -64,6 +65,14 @@ class Driver:
 
     def explanation(self) -> Explanation | None:
         return getattr(self.controller, "explanation", None)
+
+    def survey(self, start: Pose) -> Survey | None:
+        """In the track's frame. A controller's own map has its origin at the `start`."""
+        survey: Survey | None = getattr(self.controller, "survey", None)
+        if survey is None or survey.cones is None:
+            return survey
+        cones = Cones(start.to_parent(survey.cones.positions), survey.cones.colours)
+        return Survey(start.compose(survey.odom), cones, start.to_parent(survey.line))
 
     def plan(self) -> Plan | None:
         plan = getattr(self.controller, "plan", None)

@@ -1,18 +1,14 @@
 """The files that a run leaves."""
 
-import itertools
-import re
-import shutil
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from fsai_sim.clock import to_seconds
-from fsai_sim.errors import InputError, blaming
-from fsai_sim.files import write_whole
-from fsai_sim.race.config import config_text
+from fsai_sim.errors import blaming
+from fsai_sim.files import claim_folder, write_whole
 from fsai_sim.race.entry import Race
 from fsai_sim.race.status import RaceStatus
+from fsai_sim.settings import settings_text
 from fsai_sim.track.formats.writers import eufs_text
 from fsai_sim.vehicle.state import CarState
 
@@ -30,25 +26,12 @@ class RunFolder:
     @classmethod
     def create(cls, race: Race, path: Path | None = None, force: bool = False) -> "RunFolder":
         """`force` replaces an earlier run's files, and leaves any others."""
-        with blaming(path or "runs"):
-            folder = cls(_new_folder(race.track.name) if path is None else path.expanduser())
-            if folder.path.is_file():
-                raise InputError("is a file, not a folder")
-            folder.path.mkdir(parents=True, exist_ok=True)
-            if any(folder.path.iterdir()) and not force:
-                raise InputError(
-                    "is not empty; choose another folder, or overwrite with --force (force:=true)"
-                )
-            for stale in (
-                folder.result,
-                folder.telemetry,
-                folder.view,
-                *folder.path.glob("*.before_reset_*"),
-            ):
-                stale.unlink(missing_ok=True)
-            if folder.bag.exists():
-                shutil.rmtree(folder.bag)
-            write_whole(folder.config, config_text(race.config))
+        stale = "result.json", "telemetry.csv", "view.jsonl", "*.before_reset_*", "bag"
+        folder = cls(claim_folder(path, race.track.name, force, stale))
+        with blaming(folder.path):
+            if Path(race.config.track) != folder.map.resolve():
+                folder.map.unlink(missing_ok=True)
+            write_whole(folder.config, settings_text(race.config))
             # Never replace the track's own file.
             if Path(race.config.track) != folder.track.resolve():
                 write_whole(folder.track, eufs_text(race.track))
@@ -71,6 +54,10 @@ class RunFolder:
         return self.path / "track.csv"
 
     @property
+    def map(self) -> Path:
+        return self.path / "map.csv"
+
+    @property
     def view(self) -> Path:
         return self.path / "view.jsonl"
 
@@ -81,7 +68,7 @@ class RunFolder:
     def set_attempt_aside(self) -> None:
         """Keep what was driven before a reset."""
         attempt = len(list(self.path.glob("telemetry.before_reset_*"))) + 1
-        for file in (self.telemetry, self.result):
+        for file in (self.telemetry, self.result, self.map):
             if file.exists():
                 file.rename(file.with_suffix(f".before_reset_{attempt}{file.suffix}"))
 
@@ -105,15 +92,3 @@ class TelemetryWriter:
 
     def close(self) -> None:
         self._file.close()
-
-
-def _new_folder(track_name: str) -> Path:
-    stem = f"{datetime.now():%Y%m%d-%H%M%S}-{re.sub(r'[^A-Za-z0-9_]+', '-', track_name)[:60]}"
-    for attempt in itertools.count(1):
-        path = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
-        try:
-            path.mkdir(parents=True)
-        except FileExistsError:  # another run began in the same second
-            continue
-        break
-    return path

@@ -12,8 +12,9 @@ from fsai_sim.race.result import Result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.scorer import Scorer
 from fsai_sim.race.status import Phase
-from fsai_sim.race.view import VIEW_HEADER, VIEW_TICKS, view_of
+from fsai_sim.race.view import SURVEY_TICKS, VIEW_HEADER, VIEW_TICKS, View, add_survey, view_of
 from fsai_sim.race.world import World
+from fsai_sim.sensors.suite import Readings
 from fsai_sim.vehicle.vcu import Fault
 
 _log = logging.getLogger(__name__)
@@ -52,11 +53,16 @@ def _drive(race: Race, scorer: Scorer, views: BinaryIO | None) -> None:
             try:
                 world.send(driver.command(status, readings, true_odometry(car)))
                 if views and car.tick % VIEW_TICKS < control_ticks and status.phase:
-                    plan = driver.plan()
-                    view = view_of(
-                        car.tick, readings.cones, readings.rays, plan.path if plan else None
-                    )
-                    views.write(msgspec.json.encode(view) + b"\n")
+                    views.write(msgspec.json.encode(_view(race, driver, scorer, readings)) + b"\n")
             except Exception:
                 retire_controller()
         car = world.step()
+
+
+def _view(race: Race, driver: Driver, scorer: Scorer, readings: Readings) -> View:
+    tick, plan = scorer.status.tick, driver.plan()
+    view = view_of(tick, readings.cones, readings.rays, plan.path if plan else None)
+    if tick % SURVEY_TICKS < VIEW_TICKS and (survey := driver.survey(race.track.start)):
+        add_survey(view, survey.cones, survey.line)
+        scorer.mapped = survey.cones
+    return view

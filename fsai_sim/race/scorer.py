@@ -8,6 +8,8 @@ from fsai_sim.race.referee import Referee
 from fsai_sim.race.result import Result, result_of
 from fsai_sim.race.run_folder import RunFolder, TelemetryWriter
 from fsai_sim.race.status import RaceStatus
+from fsai_sim.track.cones import Colour, Cones
+from fsai_sim.track.formats.writers import eufs_rows
 from fsai_sim.vehicle.state import CarState
 
 
@@ -20,6 +22,7 @@ class Scorer:
         self._began: float | None = None
         self._command_sources: list[str] = []
         self._result: Result | None = None
+        self.mapped: Cones | None = None  # the controller's newest map
 
     @property
     def status(self) -> RaceStatus:
@@ -45,5 +48,10 @@ class Scorer:
         result = self._result = result_of(self._race, self._referee, wall_s, self._command_sources)
         if self._folder and self._telemetry:
             self._telemetry.close()
+            if self.mapped and not self._folder.map.exists():
+                rows = zip(
+                    map(Colour, self.mapped.colours), *self.mapped.positions.T.tolist(), strict=True
+                )
+                write_whole(self._folder.map, eufs_rows(rows, self._race.track.start))
             write_whole(self._folder.result, result.to_json())
         return result

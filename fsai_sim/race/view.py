@@ -9,8 +9,9 @@ from fsai_sim.clock import to_seconds
 from fsai_sim.errors import InputError, blaming
 from fsai_sim.geometry import Floats
 from fsai_sim.sensors.readings import DetectedCones, Rays
+from fsai_sim.track.cones import Cones
 
-VIEW_TICKS = 10
+VIEW_TICKS, SURVEY_TICKS = 10, 100
 VIEW_HEADER = b'{"format":1}\n'
 _NO_RETURN = -1.0
 
@@ -23,6 +24,8 @@ class View(msgspec.Struct, omit_defaults=True):
     cones: list[list[float]] = []  # x, y, colour
     rays: list[float] = []
     plan: list[list[float]] = []
+    mapped: list[list[float]] = []  # these two are in the track's frame, once a second
+    line: list[list[float]] = []
 
 
 def view_of(tick: int, cones: DetectedCones | None, rays: Rays | None, plan: Floats | None) -> View:
@@ -35,6 +38,11 @@ def view_of(tick: int, cones: DetectedCones | None, rays: Rays | None, plan: Flo
     if plan is not None:
         view.plan = plan[np.isfinite(plan).all(axis=1)].round(2).tolist()
     return view
+
+
+def add_survey(view: View, cones: Cones | None, line: Floats | None) -> None:
+    view.mapped = cones.positions.round(2).tolist() if cones else []
+    view.line = [] if line is None else line.round(2).tolist()
 
 
 def read_views(path: Path) -> list[View]:

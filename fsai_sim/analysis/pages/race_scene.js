@@ -65,12 +65,10 @@ function drawView(scene, run, time) {
   const at = indexAt(run.viewTimes, time), view = run.views[at], { samples } = run;
   if (!view || view.t > time) return;
   let survey = at;
-  while (survey > 0 && !run.views[survey].mapped && !run.views[survey].line) survey--;
+  while (survey > Math.max(at - 50, 0) && !run.views[survey].mapped && !run.views[survey].line) survey--;
   const { mapped = [], line = [] } = run.views[survey];
-  scene.within(run.start, () => {
-    scene.lines([line], MAPPED + "aa", 2);
-    for (const cone of mapped) scene.within([cone[0], cone[1], 0], () => scene.box([0.09, 0.09, 0.09], MAPPED));
-  });
+  scene.lines([line], MAPPED + "aa", 2);
+  for (const cone of mapped) scene.within([cone[0], cone[1], 0], () => scene.box([0.09, 0.09, 0.09], MAPPED));
   scene.within(poseAt(samples, view.t), () => {
     const [mount, reach] = run.rays ?? [];
     scene.segments((run.rays && view.rays || []).map((range, i) => {

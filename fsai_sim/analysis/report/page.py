@@ -12,7 +12,6 @@ from plotly.offline import get_plotlyjs
 from fsai_sim.analysis.html import render
 from fsai_sim.analysis.report.figures import seconds_at_limits, share_a_track, time_lost
 from fsai_sim.analysis.report.run import Run
-from fsai_sim.geometry import Pose
 from fsai_sim.vehicle.parameters import load_vehicle
 
 _STRIDE = 4
@@ -53,9 +52,6 @@ def _describe(run: Run, first: Run) -> dict[str, Any]:
         "lines": track and _plain(np.array(track.timing_lines()).reshape(-1, 4)),
         "hits": run.hits if track else [],
         "limits": list(seconds_at_limits(run).items()),
-        "start": track.start
-        if track
-        else [_plain(rows[key][:1])[0] if rows else 0 for key in Pose._fields],
         "lost": lost and [_plain(column) for column in lost],
         "body": [vehicle.body.nose_m, vehicle.body.tail_m, vehicle.body.width_m / 2],
         "axles": [vehicle.wheelbase_m, vehicle.wheel_track_m / 2],

@@ -17,14 +17,15 @@ from fsai_sim.race.config import RunConfig, load_config
 from fsai_sim.race.result import read_result, total_of
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.status import Phase
-from fsai_sim.race.view import VIEW_TICKS, View, read_views, view_of
+from fsai_sim.race.view import SURVEY_TICKS, VIEW_TICKS, View, add_survey, read_views, view_of
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.parameters import Body
 from fsai_sim.vehicle.state import CarState
 
 _SEEN = {"perception/cones": "detections", "perception/rays": "rays", "plan": "the plan"}
-_TOPICS = "vehicle/state", "ground_truth/odom", "race/status", *_SEEN
+_SURVEYED = "mapping/cones", "mapping/line"
+_TOPICS = "vehicle/state", "ground_truth/odom", "race/status", *_SEEN, *_SURVEYED
 
 
 @dataclass
@@ -55,7 +56,7 @@ def load_run(path: Path, namespace: str | None = None) -> Run:
 
 def _from_folder(name: str, folder: RunFolder) -> Run:
     config = load_config(folder.config)
-    run = Run(name, config, None, _read_telemetry(folder.telemetry))
+    run = Run(name, config, None, read_table(folder.telemetry, ("t", "x", "y", "yaw", "vx")))
     if folder.track.is_file():
         run.track = load_track(folder.track, config.vehicle)
         run.hits = _find_hits(run.telemetry, run.track, config.vehicle.body)
@@ -72,17 +73,17 @@ def _from_folder(name: str, folder: RunFolder) -> Run:
     return run
 
 
-def _read_telemetry(path: Path) -> dict[str, Floats]:
+def read_table(path: Path, needed: tuple[str, ...]) -> dict[str, Floats]:
     with blaming(path), path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         names, *rows = list(csv.reader(file)) or [[]]
         if rows and (len(rows[-1]) < len(names) or not rows[-1][-1]):  # cut short by a kill
             rows.pop()
-        if not {"t", "x", "y", "yaw", "vx"} <= set(names) or not rows:
-            raise InputError("expected rows under the header t,x,y,yaw,vx,..., as a race writes it")
+        if not set(needed) <= set(names) or not rows:
+            raise InputError(f"expected rows under {','.join(needed)}, as a run writes them")
         try:
             return dict(zip(names, np.array(rows, float).T, strict=True))
         except ValueError as error:
-            raise InputError(f"not as a race writes it: {error}") from None
+            raise InputError(f"not as a run writes it: {error}") from None
 
 
 def _find_hits(telemetry: dict[str, Floats], track: Track, body: Body) -> list[tuple[float, int]]:
@@ -163,10 +164,14 @@ def _views_of(attempt: Attempt) -> list[View]:
     topics, origin = attempt.by_tick, attempt.origin
     ticks = {tick for topic in _SEEN for tick in topics[topic]}
     delay = attempt.config.sensors.cones.schedule.delay if attempt.config else 0
-    views, cones, rays, plan = [], None, None, None
+    views, cones, rays, plan, mapped, line = [], None, None, None, None, None
     for tick in range(max(ticks, default=-1) + 1):
         cones = topics["perception/cones"].get(tick - delay, cones)
         rays, plan = topics["perception/rays"].get(tick, rays), topics["plan"].get(tick, plan)
+        mapped, line = (
+            topics["mapping/cones"].get(tick, mapped),
+            topics["mapping/line"].get(tick, line),
+        )
         if tick % VIEW_TICKS == 0:
             views.append(
                 view_of(
@@ -176,4 +181,10 @@ def _views_of(attempt: Attempt) -> list[View]:
                     plan and decoding.path_from(plan),
                 )
             )
+            if tick % SURVEY_TICKS == 0:
+                add_survey(
+                    views[-1],
+                    mapped and decoding.cones_from(mapped),
+                    line and decoding.path_from(line),
+                )
     return views

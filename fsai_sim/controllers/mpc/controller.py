@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from fsai_sim.controllers.mpc.grip import GripEstimate
 from fsai_sim.controllers.mpc.horizon import Horizon
@@ -19,17 +18,12 @@ from fsai_sim.planning.abilities import abilities_of, most_drive
 from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.settings import Tree, to_tree, validate
 from fsai_sim.vehicle.command import Command, braking_to_stop
-from fsai_sim.vehicle.parameters import Vehicle
 
 _STALE_S = 0.2  # for so long after its last solve, the old plan serves
 _FALLBACK_MPS, _PURSUIT_M, _PURSUIT_S = 3.0, 2.2, 0.3
 _STOPPING_SHARE, _STOP_WITHIN_M, _HALTING_MPS = 0.8, 24.0, 2.5
 _OVERRUN_S = 0.3  # after its own count of the last lap, in case the line is a little further
 _RACING_LOOSENESS_M, _EXPLORING_LOOSENESS_M = 0.2, 0.5
-
-
-def assumed_vehicle(vehicle: Vehicle, tuning: MpcTuning) -> Vehicle:
-    return replace(vehicle, tyre=replace(vehicle.tyre, D=tuning.assumed_grip or vehicle.tyre.D))
 
 
 class MpcController:
@@ -41,7 +35,7 @@ class MpcController:
 
     def reset(self, briefing: Briefing) -> None:
         tuning = self._tuning = validate(briefing.tuning, MpcTuning, "tuning")
-        vehicle = self._vehicle = assumed_vehicle(briefing.vehicle, tuning)
+        vehicle = self._vehicle = tuning.assume(briefing.vehicle)
         car = self._car = abilities_of(vehicle, tuning.grip_share)
         self._briefing, self.navigator = briefing, Navigator(briefing, tuning, car)
         line, fences = self.navigator.line, self.navigator.fences
@@ -140,5 +134,5 @@ class MpcController:
     def survey(self) -> Survey:
         navigator = self.navigator
         cones = navigator.scout.mapper.cones() if navigator.scout else None
-        line = navigator.line.route.points[::2] if navigator.racing else np.zeros((0, 2))
+        line = navigator.line.route.points[::3] if navigator.racing else np.zeros((0, 2))
         return Survey(self._pose.compose(self._odometry.inverse()), cones, line)

@@ -3,13 +3,14 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fsai_sim.controllers.mpc.tuning import MpcTuning
 from fsai_sim.controllers.protocol import Briefing, Observation
 from fsai_sim.geometry import Floats, Pose
-from fsai_sim.planning.abilities import Abilities
+from fsai_sim.planning.abilities import Abilities, abilities_of
 from fsai_sim.planning.checkpoints import first_station
-from fsai_sim.planning.fences import fences_of
+from fsai_sim.planning.fences import Fences, fences_of
 from fsai_sim.planning.laps import LapCounter
 from fsai_sim.planning.racing_line import Planning, finish, plan_line
 from fsai_sim.planning.scout import Scout, station_on
@@ -17,12 +18,24 @@ from fsai_sim.planning.speed_profile import Line, shape_of, speed_profile
 from fsai_sim.sensors.readings import Odometry
 from fsai_sim.track.cones import Colour
 from fsai_sim.track.lane import Lane, Route
+from fsai_sim.track.model import Track
+from fsai_sim.vehicle.parameters import Vehicle
 
 _CHORD_M = 5.0
 _CREEP_MPS, _BLIND_M = 2.0, 12.0  # past the last cones in sight
 _EXPLORING_CLEARANCE_M = 0.15  # more, while the cones' places are rough
 _LINE_CLEARANCE_M = 0.04  # more than the controller's, so that it is not always at its limit
 _LEARNT_SKIDPAD_M = 150.0  # along its lane: both circles have been seen
+
+
+def line_for(track: Track, vehicle: Vehicle, tuning: MpcTuning) -> Line:
+    car = abilities_of(tuning.assume(vehicle), tuning.grip_share)
+    clearance_m = tuning.clearance_m + _LINE_CLEARANCE_M
+    return finish(plan_line(car, track.lane.route, _fences_on(track), clearance_m))
+
+
+def _fences_on(track: Track) -> Fences:
+    return fences_of(track.lane.route, track.cones.positions, track.cones.colours)
 
 
 class Navigator:
@@ -36,18 +49,15 @@ class Navigator:
         self.racing, self.station = False, 0.0
         self.scout: Scout | None = None
         if self._track:
-            cones = self._track.cones
-            self._begin_planning(self._track.lane, cones.positions, cones.colours)
+            self._next_fences = _fences_on(self._track)
+            self._race_on(line_for(self._track, briefing.vehicle, tuning))
         else:
             self.scout = Scout(briefing.sensors, briefing.mission, car.body.nose, True)
             # A rehearsal compiles the planner while the car is not waiting for it.
             along = np.column_stack([np.arange(0.0, 10), np.full(10, 2.0)])
-            self._begin_planning(Lane(along, along * (1, -1), False), along, np.zeros(10))
-            next(self._planning), next(self._planning), next(self._planning)  # type: ignore[arg-type]
-            self._planning = None
+            route = Lane(along, along * (1, -1), False).route
+            finish(plan_line(car, route, fences_of(route, along, np.zeros(10, np.uint8)), 0.0))
             self._explore(self.scout)
-        if self._planning:
-            self._race_on(finish(self._planning))
         station_on(self.line.route, 0.0, 0.0, 0.0)
 
     @property
@@ -130,7 +140,7 @@ class Navigator:
         speeds = speed_profile(self._cautious, curvatures, route.spacing, route.closed, caps, False)
         return Line(route, headings, curvatures, speeds)
 
-    def _begin_planning(self, lane: Lane, positions: Floats, colours: Floats) -> None:
+    def _begin_planning(self, lane: Lane, positions: Floats, colours: NDArray[np.uint8]) -> None:
         self._next_fences = fences_of(lane.route, positions, colours)
         clearance_m = self._clearance_m + _LINE_CLEARANCE_M
         self._planning = plan_line(self._car, lane.route, self._next_fences, clearance_m)

@@ -2,7 +2,10 @@
 
 from typing import Annotated
 
+from msgspec.structs import replace
+
 from fsai_sim.settings import Settings, within
+from fsai_sim.vehicle.parameters import Vehicle
 
 _Share = Annotated[float, within(0.1, 1.2)]
 _Clearance = Annotated[float, within(0, 1)]
@@ -20,3 +23,6 @@ class MpcTuning(Settings, frozen=True):
     solve_every_s: Annotated[float, within(0, 0.2)] = 0.04
     max_iterations: Annotated[int, within(1, 100_000)] = 400  # of the QP solver
     heed_flag: bool = True  # false: stop by its own count of laps
+
+    def assume(self, vehicle: Vehicle) -> Vehicle:
+        return replace(vehicle, tyre=replace(vehicle.tyre, D=self.assumed_grip or vehicle.tyre.D))

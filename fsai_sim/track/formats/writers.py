@@ -1,7 +1,7 @@
 """A track as the text of an EUFS, FSDS or PacSim file."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import yaml
@@ -14,9 +14,13 @@ from fsai_sim.track.staging import SNAP_RAD, start_at_origin
 
 
 def eufs_text(track: Track) -> str:
-    x, y, yaw = map(float, track.file_start or track.start)
+    return eufs_rows(_in_driving_order(track), track.file_start or track.start)
+
+
+def eufs_rows(cones: Iterable[tuple[Colour, float, float]], start: Pose) -> str:
+    x, y, yaw = map(float, start)
     rows = ["tag,x,y,direction,x_variance,y_variance,xy_covariance"]
-    rows += [f"{colour.label},{cx!r},{cy!r},0,0,0,0" for colour, cx, cy in _in_driving_order(track)]
+    rows += [f"{colour.label},{cx!r},{cy!r},0,0,0,0" for colour, cx, cy in cones]
     return "\n".join([*rows, f"car_start,{x!r},{y!r},{yaw!r},0,0,0", ""])
 
 

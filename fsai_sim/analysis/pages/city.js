@@ -1,0 +1,46 @@
+// The city from above, and the surroundings of one car.
+const MOVING = "#38bdf8", WAITING = "#fbbf24", FOLLOWED = "#f8fafc", FAILED = "#ff3b30";
+const JUMP_M = 8;  // further than a car drives in a frame: it was put down elsewhere
+const corners = [...CITY.kerbs, ...CITY.lines];
+let followed = 0, overview;
+
+function carPose(car, time) {
+  const i = indexAt(CITY.t, time), jump = Math.hypot(car.x[i + 1] - car.x[i], car.y[i + 1] - car.y[i]);
+  return poseAt({ t: CITY.t, ...car }, jump > JUMP_M ? CITY.t[i] : time);
+}
+
+function drawCity(scene, time) {
+  scene.segments(CITY.kerbs, "#98a2b3", 1.5);
+  scene.segments(CITY.lines, "#39414d", 1);
+  CITY.cars.forEach((car, number) => {
+    const paint = number === followed ? FOLLOWED : car.speed[indexAt(CITY.t, time)] > 1 ? MOVING : WAITING;
+    scene.within(carPose(car, time), () => scene.box(CITY.body, paint));
+  });
+  for (const [when, x, y] of CITY.failures) if (when <= time) scene.circle([x, y], 9, FAILED, false);
+}
+
+const nearestCar = ([x, y], time) => {
+  const gaps = CITY.cars.map((car) => carPose(car, time)).map((at) => Math.hypot(at[0] - x, at[1] - y));
+  return gaps.indexOf(Math.min(...gaps));
+};
+
+const player = new Player((time) => {
+  drawCity(overview = Scene.around(byId("track"), corners), time);
+  overview.legend([["▬ moving", MOVING], ["▬ waiting", WAITING], ["○ a trip failed", FAILED]]);
+  const car = CITY.cars[followed], [x, y] = carPose(car, time), close = new Scene(byId("replay"), [x, y, 0], 60, 60);
+  drawCity(close, time);
+  close.text(`car ${followed}: ${car.speed[indexAt(CITY.t, time)].toFixed(1)} m/s`, 14, 32, undefined, 22);
+});
+player.span(CITY.t[0], CITY.t.at(-1));
+player.seek(0);
+byId("track").onclick = (click) => {
+  followed = nearestCar(overview.pointOf(click), player.time);
+  player.seek(player.time);
+};
+byId("hits").replaceChildren(...CITY.failures.filter(([when]) => when <= player.last).slice(0, 12).map(
+  ([when, x, y, outcome]) => Object.assign(document.createElement("button"), {
+    textContent: `${outcome.replace("_", " ").slice(0, -1)} at ${when.toFixed(1)} s`,
+    className: "bad",
+    onclick: () => { followed = nearestCar([x, y], when); player.seek(when - 3); },
+  })));
+document.body.dataset.ready = "";

@@ -1,0 +1,97 @@
+"""Everything that decides a run of the city."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from fsai_sim.city.generator import TownSettings, is_built_in, load_layout
+from fsai_sim.city.layout import Layout
+from fsai_sim.city.lights import LightSettings
+from fsai_sim.city.roads import room_on
+from fsai_sim.city.settings import CityInterface, WorldSettings, world_settings
+from fsai_sim.controllers.policy.model import Policy
+from fsai_sim.errors import InputError
+from fsai_sim.settings import FORMAT, Settings, merge, read_tree, to_tree, validate, within
+from fsai_sim.vehicle.parameters import Vehicle
+
+
+class CityConfig(Settings, frozen=True, kw_only=True):
+    layout: str = "random"
+    cars: Annotated[int, within(1, 5000)] = 20
+    seconds: Annotated[float, within(0.1, 1e6)] = 120.0
+    seed: Annotated[int, within(0, 2**63 - 1)] = 0
+    driver: Literal["policy", "lights"] = "policy"
+    policy: str | None = None  # an ONNX file; None: the shipped one
+    town: TownSettings = TownSettings()
+    lights: LightSettings = LightSettings()
+    world: dict[str, Any] = msgspec.field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class City:
+    """A run that is ready to start."""
+
+    config: CityConfig
+    layout: Layout
+    world: WorldSettings
+    policy: Policy[CityInterface] | None
+
+
+def load_city(file: Path | None = None, overrides: Iterable[Mapping[str, Any]] = ()) -> City:
+    """The defaults, then `file`, then each of `overrides`."""
+    tree = read_tree(file) if file else {}
+    for key in ("layout", "policy"):  # paths in a file are relative to it
+        if file and isinstance(tree.get(key), str) and (file.parent / tree[key]).is_file():
+            tree[key] = str(file.parent / tree[key])
+    config = validate(reduce(merge, overrides, tree), CityConfig)
+    policy, senses = None, {}
+    if config.driver == "policy":
+        policy = Policy(config.policy, "city", CityInterface)
+        senses = {"period_s": policy.interface.period_s, "sensor": to_tree(policy.interface.sensor)}
+    else:
+        config = replace(config, town=replace(config.town, roundabouts=0.0))
+    world = world_settings(merge(senses, config.world), "world")
+    if policy and world.interface != policy.interface:
+        raise InputError("world: the sensor and period_s are the policy's own, and cannot be set")
+
+    layout = load_layout(config.layout, config.seed, config.cars, config.town)
+    if not layout.junctions:
+        raise InputError(f"layout: {config.layout} has no junction, and a trip must cross two")
+    if config.cars > room_on(layout):
+        raise InputError(f"cars: the layout has room for {room_on(layout)}")
+    if not policy and any(piece.kind == "roundabout" for piece in layout.pieces):
+        raise InputError("driver: lights cannot drive a layout with a roundabout")
+    config = replace(
+        config,
+        layout=config.layout if is_built_in(config.layout) else _absolute(config.layout),
+        policy=config.policy and _absolute(config.policy),
+        world=to_tree(world),
+    )
+    return City(config, layout, world, policy)
+
+
+def description_of(city: City) -> str:
+    """As JSON, for the topic `city/config`."""
+    return json.dumps(
+        {"format": FORMAT, "config": to_tree(city.config), "layout": to_tree(city.layout)}
+    )
+
+
+def described_city(text: str) -> tuple[CityConfig, Layout, Vehicle]:
+    tree = json.loads(text)
+    if tree.get("format") != FORMAT:
+        raise InputError(
+            f"city/config: format {tree.get('format')} is not one that this release reads"
+        )
+    config = validate(tree["config"], CityConfig)
+    return config, validate(tree["layout"], Layout), world_settings(config.world, "world").vehicle
+
+
+def _absolute(path: str) -> str:
+    return str(Path(path).expanduser().resolve())

@@ -1,0 +1,121 @@
+"""One run of the city, a few ticks at a time. `fsai city` and the graph both step it."""
+
+import time
+from collections.abc import Callable
+
+import msgspec
+import numpy as np
+
+from fsai_sim.city.config import City
+from fsai_sim.city.folder import CARS_HEADER, TRIPS_HEADER, CityFolder, CityResult
+from fsai_sim.city.lights import LightsDriver
+from fsai_sim.city.tally import COUNTED_AS, Tally
+from fsai_sim.city.world import Town, World
+from fsai_sim.clock import to_seconds, to_ticks
+from fsai_sim.files import write_whole
+from fsai_sim.geometry import Floats
+from fsai_sim.settings import FORMAT, to_tree
+from fsai_sim.vehicle import rows
+from fsai_sim.vehicle.command import Command
+
+_FRAME_TICKS = 4  # even, so that contacts are checked at the same ticks as in a whole step
+
+
+class CityRun:
+    def __init__(self, city: City, folder: CityFolder | None = None) -> None:
+        self._city, self._folder, config = city, folder, city.config
+        self.world = World(city.world, [Town(city.layout, config.cars)])
+        self.world.reset(config.seed)
+        self.tally, self.tick = Tally(city.world.vehicle), 0
+        self.command: Command | None = None  # set it to drive the first car
+        self._lights = None if city.policy else LightsDriver(self.world, config.lights)
+        self._began: float | None = None
+        if folder:
+            self._cars_file, self._trips_file = folder.cars.open("w"), folder.trips.open("w")
+            self._cars_file.write(CARS_HEADER)
+            self._trips_file.write(TRIPS_HEADER)
+            self._write_cars()
+
+    @property
+    def is_over(self) -> bool:
+        return self.tick >= to_ticks(self._city.config.seconds)
+
+    @property
+    def poses(self) -> Floats:
+        """Rows of x, y, yaw and speed, with a column for each rear axle."""
+        return self.world.plant.state[: rows.VX + 1]
+
+    def advance(self) -> None:
+        world, self._began = self.world, self._began or time.perf_counter()
+        if self.tick % world.ticks == 0:
+            self._decide()
+        if self.command is not None:
+            world.plant.commands[:, 0] = self.command
+        ticks = min(_FRAME_TICKS, world.ticks - self.tick % world.ticks)
+        world.roll(ticks)
+        self.tick += ticks
+        if self.tick % world.ticks == 0:
+            trips = world.judge().trips
+            self.tally.add(trips)
+            if self._folder:
+                self._write_cars()
+                self._write_trips(trips)
+            world.renew()
+
+    def close(self) -> CityResult:
+        config, tally, sim_s = self._city.config, self.tally, to_seconds(self.tick)
+        result = CityResult(
+            **tally.counts,  # type: ignore[arg-type]
+            met_at_junction=tally.met,
+            mean_delay_s=round(tally.delay_s, 3),
+            trips_per_hour=round(3600 * tally.counts["trips"] / (sim_s or 1.0), 1),
+            cars=config.cars,
+            junctions=self._city.layout.junctions,
+            seed=config.seed,
+            interrupted=not self.is_over,
+            sim_s=sim_s,
+            wall_s=round(time.perf_counter() - self._began, 3) if self._began else 0.0,
+            config={"format": FORMAT, **to_tree(config)},
+        )
+        if self._folder:
+            self._cars_file.close()
+            self._trips_file.close()
+            write_whole(
+                self._folder.result, msgspec.json.format(msgspec.json.encode(result)) + b"\n"
+            )
+        return result
+
+    def _decide(self) -> None:
+        world, policy = self.world, self._city.policy
+        if policy:
+            steering, choices = policy(world.sense(world.everyone) if self.tick else world.features)
+            world.act(steering[:, 0], choices)
+        elif self._lights:
+            self._lights.decide()
+
+    def _write_cars(self) -> None:
+        now = to_seconds(self.tick)
+        self._cars_file.writelines(
+            f"{now:.2f},{car},{x:.2f},{y:.2f},{yaw:.3f},{speed:.2f}\n"
+            for car, (x, y, yaw, speed) in enumerate(self.poses.T.tolist())
+        )
+
+    def _write_trips(self, trips: Floats) -> None:
+        for car in np.flatnonzero(trips[:, 0]):
+            (fate, seconds, metres, junctions, meetings), (x, y) = trips[car], self.poses[:2, car]
+            self._trips_file.write(
+                f"{to_seconds(self.tick):.2f},{car},{x:.2f},{y:.2f},{COUNTED_AS[int(fate)]},"
+                f"{seconds:.2f},{metres:.1f},{junctions:.0f},{meetings:.0f}\n"
+            )
+
+
+def run_city(
+    city: City, folder: CityFolder | None = None, stop: Callable[[], bool] = lambda: False
+) -> CityResult:
+    run = CityRun(city, folder)
+    try:
+        while not (run.is_over or stop()):
+            run.advance()
+    finally:
+        result = run.close()
+    return result

@@ -1,0 +1,12 @@
+"""Many cars in a city. `ros2 launch fsai_sim city.launch.py --show-args` lists the arguments."""
+
+from launch import LaunchDescription
+
+from fsai_sim.startup import use_active_environment
+
+
+def generate_launch_description() -> LaunchDescription:
+    use_active_environment()
+    from fsai_sim.nodes.ros2_launch import launch_actions
+
+    return LaunchDescription(launch_actions("city"))
