@@ -67,14 +67,17 @@ def test_the_page_of_two_runs(runs, tmp_path):
             load_run(runs[0]).hits[0][0] - 0.5
         )
 
-        lines = "[...document.querySelectorAll('#traces .js-line')].map(l => l.getAttribute('d'))"
-        page.locator("#traces").scroll_into_view_if_needed()
-        wide, box = page.evaluate(lines), page.locator("#traces .nsewdrag").nth(1).bounding_box()
+        page.locator("#traces .nsewdrag").nth(1).scroll_into_view_if_needed()
+        span = "(([low, high]) => high - low)(document.getElementById('traces').layout.xaxis.range)"
+        wide, box = page.evaluate(span), page.locator("#traces .nsewdrag").nth(1).bounding_box()
         page.mouse.move(box["x"] + 300, box["y"] + 40)
         page.mouse.down()
         page.mouse.move(box["x"] + 600, box["y"] + 40, steps=4)
         page.mouse.up()
-        page.wait_for_function(f"wide => {lines}.every(line => !wide.includes(line))", arg=wide)
+        page.wait_for_function(f"{span} < {wide} / 3")
+        assert page.evaluate(
+            "document.getElementById('traces')._fullData.every(t => t.xaxis == 'x')"
+        )
 
 
 def test_a_report_replaces_only_a_report_and_refuses_what_is_no_run(runs, tmp_path):

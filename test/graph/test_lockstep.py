@@ -11,6 +11,7 @@ from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
+from fsai_sim.track.sources import load_track
 
 
 def assert_same_as_in_process(graph):
@@ -40,7 +41,7 @@ def test_the_graph_and_the_loop_give_the_same_telemetry_and_a_bag_that_stands_al
     with AnyReader([graph.folder / "bag"]) as bag:  # which knows no types but the bag's own
         assert set(bag.topics) >= {
             f"/{topic.name}" for topic in topics.ALL if topic.type.__module__.startswith("fsai_sim")
-        } - {"/explanation"}
+        } - {"/explanation", "/mapping/cones"}
         decoded = {name: [] for name in bag.topics}
         for connection, time, data in bag.messages():
             decoded[connection.topic].append((time, bag.deserialize(data, connection.msgtype)))
@@ -62,6 +63,24 @@ def test_the_graph_and_the_loop_give_the_same_telemetry_and_a_bag_that_stands_al
         "mcap",
         1,
     )
+
+
+def test_mpc_maps_and_races_as_it_does_in_one_process(ros, oval):
+    links, lines = ros.watch(topics.TF), ros.watch(topics.LINE)
+    graph = ros.launch(track=oval, controller="mpc", mission="trackdrive", laps=2, speed="max")
+    assert graph.wait() == 0
+    assert_same_as_in_process(graph)
+    assert lines[-1].header.frame_id == "map"
+    pairs = {tuple(link.child_frame_id for link in message.transforms) for message in links}
+    assert pairs == {("odom",), ("base_link",)}  # map -> odom is the controller's alone
+    assert len(load_track(graph.folder / "map.csv").cones) == len(load_track(oval).cones)
+
+
+def test_the_shipped_policy_drives_the_graph(ros, oval):
+    graph = ros.launch(track=oval, controller="policy", speed="max")
+    assert graph.wait() == 0
+    assert graph.result.command_sources == ["rl_policy"]
+    assert_same_as_in_process(graph)
 
 
 def test_pause_step_and_a_reset_after_which_the_run_equals_a_fresh_one(ros, oval):

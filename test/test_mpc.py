@@ -1,0 +1,107 @@
+"""The mpc controller in whole races. benchmarks/mpc.py runs every circuit, seed and fault."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from scipy.spatial import KDTree
+
+from fsai_sim.controllers.mpc.controller import MpcController
+from fsai_sim.race.driver import Driver, true_odometry
+from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.race.runner import run_race
+from fsai_sim.race.scorer import Scorer
+from fsai_sim.race.view import read_views
+from fsai_sim.race.world import World
+from fsai_sim.track.sources import load_track
+from helpers import (
+    SHARED,
+    eufs_file,
+    is_clean,
+    needs_shared,
+    race_of,
+    reference_laps,
+    reference_results,
+    result_of,
+    stadium,
+)
+
+TRACKDRIVE = {"controller": "mpc", "mission": "trackdrive"}
+
+
+@pytest.fixture
+def oval(tmp_path):
+    return eufs_file(tmp_path / "oval.csv", *stadium())
+
+
+@needs_shared
+def test_the_reference_circuits_on_the_known_map():
+    results, ratios = reference_results(**TRACKDRIVE, laps=2, map="known")
+    assert [name for name, result in results.items() if not is_clean(result)] == []
+    assert np.median(list(ratios.values())) <= 1.06
+
+
+@needs_shared
+def test_it_maps_a_circuit_and_then_races_it(tmp_path):
+    name = "pacsim/FSG19.yaml"
+    race = race_of(**TRACKDRIVE, laps=3, track=str(SHARED / name), tuning__heed_flag=False)
+    folder = RunFolder.create(race, tmp_path)
+    result, reference = run_race(race, folder), float(reference_laps()[name]["reference_lap_s"])
+    assert (is_clean(result), result.map, result.unsafe_stop) == (True, "perceived", False)
+    assert result.lap_times_s[0] <= 1.6 * reference
+    assert min(result.lap_times_s) <= 1.1 * reference
+    mapped = load_track(folder.map)
+    errors = KDTree(race.track.cones.positions).query(mapped.cones.positions)[0]
+    assert np.sqrt(np.mean(errors**2)) < 0.15
+    assert mapped.length_m == pytest.approx(race.track.length_m, rel=0.01)
+    assert any(view.mapped and view.line for view in read_views(folder.view))
+
+
+@pytest.mark.parametrize("mode", ["known", "perceived"])
+@pytest.mark.parametrize(("event", "limit_s"), [("acceleration", 6.2), ("skidpad", 7.0)])
+def test_the_timed_events(mode, event, limit_s):
+    result = result_of(controller="mpc", track=event, map=mode)
+    assert is_clean(result)
+    assert result.total_s < limit_s
+
+
+@pytest.mark.parametrize(
+    "hardship",
+    [
+        {"vehicle__tyre__D": 0.68, "tuning__assumed_grip": 0.8},
+        {"sensors__cones__range_noise_m": 0.1, "sensors__cones__bearing_noise_rad": 0.014},
+        {"vehicle": "ads_dv_2026"},
+        {"vehicle": "fs_prototype"},
+    ],
+    ids=str,
+)
+def test_it_races_through(hardship, oval):
+    assert is_clean(result_of(**TRACKDRIVE, laps=3, track=oval, **hardship))
+
+
+def test_when_every_solve_fails_it_gets_home_slowly(oval, monkeypatch):
+    monkeypatch.setattr("daqp.solve", lambda hessian, *_, **__: (0 * hessian[0], 0, -1, {}))
+    result = result_of(controller="mpc", track=oval)
+    assert is_clean(result)
+    assert result.total_s > load_track(oval).length_m / 3.1
+
+
+@pytest.mark.parametrize("controller", ["mpc", "lookahead"])
+def test_perceived_reads_no_ground_truth(controller, oval):
+    """A second driver, given another track and no true pose, sends the very same commands."""
+    race = race_of(controller=controller, track=oval, mission="trackdrive", laps=2)
+    informed, misled = Driver(race.config, race.track), Driver(race.config, load_track("random"))
+    world, sensors, scorer = World(race), race.sensor_suite(), Scorer(race, None)
+    car = world.car.state
+    while not (status := scorer.observe(car)).lap_times_s[1:]:
+        readings = sensors.step(car)
+        if car.tick % 2 == 0:
+            command = informed.command(status, readings, true_odometry(car))
+            blank = status._replace(lap=0, progress_m=0.0, checkpoint_angle=0.0, lap_times_s=())
+            assert misled.command(blank, readings, None) == command
+            world.send(command)
+        car = world.step()
+        assert not status.is_over
+    if isinstance(informed.controller, MpcController):
+        assert informed.controller.navigator.racing
+        assert dataclasses.asdict(informed.controller._briefing)["track"] is None
