@@ -14,7 +14,6 @@ from fsai_sim.controllers.policy.interface import Features
 from fsai_sim.geometry import Floats, Indices
 from fsai_sim.jit import inline, kernel
 from fsai_sim.vehicle.outline import Outline
-from fsai_sim.vehicle.trigonometry import cos_and_sin
 
 _POINT_M = 2.5  # between the points of the route
 _ROOM_M, _IN_THE_WAY_M = 5.0, 2.4
@@ -68,17 +67,24 @@ def sense(
 def _stack_frames(grid: Grid, inputs: Inputs, ranges: Floats, fresh: bool, row: Features) -> int:
     bins = grid.cells // inputs.pool
     size = 3 * bins
-    for at in range(inputs.frames * size - 1, size - 1, -1):
-        row[at] = row[at - size]
+    for frame in range(inputs.frames - 1, 0, -1):
+        _copy(row[(frame - 1) * size : frame * size], row[frame * size :])
     for channel in range(3):
+        own = ranges[channel]
         for each in range(bins):
-            nearest = grid.reach
-            for cell in range(each * inputs.pool, (each + 1) * inputs.pool):
-                nearest = min(nearest, ranges[channel, cell])
-            row[channel * bins + each] = 1.0 - nearest / grid.reach
-    for at in range(size, inputs.frames * size if fresh else 0):
-        row[at] = row[at - size]
+            nearest, cells = grid.reach, own[each * inputs.pool : (each + 1) * inputs.pool]
+            for cell in range(len(cells)):
+                nearest = cells[cell] if cells[cell] < nearest else nearest
+            row[channel * bins + each] = 1.0 - nearest * (1.0 / grid.reach)
+    for frame in range(1, inputs.frames if fresh else 0):
+        _copy(row[:size], row[frame * size :])
     return inputs.frames * size
+
+
+@inline
+def _copy(source: Features, target: Features) -> None:
+    for at in range(len(source)):
+        target[at] = source[at]
 
 
 @inline
@@ -121,27 +127,31 @@ def _describe_motion(roads: Roads, car: Any, row: Features) -> None:
 def _describe_route(roads: Roads, cars: Cars, car: Any, in_sight: Indices, row: Features) -> None:
     """Rows of x, y, how near another car is now, and how soon one will be there."""
     count = len(row) // INPUTS_A_POINT
+    xs, ys, near, soon = row[:count], row[count:], row[2 * count :], row[3 * count :]
+    left = right = 0.0
     for point in range(count):
-        row[point], row[count + point] = to_body(car, *on_route(roads, car, (point + 1) * _POINT_M))
-        row[2 * count + point] = row[3 * count + point] = 0.0
+        x, y = to_body(car, *on_route(roads, car, (point + 1) * _POINT_M))
+        xs[point], ys[point], near[point], soon[point] = x, y, 0.0, 0.0
+        left, right = max(left, y), min(right, y)
     for index in range(len(in_sight)):
         other = cars[in_sight[index]]
         x, y = to_body(car, other.x, other.y)
-        for point in range(count):
-            gap = math.sqrt((row[point] - x) ** 2 + (row[count + point] - y) ** 2)
-            row[2 * count + point] = max(row[2 * count + point], 1.0 - gap / _ROOM_M)
+        for point in range(count if right - _ROOM_M < y < left + _ROOM_M else 0):
+            squared = (xs[point] - x) ** 2 + (ys[point] - y) ** 2
+            if squared < _ROOM_M**2:
+                near[point] = max(near[point], 1.0 - math.sqrt(squared) / _ROOM_M)
         cos = car.cos * other.cos + car.sin * other.sin
         sin = car.cos * other.sin - car.sin * other.cos
         turn, travel = other.yaw_rate * _FORESIGHT_STEP_S, other.speed * _FORESIGHT_STEP_S
-        for step in range(_FORESIGHT_STEPS):
-            by_cos, by_sin = cos_and_sin(turn)
+        for step in range(_FORESIGHT_STEPS if travel else 1):
+            by_cos, by_sin = 1 - turn**2 * 0.5, turn - turn**3 * (1 / 6)  # near enough
             cos, sin = cos * by_cos - sin * by_sin, sin * by_cos + cos * by_sin
             x, y, turn = x + travel * cos, y + travel * sin, turn * _TURN_KEPT
-            for point in range(count):
-                if (row[point] - x) ** 2 + (row[count + point] - y) ** 2 < _IN_THE_WAY_M**2:
-                    row[3 * count + point] = max(
-                        row[3 * count + point], 1 - step / _FORESIGHT_STEPS
-                    )
+            if right - _IN_THE_WAY_M < y < left + _IN_THE_WAY_M and x > -_IN_THE_WAY_M:
+                urgency = 1 - step * (1 / _FORESIGHT_STEPS)
+                for point in range(count):
+                    there = (xs[point] - x) ** 2 + (ys[point] - y) ** 2 < _IN_THE_WAY_M**2
+                    soon[point] = max(soon[point], urgency * there)
 
 
 @inline

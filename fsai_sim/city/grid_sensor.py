@@ -22,7 +22,7 @@ class Grid(NamedTuple):
     fan: Floats
     cells: int
     half_view: float
-    cell: float
+    per_rad: float  # cells
     reach: float
     kerbs_hide: bool
 
@@ -35,7 +35,7 @@ def bearings_of(senses: Senses) -> Floats:
 def grid_of(senses: Senses) -> Grid:
     view, cell = math.radians(senses.view_deg), math.radians(senses.cell_deg)
     fan = fan_of(bearings_of(senses))
-    return Grid(fan, senses.cells, view, cell, senses.range_m, senses.kerbs_hide)
+    return Grid(fan, senses.cells, view, 1 / cell, senses.range_m, senses.kerbs_hide)
 
 
 @inline
@@ -51,12 +51,13 @@ def look(
 ) -> None:
     """Fills a row of `ranges` for each channel, with inf for nothing, and the car in each cell."""
     car = cars[i]
+    cars_row, waypoint_row, kerb_row = ranges[CAR], ranges[WAYPOINT], ranges[KERB]
     for cell in range(grid.cells):
-        ranges[CAR, cell] = ranges[WAYPOINT, cell] = ranges[KERB, cell] = math.inf
+        cars_row[cell] = waypoint_row[cell] = kerb_row[cell] = math.inf
         owners[cell] = -1
     first, last = kerbs_around(roads, car, True)
     for index in range(first, last):
-        _see_kerb(grid, car, roads.kerbs, roads.kerbs_near[index], ranges)
+        _see_kerb(grid, car, roads.kerbs, roads.kerbs_near[index], kerb_row)
 
     x, y = to_body(car, *on_route(roads, car, car.to_waypoint))
     distance = math.sqrt(x * x + y * y)
@@ -69,14 +70,13 @@ def look(
     for index in range(near.first[i], near.first[i + 1]):
         _see_car(grid, body, car, cars[near.others[index]], near.others[index], ranges, owners)
 
-    for cell in range(grid.cells):
-        wall = ranges[KERB, cell] if grid.kerbs_hide else math.inf
-        screen = min(ranges[CAR, cell], wall)
-        for channel in range(3):
-            if ranges[channel, cell] > screen:
-                ranges[channel, cell] = math.inf
-        if ranges[CAR, cell] == math.inf:
-            owners[cell] = -1
+    for cell in range(grid.cells):  # without branches, which would be hard to predict
+        seen, waypoint, kerb = cars_row[cell], waypoint_row[cell], kerb_row[cell]
+        wall = kerb if grid.kerbs_hide else math.inf
+        cars_row[cell] = seen if seen <= wall else math.inf
+        owners[cell] = owners[cell] if seen <= wall else -1
+        waypoint_row[cell] = waypoint if (waypoint <= seen) & (waypoint <= wall) else math.inf
+        kerb_row[cell] = kerb if (kerb <= seen) & (kerb <= grid.reach) else math.inf
 
 
 @inline
@@ -89,47 +89,42 @@ def _rough_bearing(x: float, y: float) -> float:
 
 
 @inline
-def _see_kerb(grid: Grid, car: Any, kerbs: Floats, kerb: int, ranges: Floats) -> None:
+def _see_kerb(grid: Grid, car: Any, kerbs: Floats, kerb: int, row: Floats) -> None:
     x1, y1 = to_body(car, kerbs[kerb, 0], kerbs[kerb, 1])
     x2, y2 = to_body(car, kerbs[kerb, 2], kerbs[kerb, 3])
+    if (x1 + x2) ** 2 + (y1 + y2) ** 2 > (2 * grid.reach + abs(x2 - x1) + abs(y2 - y1)) ** 2:
+        return
     one, other = _rough_bearing(x1, y1), _rough_bearing(x2, y2)
     if x1 * y2 < y1 * x2:
         one, other = other, one
     if other < one - 2 * _ROUGH_RAD:  # it passes behind the car
         other += math.tau
-    first = math.floor((one - _ROUGH_RAD + grid.half_view) / grid.cell)
-    last = math.floor((other + _ROUGH_RAD + grid.half_view) / grid.cell)
-    around = math.tau / grid.cell
-    for cell in range(max(first, 0), min(last + 1, grid.cells)):
-        _meet_kerb(grid, cell, x1, y1, x2, y2, ranges)
-    for cell in range(min(math.floor(last + 2 - around), grid.cells)):
-        _meet_kerb(grid, cell, x1, y1, x2, y2, ranges)
-
-
-@inline
-def _meet_kerb(
-    grid: Grid, cell: int, x1: float, y1: float, x2: float, y2: float, ranges: Floats
-) -> None:
-    distance = distance_to_segment(grid.fan[0, cell], grid.fan[1, cell], x1, y1, x2, y2)
-    distance = distance if distance <= grid.reach else math.inf
-    ranges[KERB, cell] = min(ranges[KERB, cell], distance)
+    for turn in range(1 + (other + _ROUGH_RAD > math.pi)):
+        shift = grid.half_view - turn * math.tau
+        first = max(int((one - _ROUGH_RAD + shift) * grid.per_rad + 0.5), 0)
+        last = min(int((other + _ROUGH_RAD + shift) * grid.per_rad + 0.5), grid.cells)
+        for cell in range(first, last):
+            distance = distance_to_segment(grid.fan[0, cell], grid.fan[1, cell], x1, y1, x2, y2)
+            row[cell] = min(row[cell], distance)
 
 
 @inline
 def _steps_across(grid: Grid, x: float, y: float, radius: float) -> tuple[int, int]:
     """The cells that a disc may cover, numbered on past the ends of the view."""
     distance = math.sqrt(x * x + y * y)
-    half = math.asin(radius / distance) if distance > radius else math.pi
-    middle = math.atan2(y, x) + grid.half_view
-    return math.floor((middle - half) / grid.cell), math.floor((middle + half) / grid.cell) + 1
+    half = radius / math.sqrt(distance**2 - radius**2) if distance > 1.1 * radius else math.pi
+    middle, half = _rough_bearing(x, y) + grid.half_view, half + _ROUGH_RAD
+    return math.floor((middle - half) * grid.per_rad), math.floor(
+        (middle + half) * grid.per_rad
+    ) + 1
 
 
 @inline
 def _cell_at(grid: Grid, step: int) -> int:
     """-1 outside the view."""
     if not 0 <= step < grid.cells:
-        step = math.floor(((step + 0.5) * grid.cell) % math.tau / grid.cell)
-    return step if step < grid.cells else -1
+        step = int(step + 0.5 - math.copysign(math.tau * grid.per_rad, step))
+    return step if 0 <= step < grid.cells else -1
 
 
 @inline

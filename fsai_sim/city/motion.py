@@ -19,7 +19,7 @@ from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.fleet import Plant, advance
 from fsai_sim.vehicle.outline import Outline, touches_segment
 
-_CHECK_TICKS = 2
+CHECK_TICKS = 4  # between looks for contact
 
 
 class Hull(NamedTuple):
@@ -33,7 +33,7 @@ def roll(roads: Roads, hull: Hull, plant: Plant, cars: Cars, near: Neighbours, t
     """A car's `fate` keeps the first thing that befalls it."""
     for tick in range(1, ticks + 1):
         advance(plant)
-        if tick % _CHECK_TICKS and tick < ticks:
+        if tick % CHECK_TICKS and tick < ticks:
             continue
         for i in range(len(cars)):
             follow_plant(cars[i], plant.state, i, hull.centre)

@@ -9,6 +9,7 @@ import numpy as np
 from fsai_sim.city.config import City
 from fsai_sim.city.folder import CARS_HEADER, TRIPS_HEADER, CityFolder, CityResult
 from fsai_sim.city.lights import LightsDriver
+from fsai_sim.city.motion import CHECK_TICKS
 from fsai_sim.city.tally import COUNTED_AS, Tally
 from fsai_sim.city.world import Town, World
 from fsai_sim.clock import to_seconds, to_ticks
@@ -17,8 +18,6 @@ from fsai_sim.geometry import Floats
 from fsai_sim.settings import FORMAT, to_tree
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.command import Command
-
-_FRAME_TICKS = 4  # even, so that contacts are checked at the same ticks as in a whole step
 
 
 class CityRun:
@@ -51,7 +50,7 @@ class CityRun:
             self._decide()
         if self.command is not None:
             world.plant.commands[:, 0] = self.command
-        ticks = min(_FRAME_TICKS, world.ticks - self.tick % world.ticks)
+        ticks = min(CHECK_TICKS, world.ticks - self.tick % world.ticks)
         world.roll(ticks)
         self.tick += ticks
         if self.tick % world.ticks == 0:
@@ -65,7 +64,7 @@ class CityRun:
     def close(self) -> CityResult:
         config, tally, sim_s = self._city.config, self.tally, to_seconds(self.tick)
         result = CityResult(
-            **tally.counts,  # type: ignore[arg-type]
+            **tally.counts,
             met_at_junction=tally.met,
             mean_delay_s=round(tally.delay_s, 3),
             trips_per_hour=round(3600 * tally.counts["trips"] / (sim_s or 1.0), 1),

@@ -78,7 +78,9 @@ class World:
         self._dice = new_dice(seed, count)
         self.features = np.zeros((count, self.settings.sensor.features), np.float32)
         tables = np.zeros((count, len(TRIP_FIELDS))), np.zeros((count, len(EPISODE_FIELDS)))
-        self.verdict = Verdict(np.zeros(count), *np.zeros((2, count), bool), *tables)
+        self.verdict = Verdict(
+            np.zeros(count), np.zeros(count, bool), np.zeros(count, bool), *tables
+        )
         self._look_around()
         self._compile()
         for town, (layout, cars) in enumerate(self._towns):

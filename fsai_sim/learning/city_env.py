@@ -23,7 +23,7 @@ from fsai_sim.settings import validate
 _MAX_FEATURE = 1000.0
 
 
-def _spaces(settings: WorldSettings) -> tuple[Box, Tuple]:
+def _spaces(settings: WorldSettings) -> tuple[Box, Any]:
     seen = Box(-_MAX_FEATURE, _MAX_FEATURE, (settings.sensor.features,), np.float32)
     return seen, Tuple([Box(-1, 1, (1,), np.float32), Discrete(REVERSE + 1)])
 
@@ -68,7 +68,9 @@ class CityVectorEnv(VectorEnv[Any, Any, Any]):
     def step(self, actions: Any) -> tuple[Features, Any, Any, Any, dict[str, Any]]:
         if not hasattr(self.world, "cars"):
             raise ResetNeeded("call reset() before step()")
-        rewards, terminated, truncated, trips, episodes = map(np.copy, _play(self.world, *actions))
+        rewards, terminated, truncated, trips, episodes = Verdict._make(
+            map(np.copy, _play(self.world, *actions))
+        )
         infos = {"is_success": trips[:, 0] == ARRIVED, "_is_success": trips[:, 0] != 0}
         if (ended := terminated | truncated).any():
             totals = dict(zip(EPISODE_FIELDS, episodes.T, strict=True))
@@ -99,7 +101,7 @@ class CityEnv(ParallelEnv):  # type: ignore[misc]
     def observation_space(self, agent: str) -> Box:
         return self._spaces[agent][0]
 
-    def action_space(self, agent: str) -> Tuple:
+    def action_space(self, agent: str) -> Any:
         return self._spaces[agent][1]
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Any, Any]:

@@ -32,7 +32,7 @@ _Stages = Annotated[list[_Stage], msgspec.Meta(min_length=1)]
 class CityTask:
     def __init__(self, settings: Tree, cars: int) -> None:
         given = dict(settings)
-        stages: list[list[Place]] = validate(given.pop("stages", None), _Stages, "env.stages")  # type: ignore[arg-type]
+        stages: list[list[Place]] = validate(given.pop("stages", None), _Stages, "env.stages")
         chosen = world_settings(given, "env")
         self._towns = [_towns_of(stage, cars) for stage in stages]
         self.env = CityVectorEnv(chosen, self._towns[0])

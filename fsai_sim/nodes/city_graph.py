@@ -46,7 +46,9 @@ class _Graph(Settings, frozen=True):
 def _plan(given: dict[str, str]) -> Graph:
     own = {name: given.pop(name) for name in _Graph.__struct_fields__ if name in given}
     graph = validate(own | {"speed": _MAX_SPEED} if own.get("speed") == "max" else own, _Graph)
-    texts = {name: given.pop(name) for name in ("layout", "policy") if name in given}
+    texts: dict[str, str] = {
+        name: given.pop(name) for name in ("layout", "policy") if name in given
+    }
     file, out = (Path(path).expanduser() if path else None for path in (graph.config, graph.out))
     city = load_city(file, [texts, *parse_assignments(map("=".join, given.items()))])
     space, rviz = graph.namespace, viewer("city", graph.namespace, graph.rviz)

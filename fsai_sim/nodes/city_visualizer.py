@@ -72,7 +72,7 @@ class _Fleet:
         self._own = marker(Marker.CUBE, "cars", 0, size, _OWN, at=(self._centre, 0, _HEIGHT_M / 2))
         place = {"at": (0, 0, _HEIGHT_M / 2), "header": Header(frame_id=MAP)}
         self._others = [
-            marker(Marker.CUBE, "cars", number, size, _MOVING, **place)  # type: ignore[arg-type]
+            marker(Marker.CUBE, "cars", number, size, _MOVING, **place)
             for number in range(1, count)
         ]
 

@@ -11,7 +11,8 @@ from fsai_sim.track.plot import draw_track
 def draw_line(track: Track, line: Line) -> Figure:
     figure = draw_track(track)
     axes = figure.axes[0]
-    dots = axes.scatter(*line.route.points.T, c=line.speeds, s=7, cmap="turbo", zorder=3)
+    x, y = line.route.points.T
+    dots = axes.scatter(x, y, c=line.speeds, s=7, cmap="turbo", zorder=3)
     figure.colorbar(dots, label="speed (m/s)", shrink=0.7)
     return figure
 

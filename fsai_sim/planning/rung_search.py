@@ -70,7 +70,7 @@ def search_rungs(
                         gap = _advance(rung, rungs[node], side, x, y, real)
                         scores[node], parents[node] = score, parent
                         lengths[node] = lengths[parent] + gap / 2
-        leader = level + np.argmax(scores[level : level + _BEAM])
+        leader = level + int(np.argmax(scores[level : level + _BEAM]))
         if scores[leader] == -math.inf:
             break
         best = leader if scores[leader] > scores[best] else best

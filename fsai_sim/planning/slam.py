@@ -31,7 +31,7 @@ class Filter(NamedTuple):
     state: Floats
     covariance: Floats
     tally: Floats
-    count: Indices  # one element: how many cones it holds
+    held: Indices  # one element: how many cones
 
 
 class Model(NamedTuple):
@@ -57,7 +57,7 @@ def predict(
     state[X] += state[SCALE] * dx
     state[Y] += state[SCALE] * dy
     state[YAW] += turn - state[BIAS] * dt
-    size = CAR_STATES + (0 if frozen else 2 * belief.count[0])
+    size = CAR_STATES + (0 if frozen else 2 * belief.held[0])
     for i in range(size):
         covariance[X, i] += dx * covariance[SCALE, i] - dy * covariance[YAW, i]
         covariance[Y, i] += dy * covariance[SCALE, i] + dx * covariance[YAW, i]
@@ -89,7 +89,7 @@ def correct(
     seen = np.zeros(len(belief.tally), np.bool_)
     for i in range(len(positions)):
         cone = cones[i] if distances[i] < _SAME_CONE else -1
-        if distances[i] > _NEW_CONE and not frozen and belief.count[0] < len(belief.tally):
+        if distances[i] > _NEW_CONE and not frozen and belief.held[0] < len(belief.tally):
             cone = _add(belief, positions[i, 0], positions[i, 1], noises[i])
         if cone >= 0:
             near = math.hypot(positions[i, 0], positions[i, 1]) < model.colour_reach - 1.0
@@ -157,7 +157,7 @@ def _associate(
     """Each detection's likeliest cone, and its squared Mahalanobis distance from it."""
     cones, distances = np.full(len(offsets), -1), np.full(len(offsets), math.inf)
     for i in range(len(offsets)):
-        for cone in range(belief.count[0]):
+        for cone in range(belief.held[0]):
             dx = _surprise(belief.state, cone, 0, offsets[i, 0])
             dy = _surprise(belief.state, cone, 1, offsets[i, 1])
             if dx * dx + dy * dy < _SEARCH_M**2:
@@ -180,7 +180,7 @@ def _associate(
 def _update(
     belief: Filter, frozen: bool, matched: Indices, cones: Indices, offsets: Floats, noises: Floats
 ) -> None:
-    size, rows = CAR_STATES + (0 if frozen else 2 * belief.count[0]), 2 * len(matched)
+    size, rows = CAR_STATES + (0 if frozen else 2 * belief.held[0]), 2 * len(matched)
     links, spread = np.empty((rows, size + 1)), np.empty((rows, rows))
     for row in range(rows):
         i, axis = matched[row // 2], row % 2
@@ -214,7 +214,7 @@ def _subtract(target: Floats, source: Floats, factor: float, count: int) -> None
 
 @kernel
 def _add(belief: Filter, forward: float, left: float, noise: Floats) -> int:
-    state, covariance, cone = belief.state, belief.covariance, int(belief.count[0])
+    state, covariance, cone = belief.state, belief.covariance, int(belief.held[0])
     at, cos, sin = CAR_STATES + 2 * cone, math.cos(state[YAW]), math.sin(state[YAW])
     state[at] = state[X] + cos * forward - sin * left
     state[at + 1] = state[Y] + sin * forward + cos * left
@@ -227,7 +227,7 @@ def _add(belief: Filter, forward: float, left: float, noise: Floats) -> int:
         for column in range(2):
             covariance[at + row, at + column] += noise[row + column]
     belief.tally[cone] = 0.0
-    belief.count[0] += 1
+    belief.held[0] += 1
     return cone
 
 
@@ -236,8 +236,8 @@ def _prune(belief: Filter, model: Model, seen: NDArray[np.bool_]) -> None:
     """Drop what should be in view and is not, and what is far away once the map is full."""
     state, covariance, tally = belief.state, belief.covariance, belief.tally
     cos, sin = math.cos(state[YAW]), math.sin(state[YAW])
-    keep_m = 2 * model.reach if belief.count[0] == len(tally) else math.inf
-    for cone in range(belief.count[0] - 1, -1, -1):
+    keep_m = 2 * model.reach if belief.held[0] == len(tally) else math.inf
+    for cone in range(belief.held[0] - 1, -1, -1):
         at = CAR_STATES + 2 * cone
         dx, dy = state[at] - state[X], state[at + 1] - state[Y]
         forward, left = cos * dx + sin * dy, cos * dy - sin * dx
@@ -251,8 +251,8 @@ def _prune(belief: Filter, model: Model, seen: NDArray[np.bool_]) -> None:
             tally[cone, TRUST] -= _TRUST_LOST
         far = math.hypot(forward - model.reach / 2, left) > min(keep_m, model.keep_m)
         if tally[cone, TRUST] < -_TRUST_LOST or far:
-            belief.count[0] -= 1
-            last = CAR_STATES + 2 * belief.count[0]
+            belief.held[0] -= 1
+            last = CAR_STATES + 2 * belief.held[0]
             for axis in range(2):
                 state[at + axis] = state[last + axis]
                 for i in range(last + 2):
@@ -263,7 +263,7 @@ def _prune(belief: Filter, model: Model, seen: NDArray[np.bool_]) -> None:
                     covariance[i, last + 1],
                 )
             for column in range(tally.shape[1]):
-                tally[cone, column] = tally[belief.count[0], column]
+                tally[cone, column] = tally[belief.held[0], column]
 
 
 @kernel
@@ -271,7 +271,7 @@ def trusted_cones(
     belief: Filter, sightings: int
 ) -> tuple[Floats, NDArray[np.uint8], NDArray[np.bool_]]:
     """Positions, colours, and whether each was near enough for its colour to show."""
-    count, kept = belief.count[0], 0
+    count, kept = belief.held[0], 0
     positions, colours = np.empty((count, 2)), np.empty(count, np.uint8)
     inspected = np.empty(count, np.bool_)
     for cone in range(count):

@@ -90,8 +90,8 @@ def settle_controller(config: RunConfig) -> RunConfig:
     if config.controller == NO_CONTROLLER:
         return config
     if config.controller in MANUAL:
-        tuning = validate(config.tuning, MANUAL[config.controller], "tuning")
-        return replace(config, tuning=to_tree(tuning))
+        manual = validate(config.tuning, MANUAL[config.controller], "tuning")
+        return replace(config, tuning=to_tree(manual))
     controller = find_controller(config.controller)
     maps = supported_maps(controller)
     if config.map not in (None, *maps):

@@ -63,7 +63,8 @@ def _from_folder(folder: CityFolder) -> str:
 
 
 def _from_bag(bag: Bag) -> str:
-    city, times, poses, last = None, [], [], None
+    city, poses, last = None, [], None
+    times: list[float] = []
     for topic, _, message in bag.messages(("city/config", "city/cars")):
         if topic == "city/config":
             city = city or described_city(message.data)
