@@ -23,6 +23,7 @@ from fsai_sim.learning.race_settings import RaceEnvSettings, race_env_settings
 from fsai_sim.learning.rendering import draw_race
 from fsai_sim.sensors.rays import fan_of
 from fsai_sim.startup import core_count
+from fsai_sim.track.cones import CONE_RADIUS_M
 from fsai_sim.vehicle.fleet import plant_of
 from fsai_sim.vehicle.outline import outline_of
 
@@ -198,6 +199,7 @@ def _task_of(settings: RaceEnvSettings) -> Task:
         start_anywhere=varied.start_anywhere,
         crash_cost=costs.crash,
         touching_cost=costs.touching_per_m,
+        touching_within=CONE_RADIUS_M + costs.clearance_m,
         steering_cost=costs.steering,
         pedal_cost=costs.pedal_change,
     )

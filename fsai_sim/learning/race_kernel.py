@@ -12,7 +12,6 @@ from fsai_sim.geometry import Floats
 from fsai_sim.jit import inline, kernel
 from fsai_sim.learning.courses import Courses
 from fsai_sim.sensors.rays import RAY_SCRATCH, cast_rays
-from fsai_sim.track.cones import CONE_RADIUS_M
 from fsai_sim.track.lane import SPACING_M
 from fsai_sim.track.locate import locate
 from fsai_sim.vehicle import rows
@@ -56,6 +55,7 @@ class Task(NamedTuple):
     start_anywhere: bool
     crash_cost: float
     touching_cost: float
+    touching_within: float
     steering_cost: float
     pedal_cost: float
 
@@ -150,10 +150,8 @@ def _judge(task: Task, courses: Courses, state: Floats, car: Any, i: int, out: O
     if car.progress > car.milestone + 1.0:
         car.milestone, car.stalled_s = car.progress, 0.0
 
-    body = task.outline
-    padded = Outline(
-        body.nose + CONE_RADIUS_M, body.tail + CONE_RADIUS_M, body.half_width + CONE_RADIUS_M
-    )
+    body, pad = task.outline, task.touching_within
+    padded = Outline(body.nose + pad, body.tail + pad, body.half_width + pad)
     # Once an edge cuts the line between the axles, the rays no longer look along the lane.
     spine = Outline(task.wheelbase, 0.0, _SPINE_HALF_WIDTH_M)
     touching = off = False

@@ -1,5 +1,6 @@
 """A training run: rounds of PPO, a curriculum, evaluations, curves and checkpoints."""
 
+import math
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable
@@ -16,7 +17,7 @@ from fsai_sim.learning.race_task import RaceTask
 from fsai_sim.learning.task import Task
 from fsai_sim.learning.training_folder import Standing, TrainingFolder
 from fsai_sim.learning.training_settings import TrainingSettings
-from fsai_sim.settings import to_tree
+from fsai_sim.settings import read_tree, to_tree
 from fsai_sim.startup import core_count
 
 _WINDOW = 1000  # episodes, for the curves and the curriculum
@@ -37,6 +38,8 @@ class Training:
         self._task = make_task(settings)
         self.ppo = Ppo(self._task.env, settings.ppo, settings.seed)
         self.standing = folder.restore(self.ppo) if resume else Standing()
+        if resume and read_tree(folder.config).get("env") != to_tree(settings)["env"]:
+            self.standing.best_score = -math.inf  # scores in another environment do not compare
         folder.begin(settings, fresh=not resume)
         self._recent: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_WINDOW))
         self._enter_stage(self.standing.stage)

@@ -21,7 +21,7 @@ from fsai_sim.vehicle.command import Command, braking_to_stop
 
 _STALE_S = 0.2  # for so long after its last solve, the old plan serves
 _FALLBACK_MPS, _PURSUIT_M, _PURSUIT_S = 3.0, 2.2, 0.3
-_STOPPING_SHARE, _STOP_WITHIN_M, _HALTING_MPS = 0.8, 24.0, 2.5
+_STOPPING_SHARE, _HALTING_MPS = 0.6, 2.5
 _OVERRUN_S = 0.3  # after its own count of the last lap, in case the line is a little further
 _RACING_LOOSENESS_M, _EXPLORING_LOOSENESS_M = 0.2, 0.5
 
@@ -85,14 +85,11 @@ class MpcController:
         return self._briefing.laps - (laps.laps_done if laps else 0)
 
     def _aim(self, speed: float, stopping: bool) -> Aim:
-        navigator, grip, laps = self.navigator, self._grip.share, self.navigator.laps
+        navigator, grip = self.navigator, self._grip.share
         braking = min(grip * self._vehicle.grip_mps2, self._vehicle.brakes.deceleration_mps2)
         top, slowing = self._tuning.max_speed_mps, 0.0
         if stopping:
-            top, slowing = speed, braking
-        elif laps and self._laps_left <= 1 and self._briefing.mission != "acceleration":
-            room = _STOP_WITHIN_M + math.dist(self._pose[:2], laps.line[:2])
-            top = min(top, math.sqrt(2 * _STOPPING_SHARE * braking * room))
+            top, slowing = max(speed - 0.3, 0.0), _STOPPING_SHARE * braking
         looseness = _RACING_LOOSENESS_M if navigator.racing else _EXPLORING_LOOSENESS_M
         limits = float(top), slowing, navigator.clearance_m, looseness
         return Aim(navigator.station, grip, math.sqrt(grip), *limits, self._push)

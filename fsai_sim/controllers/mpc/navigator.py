@@ -25,6 +25,7 @@ _CHORD_M = 5.0
 _CREEP_MPS, _BLIND_M = 2.0, 12.0  # past the last cones in sight
 _EXPLORING_CLEARANCE_M = 0.15  # more, while the cones' places are rough
 _LINE_CLEARANCE_M = 0.04  # more than the controller's, so that it is not always at its limit
+_STOP_WITHIN_M = 23.0  # for the rear axle; the rules give the nose 30
 _LEARNT_SKIDPAD_M = 150.0  # along its lane: both circles have been seen
 
 
@@ -45,6 +46,8 @@ class Navigator:
         self._clearance_m = tuning.clearance_m + (0 if self._track else tuning.map_error_m)
         self._skidpad = briefing.mission == "skidpad"
         self._planning: Planning | None = None
+        self._laps = briefing.laps
+        self._finishing: Line | None = None
         self.laps: LapCounter | None = None
         self.racing, self.station = False, 0.0
         self.scout: Scout | None = None
@@ -74,7 +77,24 @@ class Navigator:
             self.laps = self._take_over(pose)
         self.laps.update(pose)
         self.station = station_on(self.line.route, pose.x, pose.y, self.station)
+        if self.laps.crossings >= self._laps and self.line is not self._finishing:
+            self._prepare_to_stop(self.laps.line)
         return motion
+
+    def _prepare_to_stop(self, finish_line: Pose) -> None:
+        """On the last lap, once past the place: speeds from which it can stop in time."""
+        line, route = self.line, self.line.route
+        if not route.closed:
+            return
+        count, room = len(route.points), round(_STOP_WITHIN_M / route.spacing)
+        finish_at = int(np.argmin(np.hypot(*(route.points - finish_line[:2]).T)))
+        if room + 10 < (self.station / route.spacing - finish_at) % count < count - 10:
+            caps = np.full(count, math.inf)
+            caps[(finish_at + room) % count] = 0.0
+            limits = speed_profile(self._car, line.curvatures, route.spacing, True, caps, False)
+            near = (finish_at + room - np.arange(count)) % count < 2 * room
+            speeds = np.where(near, np.minimum(line.speeds, limits), line.speeds)
+            self.line = self._finishing = line._replace(speeds=speeds)
 
     def _take_over(self, pose: Pose) -> LapCounter:
         laps = LapCounter(pose, self._car.body.nose)
