@@ -1,6 +1,13 @@
 """Drivers, and what a team needs to write its own."""
 
-from fsai_sim.controllers.protocol import Briefing, Controller, Explanation, Observation, Plan
+from fsai_sim.controllers.protocol import (
+    Briefing,
+    Controller,
+    Explanation,
+    Observation,
+    Plan,
+    Survey,
+)
 from fsai_sim.vehicle.command import Command, command_for_acceleration
 
 __all__ = [
@@ -10,5 +17,6 @@ __all__ = [
     "Explanation",
     "Observation",
     "Plan",
+    "Survey",
     "command_for_acceleration",
 ]
