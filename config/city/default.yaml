@@ -14,6 +14,7 @@ rewards:
   off_centre: -0.04
   steering_change: -0.05
   cornering: -0.002
+  standing: -0.005
   reversing: -0.05
 endings: {with_trip: true, min_return: -10000, max_steps: 1000000000}
 trips: {junctions: 2, patience_s: 30, slowest_mps: 2}

@@ -13,6 +13,7 @@ rewards:
   off_centre: 0
   steering_change: 0
   cornering: 0
+  standing: 0
   reversing: 0
 endings: {with_trip: false, min_return: -100, max_steps: 5000}
 trips: {patience_s: 1000000}

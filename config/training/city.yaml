@@ -1,7 +1,7 @@
 # `fsai train city`. docs/learning.md and docs/city.md explain each key.
 format: 1
 task: city
-steps: 2.0e+7
+steps: 1.6e+7
 cars: 1024
 advance_at: 0.7
 ppo:

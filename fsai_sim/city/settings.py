@@ -51,6 +51,7 @@ class Rewards(Settings, frozen=True):
     off_centre: _Reward  # times the square of the distance from the path
     steering_change: _Reward  # times its square
     cornering: _Reward  # times the square of the lateral acceleration
+    standing: _Reward  # times the seconds at rest so far
     reversing: _Reward  # a metre
 
 

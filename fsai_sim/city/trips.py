@@ -40,6 +40,7 @@ class Scoring(NamedTuple):
     off_centre: float
     steering_change: float
     cornering: float
+    standing: float
     reversing: float
     with_trip: bool
     min_return: float
@@ -139,7 +140,7 @@ def _fate_on_route(roads: Roads, rules: Scoring, car: Any) -> int:
 def _reward(hull: Hull, rules: Scoring, car: Any, gain: float) -> float:
     reward = rules.step + rules.off_centre * car.offset**2 + rules.reversing * max(-gain, 0.0)
     reward += rules.progress * gain + rules.steering_change * car.swerve**2
-    reward += rules.cornering * (car.speed * car.yaw_rate) ** 2
+    reward += rules.cornering * (car.speed * car.yaw_rate) ** 2 + rules.standing * car.still_s
     car.to_waypoint -= gain
     while car.to_waypoint < _REACHED_M:
         car.to_waypoint += WAYPOINT_M
