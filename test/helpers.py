@@ -17,6 +17,7 @@ from fsai_sim.settings import nest
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared" / "tracks"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/tracks is absent")
+HUNDRED_SEEDS = range(10), pytest.param(range(10, 100), marks=pytest.mark.slow)
 
 
 def shared_files():

@@ -23,7 +23,7 @@ from fsai_sim.settings import parse_assignments
         ({"mission": "autocross", "track": "skidpad"}, "cannot run on skidpad"),
         ({"laps": "0"}, "laps: Expected `int` >= 1"),
         ({"laps": "3", "track": "acceleration"}, "not a closed lap"),
-        ({"map": "perceived"}, "map=known only"),
+        ({"map": "known", "controller": "fuzzy"}, "map=perceived only"),
         ({"seed": "-1"}, "seed:"),
         ({"speed": "0"}, "speed:"),
         ({"speed": "max", "controller": "none"}, "max needs lockstep"),

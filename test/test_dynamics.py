@@ -19,7 +19,7 @@ from fsai_sim.vehicle.parameters import GRAVITY, load_vehicle
 from fsai_sim.vehicle.trigonometry import cos_and_sin
 from fsai_sim.vehicle.tyres import curve_of, magic_formula, share_of_peak
 
-PRESETS = preset_names("vehicles")
+PRESETS = [name for name in preset_names("vehicles") if name != "city_car"]  # at racing speeds
 LOSSLESS = {"drag_kg_per_m": 0, "rolling_resistance": 0}
 
 

@@ -12,6 +12,7 @@ from fsai_sim.geometry import Pose
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
 from helpers import (
+    HUNDRED_SEEDS,
     ROOT,
     fsai,
     is_clean,
@@ -80,9 +81,9 @@ def test_it_is_given_no_map_and_no_skidpad():
     assert is_clean(result_of(controller="fuzzy", track="acceleration"))
 
 
-@pytest.mark.parametrize("first", range(0, 100, 25))
-def test_a_hundred_generated_tracks(first):
-    results = [result_of(controller="fuzzy", seed=seed) for seed in range(first, first + 25)]
+@pytest.mark.parametrize("seeds", HUNDRED_SEEDS, ids=str)
+def test_a_hundred_generated_tracks(seeds):
+    results = [result_of(controller="fuzzy", seed=seed) for seed in seeds]
     assert {result.status for result in results} == {"finished"}
 
 

@@ -1,12 +1,24 @@
 import numpy as np
 import pytest
 
-from helpers import SHARED, is_clean, needs_shared, reference_results, result_of, shared_files
+from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.race.runner import run_race
+from helpers import (
+    HUNDRED_SEEDS,
+    SHARED,
+    is_clean,
+    needs_shared,
+    race_of,
+    read_telemetry,
+    reference_results,
+    result_of,
+    shared_files,
+)
 
 
-@pytest.mark.parametrize("first", range(0, 100, 25))
-def test_a_hundred_generated_tracks_without_a_cone(first):
-    assert [seed for seed in range(first, first + 25) if not is_clean(result_of(seed=seed))] == []
+@pytest.mark.parametrize("seeds", HUNDRED_SEEDS, ids=str)
+def test_a_hundred_generated_tracks_without_a_cone(seeds):
+    assert [seed for seed in seeds if not is_clean(result_of(seed=seed))] == []
 
 
 @needs_shared
@@ -32,6 +44,13 @@ def test_the_timed_events(event, limit_s, best_s):
         assert best_s < result.total_s < limit_s
     if event == "skidpad":
         assert result.total_s == pytest.approx(np.mean(result.lap_times_s[1::2]), abs=1e-3)
+
+
+@pytest.mark.parametrize("speed", [3, 5, 7])
+def test_the_steering_is_calm_at_a_steady_speed(tmp_path, oval, speed):
+    race = race_of(track=oval, map="known", tuning__max_speed_mps=speed)
+    run_race(race, RunFolder.create(race, tmp_path / "run"))
+    assert np.median(np.abs(np.diff(read_telemetry(tmp_path / "run")["steer"][::2]))) < 0.002
 
 
 def test_trackdrive_is_ten_laps():

@@ -16,24 +16,18 @@ from fsai_sim.race.world import World
 from fsai_sim.track.sources import load_track
 from helpers import (
     SHARED,
-    eufs_file,
     is_clean,
     needs_shared,
     race_of,
     reference_laps,
     reference_results,
     result_of,
-    stadium,
 )
 
 TRACKDRIVE = {"controller": "mpc", "mission": "trackdrive"}
 
 
-@pytest.fixture
-def oval(tmp_path):
-    return eufs_file(tmp_path / "oval.csv", *stadium())
-
-
+@pytest.mark.slow
 @needs_shared
 def test_the_reference_circuits_on_the_known_map():
     results, ratios = reference_results(**TRACKDRIVE, laps=2, map="known")

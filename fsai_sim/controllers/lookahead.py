@@ -18,6 +18,7 @@ from fsai_sim.vehicle.command import Command, command_for_acceleration
 
 _MIN_SPEED_MPS = 1.0  # keeps the time to react finite at rest
 _MIN_GRIP_LEFT = 0.25
+_DAMPED_MPS = 10.0  # slower, the yaw follows the late steering at once, and damping would shake it
 _CREEP_MPS, _BLIND_M = 2.5, 12.0  # past the last cones in sight
 _UNSEEN_CORNER_M = 15.0  # the radius assumed for what lies beyond the horizon
 
@@ -93,9 +94,8 @@ class LookaheadController:
         # More lock than the tyres can use only leaves the rack too far to come back.
         usable = vehicle.grip_mps2 / max(speed, _MIN_SPEED_MPS) ** 2
         curvature = min(max(curvature, -usable), usable)
-        curvature += (
-            tuning.yaw_damping * (speed * curvature - yaw_rate) / max(speed, _MIN_SPEED_MPS)
-        )
+        damping = tuning.yaw_damping * min(speed / _DAMPED_MPS, 1.0) ** 2
+        curvature += damping * (speed * curvature - yaw_rate) / max(speed, _MIN_SPEED_MPS)
         steer = math.atan(vehicle.wheelbase_m * curvature)
 
         if observation.chequered_flag:

@@ -114,7 +114,7 @@ def _terms(
     speed = math.sqrt(local[4] + local[5])
     forward, lateral = (
         (local[5] - local[4]) / length,
-        local[4] * curvature + local[5] * next_curvature,
+        2 * local[4] * curvature,
     )
     swing = (next_curvature - curvature) / length * speed
     steering = swing * car.wheelbase / (1 + (car.wheelbase * curvature) ** 2) / car.steer_rate

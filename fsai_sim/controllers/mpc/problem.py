@@ -39,6 +39,7 @@ _RATE_STEP, _PUSH_STEP = 1 / 0.8, 1 / 3.0  # from the guess, near which the slop
 _GAP, _SLIP, _LAST_STAGE = 1 / 0.015, 1 / 0.006, 2.0
 _FRONT_SLIP, _REAR_SLIP = 2.3, 1.9  # over the tyres' stiffness
 _NEAR_M, _SLIPPING_MPS = 0.7, 2.5
+_FAR_TOO_SLOW_MPS = 0.7  # a larger shortfall would have it weave in search of speed
 
 
 class Aim(NamedTuple):
@@ -92,10 +93,11 @@ def build_programme(
         _mix(effect, off, (X, Y, X), (-sin, cos, 0.0), weight / aim.looseness, errors[error])
         course = (z[YAW] + z[VY] / vx - heading + math.pi) % math.tau - math.pi
         _mix(effect, course, (YAW, VY, X), (1.0, 1 / vx, 0.0), weight * _COURSE, errors[error + 1])
-        fall = min(sample(line, aim, station + 1.0)[4] - speed, 0.0)
+        fall = min(sample(line, aim, station + 1.0)[4] - speed, 0.0) * (z[VX] > speed - 1.0)
         hurry = weight * (_TOO_FAST if z[VX] > speed else _SPEED)
         slopes = 1.0, -fall * cos, -fall * sin
-        _mix(effect, z[VX] - speed, (VX, X, Y), slopes, hurry, errors[error + 2])
+        excess = max(z[VX] - speed, -_FAR_TOO_SLOW_MPS)
+        _mix(effect, excess, (VX, X, Y), slopes, hurry, errors[error + 2])
         if k == stages:
             turning, slopes = z[YAW_RATE] - vx * curvature, (1.0, -curvature, 0.0)
             _mix(effect, turning, (YAW_RATE, VX, X), slopes, _YAW_RATE, errors[error + 3])
