@@ -13,7 +13,7 @@ _Clearance = Annotated[float, within(0, 1)]
 
 class MpcTuning(Settings, frozen=True):
     assumed_grip: Annotated[float, within(0.05, 3)] | None = None  # None: the car's tyre.D
-    grip_share: _Share = 0.95
+    grip_share: _Share = 0.96
     exploring_share: _Share = 0.72
     clearance_m: _Clearance = 0.1
     map_error_m: _Clearance = 0.07  # more clearance, on a map of its own
