@@ -87,6 +87,7 @@ def test_a_bag_that_is_cut_short_is_read_with_a_warning(race, tmp_path, share):
     assert run.telemetry["t"][-1] == pytest.approx(share * race.result.sim_s, rel=0.25)
 
 
+@pytest.mark.slow
 @needs_chromium
 def test_a_missing_topic_drops_its_panel_and_says_so(race, tmp_path):
     rewritten(race, tmp_path / "bag", StoragePlugin.MCAP, without=("vehicle/state", "race/status"))
@@ -105,6 +106,7 @@ def test_the_controller_that_drove_differs_by_zero_and_another_says_where(race, 
     assert (tmp_path / "both.csv").read_text().count("\n") > 500
 
 
+@pytest.mark.slow
 def test_the_replay_launch_draws_the_bag(race, ros, tmp_path):
     shutil.copytree(race.folder / "bag", tmp_path / "bag")
     cars, cones, clock = map(ros.watch, (topics.VIZ_CAR, topics.VIZ_CONES, topics.CLOCK))
@@ -116,6 +118,7 @@ def test_the_replay_launch_draws_the_bag(race, ros, tmp_path):
     assert len(cones[0].markers) == 2 * sum(map(len, stadium()))
 
 
+@pytest.mark.slow
 def test_a_killed_recorder_loses_at_most_a_second(ros, oval):
     states = ros.watch(topics.STATE)
     graph = ros.launch(track=oval, record=True)
@@ -132,6 +135,7 @@ def test_a_killed_recorder_loses_at_most_a_second(ros, oval):
     assert lost_ticks() <= 100 < states[-1].tick
 
 
+@pytest.mark.slow
 def test_a_full_disk_ends_the_recording_with_an_error(ros, oval):
     states = ros.watch(topics.STATE)
     graph = ros.launch(track=oval, record=True, speed=3, laps=20)

@@ -1,6 +1,7 @@
 """The graph against the in-process loop, and the bag that it leaves."""
 
 import numpy as np
+import pytest
 import yaml
 from rosbags.highlevel import AnyReader
 from std_srvs.srv import SetBool
@@ -76,6 +77,7 @@ def test_mpc_maps_and_races_as_it_does_in_one_process(ros, oval):
     assert len(load_track(graph.folder / "map.csv").cones) == len(load_track(oval).cones)
 
 
+@pytest.mark.slow
 def test_the_shipped_policy_drives_the_graph(ros, oval):
     graph = ros.launch(track=oval, controller="policy", speed="max")
     assert graph.wait() == 0
@@ -100,6 +102,7 @@ def test_pause_step_and_a_reset_after_which_the_run_equals_a_fresh_one(ros, oval
     assert (graph.folder / "telemetry.before_reset_1.csv").stat().st_size > 10_000
 
 
+@pytest.mark.slow
 def test_two_namespaces_share_nothing(ros, oval):
     clocks = [ros.watch(topics.CLOCK, prefix) for prefix in ("red/", "green/")]
     graphs = [

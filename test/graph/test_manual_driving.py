@@ -38,6 +38,7 @@ def test_a_person_drives_a_whole_run_by_keyboard(ros, terminal):
     assert termios.tcgetattr(screen) == as_found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["q", "ctrl-c"])
 def test_steering_keys_and_leaving(ros, terminal, ending):
     keys, screen = terminal
@@ -58,6 +59,7 @@ def test_the_keyboard_needs_a_terminal(ros):
     assert (graph.wait(), graph.output.count("\n")) == (2, 1)
 
 
+@pytest.mark.slow
 def test_a_joystick_drives_and_the_car_brakes_when_it_is_unplugged(ros):
     states, publisher = (
         ros.watch(topics.STATE),

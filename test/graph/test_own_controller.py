@@ -41,6 +41,7 @@ def test_best_effort_ackermann_by_acceleration_until_it_falls_silent(ros):
     assert (graph.result.reason, graph.result.command_sources) == ("controller_silent", ["cmd"])
 
 
+@pytest.mark.slow
 def test_wild_commands_at_a_kilohertz_from_two_publishers_break_nothing(ros):
     states, rng = ros.watch(topics.STATE), np.random.default_rng(0)
     publishers = [ros.node.create_publisher(msg.DriveCommand, "command", 10) for _ in range(2)]
@@ -64,6 +65,7 @@ def test_wild_commands_at_a_kilohertz_from_two_publishers_break_nothing(ros):
     assert "2 publishers send commands" in graph.output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lockstep", [True, False])
 def test_controllers_are_switched_and_swapped_while_the_car_drives(ros, lockstep):
     states, statuses = ros.watch(topics.STATE), ros.watch(topics.VEHICLE_STATUS)
@@ -93,6 +95,7 @@ def test_controllers_are_switched_and_swapped_while_the_car_drives(ros, lockstep
     assert "slow also sends commands: it stands by" in graph.output
 
 
+@pytest.mark.slow
 def test_a_mission_by_services(ros):
     statuses, races, states = map(
         ros.watch, (topics.VEHICLE_STATUS, topics.RACE_STATUS, topics.STATE)

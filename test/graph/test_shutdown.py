@@ -47,6 +47,7 @@ def test_a_node_that_dies_is_named(ros):
     assert all_gone(nodes)
 
 
+@pytest.mark.slow
 def test_nodes_do_not_outlive_a_killed_launcher(ros):
     graph, nodes = moving_graph(ros)
     graph.popen.kill()
@@ -75,6 +76,7 @@ def test_a_killed_controller_brings_the_emergency_brake(ros, lockstep, reason):
     assert (rows["brake"][-1], rows["vx"][-1]) == (1, 0)
 
 
+@pytest.mark.slow
 def test_a_hung_controller_ends_a_lockstep_run(ros):
     graph, nodes = moving_graph(ros, controller="drivers:Hangs", graph__controller_timeout_s=3)
     assert graph.wait() == 1
