@@ -37,6 +37,7 @@ setup(
         "rich>=13,<16",
         "rosbags>=0.11,<0.12",
         "scipy>=1.11,<2",
+        "threadpoolctl>=3.1,<4",
         "zstandard>=0.22,<1",
         "typer>=0.29,<1",
         "scikit-fuzzy>=0.5,<0.6",

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from fsai_sim.controllers.policy.interface import Motion
+from fsai_sim.controllers.policy.interface import Motion, RaceInterface
+from fsai_sim.controllers.policy.model import Policy
 from fsai_sim.errors import InputError
 from fsai_sim.learning.race_env import RaceVectorEnv
 from fsai_sim.race.world import World
@@ -92,7 +93,11 @@ def test_the_reward_is_progress_and_cannot_be_farmed():
         load_track(f"{t['track']}:{10**6 + n}").length_m for t in FEW for n in range(t["count"])
     ]
     free = {"touching_per_m": 0, "steering": 0, "pedal_change": 0}
-    lap = steering_to(between_the_edges, 4)
+    shipped = Policy(None, "race", RaceInterface)
+
+    def lap(seen):
+        return shipped(seen)[0]
+
     assert np.sort(first_episodes(lap, costs=free)) == pytest.approx(np.sort(lengths), abs=1.5)
     honest = first_episodes(lap).min()
     assert honest > 150
@@ -127,6 +132,8 @@ def test_a_bad_action_is_refused(action):
 
 def test_stable_baselines3_trains_on_it(monkeypatch):
     monkeypatch.setattr(sys, "argv", ["example", "4096"])
-    model = runpy.run_path(ROOT / "examples/stable_baselines3_ppo.py", run_name="__main__")["model"]
+    model = runpy.run_path(str(ROOT / "examples/stable_baselines3_ppo.py"), run_name="__main__")[
+        "model"
+    ]
     assert model.num_timesteps == 4096
     assert model.ep_info_buffer

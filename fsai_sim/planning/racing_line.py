@@ -4,7 +4,7 @@ from collections.abc import Generator
 
 import numpy as np
 from scipy.interpolate import CubicSpline
-from scipy.linalg import solve_banded
+from scipy.linalg import solveh_banded
 from scipy.ndimage import gaussian_filter1d
 
 from fsai_sim.geometry import Floats, distances_along, lengths
@@ -38,7 +38,7 @@ def plan_line(car: Abilities, route: Route, fences: Fences, clearance_m: float) 
             energies = unknowns[1::2]
             band[0, ::2] += 1e-3 * damping
             band[0, 1::2] += 0.05 * (1 + damping) / energies**2
-            step = -_solve(band, gradient)
+            step = -solveh_banded(band, gradient, lower=True, check_finite=False)
             size = max(
                 np.abs(step[::2]).max() / _MAX_MOVE_M,
                 np.abs(step[1::2] / energies).max() / _MAX_SPEED_CHANGE,
@@ -62,13 +62,6 @@ def finish(planning: Planning) -> Line:
             next(planning)
         except StopIteration as done:
             return done.value
-
-
-def _solve(lower: Floats, values: Floats) -> Floats:
-    """By LU: the last digits of OpenBLAS's banded Cholesky depend on its count of threads."""
-    width = len(lower) - 1
-    upper = [np.roll(lower[row], row) for row in range(width, 0, -1)]
-    return solve_banded((width, width), np.vstack([*upper, lower]), values, check_finite=False)
 
 
 def _nodes_along(route: Route, clearance_m: float) -> Nodes:

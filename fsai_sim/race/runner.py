@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from typing import BinaryIO
 
 import msgspec
+from threadpoolctl import threadpool_limits
 
 from fsai_sim.race.driver import Driver, true_odometry
 from fsai_sim.race.entry import Race
@@ -24,7 +25,11 @@ def run_race(race: Race, folder: RunFolder | None = None) -> Result:
     """If it is interrupted, the folder still gets its result before the exception goes on."""
     scorer = Scorer(race, folder)
     try:
-        with folder.view.open("wb") if folder else nullcontext() as views:
+        # One thread, as in the graph: the last digits of BLAS depend on the count.
+        with (
+            threadpool_limits(1, "blas"),
+            folder.view.open("wb") if folder else nullcontext() as views,
+        ):
             _drive(race, scorer, views)
     finally:
         result = scorer.close()
