@@ -40,6 +40,9 @@ def _fences_on(track: Track) -> Fences:
 
 
 class Navigator:
+    line: Line
+    fences: Fences
+
     def __init__(self, briefing: Briefing, tuning: MpcTuning, car: Abilities) -> None:
         self._track, self._car = briefing.track, car
         self._cautious = car._replace(grip_share=tuning.exploring_share)
