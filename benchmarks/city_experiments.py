@@ -11,7 +11,7 @@ from fsai_sim.city.folder import CityResult
 from fsai_sim.city.run import run_city
 
 DENSITIES = 10, 25, 50  # cars, on three streets each way
-MAX_GREENS_S = 6, 12, 24
+MAX_GREENS_S = 12, 24, 48
 # Nobody times out in a queue, so that all of the waiting counts as delay.
 SAME_STREETS = {"town": {"size": 3, "roundabouts": 0}, "world": {"trips": {"patience_s": 1000}}}
 

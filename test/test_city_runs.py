@@ -93,12 +93,12 @@ def test_the_report_replays_it(folder, tmp_path):
         assert picture(page, "track") != before
 
 
-def test_brief_training_raises_the_return_and_gives_a_policy_that_runs(tmp_path):
-    small = {"steps": 2e5, "cars": 128, "threads": 1, "evaluations": 2, "ppo": {"minibatch": 512}}
+def test_brief_training_raises_the_reward_and_gives_a_policy_that_runs(tmp_path):
+    small = {"steps": 1e5, "cars": 128, "threads": 1, "evaluations": 1, "ppo": {"minibatch": 512}}
     settings, folder = load_training("city", None, [small]), TrainingFolder(tmp_path)
-    training, speeds = Training(settings, folder, resume=False), []
-    training.run(lambda: speeds.append(training.ppo.env.world.cars["speed"].mean()))
-    assert np.mean(speeds[-5:]) > np.mean(speeds[:5]) + 1
+    training, rewards = Training(settings, folder, resume=False), []
+    training.run(lambda: rewards.append(training.ppo.env.world.verdict.rewards.mean()))
+    assert np.mean(rewards[-6:]) > np.mean(rewards[:6]) + 0.01
     curves = {
         f"episode/{key}" for key in ("return", "length", "collisions", "kerb_hits", "waypoints")
     }

@@ -36,6 +36,7 @@ def test_a_built_wheel_races_outside_the_checkout_without_ros(tmp_path):
         "ads_dv_2026",
         "--sensors",
         "noiseless",
+        "--map=known",
     ]
     done = subprocess.run(
         command,

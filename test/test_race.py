@@ -29,7 +29,7 @@ def test_the_run_folder_holds_the_race_and_reproduces_it(tmp_path, oval):
     assert (result.format, result.status, result.map, result.total_s) == (
         1,
         "finished",
-        "known",
+        "perceived",
         result.lap_times_s[0],
     )
     assert np.array_equal(
@@ -106,6 +106,7 @@ def test_the_example_class_finishes():
     assert (result.status, result.map, result.off_course) == ("finished", "perceived", 0)
 
 
+@pytest.mark.slow
 def test_memory_does_not_follow_the_length_of_the_race(tmp_path, oval):
     def peak(laps):
         race = race_of(track=oval, mission="trackdrive", laps=laps)

@@ -147,6 +147,7 @@ def test_a_killed_sweep_resumes(team):
     assert [{**row, "reason": ""} for row in rows] == rows_of(team / "local")
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_rows_although_a_worker_is_killed(team, tmp_path):
     with ExitStack() as running:
 

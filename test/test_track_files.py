@@ -64,7 +64,7 @@ def test_eufs_rows_without_a_header(tmp_path):
     [
         ("purple,1,2,0", "line 3: unknown kind of cone 'purple'"),
         ("blue,1,,0", "line 3: no value for y"),
-        (",1,2,0", "line 3: unknown kind"),
+        (",1,2,0", "line 3: no value for tag"),
         ("blue,nan,2,0", "line 3: 'nan' is not a plain number"),
         ("blue,1e300,2,0", "line 3: 1e300 is too large"),
         ('blue,"1,234.5",2,0', "line 3: '1,234.5' is not a plain number"),

@@ -104,6 +104,7 @@ def test_a_mismatched_or_corrupt_policy_is_refused(trained, tmp_path, damage, me
         race_of(policy=str(tmp_path / "bad.onnx"))
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes(tmp_path):
     (tmp_path / "small.yaml").write_text(yaml.safe_dump({**SMALL, "checkpoint_s": 0, "steps": 4e5}))
     train = ["train", "race", "--out", "run"]

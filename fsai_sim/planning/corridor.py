@@ -26,9 +26,10 @@ _SMOOTHING_POINTS = 2.0
 class Corridor:
     """Rungs that the car has passed are kept; those ahead are found anew from each frame."""
 
-    def __init__(self, reach: float) -> None:
+    def __init__(self, reach: float, whole_track: bool = True) -> None:
+        """Without `whole_track` it forgets the lane behind, and so never finds a lap."""
         self._reach = reach + 2
-        self._passed: deque[Floats] = deque(maxlen=_MAX_RUNGS)
+        self._passed: deque[Floats] = deque(maxlen=_MAX_RUNGS if whole_track else _BEHIND_RUNGS)
         self._widths = deque([_USUAL_WIDTH_M], maxlen=9)
         self._ahead = np.zeros((0, 2, END_FIELDS))
         self.rungs = self._ahead  # a few behind the car, then those ahead
@@ -38,7 +39,7 @@ class Corridor:
     def update(self, pose: Pose, cones: Landmarks) -> None:
         passed = _count_passed(self._ahead, pose.x, pose.y)
         for before, rung in zip(self._ahead[:passed], self._ahead[1:], strict=False):
-            self._passed.append(before)
+            self._passed.append(before.copy())
             if before[:, REAL].all() and rung[:, REAL].all():
                 self._widths.append(_width_between(before, rung))
         width = statistics.median(self._widths)

@@ -25,7 +25,7 @@ class Scout:
         self._mission, self._nose_m = mission, nose_m
         self.at_event = mission in ("skidpad", "acceleration")
         self.mapper = Mapper(sensors, whole_track or self.at_event)
-        self.corridor = Corridor(sensors.cones.range_m)
+        self.corridor = Corridor(sensors.cones.range_m, whole_track)
         self._fitted_at = -_REFIT_TICKS
         self._station = RUN_UP_M
         # A first look, at nothing, compiles the kernels while the car is not waiting.

@@ -30,7 +30,9 @@ def build_track(name: str, source: ConeMap, body: Body) -> Track:
         lane, left_out = recover_lane(cones)
         warnings += left_out
         event = "acceleration" if is_acceleration(lane) else "circuit"
-        edges = lane.segments()
+        # Rays must not lose the straight where orange cones take over, at either end.
+        fenced = Lane(lane.route.left, lane.route.right, False) if event == "acceleration" else lane
+        edges = fenced.segments()
         stage = stage_acceleration if event == "acceleration" else stage_circuit
         staging = stage(source, lane, body.nose_m)
     _require_room(lane, body)

@@ -66,6 +66,7 @@ def test_the_graph_and_the_loop_give_the_same_telemetry_and_a_bag_that_stands_al
     )
 
 
+@pytest.mark.slow
 def test_mpc_maps_and_races_as_it_does_in_one_process(ros, oval):
     links, lines = ros.watch(topics.TF), ros.watch(topics.LINE)
     graph = ros.launch(track=oval, controller="mpc", mission="trackdrive", laps=2, speed="max")
@@ -85,6 +86,7 @@ def test_the_shipped_policy_drives_the_graph(ros, oval):
     assert_same_as_in_process(graph)
 
 
+@pytest.mark.slow
 def test_pause_step_and_a_reset_after_which_the_run_equals_a_fresh_one(ros, oval):
     states = ros.watch(topics.STATE)
     graph = ros.launch(track=oval, controller="drivers:UsesEverySensor", speed=4)

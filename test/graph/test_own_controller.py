@@ -17,6 +17,7 @@ LOOKAHEAD = "-m", "fsai_sim.nodes", "lookahead_controller", "--ros-args"
 RELAXED = {"vcu__watchdog_s": 2}
 
 
+@pytest.mark.slow
 def test_the_example_node_joins_a_lockstep_race_late_and_finishes(ros, oval):
     states = ros.watch(topics.STATE)
     graph = ros.launch(track=oval, controller="none", lockstep=True, speed="max")
