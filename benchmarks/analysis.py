@@ -29,7 +29,8 @@ def sweep(folder: Path, races: int, jobs: int) -> float:
 
 def main(folder: Path) -> None:
     sweep(folder, 2, 1)  # fills the kernel cache
-    two, one = sweep(folder, RACES, 2), 4 * sweep(folder, RACES // 4, 1)
+    start = sweep(folder, 1, 1)
+    two, one = sweep(folder, RACES, 2), start + 10 * (sweep(folder, RACES // 10, 1) - start)
     print(f"{RACES} races: {two:.0f} s on two cores (target 240), {one / two:.2f} x one (1.7)")
     run = folder / "run"
     timed(

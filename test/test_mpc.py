@@ -59,7 +59,7 @@ def test_the_timed_events(mode, event, limit_s):
     assert result.total_s < limit_s
 
 
-@pytest.mark.parametrize(
+hardships = pytest.mark.parametrize(
     "hardship",
     [
         {"vehicle__tyre__D": 0.68, "tuning__assumed_grip": 0.8},
@@ -69,6 +69,18 @@ def test_the_timed_events(mode, event, limit_s):
     ],
     ids=str,
 )
+
+
+@pytest.mark.slow
+@needs_shared
+@hardships
+def test_it_finishes_the_reference_circuits_through(hardship):
+    results, _ = reference_results(**TRACKDRIVE, laps=2, **hardship)
+    print([(name, result.cones_hit) for name, result in results.items() if not is_clean(result)])
+    assert [name for name, result in results.items() if result.status != "finished"] == []
+
+
+@hardships
 def test_it_races_through(hardship, oval):
     assert is_clean(result_of(**TRACKDRIVE, laps=3, track=oval, **hardship))
 

@@ -5,7 +5,6 @@ import statistics
 from collections import deque
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from fsai_sim.geometry import Floats, Indices, Pose, lengths
 from fsai_sim.jit import kernel
@@ -35,6 +34,8 @@ class Corridor:
         self.rungs = self._ahead  # a few behind the car, then those ahead
         self.behind_m = 0.0  # roughly the car's station on the centre line
         _width_between(np.zeros((2, END_FIELDS)), np.ones((2, END_FIELDS)))  # compiles it
+        if whole_track:
+            _follow_cones(np.zeros((0, 2, 2)), np.zeros((0, 2)))
 
     def update(self, pose: Pose, cones: Landmarks) -> None:
         passed = _count_passed(self._ahead, pose.x, pose.y)
@@ -69,11 +70,29 @@ class Corridor:
         if not same.any():
             return None
         first, last = np.argwhere(same)[0]
-        ends = np.concatenate([passed[first:], ahead[:last]])[:, :, :2]
-        # Closing the loop has moved the cones since they were passed.
-        gaps, nearest = KDTree(cones.positions).query(ends)
-        ends = np.where(gaps[..., None] < _SAME_CONE_M, cones.positions[nearest], ends)
+        ends = np.concatenate([passed[first:], ahead[:last]])[:, :, :2].copy()
+        _follow_cones(ends, cones.positions)
         return Lane(ends[:, 0].copy(), ends[:, 1].copy(), closed=True)
+
+
+@kernel
+def _follow_cones(ends: Floats, positions: Floats) -> None:
+    """Closing the loop has moved the cones since they were passed, each much as its neighbour."""
+    shift_x = shift_y = 0.0
+    for rung in range(len(ends) - 1, -1, -1):
+        for side in range(2):
+            x, y = ends[rung, side, 0], ends[rung, side, 1]
+            nearest, near_x, near_y = _SAME_CONE_M**2, x + shift_x, y + shift_y
+            for cone in range(len(positions)):
+                dx, dy = positions[cone, 0] - x - shift_x, positions[cone, 1] - y - shift_y
+                if dx * dx + dy * dy < nearest:
+                    nearest, near_x, near_y = (
+                        dx * dx + dy * dy,
+                        positions[cone, 0],
+                        positions[cone, 1],
+                    )
+            ends[rung, side, 0], ends[rung, side, 1] = near_x, near_y
+            shift_x, shift_y = (shift_x + near_x - x) / 2, (shift_y + near_y - y) / 2
 
 
 def _imagined_rung(pose: Pose, width: float) -> Floats:

@@ -36,11 +36,10 @@ def broken_rules(track: Track, rules: TrackRules) -> list[str]:
     if track.event != "circuit":
         return broken
 
-    edges = track.lane.segments()
-    gaps = lengths(edges[:, 2:] - edges[:, :2])
+    gaps = lengths(track.edges[:, 2:] - track.edges[:, :2])
     if gaps.max() > rules.max_cone_gap_m + _SLACK_M:
         broken.append(
-            f"cones are {gaps.max():.1f} m apart at {place(edges[np.argmax(gaps)])}; "
+            f"cones are {gaps.max():.1f} m apart at {place(track.edges[np.argmax(gaps)])}; "
             f"track_rules.max_cone_gap_m is {rules.max_cone_gap_m:g}"
         )
     tightest = np.argmax(np.abs(lane.curvature))

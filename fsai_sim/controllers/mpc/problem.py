@@ -39,6 +39,7 @@ _RATE_STEP, _PUSH_STEP = 1 / 0.8, 1 / 3.0  # from the guess, near which the slop
 _GAP, _SLIP, _LAST_STAGE = 1 / 0.015, 1 / 0.006, 2.0
 _FRONT_SLIP, _REAR_SLIP = 2.3, 1.9  # over the tyres' stiffness
 _NEAR_M, _SLIPPING_MPS = 0.7, 2.5
+_ROLLING_S = 0.2
 _FAR_TOO_SLOW_MPS = 0.7  # a larger shortfall would have it weave in search of speed
 
 
@@ -246,4 +247,7 @@ def _bound_controls(
             upper[2 * k + RATE] = car.steer_rate - u[RATE]
             lower[2 * k + RATE] = -car.steer_rate - u[RATE]
         upper[2 * k + PUSH] = min(most_drive(car, speed), traction) - u[PUSH]
-        lower[2 * k + PUSH] = -min(chassis.braking, 0.95 * grip) - u[PUSH]
+        # It must keep rolling, or it would stop for good before a gap that looks too narrow.
+        rolling = min((MIN_SPEED_MPS - speed) / _ROLLING_S + chassis.rolling * GRAVITY, 1.0)
+        least = max(-min(chassis.braking, 0.95 * grip), rolling)
+        lower[2 * k + PUSH] = min(least - u[PUSH], upper[2 * k + PUSH])
