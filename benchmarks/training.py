@@ -57,11 +57,15 @@ def stable_baselines(env: VecEnv) -> float:
         n_epochs=ppo.epochs,
         policy_kwargs={"net_arch": list(ppo.hidden), "activation_fn": torch.nn.ReLU},
     )
-    return rate(lambda: model.learn(steps, reset_num_timesteps=False), steps)
+    rates = []
+    for threads in (1, 2):
+        torch.set_num_threads(threads)
+        rates.append(rate(lambda: model.learn(steps, reset_num_timesteps=False), steps))
+    return max(rates)
 
 
 def main() -> None:
-    ppo = Ppo(RaceVectorEnv(SETTINGS.cars), SETTINGS.ppo, seed=0)
+    ppo = Ppo(RaceVectorEnv(SETTINGS.cars), SETTINGS.ppo, seed=0, threads=2)
     ours = rate(lambda: ppo.improve(1.0), ppo.steps_a_round)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(f"fsai_sim: {ours:,.0f} steps a second, in {peak:.2f} GB (target 2)")

@@ -88,6 +88,21 @@ def first_episodes(drive, **settings):
     return returns
 
 
+def test_a_cone_costs_only_when_the_body_comes_within_its_clearance():
+    def charged(clearance):
+        drive = steering_to(between_the_edges, 3)
+        costs = {"clearance_m": clearance, "cone_per_m": 1}
+        wide = [{"track": "random", "count": 2, "generator": {"width_m": 5}}]
+        narrow = [{"track": "random", "count": 2, "generator": {"width_m": 3.2}}]
+        return [
+            first_episodes(drive, tracks=tracks) - first_episodes(drive, tracks=tracks, costs=costs)
+            for tracks in (wide, narrow)
+        ]
+
+    assert not charged(0.0)[0].any()
+    assert (charged(1.0)[1] > 20).all()
+
+
 def test_the_reward_is_progress_and_cannot_be_farmed():
     lengths = [
         load_track(f"{t['track']}:{10**6 + n}").length_m for t in FEW for n in range(t["count"])

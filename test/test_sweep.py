@@ -114,6 +114,8 @@ def test_a_baseline_as_a_spreadsheet_saves_it(tmp_path):
     path = tmp_path / "laps.csv"
     path.write_bytes(b"\xef\xbb\xbfOurs;;\r\nLap; Seed ;Track\r\n\r\n21,5;0;'=a\r\n;1;b\r\n;;\r\n")
     assert read_laps(path, ("track", "seed"), "lap") == {("=a", "0"): 21.5, ("b", "1"): None}
+    path.write_text("track,lap\nmy\u00a0oval ,21.5\n", "utf-8")
+    assert read_laps(path, ("track",), "lap") == {("my oval",): 21.5}
     path.write_text("track,lap\na,21,5\n")
     with pytest.raises(InputError, match="line 2: has 3 cells"):
         read_laps(path, ("track",), "lap")

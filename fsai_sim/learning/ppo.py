@@ -1,6 +1,9 @@
 """Proximal policy optimisation, on any vector environment that resets within the step."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +30,12 @@ class _Rollout(NamedTuple):
 
 
 class Ppo:
-    def __init__(self, env: VectorEnv[Any, Any, Any], settings: PpoSettings, seed: int) -> None:
+    def __init__(
+        self, env: VectorEnv[Any, Any, Any], settings: PpoSettings, seed: int, threads: int = 1
+    ) -> None:
+        # The networks are too small for torch to split well, so the critic gets its own threads.
+        torch.set_num_threads(max(threads // 2, 1))
+        self._pool = ThreadPoolExecutor(1) if threads > 1 else _InTurn()
         torch.manual_seed(seed)
         self.env, self._settings = env, settings
         self.device = _device(settings.device)
@@ -35,7 +43,11 @@ class Ppo:
         shape = Shape.of(env.single_observation_space, env.single_action_space)
         spreads = settings.initial_std, settings.min_feature_std
         self.model = ActorCritic(shape, settings.hidden, *spreads).to(self.device)
-        self.optimiser = torch.optim.Adam(self.model.parameters(), eps=1e-5, fused=True)
+        adam = partial(torch.optim.Adam, eps=1e-5, fused=True)
+        self.optimisers = {
+            "actor": adam([*self.model.actor.parameters(), self.model.log_std]),
+            "critic": adam(self.model.critic.parameters()),
+        }
         self.steps_a_round = env.num_envs * settings.horizon
         self.restart(seed)
 
@@ -47,8 +59,8 @@ class Ppo:
 
     def improve(self, remaining: float) -> tuple[Episodes, dict[str, float]]:
         """One round, at `remaining` of the learning rate. Gives its episodes and losses."""
-        for group in self.optimiser.param_groups:
-            group["lr"] = self._settings.learning_rate * remaining
+        for optimiser in self.optimisers.values():
+            optimiser.param_groups[0]["lr"] = self._settings.learning_rate * remaining
         rollout, episodes = self._collect()
         return episodes, self._learn(rollout, remaining)
 
@@ -62,29 +74,28 @@ class Ppo:
         model, gamma, steps = self.model, self._settings.gamma, []
         episodes: Episodes = defaultdict(list)
         model.normalise.update(self._seen)
-        with self._precision():
-            for _ in range(self._settings.horizon):
-                seen = model.normalise(self._seen).to(torch.bfloat16 if self._half else torch.float)
-                outputs = model.actor(seen)
-                actions = model.sample(outputs)
-                after, reward, terminated, truncated, infos = self.env.step(model.for_env(actions))
-                ended, rewards = terminated | truncated, self._tensor(reward)
-                going = self._tensor(~ended)
-                self._discounted = self._discounted * gamma + rewards
-                spread = self._discounted
-                self._discounted = self._discounted * going
-                # An episode that was only cut short would have gone on earning.
-                beyond = torch.zeros_like(rewards)
-                if len(cut := np.flatnonzero(truncated & ~terminated)):
-                    beyond[cut] = self._value(self._tensor(np.stack(infos["final_obs"][cut])))
-                for key, values in infos.items():
-                    if f"_{key}" in infos and not key.startswith("final_"):
-                        episodes[key] += values[infos[f"_{key}"]].tolist()
-                value = model.critic(seen)[:, 0].float()
-                likelihood = model.judge(outputs, actions)[0]
-                steps.append((seen, actions, likelihood, value, rewards, going, beyond))
-                self._seen = self._tensor(after)
-            last = self._value(self._seen)
+        for _ in range(self._settings.horizon):
+            seen = model.normalise(self._seen).to(torch.bfloat16 if self._half else torch.float)
+            value = self._pool.submit(self._value, seen)
+            with self._precision():
+                outputs = model.actor(seen).float()
+            actions = model.sample(outputs)
+            likelihood = model.judge(outputs, actions)[0]
+            after, reward, terminated, truncated, infos = self.env.step(model.for_env(actions))
+            rewards, going = self._tensor(reward), self._tensor(~(terminated | truncated))
+            spread = self._discounted * gamma + rewards
+            self._discounted = spread * going
+            # An episode that was only cut short would have gone on earning.
+            beyond = torch.zeros_like(rewards)
+            if len(cut := np.flatnonzero(truncated & ~terminated)):
+                final = self._tensor(np.stack(infos["final_obs"][cut]))
+                beyond[cut] = self._value(model.normalise(final))
+            for key, values in infos.items():
+                if f"_{key}" in infos and not key.startswith("final_"):
+                    episodes[key] += values[infos[f"_{key}"]].tolist()
+            steps.append((seen, actions, likelihood, value.result(), rewards, going, beyond))
+            self._seen = self._tensor(after)
+        last = self._value(model.normalise(self._seen))
         model.returns.update(spread[:, None])
         seen, actions, likelihoods, values, rewards, going, beyond = map(
             torch.stack, zip(*steps, strict=True)
@@ -99,42 +110,70 @@ class Ppo:
         return _Rollout._make(c.flatten(0, 1) for c in (*columns, advantages + values)), episodes
 
     def _learn(self, rollout: _Rollout, remaining: float) -> dict[str, float]:
-        model, settings, clip = self.model, self._settings, self._settings.clip
         rollout.advantages.sub_(rollout.advantages.mean())
-        for _ in range(settings.epochs):
-            order = torch.randperm(self.steps_a_round, device=self.device)
-            for rows in torch.split(order, settings.minibatch):
-                batch = _Rollout._make(column.index_select(0, rows) for column in rollout)
-                with self._precision():
-                    outputs = model.actor(batch.observations).float()
-                    values = model.critic(batch.observations)[:, 0].float()
-                likelihoods, entropy = model.judge(outputs, batch.actions)
-                ratio = (likelihoods - batch.likelihoods).exp()
-                gain = torch.minimum(
-                    ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages
-                )
-                value_loss = (values - batch.returns).square().mean()
-                excess = (outputs[:, : model.shape.actions].abs() - _ACTION_BOUND).relu()
-                loss = 0.5 * value_loss - gain.mean() + 0.01 * excess.square().mean()
-                self.optimiser.zero_grad()
-                (loss - settings.entropy * remaining * entropy).backward()
-                torch.nn.utils.clip_grad_norm_(model.parameters(), _MAX_GRADIENT, foreach=True)
-                self.optimiser.step()
-        with torch.no_grad():
-            return {
-                "value_loss": float(value_loss),
-                "divergence": float((ratio - 1 - ratio.log()).mean()),
-                "action_std": float(model.log_std.exp().mean()),
-            }
+        batches = [
+            rows
+            for _ in range(self._settings.epochs)
+            for rows in torch.randperm(self.steps_a_round, device=self.device).split(
+                self._settings.minibatch
+            )
+        ]
+        value_loss = self._pool.submit(self._fit_critic, rollout, batches)
+        return {
+            "divergence": self._fit_actor(rollout, batches, self._settings.entropy * remaining),
+            "value_loss": value_loss.result(),
+            "action_std": float(self.model.log_std.detach().exp().mean()),
+        }
 
-    def _value(self, observations: Tensor) -> Tensor:
-        return self.model.critic(self.model.normalise(observations))[:, 0].float()
+    def _fit_actor(self, rollout: _Rollout, batches: list[Tensor], entropy_bonus: float) -> float:
+        model, clip = self.model, self._settings.clip
+        for rows in batches:
+            batch = _Rollout._make(column.index_select(0, rows) for column in rollout)
+            with self._precision():
+                outputs = model.actor(batch.observations).float()
+            likelihoods, entropy = model.judge(outputs, batch.actions)
+            ratio = (likelihoods - batch.likelihoods).exp()
+            gain = torch.minimum(
+                ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages
+            )
+            excess = (outputs[:, : model.shape.actions].abs() - _ACTION_BOUND).relu()
+            loss = 0.01 * excess.square().mean() - gain.mean() - entropy_bonus * entropy
+            _descend(self.optimisers["actor"], loss)
+        return float((ratio - 1 - ratio.log()).detach().mean())
+
+    def _fit_critic(self, rollout: _Rollout, batches: list[Tensor]) -> float:
+        for rows in batches:
+            with self._precision():
+                values = self.model.critic(rollout.observations.index_select(0, rows))
+            loss = (values.flatten().float() - rollout.returns[rows]).square().mean()
+            _descend(self.optimisers["critic"], 0.5 * loss)
+        return float(loss.detach())
+
+    def _value(self, normalised: Tensor) -> Tensor:
+        with torch.no_grad(), self._precision():
+            return self.model.critic(normalised)[:, 0].float()
 
     def _tensor(self, values: Any) -> Tensor:
         return torch.as_tensor(values, dtype=torch.float32, device=self.device)
 
     def _precision(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self._half)
+
+
+class _InTurn(Executor):
+    """For one thread: the work is done as it is submitted."""
+
+    def submit(self, work: Callable[..., Any], /, *arguments: Any, **named: Any) -> Future[Any]:
+        done: Future[Any] = Future()
+        done.set_result(work(*arguments, **named))
+        return done
+
+
+def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+    optimiser.zero_grad()
+    loss.backward()  # type: ignore[no-untyped-call]
+    torch.nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], _MAX_GRADIENT, foreach=True)
+    optimiser.step()
 
 
 def _device(name: str) -> torch.device:

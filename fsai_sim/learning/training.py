@@ -6,7 +6,6 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 
 import numpy as np
-import torch
 from torch.utils.tensorboard import SummaryWriter
 
 from fsai_sim.files import write_whole
@@ -33,10 +32,11 @@ def make_task(settings: TrainingSettings) -> Task:
 class Training:
     def __init__(self, settings: TrainingSettings, folder: TrainingFolder, resume: bool) -> None:
         began = time.monotonic()
-        torch.set_num_threads(settings.threads or core_count())
         self._settings, self._folder = settings, folder
         self._task = make_task(settings)
-        self.ppo = Ppo(self._task.env, settings.ppo, settings.seed)
+        self.ppo = Ppo(
+            self._task.env, settings.ppo, settings.seed, settings.threads or core_count()
+        )
         self.standing = folder.restore(self.ppo) if resume else Standing()
         if resume and read_tree(folder.config).get("env") != to_tree(settings)["env"]:
             self.standing.best_score = -math.inf  # scores in another environment do not compare

@@ -47,7 +47,8 @@ class TrainingFolder:
             write_whole(self.config, settings_text(settings))
 
     def save(self, ppo: Ppo, standing: Standing) -> None:
-        state = {"model": ppo.model.state_dict(), "optimiser": ppo.optimiser.state_dict()}
+        state = {name: part.state_dict() for name, part in ppo.optimisers.items()}
+        state["model"] = ppo.model.state_dict()
         data = io.BytesIO()
         torch.save({"format": _CHECKPOINT_FORMAT, "standing": asdict(standing), **state}, data)
         write_whole(self.checkpoint, data.getvalue())
@@ -69,7 +70,8 @@ class TrainingFolder:
                 if saved["format"] != _CHECKPOINT_FORMAT:
                     raise InputError(f"format {saved['format']} is not one that this release reads")
                 ppo.model.load_state_dict(saved["model"])
-                ppo.optimiser.load_state_dict(saved["optimiser"])
+                for name, optimiser in ppo.optimisers.items():
+                    optimiser.load_state_dict(saved[name])
             except (RuntimeError, KeyError, EOFError, pickle.UnpicklingError) as error:
                 raise InputError(f"damaged, or for other settings: {str(error)[:200]}") from None
         return Standing(**saved["standing"])

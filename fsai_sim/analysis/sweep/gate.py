@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from fsai_sim.analysis.sweep.plan import Sweep, Thresholds
-from fsai_sim.analysis.sweep.rows import read_laps
+from fsai_sim.analysis.sweep.rows import key_of, read_laps
 from fsai_sim.analysis.sweep.standings import Check, Standing
 from fsai_sim.errors import InputError
 
@@ -44,9 +44,7 @@ def judge(entrant: Standing, thresholds: Thresholds, baseline: Baseline | None) 
 def _against(baseline: Baseline, entrant: Standing, limit: float) -> tuple[bool, str]:
     ratios = []
     for row in entrant.rows:
-        key = tuple(
-            text.strip().removeprefix("'") for text in (row.entrant, row.track, str(row.seed))
-        )
+        key = key_of((row.entrant, row.track, str(row.seed)))
         if key not in baseline:
             return False, f"the baseline has no race on {row.place}"
         if before := baseline[key]:

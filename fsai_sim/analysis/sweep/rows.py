@@ -2,6 +2,7 @@
 
 import csv
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,6 +70,11 @@ def label_of(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, default=str)
 
 
+def key_of(cells: Iterable[str]) -> tuple[str, ...]:
+    """Without a spreadsheet's mark of text, and its no-break spaces."""
+    return tuple(cell.replace("\u00a0", " ").strip().removeprefix("'") for cell in cells)
+
+
 def read_laps(
     path: Path, keys: tuple[str, ...], column: str
 ) -> dict[tuple[str, ...], float | None]:
@@ -91,7 +97,7 @@ def read_laps(
                         cells[len(names) :]
                     ):
                         raise InputError(f"has {len(cells)} cells under {len(names)} headings")
-                    key = tuple(row[name].removeprefix("'") for name in keys)
+                    key = key_of(row[name] for name in keys)
                     if key in laps:
                         raise InputError(f"{', '.join(key)} is given twice")
                     laps[key] = _seconds(row[column])
