@@ -88,19 +88,16 @@ def first_episodes(drive, **settings):
     return returns
 
 
-def test_a_cone_costs_only_when_the_body_comes_within_its_clearance():
-    def charged(clearance):
-        drive = steering_to(between_the_edges, 3)
-        costs = {"clearance_m": clearance, "cone_per_m": 1}
-        wide = [{"track": "random", "count": 2, "generator": {"width_m": 5}}]
-        narrow = [{"track": "random", "count": 2, "generator": {"width_m": 3.2}}]
-        return [
-            first_episodes(drive, tracks=tracks) - first_episodes(drive, tracks=tracks, costs=costs)
-            for tracks in (wide, narrow)
-        ]
+def test_cones_cost_on_less_of_the_way_than_edges_and_on_more_with_a_clearance():
+    def charged_m(**costs):
+        drive, tracks = steering_to(between_the_edges, 3), FEW[:1]  # this driver cuts corners
+        free = {"touching_per_m": 0, "cone_per_m": 0}
+        unpaid = first_episodes(drive, tracks=tracks, costs=free)
+        return unpaid - first_episodes(drive, tracks=tracks, costs=free | costs)
 
-    assert not charged(0.0)[0].any()
-    assert (charged(1.0)[1] > 20).all()
+    at_edges, at_cones = charged_m(touching_per_m=1), charged_m(cone_per_m=1, clearance_m=0)
+    assert ((at_cones > 0) & (at_cones < at_edges)).all()
+    assert (charged_m(cone_per_m=1, clearance_m=0.3) > at_cones).all()
 
 
 def test_the_reward_is_progress_and_cannot_be_farmed():

@@ -10,7 +10,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
 
-from fsai_sim.analysis.storage import Record, Stream, read_records, storage_files
+from fsai_sim.analysis.storage import Record, Stream, read_records, read_topics, storage_files
 from fsai_sim.errors import InputError, blaming
 
 # What tells a simulator's namespace from the rest of a bag.
@@ -91,16 +91,8 @@ class Bag:
 
     @cached_property
     def _full_topics(self) -> set[str]:
-        found = set()
-
-        def note(stream: Stream) -> bool:
-            found.add("/" + stream.topic.lstrip("/"))
-            return False
-
         with blaming(self.path):
-            for _ in read_records(self.path, note, self._warn):
-                pass
-        return found
+            return {"/" + topic.lstrip("/") for topic in read_topics(self.path, self._warn)}
 
     def _warn(self, warning: str) -> None:
         if warning not in self.warnings:

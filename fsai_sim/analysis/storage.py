@@ -6,13 +6,14 @@ import sqlite3
 import struct
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import zstandard
 from mcap import records
 from mcap.exceptions import InvalidMagic, McapError
+from mcap.reader import SeekingReader
 from mcap.stream_reader import StreamReader, breakup_chunk
 
 from fsai_sim.errors import InputError
@@ -52,6 +53,30 @@ def read_records(path: Path, wanted: Wanted, warn: Callable[[str], None]) -> Ite
             if data.startswith(_ZSTD_MAGIC):  # `--compression-mode message`
                 data = zstandard.ZstdDecompressor().stream_reader(data).read()
             yield stream, time, data
+
+
+def read_topics(path: Path, warn: Callable[[str], None]) -> set[str]:
+    found: set[str] = set()
+
+    def note(stream: Stream) -> bool:
+        found.add(stream.topic)
+        return False
+
+    for file in storage_files(path):
+        if indexed := _indexed_topics(file):
+            found |= indexed
+        else:
+            list(_read_file(file, note, warn))
+    return found
+
+
+def _indexed_topics(file: Path) -> set[str]:
+    """From the summary that ends a whole MCAP file, which saves reading all of it."""
+    if file.suffix == ".mcap":
+        with file.open("rb") as source, suppress(*_DAMAGE, OSError, OverflowError):
+            if summary := SeekingReader(source, record_size_limit=_MAX_RECORD_BYTES).get_summary():
+                return {channel.topic for channel in summary.channels.values()}
+    return set()
 
 
 def _read_file(file: Path, wanted: Wanted, warn: Callable[[str], None]) -> Iterator[Record]:

@@ -114,8 +114,8 @@ class Ppo:
         batches = [
             rows
             for _ in range(self._settings.epochs)
-            for rows in torch.randperm(self.steps_a_round, device=self.device).split(
-                self._settings.minibatch
+            for rows in torch.split(
+                torch.randperm(self.steps_a_round, device=self.device), self._settings.minibatch
             )
         ]
         value_loss = self._pool.submit(self._fit_critic, rollout, batches)
