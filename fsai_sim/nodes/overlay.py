@@ -9,7 +9,8 @@ from fsai_sim.nodes.markers import WHITE, Rgb, marker, text
 from fsai_sim.race.status import Phase, RaceStatus
 from fsai_sim.vehicle.state import CarState
 
-_BAR_M, _BAR_PITCH_M = 0.7, 0.8
+_BAR_M, _BAR_PITCH_M = 0.4, 0.7
+_BAR_FOOT_M = 5.85  # at the top of the chase view, which shows little of the ground behind the car
 _BAR_PAINTS: dict[str, Rgb] = {
     "red": (1.0, 0.2, 0.15),
     "yellow": (1.0, 0.85, 0.05),
@@ -44,16 +45,19 @@ def telemetry_markers(car: CarState, status: RaceStatus, laps: int) -> list[Mark
 
 
 def explanation_markers(explanation: Any) -> list[Marker]:
-    """A row of bars behind the car, painted by the last word of their names, and the text."""
-    markers = [text("text", 0, explanation.text, 0.17, WHITE, (-4.6, 0.0, 0.1))]
+    """A row of bars above the car, painted by the last word of their names, and the text."""
+    markers = [text("text", 0, explanation.text, 0.11, WHITE, (-4.6, 0.0, _BAR_FOOT_M + 0.62))]
     for number, (name, value) in enumerate(
         zip(explanation.names, explanation.values, strict=False)
     ):
         y = ((len(explanation.names) - 1) / 2 - number) * _BAR_PITCH_M
         height = max(_BAR_M * min(value, 1.0), 0.01)
         paint = _BAR_PAINTS.get(name.rpartition(" ")[2], WHITE)
+        middle = -3, y, _BAR_FOOT_M + height / 2
         markers += [
-            marker(Marker.CUBE, "bars", number, (0.05, 0.5, height), paint, at=(-3, y, height / 2)),
-            text("names", number, name.replace(" ", "\n"), 0.14, WHITE, (-3.6, y, 0.1)),
+            marker(Marker.CUBE, "bars", number, (0.05, 0.45, height), paint, at=middle),
+            text(
+                "names", number, name.replace(" ", "\n"), 0.11, WHITE, (-3.2, y, _BAR_FOOT_M - 0.17)
+            ),
         ]
     return markers

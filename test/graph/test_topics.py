@@ -87,6 +87,17 @@ def test_the_fuzzy_driver_explains_itself(ros):
     assert drawn == {"text": 1, "bars": 9, "names": 9}
 
 
+def test_the_explanation_is_within_the_chase_view(ros):
+    said = next(each for each in ros.seen["explanation"] if len(each.names) > 1)
+    view = VIEW["Views"]["Current"]
+    distance, pitch = view["Distance"], view["Pitch"]
+    eye_x = view["Focal Point"]["X"] - distance * np.cos(pitch)
+    eye_z = distance * (np.sin(pitch) + 0.2)  # RViz lifts a following camera
+    for marker in overlay.explanation_markers(said):
+        at = marker.pose.position
+        assert abs(np.arctan2(eye_z - at.z, at.x - eye_x) - pitch) < np.radians(45 / 2)
+
+
 def test_there_is_a_chase_view_and_a_top_view():
     assert {view["Name"]: view["Target Frame"] for view in VIEW["Views"]["Saved"]} == {
         "Chase": "base_link",
