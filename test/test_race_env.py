@@ -88,16 +88,14 @@ def first_episodes(drive, **settings):
     return returns
 
 
-def test_cones_cost_on_less_of_the_way_than_edges_and_on_more_with_a_clearance():
+def test_a_clearance_makes_more_of_the_way_cost():
     def charged_m(**costs):
         drive, tracks = steering_to(between_the_edges, 3), FEW[:1]  # this driver cuts corners
-        free = {"touching_per_m": 0, "cone_per_m": 0}
-        unpaid = first_episodes(drive, tracks=tracks, costs=free)
-        return unpaid - first_episodes(drive, tracks=tracks, costs=free | costs)
+        unpaid = first_episodes(drive, tracks=tracks, costs={"touching_per_m": 0})
+        return unpaid - first_episodes(drive, tracks=tracks, costs={"touching_per_m": 1, **costs})
 
-    at_edges, at_cones = charged_m(touching_per_m=1), charged_m(cone_per_m=1, clearance_m=0)
-    assert ((at_cones > 0) & (at_cones < at_edges)).all()
-    assert (charged_m(cone_per_m=1, clearance_m=0.3) > at_cones).all()
+    assert (charged_m() > 0).all()
+    assert (charged_m(clearance_m=0.3) > charged_m()).all()
 
 
 def test_the_reward_is_progress_and_cannot_be_farmed():
@@ -144,8 +142,7 @@ def test_a_bad_action_is_refused(action):
 
 def test_stable_baselines3_trains_on_it(monkeypatch):
     monkeypatch.setattr(sys, "argv", ["example", "4096"])
-    model = runpy.run_path(str(ROOT / "examples/stable_baselines3_ppo.py"), run_name="__main__")[
-        "model"
-    ]
+    example = str(ROOT / "examples/stable_baselines3_ppo.py")
+    model = runpy.run_path(example, run_name="__main__")["model"]
     assert model.num_timesteps == 4096
     assert model.ep_info_buffer

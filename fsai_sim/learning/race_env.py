@@ -199,8 +199,7 @@ def _task_of(settings: RaceEnvSettings) -> Task:
         start_anywhere=varied.start_anywhere,
         crash_cost=costs.crash,
         touching_cost=costs.touching_per_m,
-        cone_cost=costs.cone_per_m,
-        cone_within=CONE_RADIUS_M + costs.clearance_m,
+        touching_within=CONE_RADIUS_M + costs.clearance_m,
         steering_cost=costs.steering,
         pedal_cost=costs.pedal_change,
     )

@@ -12,7 +12,6 @@ from fsai_sim.geometry import Floats
 from fsai_sim.jit import inline, kernel
 from fsai_sim.learning.courses import Courses
 from fsai_sim.sensors.rays import RAY_SCRATCH, cast_rays
-from fsai_sim.track.cones import CONE_RADIUS_M
 from fsai_sim.track.lane import SPACING_M
 from fsai_sim.track.locate import locate
 from fsai_sim.vehicle import rows
@@ -56,8 +55,7 @@ class Task(NamedTuple):
     start_anywhere: bool
     crash_cost: float
     touching_cost: float
-    cone_cost: float
-    cone_within: float
+    touching_within: float
     steering_cost: float
     pedal_cost: float
 
@@ -134,11 +132,6 @@ def _capture(car: Any, state: Floats, i: int) -> None:
 
 
 @inline
-def _grown(body: Outline, by: float) -> Outline:
-    return Outline(body.nose + by, body.tail + by, body.half_width + by)
-
-
-@inline
 def _judge(task: Task, courses: Courses, state: Floats, car: Any, i: int, out: Outcome) -> None:
     x, y = state[rows.X, i], state[rows.Y, i]
     cos, sin = cos_and_sin(state[rows.YAW, i])
@@ -157,24 +150,23 @@ def _judge(task: Task, courses: Courses, state: Floats, car: Any, i: int, out: O
     if car.progress > car.milestone + 1.0:
         car.milestone, car.stalled_s = car.progress, 0.0
 
-    padded, wary = _grown(task.outline, CONE_RADIUS_M), _grown(task.outline, task.cone_within)
+    body, pad = task.outline, task.touching_within
+    padded = Outline(body.nose + pad, body.tail + pad, body.half_width + pad)
     # Once an edge cuts the line between the axles, the rays no longer look along the lane.
     spine = Outline(task.wheelbase, 0.0, _SPINE_HALF_WIDTH_M)
-    touching = at_cone = off = False
+    touching = off = False
     point, edges = int(car.station / SPACING_M), courses.edges
     for edge in range(courses.windows[point, 0], courses.windows[point, 1]):
         ends = edges[edge, 0] - x, edges[edge, 1] - y, edges[edge, 2] - x, edges[edge, 3] - y
-        if touches_segment(wary, cos, sin, *ends):
-            touching |= touches_segment(padded, cos, sin, *ends)
-            at_cone |= touches_segment(wary, cos, sin, ends[0], ends[1], ends[0], ends[1])
+        if touches_segment(padded, cos, sin, *ends):
+            touching = True
             off |= touches_segment(spine, cos, sin, *ends)
 
-    moved = abs(state[rows.VX, i]) * task.period
+    scraped = abs(state[rows.VX, i]) * task.period if touching else 0.0
     crashed = off or car.stalled_s > _STALL_S
-    out.rewards[i] += gain - task.crash_cost * crashed
-    out.rewards[i] -= moved * (task.touching_cost * touching + task.cone_cost * at_cone)
+    out.rewards[i] += gain - task.touching_cost * scraped - (task.crash_cost if crashed else 0.0)
     out.terminated[i], out.truncated[i] = crashed, not crashed and car.progress >= length
-    car.touched_m += moved * touching
+    car.touched_m += scraped
     car.reward_sum += out.rewards[i]
 
 

@@ -44,8 +44,7 @@ class Costs(Settings, frozen=True):
 
     crash: _Cost = 30.0  # for leaving the lane, or stopping
     touching_per_m: _Cost = 6.0  # while the body is within a cone's radius of the lane's edge
-    cone_per_m: _Cost = 0.0  # while it is within the clearance of a cone itself
-    clearance_m: Annotated[float, within(0, 1)] = 0.08
+    clearance_m: Annotated[float, within(0, 1)] = 0.0  # more than that radius
     steering: _Cost = 0.01  # times the square of the steering action
     pedal_change: _Cost = 0.01  # times its square
 
