@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fsai_sim.analysis.attempt import Attempt
-from fsai_sim.clock import to_seconds
+from fsai_sim.clock import Schedule, to_seconds
 from fsai_sim.controllers.registry import OUTSIDE
 from fsai_sim.errors import InputError
 from fsai_sim.geometry import Floats
@@ -79,9 +79,34 @@ def configure(attempt: Attempt, overrides: Iterable[Tree]) -> RunConfig:
     return config
 
 
+def _frame_schedules(config: RunConfig) -> dict[str, Schedule]:
+    schedules = config.sensors.cones.schedule, config.sensors.rays.schedule(config.control.ticks)
+    return dict(zip(_FRAMES, schedules, strict=True))
+
+
+def _every_tick_topics(config: RunConfig) -> list[str]:
+    return [*_EVERY_TICK, *[_TRUTH] * (config.map == "known")]
+
+
+def _lost_ticks(attempt: Attempt, config: RunConfig) -> Iterator[int]:
+    """A tick for each input that the controller got and the recorder dropped."""
+    period = config.control.ticks
+    schedules = dict.fromkeys(_every_tick_topics(config), Schedule(period, 0))
+    for topic, schedule in (schedules | _frame_schedules(config)).items():
+        kept = attempt.by_tick[topic]
+        first, last = min(kept, default=0), max(kept, default=0)
+        used = {schedule.newest_delivered(t) for t in range(0, last + schedule.delay, period)}
+        yield from (tick for tick in used - kept.keys() if tick > first)
+
+
 def caveats(attempt: Attempt, config: RunConfig) -> Iterator[str]:
     if not config.graph.lockstep:
         yield "the race was not in lockstep, so its controller may have seen other frames"
+    elif lost := list(_lost_ticks(attempt, config)):
+        yield (
+            f"the bag lacks {len(lost)} of the controller's inputs, the first at "
+            f"{to_seconds(min(lost)):.2f} s, so commands may differ from there on"
+        )
     status = attempt.by_tick["race/status"]
     if status and next(iter(status.values())).phase:
         yield "the bag begins after Go, so a controller with a memory will differ"
@@ -90,16 +115,15 @@ def caveats(attempt: Attempt, config: RunConfig) -> Iterator[str]:
 def replay(attempt: Attempt, config: RunConfig) -> Comparison:
     """Open loop: the car goes where it went, whatever the controller asks."""
     topics, known = attempt.by_tick, config.map == "known"
-    every_tick = [*_EVERY_TICK, *[_TRUTH] * known]
+    every_tick = _every_tick_topics(config)
     missing = [topic for topic in (*every_tick, *_FRAMES, "command") if not topics[topic]]
     if missing := missing + ["track"] * (known and attempt.track is None):
         raise InputError(f"a replay needs {', '.join(missing)}, which the bag lacks")
-    driver, sensors = Driver(config, attempt.track), config.sensors
-    schedules = sensors.cones.schedule, sensors.rays.schedule(config.control.ticks)
+    driver, schedules = Driver(config, attempt.track), _frame_schedules(config)
     newest: dict[str, Any] = {}
     rows = []
     for tick in topics["race/status"]:
-        for topic, schedule in zip(_FRAMES, schedules, strict=True):
+        for topic, schedule in schedules.items():
             newest[topic] = topics[topic].get(schedule.newest_delivered(tick), newest.get(topic))
         if any(tick not in topics[topic] for topic in every_tick):
             continue

@@ -11,6 +11,8 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from std_srvs.srv import SetBool
 
 from browser import needs_chromium, opened
+from fsai_sim.analysis import replay as replaying
+from fsai_sim.analysis.attempt import read_attempt
 from fsai_sim.analysis.bag import Bag
 from fsai_sim.analysis.columns import load_bag
 from fsai_sim.analysis.report.run import load_run
@@ -104,6 +106,15 @@ def test_the_controller_that_drove_differs_by_zero_and_another_says_where(race, 
     other = fsai("replay", race.folder, "--controller", "fuzzy", "-o", "both.csv", cwd=tmp_path)
     assert (other.returncode, " m: steering 0." in other.stdout) == (1, True)
     assert (tmp_path / "both.csv").read_text().count("\n") > 500
+
+
+@pytest.mark.parametrize("topic", ["race/status", "odom", "perception/cones", "perception/rays"])
+def test_a_replay_warns_of_inputs_that_the_recorder_dropped(race, topic):
+    attempt = read_attempt(Bag(race.folder), replaying.TOPICS)
+    assert list(replaying.caveats(attempt, attempt.config)) == []
+    del attempt.by_tick[topic][800], attempt.by_tick[topic][900]
+    (caveat,) = replaying.caveats(attempt, attempt.config)
+    assert "lacks 2 of the controller's inputs, the first at 8.00 s" in caveat
 
 
 @pytest.mark.slow
