@@ -18,10 +18,7 @@ from fsai_sim.race.entry import settle_controller
 from fsai_sim.settings import Tree, to_tree
 from fsai_sim.vehicle.command import Command
 
-_EVERY_TICK = "race/status", "odom", "imu", "wheel_speeds"
-_FRAMES = "perception/cones", "perception/rays"
-_TRUTH = "ground_truth/odom"
-TOPICS = *_EVERY_TICK, *_FRAMES, _TRUTH, "command", "vehicle/state"
+TOPICS = *decoding.INPUT_TOPICS, "command", "vehicle/state"
 _JOINED_S = 0.5  # differences closer together than this are one stretch
 _LISTED = 10
 
@@ -79,20 +76,11 @@ def configure(attempt: Attempt, overrides: Iterable[Tree]) -> RunConfig:
     return config
 
 
-def _frame_schedules(config: RunConfig) -> dict[str, Schedule]:
-    schedules = config.sensors.cones.schedule, config.sensors.rays.schedule(config.control.ticks)
-    return dict(zip(_FRAMES, schedules, strict=True))
-
-
-def _every_tick_topics(config: RunConfig) -> list[str]:
-    return [*_EVERY_TICK, *[_TRUTH] * (config.map == "known")]
-
-
 def _lost_ticks(attempt: Attempt, config: RunConfig) -> Iterator[int]:
     """A tick for each input that the controller got and the recorder dropped."""
     period = config.control.ticks
-    schedules = dict.fromkeys(_every_tick_topics(config), Schedule(period, 0))
-    for topic, schedule in (schedules | _frame_schedules(config)).items():
+    schedules = dict.fromkeys(decoding.every_tick_topics(config), Schedule(period, 0))
+    for topic, schedule in (schedules | decoding.frame_schedules(config)).items():
         kept = attempt.by_tick[topic]
         first, last = min(kept, default=0), max(kept, default=0)
         used = {schedule.newest_delivered(t) for t in range(0, last + schedule.delay, period)}
@@ -115,11 +103,11 @@ def caveats(attempt: Attempt, config: RunConfig) -> Iterator[str]:
 def replay(attempt: Attempt, config: RunConfig) -> Comparison:
     """Open loop: the car goes where it went, whatever the controller asks."""
     topics, known = attempt.by_tick, config.map == "known"
-    every_tick = _every_tick_topics(config)
-    missing = [topic for topic in (*every_tick, *_FRAMES, "command") if not topics[topic]]
+    every_tick, schedules = decoding.every_tick_topics(config), decoding.frame_schedules(config)
+    missing = [topic for topic in (*every_tick, *schedules, "command") if not topics[topic]]
     if missing := missing + ["track"] * (known and attempt.track is None):
         raise InputError(f"a replay needs {', '.join(missing)}, which the bag lacks")
-    driver, schedules = Driver(config, attempt.track), _frame_schedules(config)
+    driver = Driver(config, attempt.track)
     newest: dict[str, Any] = {}
     rows = []
     for tick in topics["race/status"]:

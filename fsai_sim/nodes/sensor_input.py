@@ -10,6 +10,16 @@ from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.decoding import Inputs
 
+_INPUTS = (
+    topics.ODOMETRY,
+    topics.IMU,
+    topics.WHEELS,
+    topics.RACE_STATUS,
+    topics.GROUND_TRUTH,
+    topics.CONES,
+    topics.RAYS,
+)
+
 
 class SensorInput:
     """Calls `on_tick` once for each complete tick, and `on_repeat` when one is sent again."""
@@ -23,18 +33,14 @@ class SensorInput:
     ) -> None:
         self._on_tick, self._on_repeat = on_tick, on_repeat
         self._lockstep = config.graph.lockstep
-        self._schedules = {
-            topics.CONES.name: config.sensors.cones.schedule,
-            topics.RAYS.name: config.sensors.rays.schedule(config.control.ticks),
-        }
-        every_tick = [topics.ODOMETRY, topics.IMU, topics.WHEELS, topics.RACE_STATUS]
-        every_tick += [topics.GROUND_TRUTH] if config.map == "known" else []
-        self._every_tick = [topic.name for topic in every_tick]
+        self._schedules = decoding.frame_schedules(config)
+        self._every_tick = decoding.every_tick_topics(config)
         self._newest: dict[str, Any] = {}
         self._times = dict.fromkeys([*self._every_tick, *self._schedules], 0)
         self._handled = 0
-        for topic in (*every_tick, topics.CONES, topics.RAYS):
-            node.listen(topic, partial(self._on_message, topic.name), topics.NEWEST)
+        for topic in _INPUTS:
+            if topic.name in self._times:
+                node.listen(topic, partial(self._on_message, topic.name), topics.NEWEST)
 
     def _on_message(self, name: str, message: Any) -> None:
         time = decoding.time_of(message)

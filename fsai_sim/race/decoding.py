@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsai_sim.clock import TICKS_PER_SECOND
+from fsai_sim.clock import TICKS_PER_SECOND, Schedule
 from fsai_sim.errors import InputError
 from fsai_sim.geometry import Floats, Pose, round_yaw
 from fsai_sim.race.config import RunConfig
@@ -28,6 +28,9 @@ from fsai_sim.vehicle.vcu import Fault, State
 
 FIRST_ORIGIN = TICKS_PER_SECOND  # to ROS, time zero means "not set"
 NANOSECONDS_PER_TICK = 10**9 // TICKS_PER_SECOND
+_EVERY_TICK = "race/status", "odom", "imu", "wheel_speeds"
+_CONES, _RAYS, _TRUTH = "perception/cones", "perception/rays", "ground_truth/odom"
+INPUT_TOPICS = *_EVERY_TICK, _CONES, _RAYS, _TRUTH
 
 
 class Inputs(NamedTuple):
@@ -127,6 +130,19 @@ def path_from(message: Any) -> Floats:
     return np.array(points).reshape(-1, 2)
 
 
+def every_tick_topics(config: RunConfig) -> list[str]:
+    """The inputs that a controller gets anew at each control tick."""
+    return [*_EVERY_TICK, *[_TRUTH] * (config.map == "known")]
+
+
+def frame_schedules(config: RunConfig) -> dict[str, Schedule]:
+    """Its other inputs, which come at their own rates."""
+    return {
+        _CONES: config.sensors.cones.schedule,
+        _RAYS: config.sensors.rays.schedule(config.control.ticks),
+    }
+
+
 def inputs_from(newest: Mapping[str, Any], origin: int) -> Inputs:
     """From the newest message on each topic."""
     status = race_status_from(newest["race/status"])
@@ -136,9 +152,7 @@ def inputs_from(newest: Mapping[str, Any], origin: int) -> Inputs:
         imu_from(newest["imu"]),
         wheels_from(newest["wheel_speeds"]),
     )
-    cones, rays, truth = map(
-        newest.get, ("perception/cones", "perception/rays", "ground_truth/odom")
-    )
+    cones, rays, truth = map(newest.get, (_CONES, _RAYS, _TRUTH))
     readings = Readings(
         motion,
         detections_from(cones, origin) if cones else None,
