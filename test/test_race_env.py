@@ -89,13 +89,13 @@ def first_episodes(drive, **settings):
 
 
 def test_a_clearance_makes_more_of_the_way_cost():
-    def charged_m(**costs):
-        drive, tracks = steering_to(between_the_edges, 3), FEW[:1]  # this driver cuts corners
-        unpaid = first_episodes(drive, tracks=tracks, costs={"touching_per_m": 0})
-        return unpaid - first_episodes(drive, tracks=tracks, costs={"touching_per_m": 1, **costs})
+    def returns(**costs):
+        drive = steering_to(between_the_edges, 3)  # this driver cuts corners
+        return first_episodes(drive, tracks=FEW[:1], costs=costs)
 
-    assert (charged_m() > 0).all()
-    assert (charged_m(clearance_m=0.3) > charged_m()).all()
+    unpaid, paid = returns(touching_per_m=0), returns(touching_per_m=1)
+    assert (paid < unpaid).all()
+    assert (returns(touching_per_m=1, clearance_m=0.3) < paid).all()
 
 
 def test_the_reward_is_progress_and_cannot_be_farmed():
