@@ -47,6 +47,14 @@ def test_laps_are_timed_between_ticks_and_the_car_must_then_stop():
     assert car.stop().phase is Phase.FINISHED
 
 
+def test_an_emergency_stop_is_followed_to_the_halt():
+    car = Puppet()
+    car.go(10)
+    braking = CarState(car.tick + 1, *car.pose, vx=5e-4, vcu_state=State.EMERGENCY_BRAKE)
+    assert car.referee.observe(braking).phase is Phase.RACING
+    assert car.referee.observe(braking._replace(tick=car.tick + 2, vx=0.0)).phase is Phase.DNF
+
+
 @given(st.lists(st.floats(-5, 5), min_size=2, max_size=8))
 def test_rocking_over_the_line_is_no_lap(distances):
     car = Puppet(track="random:1")

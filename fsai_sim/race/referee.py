@@ -53,7 +53,8 @@ class Referee:
         if self._phase is Phase.WAITING and car.vcu_state is State.DRIVING:
             self._phase = Phase.RACING
         if car.vcu_state is State.EMERGENCY_BRAKE:
-            if car.at_rest:  # the record shows where the car came to a halt
+            # The record ends at the halt itself, which can come a tick after `at_rest`.
+            if car.at_rest and car.vx == 0:
                 self._retire(car.fault.name.lower())
         elif self._phase is not Phase.WAITING:
             self._time_laps(car.tick, previous)
