@@ -62,6 +62,7 @@ def test_a_killed_controller_brings_the_emergency_brake(ros, lockstep, reason):
     commands = ros.watch(topics.COMMAND)
     patience = {"graph__controller_timeout_s": 3} if lockstep else {"speed": 0.5}
     graph, nodes = moving_graph(ros, lockstep=lockstep, **patience)
+    ros.until(lambda: commands)  # the car can be moving before this node has found the controller
     nodes["lookahead_controller"].kill()
     assert graph.wait() == 1
     assert graph.result.reason == reason
