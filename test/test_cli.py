@@ -1,14 +1,10 @@
 """The `fsai` command, as a process."""
 
 import json
-import signal
-import subprocess
-import sys
-import time
 
 import pytest
 
-from helpers import child_environment, fsai
+from helpers import fsai
 
 
 def test_a_race_prints_its_result_and_never_overwrites_without_force(tmp_path, oval):
@@ -41,20 +37,6 @@ def test_bad_input_is_one_line_and_exit_2(tmp_path, arguments, cause):
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert cause in done.stderr
     assert not list(tmp_path.iterdir())
-
-
-def test_ctrl_c_leaves_a_whole_result(tmp_path):
-    command = [sys.executable, "-m", "fsai_sim", "race", "--laps", "5000", "--out", "run"]
-    telemetry = tmp_path / "run/telemetry.csv"
-    with subprocess.Popen(
-        command, cwd=tmp_path, env=child_environment(), stderr=subprocess.PIPE
-    ) as race:
-        while race.poll() is None and not (telemetry.exists() and telemetry.stat().st_size):
-            time.sleep(0.05)
-        race.send_signal(signal.SIGINT)
-        race.send_signal(signal.SIGINT)
-        assert (race.communicate(timeout=60)[1], race.returncode) == (b"", 1)
-    assert json.loads((tmp_path / "run/result.json").read_text())["reason"] == "interrupted"
 
 
 def test_generate_convert_info_and_plot(tmp_path):

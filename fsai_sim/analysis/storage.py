@@ -4,7 +4,6 @@ import io
 import re
 import sqlite3
 import struct
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -17,6 +16,7 @@ from mcap.reader import SeekingReader
 from mcap.stream_reader import StreamReader, breakup_chunk
 
 from fsai_sim.errors import InputError
+from fsai_sim.stopping import scratch_folder
 
 _STORAGE = re.compile(r"\.(mcap|db3)(\.zstd)?$")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -82,7 +82,7 @@ def _indexed_topics(file: Path) -> set[str]:
 def _read_file(file: Path, wanted: Wanted, warn: Callable[[str], None]) -> Iterator[Record]:
     try:
         if file.suffix == ".zstd":
-            with tempfile.TemporaryDirectory() as scratch:
+            with scratch_folder() as scratch:
                 with file.open("rb") as packed, Path(scratch, file.stem).open("wb") as plain:
                     zstandard.ZstdDecompressor().copy_stream(packed, plain)
                 yield from _read_file(Path(scratch, file.stem), wanted, warn)

@@ -38,7 +38,7 @@ def city(
 
     flags = {"cars": cars, "seconds": seconds, "seed": seed, "layout": layout}
     chosen = load_city(config, options.layers(assignments, **flags, driver=driver, policy=policy))
-    folder, stop = CityFolder.create(chosen, out, force), StopRequest()
+    stop, folder = StopRequest(), CityFolder.create(chosen, out, force)
     result = run_city(chosen, folder, lambda: stop.requested)
     print(f"{result.summary()}\n  saved in {folder.path}")
     raise typer.Exit(int(result.interrupted))

@@ -12,6 +12,7 @@ import typer
 from fsai_sim.cli import analysis, city, fuzzy, race, sweep, track, train
 from fsai_sim.errors import InputError
 from fsai_sim.startup import tune_process
+from fsai_sim.stopping import end_outright_on_ctrl_c
 
 app = typer.Typer(
     help="A Formula Student Driverless simulator and driving stack.",
@@ -56,6 +57,7 @@ def launch(
 
 
 def main() -> None:
+    end_outright_on_ctrl_c()
     tune_process()
     logging.basicConfig(format="%(levelname)s: %(message)s")
     try:

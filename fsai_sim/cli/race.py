@@ -1,6 +1,5 @@
 """`fsai race`"""
 
-import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +7,7 @@ import typer
 
 from fsai_sim.cli import options
 from fsai_sim.errors import InputError
+from fsai_sim.stopping import StopRequest
 
 
 def race(
@@ -38,7 +38,6 @@ def race(
     """Run one race in this process, without ROS."""
     from fsai_sim.controllers.registry import OUTSIDE
     from fsai_sim.race.entry import prepare_race
-    from fsai_sim.race.result import read_result
     from fsai_sim.race.run_folder import RunFolder
     from fsai_sim.race.runner import run_race
 
@@ -58,22 +57,9 @@ def race(
     if settings.controller in OUTSIDE:
         raise InputError(f"controller: {settings.controller} needs the graph: use `fsai launch`")
     entry = prepare_race(settings)
+    stop = StopRequest()
     folder = RunFolder.create(entry, out, force)
     options.print_warnings(entry.track)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _interrupt_once)
-    try:
-        result = run_race(entry, folder)
-    except KeyboardInterrupt:
-        if not folder.result.exists():
-            raise typer.Exit(1) from None
-        result = read_result(folder.result)
+    result = run_race(entry, folder, stop)
     print(f"{result.summary()}\n  saved in {folder.path}")
     raise typer.Exit(result.exit_status)
-
-
-def _interrupt_once(*_: object) -> None:
-    """A second Ctrl-C must not cut short the writing of the result."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt

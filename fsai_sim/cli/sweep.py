@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fsai_sim.errors import InputError
+from fsai_sim.stopping import end_outright_on_ctrl_c
 
 if TYPE_CHECKING:
     from fsai_sim.analysis.sweep.standings import Standing
@@ -45,7 +46,9 @@ def sweep(
     if folder.outcomes:
         print(f"going on from {len(folder.outcomes)} races in {folder.path}", flush=True)
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # The kernels run in other processes, so here an exception is safe.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     try:
         with Progress(*Progress.get_default_columns(), MofNCompleteColumn()) as progress:
             bar = progress.add_task("racing", total=len(plan.jobs))
@@ -59,6 +62,8 @@ def sweep(
     except KeyboardInterrupt:
         print(f"stopped after {len(folder.outcomes)} races; the same command goes on")
         raise typer.Exit(1) from None
+    finally:
+        end_outright_on_ctrl_c()
 
     standings = rank(rows)
     checks = [check for each in standings for check in judge(each, plan.file.thresholds, before)]

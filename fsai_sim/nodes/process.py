@@ -57,9 +57,7 @@ def main(executable: str) -> int:
         print(f"{executable}: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     finally:
-        # Python restores the default handlers as it exits, where a second Ctrl-C would kill it.
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_IGN)
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(_TEARDOWN_S)
         node.shut_down()
         rclpy.shutdown()

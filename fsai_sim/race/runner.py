@@ -1,7 +1,7 @@
 """A whole race in one process, in the order that the ROS graph keeps in lockstep."""
 
 import logging
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import BinaryIO
 
 import msgspec
@@ -16,27 +16,32 @@ from fsai_sim.race.status import Phase
 from fsai_sim.race.view import SURVEY_TICKS, VIEW_HEADER, VIEW_TICKS, View, add_survey, view_of
 from fsai_sim.race.world import World
 from fsai_sim.sensors.suite import Readings
+from fsai_sim.stopping import Stopped, StopRequest
 from fsai_sim.vehicle.vcu import Fault
 
 _log = logging.getLogger(__name__)
 
 
-def run_race(race: Race, folder: RunFolder | None = None) -> Result:
-    """If it is interrupted, the folder still gets its result before the exception goes on."""
+def run_race(
+    race: Race, folder: RunFolder | None = None, stop: StopRequest | None = None
+) -> Result:
+    """The folder gets its result also if `stop` or an exception ends the race."""
     scorer = Scorer(race, folder)
     try:
         # One thread, as in the graph: the last digits of BLAS depend on the count.
         with (
             threadpool_limits(1, "blas"),
             folder.view.open("wb") if folder else nullcontext() as views,
+            suppress(Stopped),
         ):
-            _drive(race, scorer, views)
+            _drive(race, scorer, views, stop)
     finally:
         result = scorer.close()
     return result
 
 
-def _drive(race: Race, scorer: Scorer, views: BinaryIO | None) -> None:
+def _drive(race: Race, scorer: Scorer, views: BinaryIO | None, stop: StopRequest | None) -> None:
+    interruptible = stop.interruptible if stop else nullcontext
     world, sensors, control_ticks = World(race), race.sensor_suite(), race.config.control.ticks
 
     def retire_controller() -> None:
@@ -45,7 +50,8 @@ def _drive(race: Race, scorer: Scorer, views: BinaryIO | None) -> None:
         world.car.vcu.trip(Fault.CONTROLLER_ERROR)
 
     try:
-        driver = Driver(race.config, race.track)
+        with interruptible():
+            driver = Driver(race.config, race.track)
     except Exception:
         retire_controller()
     if views:
@@ -56,7 +62,9 @@ def _drive(race: Race, scorer: Scorer, views: BinaryIO | None) -> None:
         if car.tick % control_ticks == 0 and not world.car.vcu.fault:
             world.chequered_flag = status.phase is Phase.STOPPING
             try:
-                world.send(driver.command(status, readings, true_odometry(car)))
+                with interruptible():
+                    command = driver.command(status, readings, true_odometry(car))
+                world.send(command)
                 if views and car.tick % VIEW_TICKS < control_ticks and status.phase:
                     views.write(msgspec.json.encode(_view(race, driver, scorer, readings)) + b"\n")
             except Exception:
