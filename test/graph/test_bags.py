@@ -32,7 +32,7 @@ def race(tmp_path_factory):
     return graph
 
 
-def rewritten(race, path, storage, prefixes=("/team/car",), without=()):
+def rewritten(race, path, storage, prefixes=("/team/car",), without=(), gap=range(0)):
     """As `ros2 bag record` leaves it: stamped by the wall clock."""
     with (
         AnyReader([race.folder / "bag"]) as bag,
@@ -48,7 +48,7 @@ def rewritten(race, path, storage, prefixes=("/team/car",), without=()):
         }
         for connection, time, data in bag.messages():
             for prefix in prefixes:
-                if copy := connections.get((connection.topic, prefix)):
+                if (copy := connections.get((connection.topic, prefix))) and time not in gap:
                     out.write(copy, 1_800_000_000 * 10**9 + time // 3, data)
     return path
 
@@ -71,6 +71,15 @@ def test_any_storage_and_namespace_without_metadata(race, tmp_path, storage):
     assert np.array_equal(run.telemetry["x"], own.telemetry["x"])
     assert run.views == own.views
     assert all(any(getattr(view, part) for view in run.views) for part in ("cones", "rays", "plan"))
+
+
+def test_a_report_warns_of_states_that_the_recorder_dropped(race, tmp_path):
+    gap = range(4 * 10**9, 5 * 10**9)
+    run = load_run(rewritten(race, tmp_path / "bag", StoragePlugin.MCAP, gap=gap))
+    whole = load_run(race.folder).telemetry["t"]
+    lost = np.setdiff1d(whole, run.telemetry["t"])
+    (note,) = run.notes
+    assert f"lacks {len(lost)} vehicle/state message(s), the first at {lost[0]:.2f} s" in note
 
 
 def test_a_bag_of_two_simulators_asks_which(race, tmp_path):

@@ -121,6 +121,7 @@ def _from_bag(name: str, bag: Bag) -> Run:
     missing |= {} if attempt.track else {"track": "the cones"}
     missing |= {} if attempt.config else {"race/config": "the limits"}
     run.notes += [f"No {topic} in the bag: left out {what}." for topic, what in missing.items()]
+    run.notes += _dropped_states(sorted(topics["vehicle/state"]))
 
     if topics["race/status"]:
         first_hit: dict[int, float] = {}
@@ -141,6 +142,18 @@ def _from_bag(name: str, bag: Bag) -> Run:
             ),
         }
     return run
+
+
+def _dropped_states(ticks: list[int]) -> list[str]:
+    """The car publishes its state at every tick, so a gap is the recorder's."""
+    gaps = np.diff(ticks) - 1
+    if not gaps.any():
+        return []
+    first_s = to_seconds(ticks[int(np.argmax(gaps > 0))] + 1)
+    return [
+        f"The bag lacks {gaps.sum()} vehicle/state message(s), the first at {first_s:.2f} s: "
+        "lines are drawn straight across the gaps."
+    ]
 
 
 def _telemetry_of(attempt: Attempt) -> dict[str, Floats]:
