@@ -8,6 +8,7 @@ import atexit
 import os
 import shutil
 import signal
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -85,12 +86,19 @@ class StopRequest:
     def _on_signal(self, *_: object) -> None:
         is_first, self._signalled = not self._signalled, True
         if is_first and self._interruptible:
+            sys.unraisablehook = _report_unless_stopped
             signal.signal(signal.SIGALRM, self._on_overdue)
             signal.setitimer(signal.ITIMER_REAL, _PATIENCE_S, _PATIENCE_S)
 
     def _on_overdue(self, *_: object) -> None:
         if self._interruptible:
             raise Stopped
+
+
+def _report_unless_stopped(lost: "sys.UnraisableHookArgs") -> None:
+    """A compiler's callback or a finaliser cannot pass `Stopped` on; the next alarm tries again."""
+    if lost.exc_type is not Stopped:
+        sys.__unraisablehook__(lost)
 
 
 def _ignore_signals() -> None:

@@ -51,6 +51,11 @@ class ThenSwallowsIt(InAKernel):
         time.sleep(3600)
 
 
+class ThenHangsInACallback(ThenHangs):
+    def interrupt(self):
+        ctypes.CFUNCTYPE(None)(super().interrupt)()
+
+
 class HangsUp(InAKernel):
     def interrupt(self):
         signal.raise_signal(signal.SIGHUP)

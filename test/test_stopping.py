@@ -41,7 +41,15 @@ def test_ctrl_c_held_down_leaves_a_whole_result(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "moment", ["InAKernel", "ThenHangs", "ThenHangsInKernels", "ThenSwallowsIt", "HangsUp"]
+    "moment",
+    [
+        "InAKernel",
+        "ThenHangs",
+        "ThenHangsInKernels",
+        "ThenHangsInACallback",
+        "ThenSwallowsIt",
+        "HangsUp",
+    ],
 )
 def test_a_signal_in_a_controller_is_not_its_error(tmp_path, moment):
     done = race(f"interrupting:{moment}", tmp_path)
