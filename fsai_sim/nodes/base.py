@@ -1,6 +1,7 @@
 """What every node shares: spinning until it is told to stop, and learning of the race."""
 
 import json
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +16,7 @@ from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.entry import Race
 from fsai_sim.settings import Tree, flatten, to_tree
-from fsai_sim.stopping import Stopped, StopRequest
+from fsai_sim.stopping import LAUNCHER_VARIABLE, Stopped, StopRequest
 from fsai_sim.track.model import Track
 
 POLL_S = 0.1  # how soon an idle node sees a stop request
@@ -67,6 +68,19 @@ class SimNode(Node):  # type: ignore[misc]
 
     def await_race(self) -> Race:
         return Race(self.await_config(), self.await_track())
+
+    def await_recorder(self, config: RunConfig) -> None:
+        """Each process discovers the recorder in its own time, and sends it nothing before then.
+
+        Only in a launch: a bag that is played repeats the configuration, but has no recorder.
+        """
+        if config.graph.record and LAUNCHER_VARIABLE in os.environ:
+            while "recorder" not in self.state_listeners():  # its last subscription
+                self.spin_once(0.02)
+
+    def state_listeners(self) -> list[str]:
+        listeners = self.get_subscriptions_info_by_topic(self.resolve_topic_name(topics.STATE.name))
+        return [listener.node_name for listener in listeners]
 
     def given_parameters(self) -> Tree:
         """Those set on the command line or in a launch file."""

@@ -43,6 +43,7 @@ class ControllerNode(SimNode):
             SurveyOutput(self, config) if hasattr(type(self._driver.controller), "survey") else None
         )
         SensorInput(self, config, self._on_tick, lambda: self._command_out.publish(self._last_sent))
+        self.await_recorder(config)
         # Last: it tells the car that all is ready.
         self._command_out = self.advertise(topics.COMMAND)
         self.spin_until()

@@ -36,6 +36,7 @@ class Perception(SimNode):
         )
         self._out = {topic.name: self.advertise(topic) for topic in outputs}
         self._publish_mounts()
+        self.await_recorder(self._race.config)
         self.listen(topics.STATE, self._on_state)
         self.spin_until()
 

@@ -24,6 +24,7 @@ class RefereeNode(SimNode):
         try:
             self._status_out = self.advertise(topics.RACE_STATUS)
             self.listen(topics.MAPPED, self._on_map)
+            self.await_recorder(race.config)
             self.listen(topics.STATE, self._on_state)
             self.spin_until(
                 lambda: self._scorer.status.is_over and not race.config.graph.keep_alive

@@ -149,8 +149,8 @@ class VehicleDynamics(SimNode):
         wanted = {"perception", "referee"} | ({"recorder"} if self._graph.record else set())
         deadline = time.monotonic() + _STARTUP_S
         while True:
-            listeners = self.get_subscriptions_info_by_topic(self._state_out.topic_name)
-            missing = wanted - {listener.node_name for listener in listeners}
+            listeners = self.state_listeners()
+            missing = wanted - set(listeners)
             if self._has_own_controller and not self.commands.count_publishers():
                 missing.add("the controller")
             if not missing and self._state_out.get_subscription_count() >= len(listeners):

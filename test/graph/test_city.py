@@ -34,7 +34,7 @@ def test_rviz_gets_its_displays_and_a_person_drives_a_car_both_ways(ros):
     shown = {topic.name: ros.watch(topic) for topic in (*topics.CITY_VIEWS, topics.PLAN)}
     cars, commands = ros.watch(topics.CITY_CARS), ros.watch(topics.COMMAND)
     run = launch(ros, "cars:=3", "controller:=keyboard", stdin=theirs)
-    ros.until(lambda: all(shown.values()) and "W faster" in run.output)
+    ros.until(lambda: all(shown.values()) and cars and "W faster" in run.output)
     assert {display["Topic"]["Value"] for display in VIEW["Displays"]} == set(shown)
     assert len(shown["viz/cars"][-1].markers) == 3 + 1
     frames = {

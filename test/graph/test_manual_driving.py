@@ -25,7 +25,7 @@ def test_a_person_drives_a_whole_run_by_keyboard(ros, terminal):
     as_found = termios.tcgetattr(screen)
     states, races = ros.watch(topics.STATE), ros.watch(topics.RACE_STATUS)
     graph = ros.launch(stdin=screen, controller="keyboard", speed=3, **RELAXED)
-    ros.until(lambda: len(states) > 50 and "W faster" in graph.output)
+    ros.until(lambda: len(states) > 50 and races and "W faster" in graph.output)
     assert termios.tcgetattr(screen) != as_found
     assert states[-1].vcu_state == 2  # it waits for the person
     timer = ros.node.create_timer(0.03, lambda: os.write(keys, b"w"))

@@ -79,7 +79,7 @@ def test_controllers_are_switched_and_swapped_while_the_car_drives(ros, lockstep
     )
     ros.until_moving(states)
     slow = ros.start("slow", *LOOKAHEAD, "-r", "__node:=slow", "-p", "tuning.max_speed_mps:=2")
-    ros.until(lambda: "slow" in statuses[-1].command_sources)
+    ros.until(lambda: statuses and "slow" in statuses[-1].command_sources)
     assert statuses[-1].command_source == "lookahead_controller"
     assert not ros.call("vehicle/select_controller", srv.SelectController, name="absent").success
     assert ros.call("vehicle/select_controller", srv.SelectController, name="slow").success
@@ -114,7 +114,7 @@ def test_a_mission_by_services(ros):
         ros.until(lambda: states[-1].tick > ready_at + 500)
         assert ros.call("vehicle/go").success
 
-    ros.until(lambda: len(statuses) > 10)
+    ros.until(lambda: len(statuses) > 10 and races and states)
     start()
     ros.until_moving(states)
     ros.call("vehicle/emergency_stop")

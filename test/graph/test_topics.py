@@ -46,12 +46,13 @@ def ros(tmp_path_factory):
         for topic in topics.ALL:
             if topic is not topics.STATE:
                 domain.watch(topic)
-        domain.until(
-            lambda: (
-                abs(states[-1].steer) > 0.1
-                and all(domain.seen[d["Topic"]["Value"]] for d in DISPLAYS)
-            )
-        )
+        # Each node discovers the test's in its own time.
+        needed = [d["Topic"]["Value"] for d in DISPLAYS] + ["track", "tf_static"]
+        streams = "tf", "odom", "ground_truth/odom", "perception/cones"
+        domain.until(lambda: all(domain.seen[name] for name in needed))
+        domain.until(lambda: all(len(domain.seen[name]) > 10 for name in streams))
+        domain.until(lambda: any(len(each.names) > 1 for each in domain.seen["explanation"]))
+        domain.until(lambda: abs(states[-1].steer) > 0.1)
         domain.call("sim/pause", SetBool, data=True)
         yield domain
 
