@@ -9,7 +9,14 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # NumPy's error model drops the zero-division branches that would stop a loop from vectorising.
 # Of the fast-math flags only fused multiply-add is on: the others break inf and NaN.
-_OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy", "fastmath": {"contract"}}
+# Every call is inlined. Otherwise a caller runs one copy of its callee when freshly compiled and
+# another when cached, which fuse different sums, and a first race differs from its repeats.
+_OPTIONS: dict[str, Any] = {
+    "cache": True,
+    "forceinline": True,
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+}
 
 
 def kernel(function: _Function) -> _Function:
@@ -18,12 +25,12 @@ def kernel(function: _Function) -> _Function:
 
 
 def inline(function: _Function) -> _Function:
-    """Compile a function that dissolves into the kernels that call it.
+    """Compile a small part of a kernel.
 
     It cannot make arrays, and in return does not count references to those that it is given,
     which in a loop over cars costs as much as the work.
     """
-    return cast(_Function, njit(forceinline=True, _nrt=False, **_OPTIONS)(function))
+    return cast(_Function, njit(_nrt=False, **_OPTIONS)(function))
 
 
 def compiled_for(function: _Function, *example: object) -> _Function:

@@ -1,5 +1,6 @@
 """The `fsai` command, as a process."""
 
+import filecmp
 import json
 
 import pytest
@@ -48,3 +49,12 @@ def test_generate_convert_info_and_plot(tmp_path):
     assert (facts["closed"], facts["warnings"], facts["cones"]["big_orange"]) == (True, [], 4)
     assert 200 < facts["length_m"] < 500
     assert 3 < facts["min_width_m"] <= 3.5
+
+
+@pytest.mark.slow
+def test_the_race_that_compiles_the_kernels_equals_its_repeat(tmp_path, oval, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "kernels"))
+    race = "race", "--track", oval, "--controller", "mpc", "--mission", "trackdrive", "--laps", 2
+    for name in ("first", "repeat"):
+        assert fsai(*race, "--out", name, cwd=tmp_path).returncode == 0
+    assert filecmp.cmp(tmp_path / "first/telemetry.csv", tmp_path / "repeat/telemetry.csv", False)
