@@ -53,6 +53,7 @@ class VehicleDynamics(SimNode):
         self._clock_out, self._state_out, self._truth_out, self._status_out = map(
             self.advertise, (topics.CLOCK, topics.STATE, topics.GROUND_TRUTH, topics.VEHICLE_STATUS)
         )
+        self._shown_state = self.world.car.vcu.state
         self.commands = CommandInput(self, race.config, lambda: self.world)
         self.listen(topics.RACE_STATUS, self._on_race_status)
         VehicleServices(self)
@@ -97,6 +98,9 @@ class VehicleDynamics(SimNode):
             self._truth_out.publish(
                 messages.odometry_message(true_odometry(car.state), now, messages.MAP)
             )
+        # At once on a change: the clock can stop for good before the next control tick.
+        if is_control_tick or car.vcu.state is not self._shown_state:
+            self._shown_state = car.vcu.state
             self._status_out.publish(
                 messages.vehicle_status_message(
                     car.vcu, car.state.brake, now, arbiter.active, arbiter.senders

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from rclpy.qos import qos_profile_sensor_data
+from std_srvs.srv import SetBool
 
 from fsai_sim import msg, srv
 from fsai_sim.nodes import topics
@@ -127,3 +128,14 @@ def test_a_mission_by_services(ros):
     changes = [now.state for before, now in pairwise(statuses) if now.state != before.state]
     assert changes == [2, 3, 4, 1, 2, 3, 5]
     assert graph.interrupt() == 0
+
+
+def test_the_status_tells_of_a_change_between_control_ticks(ros):
+    statuses, states = ros.watch(topics.VEHICLE_STATUS), ros.watch(topics.STATE)
+    ros.launch(auto_start=False, speed=4)
+    ros.until(lambda: statuses and states)
+    ros.call("sim/pause", SetBool, data=True)
+    ros.call("sim/step", srv.Step, ticks=2 + ros.call("sim/step", srv.Step, ticks=0).tick % 2)
+    assert ros.call("vehicle/select_mission", srv.SelectMission, mission=3).success
+    assert ros.call("sim/step", srv.Step, ticks=1).tick % 2
+    ros.until(lambda: statuses[-1].state == 2)
