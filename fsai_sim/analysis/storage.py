@@ -83,9 +83,10 @@ def _read_file(file: Path, wanted: Wanted, warn: Callable[[str], None]) -> Itera
     try:
         if file.suffix == ".zstd":
             with scratch_folder() as scratch:
-                with file.open("rb") as packed, Path(scratch, file.stem).open("wb") as plain:
+                unpacked = scratch / file.stem
+                with file.open("rb") as packed, unpacked.open("wb") as plain:
                     zstandard.ZstdDecompressor().copy_stream(packed, plain)
-                yield from _read_file(Path(scratch, file.stem), wanted, warn)
+                yield from _read_file(unpacked, wanted, warn)
         else:
             yield from (_read_mcap if file.suffix == ".mcap" else _read_sqlite)(file, wanted)
     except InvalidMagic:
