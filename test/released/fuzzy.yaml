@@ -1,0 +1,3 @@
+format: 1
+preset: paper
+steer_gain: 2

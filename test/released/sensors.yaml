@@ -1,0 +1,3 @@
+format: 1
+preset: noiseless
+cones: {range_m: 25}

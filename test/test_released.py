@@ -1,0 +1,95 @@
+"""What users made with release 89393da still opens and runs."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from fsai_sim.analysis.columns import load_bag
+from fsai_sim.analysis.report.run import load_run
+from fsai_sim.race.config import load_config
+from fsai_sim.race.entry import prepare_race
+from fsai_sim.race.result import read_result
+from fsai_sim.race.runner import run_race
+from helpers import ROOT, child_environment, fsai, is_clean, result_of
+
+RELEASED = ROOT / "test/released"
+RACES = "race", "recorded", "mpc_race", "policy_race"
+
+
+def succeeds(folder, *arguments):
+    done = fsai(*arguments, cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_a_program_that_uses_every_documented_name(tmp_path):
+    command = [sys.executable, RELEASED / "program.py"]
+    done = subprocess.run(
+        command, cwd=tmp_path, env=child_environment(), capture_output=True, text=True
+    )
+    assert done.stdout == "all names work\n", done.stderr
+
+
+@pytest.mark.parametrize("name", RACES)
+def test_a_stored_configuration_repeats_its_race(name):
+    stored = read_result(RELEASED / name / "result.json")
+    again = run_race(prepare_race(load_config(RELEASED / name / "config.yaml")))
+    assert (is_clean(again), again.controller) == (True, stored.controller)
+    assert again.lap_times_s == pytest.approx(stored.lap_times_s, rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["race", "recorded"])
+def test_a_run_folder_opens_whole(name, tmp_path):
+    run, stored = load_run(RELEASED / name), read_result(RELEASED / name / "result.json")
+    assert (run.notes, run.outcome["total_s"]) == ([], stored.total_s)
+    assert run.telemetry["t"][-1] >= stored.sim_s
+    assert any(view.cones and view.plan for view in run.views)
+    assert "report.html" in succeeds(tmp_path, "report", RELEASED / name)
+
+
+def test_a_bag_is_exported_and_replayed(tmp_path):
+    assert {"odom", "command", "scan", "track"} <= set(load_bag(RELEASED / "recorded"))
+    succeeds(tmp_path, "export", RELEASED / "recorded", "--out", "csv", "--topic", "odom")
+    assert (tmp_path / "csv/odom.csv").read_text().count("\n") > 100
+    assert ": 0 of " in succeeds(tmp_path, "replay", RELEASED / "recorded", "--tolerance", 0.02)
+
+
+def test_a_config_and_presets():
+    files = {"vehicle": str(RELEASED / "car.yaml"), "sensors": str(RELEASED / "sensors.yaml")}
+    wet, own = load_config(RELEASED / "wet.yaml"), load_config(None, [files])
+    assert (wet.laps, wet.vehicle.tyre.D, wet.tuning) == (3, 0.6, {"cornering_share": 0.7})
+    assert (own.vehicle.mass_kg, own.vehicle.tyre.D, own.vehicle.drive.axles) == (280, 0.9, "rear")
+    assert (own.sensors.cones.range_m, own.sensors.cones.miss_rate) == (25, 0)
+    fuzzy = {"controller": "fuzzy", "tuning": {"preset": str(RELEASED / "fuzzy.yaml")}}
+    tuning = prepare_race(load_config(None, [fuzzy])).config.tuning
+    assert (tuning["inference"], tuning["steer_gain"]) == ("strongest", 2)
+
+
+def test_a_city_run_and_its_layout(tmp_path):
+    succeeds(tmp_path, "report", RELEASED / "city")
+    succeeds(tmp_path, "city", "--config", RELEASED / "city/config.yaml", "--out", "again")
+    succeeds(
+        tmp_path, "city", "--layout", RELEASED / "city/layout.yaml", "--seconds", 1, "--cars", 3
+    )
+    folders = tmp_path / "again", RELEASED / "city"
+    again, stored = (json.loads((folder / "result.json").read_text()) for folder in folders)
+    assert again | {"wall_s": 0, "config": 0} == stored | {"wall_s": 0, "config": 0}
+
+
+def test_a_policy_races_and_its_checkpoint_resumes(tmp_path):
+    pytest.importorskip("torch")
+    policy = str(RELEASED / "training/policy.onnx")
+    assert result_of(policy=policy, rules__timeout_s=1).reason == "timeout"  # it has learnt nothing
+    shutil.copytree(RELEASED / "training", tmp_path / "run")
+    succeeds(tmp_path, "train", "race", "--resume", "--out", "run", "--steps", 4000)
+    with (tmp_path / "run/curve.csv").open() as file:
+        assert [int(row["steps"]) for row in csv.DictReader(file)] == [2048, 4096]
+
+
+def test_a_sweep_runs_against_its_stored_results(tmp_path):
+    sweep = "sweep", RELEASED / "sweep.yaml", "--baseline", RELEASED / "sweep", "-j", 1
+    assert "2/2" in succeeds(tmp_path, *sweep)
