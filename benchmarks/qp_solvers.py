@@ -1,4 +1,4 @@
-"""Three QP solvers on the programmes of one race. Needs `pip install osqp piqp`."""
+"""Three QP solvers on the qps of one race. Needs `pip install osqp piqp`."""
 
 import time
 from typing import Any
@@ -35,13 +35,13 @@ def by_osqp(hessian: Any, gradient: Any, rows: Any, upper: Any, lower: Any) -> A
 
 
 def main() -> None:
-    programmes = []
-    daqp.solve = lambda *parts, **options: (programmes.append(parts), SOLVE(*parts, **options))[1]
+    qps = []
+    daqp.solve = lambda *parts, **options: (qps.append(parts), SOLVE(*parts, **options))[1]
     settings = {"controller": "mpc", "map": "known", "track": "competition"}
     run_race(prepare_race(load_config(None, [settings])))
     for solve in (by_daqp, by_piqp, by_osqp):
         seconds, errors = [], []
-        for parts in programmes[::3]:
+        for parts in qps[::3]:
             began = time.perf_counter()
             answer = solve(*parts)
             seconds.append(time.perf_counter() - began)

@@ -2,11 +2,11 @@
 
 from launch import LaunchDescription
 
-from fsai_sim.startup import use_active_environment
+from fsai_sim.support.startup import use_active_environment
 
 
 def generate_launch_description() -> LaunchDescription:
     use_active_environment()
-    from fsai_sim.nodes.ros2_launch import launch_actions
+    from fsai_sim.nodes.launching.ros2_launch import launch_actions
 
     return LaunchDescription(launch_actions("city"))

@@ -4,7 +4,7 @@ string name
 string event  # circuit, acceleration or skidpad
 ConeArray cones
 
-# The lane, as rungs in driving order: the x, y of each rung's left and right end.
+# The lane, as gates in driving order: the x, y of each gate's left and right end.
 bool closed
 float64[] left
 float64[] right

@@ -1,4 +1,4 @@
-# The vehicle control unit. States, missions and mission statuses have the FS-AI API's numbers.
+# The vehicle VCU. States, missions and mission statuses have the FS-AI API's numbers.
 uint8 OFF=1
 uint8 READY=2
 uint8 DRIVING=3

@@ -12,7 +12,7 @@ import pytest
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.runner import run_race
-from fsai_sim.settings import nest
+from fsai_sim.support.settings import nest
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared" / "tracks"

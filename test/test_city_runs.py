@@ -10,10 +10,10 @@ import pytest
 from browser import MARKUP, needs_chromium, opened, picture
 from fsai_sim.city.config import load_city
 from fsai_sim.city.run import CityRun, run_city
-from fsai_sim.errors import InputError
 from fsai_sim.learning.training import Training
 from fsai_sim.learning.training_folder import TrainingFolder
 from fsai_sim.learning.training_settings import load_training
+from fsai_sim.support.errors import InputError
 from fsai_sim.vehicle.command import Command
 from helpers import ROOT, fsai
 

@@ -13,10 +13,10 @@ from fsai_sim.city.grid_sensor import CAR, KERB, WAYPOINT, bearings_of
 from fsai_sim.city.roads import kerbs_of
 from fsai_sim.city.settings import FORWARD, IDLE, REVERSE, world_settings
 from fsai_sim.city.world import Town, World
-from fsai_sim.geometry import Pose
 from fsai_sim.learning.city_env import CityEnv
 from fsai_sim.sensors.rays import RaySensor
 from fsai_sim.sensors.settings import RaySettings
+from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.fleet import Fleet
 from fsai_sim.vehicle.parameters import load_vehicle
@@ -28,7 +28,7 @@ def street(*others, layout="loop", **settings):
     world.reset(0)
     straight = np.flatnonzero(np.isclose(world.roads.spots[:, 1], 16 / 3))[0]
     for car in world.everyone.tolist():
-        world._put_down(*world._bodies, world._dice, car, int(straight))
+        world._put_down(*world._bodies, world._rng_states, car, int(straight))
     first = Pose(*world.plant.state[:3, 0])
     for car, pose in enumerate(others, 1):
         world.plant.state[:3, car] = first.compose(Pose(*pose))

@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from fsai_sim.errors import InputError
-from fsai_sim.nodes.graph import find_launch
+from fsai_sim.nodes.launching.graph import find_launch
 from fsai_sim.race.config import load_config
-from fsai_sim.settings import parse_assignments
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.settings import parse_assignments
 
 
 @pytest.mark.parametrize(

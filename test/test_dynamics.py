@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 from vehiclemodels.parameters_vehicle2 import parameters_vehicle2
 from vehiclemodels.vehicle_dynamics_st import vehicle_dynamics_st
 
-from fsai_sim.settings import preset_names
+from fsai_sim.support.settings import preset_names
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.command import command_for_acceleration
 from fsai_sim.vehicle.fleet import Fleet

@@ -7,10 +7,10 @@ import yaml
 
 from fsai_sim.controllers.fuzzy.inference import Inference
 from fsai_sim.controllers.fuzzy.rule_base import load_rule_base
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import Pose
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Pose
 from helpers import (
     HUNDRED_SEEDS,
     ROOT,

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import angles_between, lengths
-from fsai_sim.settings import preset_names
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import angles_between, lengths
+from fsai_sim.support.settings import preset_names
 from fsai_sim.track.clearance import clearance_warnings
 from fsai_sim.track.harmonic import HarmonicSettings, harmonic_curve
 from fsai_sim.track.rules import TrackRules, broken_rules

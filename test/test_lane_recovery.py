@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import Pose, lengths
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Pose, lengths
 from fsai_sim.track.build import build_track
 from fsai_sim.track.cones import Colour, ConeMap, Cones
 from fsai_sim.track.rules import TrackRules, broken_rules

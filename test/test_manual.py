@@ -3,7 +3,7 @@ import math
 import pytest
 
 from fsai_sim.controllers.manual import JoyTuning, KeyboardTuning, Keys, joy_command
-from fsai_sim.errors import InputError
+from fsai_sim.support.errors import InputError
 from fsai_sim.vehicle.parameters import load_vehicle
 
 CAR = load_vehicle()

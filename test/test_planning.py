@@ -1,4 +1,4 @@
-"""Fences, speed profile, racing line, corridor and map, each on its own."""
+"""Boundaries, speed profile, racing line, corridor and map, each on its own."""
 
 import math
 
@@ -7,15 +7,15 @@ import pytest
 from scipy.spatial import KDTree
 
 from fsai_sim.controllers.mpc.navigator import line_for
-from fsai_sim.controllers.mpc.tuning import MpcTuning
-from fsai_sim.geometry import Pose, lengths
-from fsai_sim.planning.abilities import abilities_of
-from fsai_sim.planning.corridor import Corridor
-from fsai_sim.planning.fences import fences_of, measure_gaps
-from fsai_sim.planning.laps import LapCounter
-from fsai_sim.planning.mapping import Landmarks, Mapper
-from fsai_sim.planning.speed_profile import speed_profile
 from fsai_sim.race.world import World
+from fsai_sim.stack.boundaries import boundaries_of, measure_gaps
+from fsai_sim.stack.lap_counter import LapCounter
+from fsai_sim.stack.planning.corridor import Corridor
+from fsai_sim.stack.slam.mapper import Landmarks, Mapper
+from fsai_sim.stack.speed_profile import speed_profile
+from fsai_sim.stack.tracking.mpc.tuning import MpcTuning
+from fsai_sim.stack.vehicle_limits import vehicle_limits_of
+from fsai_sim.support.geometry import Pose, lengths
 from fsai_sim.track.cones import CONE_RADIUS_M, Colour
 from fsai_sim.track.lane import Lane
 from fsai_sim.track.sources import load_track
@@ -24,7 +24,7 @@ from fsai_sim.vehicle.state import CarState
 from helpers import eufs_file, fsai, race_of, stadium
 
 VEHICLE = load_vehicle()
-CAR = abilities_of(VEHICLE, 1.0)
+CAR = vehicle_limits_of(VEHICLE, 1.0)
 
 
 def row(y, last=20.0):
@@ -32,31 +32,31 @@ def row(y, last=20.0):
     return np.column_stack([x, np.full_like(x, y)])
 
 
-def gaps_at(fences, *pose):
+def gaps_at(boundaries, *pose):
     gaps = np.empty((4, 4))
-    measure_gaps(fences, 3, CAR.body, *pose, gaps)
+    measure_gaps(boundaries, 3, CAR.body, *pose, gaps)
     return gaps
 
 
 def test_gaps_and_their_slopes_on_a_straight():
     route = Lane(row(2), row(-2), False).route
-    fences = fences_of(route, np.zeros((0, 2)), np.zeros(0, np.uint8))
+    boundaries = boundaries_of(route, np.zeros((0, 2)), np.zeros(0, np.uint8))
     room = 2 - VEHICLE.body.width_m / 2 - CONE_RADIUS_M
-    assert gaps_at(fences, 5.0, 0.3, 0.0)[:, 0] == pytest.approx(
+    assert gaps_at(boundaries, 5.0, 0.3, 0.0)[:, 0] == pytest.approx(
         [room - 0.3] * 2 + [room + 0.3] * 2
     )
     pose = np.array([3.5, 0.2, 0.15])
-    gaps = gaps_at(fences, *pose)
+    gaps = gaps_at(boundaries, *pose)
     for axis, nudge in enumerate(1e-6 * np.eye(3), 1):
-        slopes = (gaps_at(fences, *(pose + nudge)) - gaps)[:, 0] / 1e-6
+        slopes = (gaps_at(boundaries, *(pose + nudge)) - gaps)[:, 0] / 1e-6
         assert slopes == pytest.approx(gaps[:, axis], abs=1e-4)
 
 
-def test_a_cone_inside_the_lane_joins_the_fence():
+def test_a_cone_inside_the_lane_joins_the_boundary():
     route = Lane(row(2), row(-2), False).route
-    fences = fences_of(route, np.array([[6.0, 1.2]]), np.array([Colour.ORANGE], np.uint8))
+    boundaries = boundaries_of(route, np.array([[6.0, 1.2]]), np.array([Colour.ORANGE], np.uint8))
     expected = 1.2 - VEHICLE.body.width_m / 2 - CONE_RADIUS_M
-    assert gaps_at(fences, 5.0, 0.0, 0.0)[1, 0] == pytest.approx(expected)
+    assert gaps_at(boundaries, 5.0, 0.0, 0.0)[1, 0] == pytest.approx(expected)
 
 
 def test_the_speed_profile_meets_the_closed_forms():

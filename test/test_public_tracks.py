@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import Pose, wrap_angle
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Pose, wrap_angle
 from fsai_sim.track.build import build_track
 from fsai_sim.track.cones import ConeMap, Cones
 from fsai_sim.track.formats import read_cone_map

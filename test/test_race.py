@@ -15,7 +15,7 @@ from fsai_sim.race.result import read_result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
 from fsai_sim.race.status import Phase
-from fsai_sim.settings import settings_text
+from fsai_sim.support.settings import settings_text
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.state import CarState
 from helpers import race_of, read_telemetry, result_of, sorted_cones

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fsai_sim.geometry import Pose
 from fsai_sim.race.referee import Referee
 from fsai_sim.race.status import Phase
+from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu import State
 from helpers import eufs_file, race_of, stadium

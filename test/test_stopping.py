@@ -64,8 +64,8 @@ def test_a_race_under_nohup_outlives_its_terminal(tmp_path):
 def test_ctrl_c_in_a_kernel_before_there_is_anything_to_save(tmp_path):
     (tmp_path / "temporary").mkdir()
     (tmp_path / "early.py").write_text(
-        "import interrupting, fsai_sim.stopping\n"
-        "with fsai_sim.stopping.scratch_folder():\n"
+        "import interrupting, fsai_sim.support.signals\n"
+        "with fsai_sim.support.signals.scratch_folder():\n"
         "    interrupting.InAKernel().interrupt()\n"
     )
     done = race("early:Driver", tmp_path, f"TMPDIR={tmp_path}/temporary")

@@ -13,7 +13,7 @@ import yaml
 from browser import MARKUP, needs_chromium, opened
 from fsai_sim.analysis.sweep.plan import load_sweep
 from fsai_sim.analysis.sweep.rows import read_laps
-from fsai_sim.errors import InputError
+from fsai_sim.support.errors import InputError
 from helpers import ROOT, child_environment, eufs_file, fsai, needs_shared, result_of, stadium
 
 FSAI = sys.executable, "-m", "fsai_sim"

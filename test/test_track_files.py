@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import yaml
 
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import Pose
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Pose
 from fsai_sim.track.formats.writers import WRITERS, fsds_frame
 from fsai_sim.track.sources import load_track
 from helpers import eufs_file, sorted_cones, stadium

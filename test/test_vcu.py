@@ -2,9 +2,9 @@ import math
 
 import pytest
 
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import Pose
 from fsai_sim.race.arbiter import Arbiter
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.ackermann import AckermannAdapter
 from fsai_sim.vehicle.car import Car
 from fsai_sim.vehicle.command import Command

@@ -11,7 +11,7 @@ from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
 
 from fsai_sim.analysis.storage import Record, Stream, read_records, read_topics, storage_files
-from fsai_sim.errors import InputError, blaming
+from fsai_sim.support.errors import InputError, prefix_errors
 
 # What tells a simulator's namespace from the rest of a bag.
 _LANDMARKS = "vehicle/state", "race/config", "race/status", "ground_truth/odom", "city/cars"
@@ -24,7 +24,7 @@ class Bag:
     def __init__(self, path: str | Path, namespace: str | None = None) -> None:
         self.path = Path(path).expanduser()
         self.warnings: list[str] = []
-        with blaming(self.path):
+        with prefix_errors(self.path):
             storage_files(self.path)
         self._chosen = namespace
         self._types = get_typestore(Stores.EMPTY)
@@ -58,7 +58,7 @@ class Bag:
             return name in topics if topics is not None else name[:4] not in ("", "viz/")
 
         namespace = self.namespace
-        with blaming(self.path):
+        with prefix_errors(self.path):
             for record in read_records(self.path, wanted, self._warn):
                 yield self._names[record[0].topic], record
 
@@ -91,7 +91,7 @@ class Bag:
 
     @cached_property
     def _full_topics(self) -> set[str]:
-        with blaming(self.path):
+        with prefix_errors(self.path):
             return {"/" + topic.lstrip("/") for topic in read_topics(self.path, self._warn)}
 
     def _warn(self, warning: str) -> None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fsai_sim.analysis.bag import Bag
 from fsai_sim.analysis.spreadsheet import cell
-from fsai_sim.errors import InputError
+from fsai_sim.support.errors import InputError
 
 Columns = dict[str, NDArray[Any]]
 

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from fsai_sim.analysis.attempt import Attempt
-from fsai_sim.clock import Schedule, to_seconds
+from fsai_sim.analysis.recorded_race import RecordedRace
 from fsai_sim.controllers.registry import OUTSIDE
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import Floats
 from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig, load_config
 from fsai_sim.race.driver import Driver
 from fsai_sim.race.entry import settle_controller
-from fsai_sim.settings import Tree, to_tree
+from fsai_sim.support.clock import Schedule, to_seconds
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Floats
+from fsai_sim.support.settings import Tree, to_tree
 from fsai_sim.vehicle.command import Command
 
 TOPICS = *decoding.INPUT_TOPICS, "command", "vehicle/state"
@@ -63,51 +63,51 @@ class Comparison:
         return [dict(zip(["t", "progress", *names], row, strict=True)) for row in table.tolist()]
 
 
-def configure(attempt: Attempt, overrides: Iterable[Tree]) -> RunConfig:
+def configure(race: RecordedRace, overrides: Iterable[Tree]) -> RunConfig:
     """The recorded configuration, with another controller or tuning."""
-    if attempt.config is None:
+    if race.config is None:
         raise InputError("a replay needs race/config, which the bag lacks")
-    config = load_config(None, [to_tree(attempt.config), *overrides])
+    config = load_config(None, [to_tree(race.config), *overrides])
     if config.controller in OUTSIDE:
         raise InputError(f"it was driven by {config.controller}: choose one with --controller")
     config = settle_controller(config)
-    if config.sensors != attempt.config.sensors:
+    if config.sensors != race.config.sensors:
         raise InputError(f"{config.controller} needs other sensors than those recorded")
     return config
 
 
-def _lost_ticks(attempt: Attempt, config: RunConfig) -> Iterator[int]:
+def _lost_ticks(race: RecordedRace, config: RunConfig) -> Iterator[int]:
     """A tick for each input that the controller got and the recorder dropped."""
     period = config.control.ticks
     schedules = dict.fromkeys(decoding.every_tick_topics(config), Schedule(period, 0))
     for topic, schedule in (schedules | decoding.frame_schedules(config)).items():
-        kept = attempt.by_tick[topic]
+        kept = race.by_tick[topic]
         first, last = min(kept, default=0), max(kept, default=0)
         used = {schedule.newest_delivered(t) for t in range(0, last + schedule.delay, period)}
         yield from (tick for tick in used - kept.keys() if tick > first)
 
 
-def caveats(attempt: Attempt, config: RunConfig) -> Iterator[str]:
+def caveats(race: RecordedRace, config: RunConfig) -> Iterator[str]:
     if not config.graph.lockstep:
         yield "the race was not in lockstep, so its controller may have seen other frames"
-    elif lost := list(_lost_ticks(attempt, config)):
+    elif lost := list(_lost_ticks(race, config)):
         yield (
             f"the bag lacks {len(lost)} of the controller's inputs, the first at "
             f"{to_seconds(min(lost)):.2f} s, so commands may differ from there on"
         )
-    status = attempt.by_tick["race/status"]
+    status = race.by_tick["race/status"]
     if status and next(iter(status.values())).phase:
         yield "the bag begins after Go, so a controller with a memory will differ"
 
 
-def replay(attempt: Attempt, config: RunConfig) -> Comparison:
+def replay(race: RecordedRace, config: RunConfig) -> Comparison:
     """Open loop: the car goes where it went, whatever the controller asks."""
-    topics, known = attempt.by_tick, config.map == "known"
+    topics, known = race.by_tick, config.map == "known"
     every_tick, schedules = decoding.every_tick_topics(config), decoding.frame_schedules(config)
     missing = [topic for topic in (*every_tick, *schedules, "command") if not topics[topic]]
-    if missing := missing + ["track"] * (known and attempt.track is None):
+    if missing := missing + ["track"] * (known and race.track is None):
         raise InputError(f"a replay needs {', '.join(missing)}, which the bag lacks")
-    driver = Driver(config, attempt.track)
+    driver = Driver(config, race.track)
     newest: dict[str, Any] = {}
     rows = []
     for tick in topics["race/status"]:
@@ -116,7 +116,7 @@ def replay(attempt: Attempt, config: RunConfig) -> Comparison:
         if any(tick not in topics[topic] for topic in every_tick):
             continue
         newest |= {topic: topics[topic][tick] for topic in every_tick}
-        inputs = decoding.inputs_from(newest, attempt.origin)
+        inputs = decoding.inputs_from(newest, race.origin)
         command = driver.command(inputs.status, inputs.readings, inputs.truth)
         if recorded := topics["command"].get(tick):
             rows.append(

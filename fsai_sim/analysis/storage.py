@@ -15,8 +15,8 @@ from mcap.exceptions import InvalidMagic, McapError
 from mcap.reader import SeekingReader
 from mcap.stream_reader import StreamReader, breakup_chunk
 
-from fsai_sim.errors import InputError
-from fsai_sim.stopping import scratch_folder
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.signals import scratch_folder
 
 _STORAGE = re.compile(r"\.(mcap|db3)(\.zstd)?$")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"

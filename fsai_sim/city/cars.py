@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from fsai_sim.city.pieces import PATH_STEPS
 from fsai_sim.city.roads import STRETCHES, Roads
-from fsai_sim.geometry import Floats, Indices
-from fsai_sim.jit import inline, kernel
+from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.trigonometry import cos_and_sin
 

@@ -16,8 +16,8 @@ from fsai_sim.city.lights import LightSettings
 from fsai_sim.city.roads import room_on
 from fsai_sim.city.settings import CityInterface, WorldSettings, world_settings
 from fsai_sim.controllers.policy.model import Policy
-from fsai_sim.errors import InputError
-from fsai_sim.settings import FORMAT, Settings, merge, read_tree, to_tree, validate, within
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.settings import FORMAT, Settings, merge, read_tree, to_tree, validate, within
 from fsai_sim.vehicle.parameters import Vehicle
 
 

@@ -11,8 +11,8 @@ from fsai_sim.city.pieces import BOX_M, PIECE_M
 from fsai_sim.city.roads import Roads
 from fsai_sim.city.settings import BASIC_INPUTS, INPUTS_A_CAR, INPUTS_A_POINT, MOTION_INPUTS
 from fsai_sim.controllers.policy.interface import Features
-from fsai_sim.geometry import Floats, Indices
-from fsai_sim.jit import inline, kernel
+from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.vehicle.outline import Outline
 
 _POINT_M = 2.5  # between the points of the route
@@ -24,7 +24,7 @@ _MAX_JUNCTION_M, _MAX_STILL_S = 25.0, 15.0
 _UNIT_M = 10.0  # keeps the inputs that only later stages of training move near to 1
 
 
-class Inputs(NamedTuple):
+class FeatureLayout(NamedTuple):
     pool: int
     frames: int
     route_points: int
@@ -34,7 +34,7 @@ class Inputs(NamedTuple):
 @kernel
 def sense(
     grid: Grid,
-    inputs: Inputs,
+    inputs: FeatureLayout,
     roads: Roads,
     body: Outline,
     cars: Cars,
@@ -64,7 +64,9 @@ def sense(
 
 
 @inline
-def _stack_frames(grid: Grid, inputs: Inputs, ranges: Floats, fresh: bool, row: Features) -> int:
+def _stack_frames(
+    grid: Grid, inputs: FeatureLayout, ranges: Floats, fresh: bool, row: Features
+) -> int:
     bins = grid.cells // inputs.pool
     size = 3 * bins
     for frame in range(inputs.frames - 1, 0, -1):

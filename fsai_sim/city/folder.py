@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from fsai_sim.city.config import City
-from fsai_sim.errors import InputError, blaming
-from fsai_sim.files import claim_folder, read_text, write_whole
-from fsai_sim.settings import settings_text
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.files import claim_folder, read_text, write_whole
+from fsai_sim.support.settings import settings_text
 
 RESULT_FORMAT = 1
 CARS_HEADER = "t,car,x,y,yaw,speed\n"
@@ -57,7 +57,7 @@ class CityFolder:
         folder = cls(
             claim_folder(path, "city", force, ("result.json", "cars.csv", "trips.csv", "bag"))
         )
-        with blaming(folder.path):
+        with prefix_errors(folder.path):
             write_whole(folder.config, settings_text(city.config))
             if Path(city.config.layout) != folder.layout.resolve():  # never the user's own file
                 write_whole(folder.layout, settings_text(city.layout))
@@ -84,7 +84,7 @@ class CityFolder:
         return self.path / "trips.csv"
 
     def read_result(self) -> CityResult:
-        with blaming(self.result):
+        with prefix_errors(self.result):
             try:
                 result = msgspec.json.decode(read_text(self.result), type=CityResult)
             except msgspec.DecodeError as error:

@@ -9,10 +9,10 @@ import numpy as np
 
 from fsai_sim.city.layout import Layout, Piece, Place, kind_with
 from fsai_sim.city.pieces import ARMS, STEPS
-from fsai_sim.errors import InputError, blaming, unknown_name
-from fsai_sim.resources import SHARE
-from fsai_sim.seeds import random_stream
-from fsai_sim.settings import Settings, preset_names, read_tree, validate, within
+from fsai_sim.support.errors import InputError, prefix_errors, unknown_name
+from fsai_sim.support.random_streams import random_stream
+from fsai_sim.support.resources import SHARE
+from fsai_sim.support.settings import Settings, preset_names, read_tree, validate, within
 
 _MIN_JUNCTIONS = 4
 _STREETS_A_CAR = 0.6
@@ -44,7 +44,7 @@ def load_layout(
     if not path.suffix and not path.exists():
         raise unknown_name("layout", source, [*preset_names("layouts"), "random[:SEED]", "a file"])
     tree = read_tree(path.expanduser())
-    with blaming(path):
+    with prefix_errors(path):
         return validate(tree, Layout)
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from fsai_sim.city.cars import Cars, Neighbours, kerbs_around, on_route, to_body
 from fsai_sim.city.roads import Roads
 from fsai_sim.city.settings import Senses
-from fsai_sim.geometry import Floats, Indices
-from fsai_sim.jit import inline
 from fsai_sim.sensors.rays import distance_to_segment, fan_of
+from fsai_sim.support.compiling import inline
+from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.vehicle.outline import Outline
 
 CAR, WAYPOINT, KERB = range(3)

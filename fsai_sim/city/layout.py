@@ -7,8 +7,8 @@ import msgspec
 import networkx
 
 from fsai_sim.city.pieces import ARMS, STEPS
-from fsai_sim.errors import InputError
-from fsai_sim.settings import Settings, within
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.settings import Settings, within
 
 MAX_PIECES = 2500
 Kind = Literal["straight", "bend", "three_way", "four_way", "roundabout"]

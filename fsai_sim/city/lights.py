@@ -13,9 +13,9 @@ from fsai_sim.city.cars import Cars, Neighbours, on_route, to_body
 from fsai_sim.city.pieces import BOX_M, PIECE_M
 from fsai_sim.city.roads import Roads
 from fsai_sim.city.world import World
-from fsai_sim.geometry import Floats, Indices
-from fsai_sim.jit import inline, kernel
-from fsai_sim.settings import Settings, within
+from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.settings import Settings, within
 from fsai_sim.vehicle.command import command_for_acceleration
 
 _STOP_LINE_M = PIECE_M / 2 - BOX_M - 2.0  # along a path, for the centre of the body

@@ -14,7 +14,7 @@ from fsai_sim.city.cars import (
     to_body,
 )
 from fsai_sim.city.roads import Roads
-from fsai_sim.jit import inline, kernel
+from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.fleet import Plant, advance
 from fsai_sim.vehicle.outline import Outline, touches_segment

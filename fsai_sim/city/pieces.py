@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from fsai_sim.geometry import Floats, Pose, distances_along, interpolate_rows
+from fsai_sim.support.geometry import Floats, Pose, distances_along, interpolate_rows
 
 PIECE_M = 32.0
 LANE_M = 3.5

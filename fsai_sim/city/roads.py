@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from fsai_sim.city.layout import Layout, Piece
 from fsai_sim.city.pieces import PATH_STEPS, PIECE_M, Shape, shape_of
-from fsai_sim.geometry import Floats, Indices, distances_to_segments, lengths
+from fsai_sim.support.geometry import Floats, Indices, distances_to_segments, lengths
 
 LOST_M = 5.0  # from its path: no car that is still driving is further
 STRETCHES = 6  # of a path, each with its own list of kerbs

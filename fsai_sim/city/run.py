@@ -12,10 +12,10 @@ from fsai_sim.city.lights import LightsDriver
 from fsai_sim.city.motion import CHECK_TICKS
 from fsai_sim.city.tally import COUNTED_AS, Tally
 from fsai_sim.city.world import Town, World
-from fsai_sim.clock import to_seconds, to_ticks
-from fsai_sim.files import write_whole
-from fsai_sim.geometry import Floats
-from fsai_sim.settings import FORMAT, to_tree
+from fsai_sim.support.clock import to_seconds, to_ticks
+from fsai_sim.support.files import write_whole
+from fsai_sim.support.geometry import Floats
+from fsai_sim.support.settings import FORMAT, to_tree
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.command import Command
 

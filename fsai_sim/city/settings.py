@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from fsai_sim.clock import require_whole_ticks
-from fsai_sim.errors import InputError, blaming
-from fsai_sim.settings import Settings, expand_preset, validate, within
+from fsai_sim.support.clock import require_whole_ticks
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.settings import Settings, expand_preset, validate, within
 from fsai_sim.vehicle.parameters import DEFAULT_VEHICLE, Vehicle
 
 FORWARD, IDLE, REVERSE = range(3)
@@ -107,7 +107,7 @@ class WorldSettings(Settings, frozen=True, kw_only=True):
 
 def world_settings(given: Mapping[str, Any], section: str = "") -> WorldSettings:
     """`given` may name a `preset`, or a file, and override any of its keys."""
-    with blaming(section or "city"):
+    with prefix_errors(section or "city"):
         tree = expand_preset("city", given, "default")
         chosen = tree["vehicle"]
         layer = chosen if isinstance(chosen, dict) else {"preset": chosen}

@@ -1,7 +1,7 @@
 """The trips that have ended, counted by how."""
 
 from fsai_sim.city import cars as fates
-from fsai_sim.geometry import Floats
+from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.parameters import Vehicle
 
 COUNTED_AS = {

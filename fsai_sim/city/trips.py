@@ -11,9 +11,9 @@ from fsai_sim.city.cars import Cars, Neighbours, follow_plant, on_path
 from fsai_sim.city.motion import Hull
 from fsai_sim.city.pieces import BOX_M, LANE_M, PIECE_M
 from fsai_sim.city.roads import LOST_M, Roads
-from fsai_sim.dice import Dice, pick
-from fsai_sim.geometry import Floats, Indices
-from fsai_sim.jit import inline, kernel
+from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.kernel_random import RngStates, pick
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.fleet import Plant
 
@@ -62,7 +62,13 @@ class Verdict(NamedTuple):
 
 @kernel
 def judge(
-    roads: Roads, hull: Hull, rules: Scoring, cars: Cars, near: Neighbours, dice: Dice, out: Verdict
+    roads: Roads,
+    hull: Hull,
+    rules: Scoring,
+    cars: Cars,
+    near: Neighbours,
+    rng_states: RngStates,
+    out: Verdict,
 ) -> None:
     """A car that has crashed or timed out keeps its fate until it is put down again."""
     for i in range(len(cars)):
@@ -72,7 +78,7 @@ def judge(
         if car.gone:
             continue
         car.meeting |= _is_meeting(roads, cars, near, i)
-        gain = _travel(roads, car, dice, i)
+        gain = _travel(roads, car, rng_states, i)
         car.trip_s += rules.period
         car.still_s = car.still_s + rules.period if car.speed < _STILL_MPS else 0.0
         if car.fate == fates.DRIVING:
@@ -84,7 +90,7 @@ def judge(
 
 
 @inline
-def _travel(roads: Roads, car: Any, dice: Dice, i: int) -> float:
+def _travel(roads: Roads, car: Any, rng_states: RngStates, i: int) -> float:
     before = car.station
     for _ in range(2):
         x, y, cos, sin = on_path(roads, car.path, car.station)
@@ -96,14 +102,14 @@ def _travel(roads: Roads, car: Any, dice: Dice, i: int) -> float:
         car.meetings += car.meeting
         car.station, car.meeting = car.station - path.length, False
         car.path, car.next_path = car.next_path, car.later_path
-        car.later_path = _branch(roads, car.later_path, dice, i)
+        car.later_path = _branch(roads, car.later_path, rng_states, i)
     car.trip_m += gain
     return float(gain)
 
 
 @inline
-def _branch(roads: Roads, path: int, dice: Dice, i: int) -> int:
-    return int(roads.paths[path].onward + pick(dice, i, roads.paths[path].branches))
+def _branch(roads: Roads, path: int, rng_states: RngStates, i: int) -> int:
+    return int(roads.paths[path].onward + pick(rng_states, i, roads.paths[path].branches))
 
 
 @inline
@@ -188,13 +194,13 @@ def _write(table: Floats, row: int, values: tuple[float, ...]) -> None:
 
 @kernel
 def put_down(
-    roads: Roads, hull: Hull, plant: Plant, cars: Cars, dice: Dice, i: int, spot: int
+    roads: Roads, hull: Hull, plant: Plant, cars: Cars, rng_states: RngStates, i: int, spot: int
 ) -> None:
     """At rest, with a new route."""
     car, state = cars[i], plant.state
     car.path, car.station = int(roads.spots[spot, 0]), roads.spots[spot, 1]
-    car.next_path = _branch(roads, car.path, dice, i)
-    car.later_path = _branch(roads, car.next_path, dice, i)
+    car.next_path = _branch(roads, car.path, rng_states, i)
+    car.later_path = _branch(roads, car.next_path, rng_states, i)
     x, y, cos, sin = on_path(roads, car.path, car.station)
     state[: rows.GRIP_SCALE, i] = 0.0
     plant.steer_queue[:, i] = 0.0
@@ -207,12 +213,12 @@ def put_down(
 
 
 @kernel
-def free_spot(roads: Roads, cars: Cars, town: Indices, dice: Dice, i: int) -> int:
+def free_spot(roads: Roads, cars: Cars, town: Indices, rng_states: RngStates, i: int) -> int:
     """One that none of the `town`'s cars is on or about to reach, or else the best one tried."""
     first, last = roads.spots_from[cars[i].layout], roads.spots_from[cars[i].layout + 1]
     best, most = first, -math.inf
     for _ in range(_TRIES):
-        spot, room = first + pick(dice, i, last - first), math.inf
+        spot, room = first + pick(rng_states, i, last - first), math.inf
         x, y, cos, sin = on_path(roads, int(roads.spots[spot, 0]), roads.spots[spot, 1])
         for j in town:
             other = cars[j]

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import asdict
 
 from fsai_sim.city.cars import CAR, Neighbours, find_neighbours, route_ahead
-from fsai_sim.city.features import Inputs, sense
+from fsai_sim.city.features import FeatureLayout, sense
 from fsai_sim.city.grid_sensor import grid_of
 from fsai_sim.city.layout import Layout
 from fsai_sim.city.motion import Hull, roll
@@ -24,13 +24,13 @@ from fsai_sim.city.trips import (
     judge,
     put_down,
 )
-from fsai_sim.clock import to_ticks
 from fsai_sim.controllers.policy.interface import Features
-from fsai_sim.dice import new_dice
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import Floats, Indices
-from fsai_sim.jit import compiled_for
-from fsai_sim.seeds import random_stream
+from fsai_sim.support.clock import to_ticks
+from fsai_sim.support.compiling import compiled_for
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.kernel_random import new_rng_states
+from fsai_sim.support.random_streams import random_stream
 from fsai_sim.vehicle.fleet import plant_of
 from fsai_sim.vehicle.outline import Outline
 from fsai_sim.vehicle.parameters import GRAVITY
@@ -66,7 +66,7 @@ class World:
         )
         self._reach = max(senses.range_m + radius, PIECE_M)
         self._grid = grid_of(senses)
-        self._inputs = Inputs(*(getattr(senses, name) for name in Inputs._fields))
+        self._inputs = FeatureLayout(*(getattr(senses, name) for name in FeatureLayout._fields))
         sections = settings.rewards, settings.endings, settings.trips
         given = {key: value for section in sections for key, value in asdict(section).items()}
         self._scoring = Scoring(period=settings.period_s, **given)
@@ -75,7 +75,7 @@ class World:
     def reset(self, seed: int) -> Features:
         count, rng = len(self.everyone), random_stream(seed, "spots")
         self.plant, self.cars = plant_of(self.settings.vehicle, count), np.zeros(count, CAR)
-        self._dice = new_dice(seed, count)
+        self._rng_states = new_rng_states(seed, count)
         self.features = np.zeros((count, self.settings.sensor.features), np.float32)
         tables = np.zeros((count, len(TRIP_FIELDS))), np.zeros((count, len(EPISODE_FIELDS)))
         self.verdict = Verdict(
@@ -87,7 +87,7 @@ class World:
             members, spots = self._members[town], np.arange(*self.roads.spots_from[layout:][:2])
             self.cars["town"][members], self.cars["layout"][members] = town, layout
             for i, spot in zip(members, rng.choice(spots, cars, replace=False), strict=True):
-                self._put_down(*self._bodies, self._dice, int(i), int(spot))
+                self._put_down(*self._bodies, self._rng_states, int(i), int(spot))
         self._look_around()
         return self.sense(self.everyone)
 
@@ -125,8 +125,8 @@ class World:
         failed = np.flatnonzero((self.cars["fate"] != 0) & ~self.cars["gone"])
         for i in failed.tolist():
             town = self._members[self.cars["town"][i]]
-            spot = self._free_spot(self.roads, self.cars, town, self._dice, i)
-            self._put_down(*self._bodies, self._dice, i, spot)
+            spot = self._free_spot(self.roads, self.cars, town, self._rng_states, i)
+            self._put_down(*self._bodies, self._rng_states, i, spot)
         if len(failed):
             self._look_around()
         return failed
@@ -139,7 +139,15 @@ class World:
         self.near = Neighbours(*find_neighbours(self.cars, self._reach))
 
     def _for_judging(self) -> tuple[Any, ...]:
-        return self.roads, self.hull, self._scoring, self.cars, self.near, self._dice, self.verdict
+        return (
+            self.roads,
+            self.hull,
+            self._scoring,
+            self.cars,
+            self.near,
+            self._rng_states,
+            self.verdict,
+        )
 
     def _for_sensing(self) -> tuple[Any, Any, Any, Any, Any, Any]:
         return self._grid, self._inputs, self.roads, self.hull.outline, self.cars, self.near
@@ -147,10 +155,10 @@ class World:
     def _compile(self) -> None:
         self._bodies = self.roads, self.hull, self.plant, self.cars
         self._roll = compiled_for(roll, *self._bodies, self.near, 0)
-        self._put_down = compiled_for(put_down, *self._bodies, self._dice, 0, 0)
+        self._put_down = compiled_for(put_down, *self._bodies, self._rng_states, 0, 0)
         self._route_ahead = compiled_for(route_ahead, self.roads, self.cars, 0, np.zeros(1))
         self._judge = compiled_for(judge, *self._for_judging())
         self._sense = compiled_for(sense, *self._for_sensing(), self.everyone, self.features)
         self._free_spot = compiled_for(
-            free_spot, self.roads, self.cars, self.everyone, self._dice, 0
+            free_spot, self.roads, self.cars, self.everyone, self._rng_states, 0
         )

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fsai_sim.cli import options
-from fsai_sim.errors import InputError, blaming
+from fsai_sim.support.errors import InputError, prefix_errors
 
 BagPath = Annotated[Path, typer.Argument(help="A bag, or a run folder that holds one.")]
 Namespace = Annotated[str | None, typer.Option(help="For a bag of several simulators.")]
@@ -26,13 +26,13 @@ def report(
     from fsai_sim.analysis.report.city import city_report
     from fsai_sim.analysis.report.page import report_html
     from fsai_sim.analysis.report.run import load_run
-    from fsai_sim.files import write_whole
+    from fsai_sim.support.files import write_whole
 
     cities, out = [city_report(run, namespace) for run in runs], out or Path("report.html")
     if any(cities) and len(runs) > 1:
         raise InputError("a run of the city gets a page of its own: give it alone")
     page = cities[0] or report_html([load_run(run, namespace) for run in runs])
-    with blaming(out):
+    with prefix_errors(out):
         options.claim_file(out, force or is_own_page(out))
         write_whole(out, page)
     print(f"wrote {out}")
@@ -52,7 +52,7 @@ def export(
     from fsai_sim.analysis.columns import export_csv
 
     source = Bag(bag, namespace)
-    with blaming(out):
+    with prefix_errors(out):
         if out.exists() and any(out.iterdir()) and not force:
             raise InputError("is not empty; choose another folder, or overwrite with --force")
         out.mkdir(parents=True, exist_ok=True)
@@ -74,23 +74,23 @@ def replay(
 ) -> None:
     """Feed a bag's sensor data to a controller. Exits with 1 if its commands differ."""
     from fsai_sim.analysis import replay as replaying
-    from fsai_sim.analysis.attempt import read_attempt
     from fsai_sim.analysis.bag import Bag
+    from fsai_sim.analysis.recorded_race import read_recorded_race
     from fsai_sim.analysis.spreadsheet import csv_text
-    from fsai_sim.files import write_whole
-    from fsai_sim.settings import parse_assignments
+    from fsai_sim.support.files import write_whole
+    from fsai_sim.support.settings import parse_assignments
 
     if out:
-        with blaming(out):
+        with prefix_errors(out):
             options.claim_file(out, force)
-    attempt = read_attempt(Bag(bag, namespace), replaying.TOPICS)
+    recorded = read_recorded_race(Bag(bag, namespace), replaying.TOPICS)
     flags = {
         name: value for name, value in (("controller", controller), ("map", map_mode)) if value
     }
-    with blaming(bag):
-        config = replaying.configure(attempt, [flags, *parse_assignments(assignments or [])])
-        comparison = replaying.replay(attempt, config)
-    for caveat in replaying.caveats(attempt, config):
+    with prefix_errors(bag):
+        config = replaying.configure(recorded, [flags, *parse_assignments(assignments or [])])
+        comparison = replaying.replay(recorded, config)
+    for caveat in replaying.caveats(recorded, config):
         print(f"warning: {caveat}", file=sys.stderr)
     print(f"{config.controller}, map {config.map}: {comparison.summary(tolerance)}")
     if out:

@@ -34,7 +34,7 @@ def city(
     from fsai_sim.city.config import load_city
     from fsai_sim.city.folder import CityFolder
     from fsai_sim.city.run import run_city
-    from fsai_sim.stopping import StopRequest
+    from fsai_sim.support.signals import StopRequest
 
     flags = {"cars": cars, "seconds": seconds, "seed": seed, "layout": layout}
     chosen = load_city(config, options.layers(assignments, **flags, driver=driver, policy=policy))

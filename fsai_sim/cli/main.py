@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 
 from fsai_sim.cli import analysis, city, fuzzy, race, sweep, track, train
-from fsai_sim.errors import InputError
-from fsai_sim.startup import tune_process
-from fsai_sim.stopping import end_outright_on_ctrl_c
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.signals import end_outright_on_ctrl_c
+from fsai_sim.support.startup import tune_process
 
 app = typer.Typer(
     help="A Formula Student Driverless simulator and driving stack.",
@@ -38,7 +38,7 @@ def launch(
     show_args: Annotated[bool, typer.Option("--show-args", help="List the arguments.")] = False,
 ) -> None:
     """Run the ROS 2 graph, with the arguments of `ros2 launch fsai_sim race.launch.py`."""
-    from fsai_sim.nodes import graph, launcher
+    from fsai_sim.nodes.launching import graph, launcher
 
     arguments = list(arguments or [])
     chosen = graph.find_launch(

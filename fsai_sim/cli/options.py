@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fsai_sim.errors import InputError, blaming
+from fsai_sim.support.errors import InputError, prefix_errors
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,7 +30,7 @@ Force = Annotated[bool, typer.Option("--force", help="Overwrite what exists.")]
 
 def layers(assignments: list[str] | None, **flags: object) -> list[dict[str, Any]]:
     """The flags that were given, then each `--set`."""
-    from fsai_sim.settings import parse_assignments
+    from fsai_sim.support.settings import parse_assignments
 
     given = {name: value for name, value in flags.items() if value is not None}
     return [given, *parse_assignments(assignments or [])]
@@ -54,7 +54,7 @@ def claim_file(path: Path, force: bool) -> None:
 
 
 def save_figure(figure: "Figure", path: Path, force: bool) -> None:
-    with blaming(path):
+    with prefix_errors(path):
         if path.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise InputError("the name must end in .png, .svg or .pdf")
         claim_file(path, force)

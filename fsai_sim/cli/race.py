@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from fsai_sim.cli import options
-from fsai_sim.errors import InputError
-from fsai_sim.stopping import StopRequest
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.signals import StopRequest
 
 
 def race(

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fsai_sim.errors import InputError
-from fsai_sim.stopping import end_outright_on_ctrl_c
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.signals import end_outright_on_ctrl_c
 
 if TYPE_CHECKING:
     from fsai_sim.analysis.sweep.standings import Standing
@@ -35,8 +35,8 @@ def sweep(
     from fsai_sim.analysis.sweep.plan import load_sweep
     from fsai_sim.analysis.sweep.run import reference_laps, run_sweep
     from fsai_sim.analysis.sweep.standings import leaderboard_html, rank
-    from fsai_sim.files import write_whole
-    from fsai_sim.startup import core_count
+    from fsai_sim.support.files import write_whole
+    from fsai_sim.support.startup import core_count
 
     if scheduler and not importlib.util.find_spec("distributed"):
         raise InputError('--scheduler needs Dask: pip install ".[cluster]" in a checkout')

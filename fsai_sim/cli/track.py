@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fsai_sim.cli import options
-from fsai_sim.errors import InputError, blaming, unknown_name
+from fsai_sim.support.errors import InputError, prefix_errors, unknown_name
 
 if TYPE_CHECKING:
     from fsai_sim.race.config import RunConfig
@@ -145,20 +145,20 @@ def raceline(
 ) -> None:
     """Write and draw the line that mpc would race, with its speeds."""
     from fsai_sim.controllers.mpc.navigator import line_for
-    from fsai_sim.controllers.mpc.tuning import MpcTuning
-    from fsai_sim.files import write_whole
-    from fsai_sim.planning.line_plot import draw_line, line_csv
-    from fsai_sim.settings import validate
+    from fsai_sim.stack.planning.line_plot import draw_line, line_csv
+    from fsai_sim.stack.tracking.mpc.tuning import MpcTuning
+    from fsai_sim.support.files import write_whole
+    from fsai_sim.support.settings import validate
 
     settings = options.configure(config, assignments, track=source, seed=seed, vehicle=vehicle)
     track, tuning = _load(settings), validate(settings.tuning, MpcTuning, "tuning")
     options.print_warnings(track)
     out = out or Path(f"{track.name.replace(':', '-')}.raceline.csv")
-    with blaming(out):
+    with prefix_errors(out):
         options.claim_file(out, force)
     line = line_for(track, settings.vehicle, tuning)
     options.save_figure(draw_line(track, line), picture or out.with_suffix(".png"), force)
-    with blaming(out):
+    with prefix_errors(out):
         write_whole(out, line_csv(line))
     print(f"wrote {out}" + f": a flying lap of {line.seconds:.2f} s" * track.lane.closed)
 
@@ -170,7 +170,7 @@ def _load(settings: "RunConfig") -> "Track":
 
 
 def _write(track: "Track", out: Path | None, file_format: str | None, force: bool) -> None:
-    from fsai_sim.files import write_whole
+    from fsai_sim.support.files import write_whole
     from fsai_sim.track.formats.writers import WRITERS, fsds_frame
 
     file_format = (
@@ -187,7 +187,7 @@ def _write(track: "Track", out: Path | None, file_format: str | None, force: boo
     if out is None:
         print(text, end="")
         return
-    with blaming(out):
+    with prefix_errors(out):
         options.claim_file(out, force)
         write_whole(out, text)
     print(f"wrote {out}")

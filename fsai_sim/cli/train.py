@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fsai_sim.cli import options
-from fsai_sim.errors import InputError, unknown_name
+from fsai_sim.support.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     from fsai_sim.learning.training import Training
@@ -60,7 +60,7 @@ def train(
 def _run_with_progress(training: "Training") -> None:
     from rich.progress import Progress
 
-    from fsai_sim.stopping import StopRequest
+    from fsai_sim.support.signals import StopRequest
 
     stop, standing = StopRequest(), training.standing
     shown = len(standing.curve)

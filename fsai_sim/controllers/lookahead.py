@@ -7,13 +7,13 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from fsai_sim.controllers.protocol import Briefing, Observation, Plan
-from fsai_sim.geometry import Floats, Pose
-from fsai_sim.jit import compiled_for, kernel
-from fsai_sim.planning.checkpoints import Checkpoints, first_station
-from fsai_sim.planning.scout import Scout
 from fsai_sim.sensors.readings import Odometry
 from fsai_sim.sensors.settings import SensorSettings
-from fsai_sim.settings import Settings, Tree, to_tree, validate, within
+from fsai_sim.stack.planning.scout import Scout
+from fsai_sim.stack.tracking.checkpoints import Checkpoints, first_station
+from fsai_sim.support.compiling import compiled_for, kernel
+from fsai_sim.support.geometry import Floats, Pose
+from fsai_sim.support.settings import Settings, Tree, to_tree, validate, within
 from fsai_sim.vehicle.command import Command, command_for_acceleration
 
 _MIN_SPEED_MPS = 1.0  # keeps the time to react finite at rest

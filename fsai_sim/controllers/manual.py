@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Annotated
 
-from fsai_sim.errors import InputError
-from fsai_sim.settings import Settings, within
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.settings import Settings, within
 from fsai_sim.vehicle.command import Command, command_for_acceleration
 from fsai_sim.vehicle.parameters import Vehicle
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
-from fsai_sim.geometry import Floats, Pose
 from fsai_sim.sensors.readings import DetectedCones, Imu, Odometry, Rays, Wheels
 from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.track.cones import Cones
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.command import Command

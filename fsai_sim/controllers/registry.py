@@ -9,8 +9,8 @@ from typing import Any
 
 from fsai_sim.controllers.manual import MANUAL
 from fsai_sim.controllers.protocol import Controller, MapMode
-from fsai_sim.errors import InputError, unknown_name
 from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.support.errors import InputError, unknown_name
 
 ENTRY_POINT_GROUP = "fsai_sim.controllers"
 NO_CONTROLLER = "none"

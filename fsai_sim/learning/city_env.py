@@ -17,8 +17,8 @@ from fsai_sim.city.settings import REVERSE, WorldSettings, world_settings
 from fsai_sim.city.trips import EPISODE_FIELDS, Verdict
 from fsai_sim.city.world import Town, World
 from fsai_sim.controllers.policy.interface import Features
-from fsai_sim.errors import InputError
-from fsai_sim.settings import validate
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.settings import validate
 
 _MAX_FEATURE = 1000.0
 

@@ -10,10 +10,10 @@ from fsai_sim.city.generator import TownSettings, load_layout
 from fsai_sim.city.settings import world_settings
 from fsai_sim.city.tally import Tally
 from fsai_sim.city.world import Town
-from fsai_sim.errors import InputError
 from fsai_sim.learning.city_env import CityVectorEnv
 from fsai_sim.learning.task import Actor
-from fsai_sim.settings import Settings, Tree, to_tree, validate, within
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.settings import Settings, Tree, to_tree, validate, within
 
 _TRAINING_SEEDS, _UNSEEN_SEEDS = 2**40, 2**41  # far from those that people run
 _TEST_TOWNS, _TEST_CARS, _TEST_S = 12, 20, 150.0

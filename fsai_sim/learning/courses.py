@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import Floats, Indices
 from fsai_sim.learning.race_settings import TrackSet
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.lane import SPACING_M, Route
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_generated, load_track
@@ -88,21 +88,21 @@ def pack(tracks: Sequence[Track], reach: float) -> Courses:
 
 
 def _edges_by_point(route: Route, index: Indices, reach: float) -> tuple[Floats, Indices]:
-    rungs = len(route.left)
+    gates = len(route.left)
 
-    def rung_at(ahead_m: float) -> Indices:
+    def gate_at(ahead_m: float) -> Indices:
         lap, point = np.divmod(index + round(ahead_m / route.spacing), len(route.points))
-        return lap * rungs + route.rung_at[point]
+        return lap * gates + route.gate_at[point]
 
     bounds = np.column_stack(
-        [rung_at(-_BEHIND_M), rung_at(_BESIDE_M) + 1, rung_at(reach + _BENDS_M) + 1]
+        [gate_at(-_BEHIND_M), gate_at(_BESIDE_M) + 1, gate_at(reach + _BENDS_M) + 1]
     )
     steps = np.arange(bounds.min(), bounds.max())
     sides = [
-        np.hstack([side[steps % rungs], side[(steps + 1) % rungs]])
+        np.hstack([side[steps % gates], side[(steps + 1) % gates]])
         for side in (route.left, route.right)
     ]
     segments = np.stack(sides, axis=1)
-    real = np.any(segments[..., :2] != segments[..., 2:], axis=-1)  # rungs may share an end
+    real = np.any(segments[..., :2] != segments[..., 2:], axis=-1)  # gates may share an end
     before = np.concatenate([[0], np.cumsum(real.sum(axis=1))])
     return segments[real], before[bounds - bounds.min()]

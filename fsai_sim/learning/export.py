@@ -9,7 +9,7 @@ from torch import nn
 
 from fsai_sim.controllers.policy.model import METADATA_KEY, POLICY_FORMAT
 from fsai_sim.learning.network import CLIP, ActorCritic
-from fsai_sim.settings import Settings, Tree, to_tree
+from fsai_sim.support.settings import Settings, Tree, to_tree
 
 _OPSET, _IR_VERSION = 17, 8  # old enough for any onnxruntime that the package accepts
 

@@ -11,9 +11,9 @@ import torch
 from gymnasium.vector import VectorEnv
 from torch import Tensor
 
-from fsai_sim.errors import InputError
 from fsai_sim.learning.network import ActorCritic, Shape
 from fsai_sim.learning.training_settings import PpoSettings
+from fsai_sim.support.errors import InputError
 
 _MAX_GRADIENT = 1.0
 _ACTION_BOUND = 1.1  # a mean far past the clip would never explore its way back

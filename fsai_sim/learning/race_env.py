@@ -11,18 +11,18 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from fsai_sim.clock import to_ticks
 from fsai_sim.controllers.policy.interface import ACTIONS, Features
-from fsai_sim.dice import new_dice, noise_table
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import Pose
-from fsai_sim.jit import compiled_for
 from fsai_sim.learning.courses import load_courses
 from fsai_sim.learning.race_kernel import CAR, Cars, Outcome, Task, reset_cars, step_cars
 from fsai_sim.learning.race_settings import RaceEnvSettings, race_env_settings
 from fsai_sim.learning.rendering import draw_race
 from fsai_sim.sensors.rays import fan_of
-from fsai_sim.startup import core_count
+from fsai_sim.support.clock import to_ticks
+from fsai_sim.support.compiling import compiled_for
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Pose
+from fsai_sim.support.kernel_random import new_rng_states, noise_table
+from fsai_sim.support.startup import core_count
 from fsai_sim.track.cones import CONE_RADIUS_M
 from fsai_sim.vehicle.fleet import plant_of
 from fsai_sim.vehicle.outline import outline_of
@@ -85,13 +85,16 @@ class RaceVectorEnv(VectorEnv[Any, Any, Any]):
         super().reset(seed=seed)
         stream = int(self.np_random.integers(2**62))
         angles = np.radians(self.settings.sensors.rays.angles_deg)
-        dice, noise = new_dice(stream, self.num_envs), noise_table(stream, len(angles) + 3)
+        rng_states, noise = (
+            new_rng_states(stream, self.num_envs),
+            noise_table(stream, len(angles) + 3),
+        )
         tracks = (stream + np.arange(self.num_envs)) % self._tracks
         self._shards = []
         for part in self._parts:
             count = part.stop - part.start
             plant = plant_of(self.settings.vehicle, count)
-            cars = Cars(plant, np.zeros(count, CAR), dice[part], noise, fan_of(angles))
+            cars = Cars(plant, np.zeros(count, CAR), rng_states[part], noise, fan_of(angles))
             out = Outcome._make(array[part] for array in self._out)
             reset_cars(self._task, self._courses, tracks[part], cars, out.observations)
             self._shards.append((cars, self._actions[part], out))

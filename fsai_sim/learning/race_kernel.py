@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fsai_sim.controllers.policy.interface import Features, Motion, act, observe
-from fsai_sim.dice import Dice, noise_offset, pick, uniform
-from fsai_sim.geometry import Floats
-from fsai_sim.jit import inline, kernel
 from fsai_sim.learning.courses import Courses
 from fsai_sim.sensors.rays import RAY_SCRATCH, cast_rays
+from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats
+from fsai_sim.support.kernel_random import RngStates, noise_offset, pick, uniform
 from fsai_sim.track.lane import SPACING_M
 from fsai_sim.track.locate import locate
 from fsai_sim.vehicle import rows
@@ -63,7 +63,7 @@ class Task(NamedTuple):
 class Cars(NamedTuple):
     plant: Plant
     records: NDArray[Any]  # of CAR
-    dice: Dice
+    rng_states: RngStates
     noise: Floats
     fan: Floats
 
@@ -112,7 +112,7 @@ def step_cars(
             car = records[i]
             out.final_observations[i] = out.observations[i]
             out.episodes[i] = car.reward_sum, car.seconds, car.progress, car.touched_m
-            _place(task, courses, pick(cars.dice, i, tracks), cars, i)
+            _place(task, courses, pick(cars.rng_states, i, tracks), cars, i)
             _sense(task, courses, cars, out.observations, i, i + 1)
 
 
@@ -186,7 +186,7 @@ def _sense(
         cast_rays(
             x, y, car.sensed_yaw, cars.fan, courses.edges, in_sight, task.reach, scratch, ranges
         )
-        at = noise_offset(cars.dice, i)
+        at = noise_offset(cars.rng_states, i)
         for ray in range(rays):
             ranges[ray] += task.ray_noise * noise[at + 3 + ray]
         motion = Motion(
@@ -202,33 +202,33 @@ def _sense(
 
 @kernel
 def _place(task: Task, courses: Courses, track: int, cars: Cars, i: int) -> None:
-    car, dice, state = cars.records[i], cars.dice, cars.plant.state
+    car, rng_states, state = cars.records[i], cars.rng_states, cars.plant.state
     x, y, yaw, station = courses.starts[track]
     state[:, i] = 0.0
     cars.plant.commands[:, i] = 0.0
     cars.plant.steer_queue[:, i] = 0.0
     if task.start_anywhere:
         choices = courses.gentle[courses.gentle_from[track] : courses.gentle_from[track + 1]]
-        point, points = choices[pick(dice, i, len(choices))], courses.route.points
+        point, points = choices[pick(rng_states, i, len(choices))], courses.route.points
         yaw = math.atan2(
             points[point + 3, 1] - points[point, 1], points[point + 3, 0] - points[point, 0]
         )
-        offset = uniform(dice, i, -_START_OFFSET_M, _START_OFFSET_M)
+        offset = uniform(rng_states, i, -_START_OFFSET_M, _START_OFFSET_M)
         x, y = points[point, 0] - offset * math.sin(yaw), points[point, 1] + offset * math.cos(yaw)
-        yaw += uniform(dice, i, -_START_ANGLE_RAD, _START_ANGLE_RAD)
+        yaw += uniform(rng_states, i, -_START_ANGLE_RAD, _START_ANGLE_RAD)
         station = point * SPACING_M
-        state[rows.VX, i] = max(uniform(dice, i, -_START_SPEED_MPS, _START_SPEED_MPS), 0.0)
+        state[rows.VX, i] = max(uniform(rng_states, i, -_START_SPEED_MPS, _START_SPEED_MPS), 0.0)
     state[rows.X, i], state[rows.Y, i], state[rows.YAW, i] = x, y, yaw
-    state[rows.GRIP_SCALE, i] = 1.0 + uniform(dice, i, -task.grip_spread, task.grip_spread)
-    state[rows.MASS_SCALE, i] = 1.0 + uniform(dice, i, -task.mass_spread, task.mass_spread)
+    state[rows.GRIP_SCALE, i] = 1.0 + uniform(rng_states, i, -task.grip_spread, task.grip_spread)
+    state[rows.MASS_SCALE, i] = 1.0 + uniform(rng_states, i, -task.mass_spread, task.mass_spread)
 
     front = x + math.cos(yaw) * task.wheelbase, y + math.sin(yaw) * task.wheelbase
     car.track, car.station = track, locate(courses.route, *front, station)[0]
     car.progress = car.milestone = car.stalled_s = car.seconds = 0.0
     car.steer_request = car.pedal = car.touched_m = car.reward_sum = 0.0
-    car.command_lag = pick(dice, i, task.max_command_lag + 1)
-    car.ray_lag = task.min_ray_lag + pick(dice, i, task.max_ray_lag - task.min_ray_lag + 1)
-    at = noise_offset(dice, i)
+    car.command_lag = pick(rng_states, i, task.max_command_lag + 1)
+    car.ray_lag = task.min_ray_lag + pick(rng_states, i, task.max_ray_lag - task.min_ray_lag + 1)
+    at = noise_offset(rng_states, i)
     car.speed_scale = 1.0 + task.speed_scale_error * cars.noise[at]
     car.gyro_bias = task.gyro_bias * cars.noise[at + 1]
     _capture(car, state, i)

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import msgspec
 
-from fsai_sim.clock import require_whole_ticks
 from fsai_sim.controllers.policy.interface import RaceInterface
-from fsai_sim.errors import InputError, blaming
 from fsai_sim.sensors.settings import DEFAULT_SENSORS, SensorSettings
-from fsai_sim.settings import Settings, expand_preset, merge, validate, within
+from fsai_sim.support.clock import require_whole_ticks
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.settings import Settings, expand_preset, merge, validate, within
 from fsai_sim.track.competition import CompetitionSettings
 from fsai_sim.track.harmonic import HarmonicSettings
 from fsai_sim.track.rules import TrackRules
@@ -81,7 +81,7 @@ def race_env_settings(given: Mapping[str, Any], section: str = "") -> RaceEnvSet
         ("sensors", "sensors", DEFAULT_SENSORS, rays),
     ):
         chosen = tree.get(key, default)
-        with blaming(key):
+        with prefix_errors(key):
             layer = chosen if isinstance(chosen, dict) else {"preset": chosen}
             tree[key] = expand_preset(folder, merge(base, layer), default)
     return validate(tree, RaceEnvSettings, section)

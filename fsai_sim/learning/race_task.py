@@ -5,7 +5,7 @@ import numpy as np
 from fsai_sim.learning.race_env import RaceVectorEnv
 from fsai_sim.learning.race_settings import race_env_settings
 from fsai_sim.learning.task import Actor
-from fsai_sim.settings import Tree, merge, to_tree
+from fsai_sim.support.settings import Tree, merge, to_tree
 
 _UNSEEN_SEEDS = 2**40
 _UNSEEN_TRACKS = 50  # of each set, at most

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from fsai_sim.geometry import Floats, Pose
 from fsai_sim.sensors.settings import RaySettings
+from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.vehicle.outline import Outline
 
 _SIZE, _PIXELS_PER_M = 480, 12

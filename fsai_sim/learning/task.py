@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from gymnasium.vector import VectorEnv
 
-from fsai_sim.settings import Settings
+from fsai_sim.support.settings import Settings
 
 Actor = Callable[[Any], Any]
 

@@ -8,7 +8,6 @@ from collections.abc import Callable
 import numpy as np
 from torch.utils.tensorboard import SummaryWriter
 
-from fsai_sim.files import write_whole
 from fsai_sim.learning.city_task import CityTask
 from fsai_sim.learning.export import onnx_bytes
 from fsai_sim.learning.ppo import Ppo
@@ -16,8 +15,9 @@ from fsai_sim.learning.race_task import RaceTask
 from fsai_sim.learning.task import Task
 from fsai_sim.learning.training_folder import Standing, TrainingFolder
 from fsai_sim.learning.training_settings import TrainingSettings
-from fsai_sim.settings import read_tree, to_tree
-from fsai_sim.startup import core_count
+from fsai_sim.support.files import write_whole
+from fsai_sim.support.settings import read_tree, to_tree
+from fsai_sim.support.startup import core_count
 
 _WINDOW = 1000  # episodes, for the curves and the curriculum
 _MIN_RATE = 0.02  # of the learning rate

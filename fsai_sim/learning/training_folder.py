@@ -8,11 +8,11 @@ from pathlib import Path
 
 import torch
 
-from fsai_sim.errors import InputError, blaming
-from fsai_sim.files import write_whole
 from fsai_sim.learning.ppo import Ppo
 from fsai_sim.learning.training_settings import TrainingSettings
-from fsai_sim.settings import settings_text
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.files import write_whole
+from fsai_sim.support.settings import settings_text
 
 _CHECKPOINT_FORMAT = 1
 
@@ -33,12 +33,12 @@ class TrainingFolder:
         self.policy, self.curve = path / "policy.onnx", path / "curve.csv"
 
     def require_free(self, force: bool) -> None:
-        with blaming(self.path):
+        with prefix_errors(self.path):
             if self.path.exists() and any(self.path.iterdir()) and not force:
                 raise InputError("is not empty; go on with --resume, or start again with --force")
 
     def begin(self, settings: TrainingSettings, fresh: bool) -> None:
-        with blaming(self.path):
+        with prefix_errors(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
             if fresh:
                 events = self.path.glob("events.out.tfevents.*")
@@ -64,7 +64,7 @@ class TrainingFolder:
         """A run that was killed before its first checkpoint starts again."""
         if not self.checkpoint.exists():
             return Standing()
-        with blaming(self.checkpoint):
+        with prefix_errors(self.checkpoint):
             try:
                 saved = torch.load(self.checkpoint, ppo.device, weights_only=True)
                 if saved["format"] != _CHECKPOINT_FORMAT:

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from fsai_sim.errors import InputError
-from fsai_sim.resources import SHARE
-from fsai_sim.settings import Settings, Tree, merge, read_tree, validate, within
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.resources import SHARE
+from fsai_sim.support.settings import Settings, Tree, merge, read_tree, validate, within
 
 _Share = Annotated[float, within(0, 1)]
 

@@ -15,8 +15,8 @@ from fsai_sim.nodes import topics
 from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.entry import Race
-from fsai_sim.settings import Tree, flatten, to_tree
-from fsai_sim.stopping import LAUNCHER_VARIABLE, Stopped, StopRequest
+from fsai_sim.support.settings import Tree, flatten, to_tree
+from fsai_sim.support.signals import LAUNCHER_VARIABLE, Stopped, StopRequest
 from fsai_sim.track.model import Track
 
 POLL_S = 0.1  # how soon an idle node sees a stop request

@@ -16,15 +16,15 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header, String
 
 from fsai_sim import msg
-from fsai_sim.clock import TICKS_PER_SECOND
 from fsai_sim.controllers.protocol import Explanation
-from fsai_sim.geometry import Floats, Pose
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.decoding import FIRST_ORIGIN, NANOSECONDS_PER_TICK
 from fsai_sim.race.status import RaceStatus
 from fsai_sim.sensors.readings import DetectedCones, Imu, Odometry, Rays, Wheels
 from fsai_sim.sensors.settings import LidarSettings, MotionSettings
-from fsai_sim.settings import FORMAT, to_tree
+from fsai_sim.support.clock import TICKS_PER_SECOND
+from fsai_sim.support.geometry import Floats, Pose
+from fsai_sim.support.settings import FORMAT, to_tree
 from fsai_sim.track.cones import Cones
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.command import Command

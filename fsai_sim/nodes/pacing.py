@@ -3,7 +3,7 @@
 import math
 import time
 
-from fsai_sim.clock import TICK_S
+from fsai_sim.support.clock import TICK_S
 
 # After a stall the schedule slips. Catching up in a burst would outrun a free-running controller.
 _MAX_LAG_TICKS = 3

@@ -6,30 +6,30 @@ import signal
 import sys
 from contextlib import suppress
 
-from fsai_sim.errors import InputError
-from fsai_sim.startup import tune_process
-from fsai_sim.stopping import Stopped, StopRequest
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.signals import Stopped, StopRequest
+from fsai_sim.support.startup import tune_process
 
 # Fast DDS can spin for ever, holding the GIL, if a peer leaves just as a node is destroyed. By then
 # the node's work is done, so an alarm ends the process.
 _TEARDOWN_S = 3
 EXECUTABLES = {
-    "track_generator": "track_generator:TrackGenerator",
-    "vehicle_dynamics": "vehicle_dynamics:VehicleDynamics",
-    "perception": "perception:Perception",
-    "controller": "controller:ControllerNode",
-    "lookahead_controller": "controller:ControllerNode",
-    "fuzzy_controller": "controller:ControllerNode",
-    "rl_policy": "controller:ControllerNode",
-    "mpc_controller": "controller:ControllerNode",
-    "keyboard": "manual:Keyboard",
-    "joy_driver": "manual:Joystick",
-    "referee": "referee:RefereeNode",
-    "visualizer": "visualizer:Visualizer",
-    "recorder": "recorder:Recorder",
-    "player": "player:Player",
-    "city_world": "city_world:CityWorld",
-    "city_visualizer": "city_visualizer:CityVisualizer",
+    "track_generator": "race.track_generator:TrackGenerator",
+    "vehicle_dynamics": "race.vehicle_dynamics:VehicleDynamics",
+    "perception": "race.perception:Perception",
+    "controller": "race.controller:ControllerNode",
+    "lookahead_controller": "race.controller:ControllerNode",
+    "fuzzy_controller": "race.controller:ControllerNode",
+    "rl_policy": "race.controller:ControllerNode",
+    "mpc_controller": "race.controller:ControllerNode",
+    "keyboard": "race.manual:Keyboard",
+    "joy_driver": "race.manual:Joystick",
+    "referee": "race.referee:RefereeNode",
+    "visualizer": "viz.visualizer:Visualizer",
+    "recorder": "replay.recorder:Recorder",
+    "player": "replay.player:Player",
+    "city_world": "city.world:CityWorld",
+    "city_visualizer": "city.visualizer:CityVisualizer",
 }
 # Any other controller runs in the `controller` executable.
 CONTROLLER_EXECUTABLES = {

@@ -1,1 +1,1 @@
-"""Where to drive, and how fast."""
+"""Released paths of what is now in `fsai_sim.stack`. Nothing in the package imports them."""

@@ -2,8 +2,8 @@
 
 import logging
 
-from fsai_sim.clock import TICKS_PER_SECOND
-from fsai_sim.errors import unknown_name
+from fsai_sim.support.clock import TICKS_PER_SECOND
+from fsai_sim.support.errors import unknown_name
 from fsai_sim.vehicle.command import Command
 
 _log = logging.getLogger(__name__)

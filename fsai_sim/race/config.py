@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal, cast
 
 import msgspec
 
-from fsai_sim.clock import require_whole_ticks, to_ticks
 from fsai_sim.controllers.protocol import MapMode, MissionName
-from fsai_sim.errors import InputError, blaming
 from fsai_sim.race.rules import Rules
 from fsai_sim.sensors.settings import DEFAULT_SENSORS, SensorSettings
-from fsai_sim.settings import (
+from fsai_sim.support.clock import require_whole_ticks, to_ticks
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.settings import (
     Settings,
     Tree,
     expand_preset,
@@ -90,7 +90,7 @@ def load_config(file: Path | None = None, overrides: Iterable[Mapping[str, Any]]
     tree: Tree = {"rules": to_tree(Rules())}
     if file is not None:
         layer = beside(file.parent, read_tree(file))
-        with blaming(file):
+        with prefix_errors(file):
             tree = _overlay(tree, layer)
             _validated(tree)
     for override in overrides:
@@ -146,6 +146,6 @@ def _validated(tree: Tree) -> RunConfig:
     tree = dict(tree)
     for section, (folder, default) in _PRESETS.items():
         if isinstance(given := tree.get(section, {}), dict):
-            with blaming(section):
+            with prefix_errors(section):
                 tree[section] = expand_preset(folder, given, default)
     return validate(tree, RunConfig)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.geometry import Floats, Indices
-from fsai_sim.jit import compiled_for, kernel
-from fsai_sim.nearby import Nearby
+from fsai_sim.support.compiling import compiled_for, kernel
+from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.nearby import Nearby
 from fsai_sim.track.cones import BIG_CONE_RADIUS_M
 from fsai_sim.track.lane import Route
 from fsai_sim.track.locate import is_on_lane, locate

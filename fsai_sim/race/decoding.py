@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsai_sim.clock import TICKS_PER_SECOND, Schedule
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import Floats, Pose, round_yaw
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.status import Phase, RaceStatus
 from fsai_sim.sensors.readings import DetectedCones, Imu, MotionReadings, Odometry, Rays, Wheels
 from fsai_sim.sensors.suite import Readings
-from fsai_sim.settings import FORMAT, validate
+from fsai_sim.support.clock import TICKS_PER_SECOND, Schedule
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Floats, Pose, round_yaw
+from fsai_sim.support.settings import FORMAT, validate
 from fsai_sim.track.cones import Cones
 from fsai_sim.track.lane import Lane
 from fsai_sim.track.model import Track
@@ -33,7 +33,7 @@ _CONES, _RAYS, _TRUTH = "perception/cones", "perception/rays", "ground_truth/odo
 INPUT_TOPICS = *_EVERY_TICK, _CONES, _RAYS, _TRUTH
 
 
-class Inputs(NamedTuple):
+class DriverInputs(NamedTuple):
     """All that a driver is given at one tick."""
 
     origin: int
@@ -143,7 +143,7 @@ def frame_schedules(config: RunConfig) -> dict[str, Schedule]:
     }
 
 
-def inputs_from(newest: Mapping[str, Any], origin: int) -> Inputs:
+def inputs_from(newest: Mapping[str, Any], origin: int) -> DriverInputs:
     """From the newest message on each topic."""
     status = race_status_from(newest["race/status"])
     motion = MotionReadings(
@@ -158,4 +158,4 @@ def inputs_from(newest: Mapping[str, Any], origin: int) -> Inputs:
         detections_from(cones, origin) if cones else None,
         rays_from(rays, origin) if rays else None,
     )
-    return Inputs(origin, status, readings, odometry_from(truth) if truth else None)
+    return DriverInputs(origin, status, readings, odometry_from(truth) if truth else None)

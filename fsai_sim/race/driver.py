@@ -4,15 +4,15 @@ from copy import deepcopy
 
 import numpy as np
 
-from fsai_sim.clock import to_seconds
 from fsai_sim.controllers.protocol import Briefing, Explanation, Observation, Plan, Survey
 from fsai_sim.controllers.registry import find_controller
-from fsai_sim.geometry import Pose, round_yaw
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.status import Phase, RaceStatus
-from fsai_sim.seeds import random_stream
 from fsai_sim.sensors.readings import Odometry
 from fsai_sim.sensors.suite import Readings
+from fsai_sim.support.clock import to_seconds
+from fsai_sim.support.geometry import Pose, round_yaw
+from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.cones import Cones
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.command import Command

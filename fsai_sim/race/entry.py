@@ -15,10 +15,10 @@ from fsai_sim.controllers.registry import (
     find_controller,
     supported_maps,
 )
-from fsai_sim.errors import InputError
 from fsai_sim.race.config import RunConfig
 from fsai_sim.sensors.suite import SensorSuite
-from fsai_sim.settings import to_tree, validate
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.settings import to_tree, validate
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_built_in, load_track
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fsai_sim.clock import to_seconds, to_ticks
 from fsai_sim.race.contacts import Contacts
 from fsai_sim.race.entry import Race
 from fsai_sim.race.status import Phase, RaceStatus
+from fsai_sim.support.clock import to_seconds, to_ticks
 from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu import State
 

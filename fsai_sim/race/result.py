@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 import msgspec
 
-from fsai_sim.clock import to_seconds
-from fsai_sim.errors import InputError, blaming
-from fsai_sim.files import read_text
 from fsai_sim.race.entry import Race
 from fsai_sim.race.referee import Referee
 from fsai_sim.race.status import Phase, RaceStatus
-from fsai_sim.settings import FORMAT, to_tree
+from fsai_sim.support.clock import to_seconds
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.files import read_text
+from fsai_sim.support.settings import FORMAT, to_tree
 
 RESULT_FORMAT = 1
 
@@ -92,7 +92,7 @@ def result_of(race: Race, referee: Referee, wall_s: float, command_sources: list
 
 
 def read_result(path: Path) -> Result:
-    with blaming(path):
+    with prefix_errors(path):
         try:
             result = msgspec.json.decode(read_text(path), type=Result)
         except msgspec.DecodeError as error:

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fsai_sim.controllers.protocol import MissionName
-from fsai_sim.settings import Settings, within
+from fsai_sim.support.settings import Settings, within
 
 _Seconds = Annotated[float, within(0, 1e6)]
 _Metres = Annotated[float, within(0, 1e6)]

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from fsai_sim.clock import to_seconds
-from fsai_sim.errors import blaming
-from fsai_sim.files import claim_folder, write_whole
 from fsai_sim.race.entry import Race
 from fsai_sim.race.status import RaceStatus
-from fsai_sim.settings import settings_text
+from fsai_sim.support.clock import to_seconds
+from fsai_sim.support.errors import prefix_errors
+from fsai_sim.support.files import claim_folder, write_whole
+from fsai_sim.support.settings import settings_text
 from fsai_sim.track.formats.writers import eufs_text
 from fsai_sim.vehicle.state import CarState
 
@@ -28,7 +28,7 @@ class RunFolder:
         """`force` replaces an earlier run's files, and leaves any others."""
         stale = "result.json", "telemetry.csv", "view.jsonl", "*.before_reset_*", "bag"
         folder = cls(claim_folder(path, race.track.name, force, stale))
-        with blaming(folder.path):
+        with prefix_errors(folder.path):
             if Path(race.config.track) != folder.map.resolve():
                 folder.map.unlink(missing_ok=True)
             write_whole(folder.config, settings_text(race.config))
@@ -65,12 +65,12 @@ class RunFolder:
     def bag(self) -> Path:
         return self.path / "bag"
 
-    def set_attempt_aside(self) -> None:
+    def keep_files_before_reset(self) -> None:
         """Keep what was driven before a reset."""
-        attempt = len(list(self.path.glob("telemetry.before_reset_*"))) + 1
+        resets = len(list(self.path.glob("telemetry.before_reset_*"))) + 1
         for file in (self.telemetry, self.result, self.map):
             if file.exists():
-                file.rename(file.with_suffix(f".before_reset_{attempt}{file.suffix}"))
+                file.rename(file.with_suffix(f".before_reset_{resets}{file.suffix}"))
 
 
 class TelemetryWriter:

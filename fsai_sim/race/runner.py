@@ -16,7 +16,7 @@ from fsai_sim.race.status import Phase
 from fsai_sim.race.view import SURVEY_TICKS, VIEW_HEADER, VIEW_TICKS, View, add_survey, view_of
 from fsai_sim.race.world import World
 from fsai_sim.sensors.suite import Readings
-from fsai_sim.stopping import Stopped, StopRequest
+from fsai_sim.support.signals import Stopped, StopRequest
 from fsai_sim.vehicle.vcu import Fault
 
 _log = logging.getLogger(__name__)

@@ -2,12 +2,12 @@
 
 import time
 
-from fsai_sim.files import write_whole
 from fsai_sim.race.entry import Race
 from fsai_sim.race.referee import Referee
 from fsai_sim.race.result import Result, result_of
 from fsai_sim.race.run_folder import RunFolder, TelemetryWriter
 from fsai_sim.race.status import RaceStatus
+from fsai_sim.support.files import write_whole
 from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.track.formats.writers import eufs_rows
 from fsai_sim.vehicle.state import CarState

@@ -5,10 +5,10 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from fsai_sim.clock import to_seconds
-from fsai_sim.errors import InputError, blaming
-from fsai_sim.geometry import Floats
 from fsai_sim.sensors.readings import DetectedCones, Rays
+from fsai_sim.support.clock import to_seconds
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.geometry import Floats
 from fsai_sim.track.cones import Cones
 
 VIEW_TICKS, SURVEY_TICKS = 10, 100
@@ -46,7 +46,7 @@ def add_survey(view: View, cones: Cones | None, line: Floats | None) -> None:
 
 
 def read_views(path: Path) -> list[View]:
-    with blaming(path):
+    with prefix_errors(path):
         header, _, lines = path.read_bytes().partition(b"\n")
         if header.strip() not in (b"", VIEW_HEADER.strip()):
             raise InputError("its format is not one that this release reads")

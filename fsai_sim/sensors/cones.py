@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.geometry import Floats, Indices, Pose
-from fsai_sim.jit import compiled_for, kernel
-from fsai_sim.nearby import Nearby
 from fsai_sim.sensors.readings import DetectedCones
 from fsai_sim.sensors.settings import ConeSettings
+from fsai_sim.support.compiling import compiled_for, kernel
+from fsai_sim.support.geometry import Floats, Indices, Pose
+from fsai_sim.support.nearby import Nearby
 from fsai_sim.track.cones import Colour, Cones
 
 _UNKNOWN = int(Colour.UNKNOWN)  # the true colours are the values below it

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from fsai_sim.geometry import Floats, Pose
-from fsai_sim.jit import kernel
-from fsai_sim.nearby import Nearby
 from fsai_sim.sensors.settings import LidarSettings
+from fsai_sim.support.compiling import kernel
+from fsai_sim.support.geometry import Floats, Pose
+from fsai_sim.support.nearby import Nearby
 from fsai_sim.track.cones import BIG_CONE_RADIUS_M, Cones
 
 

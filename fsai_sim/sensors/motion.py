@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from fsai_sim.clock import to_seconds
-from fsai_sim.geometry import Pose, round_yaw, wrap_angle
 from fsai_sim.sensors.readings import Imu, MotionReadings, Odometry, Wheels
 from fsai_sim.sensors.settings import MotionSettings
+from fsai_sim.support.clock import to_seconds
+from fsai_sim.support.geometry import Pose, round_yaw, wrap_angle
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.state import CarState, wheel_speeds
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fsai_sim.geometry import Floats, Indices, Pose, lengths
-from fsai_sim.jit import compiled_for, inline, kernel
-from fsai_sim.nearby import Nearby
 from fsai_sim.sensors.readings import Rays
 from fsai_sim.sensors.settings import RaySettings
+from fsai_sim.support.compiling import compiled_for, inline, kernel
+from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
+from fsai_sim.support.nearby import Nearby
 from fsai_sim.vehicle.trigonometry import cos_and_sin
 
 _SEAM = 1e-9  # so that no ray slips between two segments, at the cone that they share

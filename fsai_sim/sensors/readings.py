@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.geometry import Floats, Pose
+from fsai_sim.support.geometry import Floats, Pose
 
 
 class DetectedCones(NamedTuple):

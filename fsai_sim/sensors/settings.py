@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 import msgspec
 
-from fsai_sim.clock import Schedule, require_whole_ticks, to_ticks
-from fsai_sim.settings import Settings, expand_preset, validate, within
+from fsai_sim.support.clock import Schedule, require_whole_ticks, to_ticks
+from fsai_sim.support.settings import Settings, expand_preset, validate, within
 
 DEFAULT_SENSORS = "default"
 

@@ -4,14 +4,14 @@ from collections import deque
 from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
-from fsai_sim.clock import Schedule
-from fsai_sim.geometry import Pose
-from fsai_sim.seeds import random_stream
 from fsai_sim.sensors.cones import ConeDetector
 from fsai_sim.sensors.motion import MotionSensors
 from fsai_sim.sensors.rays import RaySensor
 from fsai_sim.sensors.readings import DetectedCones, MotionReadings, Rays
 from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.support.clock import Schedule
+from fsai_sim.support.geometry import Pose
+from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.state import CarState

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fsai_sim.errors import InputError
+from fsai_sim.support.errors import InputError
 from fsai_sim.track.cones import MAX_CONES, ConeMap
 from fsai_sim.track.events import find_skidpad, is_acceleration
 from fsai_sim.track.lane import Lane

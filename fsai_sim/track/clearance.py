@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsai_sim.jit import inline, kernel
+from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.track.lane import Route
 from fsai_sim.track.locate import is_on_lane, locate
 from fsai_sim.track.model import Track

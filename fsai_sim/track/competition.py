@@ -11,10 +11,16 @@ from typing import Annotated
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import Floats, angles_between, distances_along, interpolate_rows, lengths
-from fsai_sim.seeds import random_stream
-from fsai_sim.settings import Settings, within
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import (
+    Floats,
+    angles_between,
+    distances_along,
+    interpolate_rows,
+    lengths,
+)
+from fsai_sim.support.random_streams import random_stream
+from fsai_sim.support.settings import Settings, within
 from fsai_sim.track.cones import ConeMap
 from fsai_sim.track.lane import SPACING_M, resample
 from fsai_sim.track.layout import circuit_cones, corner_radius_for, from_the_start, overlaps

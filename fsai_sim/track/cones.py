@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from fsai_sim.geometry import Floats, Pose
+from fsai_sim.support.geometry import Floats, Pose
 
 MAX_CONES = 20_000
 CONE_RADIUS_M = 0.114

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsai_sim.geometry import Floats, Pose, lengths
+from fsai_sim.support.geometry import Floats, Pose, lengths
 from fsai_sim.track.cones import Colour, ConeMap, Cones
 from fsai_sim.track.lane import Lane
 
 ACCELERATION_M = 75.0
 SKIDPAD_RUN_UP_M = 15.0
 SKIDPAD_LAPS = 4
-_RUNGS_PER_CIRCLE = 48
+_GATES_PER_CIRCLE = 48
 _FIT_TOLERANCE_M = 0.5
 
 
@@ -30,7 +30,7 @@ class Skidpad(NamedTuple):
 
     def lane(self) -> Lane:
         """In, twice round to the right, twice to the left, and out."""
-        turned = np.linspace(0, 2 * math.tau, 2 * _RUNGS_PER_CIRCLE, endpoint=False)
+        turned = np.linspace(0, 2 * math.tau, 2 * _GATES_PER_CIRCLE, endpoint=False)
         sides = []
         for offset in (self.half_width, -self.half_width):
             entry = [(x, offset) for x in np.arange(-SKIDPAD_RUN_UP_M, 0)]
@@ -102,14 +102,14 @@ def find_skidpad(cones: Cones) -> Skidpad | None:
     origin = points[near].mean(axis=0)
     dx, dy = np.linalg.svd(points[near] - origin, full_matrices=False)[2][1]
 
-    def misfit(guess: Floats) -> Floats:
+    def residuals(guess: Floats) -> Floats:
         pad = Skidpad(Pose(*guess[:3]), *guess[3:])
         local = pad.crossing.to_local(points - origin)
         outer = blue == (local[:, 1] < 0)
         return pad.from_centre_line(local) - np.where(outer, pad.half_width, -pad.half_width)
 
     for yaw in (math.atan2(dy, dx), math.atan2(-dy, -dx)):
-        fit = least_squares(misfit, [0, 0, yaw, 9.125, 1.5], loss="cauchy", f_scale=0.3)
+        fit = least_squares(residuals, [0, 0, yaw, 9.125, 1.5], loss="cauchy", f_scale=0.3)
         x, y, heading, radius, half_width = fit.x.tolist()
         fits = np.mean(np.abs(fit.fun) < _FIT_TOLERANCE_M) > 0.85
         if fits and abs(radius - 9.125) < 1 and half_width > 0.5:

@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import Floats, distances_along
-from fsai_sim.seeds import random_stream
-from fsai_sim.settings import Settings, within
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Floats, distances_along
+from fsai_sim.support.random_streams import random_stream
+from fsai_sim.support.settings import Settings, within
 from fsai_sim.track.cones import ConeMap
 from fsai_sim.track.lane import resample
 from fsai_sim.track.layout import circuit_cones, corner_radius_for, from_the_start, overlaps

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import KDTree
 
-from fsai_sim.geometry import (
+from fsai_sim.support.geometry import (
     Floats,
     Indices,
     Pose,
@@ -33,14 +33,14 @@ class Route(NamedTuple):
     points: Floats  # evenly spaced; a closed route does not repeat its first point
     spacing: float
     closed: bool
-    left: Floats  # rungs, those of the run-up and run-off included
+    left: Floats  # gates, those of the run-up and run-off included
     right: Floats
-    rung_at: Indices  # the last rung before each point
+    gate_at: Indices  # the last gate before each point
 
 
 @dataclass(frozen=True, eq=False)
 class Lane:
-    """A ladder: rung i runs from left[i] to right[i], in driving order. Rungs may share an end."""
+    """Gates in driving order: each is a left and a right cone, which neighbours may share."""
 
     left: Floats
     right: Floats
@@ -52,15 +52,15 @@ class Lane:
         middle = (left + right) / 2
         if self.closed:
             middle = np.vstack([middle, middle[:1]])
-        rungs = np.column_stack([middle - middle[0], np.arange(len(middle))])
-        rough, _ = resample(rungs, self.closed)
+        gates = np.column_stack([middle - middle[0], np.arange(len(middle))])
+        rough, _ = resample(gates, self.closed)
         mode = "wrap" if self.closed else "nearest"
         rough[:, :2] = gaussian_filter1d(rough[:, :2], _SMOOTHING_M / SPACING_M, 0, mode=mode)
         if self.closed:
             rough = np.vstack([rough, [*rough[0, :2], len(left)]])
         even, spacing = resample(rough, self.closed)
-        rung_at = np.minimum(even[:, 2].astype(np.intp), len(left) - 1)
-        return Route(even[:, :2] + middle[0], spacing, self.closed, left, right, rung_at)
+        gate_at = np.minimum(even[:, 2].astype(np.intp), len(left) - 1)
+        return Route(even[:, :2] + middle[0], spacing, self.closed, left, right, gate_at)
 
     @cached_property
     def stations(self) -> Floats:
@@ -83,7 +83,7 @@ class Lane:
 
     @cached_property
     def widths_m(self) -> Floats:
-        """At each rung: from either end to the nearest part of the other edge."""
+        """At each gate: from either end to the nearest part of the other edge."""
         index = np.arange(len(self.left))[:, None] + np.arange(-3, 4)
         index = index % len(self.left) if self.closed else np.clip(index, 0, len(self.left) - 1)
         gaps = [
@@ -147,7 +147,7 @@ class Lane:
         return left, right
 
     def _end_direction(self, order: int) -> Floats:
-        """Outwards from the first (order 1) or last (order -1) rung, along both edges."""
+        """Outwards from the first (order 1) or last (order -1) gate, along both edges."""
         steps = np.array([row[::order][0] - row[::order][1] for row in self.rows()])
         direction = np.sum(steps / lengths(steps)[:, None], axis=0)
         return direction / max(float(lengths(direction)), 1e-9)

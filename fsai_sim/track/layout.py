@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.spatial import KDTree
 
-from fsai_sim.geometry import Floats, Pose, lengths
+from fsai_sim.support.geometry import Floats, Pose, lengths
 from fsai_sim.track.cones import Colour, ConeMap, Cones
 from fsai_sim.track.lane import SPACING_M
 from fsai_sim.track.staging import CIRCUIT_RUN_UP_M

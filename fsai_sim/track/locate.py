@@ -2,8 +2,8 @@
 
 import math
 
-from fsai_sim.geometry import Floats
-from fsai_sim.jit import inline, kernel
+from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats
 from fsai_sim.track.lane import Route
 
 _WINDOW_M = 8.0
@@ -56,16 +56,16 @@ def _crosses(starts: Floats, i: int, ends: Floats, j: int, x: float, y: float) -
 @kernel
 def is_on_lane(route: Route, x: float, y: float, station: float) -> bool:
     """Whether a point lies between the edges of the part of the lane around `station`."""
-    count, rungs = len(route.points), len(route.left)
+    count, gates = len(route.points), len(route.left)
     first = round((station - _WINDOW_M) / route.spacing)
     last = round((station + _WINDOW_M) / route.spacing)
     if not route.closed:
         first, last = min(max(first, 0), count - 1), min(max(last, 0), count - 1)
-    first_rung = route.rung_at[first % count]
+    first_gate = route.gate_at[first % count]
     left, right = route.left, route.right
-    for step in range((route.rung_at[last % count] - first_rung) % rungs + 1):
-        i = (first_rung + step) % rungs
-        j = (i + 1) % rungs
+    for step in range((route.gate_at[last % count] - first_gate) % gates + 1):
+        i = (first_gate + step) % gates
+        j = (i + 1) % gates
         if j == 0 and not route.closed:
             break
         edges = _crosses(left, i, left, j, x, y) ^ _crosses(right, i, right, j, x, y)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from fsai_sim.geometry import Floats, Pose
+from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.track.cones import Cones
 from fsai_sim.track.lane import Lane
 

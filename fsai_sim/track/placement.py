@@ -5,7 +5,13 @@ import math
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from fsai_sim.geometry import Floats, angles_between, distances_along, interpolate_rows, lengths
+from fsai_sim.support.geometry import (
+    Floats,
+    angles_between,
+    distances_along,
+    interpolate_rows,
+    lengths,
+)
 from fsai_sim.track.lane import resample
 
 _TURN_PER_CONE = math.radians(25)  # adds cones in corners

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy.spatial import KDTree
 
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import (
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import (
     Floats,
     angles_between,
     distances_along,
@@ -15,12 +15,12 @@ from fsai_sim.geometry import (
 )
 from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.track.lane import Lane
-from fsai_sim.track.misfits import miscoloured, spikes
+from fsai_sim.track.stray_cones import miscoloured, spikes
 from fsai_sim.track.strips import MAX_BRIDGE_M, find_strips, follow_chains
 
 MAX_LANE_M = 100_000.0
 _MAX_BRIDGE_TURN = math.radians(60)
-_MAX_END_RUNG = 1.5  # of the median: a longer one at an end reaches out of the lane
+_MAX_END_GATE = 1.5  # of the median: a longer one at an end reaches out of the lane
 _ORANGE_REACH = 0.25  # of the lane's width
 _STRAY_PASSES = 4
 
@@ -63,30 +63,30 @@ def _trace(left: Floats, right: Floats) -> Lane:
     # Sorted, so that ties fall the same way whatever the order of the file's rows.
     points = np.vstack([side[np.lexsort(side.T)] for side in (left, right)])
     loops, pieces = [], []
-    for rungs, closed in find_strips(points, np.arange(len(points)) < len(left)):
-        ladder = points[np.array(rungs)]  # rung, end, coordinate
+    for pairs, closed in find_strips(points, np.arange(len(points)) < len(left)):
+        gates = points[np.array(pairs)]  # gate, end, coordinate
         if closed:
-            loops.append(ladder)
+            loops.append(gates)
         else:
-            pieces.append(_trimmed(ladder))
-    lanes = [(ladder, True) for ladder in loops if _has_two_rows(ladder)]
-    lanes += _bridged([ladder for ladder in pieces if _has_two_rows(ladder)])
+            pieces.append(_trimmed(gates))
+    lanes = [(gates, True) for gates in loops if _has_two_rows(gates)]
+    lanes += _bridged([gates for gates in pieces if _has_two_rows(gates)])
     if not lanes:
         raise InputError("found no lane with blue cones on the left and yellow on the right")
-    ladder, closed = max(lanes, key=lambda lane: len(lane[0]))
-    if distances_along(ladder.mean(axis=1))[-1] > MAX_LANE_M:
+    gates, closed = max(lanes, key=lambda lane: len(lane[0]))
+    if distances_along(gates.mean(axis=1))[-1] > MAX_LANE_M:
         raise InputError("the lane is longer than the limit of 100 km; positions must be in metres")
-    return Lane(ladder[:, 0].copy(), ladder[:, 1].copy(), closed)
+    return Lane(gates[:, 0].copy(), gates[:, 1].copy(), closed)
 
 
-def _has_two_rows(ladder: Floats) -> bool:
-    return all(len(np.unique(ladder[:, end], axis=0)) >= 2 for end in (0, 1))
+def _has_two_rows(gates: Floats) -> bool:
+    return all(len(np.unique(gates[:, end], axis=0)) >= 2 for end in (0, 1))
 
 
-def _trimmed(ladder: Floats) -> Floats:
-    spans = lengths(ladder[:, 0] - ladder[:, 1])
-    inside = np.flatnonzero(spans <= _MAX_END_RUNG * np.median(spans))
-    return ladder[inside[0] : inside[-1] + 1]
+def _trimmed(gates: Floats) -> Floats:
+    spans = lengths(gates[:, 0] - gates[:, 1])
+    inside = np.flatnonzero(spans <= _MAX_END_GATE * np.median(spans))
+    return gates[inside[0] : inside[-1] + 1]
 
 
 def _bridged(pieces: list[Floats]) -> list[tuple[Floats, bool]]:

@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 from scipy.ndimage import label
 
-from fsai_sim.geometry import Floats, Indices, lengths
-from fsai_sim.settings import Settings, within
+from fsai_sim.support.geometry import Floats, Indices, lengths
+from fsai_sim.support.settings import Settings, within
 from fsai_sim.track.lane import Lane
 from fsai_sim.track.model import Track
 
@@ -43,7 +43,7 @@ def broken_rules(track: Track, rules: TrackRules) -> list[str]:
             f"track_rules.max_cone_gap_m is {rules.max_cone_gap_m:g}"
         )
     tightest = np.argmax(np.abs(lane.curvature))
-    width = lane.widths_m[min(lane.route.rung_at[tightest], len(lane.left) - 1)]
+    width = lane.widths_m[min(lane.route.gate_at[tightest], len(lane.left) - 1)]
     diameter = 2 / max(abs(lane.curvature[tightest]), 1e-9) + width
     if diameter < rules.min_hairpin_diameter_m - _SLACK_M:
         broken.append(

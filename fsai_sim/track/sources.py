@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from fsai_sim.errors import InputError, blaming, unknown_name
+from fsai_sim.support.errors import InputError, prefix_errors, unknown_name
 from fsai_sim.track.build import build_track
 from fsai_sim.track.clearance import clearance_warnings
 from fsai_sim.track.competition import CompetitionSettings, competition_draws
@@ -51,7 +51,7 @@ def load_track(
         raise InputError(f"track {source!r}: the seed must be a whole number from 0")
     seed = int(own_seed) if colon else seed
     name = f"{kind}:{seed}"
-    with blaming(name):
+    with prefix_errors(name):
         if kind == "random":
             draws = iter([generate_cones(seed, generator or HarmonicSettings(), vehicle)])
         else:
@@ -85,6 +85,6 @@ def _load_file(path: Path, vehicle: Vehicle) -> Track:
             str(path),
             [*(f"{name}[:SEED]" for name in _GENERATORS), *_LAYOUTS, "or give a file"],
         )
-    with blaming(path):
+    with prefix_errors(path):
         track = build_track(path.stem, read_cone_map(path, vehicle.body.nose_m), vehicle.body)
     return replace(track, warnings=(*track.warnings, *clearance_warnings(track, vehicle)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from fsai_sim.geometry import Floats, Pose, lengths, wrap_angle
+from fsai_sim.support.geometry import Floats, Pose, lengths, wrap_angle
 from fsai_sim.track.cones import Colour, ConeMap
 from fsai_sim.track.events import ACCELERATION_M, SKIDPAD_LAPS, SKIDPAD_RUN_UP_M, Skidpad
 from fsai_sim.track.lane import RUN_UP_M, Lane

@@ -1,7 +1,7 @@
 """Candidate pieces of lane: the strips of Delaunay triangles that part blue from yellow.
 
 A triangle with both colours has exactly two sides that join a blue cone to a yellow one. Those
-sides are rungs, and with blue on the left each triangle leads from one rung to the next.
+sides are gates, and with blue on the left each triangle leads from one gate to the next.
 """
 
 import math
@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import Delaunay, KDTree, QhullError
 
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import Floats, angles_between, distances_to_segments, lengths
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Floats, angles_between, distances_to_segments, lengths
 
-Rung = tuple[int, int]  # a blue cone and a yellow one
-_Link = TypeVar("_Link", int, Rung)
+Gate = tuple[int, int]  # a blue cone and a yellow one
+_Link = TypeVar("_Link", int, Gate)
 
 # Against the median of the whole map, so that they hold for any lane width and cone spacing.
-_MAX_RUNG = 2.5
+_MAX_GATE = 2.5
 _MIN_HEIGHT = 0.25
 _TWO_LANES = 1.8
 
@@ -27,11 +27,11 @@ _OPPOSED = math.radians(120)
 MAX_BRIDGE_M = 20.0
 
 
-def find_strips(points: Floats, is_blue: NDArray[np.bool_]) -> list[tuple[list[Rung], bool]]:
-    """Each strip's rungs in driving order, and whether it closes on itself."""
+def find_strips(points: Floats, is_blue: NDArray[np.bool_]) -> list[tuple[list[Gate], bool]]:
+    """Each strip's gates in driving order, and whether it closes on itself."""
     following = _triangle_steps(points, is_blue)
     steps = list(following.items())
-    ends = points[np.array(steps)]  # step, rung, end, coordinate
+    ends = points[np.array(steps)]  # step, gate, end, coordinate
     spans = lengths(ends[:, :, 0] - ends[:, :, 1]).max(axis=1)
     start, end, apex = points[np.array([_base_and_apex(*step) for step in steps]).T]
     heights = distances_to_segments(apex, start, end)
@@ -39,13 +39,13 @@ def find_strips(points: Floats, is_blue: NDArray[np.bool_]) -> list[tuple[list[R
     wide = np.flatnonzero(lengths(end - start) > _TWO_LANES * np.median(heights))
     rejoined = _uncross(points, following, [steps[index][0] for index in wide])
     # Cut where a strip crosses open ground, or squeezes along the mouth of a U.
-    cut = (spans > _MAX_RUNG * np.median(spans)) | (heights < _MIN_HEIGHT * np.median(heights))
-    for rung in {steps[index][0] for index in np.flatnonzero(cut)} - rejoined:
-        del following[rung]
+    cut = (spans > _MAX_GATE * np.median(spans)) | (heights < _MIN_HEIGHT * np.median(heights))
+    for gate in {steps[index][0] for index in np.flatnonzero(cut)} - rejoined:
+        del following[gate]
     return follow_chains(following)
 
 
-def _triangle_steps(points: Floats, is_blue: NDArray[np.bool_]) -> dict[Rung, Rung]:
+def _triangle_steps(points: Floats, is_blue: NDArray[np.bool_]) -> dict[Gate, Gate]:
     try:
         triangles = Delaunay(points - points.mean(axis=0)).simplices  # anticlockwise
     except QhullError:
@@ -60,20 +60,20 @@ def _triangle_steps(points: Floats, is_blue: NDArray[np.bool_]) -> dict[Rung, Ru
     return following
 
 
-def _uncross(points: Floats, following: dict[Rung, Rung], wide: list[Rung]) -> set[Rung]:
+def _uncross(points: Floats, following: dict[Gate, Gate], wide: list[Gate]) -> set[Gate]:
     """Rejoin a lap that fell in two where lanes run side by side, both with a gap in their cones.
 
     The triangulation then has sides right across both lanes, and each half turns back at one.
-    `wide` are the rungs before such sides. Returns those that now lead somewhere else.
+    `wide` are the gates before such sides. Returns those that now lead somewhere else.
     """
     strip_of = {}
-    for number, (rungs, _) in enumerate(follow_chains(following)):
-        if min(len(set(row)) for row in zip(*rungs, strict=True)) >= _MIN_ROW_CONES:
-            strip_of.update(dict.fromkeys(rungs, number))
-    wide = [rung for rung in wide if rung in strip_of]
-    corners = points[np.array([_base_and_apex(rung, following[rung]) for rung in wide], int)]
+    for number, (gates, _) in enumerate(follow_chains(following)):
+        if min(len(set(row)) for row in zip(*gates, strict=True)) >= _MIN_ROW_CONES:
+            strip_of.update(dict.fromkeys(gates, number))
+    wide = [gate for gate in wide if gate in strip_of]
+    corners = points[np.array([_base_and_apex(gate, following[gate]) for gate in wide], int)]
     corners = corners.reshape(-1, 3, 2)
-    rejoined: set[Rung] = set()
+    rejoined: set[Gate] = set()
     for i, j in sorted(KDTree(corners[:, 2]).query_pairs(MAX_BRIDGE_M)):
         one, other = wide[i], wide[j]
         kept, absorbed = strip_of[one], strip_of[other]
@@ -83,14 +83,14 @@ def _uncross(points: Floats, following: dict[Rung, Rung], wide: list[Rung]) -> s
         facing = np.dot((start + end) / 2 - apex, other_apex - apex) > 0
         if kept != absorbed and same_colour and opposed and facing and not {one, other} & rejoined:
             following[one], following[other] = following[other], following[one]
-            strip_of = {rung: kept if n == absorbed else n for rung, n in strip_of.items()}
+            strip_of = {gate: kept if n == absorbed else n for gate, n in strip_of.items()}
             rejoined |= {one, other}
     return rejoined
 
 
-def _base_and_apex(rung: Rung, after: Rung) -> tuple[int, int, int]:
+def _base_and_apex(gate: Gate, after: Gate) -> tuple[int, int, int]:
     """The side of one colour that a step runs along, and the cone across from it."""
-    return (rung[1], after[1], rung[0]) if rung[0] == after[0] else (rung[0], after[0], rung[1])
+    return (gate[1], after[1], gate[0]) if gate[0] == after[0] else (gate[0], after[0], gate[1])
 
 
 def follow_chains(following: dict[_Link, _Link]) -> list[tuple[list[_Link], bool]]:

@@ -1,1 +1,1 @@
-"""The car: its parameters, dynamics, actuators and control unit."""
+"""The car: its parameters, dynamics, actuators and VCU."""

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsai_sim.clock import TICK_S
-from fsai_sim.geometry import Floats
-from fsai_sim.jit import inline
+from fsai_sim.support.clock import TICK_S
+from fsai_sim.support.compiling import inline
+from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.parameters import RPM_PER_RAD_PER_S, Vehicle
 
 

@@ -1,6 +1,6 @@
 """The dynamic single-track model, blended with the kinematic one at low speed.
 
-State: the pose and body-frame velocity of the rear axle's centre. Inputs: the front wheels'
+State: the pose and body-frame velocity of the rear axle's centre. Actuation: the front wheels'
 angle, the motors' force on each axle, and the brake. Nothing here branches on the state, so
 that a loop over cars compiles to vector instructions.
 """
@@ -8,8 +8,8 @@ that a loop over cars compiles to vector instructions.
 import math
 from typing import NamedTuple
 
-from fsai_sim.clock import TICK_S
-from fsai_sim.jit import inline
+from fsai_sim.support.clock import TICK_S
+from fsai_sim.support.compiling import inline
 from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
 from fsai_sim.vehicle.trigonometry import cos_and_sin, wrap
 from fsai_sim.vehicle.tyres import MIN_ROLLING_MPS, TyreCurve, axle_force, curve_of
@@ -45,7 +45,7 @@ class Motion(NamedTuple):
     ay: float
 
 
-class Inputs(NamedTuple):
+class Actuation(NamedTuple):
     steer: float
     front_drive: float  # N
     rear_drive: float
@@ -97,7 +97,7 @@ def substeps_for(vehicle: Vehicle) -> int:
 
 
 @inline
-def load_axles(car: Chassis, now: Motion, inputs: Inputs) -> Axles:
+def load_axles(car: Chassis, now: Motion, inputs: Actuation) -> Axles:
     mass = car.mass * inputs.mass_scale
     load = mass * GRAVITY + car.downforce * now.vx * now.vx
     front = (load * car.to_rear - mass * now.ax * car.height) * (1.0 / (car.to_front + car.to_rear))

@@ -1,10 +1,10 @@
-"""One car: a fleet of one, behind its control unit."""
+"""One car: a fleet of one, behind its VCU."""
 
 import logging
 
 import numpy as np
 
-from fsai_sim.geometry import Pose
+from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.fleet import Fleet
 from fsai_sim.vehicle.parameters import Vehicle

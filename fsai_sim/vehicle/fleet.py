@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsai_sim.clock import to_ticks
-from fsai_sim.geometry import Floats, Indices
-from fsai_sim.jit import compiled_for, kernel
+from fsai_sim.support.clock import to_ticks
+from fsai_sim.support.compiling import compiled_for, kernel
+from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.vehicle.actuators import (
     Limits,
     limit_pedals,

@@ -7,15 +7,15 @@ the processor works on several vectors of cars at once, not on one long chain of
 
 import numpy as np
 
-from fsai_sim.clock import TICK_S
-from fsai_sim.geometry import Floats
-from fsai_sim.jit import inline, kernel
+from fsai_sim.support.clock import TICK_S
+from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.actuators import Limits
 from fsai_sim.vehicle.bicycle import (
+    Actuation,
     Axles,
     Chassis,
-    Inputs,
     Motion,
     blend,
     cog_velocity,
@@ -64,7 +64,7 @@ def _copy(source: Floats, target: Floats, count: int) -> None:
 @inline
 def _begin(chassis: Chassis, limits: Limits, block: Floats, i: int) -> None:
     force = _one(block, rows.AXLE_TORQUE, i) * (1.0 / limits.wheel_radius)
-    inputs = Inputs(
+    inputs = Actuation(
         _one(block, rows.STEER, i),
         force * limits.front_driven,
         force * limits.rear_driven,

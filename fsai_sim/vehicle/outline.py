@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fsai_sim.jit import inline
+from fsai_sim.support.compiling import inline
 from fsai_sim.vehicle.parameters import Body
 
 

@@ -3,9 +3,9 @@
 import math
 from typing import Annotated, Any, Literal
 
-from fsai_sim.clock import require_whole_ticks
-from fsai_sim.errors import InputError
-from fsai_sim.settings import Settings, expand_preset, validate, within
+from fsai_sim.support.clock import require_whole_ticks
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.settings import Settings, expand_preset, validate, within
 
 GRAVITY = 9.81
 RPM_PER_RAD_PER_S = 60 / math.tau

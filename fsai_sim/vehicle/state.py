@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from fsai_sim.geometry import Pose
+from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.vcu import Fault, State
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fsai_sim.jit import inline
+from fsai_sim.support.compiling import inline
 
 
 @inline

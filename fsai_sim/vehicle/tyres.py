@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from fsai_sim.geometry import Floats
-from fsai_sim.jit import inline
+from fsai_sim.support.compiling import inline
+from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.parameters import Tyre
 
 # Slip angles are measured against at least this rolling speed, which bounds their stiffness.

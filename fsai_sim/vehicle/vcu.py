@@ -1,13 +1,13 @@
-"""The vehicle control unit's state machine, numbered as in the FS-AI API."""
+"""The vehicle VCU's state machine, numbered as in the FS-AI API."""
 
 import math
 from collections.abc import Callable
 from enum import IntEnum
 from typing import Annotated
 
-from fsai_sim.clock import to_ticks
-from fsai_sim.errors import InputError
-from fsai_sim.settings import Settings, within
+from fsai_sim.support.clock import to_ticks
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.settings import Settings, within
 from fsai_sim.vehicle.command import Command
 
 _STRAIGHT_RAD = math.radians(5)
@@ -42,7 +42,7 @@ class MissionStatus(IntEnum):
 
 
 class Fault(IntEnum):
-    """Why the emergency brake is on. In lower case, the name is the DNF's reason."""
+    """Why the EBS is on. In lower case, the name is the DNF's reason."""
 
     NONE = 0
     EMERGENCY_STOP = 1
@@ -104,7 +104,7 @@ class Vcu:
         self.mission_status = MissionStatus.FINISHED
 
     def trip(self, fault: Fault) -> None:
-        """Apply the emergency brake. It latches, and keeps its first cause."""
+        """Apply the EBS. It latches, and keeps its first cause."""
         if self.state not in (State.EMERGENCY_BRAKE, State.FINISHED):
             self.state, self.fault = State.EMERGENCY_BRAKE, fault
 

@@ -12,12 +12,12 @@ from std_srvs.srv import SetBool
 
 from browser import needs_chromium, opened
 from fsai_sim.analysis import replay as replaying
-from fsai_sim.analysis.attempt import read_attempt
 from fsai_sim.analysis.bag import Bag
 from fsai_sim.analysis.columns import load_bag
+from fsai_sim.analysis.recorded_race import read_recorded_race
 from fsai_sim.analysis.report.run import load_run
-from fsai_sim.errors import InputError
 from fsai_sim.nodes import topics
+from fsai_sim.support.errors import InputError
 from harness import Domain
 from helpers import eufs_file, fsai, read_telemetry, stadium
 
@@ -54,7 +54,7 @@ def rewritten(race, path, storage, prefixes=("/team/car",), without=(), gap=rang
 
 
 def test_the_bag_has_every_input_and_command_from_the_first_tick(race):
-    recorded = read_attempt(Bag(race.folder), replaying.TOPICS).by_tick
+    recorded = read_recorded_race(Bag(race.folder), replaying.TOPICS).by_tick
     names = "vehicle/state", "odom", "imu", "perception/cones", "race/status", "command"
     assert {name: min(recorded[name]) for name in names} == dict.fromkeys(names, 0)
 
@@ -145,10 +145,10 @@ def test_the_controller_that_drove_differs_by_zero_and_another_says_where(race, 
 
 @pytest.mark.parametrize("topic", ["race/status", "odom", "perception/cones", "perception/rays"])
 def test_a_replay_warns_of_inputs_that_the_recorder_dropped(race, topic):
-    attempt = read_attempt(Bag(race.folder), replaying.TOPICS)
-    assert list(replaying.caveats(attempt, attempt.config)) == []
-    del attempt.by_tick[topic][800], attempt.by_tick[topic][900]
-    (caveat,) = replaying.caveats(attempt, attempt.config)
+    recorded = read_recorded_race(Bag(race.folder), replaying.TOPICS)
+    assert list(replaying.caveats(recorded, recorded.config)) == []
+    del recorded.by_tick[topic][800], recorded.by_tick[topic][900]
+    (caveat,) = replaying.caveats(recorded, recorded.config)
     assert "lacks 2 of the controller's inputs, the first at 8.00 s" in caveat
 
 

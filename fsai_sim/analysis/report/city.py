@@ -16,11 +16,11 @@ from fsai_sim.city.layout import Layout
 from fsai_sim.city.roads import kerbs_of, lines_of
 from fsai_sim.city.settings import world_settings
 from fsai_sim.city.tally import COUNTED_AS
-from fsai_sim.clock import to_seconds
-from fsai_sim.errors import InputError, blaming
-from fsai_sim.geometry import Floats
 from fsai_sim.race import decoding
-from fsai_sim.settings import read_tree, validate
+from fsai_sim.support.clock import to_seconds
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.geometry import Floats
+from fsai_sim.support.settings import read_tree, validate
 from fsai_sim.vehicle.parameters import Vehicle
 
 _MAX_POSES = 400_000
@@ -41,12 +41,15 @@ def city_report(path: Path, namespace: str | None) -> str | None:
 
 
 def _from_folder(folder: CityFolder) -> str:
-    with blaming(folder.config):
+    with prefix_errors(folder.config):
         config = validate(read_tree(folder.config), CityConfig)
     table = read_table(folder.cars, ("t", "car", *_POSE))
     frames = len(table["t"]) // config.cars
     poses = np.array([table[key][: frames * config.cars] for key in _POSE])
-    with blaming(folder.trips), folder.trips.open(encoding="utf-8-sig", errors="replace") as file:
+    with (
+        prefix_errors(folder.trips),
+        folder.trips.open(encoding="utf-8-sig", errors="replace") as file,
+    ):
         try:
             rows = [row for row in csv.DictReader(file) if row["meetings"]]
             trips = [(float(r["t"]), float(r["x"]), float(r["y"]), r["outcome"]) for r in rows]

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from fsai_sim.analysis.report.run import Run
-from fsai_sim.clock import TICK_S
-from fsai_sim.geometry import Floats
+from fsai_sim.support.clock import TICK_S
+from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.actuators import limits_of, torque_caps_of
 from fsai_sim.vehicle.parameters import GRAVITY
 from fsai_sim.vehicle.vcu import State

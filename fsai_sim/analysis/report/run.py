@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from fsai_sim.analysis.attempt import Attempt, read_attempt
 from fsai_sim.analysis.bag import Bag
-from fsai_sim.clock import to_seconds
-from fsai_sim.errors import InputError, blaming
-from fsai_sim.geometry import Floats, Pose, lengths
+from fsai_sim.analysis.recorded_race import RecordedRace, read_recorded_race
 from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig, load_config
 from fsai_sim.race.result import read_result, total_of
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.status import Phase
 from fsai_sim.race.view import SURVEY_TICKS, VIEW_TICKS, View, add_survey, read_views, view_of
+from fsai_sim.support.clock import to_seconds
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.geometry import Floats, Pose, lengths
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.parameters import Body
@@ -74,7 +74,7 @@ def _from_folder(name: str, folder: RunFolder) -> Run:
 
 
 def read_table(path: Path, needed: tuple[str, ...]) -> dict[str, Floats]:
-    with blaming(path), path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+    with prefix_errors(path), path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         names, *rows = list(csv.reader(file)) or [[]]
         if rows and (len(rows[-1]) < len(names) or not rows[-1][-1]):  # cut short by a kill
             rows.pop()
@@ -102,14 +102,16 @@ def _find_hits(telemetry: dict[str, Floats], track: Track, body: Body) -> list[t
 
 
 def _from_bag(name: str, bag: Bag) -> Run:
-    attempt = read_attempt(bag, _TOPICS)
-    topics = attempt.by_tick
-    if not any(topics.values()) and attempt.track is None:
+    recorded = read_recorded_race(bag, _TOPICS)
+    topics = recorded.by_tick
+    if not any(topics.values()) and recorded.track is None:
         raise InputError(f"{bag.path}: {'; '.join(bag.warnings) or 'holds no topic of a race'}")
-    run = Run(name, attempt.config, attempt.track, _telemetry_of(attempt), views=_views_of(attempt))
+    run = Run(
+        name, recorded.config, recorded.track, _telemetry_of(recorded), views=_views_of(recorded)
+    )
     run.notes += [f"{warning}." for warning in bag.warnings]
-    if attempt.resets:
-        run.notes.append(f"The race was reset {attempt.resets} time(s): this is its last attempt.")
+    if recorded.resets:
+        run.notes.append(f"The race was reset {recorded.resets} time(s): this is its last attempt.")
     lost = {
         "vehicle/state": "the steering, pedals, g-g diagram and limits"
         if run.telemetry
@@ -118,8 +120,8 @@ def _from_bag(name: str, bag: Bag) -> Run:
         **_SEEN,
     }
     missing = {topic: what for topic, what in lost.items() if not topics[topic]}
-    missing |= {} if attempt.track else {"track": "the cones"}
-    missing |= {} if attempt.config else {"race/config": "the limits"}
+    missing |= {} if recorded.track else {"track": "the cones"}
+    missing |= {} if recorded.config else {"race/config": "the limits"}
     run.notes += [f"No {topic} in the bag: left out {what}." for topic, what in missing.items()]
     run.notes += _dropped_states(sorted(topics["vehicle/state"]))
 
@@ -138,7 +140,7 @@ def _from_bag(name: str, bag: Bag) -> Run:
             "off_course": last.off_course,
             "penalty_s": last.penalty_s,
             "total_s": total_of(
-                last, attempt.track is not None and attempt.track.event == "skidpad"
+                last, recorded.track is not None and recorded.track.event == "skidpad"
             ),
         }
     return run
@@ -156,8 +158,8 @@ def _dropped_states(ticks: list[int]) -> list[str]:
     ]
 
 
-def _telemetry_of(attempt: Attempt) -> dict[str, Floats]:
-    states, truths = attempt.by_tick["vehicle/state"], attempt.by_tick["ground_truth/odom"]
+def _telemetry_of(recorded: RecordedRace) -> dict[str, Floats]:
+    states, truths = recorded.by_tick["vehicle/state"], recorded.by_tick["ground_truth/odom"]
     if not (states or truths):
         return {}
     if states:
@@ -166,17 +168,17 @@ def _telemetry_of(attempt: Attempt) -> dict[str, Floats]:
         rows = [(*seen.pose, *seen[1:]) for seen in map(decoding.odometry_from, truths.values())]
     ticks = np.array(list(states or truths), float)
     columns = dict(zip(CarState._fields[1:], np.array(rows, float).T, strict=False))
-    if statuses := attempt.by_tick["race/status"]:
+    if statuses := recorded.by_tick["race/status"]:
         known = np.array([(tick, m.progress_m, m.lap) for tick, m in statuses.items()]).T
         columns["progress"] = np.interp(ticks, known[0], known[1])
         columns["lap"] = np.floor(np.interp(ticks, known[0], known[2]))
     return {"t": ticks * to_seconds(1), **columns}
 
 
-def _views_of(attempt: Attempt) -> list[View]:
-    topics, origin = attempt.by_tick, attempt.origin
+def _views_of(recorded: RecordedRace) -> list[View]:
+    topics, origin = recorded.by_tick, recorded.origin
     ticks = {tick for topic in _SEEN for tick in topics[topic]}
-    delay = attempt.config.sensors.cones.schedule.delay if attempt.config else 0
+    delay = recorded.config.sensors.cones.schedule.delay if recorded.config else 0
     views, cones, rays, plan, mapped, line = [], None, None, None, None, None
     for tick in range(max(ticks, default=-1) + 1):
         cones = topics["perception/cones"].get(tick - delay, cones)

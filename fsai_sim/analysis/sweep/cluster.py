@@ -12,15 +12,15 @@ from typing import Any
 from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
 
 from fsai_sim import __version__
-from fsai_sim.analysis.sweep.racer import Racers
+from fsai_sim.analysis.sweep.race_processes import RaceProcesses
 from fsai_sim.analysis.sweep.rows import Outcome
-from fsai_sim.errors import InputError
+from fsai_sim.support.errors import InputError
 
 _CONNECT_S = 10
 _log = logging.getLogger(__name__)
 
 
-class _Paddock(WorkerPlugin):  # type: ignore[misc]
+class _WorkerSetup(WorkerPlugin):  # type: ignore[misc]
     """Set up on every worker, those that join later too."""
 
     def __init__(self, files: dict[str, bytes], timeout_s: int) -> None:
@@ -33,15 +33,15 @@ class _Paddock(WorkerPlugin):  # type: ignore[misc]
         for name, data in self._files.items():
             (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self._folder / name).write_bytes(data)
-        self.racers = Racers(self._timeout_s, self._folder)
+        self.processes = RaceProcesses(self._timeout_s, self._folder)
 
     def teardown(self, worker: Any) -> None:
-        self.racers.close()
+        self.processes.close()
         shutil.rmtree(self._folder)
 
 
-def _race(config: bytes, paddock: str) -> Outcome:
-    return get_worker().plugins[paddock].racers.race(config)
+def _race(config: bytes, plugin: str) -> Outcome:
+    return get_worker().plugins[plugin].processes.race(config)
 
 
 def race_on_cluster(
@@ -52,12 +52,12 @@ def race_on_cluster(
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler {address}: {error}") from None
     with client:
-        paddock = f"fsai-sweep-{uuid.uuid4().hex}"
+        plugin = f"fsai-sweep-{uuid.uuid4().hex}"
         if not client.nthreads():
             _log.warning("the cluster has no workers yet: waiting for some")
         try:
-            client.register_plugin(_Paddock(files, timeout_s), name=paddock)
-            futures = client.map(_race, list(configs.values()), paddock=paddock, pure=False)
+            client.register_plugin(_WorkerSetup(files, timeout_s), name=plugin)
+            futures = client.map(_race, list(configs.values()), plugin=plugin, pure=False)
             keys = dict(zip(futures, configs, strict=True))
             for future in as_completed(futures, loop=client.loop):
                 if future.cancelled():
@@ -71,4 +71,4 @@ def race_on_cluster(
         finally:
             with suppress(OSError, ValueError):
                 if client.status == "running":
-                    client.unregister_worker_plugin(paddock)
+                    client.unregister_worker_plugin(plugin)

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from fsai_sim.analysis.sweep.rows import Outcome
-from fsai_sim.errors import InputError, blaming
+from fsai_sim.support.errors import InputError, prefix_errors
 
 _JOURNAL = "journal.jsonl"
 _HEADER = b'{"format":1}\n'
@@ -20,7 +20,7 @@ class SweepFolder:
         self.path = path = path or _default_path(name)
         self.results, self.leaderboard = path / "results.csv", path / "leaderboard.html"
         self.junit, self.plot = path / "junit.xml", path / "experiments.png"
-        with blaming(path):
+        with prefix_errors(path):
             if not (force or _is_free(path)):
                 raise InputError("is not empty; choose another folder, or overwrite with --force")
             path.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from fsai_sim.analysis.sweep.plan import Sweep, Thresholds
 from fsai_sim.analysis.sweep.rows import key_of, read_laps
 from fsai_sim.analysis.sweep.standings import Check, Standing
-from fsai_sim.errors import InputError
+from fsai_sim.support.errors import InputError
 
 Baseline = dict[tuple[str, ...], float | None]
 _DEFAULT_LAP_RATIO = 1.01

@@ -15,10 +15,19 @@ from msgspec.structs import replace
 
 from fsai_sim.analysis.sweep.rows import PLACE, label_of
 from fsai_sim.controllers.registry import BUILT_IN, OUTSIDE, controller_names
-from fsai_sim.errors import InputError, blaming, unknown_name
 from fsai_sim.race.config import RunConfig, Seed, beside, load_config
 from fsai_sim.race.entry import load_configured_track, settle_controller
-from fsai_sim.settings import Settings, Tree, flatten, merge, nest, read_tree, validate, within
+from fsai_sim.support.errors import InputError, prefix_errors, unknown_name
+from fsai_sim.support.settings import (
+    Settings,
+    Tree,
+    flatten,
+    merge,
+    nest,
+    read_tree,
+    validate,
+    within,
+)
 from fsai_sim.track.sources import is_built_in
 
 MAX_RACES = 100_000
@@ -70,7 +79,7 @@ class Sweep:
 def load_sweep(path: Path) -> Sweep:
     """Checks all that can be checked without running a user's controller."""
     tree = read_tree(path)
-    with blaming(path):
+    with prefix_errors(path):
         file, folder = validate(tree, SweepFile), path.parent
         shared = _axes(file.grid, folder)
         experiments = [_axes(each, folder) for each in file.experiments]
@@ -94,7 +103,7 @@ def _axes(grid: Tree, folder: Path) -> dict[str, _Axis]:
     for name, given in grid.items():
         if name.partition(".")[0] in _SETTINGS:
             for key, values in flatten({name: given}).items():
-                with blaming(key):
+                with prefix_errors(key):
                     listed = _values(key, values, folder)
                 axes[key] = [(label_of(v), _layer({key: v}, folder)) for v in listed]
         elif isinstance(given, dict) and all(isinstance(v, dict) for v in given.values()):

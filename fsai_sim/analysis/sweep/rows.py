@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
-from fsai_sim.errors import InputError, blaming
-from fsai_sim.files import read_text
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.files import read_text
 
 PLACE = "track", "seed"  # the axes that say where a race is; the others say who races
 
@@ -79,7 +79,7 @@ def read_laps(
     path: Path, keys: tuple[str, ...], column: str
 ) -> dict[tuple[str, ...], float | None]:
     """A table's `column` of seconds by its `keys`, also after a trip through a spreadsheet."""
-    with blaming(path):
+    with prefix_errors(path):
         lines = read_text(path).splitlines(keepends=True)
         header = next((line for line in lines if column in line.lower()), "")
         delimiter = max(",;\t", key=header.count)
@@ -92,7 +92,7 @@ def read_laps(
         for cells in table:
             row = dict(zip(names, map(str.strip, cells), strict=False))
             if any(row.values()):
-                with blaming(f"line {first + table.line_num}"):
+                with prefix_errors(f"line {first + table.line_num}"):
                     if any(row.get(name) is None for name in (*keys, column)) or any(
                         cells[len(names) :]
                     ):

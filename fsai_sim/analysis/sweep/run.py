@@ -8,10 +8,10 @@ from pathlib import Path
 import msgspec
 
 from fsai_sim.analysis.sweep.folder import SweepFolder
-from fsai_sim.analysis.sweep.parcel import Parcel
 from fsai_sim.analysis.sweep.plan import Sweep
-from fsai_sim.analysis.sweep.racer import Racers
+from fsai_sim.analysis.sweep.race_processes import RaceProcesses
 from fsai_sim.analysis.sweep.rows import Outcome, Row, read_laps
+from fsai_sim.analysis.sweep.worker_files import WorkerFiles
 
 
 def reference_laps(sweep: Sweep) -> dict[str, float | None]:
@@ -31,10 +31,10 @@ def run_sweep(
     on_progress: Callable[[int, int], None],
 ) -> list[Row]:
     """`workers` is a number of local processes, or a Dask scheduler's address."""
-    parcel, timeout_s = Parcel(), sweep.file.timeout_s
+    worker_files, timeout_s = WorkerFiles(), sweep.file.timeout_s
     keys, configs = [], {}
     for job in sweep.jobs:
-        packed, key = parcel.pack(job.config)
+        packed, key = worker_files.pack(job.config)
         keys.append(key)
         if key not in folder.outcomes:
             configs[key] = packed if isinstance(workers, str) else msgspec.json.encode(job.config)
@@ -42,7 +42,7 @@ def run_sweep(
     if isinstance(workers, str):
         from fsai_sim.analysis.sweep.cluster import race_on_cluster
 
-        outcomes = race_on_cluster(workers, configs, parcel.files, timeout_s)
+        outcomes = race_on_cluster(workers, configs, worker_files.files, timeout_s)
     else:
         outcomes = _race_here(workers, configs, timeout_s)
     total = len(set(keys))
@@ -67,9 +67,9 @@ def run_sweep(
 def _race_here(
     workers: int, configs: dict[str, bytes], timeout_s: int
 ) -> Generator[tuple[str, Outcome], None, None]:
-    with ThreadPoolExecutor(workers) as threads, closing(Racers(timeout_s)) as racers:
+    with ThreadPoolExecutor(workers) as threads, closing(RaceProcesses(timeout_s)) as processes:
         try:
-            keys = {threads.submit(racers.race, config): key for key, config in configs.items()}
+            keys = {threads.submit(processes.race, config): key for key, config in configs.items()}
             for future in as_completed(keys):
                 yield keys[future], future.result()
         finally:

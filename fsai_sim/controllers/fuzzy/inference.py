@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fsai_sim.controllers.fuzzy.rule_base import RuleBase
-from fsai_sim.geometry import Floats
-from fsai_sim.jit import compiled_for, kernel
+from fsai_sim.support.compiling import compiled_for, kernel
+from fsai_sim.support.geometry import Floats
 
 
 class Verdict(NamedTuple):

@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 from skfuzzy import trapmf, trimf
 
-from fsai_sim.errors import InputError, blaming
-from fsai_sim.geometry import Floats
-from fsai_sim.settings import Settings, expand_preset, validate, within
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.geometry import Floats
+from fsai_sim.support.settings import Settings, expand_preset, validate, within
 
 INPUTS = "left", "front", "right"
 SETS = "red", "yellow", "green"
@@ -109,7 +109,7 @@ class RuleBase(Settings, frozen=True):
 
 def load_rule_base(tuning: Mapping[str, Any]) -> RuleBase:
     """`tuning` may name a `preset`, or a file, and override any of its keys."""
-    with blaming("tuning"):
+    with prefix_errors("tuning"):
         tree = expand_preset("fuzzy", tuning, "default")
     return validate(tree, RuleBase, "tuning")
 

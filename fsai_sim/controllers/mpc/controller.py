@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from fsai_sim.controllers.mpc.grip import GripEstimate
-from fsai_sim.controllers.mpc.horizon import Horizon
-from fsai_sim.controllers.mpc.model import STATES
 from fsai_sim.controllers.mpc.navigator import Navigator
-from fsai_sim.controllers.mpc.problem import MIN_SPEED_MPS, Aim, sample
-from fsai_sim.controllers.mpc.tuning import MpcTuning
 from fsai_sim.controllers.protocol import Briefing, Explanation, Observation, Plan, Survey
-from fsai_sim.geometry import Pose
-from fsai_sim.planning.abilities import abilities_of, most_drive
 from fsai_sim.sensors.settings import SensorSettings
-from fsai_sim.settings import Tree, to_tree, validate
+from fsai_sim.stack.tracking.mpc.grip import GripEstimate
+from fsai_sim.stack.tracking.mpc.horizon import Horizon
+from fsai_sim.stack.tracking.mpc.model import STATES
+from fsai_sim.stack.tracking.mpc.qp import MIN_SPEED_MPS, Aim, sample
+from fsai_sim.stack.tracking.mpc.tuning import MpcTuning
+from fsai_sim.stack.vehicle_limits import most_drive, vehicle_limits_of
+from fsai_sim.support.geometry import Pose
+from fsai_sim.support.settings import Tree, to_tree, validate
 from fsai_sim.vehicle.command import Command, braking_to_stop
 
 _STALE_S = 0.2  # for so long after its last solve, the old plan serves
@@ -36,10 +36,10 @@ class MpcController:
     def reset(self, briefing: Briefing) -> None:
         tuning = self._tuning = validate(briefing.tuning, MpcTuning, "tuning")
         vehicle = self._vehicle = tuning.assume(briefing.vehicle)
-        car = self._car = abilities_of(vehicle, tuning.grip_share)
+        car = self._car = vehicle_limits_of(vehicle, tuning.grip_share)
         self._briefing, self.navigator = briefing, Navigator(briefing, tuning, car)
-        line, fences = self.navigator.line, self.navigator.fences
-        self._horizon = Horizon(car, tuning, vehicle.steering.delay_s, line, fences)
+        line, boundaries = self.navigator.line, self.navigator.boundaries
+        self._horizon = Horizon(car, tuning, vehicle.steering.delay_s, line, boundaries)
         self._grip = GripEstimate(car, np.zeros(STATES))
         self._pose, self._push, self._request = Pose(0.0, 0.0, 0.0), 0.0, math.nan
         self._tried_at, self._counted_at, self._falling_back = -math.inf, math.inf, False
@@ -57,7 +57,9 @@ class MpcController:
 
         if time_s - self._tried_at > self._tuning.solve_every_s - 1e-6:
             self._tried_at, aim = time_s, self._aim(speed, stopping)
-            self._horizon.solve(time_s, state, self._request, navigator.line, navigator.fences, aim)
+            self._horizon.solve(
+                time_s, state, self._request, navigator.line, navigator.boundaries, aim
+            )
         self._falling_back = time_s - self._horizon.solved_at > _STALE_S
         if self._falling_back:
             self._request, self._push = self._pursue(speed, stopping)

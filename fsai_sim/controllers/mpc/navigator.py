@@ -5,17 +5,17 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.controllers.mpc.tuning import MpcTuning
 from fsai_sim.controllers.protocol import Briefing, Observation
-from fsai_sim.geometry import Floats, Pose
-from fsai_sim.planning.abilities import Abilities, abilities_of
-from fsai_sim.planning.checkpoints import first_station
-from fsai_sim.planning.fences import Fences, fences_of
-from fsai_sim.planning.laps import LapCounter
-from fsai_sim.planning.racing_line import Planning, finish, plan_line
-from fsai_sim.planning.scout import Scout, station_on
-from fsai_sim.planning.speed_profile import Line, shape_of, speed_profile
 from fsai_sim.sensors.readings import Odometry
+from fsai_sim.stack.boundaries import Boundaries, boundaries_of
+from fsai_sim.stack.lap_counter import LapCounter
+from fsai_sim.stack.planning.minimum_time import Planning, finish, plan_line
+from fsai_sim.stack.planning.scout import Scout, station_on
+from fsai_sim.stack.speed_profile import Line, shape_of, speed_profile
+from fsai_sim.stack.tracking.checkpoints import first_station
+from fsai_sim.stack.tracking.mpc.tuning import MpcTuning
+from fsai_sim.stack.vehicle_limits import VehicleLimits, vehicle_limits_of
+from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.track.cones import Colour
 from fsai_sim.track.lane import Lane, Route
 from fsai_sim.track.model import Track
@@ -30,20 +30,20 @@ _LEARNT_SKIDPAD_M = 150.0  # along its lane: both circles have been seen
 
 
 def line_for(track: Track, vehicle: Vehicle, tuning: MpcTuning) -> Line:
-    car = abilities_of(tuning.assume(vehicle), tuning.grip_share)
+    car = vehicle_limits_of(tuning.assume(vehicle), tuning.grip_share)
     clearance_m = tuning.clearance_m + _LINE_CLEARANCE_M
-    return finish(plan_line(car, track.lane.route, _fences_on(track), clearance_m))
+    return finish(plan_line(car, track.lane.route, _boundaries_on(track), clearance_m))
 
 
-def _fences_on(track: Track) -> Fences:
-    return fences_of(track.lane.route, track.cones.positions, track.cones.colours)
+def _boundaries_on(track: Track) -> Boundaries:
+    return boundaries_of(track.lane.route, track.cones.positions, track.cones.colours)
 
 
 class Navigator:
     line: Line
-    fences: Fences
+    boundaries: Boundaries
 
-    def __init__(self, briefing: Briefing, tuning: MpcTuning, car: Abilities) -> None:
+    def __init__(self, briefing: Briefing, tuning: MpcTuning, car: VehicleLimits) -> None:
         self._track, self._car = briefing.track, car
         self._cautious = car._replace(grip_share=tuning.exploring_share)
         self._clearance_m = tuning.clearance_m + (0 if self._track else tuning.map_error_m)
@@ -55,14 +55,14 @@ class Navigator:
         self.racing, self.station = False, 0.0
         self.scout: Scout | None = None
         if self._track:
-            self._next_fences = _fences_on(self._track)
+            self._next_boundaries = _boundaries_on(self._track)
             self._race_on(line_for(self._track, briefing.vehicle, tuning))
         else:
             self.scout = Scout(briefing.sensors, briefing.mission, car.body.nose, True)
             # A rehearsal compiles the planner while the car is not waiting for it.
             along = np.column_stack([np.arange(0.0, 10), np.full(10, 2.0)])
             route = Lane(along, along * (1, -1), False).route
-            finish(plan_line(car, route, fences_of(route, along, np.zeros(10, np.uint8)), 0.0))
+            finish(plan_line(car, route, boundaries_of(route, along, np.zeros(10, np.uint8)), 0.0))
             self._explore(self.scout)
         station_on(self.line.route, 0.0, 0.0, 0.0)
 
@@ -104,7 +104,7 @@ class Navigator:
         if track := self._track:
             laps.line, route = track.lane.pose_at(track.timing_stations[0]), track.lane.route
             point = round(first_station(track, pose) / route.spacing) % len(route.points)
-            self.station = self._station_near(pose, route.rung_at[point])
+            self.station = self._station_near(pose, route.gate_at[point])
         return laps
 
     def _find_the_way(self, observation: Observation) -> Odometry | None:
@@ -118,9 +118,9 @@ class Navigator:
                 next(self._planning)
             except StopIteration as done:
                 route = self.line.route
-                rung = route.rung_at[round(self.station / route.spacing) % len(route.points)]
+                gate = route.gate_at[round(self.station / route.spacing) % len(route.points)]
                 self._race_on(done.value)
-                self.station = self._station_near(mapper.pose, rung)
+                self.station = self._station_near(mapper.pose, gate)
         return Odometry(mapper.pose, mapper.speed_scale * vx, mapper.speed_scale * vy, yaw_rate)
 
     def _take_in(self, scout: Scout) -> None:
@@ -136,7 +136,7 @@ class Navigator:
         elif lap := scout.corridor.whole_lap(mapper.pose, cones):
             mapper.frozen = True
             self._begin_planning(lap, *mapper.landmarks(5)[:2])
-            self.fences = self._next_fences
+            self.boundaries = self._next_boundaries
             self.line = self._careful_line(lap.route, np.full(len(lap.stations), math.inf))
             self.station = self._station_near(mapper.pose, len(lap.left) - 2)
 
@@ -148,11 +148,11 @@ class Navigator:
         blind = np.arange(1, round(_BLIND_M / route.spacing))[:, None] * route.spacing
         route = route._replace(
             points=np.vstack([route.points, route.points[-1] + blind * step / math.hypot(*step)]),
-            rung_at=np.pad(route.rung_at, (0, len(blind)), "edge"),
+            gate_at=np.pad(route.gate_at, (0, len(blind)), "edge"),
         )
         caps = np.where(np.arange(len(route.points)) < seen, math.inf, _CREEP_MPS)
         caps[-1] = 0.0
-        self.fences = fences_of(route, *scout.mapper.landmarks(3)[:2])
+        self.boundaries = boundaries_of(route, *scout.mapper.landmarks(3)[:2])
         self.line, self.station = (
             self._careful_line(route, caps),
             scout.station_of(scout.mapper.pose),
@@ -164,18 +164,23 @@ class Navigator:
         return Line(route, headings, curvatures, speeds)
 
     def _begin_planning(self, lane: Lane, positions: Floats, colours: NDArray[np.uint8]) -> None:
-        self._next_fences = fences_of(lane.route, positions, colours)
+        self._next_boundaries = boundaries_of(lane.route, positions, colours)
         clearance_m = self._clearance_m + _LINE_CLEARANCE_M
-        self._planning = plan_line(self._car, lane.route, self._next_fences, clearance_m)
+        self._planning = plan_line(self._car, lane.route, self._next_boundaries, clearance_m)
 
     def _race_on(self, line: Line) -> None:
-        self.line, self.fences, self.racing, self._planning = line, self._next_fences, True, None
+        self.line, self.boundaries, self.racing, self._planning = (
+            line,
+            self._next_boundaries,
+            True,
+            None,
+        )
 
-    def _station_near(self, pose: Pose, rung: int) -> float:
-        """The rung tells apart the passes of a lane that crosses itself."""
-        route, rungs = self.line.route, len(self.line.route.left)
-        apart = np.abs(route.rung_at - rung)
-        apart = np.minimum(apart, rungs - apart) if route.closed else apart
+    def _station_near(self, pose: Pose, gate: int) -> float:
+        """The gate tells apart the passes of a lane that crosses itself."""
+        route, gates = self.line.route, len(self.line.route.left)
+        apart = np.abs(route.gate_at - gate)
+        apart = np.minimum(apart, gates - apart) if route.closed else apart
         near = np.flatnonzero(apart <= apart.min() + 12)
         nearest = near[np.argmin(np.hypot(*(route.points[near] - pose[:2]).T))]
         return float(nearest * route.spacing)

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 
 from fsai_sim.controllers.policy.interface import Motion, RaceInterface, act, observe
 from fsai_sim.controllers.policy.model import Policy
-from fsai_sim.controllers.policy.pull_up import spare_braking, steer_to_the_middle
+from fsai_sim.controllers.policy.stop_after_flag import spare_braking, steer_to_the_middle
 from fsai_sim.controllers.protocol import LANE_MISSIONS, Briefing, Observation
 from fsai_sim.sensors.settings import SensorSettings
-from fsai_sim.settings import Settings, Tree, validate
+from fsai_sim.support.settings import Settings, Tree, validate
 from fsai_sim.vehicle.command import Command
 
-_PULLING_UP_MPS = 8.0
+_STOPPING_MPS = 8.0
 
 
 class PolicyTuning(Settings, frozen=True):
@@ -67,7 +67,7 @@ class PolicyController:
             self._steer, self._pedal = self._decide(observation.rays.ranges, motion)
             if observation.chequered_flag:
                 self._pedal = min(self._pedal, -spare_braking(self._vehicle, observation.imu.ay))
-                if vx < _PULLING_UP_MPS:
+                if vx < _STOPPING_MPS:
                     mount_x = self._policy.interface.ray_mount_x_m
                     self._steer = steer_to_the_middle(self._vehicle, observation.rays, mount_x, vx)
         return Command(self._steer, max(self._pedal, 0.0), max(-self._pedal, 0.0))

@@ -6,11 +6,11 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.clock import require_whole_ticks
-from fsai_sim.geometry import Floats
-from fsai_sim.jit import inline
 from fsai_sim.sensors.settings import Mount, Range, RayAngles, RaySettings
-from fsai_sim.settings import Settings, within
+from fsai_sim.support.clock import require_whole_ticks
+from fsai_sim.support.compiling import inline
+from fsai_sim.support.geometry import Floats
+from fsai_sim.support.settings import Settings, within
 from fsai_sim.vehicle.parameters import Vehicle
 
 Features = NDArray[np.float32]

@@ -8,9 +8,9 @@ import numpy as np
 import onnxruntime
 
 from fsai_sim.controllers.policy.interface import Features
-from fsai_sim.errors import InputError, blaming
-from fsai_sim.resources import SHARE
-from fsai_sim.settings import validate
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.resources import SHARE
+from fsai_sim.support.settings import validate
 
 METADATA_KEY = "fsai_sim"
 POLICY_FORMAT = 1
@@ -32,7 +32,7 @@ class Policy(Generic[_Interface]):
     def __init__(self, file: str | Path | None, task: str, kind: type[_Interface]) -> None:
         """Without a file, the task's shipped policy."""
         path = Path(file).expanduser() if file else SHARE / "config/policies" / f"{task}.onnx"
-        with blaming(path):
+        with prefix_errors(path):
             self._session = _open(path)
             self.interface: _Interface = validate(self._described(task), kind, "interface")
             self._names = list(self.interface.outputs)

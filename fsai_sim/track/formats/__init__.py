@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from fsai_sim.files import read_text
+from fsai_sim.support.files import read_text
 from fsai_sim.track.cones import ConeMap
 from fsai_sim.track.formats.csv_tracks import read_csv_track
 from fsai_sim.track.formats.yaml_tracks import read_yaml_track

@@ -5,8 +5,8 @@ from collections import deque
 import numpy as np
 from scipy.spatial import KDTree
 
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import Floats, angles_between, distances_along, lengths
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Floats, angles_between, distances_along, lengths
 from fsai_sim.track.cones import Colour, ConeMap, Cones
 from fsai_sim.track.placement import place_cones
 from fsai_sim.track.recovery import MAX_LANE_M

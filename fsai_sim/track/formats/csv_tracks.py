@@ -5,8 +5,8 @@ import re
 
 import numpy as np
 
-from fsai_sim.errors import InputError, blaming
-from fsai_sim.geometry import Pose
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import MAX_CONES, Colour, ConeMap, Cones
 from fsai_sim.track.formats.centre_line import cones_along
 from fsai_sim.track.formats.table import Row, read_rows
@@ -57,7 +57,7 @@ def read_csv_track(text: str) -> ConeMap:
     for count, row in enumerate(read_rows(text)):
         if max(len(cones), len(centre)) > MAX_CONES or count > 3 * MAX_CONES:
             raise InputError(f"more cones than the limit of {MAX_CONES:,}")
-        with blaming(f"line {row.line}"):
+        with prefix_errors(f"line {row.line}"):
             if "tag" not in row.cells:
                 centre.append(
                     [numbers.read(row, key) for key in ("x", "y", "left_width", "right_width")]

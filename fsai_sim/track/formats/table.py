@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fsai_sim.errors import InputError
+from fsai_sim.support.errors import InputError
 from fsai_sim.track.formats.vocabulary import COLOURS, NOT_CONES, START_TAG, as_word
 
 _SEARCHED_ROWS = 100

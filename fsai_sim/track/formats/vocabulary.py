@@ -2,7 +2,7 @@
 
 import re
 
-from fsai_sim.errors import InputError
+from fsai_sim.support.errors import InputError
 from fsai_sim.track.cones import Colour
 
 MAX_COORDINATE_M = 1e8

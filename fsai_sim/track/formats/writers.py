@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import yaml
 
-from fsai_sim.geometry import Floats, Pose, wrap_angle
+from fsai_sim.support.geometry import Floats, Pose, wrap_angle
 from fsai_sim.track.cones import Colour
 from fsai_sim.track.formats.vocabulary import FACES_Y_COMMENT
 from fsai_sim.track.model import Track

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fsai_sim.errors import InputError, blaming
-from fsai_sim.files import parse_yaml
-from fsai_sim.geometry import Pose
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.files import parse_yaml
+from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Colour, ConeMap, Cones
 from fsai_sim.track.formats.vocabulary import NOT_CONES, as_number, as_word, colour_named
 
@@ -24,7 +24,7 @@ def read_yaml_track(text: str, nose_m: float) -> ConeMap:
     document = _mapping(parse_yaml(text))
     if "track" not in document:
         return _read_fssim(document, nose_m)
-    with blaming("track"):
+    with prefix_errors("track"):
         return _read_pacsim(_mapping(document["track"]))
 
 
@@ -32,7 +32,7 @@ def _read_pacsim(track: dict[str, Any]) -> ConeMap:
     cones, timing = [], []
     for key in (*_PACSIM_LISTS, "time_keeping"):
         for where, item in _items(track, key):
-            with blaming(where):
+            with prefix_errors(where):
                 entry = _mapping(item)
                 x, y = _numbers(entry.get("position"), 2)
                 kind = as_word(entry.get("class") or "unknown")
@@ -45,7 +45,7 @@ def _read_pacsim(track: dict[str, Any]) -> ConeMap:
                     )
     start = None
     if track.get("start"):
-        with blaming("start"):
+        with prefix_errors("start"):
             given = _mapping(track["start"])
             x, y = _numbers(given.get("position"), 2)
             start = Pose(x, y, _numbers(given.get("orientation", [0, 0, 0]), 3)[2])
@@ -59,14 +59,14 @@ def _read_fssim(document: dict[str, Any], nose_m: float) -> ConeMap:
 
     def points(key: str) -> Iterator[list[float]]:
         for where, item in _items(document, key):
-            with blaming(where):
+            with prefix_errors(where):
                 point = _numbers(item, 2)
             yield point
 
     cones = [(x, y, colour) for key, colour in _FSSIM_LISTS.items() for x, y in points(key)]
     start = None
     if nose := document.get("starting_pose_front_wing"):
-        with blaming("starting_pose_front_wing"):
+        with prefix_errors("starting_pose_front_wing"):
             start = Pose(*_numbers(nose, 3)).ahead(-nose_m)
     return ConeMap(
         Cones.from_rows(cones), start, np.array(list(points("tk_device"))).reshape(-1, 2)

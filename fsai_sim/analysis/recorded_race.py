@@ -1,0 +1,49 @@
+"""The last attempt in a race's bag: its messages by tick."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from fsai_sim.analysis.bag import Bag
+from fsai_sim.race import decoding
+from fsai_sim.race.config import RunConfig
+from fsai_sim.support.errors import prefix_errors
+from fsai_sim.track.model import Track
+
+
+@dataclass(frozen=True)
+class RecordedRace:
+    config: RunConfig | None
+    track: Track | None
+    origin: int  # the stamp of tick 0
+    resets: int
+    by_tick: dict[str, dict[int, Any]]  # for each topic; empty for one that is missing
+
+
+def read_recorded_race(
+    bag: Bag, topics: Collection[str], sender: str | None = None
+) -> RecordedRace:
+    """Stamps order the messages, since `ros2 bag record` keeps time by the wall clock."""
+    latched, origins = {}, set()
+    stamped: dict[str, dict[int, Any]] = defaultdict(dict)
+    for topic, _, message in bag.messages({*topics, "race/config", "track"}):
+        if topic in ("race/config", "track"):
+            latched[topic] = message
+            continue
+        if hasattr(message, "tick"):
+            origins.add(decoding.origin_of(message))
+        # Of several commands for one tick, the first is from the sender that was there first.
+        if topic != "command" or sender in (None, message.header.frame_id):
+            stamped[topic].setdefault(decoding.time_of(message), message)
+    origin = max(origins, default=decoding.FIRST_ORIGIN)
+    by_tick = {
+        topic: {
+            now - origin: stamped[topic][now] for now in sorted(stamped[topic]) if now >= origin
+        }
+        for topic in topics
+    }
+    with prefix_errors(bag.path):
+        config = decoding.config_from(latched["race/config"]) if "race/config" in latched else None
+    track = decoding.track_from(latched["track"]) if "track" in latched else None
+    return RecordedRace(config, track, origin, max(len(origins) - 1, 0), by_tick)

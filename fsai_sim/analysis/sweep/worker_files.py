@@ -1,0 +1,72 @@
+"""The user's files that races read, gathered so that they can travel to other machines."""
+
+import hashlib
+import os
+from functools import cache
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from fsai_sim import __version__
+from fsai_sim.race.config import RunConfig
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.track.sources import is_built_in
+
+_MAX_BYTES = 500_000_000
+
+
+class WorkerFiles:
+    def __init__(self) -> None:
+        self.files: dict[str, bytes] = {}  # by their paths in a worker's folder
+        self._pack_file, self._pack_module = cache(self._file), cache(self._module)
+
+    def pack(self, config: RunConfig) -> tuple[bytes, str]:
+        """The configuration for a worker, and a key that changes with anything that it reads."""
+        track = config.track if is_built_in(config.track) else self._pack_file(config.track)
+        packed = msgspec.json.encode(
+            replace(config, track=track, tuning=self._moved(config.tuning))
+        )
+        module, colon, _ = config.controller.partition(":")
+        source = self._pack_module(module.partition(".")[0]) if colon else ""
+        return packed, _digest(packed + f"{source} {__version__}".encode())
+
+    def _moved(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._moved(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [self._moved(each) for each in value]
+        return self._pack_file(value) if isinstance(value, str) and os.path.isfile(value) else value
+
+    def _file(self, name: str) -> str:
+        data = self._read(Path(name).expanduser())
+        packed = f"files/{_digest(data)}/{Path(name).name}"
+        self.files[packed] = data
+        return packed
+
+    def _module(self, name: str) -> str:
+        """One in the working folder. Any other must be installed on the workers."""
+        if not (spec := PathFinder.find_spec(name, [str(Path.cwd())])):
+            return ""
+        found = (
+            Path(name).rglob("*") if spec.submodule_search_locations else [Path(spec.origin or "")]
+        )
+        own = {
+            os.path.relpath(path): self._read(path)
+            for path in sorted(found)
+            if path.is_file() and not {"__pycache__", ".git"} & set(path.parts)
+        }
+        self.files |= own
+        return _digest(b"".join(own.values()))
+
+    def _read(self, path: Path) -> bytes:
+        with prefix_errors(path):
+            if path.stat().st_size + sum(map(len, self.files.values())) > _MAX_BYTES:
+                raise InputError("takes the sweep's files past the limit of 500 MB")
+            return path.read_bytes()
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:24]

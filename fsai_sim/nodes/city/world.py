@@ -1,0 +1,86 @@
+"""Runs the city, with its shared policy. A command on `command` drives the first car."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rclpy.duration import Duration
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import String
+from tf2_msgs.msg import TFMessage
+
+from fsai_sim.city.config import description_of, load_city
+from fsai_sim.city.folder import CityFolder
+from fsai_sim.city.grid_sensor import bearings_of
+from fsai_sim.city.run import CityRun
+from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.pacing import Pacer
+from fsai_sim.race import decoding
+from fsai_sim.sensors.readings import Odometry
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Pose
+from fsai_sim.vehicle import rows
+from fsai_sim.vehicle.command import Command
+
+_SILENT_S = 0.5
+_ROUTE_M = np.arange(0.0, 45.0, 1.5)
+
+
+class CityWorld(SimNode):
+    def run(self) -> None:
+        given = self.given_parameters()
+        if "run_folder" not in given:
+            raise InputError("start it with `fsai launch city`, or city.launch.py")
+        folder = CityFolder(Path(given["run_folder"]))
+        city = load_city(folder.config)
+        run = self._run = CityRun(city, folder)
+        try:
+            self._bearings = bearings_of(city.world.sensor)
+            self._out = {t.name: self.advertise(t) for t in topics.CITY_OUTPUTS}
+            self._send(topics.CITY_CONFIG, String(data=description_of(city)))
+            self.listen(topics.COMMAND, self._on_command, topics.ANY_SENDER)
+            cars = self._out[topics.CITY_CARS.name]
+            self.spin_until(lambda: cars.get_subscription_count() >= given.get("listeners", 0))
+            self._drive(Pacer(given.get("speed", 1.0), may_catch_up=True))
+        finally:
+            run.close()
+        cars.wait_for_all_acked(Duration(seconds=2))
+
+    def _drive(self, pacer: Pacer) -> None:
+        run = self._run
+        self._publish()
+        while not run.is_over:
+            self.spin_once(0.0)
+            while (wait_s := pacer.seconds_to_wait()) > 0:
+                self.spin_once(wait_s)
+            if run.command and time.monotonic() - self._heard_at > _SILENT_S:
+                run.command = Command(run.command.steering_angle, 0.0, 1.0)
+            before = run.tick
+            run.advance()
+            pacer.count_tick(run.tick - before)
+            self._publish()
+
+    def _on_command(self, message: Any) -> None:
+        if (command := decoding.command_from(message)).is_finite():
+            self._run.command, self._heard_at = command, time.monotonic()
+
+    def _publish(self) -> None:
+        run, world, now = self._run, self._run.world, decoding.FIRST_ORIGIN + self._run.tick
+        x, y, yaw, *twist = world.plant.state[: rows.YAW_RATE + 1, 0].tolist()
+        pose = Pose(x, y, yaw)
+        self._send(topics.CLOCK, Clock(clock=messages.stamp(now)))
+        link = messages.transform_message(messages.MAP, messages.BASE_LINK, pose, now)
+        self._send(topics.TF, TFMessage(transforms=[link]))
+        odometry = messages.odometry_message(Odometry(pose, *twist), now, messages.MAP)
+        self._send(topics.ODOMETRY, odometry)
+        self._send(topics.CITY_CARS, messages.cars_message(run.poses, run.tally.counts, now))
+        if run.tick % world.ticks == 0:
+            grid = messages.grid_message(self._bearings, world.view_of(0), world.hull.centre, now)
+            self._send(topics.CITY_GRID, grid)
+            route = pose.to_local(world.route_of(0, _ROUTE_M))
+            self._send(topics.PLAN, messages.path_message(route, now))
+
+    def _send(self, topic: topics.Topic, message: Any) -> None:
+        self._out[topic.name].publish(message)

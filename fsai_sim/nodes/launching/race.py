@@ -1,0 +1,106 @@
+"""From the arguments of race.launch.py to its processes."""
+
+import sys
+from functools import partial, reduce
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from fsai_sim.controllers.registry import NO_CONTROLLER, OUTSIDE, find_controller
+from fsai_sim.nodes.launching.graph import Graph, Launch, node, viewer
+from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES
+from fsai_sim.nodes.race.terminal import own_terminal
+from fsai_sim.race.config import GraphSettings, RunConfig, check_speed, load_config
+from fsai_sim.race.entry import prepare_race
+from fsai_sim.race.result import read_result
+from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.support.settings import Tree, merge, parse_assignments, validate
+
+_ARGUMENTS = {
+    "track": "a file, random[:SEED], competition[:SEED], skidpad or acceleration (default: random)",
+    "controller": "a name, module:Class, keyboard, joy, or none for your node (default: lookahead)",
+    "policy": "an ONNX file for the controller policy (default: the shipped one)",
+    "mission": "autocross, trackdrive, skidpad or acceleration (default: from the track)",
+    "laps": "overrides the mission's count",
+    "vehicle": "a preset or a YAML file (default: ads_dv)",
+    "sensors": "a preset or a YAML file (default: default)",
+    "map": "known or perceived (default: the controller's own)",
+    "seed": "for the track and the sensors' noise (default: 0)",
+    "config": "a YAML file of overrides; section.key:=value overrides one setting",
+    "out": "the run folder (default: a new one under runs/)",
+    "force": "overwrite the run in that folder (default: false)",
+    "speed": "a factor of real time, or max (default: 1)",
+    "lockstep": "wait for each command (default: true, but false with none, keyboard or joy)",
+    "rviz": "start RViz (default: where it and a display exist)",
+    "record": "record a rosbag (default: false)",
+    "namespace": "for every node, topic, clock and transform (default: none)",
+    "auto_start": "select the mission and give Go (default: true)",
+    "keep_alive": "stay up after the race, for sim/reset (default: false)",
+}
+_TEXT_ARGUMENTS = ("track", "controller", "policy", "vehicle", "sensors")
+
+
+def _plan(given: dict[str, str]) -> Graph:
+    file, out = (
+        Path(given.pop(name)).expanduser() if name in given else None for name in ("config", "out")
+    )
+    force = validate(given.pop("force", False), bool, "force")
+    # A preset comes before the settings that adjust it.
+    named = reduce(
+        merge, (_override(name, given[name]) for name in given if "." not in name), Tree()
+    )
+    dotted = [_override(name, given[name]) for name in given if "." in name]
+    config = load_config(file, [named, *dotted])
+    race = prepare_race(settle_graph(config))
+    graph = race.config.graph
+    rviz = viewer("race", graph.namespace, graph.rviz)
+    terminal = {"terminal": Path(own_terminal())} if config.controller == "keyboard" else {}
+    folder = RunFolder.create(race, out, force)
+    for warning in race.track.warnings:
+        print(f"warning: {race.track.name}: {warning}", file=sys.stderr)
+
+    nodes: dict[str, dict[str, Path]] = {
+        "track_generator": {"config": folder.config},
+        "vehicle_dynamics": {},
+        "perception": {},
+        "referee": {"run_folder": folder.path},
+        "visualizer": {},
+    }
+    if config.controller != NO_CONTROLLER:
+        nodes[CONTROLLER_EXECUTABLES.get(config.controller, "controller")] = terminal
+    if graph.record:
+        nodes["recorder"] = {"run_folder": folder.path}
+    processes = [node(name, graph.namespace, **paths) for name, paths in nodes.items()]
+    return Graph([*processes, *rviz], "referee", partial(_conclude, folder))
+
+
+def _conclude(folder: RunFolder) -> int:
+    if not folder.result.exists():
+        print(f"the race ended without a result; its folder is {folder.path}", file=sys.stderr)
+        return 1
+    result = read_result(folder.result)
+    print(f"{result.summary()}\n  saved in {folder.path}", flush=True)
+    return result.exit_status
+
+
+def settle_graph(config: RunConfig) -> RunConfig:
+    graph = config.graph
+    lockstep = config.controller not in OUTSIDE if graph.lockstep is None else graph.lockstep
+    check_speed(graph.speed, lockstep)
+    maps = config.controller not in OUTSIDE and hasattr(
+        find_controller(config.controller), "survey"
+    )
+    source = graph.map_to_odom or ("controller" if maps and config.map != "known" else "truth")
+    return replace(config, graph=replace(graph, lockstep=lockstep, map_to_odom=source))
+
+
+def _override(name: str, value: str) -> Tree:
+    if name in _TEXT_ARGUMENTS:
+        return {name: value}
+    if name == "namespace":
+        return {"graph": {name: value}}
+    section = "graph." if name in GraphSettings.__struct_fields__ else ""
+    return parse_assignments([f"{section}{name}={value}"])[0]
+
+
+LAUNCH = Launch(_ARGUMENTS, _plan)

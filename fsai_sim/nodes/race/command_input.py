@@ -1,0 +1,71 @@
+"""Commands from any controller, on `command` or `cmd`, on their way to the arbiter."""
+
+import time
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from fsai_sim.nodes import topics
+from fsai_sim.nodes.base import SimNode
+from fsai_sim.race import decoding
+from fsai_sim.race.arbiter import Arbiter
+from fsai_sim.race.config import RunConfig
+from fsai_sim.race.world import World
+from fsai_sim.support.clock import to_ticks
+from fsai_sim.vehicle.ackermann import AckermannAdapter
+from fsai_sim.vehicle.command import Command
+
+
+class CommandInput:
+    def __init__(self, node: SimNode, config: RunConfig, world: Callable[[], World]) -> None:
+        # Early enough for the standby's next command to beat the watchdog.
+        handover = max(
+            to_ticks(config.vcu.watchdog_s) - 2 * config.control.ticks, config.control.ticks + 1
+        )
+        self.arbiter = Arbiter(handover)
+        self.now = 0
+        self.heard_at = time.monotonic()
+        self._node = node
+        self._world = world
+        self._lockstep = config.graph.lockstep
+        self._adapter_of = lru_cache(16)(
+            lambda _: AckermannAdapter(config.vehicle, config.control.ackermann)
+        )
+        self._publishers = 0
+        node.listen(topics.COMMAND, self._on_command, topics.ANY_SENDER)
+        node.listen(topics.ACKERMANN, self._on_ackermann, topics.ANY_SENDER)
+
+    def count_publishers(self) -> int:
+        return sum(
+            self._node.count_publishers(topic.name) for topic in (topics.COMMAND, topics.ACKERMANN)
+        )
+
+    def warn_of_rivals(self) -> None:
+        """rclpy does not say who published a message, so senders without a name look like one."""
+        publishers = self.count_publishers()
+        if publishers > max(self._publishers, 1):
+            self._node.get_logger().warning(
+                f"{publishers} publishers send commands. Any with the same header.frame_id cannot "
+                "be told apart, and fight over the car: give each its own."
+            )
+        self._publishers = publishers
+
+    def _on_command(self, message: Any) -> None:
+        self._offer(
+            message, message.header.frame_id or topics.COMMAND.name, decoding.command_from(message)
+        )
+
+    def _on_ackermann(self, message: Any) -> None:
+        sender, drive = message.header.frame_id or topics.ACKERMANN.name, message.drive
+        command = self._adapter_of(sender).command(
+            drive.steering_angle, drive.speed, drive.acceleration, self._world().car.state.vx
+        )
+        self._offer(message, sender, command)
+
+    def _offer(self, message: Any, sender: str, command: Command) -> None:
+        if self._lockstep and 0 < decoding.time_of(message) < self.now:
+            return  # it answers a tick that has passed
+        if not command.is_finite():
+            self._world().send(command)  # which drops it, with a warning
+        self.arbiter.offer(sender, command if command.is_finite() else None, self.now)
+        self.heard_at = time.monotonic()

@@ -1,0 +1,87 @@
+"""The keyboard and joystick nodes. The car waits for Go until the person first acts."""
+
+import time
+from functools import reduce
+from typing import Any
+
+from rclpy.qos import qos_profile_sensor_data
+
+from fsai_sim.controllers.manual import KEYS_HELP, MANUAL, Keys, joy_command
+from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.race.terminal import own_terminal, reading_keys
+from fsai_sim.race import decoding
+from fsai_sim.race.status import Phase
+from fsai_sim.support.settings import Tree, merge, nest, validate
+from fsai_sim.vehicle.command import Command
+
+_JOY_SILENT_S = 0.5
+
+
+class _Manual(SimNode):
+    def join_race(self, name: str, given: Tree) -> Any:
+        """Returns the tuning."""
+        self.speed, self._phase = 0.0, Phase.WAITING
+        own: Tree = {"tuning": {}}
+        if given.pop("city", False):
+            from fsai_sim.city.config import described_city  # slow to import
+
+            self.vehicle = described_city(self.await_message(topics.CITY_CONFIG).data)[2]
+            self._phase = Phase.RACING
+        else:
+            config = self.await_config()
+            self.vehicle, own["tuning"] = (
+                config.vehicle,
+                config.tuning if config.controller == name else {},
+            )
+        tuning = reduce(merge, (nest(*item) for item in given.items()), own)["tuning"]
+        self._command_out = self.advertise(topics.COMMAND)
+        self.listen(topics.RACE_STATUS, self._on_status, topics.NEWEST)
+        self.listen(topics.ODOMETRY, self._on_odometry, topics.NEWEST)
+        return validate(tuning, MANUAL[name], "tuning")
+
+    def command(self) -> Command | None:
+        raise NotImplementedError
+
+    def _on_status(self, status: Any) -> None:
+        self._phase = Phase(status.phase)
+
+    def _on_odometry(self, odometry: Any) -> None:
+        self.speed = odometry.twist.twist.linear.x
+        if (command := self.command()) is not None:
+            command = Command() if self._phase is Phase.WAITING else command  # as Go requires
+            now = decoding.time_of(odometry)
+            self._command_out.publish(messages.command_message(command, now, self.get_name()))
+
+
+class Keyboard(_Manual):
+    def run(self) -> None:
+        given = self.given_parameters()
+        with reading_keys(given.pop("terminal", None) or own_terminal()) as typed:
+            tuning = self.join_race("keyboard", given)
+            keys = self._keys = Keys(self.vehicle, tuning)
+            print(KEYS_HELP, flush=True)
+            while not keys.quit:
+                keys.press(typed(), self.speed)
+                self.spin_once(0.01)
+
+    def command(self) -> Command | None:
+        return self._keys.command(self.speed) if self._keys.started else None
+
+
+class Joystick(_Manual):
+    def run(self) -> None:
+        self._tuning = self.join_race("joy", self.given_parameters())
+        self._command: Command | None = None
+        self.listen(topics.JOY, self._on_joy, qos_profile_sensor_data)
+        self.spin_until()
+
+    def command(self) -> Command | None:
+        if self._command and time.monotonic() - self._heard_at > _JOY_SILENT_S:
+            return self._command._replace(throttle=0.0, brake=1.0)
+        return self._command
+
+    def _on_joy(self, joy: Any) -> None:
+        command = joy_command(self.vehicle, self._tuning, joy.axes, self.speed)
+        if self._command or command.throttle > 0:
+            self._command, self._heard_at = command, time.monotonic()

@@ -1,0 +1,111 @@
+"""Turns the true state of the car into sensor messages and transforms."""
+
+from typing import Any
+
+from tf2_msgs.msg import TFMessage
+
+from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes.base import SimNode
+from fsai_sim.race import decoding
+from fsai_sim.sensors.lidar import Lidar
+from fsai_sim.sensors.readings import MotionReadings
+from fsai_sim.sensors.suite import Readings
+from fsai_sim.support.clock import to_ticks
+from fsai_sim.support.geometry import Pose
+from fsai_sim.support.random_streams import random_stream
+from fsai_sim.vehicle.state import CarState
+
+_SENSOR_HEIGHT_M = 0.15
+
+
+class Perception(SimNode):
+    def run(self) -> None:
+        self._race = self.await_race()
+        self._settings = self._race.config.sensors
+        self.show_settings(self._race.config, "sensors")
+        self._begin(origin=0)
+        self._lidar.scan(Pose(0.0, 0.0, 0.0))  # compiles its kernel before the clock starts
+        outputs = (
+            topics.CONES,
+            topics.RAYS,
+            topics.SCAN,
+            topics.ODOMETRY,
+            topics.IMU,
+            topics.WHEELS,
+            topics.TF,
+        )
+        self._out = {topic.name: self.advertise(topic) for topic in outputs}
+        self._publish_mounts()
+        self.await_recorder(self._race.config)
+        self.listen(topics.STATE, self._on_state)
+        self.spin_until()
+
+    def _begin(self, origin: int) -> None:
+        race = self._race
+        self._origin, self._tick = origin, -1
+        self._suite = race.sensor_suite()
+        self._lidar = Lidar(
+            self._settings.lidar, race.track.cones, random_stream(race.config.seed, "lidar")
+        )
+        self._readings: Readings | None = None
+
+    def _on_state(self, message: Any) -> None:
+        car = decoding.state_from(message)
+        if decoding.origin_of(message) != self._origin:
+            self._begin(decoding.origin_of(message))
+        if car.tick == self._tick and self._readings:
+            self._publish(car, self._readings, None)  # the tick is repeated for a late controller
+            return
+        before, self._readings, self._tick = self._readings, self._suite.step(car), car.tick
+        self._publish(car, self._readings, before)
+        lidar = self._settings.lidar
+        if car.tick % to_ticks(1 / lidar.rate_hz) == 0:
+            ranges = self._lidar.scan(car.pose)
+            self._send(
+                topics.SCAN,
+                messages.scan_message(self._lidar.angles, ranges, self._origin + car.tick, lidar),
+            )
+
+    def _publish(self, car: CarState, readings: Readings, before: Readings | None) -> None:
+        motion, cones, rays = readings
+        if cones and not (before and before.cones is cones):
+            self._send(topics.CONES, messages.detections_message(cones, self._origin))
+        if rays and not (before and before.rays is rays):
+            self._send(topics.RAYS, messages.rays_message(rays, self._origin))
+        if motion.tick == car.tick:
+            self._publish_motion(car, motion)
+
+    def _publish_motion(self, car: CarState, motion: MotionReadings) -> None:
+        now, noise = self._origin + car.tick, self._settings.motion
+        self._send(topics.WHEELS, messages.wheels_message(motion.wheels, now))
+        self._send(topics.IMU, messages.imu_message(motion.imu, now, noise))
+        self._send(topics.ODOMETRY, messages.noisy_odometry_message(motion.odometry, now, noise))
+        drifting = motion.odometry.pose
+        transforms = [messages.transform_message(messages.ODOM, messages.BASE_LINK, drifting, now)]
+        if self._race.config.graph.map_to_odom != "controller":
+            # It takes up the drift, so that map -> base_link is the true pose.
+            drift = car.pose.compose(drifting.inverse())
+            transforms.insert(
+                0, messages.transform_message(messages.MAP, messages.ODOM, drift, now)
+            )
+        self._send(topics.TF, TFMessage(transforms=transforms))
+
+    def _publish_mounts(self) -> None:
+        vehicle = self._race.config.vehicle
+        mounts = [
+            (messages.IMU_LINK, vehicle.cog_to_rear_m, vehicle.cog_height_m),
+            (messages.LIDAR_LINK, self._settings.lidar.mount_x_m, _SENSOR_HEIGHT_M),
+            (messages.RAYS_LINK, self._settings.rays.mount_x_m, _SENSOR_HEIGHT_M),
+        ]
+        transforms = [
+            messages.transform_message(
+                messages.BASE_LINK, frame, Pose(x, 0.0, 0.0), decoding.FIRST_ORIGIN, z
+            )
+            for frame, x, z in mounts
+        ]
+        start, first = self._race.track.start, decoding.FIRST_ORIGIN
+        transforms.append(messages.transform_message(messages.MAP, messages.START, start, first))
+        self.advertise(topics.TF_STATIC).publish(TFMessage(transforms=transforms))
+
+    def _send(self, topic: topics.Topic, message: Any) -> None:
+        self._out[topic.name].publish(message)

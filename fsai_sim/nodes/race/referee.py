@@ -1,0 +1,56 @@
+"""Judges the race and writes the run's files. The launch ends when this node does."""
+
+from pathlib import Path
+from typing import Any
+
+from rclpy.duration import Duration
+
+from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes.base import SimNode
+from fsai_sim.race import decoding
+from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.race.scorer import Scorer
+
+
+class RefereeNode(SimNode):
+    def run(self) -> None:
+        race = self._race = self.await_race()
+        self.show_settings(race.config, "rules")
+        out = self.given_parameters().get("run_folder")
+        self._folder = RunFolder(Path(out)) if out else RunFolder.create(race)
+        self._scorer = Scorer(race, self._folder)
+        self._origin: int | None = None
+        self._tick = -1
+        try:
+            self._status_out = self.advertise(topics.RACE_STATUS)
+            self.listen(topics.MAPPED, self._on_map)
+            self.await_recorder(race.config)
+            self.listen(topics.STATE, self._on_state)
+            self.spin_until(
+                lambda: self._scorer.status.is_over and not race.config.graph.keep_alive
+            )
+        finally:
+            self._scorer.close()
+        self._status_out.wait_for_all_acked(Duration(seconds=0.3))
+
+    def _on_map(self, message: Any) -> None:
+        self._scorer.mapped = decoding.cones_from(message)
+
+    def _on_state(self, message: Any) -> None:
+        origin = decoding.origin_of(message)
+        if self._origin not in (None, origin):
+            self._scorer.close("reset")
+            self._folder.keep_files_before_reset()
+            self._scorer, self._tick = Scorer(self._race, self._folder), -1
+        self._origin = origin
+        scorer, laps_before = self._scorer, len(self._scorer.status.lap_times_s)
+        if message.tick > self._tick and not scorer.status.is_over:
+            self._tick = message.tick
+            scorer.note_source(message.command_source)
+            if scorer.observe(decoding.state_from(message)).is_over:
+                scorer.close()
+        status = scorer.status
+        if status.tick % self._race.config.control.ticks == 0 or status.is_over:
+            self._status_out.publish(messages.race_status_message(status, origin + status.tick))
+        if len(status.lap_times_s) > laps_before:
+            self.get_logger().info(f"lap {laps_before + 1}: {status.lap_times_s[-1]:.3f} s")

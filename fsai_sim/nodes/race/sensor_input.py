@@ -1,0 +1,64 @@
+"""Gathers the messages of one control tick, which arrive on several topics in any order."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from fsai_sim.nodes import topics
+from fsai_sim.nodes.base import SimNode
+from fsai_sim.race import decoding
+from fsai_sim.race.config import RunConfig
+from fsai_sim.race.decoding import DriverInputs
+
+_INPUTS = (
+    topics.ODOMETRY,
+    topics.IMU,
+    topics.WHEELS,
+    topics.RACE_STATUS,
+    topics.GROUND_TRUTH,
+    topics.CONES,
+    topics.RAYS,
+)
+
+
+class SensorInput:
+    """Calls `on_tick` once for each complete tick, and `on_repeat` when one is sent again."""
+
+    def __init__(
+        self,
+        node: SimNode,
+        config: RunConfig,
+        on_tick: Callable[[DriverInputs], None],
+        on_repeat: Callable[[], None],
+    ) -> None:
+        self._on_tick, self._on_repeat = on_tick, on_repeat
+        self._lockstep = config.graph.lockstep
+        self._schedules = decoding.frame_schedules(config)
+        self._every_tick = decoding.every_tick_topics(config)
+        self._newest: dict[str, Any] = {}
+        self._times = dict.fromkeys([*self._every_tick, *self._schedules], 0)
+        self._handled = 0
+        for topic in _INPUTS:
+            if topic.name in self._times:
+                node.listen(topic, partial(self._on_message, topic.name), topics.NEWEST)
+
+    def _on_message(self, name: str, message: Any) -> None:
+        time = decoding.time_of(message)
+        if name == topics.ODOMETRY.name and time == self._times[name] == self._handled:
+            self._on_repeat()
+        self._newest[name], self._times[name] = message, time
+        now = min([self._times[name] for name in self._every_tick])
+        if now <= self._handled:
+            return
+        origin = decoding.origin_of(self._newest[topics.RACE_STATUS.name])
+        if now >= origin and not (self._lockstep and self._frame_is_missing(origin, now)):
+            self._handled = now
+            fresh = {name: m for name, m in self._newest.items() if self._times[name] >= origin}
+            self._on_tick(decoding.inputs_from(fresh, origin))
+
+    def _frame_is_missing(self, origin: int, now: int) -> bool:
+        due = {
+            name: schedule.newest_delivered(now - origin)
+            for name, schedule in self._schedules.items()
+        }
+        return any(tick >= 0 and self._times[name] < origin + tick for name, tick in due.items())

@@ -1,0 +1,33 @@
+"""Settles the configuration, loads or generates the track, and latches both."""
+
+from pathlib import Path
+
+from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.launching.race import settle_graph
+from fsai_sim.race.config import load_config
+from fsai_sim.race.entry import prepare_race
+from fsai_sim.support.settings import nest
+
+
+class TrackGenerator(SimNode):
+    def run(self) -> None:
+        given = self.given_parameters()
+        file = given.pop("config", None)
+        config = load_config(
+            Path(file) if file else None, [nest(*item) for item in sorted(given.items())]
+        )
+        race = prepare_race(settle_graph(config))
+        self.show_settings(
+            race.config,
+            "track",
+            "mission",
+            "laps",
+            "seed",
+            "generator",
+            "competition",
+            "track_rules",
+        )
+        self.advertise(topics.TRACK).publish(messages.track_message(race.track))
+        self.advertise(topics.CONFIG).publish(messages.config_message(race.config))
+        self.spin_until()

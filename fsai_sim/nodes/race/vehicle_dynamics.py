@@ -1,0 +1,179 @@
+"""Owns the clock and the car.
+
+In lockstep it waits, at each control tick, for the referee's status and a command that bear that
+tick's stamp. Free-running, it follows the wall clock and uses the newest command.
+"""
+
+import math
+import time
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rosgraph_msgs.msg import Clock
+
+from fsai_sim.controllers.registry import OUTSIDE
+from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.pacing import Pacer
+from fsai_sim.nodes.race.command_input import CommandInput
+from fsai_sim.nodes.race.vehicle_services import VehicleServices
+from fsai_sim.race import decoding
+from fsai_sim.race.config import check_speed
+from fsai_sim.race.driver import true_odometry
+from fsai_sim.race.status import Phase
+from fsai_sim.race.world import World
+from fsai_sim.support.errors import InputError
+from fsai_sim.vehicle.vcu import Fault, State
+
+_STARTUP_S = 180.0
+_REPEAT_S = 0.5  # a stalled tick is sent again, for a controller that joined after it went out
+_STANDBY_S = 1.0
+
+
+class VehicleDynamics(SimNode):
+    def run(self) -> None:
+        race = self._race = self.await_race()
+        graph = self._graph = race.config.graph
+        self._has_own_controller = race.config.controller not in OUTSIDE
+        self.show_settings(race.config, "vehicle", "vcu", "control")
+        self.world = World(race, graph.auto_start)
+        self.pacer = Pacer(
+            check_speed(graph.speed, graph.lockstep), may_catch_up=bool(graph.lockstep)
+        )
+        if not self.has_parameter("speed"):
+            self.declare_parameter("speed", graph.speed, ParameterDescriptor(dynamic_typing=True))
+        self.add_on_set_parameters_callback(self._on_parameters)
+
+        self._origin, self._judged, self._phase, self._reset_wanted = (
+            decoding.FIRST_ORIGIN,
+            0,
+            Phase.WAITING,
+            False,
+        )
+        self._clock_out, self._state_out, self._truth_out, self._status_out = map(
+            self.advertise, (topics.CLOCK, topics.STATE, topics.GROUND_TRUTH, topics.VEHICLE_STATUS)
+        )
+        self._shown_state = self.world.car.vcu.state
+        self.commands = CommandInput(self, race.config, lambda: self.world)
+        self.listen(topics.RACE_STATUS, self._on_race_status)
+        VehicleServices(self)
+        self._await_other_nodes()
+        while True:
+            self._tick()
+
+    def request_reset(self) -> None:
+        self._reset_wanted = True
+
+    @property
+    def _now(self) -> int:
+        return self._origin + self.world.car.state.tick
+
+    def _tick(self) -> None:
+        tick, lockstep = self.world.car.state.tick, self._graph.lockstep
+        is_control_tick = tick % self._race.config.control.ticks == 0
+        self.commands.now = self._now
+        self._publish(is_control_tick)
+        overdue = self._await_answers() if tick == 0 or (lockstep and is_control_tick) else False
+        self._await_next_tick()
+        if self._reset_wanted:
+            self._origin, self._phase, self._reset_wanted = self._now + 1, Phase.WAITING, False
+            self.commands.arbiter.take(self._origin)
+            self.world = World(self._race, self._graph.auto_start)
+            return
+        self.world.chequered_flag = self._phase is Phase.STOPPING
+        if is_control_tick or not lockstep:
+            if command := self.commands.arbiter.take(self._now, overdue):
+                self.world.send(command)
+            self._watch_controller()
+        if tick % 50 == 0:
+            self.commands.warn_of_rivals()
+        self.pacer.count_tick()
+        self.world.step()
+
+    def _publish(self, is_control_tick: bool) -> None:
+        car, now, arbiter = self.world.car, self._now, self.commands.arbiter
+        self._state_out.publish(messages.state_message(car.state, now, arbiter.active))
+        self._clock_out.publish(Clock(clock=messages.stamp(now)))
+        if is_control_tick:
+            self._truth_out.publish(
+                messages.odometry_message(true_odometry(car.state), now, messages.MAP)
+            )
+        # At once on a change: the clock can stop for good before the next control tick.
+        if is_control_tick or car.vcu.state is not self._shown_state:
+            self._shown_state = car.vcu.state
+            self._status_out.publish(
+                messages.vehicle_status_message(
+                    car.vcu, car.state.brake, now, arbiter.active, arbiter.senders
+                )
+            )
+
+    def _await_answers(self) -> bool:
+        """Returns whether the controller that drives was given up on, for one on standby."""
+        arbiter = self.commands.arbiter
+        began = repeated = self.commands.heard_at = time.monotonic()
+        while not self._reset_wanted and self._phase < Phase.FINISHED:
+            if self._judged >= self._now:
+                if (
+                    not self._graph.lockstep
+                    or self.world.car.vcu.fault
+                    or arbiter.active_has_answered
+                ):
+                    break
+                if arbiter.any_has_answered and time.monotonic() - began > _STANDBY_S:
+                    return True
+            self.spin_once()
+            if time.monotonic() - repeated > _REPEAT_S:
+                repeated = time.monotonic()
+                self._publish(is_control_tick=True)
+                self._watch_controller()
+        return False
+
+    def _await_next_tick(self) -> None:
+        if not self._graph.lockstep:
+            self.spin_once(0.0)  # even when behind, commands must get in
+        while not self._reset_wanted:
+            wait_s = math.inf if self._phase >= Phase.FINISHED else self.pacer.seconds_to_wait()
+            if wait_s <= 0:
+                return
+            if wait_s == math.inf:  # standing still is no fault of the controller's
+                self.commands.heard_at = time.monotonic()
+            self.spin_once(wait_s)
+
+    def _watch_controller(self) -> None:
+        """The car's own watchdog counts simulated time, and only once it is driving."""
+        vcu = self.world.car.vcu
+        expected = self._has_own_controller or vcu.state is State.DRIVING
+        if (
+            expected
+            and time.monotonic() - self.commands.heard_at > self._graph.controller_timeout_s
+        ):
+            vcu.trip(Fault.CONTROLLER_TIMEOUT)
+
+    def _await_other_nodes(self) -> None:
+        wanted = {"perception", "referee"} | ({"recorder"} if self._graph.record else set())
+        deadline = time.monotonic() + _STARTUP_S
+        while True:
+            listeners = self.state_listeners()
+            missing = wanted - set(listeners)
+            if self._has_own_controller and not self.commands.count_publishers():
+                missing.add("the controller")
+            if not missing and self._state_out.get_subscription_count() >= len(listeners):
+                return
+            if missing and time.monotonic() > deadline:
+                raise InputError(
+                    f"{', '.join(sorted(missing))} did not start in {_STARTUP_S:.0f} s"
+                )
+            self.spin_once(0.02)
+
+    def _on_race_status(self, message: Any) -> None:
+        if decoding.origin_of(message) == self._origin:
+            self._judged, self._phase = decoding.time_of(message), Phase(message.phase)
+
+    def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
+        try:
+            for parameter in parameters:
+                if parameter.name == "speed":
+                    self.pacer.speed = check_speed(parameter.value, self._graph.lockstep)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)

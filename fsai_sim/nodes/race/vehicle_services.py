@@ -1,0 +1,75 @@
+"""The services of the car and of the simulation. A refusal says why, in `message`."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from std_srvs.srv import SetBool, Trigger
+
+from fsai_sim import srv
+from fsai_sim.support.errors import InputError
+from fsai_sim.vehicle.vcu import Fault
+
+if TYPE_CHECKING:
+    from fsai_sim.nodes.race.vehicle_dynamics import VehicleDynamics
+
+
+class VehicleServices:
+    def __init__(self, node: "VehicleDynamics") -> None:
+        self._node = node
+        self._serve("vehicle/select_mission", srv.SelectMission, self._select_mission)
+        self._serve("vehicle/go", Trigger, self._go)
+        self._serve(
+            "vehicle/emergency_stop",
+            Trigger,
+            lambda _: node.world.car.vcu.trip(Fault.EMERGENCY_STOP),
+        )
+        self._serve("vehicle/finish", Trigger, lambda _: node.world.car.vcu.finish())
+        self._serve("vehicle/neutral", SetBool, self._set_neutral)
+        self._serve(
+            "vehicle/select_controller",
+            srv.SelectController,
+            lambda r: node.commands.arbiter.select(r.name),
+        )
+        self._serve("sim/reset", Trigger, lambda _: node.request_reset())
+        self._serve("sim/pause", SetBool, self._pause)
+        node.create_service(srv.Step, "sim/step", self._step)
+
+    def _serve(self, name: str, service: Any, action: Callable[[Any], None]) -> None:
+        def respond(request: Any, response: Any) -> Any:
+            try:
+                action(request)
+                response.success = True
+            except InputError as refusal:
+                response.message = str(refusal)
+            return response
+
+        self._node.create_service(service, name, respond)
+
+    def _select_mission(self, request: Any) -> None:
+        world = self._node.world
+        if request.mission != world.mission:
+            name = world.mission.name.lower()
+            raise InputError(f"this race was launched for mission {world.mission.value} ({name})")
+        world.car.vcu.select_mission(world.mission)
+
+    def _go(self, _: Any) -> None:
+        car = self._node.world.car
+        car.vcu.go(car.request, car.state.steer)
+
+    def _set_neutral(self, request: Any) -> None:
+        self._node.world.car.vcu.neutral = request.data
+
+    def _pause(self, request: Any) -> None:
+        self._node.pacer.ticks_allowed = 0 if request.data else math.inf
+
+    def _step(self, request: Any, response: Any) -> Any:
+        pacer = self._node.pacer
+        pacer.ticks_allowed = request.ticks + (
+            0 if pacer.ticks_allowed == math.inf else pacer.ticks_allowed
+        )
+        response.success, response.tick = (
+            True,
+            self._node.world.car.state.tick + int(pacer.ticks_allowed),
+        )
+        return response

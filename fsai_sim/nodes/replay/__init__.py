@@ -1,0 +1,1 @@
+"""Recording a bag, and playing one."""

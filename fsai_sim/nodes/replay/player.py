@@ -1,0 +1,49 @@
+"""Plays a bag's topics again, for the visualizer to draw. It needs no rosbag2."""
+
+import time
+
+from rclpy.duration import Duration
+from rclpy.serialization import deserialize_message
+from rosgraph_msgs.msg import Clock
+
+from fsai_sim.analysis.bag import Bag
+from fsai_sim.nodes import topics
+from fsai_sim.nodes.base import SimNode
+from fsai_sim.support.errors import InputError
+
+_RVIZ_STARTS_S = 2.0
+
+
+class Player(SimNode):
+    def run(self) -> None:
+        given = self.given_parameters()
+        if "bag" not in given:
+            raise InputError("say what to play: --ros-args -p bag:=FOLDER")
+        bag = Bag(given["bag"], given.get("recorded_namespace"))
+        # Commands are left out, so that a replay cannot drive a car that shares its domain.
+        silent = topics.CLOCK, topics.COMMAND, topics.ACKERMANN
+        played = {
+            t.name: t for t in topics.ALL if t not in silent and not t.name.startswith("viz/")
+        }
+        out = {name: self.advertise(topic) for name, topic in played.items()}
+        clock = self.advertise(topics.CLOCK)
+
+        latched = {name for name, topic in played.items() if topic.qos is topics.LATCHED}
+        for name, (_, _, data) in dict(bag.records(latched)).items():
+            out[name].publish(data)
+        self.spin_until(out[topics.STATE.name].get_subscription_count)
+
+        first_ns, began = None, time.monotonic() + _RVIZ_STARTS_S
+        for name, (_, time_ns, data) in bag.records(played.keys() - latched):
+            first_ns = first_ns or time_ns
+            if (due_s := (time_ns - first_ns) / 1e9 - given.get("start", 0)) < 0:
+                continue
+            self.spin_once(0.0)
+            while (wait_s := began + due_s / given.get("speed", 1) - time.monotonic()) > 0:
+                self.spin_once(wait_s)
+            if name == topics.STATE.name:
+                clock.publish(
+                    Clock(clock=deserialize_message(data, played[name].type).header.stamp)
+                )
+            out[name].publish(data)
+        out[topics.STATE.name].wait_for_all_acked(Duration(seconds=1))

@@ -1,0 +1,1 @@
+"""A race, as markers for RViz."""

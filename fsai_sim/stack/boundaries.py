@@ -1,0 +1,135 @@
+"""The two sides of a lane, and how far the car's body is from them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.track.cones import BIG_CONE_RADIUS_M, CONE_RADIUS_M, Colour
+from fsai_sim.track.lane import Route
+from fsai_sim.vehicle.outline import Outline
+
+GAPS = 4  # on each side: at the nose, and along the rest of the body
+FAR_M = 10.0
+_BEHIND_M, _AHEAD_M = 3.0, 4.5
+_INTRUDING_M = 0.03, 1.3
+_MAX_BULGE_M = 0.45
+_PADDING = 24  # gates repeated before and after a lap
+
+
+class Boundaries(NamedTuple):
+    """Lines through the cones. On the outside of a bend they bulge, as the row of cones does."""
+
+    posts: Floats  # x, y, and the bulge of the span that follows; the left boundary, then the right
+    windows: Indices  # by gate and side: the first and last post that a car there can touch
+
+
+def boundaries_of(route: Route, positions: Floats, colours: NDArray[np.uint8]) -> Boundaries:
+    """Any of the given cones that stands inside the lane joins the nearer boundary."""
+    extra = np.where(colours == Colour.BIG_ORANGE, BIG_CONE_RADIUS_M - CONE_RADIUS_M, 0.0)
+    cones, count = np.column_stack([positions, extra]), len(route.left)
+    padding = _PADDING * route.closed
+    gates, own = np.arange(-padding, count + padding) % count, slice(padding, padding + count)
+    left, left_windows = _boundary(route.left[gates], 1.0, cones)
+    right, right_windows = _boundary(route.right[gates], -1.0, cones)
+    windows = np.stack([left_windows[own], right_windows[own] + len(left)], axis=1)
+    return Boundaries(np.vstack([left, right]), windows)
+
+
+@kernel
+def _boundary(ends: Floats, side: float, cones: Floats) -> tuple[Floats, Indices]:
+    posts, post_at = [(ends[0, 0], ends[0, 1])], np.zeros(len(ends), np.intp)
+    for gate in range(1, len(ends)):
+        (x, y), next_x, next_y = posts[-1], ends[gate, 0], ends[gate, 1]
+        length = math.hypot(next_x - x, next_y - y)
+        if length > 1e-6:
+            cos, sin, inside = (next_x - x) / length, (next_y - y) / length, []
+            for cone in range(len(cones)):
+                dx, dy = cones[cone, 0] - x, cones[cone, 1] - y
+                along, inwards = cos * dx + sin * dy, side * (sin * dx - cos * dy) + cones[cone, 2]
+                if 0.05 < along < length - 0.05 and _INTRUDING_M[0] < inwards < _INTRUDING_M[1]:
+                    inside.append((along, side * inwards))
+            for along, right in sorted(inside):
+                posts.append((x + along * cos + right * sin, y + along * sin - right * cos))
+            posts.append((next_x, next_y))
+        post_at[gate] = len(posts) - 1
+
+    boundary, along_m, turns = np.zeros((len(posts), 3)), np.zeros(len(posts)), np.zeros(len(posts))
+    for i in range(len(posts)):
+        boundary[i, 0], boundary[i, 1] = posts[i]
+        if i:
+            in_x, in_y = posts[i][0] - posts[i - 1][0], posts[i][1] - posts[i - 1][1]
+            along_m[i] = along_m[i - 1] + math.hypot(in_x, in_y)
+            if i + 1 < len(posts):
+                out_x, out_y = posts[i + 1][0] - posts[i][0], posts[i + 1][1] - posts[i][1]
+                turns[i] = -side * math.atan2(
+                    in_x * out_y - in_y * out_x, in_x * out_x + in_y * out_y
+                )
+    for i in range(len(posts) - 1):
+        bulge = min(turns[i], turns[i + 1]) * (along_m[i + 1] - along_m[i]) / 8
+        boundary[i, 2] = min(max(bulge, 0.0), _MAX_BULGE_M)
+    windows = np.empty((len(ends), 2), np.intp)
+    for gate in range(len(ends)):
+        here, onward = along_m[post_at[gate]], along_m[post_at[min(gate + 1, len(ends) - 1)]]
+        windows[gate, 0] = max(np.searchsorted(along_m, here - _BEHIND_M) - 1, 0)
+        windows[gate, 1] = min(np.searchsorted(along_m, onward + _AHEAD_M), len(posts) - 1)
+    return boundary, windows
+
+
+@kernel
+def measure_gaps(
+    boundaries: Boundaries, gate: int, body: Outline, x: float, y: float, yaw: float, gaps: Floats
+) -> None:
+    """Fills a row for each gap: from the body to a cone's base, then its slope by x, y and yaw."""
+    cos, sin, posts = math.cos(yaw), math.sin(yaw), boundaries.posts
+    for index in range(2):
+        side, row = 1.0 - 2 * index, 2 * index
+        first, last = boundaries.windows[gate, index, 0], boundaries.windows[gate, index, 1]
+        for end, along in enumerate((body.nose, -body.tail)):
+            arm_x = cos * along - sin * side * body.half_width
+            arm_y = sin * along + cos * side * body.half_width
+            gap, by_x, by_y = _from_boundary(posts, first, last, side, x + arm_x, y + arm_y)
+            _note(gaps, row + end, gap, by_x, by_y, by_y * arm_x - by_x * arm_y)
+        for post in range(first, last + 1):
+            dx, dy = posts[post, 0] - x, posts[post, 1] - y
+            along, outwards = cos * dx + sin * dy, side * (cos * dy - sin * dx)
+            gap = outwards - body.half_width
+            abreast = -body.tail < along < body.nose and outwards > -body.half_width
+            if abreast and gap - CONE_RADIUS_M < gaps[row + 1, 0]:
+                _note(gaps, row + 1, gap, side * sin, -side * cos, -side * along)
+
+
+@inline
+def _note(gaps: Floats, row: int, gap: float, by_x: float, by_y: float, by_yaw: float) -> None:
+    gaps[row, 0], gaps[row, 1], gaps[row, 2], gaps[row, 3] = gap - CONE_RADIUS_M, by_x, by_y, by_yaw
+
+
+@inline
+def _from_boundary(
+    posts: Floats, first: int, last: int, side: float, x: float, y: float
+) -> tuple[float, float, float]:
+    """Positive inside the lane, with its slope. Nothing is known past the ends."""
+    nearest, best, best_share = math.inf, -1, 0.0
+    for post in range(first, last):
+        span_x, span_y = posts[post + 1, 0] - posts[post, 0], posts[post + 1, 1] - posts[post, 1]
+        dx, dy = x - posts[post, 0], y - posts[post, 1]
+        share = min(max((dx * span_x + dy * span_y) / (span_x**2 + span_y**2), 0.0), 1.0)
+        squared = (dx - share * span_x) ** 2 + (dy - share * span_y) ** 2
+        if squared < nearest:
+            nearest, best, best_share = squared, post, share
+    if best < 0 or best + best_share <= first or best + best_share >= last:
+        return FAR_M, 0.0, 0.0
+    span_x, span_y = posts[best + 1, 0] - posts[best, 0], posts[best + 1, 1] - posts[best, 1]
+    dx = x - posts[best, 0] - best_share * span_x
+    dy = y - posts[best, 1] - best_share * span_y
+    gap = math.copysign(max(math.sqrt(nearest), 1e-9), side * (span_y * dx - span_x * dy))
+    bulge = 4 * posts[best, 2]
+    lean = bulge * (1 - 2 * best_share) / (span_x**2 + span_y**2)
+    return (
+        gap + bulge * best_share * (1 - best_share),
+        dx / gap + lean * span_x,
+        dy / gap + lean * span_y,
+    )

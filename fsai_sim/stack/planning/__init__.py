@@ -1,0 +1,1 @@
+"""Planners: where to drive, and how fast."""

@@ -1,0 +1,109 @@
+"""The quickest line through a lane, with the whole body clear of the cones."""
+
+from collections.abc import Generator
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.linalg import solveh_banded
+from scipy.ndimage import gaussian_filter1d
+
+from fsai_sim.stack.boundaries import Boundaries
+from fsai_sim.stack.planning.lap_cost import Nodes, lap_cost
+from fsai_sim.stack.speed_profile import Line, shape_of, speed_profile
+from fsai_sim.stack.vehicle_limits import VehicleLimits
+from fsai_sim.support.geometry import Floats, distances_along, lengths
+from fsai_sim.track.lane import SPACING_M, Route
+
+_NODE_M, _SMOOTHING_M = 1.2, 1.5
+_STIFFNESSES = 0.3, 1.0, 3.0, 10.0
+_STEPS = 14  # at each stiffness
+_MAX_MOVE_M, _MAX_SPEED_CHANGE = 0.5, 0.4
+_MIN_SPEED_MPS = 1.0
+
+Planning = Generator[None, None, Line]
+
+
+def plan_line(
+    car: VehicleLimits, route: Route, boundaries: Boundaries, clearance_m: float
+) -> Planning:
+    """Each `next` does one small piece of the work, so that a control loop can spread it out."""
+    origin = route.points[0]  # coordinates such as UTM's would swamp the finite differences
+    boundaries = boundaries._replace(posts=boundaries.posts - (*origin, 0))
+    nodes = _nodes_along(route._replace(points=route.points - origin), clearance_m)
+    unknowns = np.zeros(2 * len(nodes.slots))
+    unknowns[2 * nodes.slots + 1] = _first_speeds(car, route, nodes) ** 2 / 2
+    damping = 1.0
+    for stiffness in _STIFFNESSES:
+        for _ in range(_STEPS):
+            yield
+            cost, gradient, band = lap_cost(car, boundaries, nodes, unknowns, stiffness, True)
+            energies = unknowns[1::2]
+            band[0, ::2] += 1e-3 * damping
+            band[0, 1::2] += 0.05 * (1 + damping) / energies**2
+            step = -solveh_banded(band, gradient, lower=True, check_finite=False)
+            size = max(
+                np.abs(step[::2]).max() / _MAX_MOVE_M,
+                np.abs(step[1::2] / energies).max() / _MAX_SPEED_CHANGE,
+                1.0,
+            )
+            damping *= 2
+            for share in (1, 0.5, 0.2, 0.07, 0.02):
+                yield
+                tried = unknowns + step * share / size
+                tried[1::2] = np.maximum(tried[1::2], _MIN_SPEED_MPS**2 / 2)
+                if lap_cost(car, boundaries, nodes, tried, stiffness, False)[0] < cost:
+                    unknowns, damping = tried, max(damping * (0.2 if share > 0.4 else 0.6), 0.1)
+                    break
+    yield
+    return _line_of(route, nodes, unknowns, origin)
+
+
+def finish(planning: Planning) -> Line:
+    while True:
+        try:
+            next(planning)
+        except StopIteration as done:
+            return done.value
+
+
+def _nodes_along(route: Route, clearance_m: float) -> Nodes:
+    mode, total = "wrap" if route.closed else "nearest", len(route.points)
+    smooth = gaussian_filter1d(route.points, _SMOOTHING_M / route.spacing, 0, mode=mode)
+    count = max(round(total * route.spacing / _NODE_M), 16)
+    index = np.linspace(0, total - (not route.closed), count, endpoint=not route.closed)
+    curve = CubicSpline(
+        np.arange(total + 1), np.vstack([smooth, smooth[0 if route.closed else -1]])
+    )
+    tangents = curve(index, 1)
+    slots = np.argsort(np.argsort(np.minimum(np.arange(count), count - 0.5 - np.arange(count))))
+    return Nodes(
+        curve(index),
+        tangents[:, ::-1] * (-1, 1) / lengths(tangents)[:, None],
+        route.gate_at[index.astype(np.intp)],
+        slots,
+        route.closed,
+        float(clearance_m),
+    )
+
+
+def _first_speeds(car: VehicleLimits, route: Route, nodes: Nodes) -> Floats:
+    spacing = float(lengths(np.diff(nodes.centres, axis=0)).mean())
+    curvatures = shape_of(route._replace(points=nodes.centres, spacing=spacing), 0.0)[1]
+    caps = np.full(len(curvatures), car.torque_caps[-1, 0] * car.limits.wheel_radius)
+    speeds = speed_profile(car, curvatures, spacing, route.closed, caps, True)
+    return np.maximum(speeds, _MIN_SPEED_MPS)
+
+
+def _line_of(lane: Route, nodes: Nodes, unknowns: Floats, origin: Floats) -> Line:
+    offsets, energies = unknowns.reshape(-1, 2)[nodes.slots].T
+    count = len(offsets)
+    order = np.arange(count + 1) % count if lane.closed else np.arange(1, count - 2)
+    points = (nodes.centres + offsets[:, None] * nodes.normals)[order]
+    known = distances_along(points)
+    wanted = np.linspace(0, known[-1], round(known[-1] / SPACING_M), endpoint=False)
+    curve = CubicSpline(known, points, bc_type="periodic" if lane.closed else "natural")
+    gates = nodes.gates[order][np.searchsorted(known, wanted, "right") - 1]
+    route = lane._replace(points=curve(wanted) + origin, spacing=float(wanted[1]), gate_at=gates)
+    return Line(
+        route, *shape_of(route, 2.0), np.sqrt(2 * np.interp(wanted, known, energies[order]))
+    )

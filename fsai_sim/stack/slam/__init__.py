@@ -1,0 +1,1 @@
+"""SLAM: where the car and the cones are."""

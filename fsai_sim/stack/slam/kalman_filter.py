@@ -1,0 +1,289 @@
+"""The extended Kalman filter behind the map.
+
+Its state is the car's pose, the wheels' scale error and the gyro's bias, then each cone's x and y.
+One covariance ties them all, so seeing the first cones again corrects the whole lap.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.track.cones import Colour
+
+X, Y, YAW, SCALE, BIAS = range(5)
+CAR_STATES = 5
+# Columns of a cone's tally, after its votes for each colour.
+SIGHTINGS, TRUST = len(Colour), len(Colour) + 1
+
+_SAME_CONE, _NEW_CONE = 14.0, 30.0  # squared Mahalanobis distances; between them, neither
+_SEARCH_M = 3.0
+_MAX_MATCHES = 32  # the nearest; more add little, and cost time
+_MIN_NOISE_M, _FROZEN_NOISE_M = 0.02, 0.05
+_TRUST_LOST, _MAX_TRUST = 0.7, 10.0  # a sighting adds 1
+_UNKNOWN = int(Colour.UNKNOWN)
+
+
+class Filter(NamedTuple):
+    state: Floats
+    covariance: Floats
+    tally: Floats
+    held: Indices  # one element: how many cones
+
+
+class Model(NamedTuple):
+    reach: float
+    half_view: float
+    colour_reach: float
+    keep_m: float  # cones further from the middle of the view are forgotten
+    travel_noise: float  # m² a second
+    turn_noise: float  # rad² a second
+
+
+@kernel
+def predict(
+    belief: Filter, model: Model, frozen: bool, forward: float, left: float, turn: float, dt: float
+) -> None:
+    """Move by an increment of the odometry."""
+    state, covariance = belief.state, belief.covariance
+    if forward == 0.0 and turn == 0.0:  # at rest the odometry holds still, and so has no error
+        return
+    heading = state[YAW] - 0.5 * state[BIAS] * dt
+    cos, sin = math.cos(heading), math.sin(heading)
+    dx, dy = cos * forward - sin * left, sin * forward + cos * left
+    state[X] += state[SCALE] * dx
+    state[Y] += state[SCALE] * dy
+    state[YAW] += turn - state[BIAS] * dt
+    size = CAR_STATES + (0 if frozen else 2 * belief.held[0])
+    for i in range(size):
+        covariance[X, i] += dx * covariance[SCALE, i] - dy * covariance[YAW, i]
+        covariance[Y, i] += dy * covariance[SCALE, i] + dx * covariance[YAW, i]
+        covariance[YAW, i] -= dt * covariance[BIAS, i]
+    for i in range(size):
+        covariance[i, X] += dx * covariance[i, SCALE] - dy * covariance[i, YAW]
+        covariance[i, Y] += dy * covariance[i, SCALE] + dx * covariance[i, YAW]
+        covariance[i, YAW] -= dt * covariance[i, BIAS]
+    covariance[X, X] += model.travel_noise * dt
+    covariance[Y, Y] += model.travel_noise * dt
+    covariance[YAW, YAW] += model.turn_noise * dt
+
+
+@kernel
+def correct(
+    belief: Filter,
+    model: Model,
+    frozen: bool,
+    positions: Floats,
+    colours: NDArray[np.uint8],
+    covariances: Floats,
+) -> None:
+    """Take in one frame of detections. A frozen map only corrects the pose, and the colours."""
+    offsets, noises = _in_map_axes(belief.state[YAW], positions, covariances, frozen)
+    cones, distances = _associate(belief, frozen, offsets, noises)
+    matched = np.flatnonzero(distances < _SAME_CONE)
+    if len(matched):
+        _update(belief, frozen, matched[:_MAX_MATCHES], cones, offsets, noises)
+    seen = np.zeros(len(belief.tally), np.bool_)
+    for i in range(len(positions)):
+        cone = cones[i] if distances[i] < _SAME_CONE else -1
+        if distances[i] > _NEW_CONE and not frozen and belief.held[0] < len(belief.tally):
+            cone = _add(belief, positions[i, 0], positions[i, 1], noises[i])
+        if cone >= 0:
+            near = math.hypot(positions[i, 0], positions[i, 1]) < model.colour_reach - 1.0
+            belief.tally[cone, colours[i]] += near or colours[i] != _UNKNOWN
+            belief.tally[cone, SIGHTINGS] += 1.0
+            belief.tally[cone, TRUST] = min(belief.tally[cone, TRUST] + 1.0, _MAX_TRUST)
+            seen[cone] = True
+    if not frozen:
+        _prune(belief, model, seen)
+
+
+@kernel
+def _in_map_axes(
+    yaw: float, positions: Floats, covariances: Floats, frozen: bool
+) -> tuple[Floats, Floats]:
+    """Each detection's offset from the car, and its noise as xx, xy, yy."""
+    c, s = math.cos(yaw), math.sin(yaw)
+    offsets, noises = np.empty((len(positions), 2)), np.empty((len(positions), 3))
+    floor = (_FROZEN_NOISE_M if frozen else _MIN_NOISE_M) ** 2
+    for i in range(len(positions)):
+        offsets[i, 0] = c * positions[i, 0] - s * positions[i, 1]
+        offsets[i, 1] = s * positions[i, 0] + c * positions[i, 1]
+        xx, xy, yy = covariances[i, 0, 0], covariances[i, 0, 1], covariances[i, 1, 1]
+        noises[i, 0] = c * c * xx - 2 * c * s * xy + s * s * yy + floor
+        noises[i, 1] = c * s * (xx - yy) + (c * c - s * s) * xy
+        noises[i, 2] = s * s * xx + 2 * c * s * xy + c * c * yy + floor
+    return offsets, noises
+
+
+@inline
+def _lever(state: Floats, cone: int, axis: int) -> float:
+    """How the expected offset along `axis` changes with the yaw."""
+    other = state[CAR_STATES + 2 * cone + 1 - axis] - state[1 - axis]
+    return float(-other if axis else other)
+
+
+@inline
+def _link(belief: Filter, frozen: bool, cone: int, axis: int, column: int) -> float:
+    """The covariance of a cone's expected offset with one element of the state."""
+    covariance = belief.covariance
+    own = 0.0 if frozen else covariance[CAR_STATES + 2 * cone + axis, column]
+    lever = _lever(belief.state, cone, axis)
+    return float(own - covariance[axis, column] + lever * covariance[YAW, column])
+
+
+@inline
+def _innovation_covariance(
+    belief: Filter, frozen: bool, cone: int, axis: int, other: int, other_axis: int
+) -> float:
+    """The covariance of two expected offsets."""
+    own = 0.0 if frozen else _link(belief, frozen, cone, axis, CAR_STATES + 2 * other + other_axis)
+    turned = _lever(belief.state, other, other_axis) * _link(belief, frozen, cone, axis, YAW)
+    return own - _link(belief, frozen, cone, axis, other_axis) + turned
+
+
+@inline
+def _innovation(state: Floats, cone: int, axis: int, offset: float) -> float:
+    return float(offset + state[axis] - state[CAR_STATES + 2 * cone + axis])
+
+
+@kernel
+def _associate(
+    belief: Filter, frozen: bool, offsets: Floats, noises: Floats
+) -> tuple[Indices, Floats]:
+    """Each detection's likeliest cone, and its squared Mahalanobis distance from it."""
+    cones, distances = np.full(len(offsets), -1), np.full(len(offsets), math.inf)
+    for i in range(len(offsets)):
+        for cone in range(belief.held[0]):
+            dx = _innovation(belief.state, cone, 0, offsets[i, 0])
+            dy = _innovation(belief.state, cone, 1, offsets[i, 1])
+            if dx * dx + dy * dy < _SEARCH_M**2:
+                xx = noises[i, 0] + _innovation_covariance(belief, frozen, cone, 0, cone, 0)
+                xy = noises[i, 1] + _innovation_covariance(belief, frozen, cone, 0, cone, 1)
+                yy = noises[i, 2] + _innovation_covariance(belief, frozen, cone, 1, cone, 1)
+                distance = (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) / (xx * yy - xy * xy)
+                if distance < distances[i]:
+                    cones[i], distances[i] = cone, distance
+    # One cone gives one detection, so the worse of two is something else.
+    for i in range(len(offsets)):
+        for j in range(i):
+            if cones[i] == cones[j] and cones[i] >= 0:
+                worse = i if distances[i] > distances[j] else j
+                cones[worse], distances[worse] = -1, math.inf
+    return cones, distances
+
+
+@kernel
+def _update(
+    belief: Filter, frozen: bool, matched: Indices, cones: Indices, offsets: Floats, noises: Floats
+) -> None:
+    size, rows = CAR_STATES + (0 if frozen else 2 * belief.held[0]), 2 * len(matched)
+    links, innovations = np.empty((rows, size + 1)), np.empty((rows, rows))
+    for row in range(rows):
+        i, axis = matched[row // 2], row % 2
+        cone = cones[i]
+        for column in range(size):
+            links[row, column] = _link(belief, frozen, cone, axis, column)
+        links[row, size] = _innovation(belief.state, cone, axis, offsets[i, axis])
+        for other in range(row + 1):
+            innovations[row, other] = _innovation_covariance(
+                belief, frozen, cone, axis, cones[matched[other // 2]], other % 2
+            )
+            innovations[row, other] += (
+                noises[i, axis + other % 2] if other // 2 == row // 2 else 0.0
+            )
+            innovations[other, row] = innovations[row, other]
+    # Whitened, one product of the links holds the changes to both the state and its covariance.
+    root = np.linalg.cholesky(innovations)
+    for row in range(rows):
+        for earlier in range(row):
+            _subtract(links[row], links[earlier], root[row, earlier], size + 1)
+        links[row] *= 1.0 / root[row, row]
+    change = np.dot(links.T, links)
+    for i in range(size):
+        belief.state[i] += change[i, size]
+        _subtract(belief.covariance[i], change[i], 1.0, size)
+
+
+@inline
+def _subtract(target: Floats, source: Floats, factor: float, count: int) -> None:
+    for i in range(count):
+        target[i] -= factor * source[i]
+
+
+@kernel
+def _add(belief: Filter, forward: float, left: float, noise: Floats) -> int:
+    state, covariance, cone = belief.state, belief.covariance, int(belief.held[0])
+    at, cos, sin = CAR_STATES + 2 * cone, math.cos(state[YAW]), math.sin(state[YAW])
+    state[at] = state[X] + cos * forward - sin * left
+    state[at + 1] = state[Y] + sin * forward + cos * left
+    for axis in range(2):
+        row, lever = at + axis, _lever(state, cone, axis)
+        for column in range(row + 1):
+            covariance[row, column] = covariance[axis, column] - lever * covariance[YAW, column]
+            covariance[column, row] = covariance[row, column]
+    for row in range(2):
+        for column in range(2):
+            covariance[at + row, at + column] += noise[row + column]
+    belief.tally[cone] = 0.0
+    belief.held[0] += 1
+    return cone
+
+
+@kernel
+def _prune(belief: Filter, model: Model, seen: NDArray[np.bool_]) -> None:
+    """Drop what should be in view and is not, and what is far away once the map is full."""
+    state, covariance, tally = belief.state, belief.covariance, belief.tally
+    cos, sin = math.cos(state[YAW]), math.sin(state[YAW])
+    keep_m = 2 * model.reach if belief.held[0] == len(tally) else math.inf
+    for cone in range(belief.held[0] - 1, -1, -1):
+        at = CAR_STATES + 2 * cone
+        dx, dy = state[at] - state[X], state[at + 1] - state[Y]
+        forward, left = cos * dx + sin * dy, cos * dy - sin * dx
+        if seen[cone]:
+            continue
+        in_view = (
+            math.hypot(dx, dy) < model.reach - 0.5
+            and abs(math.atan2(left, forward)) < model.half_view - 0.05
+        )
+        if in_view or tally[cone, SIGHTINGS] == 1:
+            tally[cone, TRUST] -= _TRUST_LOST
+        far = math.hypot(forward - model.reach / 2, left) > min(keep_m, model.keep_m)
+        if tally[cone, TRUST] < -_TRUST_LOST or far:
+            belief.held[0] -= 1
+            last = CAR_STATES + 2 * belief.held[0]
+            for axis in range(2):
+                state[at + axis] = state[last + axis]
+                for i in range(last + 2):
+                    covariance[at + axis, i] = covariance[last + axis, i]
+            for i in range(last):
+                covariance[i, at], covariance[i, at + 1] = (
+                    covariance[i, last],
+                    covariance[i, last + 1],
+                )
+            for column in range(tally.shape[1]):
+                tally[cone, column] = tally[belief.held[0], column]
+
+
+@kernel
+def trusted_cones(
+    belief: Filter, sightings: int
+) -> tuple[Floats, NDArray[np.uint8], NDArray[np.bool_]]:
+    """Positions, colours, and whether each was near enough for its colour to show."""
+    count, kept = belief.held[0], 0
+    positions, colours = np.empty((count, 2)), np.empty(count, np.uint8)
+    inspected = np.empty(count, np.bool_)
+    for cone in range(count):
+        tally = belief.tally[cone]
+        if tally[SIGHTINGS] >= sightings and tally[TRUST] > 1.0:
+            for axis in range(2):
+                positions[kept, axis] = belief.state[CAR_STATES + 2 * cone + axis]
+            best = _UNKNOWN
+            for colour in range(_UNKNOWN):
+                best = colour if tally[colour] > tally[best] else best
+            colours[kept], inspected[kept] = best, tally[best] > 0
+            kept += 1
+    return positions[:kept], colours[:kept], inspected[:kept]

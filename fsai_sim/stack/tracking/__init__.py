@@ -1,0 +1,1 @@
+"""Trackers: the commands that follow a trajectory."""

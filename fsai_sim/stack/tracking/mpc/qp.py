@@ -1,0 +1,253 @@
+"""One quadratic programme: the changes to a guessed trajectory that follow the line best.
+
+Its unknowns are the change in each stage's two controls, then a slack for each stage's clearance
+and one for its slip. The states are eliminated, stage by stage.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fsai_sim.stack.boundaries import GAPS, Boundaries, measure_gaps
+from fsai_sim.stack.speed_profile import Line
+from fsai_sim.stack.tracking.mpc.model import (
+    PUSH,
+    RATE,
+    STATES,
+    STEER,
+    VX,
+    VY,
+    YAW,
+    YAW_RATE,
+    X,
+    Y,
+    linearise,
+)
+from fsai_sim.stack.vehicle_limits import VehicleLimits, most_drive
+from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats
+from fsai_sim.track.locate import locate
+from fsai_sim.vehicle.parameters import GRAVITY
+
+MIN_SPEED_MPS = 1.0  # the model is not smooth at rest
+UNBOUNDED = 1e30
+# Each error is weighed by one over the size at which it matters.
+_COURSE, _SPEED, _TOO_FAST, _YAW_RATE = 1 / 0.15, 1 / 0.5, 1 / 0.25, 1 / 0.3
+_RATE, _RATE_CHANGE, _PUSH_CHANGE = 1 / 1.2, 1 / 0.6, 1 / 3.0
+_RATE_STEP, _PUSH_STEP = 1 / 0.8, 1 / 3.0  # from the guess, near which the slopes hold
+_GAP, _SLIP, _LAST_STAGE = 1 / 0.015, 1 / 0.006, 2.0
+_FRONT_SLIP, _REAR_SLIP = 2.3, 1.9  # over the tyres' stiffness
+_NEAR_M, _SLIPPING_MPS = 0.7, 2.5
+_ROLLING_S = 0.2
+_FAR_TOO_SLOW_MPS = 0.7  # a larger shortfall would have it weave in search of speed
+
+
+class Aim(NamedTuple):
+    station: float
+    grip: float  # of the model's
+    pace: float  # of the line's speeds
+    top_speed: float
+    slowing: float  # m/s², at which the top speed falls with distance
+    clearance: float
+    looseness: float  # the distance from the line that matters
+    last_push: float
+
+
+class Prediction(NamedTuple):
+    steps: Floats  # seconds; the first is the steering's delay, in which its rate is settled
+    states: Floats
+    controls: Floats
+
+
+class QP(NamedTuple):
+    hessian: Floats
+    gradient: Floats
+    rows: Floats
+    upper: Floats  # bounds on the unknowns, then on the rows
+    lower: Floats
+    effects: Floats  # on each state of each stage: of each control, and in the last column of none
+
+
+@kernel
+def build_qp(
+    car: VehicleLimits, line: Line, boundaries: Boundaries, aim: Aim, guess: Prediction
+) -> QP:
+    stages = len(guess.steps)
+    controls, unknowns = 2 * stages, 4 * stages
+    effects = _condense(car, aim.grip, guess)
+    errors, error = np.zeros((4 * stages, controls + 1)), 0
+    rows, count = np.zeros(((GAPS + 5) * stages, unknowns)), 0
+    upper, lower = (
+        np.full(unknowns + len(rows), UNBOUNDED),
+        np.full(unknowns + len(rows), -UNBOUNDED),
+    )
+    row, gaps, station = np.empty(controls + 1), np.empty((GAPS, 4)), aim.station
+    for k in range(1, stages + 1):
+        z, effect = guess.states[k], effects[k]
+        station = locate(line.route, z[X], z[Y], station)[0]
+        x, y, heading, curvature, speed, gate = sample(line, aim, station)
+        cos, sin, vx = math.cos(heading), math.sin(heading), max(z[VX], MIN_SPEED_MPS)
+        weight = _LAST_STAGE if k == stages else 1.0
+
+        off = cos * (z[Y] - y) - sin * (z[X] - x)
+        _mix(effect, off, (X, Y, X), (-sin, cos, 0.0), weight / aim.looseness, errors[error])
+        course = (z[YAW] + z[VY] / vx - heading + math.pi) % math.tau - math.pi
+        _mix(effect, course, (YAW, VY, X), (1.0, 1 / vx, 0.0), weight * _COURSE, errors[error + 1])
+        fall = min(sample(line, aim, station + 1.0)[4] - speed, 0.0) * (z[VX] > speed - 1.0)
+        hurry = weight * (_TOO_FAST if z[VX] > speed else _SPEED)
+        slopes = 1.0, -fall * cos, -fall * sin
+        excess = max(z[VX] - speed, -_FAR_TOO_SLOW_MPS)
+        _mix(effect, excess, (VX, X, Y), slopes, hurry, errors[error + 2])
+        if k == stages:
+            turning, slopes = z[YAW_RATE] - vx * curvature, (1.0, -curvature, 0.0)
+            _mix(effect, turning, (YAW_RATE, VX, X), slopes, _YAW_RATE, errors[error + 3])
+        error += 3 + (k == stages)
+        if k == 1:
+            continue
+
+        _mix(effect, z[STEER], (STEER, X, X), (1.0, 0.0, 0.0), 1.0, row)
+        rows[count, :controls] = row[:controls]
+        upper[unknowns + count] = car.limits.max_steer - row[controls]
+        lower[unknowns + count] = -car.limits.max_steer - row[controls]
+        count += 1
+        measure_gaps(boundaries, gate, car.body, z[X], z[Y], z[YAW], gaps)
+        for gap in gaps:
+            if gap[0] < aim.clearance + _NEAR_M:
+                _mix(
+                    effect, gap[0] - aim.clearance, (X, Y, YAW), (gap[1], gap[2], gap[3]), 1.0, row
+                )
+                count = _keep_positive(row, controls + k - 1, rows, lower, count)
+        if z[VX] > _SLIPPING_MPS:
+            for lever, steer, most in ((car.wheelbase, 1.0, _FRONT_SLIP), (0.0, 0.0, _REAR_SLIP)):
+                drift = (z[VY] + lever * z[YAW_RATE]) / vx
+                slip, by_drift = math.atan(drift) - steer * z[STEER], 1 / (vx * (1 + drift**2))
+                for side in (1.0, -1.0):
+                    if side * slip > -0.2 * most / car.stiffness:
+                        spare = side * most / car.stiffness - slip
+                        slopes = -by_drift, -lever * by_drift, steer
+                        _mix(effect, spare, (VY, YAW_RATE, STEER), slopes, side, row)
+                        count = _keep_positive(row, controls + stages + k - 1, rows, lower, count)
+
+    squares = errors[:error].T @ errors[:error]
+    hessian, gradient = np.zeros((unknowns, unknowns)), np.zeros(unknowns)
+    hessian[:controls, :controls] = squares[:controls, :controls]
+    gradient[:controls] = squares[controls, :controls]
+    _weigh_controls(aim, guess, hessian, gradient)
+    _bound_controls(car, aim, guess, upper, lower)
+    bounds = unknowns + count
+    return QP(hessian, gradient, rows[:count], upper[:bounds], lower[:bounds], effects)
+
+
+@kernel
+def sample(line: Line, aim: Aim, station: float) -> tuple[float, float, float, float, float, int]:
+    """The line's x, y, heading and curvature, the speed to aim for, and the lane's gate."""
+    route, count = line.route, len(line.speeds)
+    index = station / route.spacing
+    index = index if route.closed else min(max(index, 0.0), count - 1.000001)
+    share, a = index % 1.0, math.floor(index) % count
+    b = (a + 1) % count
+    turn = (line.headings[b] - line.headings[a] + math.pi) % math.tau - math.pi
+    speed = aim.pace * (line.speeds[a] + share * (line.speeds[b] - line.speeds[a]))
+    top = math.sqrt(max(aim.top_speed**2 - 2 * aim.slowing * (station - aim.station), 0.0))
+    return (
+        route.points[a, 0] + share * (route.points[b, 0] - route.points[a, 0]),
+        route.points[a, 1] + share * (route.points[b, 1] - route.points[a, 1]),
+        line.headings[a] + share * turn,
+        line.curvatures[a],
+        max(min(speed, top), MIN_SPEED_MPS),
+        route.gate_at[a],
+    )
+
+
+@kernel
+def _condense(car: VehicleLimits, grip: float, guess: Prediction) -> Floats:
+    stages = len(guess.steps)
+    effects = np.zeros((stages + 1, STATES, 2 * stages + 1))
+    after, slopes = np.empty(STATES), np.empty((STATES, STATES + 2))
+    for k in range(stages):
+        linearise(car, grip, guess.states[k], guess.controls[k], guess.steps[k], after, slopes)
+        for row in range(STATES):
+            for by in range(STATES):
+                slope = slopes[row, by]
+                for column in range(2 * stages + 1 if slope else 0):
+                    effects[k + 1, row, column] += slope * effects[k, by, column]
+            effects[k + 1, row, 2 * k + RATE] = slopes[row, STATES + RATE] * (k > 0)
+            effects[k + 1, row, 2 * k + PUSH] = slopes[row, STATES + PUSH]
+            effects[k + 1, row, 2 * stages] += after[row] - guess.states[k + 1, row]
+    return effects
+
+
+@inline
+def _mix(
+    effect: Floats,
+    value: float,
+    states: tuple[int, int, int],
+    slopes: tuple[float, float, float],
+    weight: float,
+    row: Floats,
+) -> None:
+    """A quantity that depends on three states, as a row over the controls, and a constant."""
+    for column in range(len(row)):
+        row[column] = weight * (
+            slopes[0] * effect[states[0], column]
+            + slopes[1] * effect[states[1], column]
+            + slopes[2] * effect[states[2], column]
+        )
+    row[len(row) - 1] += weight * value
+
+
+@inline
+def _keep_positive(row: Floats, slack: int, rows: Floats, lower: Floats, count: int) -> int:
+    for column in range(len(row) - 1):
+        rows[count, column] = row[column]
+    rows[count, slack], lower[rows.shape[1] + count] = 1.0, -row[len(row) - 1]
+    return count + 1
+
+
+@inline
+def _weigh_controls(aim: Aim, guess: Prediction, hessian: Floats, gradient: Floats) -> None:
+    stages, u = len(guess.steps), guess.controls
+    for k in range(stages):
+        rate, push = 2 * k + RATE, 2 * k + PUSH
+        hessian[rate, rate] += _RATE**2 + _RATE_STEP**2
+        gradient[rate] += _RATE**2 * u[k, RATE] * (k > 0)
+        hessian[push, push] += _PUSH_STEP**2
+        hessian[2 * stages + k, 2 * stages + k] = _GAP**2
+        hessian[3 * stages + k, 3 * stages + k] = _SLIP**2
+        if k == 0:
+            hessian[push, push] += _PUSH_CHANGE**2
+            gradient[push] += _PUSH_CHANGE**2 * (u[0, PUSH] - aim.last_push)
+            continue
+        for control, weight in ((RATE, _RATE_CHANGE**2), (PUSH, _PUSH_CHANGE**2)):
+            now, change = 2 * k + control, u[k, control] - u[k - 1, control]
+            hessian[now, now] += weight
+            gradient[now] += weight * change
+            if k > 1 or control == PUSH:
+                hessian[now - 2, now - 2] += weight
+                hessian[now, now - 2] -= weight
+                hessian[now - 2, now] -= weight
+                gradient[now - 2] -= weight * change
+
+
+@inline
+def _bound_controls(
+    car: VehicleLimits, aim: Aim, guess: Prediction, upper: Floats, lower: Floats
+) -> None:
+    chassis, limits = car.chassis, car.limits
+    for k in range(len(guess.steps)):
+        speed, u = guess.states[k, VX], guess.controls[k]
+        grip = (
+            aim.grip
+            * chassis.tyre.friction
+            * (GRAVITY + chassis.downforce * speed**2 / chassis.mass)
+        )
+        traction = grip * (limits.front_driven + limits.rear_driven) / 2
+        if k:
+            upper[2 * k + RATE] = car.steer_rate - u[RATE]
+            lower[2 * k + RATE] = -car.steer_rate - u[RATE]
+        upper[2 * k + PUSH] = min(most_drive(car, speed), traction) - u[PUSH]
+        # It must keep rolling, or it would stop for good before a gap that looks too narrow.
+        rolling = min((MIN_SPEED_MPS - speed) / _ROLLING_S + chassis.rolling * GRAVITY, 1.0)
+        least = max(-min(chassis.braking, 0.95 * grip), rolling)
+        lower[2 * k + PUSH] = min(least - u[PUSH], upper[2 * k + PUSH])

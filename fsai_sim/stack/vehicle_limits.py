@@ -1,0 +1,88 @@
+"""What the tyres, motors and steering can do, in the form that planners ask it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fsai_sim.support.compiling import inline
+from fsai_sim.support.geometry import Floats
+from fsai_sim.vehicle.actuators import Limits, limits_of, torque_caps_of
+from fsai_sim.vehicle.bicycle import Chassis, chassis_of
+from fsai_sim.vehicle.outline import Outline, outline_of
+from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
+
+_BLUR_MPS = 0.8  # over which a step in the torque is spread, for the optimiser's sake
+
+
+class VehicleLimits(NamedTuple):
+    chassis: Chassis
+    limits: Limits
+    torque_caps: Floats
+    body: Outline
+    wheelbase: float
+    steer_rate: float
+    stiffness: float  # share of the peak force for each radian of slip
+    grip_share: float  # of the tyres' limit, that a plan may use
+
+
+def vehicle_limits_of(vehicle: Vehicle, grip_share: float) -> VehicleLimits:
+    return VehicleLimits(
+        chassis_of(vehicle),
+        limits_of(vehicle),
+        np.array(sorted(torque_caps_of(vehicle).tolist())),
+        outline_of(vehicle.body),
+        float(vehicle.wheelbase_m),
+        float(vehicle.steering.rate_rad_per_s),
+        float(vehicle.tyre.B * vehicle.tyre.C),
+        float(grip_share),
+    )
+
+
+@inline
+def most_drive(car: VehicleLimits, speed: float) -> float:
+    """The motors' push, as an acceleration."""
+    limits, caps = car.limits, car.torque_caps
+    torque = limits.axle_torque
+    for row in range(len(caps)):
+        past = (speed - caps[row, 0] * limits.wheel_radius) / (2 * _BLUR_MPS) + 0.5
+        torque -= min(max(past, 0.0), 1.0) * max(torque - caps[row, 1], 0.0)
+    torque = min(torque, limits.axle_power * limits.wheel_radius / max(speed, 1e-6))
+    driven = limits.front_driven + limits.rear_driven
+    return float(driven * torque / (limits.wheel_radius * car.chassis.mass))
+
+
+@inline
+def slip_at(car: VehicleLimits, speed: float, lateral: float) -> float:
+    """About the tyres' slip angle, in steady cornering."""
+    chassis = car.chassis
+    limit = chassis.tyre.friction * (GRAVITY + chassis.downforce * speed**2 / chassis.mass)
+    share = min(max(lateral / limit, -1.0), 1.0)
+    return share * (1 + 0.55 * share**2) / car.stiffness
+
+
+@inline
+def demands(
+    car: VehicleLimits, speed: float, forward: float, lateral: float, yaw_acceleration: float
+) -> tuple[float, float, float]:
+    """How much of what a plan may use this takes: of the front tyres, the rear, and the pedals."""
+    chassis, limits = car.chassis, car.limits
+    load = GRAVITY + chassis.downforce * speed**2 / chassis.mass
+    front_load = (load * chassis.to_rear - forward * chassis.height) / car.wheelbase
+    front_load = min(max(front_load, 0.05 * load), 0.95 * load)
+    push = forward + chassis.drag * speed**2 / chassis.mass + lateral * slip_at(car, speed, lateral)
+    if push > 0:
+        front_push = push * limits.front_driven / (limits.front_driven + limits.rear_driven)
+    else:
+        front_push = push * chassis.front_braking
+    across = lateral + chassis.to_rear * yaw_acceleration
+    turning = chassis.inertia / chassis.mass * yaw_acceleration
+    front_across = (across * chassis.to_rear + turning) / car.wheelbase
+    allowed = chassis.tyre.friction * car.grip_share
+    pedal = push + chassis.rolling * load
+    return (
+        math.sqrt(front_push**2 + front_across**2) / (allowed * front_load),
+        math.sqrt((push - front_push) ** 2 + (across - front_across) ** 2)
+        / (allowed * (load - front_load)),
+        1 + max(pedal - most_drive(car, speed), -pedal - chassis.braking) / GRAVITY,
+    )

@@ -1,0 +1,81 @@
+"""How this package compiles its functions."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from numba import njit, typeof
+
+from fsai_sim.support.resources import PACKAGE
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_IMPORT = re.compile(rb"^from fsai_sim\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+
+# NumPy's error model drops the zero-division branches that would stop a loop from vectorising.
+# Of the fast-math flags only fused multiply-add is on: the others break inf and NaN.
+# Every call is inlined. Otherwise a caller runs one copy of its callee when freshly compiled and
+# another when cached, which fuse different sums, and a first race differs from its repeats.
+_OPTIONS: dict[str, Any] = {
+    "cache": True,
+    "forceinline": True,
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+}
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a function that Python calls."""
+    return cast(_Function, njit(nogil=True, **_OPTIONS)(_keyed_by_source(function)))
+
+
+def inline(function: _Function) -> _Function:
+    """Compile a small part of a kernel.
+
+    It cannot make arrays, and in return does not count references to those that it is given,
+    which in a loop over cars costs as much as the work.
+    """
+    return cast(_Function, njit(_nrt=False, **_OPTIONS)(_keyed_by_source(function)))
+
+
+def compiled_for(function: _Function, *example: object) -> _Function:
+    """Compile a kernel now, for arguments of exactly the example's types.
+
+    The result skips numba's check of the types, which for named tuples costs several times what
+    one car's tick does. So call it only with arrays that the caller itself made.
+    """
+    return cast(_Function, cast(Any, function).compile(tuple(map(typeof, example))))
+
+
+def _keyed_by_source(function: _Function) -> _Function:
+    """numba names a cached kernel after the function, and sees an edit only in its own file.
+
+    A kernel also holds the constants and functions of every file that its own imports.
+    """
+    function.__qualname__ += f"_{_source_digest(Path(function.__code__.co_filename).resolve())}"
+    return function
+
+
+@cache
+def _source_digest(file: Path) -> str:
+    found, waiting = set(), {file}
+    while waiting:
+        found |= waiting
+        waiting = {imported for each in waiting for imported in _read_source(each)[1]} - found
+    digests = sorted(_read_source(each)[0] for each in found)
+    return hashlib.sha256(b"".join(digests)).hexdigest()[:12]
+
+
+@cache
+def _read_source(file: Path) -> tuple[bytes, list[Path]]:
+    """Its digest, and the package's files that it imports."""
+    source, candidates = file.read_bytes(), []
+    for module, names in _IMPORT.findall(source):
+        path = PACKAGE.joinpath(*module.decode().split("."))
+        candidates.append(path.with_suffix(".py"))
+        if path.is_dir():
+            modules = "__init__", *re.findall(r"\w+", names.decode())
+            candidates += [path / f"{name}.py" for name in modules]
+    return hashlib.sha256(source).digest(), [each for each in candidates if each.is_file()]

@@ -1,0 +1,113 @@
+"""Reading users' text and YAML files, and writing files whole."""
+
+import itertools
+import os
+import re
+import shutil
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from fsai_sim.support.errors import InputError, prefix_errors
+
+MAX_FILE_BYTES = 10_000_000
+_MAX_YAML_DEPTH = 20
+_MAX_YAML_MAPPINGS = 25_000
+_MAX_YAML_EVENTS = 300_000
+
+
+def read_text(path: Path) -> str:
+    with path.open("rb") as file:
+        data = file.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError("larger than the limit of 10 MB")
+    text = data.decode("utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise InputError("not UTF-8 text; save it as UTF-8")
+    return text
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Readers see the old file or the new one, never a part."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def claim_folder(path: Path | None, name: str, force: bool, stale: Iterable[str]) -> Path:
+    """A run's folder: by default a new one. `force` clears what matches `stale`, and no more."""
+    with prefix_errors(path or "runs"):
+        folder = _new_folder(name) if path is None else path.expanduser()
+        if folder.is_file():
+            raise InputError("is a file, not a folder")
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()) and not force:
+            raise InputError(
+                "is not empty; choose another folder, or overwrite with --force (force:=true)"
+            )
+        for old in [old for pattern in stale for old in folder.glob(pattern)]:
+            shutil.rmtree(old) if old.is_dir() else old.unlink()
+    return folder
+
+
+def _new_folder(name: str) -> Path:
+    stem = f"{datetime.now():%Y%m%d-%H%M%S}-{re.sub(r'[^A-Za-z0-9_]+', '-', name)[:60]}"
+    for number in itertools.count(1):
+        path = Path("runs", stem if number == 1 else f"{stem}-{number}")
+        try:
+            path.mkdir(parents=True)
+        except FileExistsError:  # another run began in the same second
+            continue
+        break
+    return path
+
+
+class _Loader(yaml.CSafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise InputError(f"line {key.start_mark.line + 1}: {key.value} is given twice")
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def _whole_number(text: str) -> int | str:
+    """Decimal only: YAML 1.1 would read 010 as 8, and 1:30 as 90."""
+    return int(text) if text.lstrip("+-").isdecimal() else text
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: _whole_number(node.value))
+
+
+def parse_yaml(text: str) -> Any:
+    try:
+        _refuse_oversized(text)
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"line {line}: not valid YAML: {error.problem}") from None
+    except InputError:
+        raise
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"not valid YAML: {error}") from None
+
+
+def _refuse_oversized(text: str) -> None:
+    """Stop early on what would take the loader long, or overflow its stack."""
+    depth = mappings = 0
+    for count, event in enumerate(yaml.parse(text, _Loader)):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        mappings += isinstance(event, yaml.MappingStartEvent)
+        if depth > _MAX_YAML_DEPTH:
+            raise InputError(f"nested more than {_MAX_YAML_DEPTH} levels deep")
+        if count > _MAX_YAML_EVENTS or mappings > _MAX_YAML_MAPPINGS:
+            raise InputError("more entries than the limit of 20,000")

@@ -1,0 +1,122 @@
+"""Layered, validated settings: presets, YAML files and `section.key=value` overrides."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+
+from fsai_sim.support.errors import InputError, prefix_errors, unknown_name
+from fsai_sim.support.files import parse_yaml, read_text
+from fsai_sim.support.resources import SHARE
+
+FORMAT = 1
+Tree = dict[str, Any]
+_Model = TypeVar("_Model")
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The base of every section of the configuration."""
+
+
+def within(low: float, high: float) -> msgspec.Meta:
+    return msgspec.Meta(ge=low, le=high)
+
+
+def validate(data: object, model: type[_Model], section: str = "") -> _Model:
+    """Convert plain data to `model`, or name the key that is wrong."""
+    try:
+        return msgspec.convert(data, model, strict=False)
+    except msgspec.ValidationError as error:
+        cause, _, where = str(error).partition(" - at `")
+        key = (section + where.rpartition("$")[2].rstrip("`")).lstrip(".")
+        cause = re.sub("^Object contains unknown field", "unknown key", cause)
+        cause = re.sub("^Object missing required field", "missing key", cause)
+        raise InputError(f"{key}: {cause}" if key else cause) from None
+
+
+def to_tree(settings: Settings) -> Tree:
+    return dict(msgspec.json.decode(msgspec.json.encode(settings)))
+
+
+def settings_text(settings: Settings) -> str:
+    """YAML that reads back to equal settings."""
+    tree = {"format": FORMAT, **to_tree(settings)}
+    return yaml.safe_dump(tree, sort_keys=False, default_flow_style=None)
+
+
+def read_tree(path: Path) -> Tree:
+    """A YAML file of settings, less its `format` key."""
+    with prefix_errors(path):
+        tree = parse_yaml(read_text(path))
+        if tree is None:
+            return {}
+        if not isinstance(tree, dict):
+            raise InputError("expected lines of `key: value`")
+        version = tree.pop("format", FORMAT)
+        if str(version) != str(FORMAT):
+            raise InputError(f"format {version!r} is not one that this release reads ({FORMAT})")
+        return tree
+
+
+def merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Tree:
+    merged = dict(base)
+    for key, value in overrides.items():
+        both_sections = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = merge(merged[key], value) if both_sections else value
+    return merged
+
+
+def nest(dotted_key: str, value: object) -> Tree:
+    first, dot, rest = dotted_key.partition(".")
+    return {first.strip(): nest(rest, value) if dot else value}
+
+
+def flatten(tree: Mapping[str, Any], prefix: str = "") -> Tree:
+    flat: Tree = {}
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            flat |= flatten(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def parse_assignments(assignments: Iterable[str]) -> list[Tree]:
+    """One tree for each `section.key=value`; the value is YAML."""
+    trees = []
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"expected section.key=value, not {assignment!r}")
+        with prefix_errors(key):
+            trees.append(nest(key, parse_yaml(text)))
+    return trees
+
+
+def preset_names(folder: str) -> list[str]:
+    return sorted(path.stem for path in (SHARE / "config" / folder).glob("*.yaml"))
+
+
+def expand_preset(folder: str, tree: Mapping[str, Any], default: str) -> Tree:
+    """Lay `tree` over the preset or file that its `preset` key names.
+
+    A file may name a built-in preset of its own to start from; without one it starts from
+    `default`.
+    """
+    overrides = dict(tree)
+    name = str(overrides.pop("preset", default))
+    names = preset_names(folder)
+    if name in names:
+        base = read_tree(SHARE / "config" / folder / f"{name}.yaml")
+        return merge(base if name == default else expand_preset(folder, base, default), overrides)
+    path = Path(name).expanduser()
+    if not path.suffix and not path.exists():
+        raise unknown_name("preset", name, [*names, "or give a YAML file"])
+    base = read_tree(path)
+    with prefix_errors(path):
+        if base.get("preset", default) not in names:
+            raise unknown_name("preset", base["preset"], names)
+    return merge(expand_preset(folder, base, default), overrides)
