@@ -8,6 +8,7 @@ import msgspec
 from fsai_sim.race.entry import Race
 from fsai_sim.race.referee import Referee
 from fsai_sim.race.status import Phase, RaceStatus
+from fsai_sim.stack.scores import Scores
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.files import read_text
@@ -35,6 +36,8 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     seed: int
     sim_s: float
     wall_s: float
+    scores: Scores | None = None
+    error: str | None = None  # one line: which stage or controller failed, and how
     config: dict[str, Any]
 
     @property
@@ -45,6 +48,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
         verdict = "FINISHED" if self.status == "finished" else f"DNF ({self.reason})"
         driver = self.controller + (f", map {self.map}" if self.map else "")
         lines = [f"{verdict}: {self.mission} on {self.track}, by {driver}"]
+        lines += [f"  {self.error}"] if self.error else []
         lines += [f"  lap {lap:<7}{time:8.3f} s" for lap, time in enumerate(self.lap_times_s, 1)]
         faults = f"{self.cones_hit} cones hit, {self.off_course} off course"
         lines.append(
@@ -52,6 +56,9 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
         )
         if self.total_s is not None:
             lines.append(f"  total      {self.total_s:8.3f} s")
+        for stage, figures in (self.scores.by_stage() if self.scores else {}).items():
+            listed = ", ".join(f"{name} {value:g}" for name, value in figures.items())
+            lines.append(f"  {stage:<11}{listed}")
         return "\n".join(lines)
 
     def to_json(self) -> str:
@@ -66,7 +73,15 @@ def total_of(status: RaceStatus, skidpad: bool) -> float | None:
     return round(((laps[1] + laps[3]) / 2 if skidpad else sum(laps)) + status.penalty_s, 4)
 
 
-def result_of(race: Race, referee: Referee, wall_s: float, command_sources: list[str]) -> Result:
+def result_of(
+    race: Race,
+    referee: Referee,
+    wall_s: float,
+    command_sources: list[str],
+    *,
+    scores: Scores | None = None,
+    error: str | None = None,
+) -> Result:
     status, config = referee.status, race.config
     finished, laps = status.phase is Phase.FINISHED, status.lap_times_s
     return Result(
@@ -87,6 +102,8 @@ def result_of(race: Race, referee: Referee, wall_s: float, command_sources: list
         seed=config.seed,
         sim_s=to_seconds(status.tick),
         wall_s=round(wall_s, 3),
+        scores=scores,
+        error=error,
         config={"format": FORMAT, **to_tree(config)},
     )
 

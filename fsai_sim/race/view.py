@@ -26,6 +26,7 @@ class View(msgspec.Struct, omit_defaults=True):
     plan: list[list[float]] = []
     mapped: list[list[float]] = []  # these two are in the track's frame, once a second
     line: list[list[float]] = []
+    pose: list[float] = []  # the SLAM's x, y and yaw, in the track's frame
 
 
 def view_of(tick: int, cones: DetectedCones | None, rays: Rays | None, plan: Floats | None) -> View:

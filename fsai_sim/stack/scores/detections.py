@@ -1,0 +1,140 @@
+"""Detections against the true cones, and which cones the sensor has had in view."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fsai_sim.sensors.settings import ConeSettings
+from fsai_sim.stack.scores.figures import DetectorScores, mean, rms
+from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.track.cones import Colour, Cones
+
+MATCH_M = 0.5
+_UNKNOWN = int(Colour.UNKNOWN)
+_IN_VIEW, _FOUND, _DETECTED, _MATCHED, _COLOURED, _RIGHT_COLOUR, _SQUARES = range(7)
+
+Frame = tuple[Floats, NDArray[np.uint8]]  # positions in base_link, and colours
+
+
+class DetectionTally:
+    def __init__(self, cones: Cones, settings: ConeSettings) -> None:
+        self._positions, self._colours = np.array(cones.positions, order="C"), cones.colours.copy()
+        self._view = float(settings.range_m), math.cos(math.radians(settings.view_deg) / 2)
+        self._totals = np.zeros(7)
+        self.first_in_view = np.full(len(cones), np.inf)  # a tick for each cone
+        self.add([], [])  # compile before the race
+        self.add_views([])
+
+    def add(self, poses: list[tuple[float, ...]], frames: list[Frame]) -> None:
+        """Each frame with the true x, y and yaw at its capture."""
+        _tally(
+            self._totals,
+            self._positions,
+            self._colours,
+            *self._view,
+            np.array(poses, float).reshape(-1, 3),
+            np.cumsum([0, *(len(colours) for _, colours in frames)]),
+            np.concatenate([np.empty((0, 2)), *(positions for positions, _ in frames)]),
+            np.concatenate([np.empty(0, np.uint8), *(colours for _, colours in frames)]),
+        )
+
+    def add_views(self, poses: list[tuple[float, ...]]) -> None:
+        """Rows of tick, x, y and yaw, in order."""
+        rows = np.array(poses, float).reshape(-1, 4)
+        _mark_in_view(self.first_in_view, self._positions, *self._view, rows)
+
+    def scores(self, step_ms: float | None) -> DetectorScores:
+        totals = self._totals
+        return DetectorScores(
+            recall=mean(totals[_FOUND], totals[_IN_VIEW]),
+            precision=mean(totals[_MATCHED], totals[_DETECTED]),
+            colour_accuracy=mean(totals[_RIGHT_COLOUR], totals[_COLOURED]),
+            position_rms_m=rms(totals[_SQUARES], totals[_MATCHED]),
+            step_ms=step_ms,
+        )
+
+
+@inline
+def _in_view(ahead: float, squared: float, reach: float, cos_half_view: float) -> bool:
+    return squared <= reach * reach and ahead >= math.sqrt(squared) * cos_half_view - 1e-9
+
+
+@kernel
+def _mark_in_view(
+    first_in_view: Floats, cones: Floats, reach: float, cos_half_view: float, poses: Floats
+) -> None:
+    for row in range(len(poses)):
+        cos, sin = math.cos(poses[row, 3]), math.sin(poses[row, 3])
+        for i in range(len(cones)):
+            if first_in_view[i] > poses[row, 0]:
+                dx, dy = cones[i, 0] - poses[row, 1], cones[i, 1] - poses[row, 2]
+                if _in_view(cos * dx + sin * dy, dx * dx + dy * dy, reach, cos_half_view):
+                    first_in_view[i] = poses[row, 0]
+
+
+@inline
+def _nearest(points: Floats, free: Floats, first: int, end: int, x: float, y: float) -> int:
+    """Of the free points within MATCH_M; -1 if there is none."""
+    nearest, least = -1, MATCH_M * MATCH_M
+    for i in range(first, end):
+        squared = (points[i, 0] - x) ** 2 + (points[i, 1] - y) ** 2
+        if squared < least and free[i]:
+            nearest, least = i, squared
+    return nearest
+
+
+@kernel
+def _tally(
+    totals: Floats,
+    cones: Floats,
+    true_colours: NDArray[np.uint8],
+    reach: float,
+    cos_half_view: float,
+    poses: Floats,
+    bounds: Indices,
+    seen: Floats,
+    colours: NDArray[np.uint8],
+) -> None:
+    near = np.empty((len(cones), 4))  # x and y in base_link, colour, whether in view
+    cone_free, seen_free = np.empty(len(cones)), np.empty(len(seen))
+    for frame in range(len(poses)):
+        first, end, farthest = bounds[frame], bounds[frame + 1], reach * reach
+        for i in range(first, end):
+            squared = seen[i, 0] ** 2 + seen[i, 1] ** 2
+            seen_free[i] = squared < math.inf
+            if seen_free[i]:
+                totals[_DETECTED] += 1
+                farthest = max(farthest, squared)
+        farthest = (math.sqrt(farthest) + MATCH_M) ** 2
+        cos, sin, count = math.cos(poses[frame, 2]), math.sin(poses[frame, 2]), 0
+        for j in range(len(cones)):
+            dx, dy = cones[j, 0] - poses[frame, 0], cones[j, 1] - poses[frame, 1]
+            if dx * dx + dy * dy <= farthest:
+                near[count, 0], near[count, 1] = cos * dx + sin * dy, cos * dy - sin * dx
+                near[count, 2], cone_free[count] = true_colours[j], 1
+                near[count, 3] = _in_view(near[count, 0], dx * dx + dy * dy, reach, cos_half_view)
+                totals[_IN_VIEW] += near[count, 3]
+                count += 1
+        # Matching those that are each other's nearest, until none is left, takes the closest first.
+        contested = True
+        while contested:
+            contested, before = False, totals[_MATCHED]
+            for i in range(first, end):
+                if not seen_free[i]:
+                    continue
+                j = _nearest(near, cone_free, 0, count, seen[i, 0], seen[i, 1])
+                if j < 0:
+                    continue
+                if _nearest(seen, seen_free, first, end, near[j, 0], near[j, 1]) != i:
+                    contested = True
+                    continue
+                seen_free[i] = cone_free[j] = 0
+                totals[_MATCHED] += 1
+                totals[_FOUND] += near[j, 3]
+                totals[_SQUARES] += (seen[i, 0] - near[j, 0]) ** 2 + (seen[i, 1] - near[j, 1]) ** 2
+                if colours[i] != _UNKNOWN and near[j, 2] != _UNKNOWN:
+                    totals[_COLOURED] += 1
+                    totals[_RIGHT_COLOUR] += colours[i] == near[j, 2]
+            contested = contested and totals[_MATCHED] > before

@@ -1,0 +1,119 @@
+"""A planned path against the lane, and the car against that path."""
+
+import math
+
+import numpy as np
+
+from fsai_sim.stack.scores.figures import PlannerScores, TrackerScores, mean, rms
+from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.track.lane import Route
+from fsai_sim.track.locate import is_on_lane, locate
+
+AHEAD_M = 20.0
+_STEP_M = 0.5
+_WRONG_WAY_M = 2.0  # a part of the path that runs against the car counts as so much farther off
+_SAME_PLACE_M = 1.0  # a pass this little farther off than the nearest may be the car's own
+_SHARES, _PLANNED, _SQUARES, _TRACKED = range(4)
+
+
+class PathTally:
+    def __init__(self, route: Route) -> None:
+        self._route = route
+        self._totals = np.zeros(4)
+        self.add([], [])  # compile before the race
+
+    def add(self, samples: list[tuple[float, ...]], paths: list[Floats]) -> None:
+        """A sample is the truth, the anchor of its path's frame, and that path's index."""
+        points = np.concatenate([np.empty((0, 2)), *paths])
+        bounds = np.cumsum([0, *map(len, paths)])
+        _tally(self._totals, self._route, np.array(samples, float).reshape(-1, 11), bounds, points)
+
+    def planner(self, step_ms: float | None) -> PlannerScores:
+        return PlannerScores(mean(self._totals[_SHARES], self._totals[_PLANNED]), step_ms)
+
+    def tracker(self, step_ms: float | None) -> TrackerScores:
+        return TrackerScores(rms(self._totals[_SQUARES], self._totals[_TRACKED]), step_ms)
+
+
+@inline
+def _lay(laid: Floats, points: Floats, first: int, end: int, sample: Floats) -> int:
+    """Put a path in the track's frame, less repeated and non-finite points; give their count."""
+    cos, sin, count = math.cos(sample[6] - sample[9]), math.sin(sample[6] - sample[9]), 0
+    for i in range(first, end):
+        dx, dy = points[i, 0] - sample[7], points[i, 1] - sample[8]
+        x, y = sample[4] + cos * dx - sin * dy, sample[5] + sin * dx + cos * dy
+        if x * x + y * y < math.inf and (
+            count == 0 or abs(x - laid[count - 1, 0]) + abs(y - laid[count - 1, 1]) > 1e-6
+        ):
+            laid[count, 0], laid[count, 1] = x, y
+            count += 1
+    return count
+
+
+@inline
+def _project(path: Floats, i: int, x: float, y: float, least: float) -> tuple[float, float]:
+    """How far along segment i a point lies, as a share from `least` to 1, and how far from it."""
+    dx, dy = path[i + 1, 0] - path[i, 0], path[i + 1, 1] - path[i, 1]
+    x, y = x - path[i, 0], y - path[i, 1]
+    along = min(max((x * dx + y * dy) / (dx * dx + dy * dy), least), 1.0)
+    return along, math.sqrt((x - along * dx) ** 2 + (y - along * dy) ** 2)
+
+
+@inline
+def _off_lane(
+    route: Route, path: Floats, count: int, first: int, along: float, station: float
+) -> tuple[float, float]:
+    """The length off the lane and the whole length, over AHEAD_M from `along` segment `first`."""
+    off = whole = passed = 0.0
+    for i in range(first, count - 1):
+        dx, dy = path[i + 1, 0] - path[i, 0], path[i + 1, 1] - path[i, 1]
+        length = math.sqrt(dx * dx + dy * dy)
+        if along < 0:  # the path starts ahead of the car
+            passed, along = -along * length, 0.0
+        span = min((1 - along) * length, AHEAD_M - passed - whole)
+        steps = math.ceil(span / _STEP_M - 1e-6)
+        for step in range(steps):
+            share = along + (step + 0.5) * span / steps / length
+            x, y = path[i, 0] + share * dx, path[i, 1] + share * dy
+            station = locate(route, x, y, station)[0]
+            if not is_on_lane(route, x, y, station):
+                off += span / steps
+        whole, along = whole + (span if steps > 0 else 0.0), 0.0
+        if passed + whole > AHEAD_M - 1e-6:
+            break
+    return off, whole
+
+
+@kernel
+def _tally(totals: Floats, route: Route, samples: Floats, bounds: Indices, points: Floats) -> None:
+    path, gaps = np.empty((len(points), 2)), np.empty(len(points))
+    for row in range(len(samples)):
+        sample = samples[row]
+        x, y, cos, sin = sample[0], sample[1], math.cos(sample[2]), math.sin(sample[2])
+        count = _lay(path, points, bounds[int(sample[10])], bounds[int(sample[10]) + 1], sample)
+        nearest = math.inf
+        for i in range(count - 1):
+            forwards = cos * (path[i + 1, 0] - path[i, 0]) + sin * (path[i + 1, 1] - path[i, 1])
+            gaps[i] = _project(path, i, x, y, 0.0)[1] + (_WRONG_WAY_M if forwards < 0 else 0.0)
+            nearest = min(nearest, gaps[i])
+        # Where the path passes the car several times, as on the skidpad, the car's pass is the
+        # one that goes on where the lane does; of those, the nearest.
+        share, error, planned = math.inf, math.inf, False
+        for i in range(count - 1):
+            if (
+                not gaps[i] <= nearest + _SAME_PLACE_M
+                or (i > 0 and gaps[i - 1] <= gaps[i])
+                or (i < count - 2 and gaps[i + 1] < gaps[i])
+            ):
+                continue
+            along, distance = _project(path, i, x, y, -math.inf if i == 0 else 0.0)
+            off, whole = _off_lane(route, path, count, i, along, sample[3])
+            its_share = off / whole if whole else 0.0
+            if its_share < share or (its_share == share and distance < error):
+                share, error, planned = its_share, distance, whole > 0
+        if error < math.inf:
+            totals[_SQUARES] += error * error
+            totals[_TRACKED] += 1
+            totals[_SHARES] += share
+            totals[_PLANNED] += planned

@@ -1,0 +1,73 @@
+"""A SLAM's poses and its last map against the truth."""
+
+import numpy as np
+
+from fsai_sim.stack.scores.figures import SlamScores, rms
+from fsai_sim.stack.scores.maps import pair_cones, squared_error
+from fsai_sim.stack.scores.poses import IDENTITY, PoseSamples, Truth, frame_at, map_frame_of
+from fsai_sim.support.geometry import Floats, Pose
+from fsai_sim.track.cones import Cones
+from fsai_sim.track.model import Track
+
+_FARTHEST_M = 1e12  # a mapped cone beyond this is as good as not finite
+
+
+class SlamTally:
+    def __init__(self, track: Track) -> None:
+        self._track = track
+        self.poses = PoseSamples()
+        self._frame: Pose | None = None
+        self._squares, self._count = 0.0, 0
+        self._map: tuple[int, Floats] | None = None
+
+    @property
+    def has_notes(self) -> bool:
+        return bool(self._frame or self._map)
+
+    def note_map(self, tick: int, cones: Cones) -> None:
+        if self._map is None or tick >= self._map[0]:
+            self._map = tick, np.array(cones.positions, float).reshape(-1, 2)
+
+    def frame(self, truth: Truth) -> Pose | None:
+        """By the first estimate whose truth is known."""
+        if self._frame:
+            return self._frame
+        known = (held for held in self.poses.waiting.values() if held[0] in truth)
+        first = min(known, default=None)
+        return first and map_frame_of(first[1], Pose(*truth[first[0]][:3]), self._track.start)
+
+    def settle_frame(self, truth: Truth) -> bool:
+        """Whether there is an estimate; if so, its frame stays as it is from now on."""
+        self._frame = self.frame(truth)
+        return self._frame is not None
+
+    def add_pose(self) -> None:
+        """Count the pose that was last taken."""
+        assert self._frame
+        assert self.poses.anchor
+        true_x, true_y, _, *estimate = self.poses.anchor
+        x, y, _ = self._frame.compose(Pose(*estimate))
+        self._squares += (x - true_x) * (x - true_x) + (y - true_y) * (y - true_y)
+        self._count += 1
+
+    def scores(self, first_in_view: Floats, step_ms: float | None) -> SlamScores:
+        pose_rms_m = rms(self._squares, self._count)
+        if self._map is None:
+            return SlamScores(pose_rms_m, step_ms=step_ms)
+        (tick, mapped), true = self._map, self._track.cones.positions
+        mapped = mapped[(np.abs(mapped) < _FARTHEST_M).all(axis=1)]
+        frames = [self._frame] if self._frame else [IDENTITY, self._track.start]
+        drifted = [frame_at(self.poses.anchor)] if self.poses.anchor else []
+        guesses = frames + [frame for frame in drifted if max(map(abs, frame)) < _FARTHEST_M]
+        pairs = pair_cones(mapped, true, guesses)
+        laid = min(squared_error(mapped[pairs.mapped], true[pairs.true], each) for each in frames)
+        missing = first_in_view <= tick
+        missing[pairs.true] = False
+        return SlamScores(
+            pose_rms_m,
+            map_rms_m=rms(laid, len(pairs.true)),
+            map_rms_aligned_m=rms(pairs.squares, len(pairs.true)),
+            missing_cones=float(missing.sum()),
+            false_cones=float(len(mapped) - len(pairs.true)),
+            step_ms=step_ms,
+        )

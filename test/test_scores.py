@@ -1,0 +1,211 @@
+"""The stages' scores, from notes whose right figures are known in closed form."""
+
+import math
+import pickle
+import random
+
+import msgspec
+import numpy as np
+import pytest
+
+from fsai_sim.sensors.readings import DetectedCones
+from fsai_sim.sensors.settings import load_sensors
+from fsai_sim.stack.scores import Scores, StageScorer, map_frame_of
+from fsai_sim.support.geometry import Pose
+from fsai_sim.track.cones import Colour, Cones
+from fsai_sim.track.events import Skidpad
+from fsai_sim.track.lane import Lane
+from fsai_sim.track.model import Track
+
+START, ORIGIN = Pose(30.0, -20.0, 1.0), Pose(0.0, 0.0, 0.0)
+SENSORS = load_sensors()
+# A straight lane 3 m wide, in the start's frame. The car drives 60 m down its middle.
+LEFT, RIGHT = (np.array([(x, y) for x in np.arange(0.25, 200, 5)]) for y in (1.5, -1.5))
+LOCAL = Cones.from_groups((Colour.BLUE, LEFT), (Colour.YELLOW, RIGHT))
+TICKS = 1200
+
+
+def track_of(lane, cones, start):
+    return Track("test", "acceleration", cones, lane, np.empty((0, 4)), start, 20.0, (20.0, 95.0))
+
+
+TRACK = track_of(
+    Lane(START.to_parent(LEFT), START.to_parent(RIGHT), closed=False),
+    Cones(START.to_parent(LOCAL.positions), LOCAL.colours),
+    START,
+)
+
+
+def driven(tick):
+    return Pose(0.05 * tick, 0.0, 0.0)
+
+
+def scored(notes, step_ms=None, ticks=TICKS, pose_at=driven):
+    scorer = StageScorer(TRACK, SENSORS)
+    for tick in range(ticks):
+        scorer.note_truth(tick, *START.compose(pose_at(tick)), 21.5 + pose_at(tick).x)
+        notes(scorer, tick)
+    return scorer.scores(step_ms or {})
+
+
+def in_sight(tick):
+    local = driven(tick).to_local(LOCAL.positions)
+    seen = (local[:, 0] >= 0) & (np.hypot(*local.T) <= 20)
+    return local[seen], LOCAL.colours[seen]
+
+
+def frame_of(tick, positions, colours):
+    return DetectedCones(tick, positions, colours, np.zeros((len(colours), 2, 2)))
+
+
+def test_a_stage_that_gave_nothing_has_no_section():
+    assert scored(lambda *_: None) == Scores()
+    assert scored(lambda *_: None, {"slam": 0.123456}).by_name() == {"slam.step_ms": 0.1235}
+
+
+def test_detections():
+    """Of 8 cones in view 6 are found, 0.3 m off; one is doubled, and one behind is found too."""
+
+    def notes(scorer, tick):
+        if tick % 100 == 50:
+            positions, colours = in_sight(tick)
+            assert len(colours) == 8
+            behind, double = positions[0] - (5, 0), positions[1] + (0, 0.1)
+            positions = np.add([*positions[:6], behind, double, (math.nan, 0)], (0, 0.3))
+            colours = np.array([Colour.UNKNOWN] * 3 + [Colour.YELLOW] * 3 + [Colour.BLUE] * 3)
+            scorer.note_detections(frame_of(tick, positions, colours))
+
+    assert msgspec.structs.astuple(scored(notes).detector) == (6 / 8, 7 / 8, 3 / 4, 0.3, None)
+
+
+@pytest.mark.parametrize("frame", [START, ORIGIN])
+@pytest.mark.parametrize("error", [0.0, 0.25])
+def test_pose_error_in_either_frame(frame, error):
+    def notes(scorer, tick):
+        scorer.note_pose(tick, frame.compose(driven(tick)._replace(y=error)))
+        assert scorer.map_frame == (ORIGIN if frame == START else START)
+
+    assert scored(notes).slam.pose_rms_m == error
+
+
+def test_a_start_at_the_origin_is_told_by_its_heading():
+    start = Pose(0.0, 0.0, 2.0)
+    assert map_frame_of(ORIGIN, start, start) == start
+    assert map_frame_of(start, start, start) == ORIGIN
+
+
+def test_nothing_counts_before_the_car_moves():
+    def pose_at(tick):
+        return driven(max(tick - 800, 0))
+
+    def notes(scorer, tick):
+        scorer.note_pose(tick, pose_at(tick)._replace(y=0.1 if tick > 800 else 2.0))
+
+    assert scored(notes, pose_at=pose_at).slam.pose_rms_m == 0.1
+
+
+@pytest.mark.parametrize("drift", [0.2, 7.0])
+def test_map_error_as_laid_and_aligned(drift):
+    """Cones up to 80 m come into view. The map lacks two, invents one, and is 0.2 m too wide."""
+    kept = (LOCAL.positions[:, 0] != 10.25) & (LOCAL.positions[:, 0] < 80)
+    mapped = np.vstack([LOCAL.positions[kept] * (1, 1.6 / 1.5), (40, 12), (math.nan, 0)])
+    mapped[:, 1] += drift
+
+    def notes(scorer, tick):
+        scorer.note_pose(tick, driven(tick)._replace(y=drift if tick else 0))
+        if tick == TICKS - 1:
+            scorer.note_map(tick, Cones(mapped, np.zeros(len(mapped), np.uint8)))
+            scorer.note_map(5, LOCAL)  # an older one, late
+
+    slam = scored(notes).slam
+    assert slam.map_rms_m == round(math.hypot(drift, 0.1), 4)
+    assert (slam.map_rms_aligned_m, slam.missing_cones, slam.false_cones) == (0.1, 2, 1)
+
+
+@pytest.mark.parametrize("frame", ["map", "odom", "start", "base_link"])
+@pytest.mark.parametrize("first", [-7.0, 3.0])
+def test_cross_track_error_in_every_frame(frame, first):
+    def notes(scorer, tick):
+        drifted = Pose(0.001 * tick, 0.002 * tick, 0.0001 * tick)
+        scorer.note_pose(tick, drifted)
+        scorer.note_odometry(tick, drifted.inverse())
+        car = {"map": drifted, "odom": drifted.inverse(), "start": driven(tick)}.get(frame, ORIGIN)
+        path = np.array([(first, 0.4), (first, 0.4), (math.nan, 0), (4, 0.4), (30, 0.4)])
+        scorer.note_path(tick, car.to_parent(path), frame)
+        scorer.note_path(tick, np.empty((0, 2)), frame)
+
+    assert scored(notes).by_name() == {
+        "slam.pose_rms_m": scored(notes).slam.pose_rms_m,
+        "planner.off_lane_share": 0,
+        "tracker.cross_track_rms_m": 0.4,
+    }
+
+
+def test_share_off_the_lane():
+    """The path turns square to the left after 10 m, and so leaves the lane after 11.5 m of 20."""
+    path = np.array([(-5.0, 0), (10, 0), (10, 30)])
+
+    def notes(scorer, tick):
+        scorer.note_path(tick, START.compose(driven(tick)).to_parent(path), "map")
+
+    assert scored(notes).planner.off_lane_share == 8.5 / 20
+
+
+def test_on_the_skidpad_the_cars_own_pass_counts_and_the_other_circle_does_not():
+    lane = Skidpad(ORIGIN).lane()
+
+    def scores_of(path, stations):
+        scorer = StageScorer(track_of(lane, LOCAL, ORIGIN), SENSORS)
+        scorer.note_path(0, path, "map")
+        for tick, station in enumerate(stations):
+            scorer.note_truth(tick, *lane.pose_at(station), station + 1.5)
+        return scorer.scores({})
+
+    whole = scores_of(lane.route.points, np.arange(20, 280, 0.1))
+    assert whole.planner.off_lane_share == 0
+    assert whole.tracker.cross_track_rms_m < 0.005
+    left_too_soon = lane.route.points[60:130] * (1, -1)
+    assert scores_of(left_too_soon, np.arange(34, 36, 0.1)).planner.off_lane_share > 0.7
+
+
+def rough_notes(tick):
+    noise = np.random.default_rng(tick).normal(0, 0.2, 4)
+    if tick % 3 == 1:
+        yield "note_pose", tick, Pose(*(driven(tick) + noise[:3] / 4))
+    if tick % 7 == 0:
+        yield "note_path", tick, np.array([(0, noise[3]), (20, 9 * noise[3])]), "base_link"
+    if tick % 10 == 4:
+        positions, colours = in_sight(tick)
+        yield "note_detections", frame_of(tick, positions + 2 * noise[:2], colours)
+    if tick % 100 == 0:
+        yield "note_map", tick, Cones(LOCAL.positions + noise[:2], LOCAL.colours)
+
+
+def test_the_order_of_arrival_changes_no_figure():
+    rng, arrivals = random.Random(0), {}
+    for tick in range(TICKS):
+        for note in 2 * [*rough_notes(tick), ("note_pose", tick, Pose(math.nan, 0, 0))]:
+            arrival = min(max(tick + rng.randint(-50, 100), 0), TICKS - 1)
+            arrivals.setdefault(arrival, []).append(note)
+
+    def deliver(notes_at):
+        return lambda scorer, tick: [getattr(scorer, name)(*rest) for name, *rest in notes_at(tick)]
+
+    in_order = scored(deliver(rough_notes))
+    assert len(in_order.by_name()) == 11
+    assert scored(deliver(lambda tick: arrivals.get(tick, []))) == in_order
+
+
+def test_memory_does_not_grow_even_with_stamps_from_another_clock():
+    sizes = []
+
+    def notes(scorer, tick):
+        for stamp in (tick, tick + 10**9):
+            scorer.note_pose(stamp, driven(tick))
+            scorer.note_path(stamp, LEFT[:2], "map")
+            scorer.note_detections(frame_of(stamp, LEFT[:1], LOCAL.colours[:1]))
+        if tick % 1000 == 999:
+            sizes.append(len(pickle.dumps(scorer)))
+
+    scored(notes, ticks=3000)
+    assert sizes[-1] < 1.05 * sizes[0]
