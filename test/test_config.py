@@ -2,10 +2,17 @@ import re
 
 import pytest
 
+from fsai_sim.analysis.sweep.plan import load_sweep
+from fsai_sim.city.config import load_city
+from fsai_sim.city.generator import load_layout
+from fsai_sim.controllers.fuzzy.rule_base import load_rule_base
+from fsai_sim.learning.training_settings import load_training
 from fsai_sim.nodes.launching.graph import find_launch
 from fsai_sim.race.config import load_config
+from fsai_sim.sensors.settings import load_sensors
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import parse_assignments
+from fsai_sim.vehicle.parameters import load_vehicle
 
 
 @pytest.mark.parametrize(
@@ -75,3 +82,44 @@ def test_a_bad_file_is_named(tmp_path, text, message):
     (tmp_path / "team.yaml").write_text(text)
     with pytest.raises(InputError, match=f"team.yaml: .*{message}"):
         load_config(tmp_path / "team.yaml")
+
+
+READERS = {
+    "config": load_config,
+    "vehicle": lambda file: load_vehicle(str(file)),
+    "sensors": lambda file: load_sensors(str(file)),
+    "vehicle in a race": lambda file: load_config(None, [{"vehicle": str(file)}]),
+    "rules": lambda file: load_rule_base({"preset": str(file)}),
+    "sweep": load_sweep,
+    "layout": lambda file: load_layout(str(file)),
+    "city": load_city,
+    "world": lambda file: load_city(None, [{"world": str(file)}]),
+    "training": lambda file: load_training("race", file, []),
+}
+
+
+@pytest.mark.parametrize("reader", READERS)
+@pytest.mark.parametrize(
+    ("text", "message"), [("", "is empty"), ("# mass_kg: 3\n", "is empty"), ("sed: 1", "`sed`")]
+)
+def test_every_reader_names_an_empty_or_mistaken_file(tmp_path, reader, text, message):
+    (tmp_path / "ours.yaml").write_text(text)
+    with pytest.raises(InputError, match=f"ours.yaml: .*{message}"):
+        READERS[reader](tmp_path / "ours.yaml")
+
+
+@pytest.mark.parametrize(
+    ("section", "load"),
+    [
+        ("world", lambda *layers: load_city(*layers).world.vehicle),
+        ("env", lambda *layers: load_vehicle(**load_training("race", *layers).env["vehicle"])),
+    ],
+)
+def test_presets_and_paths_work_alike_in_the_city_and_in_training(tmp_path, section, load):
+    (tmp_path / "car.yaml").write_text("preset: city_car\nmass_kg: 1234\n")
+    (file := tmp_path / "ours.yaml").write_text(f"{section}:\n  vehicle: car.yaml\n")
+    adjusted, replaced = parse_assignments(
+        [f"{section}.vehicle.tyre.D=0.5", f"{section}.vehicle=city_car"]
+    )
+    assert load(file, [adjusted]) == load_vehicle("city_car", mass_kg=1234, tyre={"D": 0.5})
+    assert load(file, [adjusted, replaced]) == load_vehicle("city_car")

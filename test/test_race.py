@@ -45,7 +45,7 @@ def test_the_run_folder_holds_the_race_and_reproduces_it(tmp_path, oval):
     along = rows["vx"] * np.cos(rows["yaw"]) - rows["vy"] * np.sin(rows["yaw"])
     assert np.cumsum(along[1:] + along[:-1]) * 0.005 == pytest.approx(rows["x"][1:], abs=0.01)
 
-    assert load_config(folder.config) == race.config
+    assert prepare_race(load_config(folder.config)).config == race.config
     for seed, same in ((4, True), (5, False)):
         again = prepare_race(load_config(folder.config, [{"seed": seed}]))
         copy = RunFolder.create(again, tmp_path / f"seed{seed}")

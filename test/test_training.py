@@ -115,7 +115,7 @@ def test_a_killed_run_resumes(tmp_path):
         first.kill()
     before = (tmp_path / "run/curve.csv").read_text()
     with pytest.raises(InputError, match="--resume"):
-        TrainingFolder(tmp_path / "run").require_free(force=False)
+        TrainingFolder(tmp_path / "run").claim(force=False)
     assert fsai(*train, "--resume", cwd=tmp_path).returncode == 0
     after = (tmp_path / "run/curve.csv").read_text()
     steps = [int(row["steps"]) for row in csv.DictReader(after.splitlines())]

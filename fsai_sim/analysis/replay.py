@@ -15,7 +15,7 @@ from fsai_sim.race.entry import settle_controller
 from fsai_sim.support.clock import Schedule, to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
-from fsai_sim.support.settings import Tree, to_tree
+from fsai_sim.support.settings import Tree, merge, to_tree
 from fsai_sim.vehicle.command import Command
 
 TOPICS = *decoding.INPUT_TOPICS, "command", "vehicle/state"
@@ -67,7 +67,12 @@ def configure(race: RecordedRace, overrides: Iterable[Tree]) -> RunConfig:
     """The recorded configuration, with another controller or tuning."""
     if race.config is None:
         raise InputError("a replay needs race/config, which the bag lacks")
-    config = load_config(None, [to_tree(race.config), *overrides])
+    config = race.config
+    for layer in overrides:
+        tree = to_tree(config)
+        # Another controller would choose its own sensors and lockstep, but the bag's are fixed.
+        fixed = {key: tree[key] for key in ("sensors", "graph")}
+        config = load_config(None, [tree, merge(fixed, layer) if "controller" in layer else layer])
     if config.controller in OUTSIDE:
         raise InputError(f"it was driven by {config.controller}: choose one with --controller")
     config = settle_controller(config)

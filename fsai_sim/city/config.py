@@ -3,9 +3,8 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -17,11 +16,15 @@ from fsai_sim.city.roads import room_on
 from fsai_sim.city.settings import CityInterface, WorldSettings, world_settings
 from fsai_sim.controllers.policy.model import Policy
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.settings import FORMAT, Settings, merge, read_tree, to_tree, validate, within
+from fsai_sim.support.settings import FORMAT, Settings, merge, to_tree, validate, within, without
+from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.vehicle.parameters import Vehicle
 
 
 class CityConfig(Settings, frozen=True, kw_only=True):
+    path_keys = "layout", "policy"
+    tree_sections: ClassVar = {"world": WorldSettings}
+
     layout: str = "random"
     cars: Annotated[int, within(1, 5000)] = 20
     seconds: Annotated[float, within(0.1, 1e6)] = 120.0
@@ -32,6 +35,9 @@ class CityConfig(Settings, frozen=True, kw_only=True):
     lights: LightSettings = LightSettings()
     world: dict[str, Any] = msgspec.field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        world_settings(self.world, "world")
+
 
 @dataclass(frozen=True)
 class City:
@@ -41,15 +47,12 @@ class City:
     layout: Layout
     world: WorldSettings
     policy: Policy[CityInterface] | None
+    asked: CityConfig  # without what follows from the driver
 
 
 def load_city(file: Path | None = None, overrides: Iterable[Mapping[str, Any]] = ()) -> City:
     """The defaults, then `file`, then each of `overrides`."""
-    tree = read_tree(file) if file else {}
-    for key in ("layout", "policy"):  # paths in a file are relative to it
-        if file and isinstance(tree.get(key), str) and (file.parent / tree[key]).is_file():
-            tree[key] = str(file.parent / tree[key])
-    config = validate(reduce(merge, overrides, tree), CityConfig)
+    config = asked = load_settings(CityConfig, file, overrides)
     policy, senses = None, {}
     if config.driver == "policy":
         policy = Policy(config.policy, "city", CityInterface)
@@ -73,7 +76,9 @@ def load_city(file: Path | None = None, overrides: Iterable[Mapping[str, Any]] =
         policy=config.policy and _absolute(config.policy),
         world=to_tree(world),
     )
-    return City(config, layout, world, policy)
+    from_driver = {"period_s", "sensor"} if policy or "preset" not in asked.world else set()
+    asked_world = without(config.world, *(from_driver - asked.world.keys()))
+    return City(config, layout, world, policy, replace(config, town=asked.town, world=asked_world))
 
 
 def description_of(city: City) -> str:

@@ -1,14 +1,12 @@
 """The files that a run of the city leaves."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from fsai_sim.city.config import City
-from fsai_sim.support.errors import InputError, prefix_errors
-from fsai_sim.support.files import claim_folder, read_text, write_whole
+from fsai_sim.support.run_folder import File, Folder, read_versioned
 from fsai_sim.support.settings import settings_text
 
 RESULT_FORMAT = 1
@@ -48,47 +46,21 @@ class CityResult(msgspec.Struct, frozen=True, kw_only=True):
         )
 
 
-@dataclass(frozen=True)
-class CityFolder:
-    path: Path
+class CityFolder(Folder):
+    stale = "result.json", "cars.csv", "trips.csv", "bag"
+    result = File("result.json")
+    layout = File("layout.yaml")
+    cars = File("cars.csv")
+    trips = File("trips.csv")
 
     @classmethod
     def create(cls, city: City, path: Path | None = None, force: bool = False) -> "CityFolder":
-        folder = cls(
-            claim_folder(path, "city", force, ("result.json", "cars.csv", "trips.csv", "bag"))
-        )
-        with prefix_errors(folder.path):
-            write_whole(folder.config, settings_text(city.config))
-            if Path(city.config.layout) != folder.layout.resolve():  # never the user's own file
-                write_whole(folder.layout, settings_text(city.layout))
+        folder = cls(path or cls.new_path("city"))
+        folder.claim(force)
+        folder.clear()
+        folder.write_config(city.asked)
+        folder.write(folder.layout, settings_text(city.layout), source=city.config.layout)
         return folder
 
-    @property
-    def config(self) -> Path:
-        return self.path / "config.yaml"
-
-    @property
-    def layout(self) -> Path:
-        return self.path / "layout.yaml"
-
-    @property
-    def result(self) -> Path:
-        return self.path / "result.json"
-
-    @property
-    def cars(self) -> Path:
-        return self.path / "cars.csv"
-
-    @property
-    def trips(self) -> Path:
-        return self.path / "trips.csv"
-
     def read_result(self) -> CityResult:
-        with prefix_errors(self.result):
-            try:
-                result = msgspec.json.decode(read_text(self.result), type=CityResult)
-            except msgspec.DecodeError as error:
-                raise InputError(str(error)) from None
-            if result.format != RESULT_FORMAT:
-                raise InputError(f"format {result.format} is not one that this release reads")
-            return result
+        return read_versioned(self.result, CityResult, RESULT_FORMAT)

@@ -9,10 +9,10 @@ import numpy as np
 
 from fsai_sim.city.layout import Layout, Piece, Place, kind_with
 from fsai_sim.city.pieces import ARMS, STEPS
-from fsai_sim.support.errors import InputError, prefix_errors, unknown_name
+from fsai_sim.support.errors import InputError, unknown_name
 from fsai_sim.support.random_streams import random_stream
-from fsai_sim.support.resources import SHARE
-from fsai_sim.support.settings import Settings, preset_names, read_tree, validate, within
+from fsai_sim.support.settings import Settings, preset_file, preset_names, within
+from fsai_sim.support.settings_loader import load_settings
 
 _MIN_JUNCTIONS = 4
 _STREETS_A_CAR = 0.6
@@ -40,12 +40,10 @@ def load_layout(
         if colon and not number.isdecimal():
             raise InputError(f"layout: the seed in {source!r} must be a whole number")
         return generate_town(int(number) if colon else seed, cars, town or TownSettings())
-    path = SHARE / "config/layouts" / f"{source}.yaml" if is_built_in(source) else Path(source)
+    path = preset_file("layouts", source) if is_built_in(source) else Path(source)
     if not path.suffix and not path.exists():
         raise unknown_name("layout", source, [*preset_names("layouts"), "random[:SEED]", "a file"])
-    tree = read_tree(path.expanduser())
-    with prefix_errors(path):
-        return validate(tree, Layout)
+    return load_settings(Layout, path.expanduser())
 
 
 def generate_town(seed: int, cars: int, settings: TownSettings) -> Layout:

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from fsai_sim.support.clock import require_whole_ticks
-from fsai_sim.support.errors import InputError, prefix_errors
-from fsai_sim.support.settings import Settings, expand_preset, validate, within
-from fsai_sim.vehicle.parameters import DEFAULT_VEHICLE, Vehicle
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.settings import Presets, Settings, within
+from fsai_sim.support.settings_loader import load_settings
+from fsai_sim.vehicle.parameters import Vehicle
 
 FORWARD, IDLE, REVERSE = range(3)
 CHANNELS = "car", "waypoint", "kerb"
@@ -90,6 +91,8 @@ class CityInterface(Settings, frozen=True, kw_only=True):
 
 
 class WorldSettings(Settings, frozen=True, kw_only=True):
+    presets = Presets("city", "default")
+
     vehicle: Vehicle
     period_s: _Period
     sensor: Senses
@@ -107,9 +110,4 @@ class WorldSettings(Settings, frozen=True, kw_only=True):
 
 def world_settings(given: Mapping[str, Any], section: str = "") -> WorldSettings:
     """`given` may name a `preset`, or a file, and override any of its keys."""
-    with prefix_errors(section or "city"):
-        tree = expand_preset("city", given, "default")
-        chosen = tree["vehicle"]
-        layer = chosen if isinstance(chosen, dict) else {"preset": chosen}
-        tree["vehicle"] = expand_preset("vehicles", layer, DEFAULT_VEHICLE)
-    return validate(tree, WorldSettings, section)
+    return load_settings(WorldSettings, None, [given], section=section)

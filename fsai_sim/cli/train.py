@@ -1,7 +1,6 @@
 """`fsai train`"""
 
 import importlib.util
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -43,12 +42,13 @@ def train(
     from fsai_sim.learning.training_folder import TrainingFolder
     from fsai_sim.learning.training_settings import load_training
 
-    folder = TrainingFolder(out or Path("runs", f"{datetime.now():%Y%m%d-%H%M%S}-train-{task}"))
     # One limit that is given replaces the other.
     budget = {"steps": steps or 1e13, "minutes": minutes} if steps or minutes else {}
     given = options.layers(assignments, steps=steps, minutes=minutes, seed=seed)
-    settings = load_training(task, folder.config if resume else config, [budget, *given])
-    folder.require_free(force or resume)
+    file = TrainingFolder(out).config if resume and out else config
+    settings = load_training(task, file, [budget, *given])
+    folder = TrainingFolder(out or TrainingFolder.new_path(f"train-{task}"))
+    folder.claim(force or resume)
     training = Training(settings, folder, resume)
     _run_with_progress(training)
     if training.done < 1:

@@ -6,14 +6,15 @@ from typing import Annotated, Any
 import msgspec
 
 from fsai_sim.controllers.policy.interface import RaceInterface
-from fsai_sim.sensors.settings import DEFAULT_SENSORS, SensorSettings
+from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.support.clock import require_whole_ticks
-from fsai_sim.support.errors import InputError, prefix_errors
-from fsai_sim.support.settings import Settings, expand_preset, merge, validate, within
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.settings import Settings, merge, within
+from fsai_sim.support.settings_loader import load_settings, long_form
 from fsai_sim.track.competition import CompetitionSettings
 from fsai_sim.track.harmonic import HarmonicSettings
 from fsai_sim.track.rules import TrackRules
-from fsai_sim.vehicle.parameters import DEFAULT_VEHICLE, Vehicle
+from fsai_sim.vehicle.parameters import Vehicle
 
 _RAYS_DEG = (3, 7, 12, 19, 28, 40, 57, 80, 115)
 _Share = Annotated[float, within(0, 0.9)]
@@ -74,14 +75,6 @@ class RaceEnvSettings(Settings, frozen=True, kw_only=True):
 
 def race_env_settings(given: Mapping[str, Any], section: str = "") -> RaceEnvSettings:
     """`vehicle` and `sensors` are as in a race, but the rays are nineteen unless they are set."""
-    tree = dict(given)
     rays = {"rays": {"angles_deg": sorted([0, *_RAYS_DEG, *(-angle for angle in _RAYS_DEG)])}}
-    for key, folder, default, base in (
-        ("vehicle", "vehicles", DEFAULT_VEHICLE, {}),
-        ("sensors", "sensors", DEFAULT_SENSORS, rays),
-    ):
-        chosen = tree.get(key, default)
-        with prefix_errors(key):
-            layer = chosen if isinstance(chosen, dict) else {"preset": chosen}
-            tree[key] = expand_preset(folder, merge(base, layer), default)
-    return validate(tree, RaceEnvSettings, section)
+    layer = merge({"sensors": rays}, long_form(RaceEnvSettings, given))
+    return load_settings(RaceEnvSettings, None, [layer], section=section)

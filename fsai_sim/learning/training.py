@@ -14,9 +14,9 @@ from fsai_sim.learning.ppo import Ppo
 from fsai_sim.learning.race_task import RaceTask
 from fsai_sim.learning.task import Task
 from fsai_sim.learning.training_folder import Standing, TrainingFolder
-from fsai_sim.learning.training_settings import TrainingSettings
+from fsai_sim.learning.training_settings import TrainingSettings, load_training
 from fsai_sim.support.files import write_whole
-from fsai_sim.support.settings import read_tree, to_tree
+from fsai_sim.support.settings import to_tree
 from fsai_sim.support.startup import core_count
 
 _WINDOW = 1000  # episodes, for the curves and the curriculum
@@ -38,9 +38,12 @@ class Training:
             self._task.env, settings.ppo, settings.seed, settings.threads or core_count()
         )
         self.standing = folder.restore(self.ppo) if resume else Standing()
-        if resume and read_tree(folder.config).get("env") != to_tree(settings)["env"]:
+        if resume and load_training(settings.task, folder.config, []).env != settings.env:
             self.standing.best_score = -math.inf  # scores in another environment do not compare
-        folder.begin(settings, fresh=not resume)
+        folder.claim(force=True)
+        if not resume:
+            folder.clear()
+        folder.write_config(settings)
         self._recent: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_WINDOW))
         self._enter_stage(self.standing.stage)
         self.ppo.restart(settings.seed + self.standing.steps)

@@ -4,15 +4,13 @@ import csv
 import io
 import pickle
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 
 import torch
 
 from fsai_sim.learning.ppo import Ppo
-from fsai_sim.learning.training_settings import TrainingSettings
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.files import write_whole
-from fsai_sim.support.settings import settings_text
+from fsai_sim.support.run_folder import File, Folder
 
 _CHECKPOINT_FORMAT = 1
 
@@ -26,25 +24,12 @@ class Standing:
     curve: list[dict[str, float]] = field(default_factory=list)  # a row for each evaluation
 
 
-class TrainingFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.config, self.checkpoint = path / "config.yaml", path / "checkpoint.pt"
-        self.policy, self.curve = path / "policy.onnx", path / "curve.csv"
-
-    def require_free(self, force: bool) -> None:
-        with prefix_errors(self.path):
-            if self.path.exists() and any(self.path.iterdir()) and not force:
-                raise InputError("is not empty; go on with --resume, or start again with --force")
-
-    def begin(self, settings: TrainingSettings, fresh: bool) -> None:
-        with prefix_errors(self.path):
-            self.path.mkdir(parents=True, exist_ok=True)
-            if fresh:
-                events = self.path.glob("events.out.tfevents.*")
-                for stale in (self.checkpoint, self.policy, self.curve, *events):
-                    stale.unlink(missing_ok=True)
-            write_whole(self.config, settings_text(settings))
+class TrainingFolder(Folder):
+    stale = "checkpoint.pt", "policy.onnx", "curve.csv", "events.out.tfevents.*"
+    if_taken = "go on with --resume, or start again with --force"
+    checkpoint = File("checkpoint.pt")
+    policy = File("policy.onnx")
+    curve = File("curve.csv")
 
     def save(self, ppo: Ppo, standing: Standing) -> None:
         state = {name: part.state_dict() for name, part in ppo.optimisers.items()}

@@ -1,15 +1,18 @@
 """What describes a training run. The presets are in config/training."""
 
 from collections.abc import Iterable
-from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 
+from fsai_sim.city.settings import world_settings
+from fsai_sim.learning.race_settings import race_env_settings
+from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.resources import SHARE
-from fsai_sim.support.settings import Settings, Tree, merge, read_tree, validate, within
+from fsai_sim.support.settings import Settings, Tree, preset_file, read_tree, within, without
+from fsai_sim.support.settings_loader import load_settings
+from fsai_sim.vehicle.parameters import Vehicle
 
 _Share = Annotated[float, within(0, 1)]
 
@@ -31,7 +34,18 @@ class PpoSettings(Settings, frozen=True):
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
 
+class _Environment(Settings, frozen=True):
+    """The presets and paths in either task's `env`."""
+
+    path_keys = "preset", "tracks.track", "stages.layout"
+
+    vehicle: Vehicle
+    sensors: SensorSettings
+
+
 class TrainingSettings(Settings, frozen=True, kw_only=True):
+    tree_sections: ClassVar = {"env": _Environment}
+
     task: Literal["race", "city"]
     seed: Annotated[int, within(0, 2**31)] = 0
     steps: Annotated[float, within(1, 1e13)]
@@ -47,12 +61,17 @@ class TrainingSettings(Settings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.cars * self.ppo.horizon > 1 << 23:
             raise InputError("cars x ppo.horizon must be at most 8 million steps")
+        if self.task == "race":
+            race_env_settings(self.env, "env")
+        else:
+            world_settings(without(self.env, "stages"), "env")
 
 
 def load_training(task: str, file: Path | None, overrides: Iterable[Tree]) -> TrainingSettings:
-    layers = [read_tree(SHARE / "config/training" / f"{task}.yaml")]
-    layers += [read_tree(file)] if file else []
-    settings = validate(reduce(merge, [*layers, *overrides]), TrainingSettings)
-    if settings.task != task:
-        raise InputError(f"task: these settings are for `fsai train {settings.task}`")
-    return settings
+    def same_task(tree: Tree, layer: Tree) -> Tree:
+        if layer.get("task", task) != task:
+            raise InputError(f"task: these settings are for `fsai train {layer['task']}`")
+        return tree
+
+    defaults = read_tree(preset_file("training", task))
+    return load_settings(TrainingSettings, file, overrides, defaults=defaults, carry_over=same_task)

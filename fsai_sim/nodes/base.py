@@ -1,21 +1,22 @@
 """What every node shares: spinning until it is told to stop, and learning of the race."""
 
-import json
 import os
 from collections.abc import Callable
-from typing import Any
+from fnmatch import fnmatchcase
+from typing import Any, ClassVar
 
-from rcl_interfaces.msg import ParameterDescriptor
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 
 from fsai_sim.nodes import topics
+from fsai_sim.nodes.parameters import as_parameter, check_against_run
 from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.entry import Race
-from fsai_sim.support.settings import Tree, flatten, to_tree
+from fsai_sim.support.settings import Settings, Tree, flatten, to_tree
 from fsai_sim.support.signals import LAUNCHER_VARIABLE, Stopped, StopRequest
 from fsai_sim.track.model import Track
 
@@ -23,11 +24,15 @@ POLL_S = 0.1  # how soon an idle node sees a stop request
 
 
 class SimNode(Node):  # type: ignore[misc]
+    own_parameters: ClassVar[tuple[str, ...]] = ()  # patterns of the names that it reads
+    live_parameters: ClassVar[tuple[str, ...]] = ()  # those that can change while it runs
+
     def __init__(self, name: str, stop: StopRequest) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.stop = stop
         self._spinner = self.make_executor()
         self._spinner.add_node(self)
+        self.add_on_set_parameters_callback(self._refuse_late_changes)
 
     def make_executor(self) -> Any:
         """The default one rebuilds its wait set for each message, at several times the cost."""
@@ -67,7 +72,9 @@ class SimNode(Node):  # type: ignore[misc]
         return decoding.track_from(self.await_message(topics.TRACK))
 
     def await_race(self) -> Race:
-        return Race(self.await_config(), self.await_track())
+        config = self.await_config()
+        self.check_parameters(config)
+        return Race(config, self.await_track())
 
     def await_recorder(self, config: RunConfig) -> None:
         """Each process discovers the recorder in its own time, and sends it nothing before then.
@@ -87,15 +94,29 @@ class SimNode(Node):  # type: ignore[misc]
         given = self.get_parameters_by_prefix("")
         return {name: p.value for name, p in given.items() if name not in _RCLPY_PARAMETERS}
 
+    def check_parameters(self, config: Settings | None = None) -> None:
+        """Any but its own must agree with the run's `config`.
+
+        An unknown name is only a warning: a parameter file's `/**` may mean it for another node.
+        """
+        others = {
+            name: value
+            for name, value in self.given_parameters().items()
+            if not any(fnmatchcase(name, own) for own in self.own_parameters)
+        }
+        if unknown := check_against_run(others, config) if config else list(others):
+            self.get_logger().warning(
+                f"not parameters of this node, so ignored: {', '.join(unknown)}"
+            )
+
     def show_settings(self, config: RunConfig, *sections: str) -> None:
         """As read-only parameters: the run's stored configuration must stay the whole truth."""
         tree = to_tree(config)
         for name, value in flatten({section: tree[section] for section in sections}).items():
-            plain = value if isinstance(value, bool | int | float | str) else json.dumps(value)
             if self.has_parameter(name):
                 self.undeclare_parameter(name)
             self.declare_parameter(
-                name, plain, ParameterDescriptor(read_only=True), ignore_override=True
+                name, as_parameter(value), ParameterDescriptor(read_only=True), ignore_override=True
             )
 
     def await_message(self, topic: topics.Topic) -> Any:
@@ -104,6 +125,13 @@ class SimNode(Node):  # type: ignore[misc]
         self.spin_until(lambda: received)
         self.destroy_subscription(subscription)
         return received[0]
+
+    def _refuse_late_changes(self, parameters: list[Any]) -> SetParametersResult:
+        live = *self.live_parameters, *_RCLPY_PARAMETERS
+        for name in (parameter.name for parameter in parameters):
+            if self.has_parameter(name) and name not in live:
+                return SetParametersResult(successful=False, reason=f"{name} is read at the start")
+        return SetParametersResult(successful=True)
 
 
 _RCLPY_PARAMETERS = ("use_sim_time", "start_type_description_service")

@@ -27,6 +27,7 @@ from fsai_sim.track.sources import is_built_in, load_track
 class Race:
     config: RunConfig
     track: Track
+    asked: RunConfig | None = None  # before the defaults that follow from other settings
 
     @property
     def mission(self) -> MissionName:
@@ -48,14 +49,19 @@ class Race:
         )
 
 
-def prepare_race(config: RunConfig) -> Race:
-    """Raises `InputError` for anything that would stop the race from starting."""
+def prepare_race(config: RunConfig, asked: RunConfig | None = None) -> Race:
+    """Raises `InputError` for anything that would stop the race from starting.
+
+    `asked` is what the user gave, if the caller has settled a part of it already.
+    """
+    asked = asked or config
     config = settle_controller(config)
     if config.track in ("random", "competition") and config.mission in ("skidpad", "acceleration"):
         config = replace(config, track=config.mission)
     track = load_configured_track(config)
     if not is_built_in(config.track):
         config = replace(config, track=str(Path(config.track).expanduser().resolve()))
+        asked = replace(asked, track=config.track)
     race = Race(config, track)
     if track.event != ("circuit" if race.mission in ("autocross", "trackdrive") else race.mission):
         raise InputError(
@@ -71,7 +77,8 @@ def prepare_race(config: RunConfig) -> Race:
         missions = getattr(find_controller(config.controller), "missions", (race.mission,))
         if race.mission not in missions:
             raise InputError(f"mission: {config.controller} drives only {', '.join(missions)}")
-    return Race(replace(config, mission=race.mission, laps=race.laps), track)
+    settled = replace(config, mission=race.mission, laps=race.laps)
+    return Race(settled, track, replace(asked, tuning=config.tuning))
 
 
 def load_configured_track(config: RunConfig) -> Track:

@@ -9,8 +9,7 @@ from fsai_sim.race.entry import Race
 from fsai_sim.race.referee import Referee
 from fsai_sim.race.status import Phase, RaceStatus
 from fsai_sim.support.clock import to_seconds
-from fsai_sim.support.errors import InputError, prefix_errors
-from fsai_sim.support.files import read_text
+from fsai_sim.support.run_folder import read_versioned
 from fsai_sim.support.settings import FORMAT, to_tree
 
 RESULT_FORMAT = 1
@@ -92,11 +91,4 @@ def result_of(race: Race, referee: Referee, wall_s: float, command_sources: list
 
 
 def read_result(path: Path) -> Result:
-    with prefix_errors(path):
-        try:
-            result = msgspec.json.decode(read_text(path), type=Result)
-        except msgspec.DecodeError as error:
-            raise InputError(str(error)) from None
-        if result.format != RESULT_FORMAT:
-            raise InputError(f"format {result.format} is not one that this release reads")
-        return result
+    return read_versioned(path, Result, RESULT_FORMAT)

@@ -1,14 +1,11 @@
 """The files that a run leaves."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from fsai_sim.race.entry import Race
 from fsai_sim.race.status import RaceStatus
 from fsai_sim.support.clock import to_seconds
-from fsai_sim.support.errors import prefix_errors
-from fsai_sim.support.files import claim_folder, write_whole
-from fsai_sim.support.settings import settings_text
+from fsai_sim.support.run_folder import File, Folder
 from fsai_sim.track.formats.writers import eufs_text
 from fsai_sim.vehicle.state import CarState
 
@@ -19,51 +16,24 @@ _HEADER = (
 _ROW = "%.2f," + "%.6f," * 12 + "%d,%.3f,%.3f,%.4f,%d,%d\n"
 
 
-@dataclass(frozen=True)
-class RunFolder:
-    path: Path
+class RunFolder(Folder):
+    stale = "result.json", "telemetry.csv", "map.csv", "view.jsonl", "*.before_reset_*", "bag"
+    result = File("result.json")
+    telemetry = File("telemetry.csv")
+    track = File("track.csv")
+    map = File("map.csv")
+    view = File("view.jsonl")
+    bag = File("bag")
 
     @classmethod
     def create(cls, race: Race, path: Path | None = None, force: bool = False) -> "RunFolder":
         """`force` replaces an earlier run's files, and leaves any others."""
-        stale = "result.json", "telemetry.csv", "view.jsonl", "*.before_reset_*", "bag"
-        folder = cls(claim_folder(path, race.track.name, force, stale))
-        with prefix_errors(folder.path):
-            if Path(race.config.track) != folder.map.resolve():
-                folder.map.unlink(missing_ok=True)
-            write_whole(folder.config, settings_text(race.config))
-            # Never replace the track's own file.
-            if Path(race.config.track) != folder.track.resolve():
-                write_whole(folder.track, eufs_text(race.track))
+        folder = cls(path or cls.new_path(race.track.name))
+        folder.claim(force)
+        folder.clear(source=race.config.track)
+        folder.write_config(race.asked or race.config)
+        folder.write(folder.track, eufs_text(race.track), source=race.config.track)
         return folder
-
-    @property
-    def result(self) -> Path:
-        return self.path / "result.json"
-
-    @property
-    def telemetry(self) -> Path:
-        return self.path / "telemetry.csv"
-
-    @property
-    def config(self) -> Path:
-        return self.path / "config.yaml"
-
-    @property
-    def track(self) -> Path:
-        return self.path / "track.csv"
-
-    @property
-    def map(self) -> Path:
-        return self.path / "map.csv"
-
-    @property
-    def view(self) -> Path:
-        return self.path / "view.jsonl"
-
-    @property
-    def bag(self) -> Path:
-        return self.path / "bag"
 
     def keep_files_before_reset(self) -> None:
         """Keep what was driven before a reset."""

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import msgspec
 
 from fsai_sim.support.clock import Schedule, require_whole_ticks, to_ticks
-from fsai_sim.support.settings import Settings, expand_preset, validate, within
+from fsai_sim.support.settings import Presets, Settings, within
+from fsai_sim.support.settings_loader import load_settings
 
 DEFAULT_SENSORS = "default"
 
@@ -76,6 +77,8 @@ class MotionSettings(Settings, frozen=True):
 
 
 class SensorSettings(Settings, frozen=True):
+    presets = Presets("sensors", DEFAULT_SENSORS)
+
     cones: ConeSettings
     rays: RaySettings
     lidar: LidarSettings
@@ -83,5 +86,4 @@ class SensorSettings(Settings, frozen=True):
 
 
 def load_sensors(preset: str = DEFAULT_SENSORS, **overrides: Any) -> SensorSettings:
-    tree = expand_preset("sensors", {"preset": preset, **overrides}, DEFAULT_SENSORS)
-    return validate(tree, SensorSettings, "sensors")
+    return load_settings(SensorSettings, None, [{"preset": preset, **overrides}], section="sensors")

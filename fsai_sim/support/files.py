@@ -1,17 +1,12 @@
 """Reading users' text and YAML files, and writing files whole."""
 
-import itertools
 import os
-import re
-import shutil
-from collections.abc import Iterable
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.errors import InputError
 
 MAX_FILE_BYTES = 10_000_000
 _MAX_YAML_DEPTH = 20
@@ -38,34 +33,6 @@ def write_whole(path: Path, content: str | bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-
-
-def claim_folder(path: Path | None, name: str, force: bool, stale: Iterable[str]) -> Path:
-    """A run's folder: by default a new one. `force` clears what matches `stale`, and no more."""
-    with prefix_errors(path or "runs"):
-        folder = _new_folder(name) if path is None else path.expanduser()
-        if folder.is_file():
-            raise InputError("is a file, not a folder")
-        folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()) and not force:
-            raise InputError(
-                "is not empty; choose another folder, or overwrite with --force (force:=true)"
-            )
-        for old in [old for pattern in stale for old in folder.glob(pattern)]:
-            shutil.rmtree(old) if old.is_dir() else old.unlink()
-    return folder
-
-
-def _new_folder(name: str) -> Path:
-    stem = f"{datetime.now():%Y%m%d-%H%M%S}-{re.sub(r'[^A-Za-z0-9_]+', '-', name)[:60]}"
-    for number in itertools.count(1):
-        path = Path("runs", stem if number == 1 else f"{stem}-{number}")
-        try:
-            path.mkdir(parents=True)
-        except FileExistsError:  # another run began in the same second
-            continue
-        break
-    return path
 
 
 class _Loader(yaml.CSafeLoader):

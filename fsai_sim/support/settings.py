@@ -1,14 +1,14 @@
-"""Layered, validated settings: presets, YAML files and `section.key=value` overrides."""
+"""Validated settings, and the plain trees of keys that files and overrides give."""
 
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import msgspec
 import yaml
 
-from fsai_sim.support.errors import InputError, prefix_errors, unknown_name
+from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.files import parse_yaml, read_text
 from fsai_sim.support.resources import SHARE
 
@@ -17,8 +17,22 @@ Tree = dict[str, Any]
 _Model = TypeVar("_Model")
 
 
+class Presets(NamedTuple):
+    folder: str  # under config/
+    default: str
+
+
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The base of every section of the configuration."""
+    """The base of every section of the configuration. Its class variables guide the loader."""
+
+    presets: ClassVar[Presets | None] = None
+    path_keys: ClassVar[tuple[str, ...]] = ()  # dotted; they reach into lists too
+    # Sections that stay plain trees, each layered as the class that is given for it.
+    tree_sections: ClassVar[dict[str, type["Settings"]]] = {}
+
+    @staticmethod
+    def expand_shorthand(layer: Tree) -> Tree:
+        return layer
 
 
 def within(low: float, high: float) -> msgspec.Meta:
@@ -52,7 +66,7 @@ def read_tree(path: Path) -> Tree:
     with prefix_errors(path):
         tree = parse_yaml(read_text(path))
         if tree is None:
-            return {}
+            raise InputError("is empty; expected lines of `key: value`")
         if not isinstance(tree, dict):
             raise InputError("expected lines of `key: value`")
         version = tree.pop("format", FORMAT)
@@ -67,6 +81,16 @@ def merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Tree:
         both_sections = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = merge(merged[key], value) if both_sections else value
     return merged
+
+
+def without(tree: Mapping[str, Any], *dotted_keys: str) -> Tree:
+    kept = dict(tree)
+    for first, dot, rest in (key.partition(".") for key in dotted_keys):
+        if not dot:
+            kept.pop(first, None)
+        elif isinstance(kept.get(first), dict):
+            kept[first] = without(kept[first], rest)
+    return kept
 
 
 def nest(dotted_key: str, value: object) -> Tree:
@@ -100,23 +124,5 @@ def preset_names(folder: str) -> list[str]:
     return sorted(path.stem for path in (SHARE / "config" / folder).glob("*.yaml"))
 
 
-def expand_preset(folder: str, tree: Mapping[str, Any], default: str) -> Tree:
-    """Lay `tree` over the preset or file that its `preset` key names.
-
-    A file may name a built-in preset of its own to start from; without one it starts from
-    `default`.
-    """
-    overrides = dict(tree)
-    name = str(overrides.pop("preset", default))
-    names = preset_names(folder)
-    if name in names:
-        base = read_tree(SHARE / "config" / folder / f"{name}.yaml")
-        return merge(base if name == default else expand_preset(folder, base, default), overrides)
-    path = Path(name).expanduser()
-    if not path.suffix and not path.exists():
-        raise unknown_name("preset", name, [*names, "or give a YAML file"])
-    base = read_tree(path)
-    with prefix_errors(path):
-        if base.get("preset", default) not in names:
-            raise unknown_name("preset", base["preset"], names)
-    return merge(expand_preset(folder, base, default), overrides)
+def preset_file(folder: str, name: str) -> Path:
+    return SHARE / "config" / folder / f"{name}.yaml"

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 
 from fsai_sim.support.clock import require_whole_ticks
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.settings import Settings, expand_preset, validate, within
+from fsai_sim.support.settings import Presets, Settings, within
+from fsai_sim.support.settings_loader import load_settings
 
 GRAVITY = 9.81
 RPM_PER_RAD_PER_S = 60 / math.tau
@@ -65,6 +66,8 @@ class Brakes(Settings, frozen=True):
 
 
 class Vehicle(Settings, frozen=True):
+    presets = Presets("vehicles", DEFAULT_VEHICLE)
+
     mass_kg: Annotated[float, within(1, 5000)]
     yaw_inertia_kgm2: Annotated[float, within(0.01, 20_000)]
     cog_to_front_m: _Length
@@ -112,5 +115,4 @@ class Vehicle(Settings, frozen=True):
 
 def load_vehicle(preset: str = DEFAULT_VEHICLE, **overrides: Any) -> Vehicle:
     """A preset or a YAML file, e.g. `load_vehicle("ads_dv", tyre={"D": 0.6})`."""
-    tree = expand_preset("vehicles", {"preset": preset, **overrides}, DEFAULT_VEHICLE)
-    return validate(tree, Vehicle, "vehicle")
+    return load_settings(Vehicle, None, [{"preset": preset, **overrides}], section="vehicle")

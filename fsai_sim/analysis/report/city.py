@@ -20,7 +20,7 @@ from fsai_sim.race import decoding
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.geometry import Floats
-from fsai_sim.support.settings import read_tree, validate
+from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.vehicle.parameters import Vehicle
 
 _MAX_POSES = 400_000
@@ -41,8 +41,7 @@ def city_report(path: Path, namespace: str | None) -> str | None:
 
 
 def _from_folder(folder: CityFolder) -> str:
-    with prefix_errors(folder.config):
-        config = validate(read_tree(folder.config), CityConfig)
+    config = load_settings(CityConfig, folder.config)
     table = read_table(folder.cars, ("t", "car", *_POSE))
     frames = len(table["t"]) // config.cars
     poses = np.array([table[key][: frames * config.cars] for key in _POSE])

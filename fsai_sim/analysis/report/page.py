@@ -41,7 +41,8 @@ def _describe(run: Run, first: Run) -> dict[str, Any]:
         notes.append(f"Not compared with {first.name}: it takes timed laps of the same track.")
     return {
         "driver": config and config.controller + (f", map {config.map}" if config.map else ""),
-        "where": config and f"{config.mission} on {_track_name(run)}, seed {config.seed}",
+        "where": config
+        and f"{config.mission or 'a race'} on {_track_name(run)}, seed {config.seed}",
         "outcome": run.outcome,
         "notes": notes,
         "overlaid": run is first or share_a_track(run, first),

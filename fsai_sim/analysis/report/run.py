@@ -1,6 +1,7 @@
 """What a report knows of one run, from a run folder or from a bag."""
 
 import csv
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,10 @@ import numpy as np
 
 from fsai_sim.analysis.bag import Bag
 from fsai_sim.analysis.recorded_race import RecordedRace, read_recorded_race
+from fsai_sim.controllers.registry import BUILT_IN
 from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig, load_config
+from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.result import read_result, total_of
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.status import Phase
@@ -18,6 +21,7 @@ from fsai_sim.race.view import SURVEY_TICKS, VIEW_TICKS, View, add_survey, read_
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.geometry import Floats, Pose, lengths
+from fsai_sim.support.settings import without
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.parameters import Body
@@ -55,7 +59,7 @@ def load_run(path: Path, namespace: str | None = None) -> Run:
 
 
 def _from_folder(name: str, folder: RunFolder) -> Run:
-    config = load_config(folder.config)
+    config = _settled_config(folder)
     run = Run(name, config, None, read_table(folder.telemetry, ("t", "x", "y", "yaw", "vx")))
     if folder.track.is_file():
         run.track = load_track(folder.track, config.vehicle)
@@ -71,6 +75,19 @@ def _from_folder(name: str, folder: RunFolder) -> Run:
     if not folder.result.is_file():
         run.notes.append("No result.json: the run was killed, so there is no result or lap table.")
     return run
+
+
+def _settled_config(folder: RunFolder) -> RunConfig:
+    """With the mission, map and rays, which config.yaml leaves open."""
+    if folder.result.is_file():
+        settled = without(read_result(folder.result).config, "format")
+        with prefix_errors(folder.result):
+            return load_config(None, [settled])
+    config = load_config(folder.config)
+    if config.controller in BUILT_IN:  # a report never runs a user's code
+        with suppress(InputError):  # its track or policy may be gone
+            return prepare_race(config).config
+    return config
 
 
 def read_table(path: Path, needed: tuple[str, ...]) -> dict[str, Floats]:

@@ -2,6 +2,7 @@
 
 import fcntl
 import itertools
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,28 +10,40 @@ import msgspec
 
 from fsai_sim.analysis.sweep.rows import Outcome
 from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.run_folder import File, Folder
 
 _JOURNAL = "journal.jsonl"
 _HEADER = b'{"format":1}\n'
 
 
-class SweepFolder:
+class SweepFolder(Folder):
+    stale = ("junit.xml",)  # an old verdict must not pass for this sweep's
+    if_taken = "choose another folder, or overwrite with --force"
+    results = File("results.csv")
+    leaderboard = File("leaderboard.html")
+    junit = File("junit.xml")
+    plot = File("experiments.png")
+
     def __init__(self, path: Path | None, name: str, force: bool) -> None:
         """An unfinished sweep in it goes on, unless `force` starts it again."""
-        self.path = path = path or _default_path(name)
-        self.results, self.leaderboard = path / "results.csv", path / "leaderboard.html"
-        self.junit, self.plot = path / "junit.xml", path / "experiments.png"
-        with prefix_errors(path):
-            if not (force or _is_free(path)):
-                raise InputError("is not empty; choose another folder, or overwrite with --force")
-            path.mkdir(parents=True, exist_ok=True)
-            self._journal = (path / _JOURNAL).open("a+b", buffering=0)
+        super().__init__(path or self.new_path(name))
+        self.claim(force)
+        with prefix_errors(self.path):
+            self._journal = (self.path / _JOURNAL).open("a+b", buffering=0)
             try:
                 fcntl.flock(self._journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise InputError("another sweep is running in it") from None
             self.outcomes = self._recover(keep=not force)
-            self.junit.unlink(missing_ok=True)  # an old verdict must not pass for this sweep's
+        self.clear()
+
+    @classmethod
+    def default_names(cls, name: str) -> Iterator[str]:
+        return (f"{name}-{number}" for number in itertools.count(1))
+
+    @classmethod
+    def is_resumable(cls, path: Path) -> bool:
+        return (path / _JOURNAL).exists()
 
     def record(self, key: str, outcome: Outcome) -> None:
         self.outcomes[key] = outcome
@@ -53,11 +66,3 @@ class SweepFolder:
             self._journal.truncate(0)
         self._journal.write(b"\n" if lines else _HEADER)
         return dict(outcomes)
-
-
-def _is_free(path: Path) -> bool:
-    return not path.exists() or (path / _JOURNAL).exists() or not any(path.iterdir())
-
-
-def _default_path(name: str) -> Path:
-    return next(filter(_is_free, (Path("runs", f"{name}-{n}") for n in itertools.count(1))))

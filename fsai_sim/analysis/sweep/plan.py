@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from fsai_sim.analysis.sweep.rows import PLACE, label_of
 from fsai_sim.controllers.registry import BUILT_IN, OUTSIDE, controller_names
-from fsai_sim.race.config import RunConfig, Seed, beside, load_config
+from fsai_sim.race.config import RunConfig, Seed, load_config
 from fsai_sim.race.entry import load_configured_track, settle_controller
 from fsai_sim.support.errors import InputError, prefix_errors, unknown_name
 from fsai_sim.support.settings import (
@@ -28,6 +28,7 @@ from fsai_sim.support.settings import (
     validate,
     within,
 )
+from fsai_sim.support.settings_loader import long_form
 from fsai_sim.track.sources import is_built_in
 
 MAX_RACES = 100_000
@@ -131,13 +132,12 @@ def _values(key: str, given: object, folder: Path) -> list[Any]:
 
 
 def _layer(settings: Tree, folder: Path) -> Tree:
-    named = [
-        {k: {"preset": v}}
-        if k in ("vehicle", "sensors") and isinstance(v, str)
-        else nest(str(k), v)
-        for k, v in settings.items()
-    ]
-    return beside(folder, reduce(merge, named, Tree()))
+    layers = []
+    for key, value in settings.items():
+        layer = long_form(RunConfig, nest(str(key), value), folder)
+        # `policy` stays short, so that it is checked against the controller of another axis.
+        layers.append(layer["tuning"] if key == "policy" else layer)
+    return reduce(merge, layers, Tree())
 
 
 class _Settler:

@@ -8,9 +8,10 @@ import msgspec
 import numpy as np
 from skfuzzy import trapmf, trimf
 
-from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
-from fsai_sim.support.settings import Settings, expand_preset, validate, within
+from fsai_sim.support.settings import Presets, Settings, within
+from fsai_sim.support.settings_loader import load_settings
 
 INPUTS = "left", "front", "right"
 SETS = "red", "yellow", "green"
@@ -70,6 +71,8 @@ class Input(Settings, frozen=True):
 
 
 class RuleBase(Settings, frozen=True):
+    presets = Presets("fuzzy", "default")
+
     inference: Literal["strongest", "blend"]
     sets: Sets
     left: Input
@@ -109,9 +112,7 @@ class RuleBase(Settings, frozen=True):
 
 def load_rule_base(tuning: Mapping[str, Any]) -> RuleBase:
     """`tuning` may name a `preset`, or a file, and override any of its keys."""
-    with prefix_errors("tuning"):
-        tree = expand_preset("fuzzy", tuning, "default")
-    return validate(tree, RuleBase, "tuning")
+    return load_settings(RuleBase, None, [tuning], section="tuning")
 
 
 def _condition(case: tuple[str, ...]) -> str:

@@ -33,6 +33,7 @@ class CityVisualizer(SimNode):
 
     def run(self) -> None:
         config, layout, vehicle = described_city(self.await_message(topics.CITY_CONFIG).data)
+        self.check_parameters(config)
         roads, cars, grid = map(self.advertise, topics.CITY_VIEWS)
         roads.publish(MarkerArray(markers=_road_markers(layout)))
         fleet, newest = _Fleet(vehicle.body, config.cars), dict[str, Any]()

@@ -29,12 +29,15 @@ _ROUTE_M = np.arange(0.0, 45.0, 1.5)
 
 
 class CityWorld(SimNode):
+    own_parameters = "run_folder", "speed", "listeners"
+
     def run(self) -> None:
         given = self.given_parameters()
         if "run_folder" not in given:
             raise InputError("start it with `fsai launch city`, or city.launch.py")
         folder = CityFolder(Path(given["run_folder"]))
         city = load_city(folder.config)
+        self.check_parameters(city.config)
         run = self._run = CityRun(city, folder)
         try:
             self._bearings = bearings_of(city.world.sensor)

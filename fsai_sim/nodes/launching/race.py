@@ -51,7 +51,7 @@ def _plan(given: dict[str, str]) -> Graph:
     )
     dotted = [_override(name, given[name]) for name in given if "." in name]
     config = load_config(file, [named, *dotted])
-    race = prepare_race(settle_graph(config))
+    race = prepare_race(settle_graph(config), asked=config)
     graph = race.config.graph
     rviz = viewer("race", graph.namespace, graph.rviz)
     terminal = {"terminal": Path(own_terminal())} if config.controller == "keyboard" else {}

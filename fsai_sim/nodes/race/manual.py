@@ -1,7 +1,6 @@
 """The keyboard and joystick nodes. The car waits for Go until the person first acts."""
 
 import time
-from functools import reduce
 from typing import Any
 
 from rclpy.qos import qos_profile_sensor_data
@@ -12,33 +11,40 @@ from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.race.terminal import own_terminal, reading_keys
 from fsai_sim.race import decoding
 from fsai_sim.race.status import Phase
-from fsai_sim.support.settings import Tree, merge, nest, validate
+from fsai_sim.support.settings import Tree, nest
+from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.vehicle.command import Command
 
 _JOY_SILENT_S = 0.5
 
 
 class _Manual(SimNode):
+    own_parameters = "terminal", "city", "tuning.*"
+
     def join_race(self, name: str, given: Tree) -> Any:
         """Returns the tuning."""
         self.speed, self._phase = 0.0, Phase.WAITING
-        own: Tree = {"tuning": {}}
+        tuning: Tree = {}
         if given.pop("city", False):
             from fsai_sim.city.config import described_city  # slow to import
 
-            self.vehicle = described_city(self.await_message(topics.CITY_CONFIG).data)[2]
+            city, _, self.vehicle = described_city(self.await_message(topics.CITY_CONFIG).data)
+            self.check_parameters(city)
             self._phase = Phase.RACING
         else:
             config = self.await_config()
-            self.vehicle, own["tuning"] = (
+            self.check_parameters(config)
+            self.vehicle, tuning = (
                 config.vehicle,
                 config.tuning if config.controller == name else {},
             )
-        tuning = reduce(merge, (nest(*item) for item in given.items()), own)["tuning"]
+        own = [
+            nest(key, value)["tuning"] for key, value in given.items() if key.startswith("tuning.")
+        ]
         self._command_out = self.advertise(topics.COMMAND)
         self.listen(topics.RACE_STATUS, self._on_status, topics.NEWEST)
         self.listen(topics.ODOMETRY, self._on_odometry, topics.NEWEST)
-        return validate(tuning, MANUAL[name], "tuning")
+        return load_settings(MANUAL[name], None, [tuning, *own], section="tuning")
 
     def command(self) -> Command | None:
         raise NotImplementedError

@@ -13,6 +13,8 @@ from fsai_sim.race.scorer import Scorer
 
 
 class RefereeNode(SimNode):
+    own_parameters = ("run_folder",)
+
     def run(self) -> None:
         race = self._race = self.await_race()
         self.show_settings(race.config, "rules")

@@ -31,17 +31,18 @@ _STANDBY_S = 1.0
 
 
 class VehicleDynamics(SimNode):
+    own_parameters = live_parameters = ("speed",)
+
     def run(self) -> None:
         race = self._race = self.await_race()
         graph = self._graph = race.config.graph
         self._has_own_controller = race.config.controller not in OUTSIDE
         self.show_settings(race.config, "vehicle", "vcu", "control")
         self.world = World(race, graph.auto_start)
-        self.pacer = Pacer(
-            check_speed(graph.speed, graph.lockstep), may_catch_up=bool(graph.lockstep)
-        )
         if not self.has_parameter("speed"):
             self.declare_parameter("speed", graph.speed, ParameterDescriptor(dynamic_typing=True))
+        speed = check_speed(self.get_parameter("speed").value, graph.lockstep)
+        self.pacer = Pacer(speed, may_catch_up=bool(graph.lockstep))
         self.add_on_set_parameters_callback(self._on_parameters)
 
         self._origin, self._judged, self._phase, self._reset_wanted = (

@@ -15,7 +15,10 @@ _RVIZ_STARTS_S = 2.0
 
 
 class Player(SimNode):
+    own_parameters = "bag", "recorded_namespace", "speed", "start"
+
     def run(self) -> None:
+        self.check_parameters()
         given = self.given_parameters()
         if "bag" not in given:
             raise InputError("say what to play: --ros-args -p bag:=FOLDER")

@@ -25,6 +25,8 @@ _PLAUSIBLE_LEAD_NS = 60 * 10**9
 
 
 class Recorder(SimNode):
+    own_parameters = "run_folder", "city"
+
     def run(self) -> None:
         out = self.given_parameters().get("run_folder")
         if not out:
@@ -34,8 +36,10 @@ class Recorder(SimNode):
         if self.given_parameters().get("city"):
             recorded, self._pulse = [*topics.CITY_OUTPUTS, topics.COMMAND], topics.CITY_CARS
             outside = [topics.COMMAND]
+            self.check_parameters()
         else:
             config, recorded, self._pulse = self.await_config(), topics.ALL, topics.STATE
+            self.check_parameters(config)
             outside = [topics.ACKERMANN] + [topics.COMMAND] * (config.controller == NO_CONTROLLER)
             self._delays_ns[topics.CONES.name] = round(config.sensors.cones.delay_s * 10**9)
             self._delays_ns[topics.RAYS.name] = round(config.sensors.rays.delay_s * 10**9)
