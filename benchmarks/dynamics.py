@@ -54,7 +54,7 @@ def main() -> None:
     def drive(move: Any) -> Any:
         state = cars.state.copy()
         for _ in range(TICKS):
-            move(cars.chassis, cars.limits, state, cars.substeps)
+            move(cars.model.chassis, cars.limits, state, cars.model.substeps)
         return state
 
     scalar_move = on_libm(integrator.move)

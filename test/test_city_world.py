@@ -117,6 +117,25 @@ def test_the_thesis_stacks_four_frames_and_three_inputs():
     assert world.features[0, 961] == pytest.approx(world.cars["speed"][0])
 
 
+def test_looking_at_a_city_changes_nothing_in_it():
+    settings, towns = world_settings({"preset": "thesis"}), [Town(load_layout("town"), 6)]
+    watched, alone, renewed = World(settings, towns), World(settings, towns), 0
+    for world in (watched, alone):
+        world.reset(0)
+    for _ in range(60):
+        for world in (watched, alone):
+            world.act(np.ones(6), np.full(6, FORWARD))
+            world.roll(world.ticks)
+            world.judge()
+            renewed += len(world.renew())
+        for car in range(6):
+            watched.view_of(car)
+            watched.route_of(car, np.arange(5.0))
+        assert (watched.cars == alone.cars).all()
+        assert (watched.sense(watched.everyone) == alone.sense(alone.everyone)).all()
+    assert renewed
+
+
 def test_the_thesis_rewards_and_endings():
     world = street((12, 0, 0), preset="thesis")
     rewards = drive(world, 0, FORWARD, 99)

@@ -41,8 +41,8 @@ def sense(
     near: Neighbours,
     which: Indices,
     features: Features,
-) -> Floats:
-    """Older frames move along within `features`. Returns the last car's grid of distances."""
+) -> None:
+    """Older frames move along within `features`."""
     ranges = np.full((3, grid.cells), np.inf)
     owners, seen = np.empty(grid.cells, np.intp), np.empty(grid.cells, np.intp)
     for i in which:
@@ -60,7 +60,6 @@ def sense(
             _describe_route(roads, cars, car, in_sight, points)
             at += len(points)
         _describe_cars(cars, car, in_sight[: inputs.tracked_cars], row[at:])
-    return ranges
 
 
 @inline

@@ -14,8 +14,7 @@ from fsai_sim.city.roads import LOST_M, Roads
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.support.kernel_random import RngStates, pick
-from fsai_sim.vehicle import rows
-from fsai_sim.vehicle.fleet import Plant
+from fsai_sim.vehicle.fleet import Plant, place_car
 
 WAYPOINT_M = 4.0  # apart
 _REACHED_M = 2.0  # ahead of the centre
@@ -202,10 +201,7 @@ def put_down(
     car.next_path = _branch(roads, car.path, rng_states, i)
     car.later_path = _branch(roads, car.next_path, rng_states, i)
     x, y, cos, sin = on_path(roads, car.path, car.station)
-    state[: rows.GRIP_SCALE, i] = 0.0
-    plant.steer_queue[:, i] = 0.0
-    state[rows.X, i], state[rows.Y, i] = x - hull.centre * cos, y - hull.centre * sin
-    state[rows.YAW, i] = math.atan2(sin, cos)
+    place_car(plant, i, x - hull.centre * cos, y - hull.centre * sin, math.atan2(sin, cos), 0.0)
     follow_plant(car, state, i, hull.centre)
     car.fate, car.to_waypoint = fates.DRIVING, _REACHED_M + WAYPOINT_M
     car.offset = car.steer = car.still_s = 0.0

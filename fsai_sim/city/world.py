@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from fsai_sim.city.cars import CAR, Neighbours, find_neighbours, route_ahead
 from fsai_sim.city.features import FeatureLayout, sense
-from fsai_sim.city.grid_sensor import grid_of
+from fsai_sim.city.grid_sensor import grid_of, look
 from fsai_sim.city.layout import Layout
 from fsai_sim.city.motion import Hull, roll
 from fsai_sim.city.pieces import PIECE_M
@@ -113,9 +113,10 @@ class World:
         return self.features
 
     def view_of(self, car: int) -> Floats:
-        """A row of distances for each channel of its grid."""
-        unused = np.empty_like(self.features)
-        return self._sense(*self._for_sensing(), np.array([car], np.intp), unused)
+        """A row of distances for each channel of its grid. Looking changes nothing."""
+        ranges, owners = np.full((3, self._grid.cells), np.inf), np.empty(self._grid.cells, np.intp)
+        look(self._grid, self.roads, self.hull.outline, self.cars, self.near, car, ranges, owners)
+        return ranges
 
     def route_of(self, car: int, distances: Floats) -> Floats:
         return self._route_ahead(self.roads, self.cars, car, distances)

@@ -8,19 +8,30 @@ from numpy.typing import NDArray
 
 from fsai_sim.controllers.policy.interface import Features, Motion, act, observe
 from fsai_sim.learning.courses import Courses
+from fsai_sim.sensors.noise import (
+    gyro_bias,
+    measured_range,
+    measured_speed,
+    measured_yaw_rate,
+    wheel_scale,
+)
 from fsai_sim.sensors.rays import RAY_SCRATCH, cast_rays
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.kernel_random import RngStates, noise_offset, pick, uniform
 from fsai_sim.track.lane import SPACING_M
-from fsai_sim.track.locate import locate
+from fsai_sim.track.lane_rules import (
+    TRAINING_STUCK_S,
+    edge_contact,
+    is_stuck,
+    locate_ahead,
+    note_progress,
+)
 from fsai_sim.vehicle import rows
-from fsai_sim.vehicle.fleet import Plant, advance
-from fsai_sim.vehicle.outline import Outline, touches_segment
+from fsai_sim.vehicle.fleet import Plant, advance, place_car
+from fsai_sim.vehicle.outline import Outline
 from fsai_sim.vehicle.trigonometry import cos_and_sin
 
-_STALL_S = 3.0  # without a metre of progress
-_SPINE_HALF_WIDTH_M = 0.2
 _START_OFFSET_M, _START_ANGLE_RAD, _START_SPEED_MPS = 0.35, 0.08, 5.0
 
 CAR = np.dtype(
@@ -133,11 +144,9 @@ def _capture(car: Any, state: Floats, i: int) -> None:
 
 @inline
 def _judge(task: Task, courses: Courses, state: Floats, car: Any, i: int, out: Outcome) -> None:
-    x, y = state[rows.X, i], state[rows.Y, i]
     cos, sin = cos_and_sin(state[rows.YAW, i])
-    station, _ = locate(
-        courses.route, x + cos * task.wheelbase, y + sin * task.wheelbase, car.station
-    )
+    pose = state[rows.X, i], state[rows.Y, i], cos, sin
+    station, _ = locate_ahead(courses.route, pose, task.wheelbase, car.station)
     gain, first, length = (
         station - car.station,
         courses.laps[car.track, 0],
@@ -146,24 +155,17 @@ def _judge(task: Task, courses: Courses, state: Floats, car: Any, i: int, out: O
     car.station = station - length * math.floor((station - first) / length)
     car.progress += gain
     car.seconds += task.period
-    car.stalled_s += task.period
-    if car.progress > car.milestone + 1.0:
-        car.milestone, car.stalled_s = car.progress, 0.0
+    car.milestone, car.stalled_s = note_progress(
+        car.progress, car.milestone, car.stalled_s + task.period
+    )
 
-    body, pad = task.outline, task.touching_within
-    padded = Outline(body.nose + pad, body.tail + pad, body.half_width + pad)
-    # Once an edge cuts the line between the axles, the rays no longer look along the lane.
-    spine = Outline(task.wheelbase, 0.0, _SPINE_HALF_WIDTH_M)
-    touching = off = False
-    point, edges = int(car.station / SPACING_M), courses.edges
-    for edge in range(courses.windows[point, 0], courses.windows[point, 1]):
-        ends = edges[edge, 0] - x, edges[edge, 1] - y, edges[edge, 2] - x, edges[edge, 3] - y
-        if touches_segment(padded, cos, sin, *ends):
-            touching = True
-            off |= touches_segment(spine, cos, sin, *ends)
-
+    point = int(car.station / SPACING_M)
+    near = range(courses.windows[point, 0], courses.windows[point, 1])
+    touching, off = edge_contact(
+        task.outline, task.touching_within, task.wheelbase, pose, courses.edges, near
+    )
     scraped = abs(state[rows.VX, i]) * task.period if touching else 0.0
-    crashed = off or car.stalled_s > _STALL_S
+    crashed = off or is_stuck(car.stalled_s, TRAINING_STUCK_S)
     out.rewards[i] += gain - task.touching_cost * scraped - (task.crash_cost if crashed else 0.0)
     out.terminated[i], out.truncated[i] = crashed, not crashed and car.progress >= length
     car.touched_m += scraped
@@ -188,12 +190,18 @@ def _sense(
         )
         at = noise_offset(cars.rng_states, i)
         for ray in range(rays):
-            ranges[ray] += task.ray_noise * noise[at + 3 + ray]
+            ranges[ray] = measured_range(ranges[ray], task.ray_noise, noise[at + 3 + ray])
+        vy, yaw_rate, steer = state[rows.VY, i], state[rows.YAW_RATE, i], state[rows.STEER, i]
+        wheels = cars.plant.model.wheel_speeds(
+            state[rows.VX, i], vy, yaw_rate, steer, state[rows.ROWS :, i]
+        )
+        # Noisier than a race's odometry, which averages two wheels' errors and is exact at rest.
+        speed = (wheels[2] + wheels[3]) / 2
         motion = Motion(
-            car.speed_scale * state[rows.VX, i] + task.speed_noise * noise[at],
-            car.speed_scale * state[rows.VY, i] + task.speed_noise * noise[at + 1],
-            state[rows.YAW_RATE, i] + car.gyro_bias + task.gyro_noise * noise[at + 2],
-            state[rows.STEER, i],
+            measured_speed(speed, car.speed_scale, task.speed_noise, noise[at]),
+            measured_speed(vy, car.speed_scale, task.speed_noise, noise[at + 1]),
+            measured_yaw_rate(yaw_rate, car.gyro_bias, task.gyro_noise, noise[at + 2]),
+            steer,
             car.steer_request,
             car.pedal,
         )
@@ -204,9 +212,8 @@ def _sense(
 def _place(task: Task, courses: Courses, track: int, cars: Cars, i: int) -> None:
     car, rng_states, state = cars.records[i], cars.rng_states, cars.plant.state
     x, y, yaw, station = courses.starts[track]
-    state[:, i] = 0.0
+    speed = 0.0
     cars.plant.commands[:, i] = 0.0
-    cars.plant.steer_queue[:, i] = 0.0
     if task.start_anywhere:
         choices = courses.gentle[courses.gentle_from[track] : courses.gentle_from[track + 1]]
         point, points = choices[pick(rng_states, i, len(choices))], courses.route.points
@@ -217,18 +224,18 @@ def _place(task: Task, courses: Courses, track: int, cars: Cars, i: int) -> None
         x, y = points[point, 0] - offset * math.sin(yaw), points[point, 1] + offset * math.cos(yaw)
         yaw += uniform(rng_states, i, -_START_ANGLE_RAD, _START_ANGLE_RAD)
         station = point * SPACING_M
-        state[rows.VX, i] = max(uniform(rng_states, i, -_START_SPEED_MPS, _START_SPEED_MPS), 0.0)
-    state[rows.X, i], state[rows.Y, i], state[rows.YAW, i] = x, y, yaw
+        speed = max(uniform(rng_states, i, -_START_SPEED_MPS, _START_SPEED_MPS), 0.0)
+    place_car(cars.plant, i, x, y, yaw, speed)
     state[rows.GRIP_SCALE, i] = 1.0 + uniform(rng_states, i, -task.grip_spread, task.grip_spread)
     state[rows.MASS_SCALE, i] = 1.0 + uniform(rng_states, i, -task.mass_spread, task.mass_spread)
 
-    front = x + math.cos(yaw) * task.wheelbase, y + math.sin(yaw) * task.wheelbase
-    car.track, car.station = track, locate(courses.route, *front, station)[0]
+    pose = x, y, math.cos(yaw), math.sin(yaw)
+    car.track, car.station = track, locate_ahead(courses.route, pose, task.wheelbase, station)[0]
     car.progress = car.milestone = car.stalled_s = car.seconds = 0.0
     car.steer_request = car.pedal = car.touched_m = car.reward_sum = 0.0
     car.command_lag = pick(rng_states, i, task.max_command_lag + 1)
     car.ray_lag = task.min_ray_lag + pick(rng_states, i, task.max_ray_lag - task.min_ray_lag + 1)
     at = noise_offset(rng_states, i)
-    car.speed_scale = 1.0 + task.speed_scale_error * cars.noise[at]
-    car.gyro_bias = task.gyro_bias * cars.noise[at + 1]
+    car.speed_scale = wheel_scale(task.speed_scale_error, cars.noise[at])
+    car.gyro_bias = gyro_bias(task.gyro_bias, cars.noise[at + 1])
     _capture(car, state, i)

@@ -92,6 +92,7 @@ def track_message(track: Track) -> Any:
 
 def state_message(car: CarState, now: int, command_source: str) -> Any:
     fields = car._asdict() | {"vcu_state": int(car.vcu_state), "fault": int(car.fault)}
+    del fields["extra"]
     return msg.VehicleState(header=header(now, MAP), command_source=command_source, **fields)
 
 

@@ -11,18 +11,20 @@ from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.support.nearby import Nearby
 from fsai_sim.track.cones import BIG_CONE_RADIUS_M
 from fsai_sim.track.lane import Route
-from fsai_sim.track.locate import is_on_lane, locate
+from fsai_sim.track.lane_rules import is_on_course, locate_ahead, touches_cone
 from fsai_sim.track.model import Track
+from fsai_sim.vehicle.outline import Outline, outline_of
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.state import CarState
 
 CHECKPOINT_AHEAD_M = 3.0  # of the nose
 
 
-class _Footprint(NamedTuple):
-    nose: float
-    tail: float
-    half_width: float
+class _Scene(NamedTuple):
+    route: Route
+    cones: Floats  # rows of x, y and radius
+    standing: NDArray[np.bool_]
+    body: Outline
     wheelbase: float
     half_track: float
 
@@ -38,79 +40,41 @@ class Contacts:
         self.checkpoint_angle = 0.0
         self.hit_cones: tuple[int, ...] = ()
 
-        self._route = track.lane.route
-        self._car = _Footprint(
-            body.nose_m,
-            body.tail_m,
-            body.width_m / 2,
+        self._scene = _Scene(
+            track.lane.route,
+            np.column_stack([track.cones.positions, track.cones.radii]),
+            np.ones(len(track.cones), bool),
+            outline_of(body),
             vehicle.wheelbase_m,
             vehicle.wheel_track_m / 2,
         )
-        self._cones = np.column_stack([track.cones.positions, track.cones.radii])
-        self._standing = np.ones(len(track.cones), bool)
         reach = math.hypot(body.length_m, body.width_m) + BIG_CONE_RADIUS_M
         self._nearby = Nearby(track.cones.positions, reach)
-        self._survey = compiled_for(_survey, self._route, self._car, 0.0, 0.0, 0.0, 0.0)
-        self._knock_cones = compiled_for(
-            _knock_cones,
-            self._car,
-            0.0,
-            0.0,
-            0.0,
-            self._cones,
-            self._nearby.around(0, 0),
-            self._standing,
-        )
+        near = self._nearby.around(0, 0)
+        self._survey = compiled_for(_survey, self._scene, near, 0.0, 0.0, 0.0, 0.0)
 
     def update(self, car: CarState) -> None:
-        x, y, yaw = car.x, car.y, car.yaw
-        self.station, self.offset, self.on_course, self.checkpoint_angle = self._survey(
-            self._route, self._car, x, y, yaw, self.station
+        x, y = car.x, car.y
+        self.station, self.offset, self.on_course, self.checkpoint_angle, knocked = self._survey(
+            self._scene, self._nearby.around(x, y), x, y, car.yaw, self.station
         )
-        if self._knock_cones(
-            self._car, x, y, yaw, self._cones, self._nearby.around(x, y), self._standing
-        ):
-            self.hit_cones = tuple(np.flatnonzero(~self._standing).tolist())
-
-
-@kernel
-def _knock_cones(
-    car: _Footprint,
-    x: float,
-    y: float,
-    yaw: float,
-    cones: Floats,
-    near: Indices,
-    standing: NDArray[np.bool_],
-) -> int:
-    """Mark the standing cones whose circle the body touches, and count them.
-
-    `cones` has rows of x, y and radius.
-    """
-    cos, sin, knocked = math.cos(yaw), math.sin(yaw), 0
-    for cone in near:
-        dx, dy = cones[cone, 0] - x, cones[cone, 1] - y
-        along, across = cos * dx + sin * dy, cos * dy - sin * dx
-        gap_along = max(along - car.nose, -car.tail - along, 0.0)
-        gap_across = max(abs(across) - car.half_width, 0.0)
-        if standing[cone] and gap_along**2 + gap_across**2 <= cones[cone, 2] ** 2:
-            standing[cone] = False
-            knocked += 1
-    return knocked
+        if knocked:
+            self.hit_cones = tuple(np.flatnonzero(~self._scene.standing).tolist())
 
 
 @kernel
 def _survey(
-    route: Route, car: _Footprint, x: float, y: float, yaw: float, last_station: float
-) -> tuple[float, float, bool, float]:
-    cos, sin = math.cos(yaw), math.sin(yaw)
-    station, offset = locate(route, x + cos * car.nose, y + sin * car.nose, last_station)
-    on_course = False
-    for along in (0.0, car.wheelbase):
-        for across in (car.half_track, -car.half_track):
-            wheel_x, wheel_y = x + cos * along - sin * across, y + sin * along + cos * across
-            on_course = on_course or is_on_lane(route, wheel_x, wheel_y, station)
+    scene: _Scene, near: Indices, x: float, y: float, yaw: float, last_station: float
+) -> tuple[float, float, bool, float, bool]:
+    """Also marks the standing cones that the body touches, and says whether there were any."""
+    route, cos, sin = scene.route, math.cos(yaw), math.sin(yaw)
+    pose, knocked = (x, y, cos, sin), False
+    for cone in near:
+        if scene.standing[cone] and touches_cone(scene.body, pose, scene.cones, cone):
+            scene.standing[cone], knocked = False, True
+    station, offset = locate_ahead(route, pose, scene.body.nose, last_station)
+    on_course = is_on_course(route, pose, scene.wheelbase, scene.half_track, station)
     index, count = round((station + CHECKPOINT_AHEAD_M) / route.spacing), len(route.points)
     index = index % count if route.closed else min(max(index, 0), count - 1)
     dx, dy = route.points[index, 0] - x, route.points[index, 1] - y
-    return station, offset, on_course, math.atan2(cos * dy - sin * dx, cos * dx + sin * dy)
+    return station, offset, on_course, math.atan2(cos * dy - sin * dx, cos * dx + sin * dy), knocked

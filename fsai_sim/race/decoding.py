@@ -78,8 +78,8 @@ def track_from(message: Any) -> Track:
 
 
 def state_from(message: Any) -> CarState:
-    *numbers, state, fault = (getattr(message, field) for field in CarState._fields)
-    return CarState._make((*numbers, State(state), Fault(fault)))
+    *numbers, state, fault = (getattr(message, field) for field in CarState._fields[:-1])
+    return CarState._make((*numbers, State(state), Fault(fault), ()))
 
 
 def race_status_from(message: Any) -> RaceStatus:

@@ -6,10 +6,10 @@ from fsai_sim.race.contacts import Contacts
 from fsai_sim.race.entry import Race
 from fsai_sim.race.status import Phase, RaceStatus
 from fsai_sim.support.clock import to_seconds, to_ticks
+from fsai_sim.track.lane_rules import is_stuck, note_progress
 from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu import State
 
-_PROGRESS_M = 1.0
 _SLOWEST_MPS = 1.0
 _GRACE_S = 60.0
 _REJOINED_TICKS = 20  # a wheel that brushes the lane does not end an excursion
@@ -32,7 +32,7 @@ class Referee:
             self._rules.timeout_s or (self._lines[-1] - self._start) / _SLOWEST_MPS + _GRACE_S
         )
         self._ticks_left = to_ticks(allowed_s)
-        self._ticks_without_progress = 0
+        self._ticks_without_progress = 0.0
         self._ticks_on_course = _REJOINED_TICKS
         self._crossings: list[float] = []  # in seconds
 
@@ -106,12 +106,12 @@ class Referee:
 
     def _judge_progress(self, offset: float) -> None:
         self._ticks_left -= 1
-        self._ticks_without_progress += 1
-        if self._station > self._best_station + _PROGRESS_M:
-            self._best_station, self._ticks_without_progress = self._station, 0
+        self._best_station, self._ticks_without_progress = note_progress(
+            self._station, self._best_station, self._ticks_without_progress + 1
+        )
         if max(offset, self._best_station - self._station) > self._rules.lost_m:
             failure = "lost"
-        elif to_seconds(self._ticks_without_progress) >= self._rules.stuck_s:
+        elif is_stuck(to_seconds(self._ticks_without_progress), self._rules.stuck_s):
             failure = "stuck"
         elif self._ticks_left <= 0 and self._phase is Phase.RACING:
             failure = "timeout"

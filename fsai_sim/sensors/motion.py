@@ -1,18 +1,27 @@
 """Wheel speeds, an IMU, and the odometry that drifts because of their errors."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
+from fsai_sim.sensors.noise import gyro_bias, measured_speed, measured_yaw_rate, wheel_scale
 from fsai_sim.sensors.readings import Imu, MotionReadings, Odometry, Wheels
 from fsai_sim.sensors.settings import MotionSettings
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose, round_yaw, wrap_angle
+from fsai_sim.vehicle.model import model_of
 from fsai_sim.vehicle.parameters import Vehicle
-from fsai_sim.vehicle.state import CarState, wheel_speeds
+from fsai_sim.vehicle.state import CarState
 
 _PULSES_PER_TURN = 20
 _PULSE_COUNTER = 1 << 16
+_DRAWS_A_READING, _READINGS_A_BATCH = 8, 128
+
+
+def _draws_from(rng: np.random.Generator) -> Iterator[list[float]]:
+    while True:
+        yield from rng.standard_normal((_READINGS_A_BATCH, _DRAWS_A_READING)).tolist()
 
 
 class MotionSensors:
@@ -22,39 +31,40 @@ class MotionSensors:
         self, settings: MotionSettings, vehicle: Vehicle, rng: np.random.Generator
     ) -> None:
         self._settings = settings
-        self._vehicle = vehicle
-        self._rng = rng
-        self._scale = 1 + rng.normal(0, settings.wheel_scale_error)
-        self._gyro_bias = rng.normal(0, settings.gyro_bias_rad_per_s)
+        self._model, self._rpm_per_mps = model_of(vehicle), vehicle.rpm_per_mps
+        self._scale = wheel_scale(settings.wheel_scale_error, rng.standard_normal())
+        self._gyro_bias = gyro_bias(settings.gyro_bias_rad_per_s, rng.standard_normal())
+        self._draws = _draws_from(rng)
         self._odometry = Odometry(Pose(0.0, 0.0, 0.0), 0.0, 0.0, 0.0)
         self._turns = [0.0] * 4
         self._tick = 0
 
     def measure(self, car: CarState) -> MotionReadings:
-        settings = self._settings
+        settings, scale = self._settings, self._scale
         elapsed, self._tick = to_seconds(car.tick - self._tick), car.tick
-        *wheel_noise, vy_noise, gyro_noise, ax_noise, ay_noise = self._rng.standard_normal(
-            8
-        ).tolist()
+        *wheel_draws, vy_draw, gyro_draw, ax_draw, ay_draw = next(self._draws)
         # An encoder that does not turn reads exactly zero, and holds the odometry still.
         rolling = 0.0 if car.at_rest else 1.0
-        speeds = [
-            self._scale * speed + rolling * settings.wheel_noise_mps * noise
-            for speed, noise in zip(wheel_speeds(self._vehicle, car), wheel_noise, strict=True)
-        ]
-        yaw_rate = car.yaw_rate + self._gyro_bias + settings.gyro_noise_rad_per_s * gyro_noise
-        vy = self._scale * car.vy + rolling * settings.wheel_noise_mps * vy_noise
+        noise = rolling * settings.wheel_noise_mps
+        true_speeds = self._model.wheel_speeds(car.vx, car.vy, car.yaw_rate, car.steer, car.extra)
+        speeds, rpm, pulses, turns = [], [], [], self._turns
+        for wheel in range(4):
+            speed = measured_speed(true_speeds[wheel], scale, noise, wheel_draws[wheel])
+            rate = speed * self._rpm_per_mps
+            turns[wheel] += abs(rate) * elapsed / 60
+            speeds.append(speed)
+            rpm.append(rate)
+            pulses.append(int(turns[wheel] * _PULSES_PER_TURN) % _PULSE_COUNTER)
+        yaw_rate = measured_yaw_rate(
+            car.yaw_rate, self._gyro_bias, settings.gyro_noise_rad_per_s, gyro_draw
+        )
+        vy = measured_speed(car.vy, scale, noise, vy_draw)
         self._integrate((speeds[2] + speeds[3]) / 2, vy, rolling * yaw_rate, elapsed)
 
-        rpm_per_mps = self._vehicle.rpm_per_mps
-        rpm = tuple([speed * rpm_per_mps for speed in speeds])
-        self._turns = [
-            turns + abs(rate) * elapsed / 60 for turns, rate in zip(self._turns, rpm, strict=True)
-        ]
-        pulses = tuple([int(turns * _PULSES_PER_TURN) % _PULSE_COUNTER for turns in self._turns])
         shake = settings.accelerometer_noise_mps2
-        imu = Imu(car.ax + shake * ax_noise, car.ay + shake * ay_noise, yaw_rate)
-        return MotionReadings(car.tick, self._odometry, imu, Wheels(rpm, pulses, car.steer))
+        imu = Imu(car.ax + shake * ax_draw, car.ay + shake * ay_draw, yaw_rate)
+        wheels = Wheels(tuple(rpm), tuple(pulses), car.steer)
+        return MotionReadings(car.tick, self._odometry, imu, wheels)
 
     def _integrate(self, vx: float, vy: float, yaw_rate: float, elapsed: float) -> None:
         (x, y, yaw), last_vx, last_vy, last_yaw_rate = self._odometry

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from fsai_sim.sensors.noise import measured_range
 from fsai_sim.sensors.readings import Rays
 from fsai_sim.sensors.settings import RaySettings
 from fsai_sim.support.compiling import compiled_for, inline, kernel
@@ -91,5 +92,5 @@ class RaySensor:
         near = self._nearby.around(x, y)
         count = len(self._angles)
         ranges = self._cast(x, y, yaw, self._fan, self._edges, near, settings.range_m, count)
-        ranges += self._rng.normal(0.0, settings.noise_m, len(ranges))
-        return Rays(tick, self._angles, np.maximum(ranges, 0.0))
+        draws = self._rng.standard_normal(count)
+        return Rays(tick, self._angles, measured_range(ranges, settings.noise_m, draws))

@@ -8,7 +8,8 @@ import numpy as np
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.actuators import Limits, limits_of, torque_caps_of
-from fsai_sim.vehicle.bicycle import Chassis, chassis_of
+from fsai_sim.vehicle.chassis import Chassis, chassis_of
+from fsai_sim.vehicle.model import VehicleModel, model_of
 from fsai_sim.vehicle.outline import Outline, outline_of
 from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
 
@@ -24,6 +25,7 @@ class VehicleLimits(NamedTuple):
     steer_rate: float
     stiffness: float  # share of the peak force for each radian of slip
     grip_share: float  # of the tyres' limit, that a plan may use
+    model: VehicleModel
 
 
 def vehicle_limits_of(vehicle: Vehicle, grip_share: float) -> VehicleLimits:
@@ -36,6 +38,7 @@ def vehicle_limits_of(vehicle: Vehicle, grip_share: float) -> VehicleLimits:
         float(vehicle.steering.rate_rad_per_s),
         float(vehicle.tyre.B * vehicle.tyre.C),
         float(grip_share),
+        model_of(vehicle),
     )
 
 

@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit, typeof
+from numba import njit, typeof, types
+from numba.extending import overload_method, register_jitable
 
 from fsai_sim.support.resources import PACKAGE
 
@@ -24,6 +25,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"contract"},
 }
+_UNCACHED = _OPTIONS | {"cache": False}  # for parts that are stored only within their callers
 
 
 def kernel(function: _Function) -> _Function:
@@ -38,6 +40,27 @@ def inline(function: _Function) -> _Function:
     which in a loop over cars costs as much as the work.
     """
     return cast(_Function, njit(_nrt=False, **_OPTIONS)(_keyed_by_source(function)))
+
+
+def python_or_inline(function: _Function) -> _Function:
+    """A formula that kernels inline, and that Python runs as it stands, with no call into numba."""
+    return cast(_Function, register_jitable(**_UNCACHED)(function))
+
+
+def callable_in_kernels(method: _Function) -> _Function:
+    """Let kernels call the method of this name on any named tuple whose class has one.
+
+    The class is known when the kernel compiles, so the choice costs nothing when it runs.
+    """
+
+    def choose(record: Any, *arguments: Any) -> Any:
+        chosen = getattr(record.instance_class, method.__name__)
+        return lambda record, *arguments: chosen(record, *arguments)
+
+    overload_method(types.BaseNamedTuple, method.__name__, jit_options=_UNCACHED, strict=False)(
+        choose
+    )
+    return method
 
 
 def compiled_for(function: _Function, *example: object) -> _Function:

@@ -2,14 +2,12 @@
 
 import logging
 
-import numpy as np
-
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.fleet import Fleet
 from fsai_sim.vehicle.parameters import Vehicle
-from fsai_sim.vehicle.rows import BRAKE, YAW
-from fsai_sim.vehicle.state import CarState, wheel_speeds
+from fsai_sim.vehicle.rows import BRAKE, ROWS
+from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu import State, Vcu, VcuSettings
 
 _log = logging.getLogger(__name__)
@@ -19,10 +17,10 @@ class Car:
     def __init__(self, vehicle: Vehicle, start: Pose, vcu: VcuSettings) -> None:
         self.vcu = Vcu(vcu)
         self.request = Command()
-        self._vehicle = vehicle
+        self._rpm_per_mps = vehicle.rpm_per_mps
         self._fleet = Fleet(vehicle, 1)
-        self._fleet.state[: YAW + 1, 0] = start
-        self._commands = np.zeros((3, 1))
+        self._fleet.place(0, start)
+        self._column, self._commands = self._fleet.state[:, 0], self._fleet.plant.commands[:, 0]
         self._dropped = 0
         self.state = self._read_state(0)
 
@@ -38,13 +36,16 @@ class Car:
 
     def step(self) -> CarState:
         self.vcu.step(self._fastest_wheel_rpm)
-        self._commands[:, 0] = self._granted()
-        self._fleet.step(self._commands)
+        commands = self._commands  # one by one, which is several times faster than a slice
+        commands[0], commands[1], commands[2] = self._granted()
+        self._fleet.hold()
         self.state = self._read_state(self.state.tick + 1)
         return self.state
 
     def _fastest_wheel_rpm(self) -> float:
-        return max(map(abs, wheel_speeds(self._vehicle, self.state))) * self._vehicle.rpm_per_mps
+        car, model = self.state, self._fleet.plant.model
+        speeds = model.wheel_speeds(car.vx, car.vy, car.yaw_rate, car.steer, car.extra)
+        return max(map(abs, speeds)) * self._rpm_per_mps
 
     def _granted(self) -> Command:
         if self.vcu.state is not State.DRIVING:
@@ -52,5 +53,7 @@ class Car:
         return self.request._replace(throttle=0.0) if self.vcu.neutral else self.request
 
     def _read_state(self, tick: int) -> CarState:
-        physical = self._fleet.state[: BRAKE + 1, 0].tolist()
-        return CarState._make((tick, *physical, self.vcu.state, self.vcu.fault))
+        column, vcu = self._column.tolist(), self.vcu
+        return CarState._make(
+            (tick, *column[: BRAKE + 1], vcu.state, vcu.fault, tuple(column[ROWS:]))
+        )

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fsai_sim.support.clock import to_ticks
-from fsai_sim.support.compiling import compiled_for, kernel
-from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.compiling import compiled_for, inline, kernel
+from fsai_sim.support.geometry import Floats, Indices, Pose
 from fsai_sim.vehicle.actuators import (
     Limits,
     limit_pedals,
@@ -16,8 +16,7 @@ from fsai_sim.vehicle.actuators import (
     torque_caps_of,
     turn_rack,
 )
-from fsai_sim.vehicle.bicycle import Chassis, chassis_of, substeps_for
-from fsai_sim.vehicle.integrator import move
+from fsai_sim.vehicle.model import VehicleModel, model_of
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.rows import (
     AXLE_TORQUE,
@@ -29,15 +28,17 @@ from fsai_sim.vehicle.rows import (
     STEER_REQUEST,
     THROTTLE,
     VX,
+    YAW,
+    X,
+    Y,
 )
 
 
 class Plant(NamedTuple):
     """A fleet in the form that kernels take. Each array has a column for each car."""
 
-    chassis: Chassis
+    model: VehicleModel
     limits: Limits
-    substeps: int
     torque_caps: Floats
     state: Floats
     commands: Floats  # three finite rows: steering angle, throttle, brake
@@ -45,13 +46,13 @@ class Plant(NamedTuple):
     tick: Indices  # one element, so that kernels can count
 
 
-def plant_of(vehicle: Vehicle, size: int) -> Plant:
-    state = np.zeros((ROWS, size))
+def plant_of(vehicle: Vehicle, size: int, model: VehicleModel | None = None) -> Plant:
+    model = model_of(vehicle) if model is None else model
+    state = np.zeros((ROWS + model.extra_rows, size))
     state[[GRIP_SCALE, MASS_SCALE]] = 1.0
     return Plant(
-        chassis_of(vehicle),
+        model,
         limits_of(vehicle),
-        substeps_for(vehicle),
         torque_caps_of(vehicle),
         state,
         np.zeros((3, size)),
@@ -61,19 +62,38 @@ def plant_of(vehicle: Vehicle, size: int) -> Plant:
 
 
 class Fleet:
-    def __init__(self, vehicle: Vehicle, size: int) -> None:
-        self.plant = plant_of(vehicle, size)
+    def __init__(self, vehicle: Vehicle, size: int, model: VehicleModel | None = None) -> None:
+        self.plant = plant_of(vehicle, size, model)
         self._advance = compiled_for(advance, self.plant)
 
     @property
     def state(self) -> Floats:
-        """A row for each quantity and a column for each car. Write to it to place the cars."""
+        """A row for each quantity and a column for each car."""
         return self.plant.state
+
+    def place(self, car: int, pose: Pose, speed: float = 0.0) -> None:
+        x, y, yaw = map(float, pose)
+        place_car(self.plant, car, x, y, yaw, float(speed))
 
     def step(self, commands: Floats) -> None:
         """Advance one tick. `commands` has three finite rows: steering angle, throttle, brake."""
         self.plant.commands[:] = commands
         self._advance(self.plant)
+
+    def hold(self) -> None:
+        """Advance one tick under the commands that are in the plant."""
+        self._advance(self.plant)
+
+
+@inline
+def place_car(plant: Plant, i: int, x: float, y: float, yaw: float, speed: float) -> None:
+    """Going straight, with its actuators at zero. It keeps its scales of grip and mass."""
+    state = plant.state
+    state[:GRIP_SCALE, i] = 0.0
+    state[ROWS:, i] = 0.0
+    plant.steer_queue[:, i] = 0.0
+    state[X, i], state[Y, i], state[YAW, i], state[VX, i] = x, y, yaw, speed
+    plant.model.start_rolling(state, i)
 
 
 @kernel
@@ -87,7 +107,7 @@ def advance(plant: Plant) -> None:
         plant.tick[0],
         plant.commands,
     )
-    move(plant.chassis, plant.limits, plant.state, plant.substeps)
+    plant.model.move_cars(plant.limits, plant.state)
     plant.tick[0] += 1
 
 

@@ -1,4 +1,4 @@
-"""Fourth-order Runge-Kutta over many cars, laid out for vector instructions.
+"""Fourth-order Runge-Kutta over many single-track cars, laid out for vector instructions.
 
 Cars are copied in blocks to a buffer whose rows lie a constant distance apart, which proves to
 the compiler that they do not overlap. Each stage is its own short loop over the block, so that
@@ -12,16 +12,8 @@ from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.actuators import Limits
-from fsai_sim.vehicle.bicycle import (
-    Actuation,
-    Axles,
-    Chassis,
-    Motion,
-    blend,
-    cog_velocity,
-    load_axles,
-    rates,
-)
+from fsai_sim.vehicle.chassis import Chassis, Motion
+from fsai_sim.vehicle.single_track import Actuation, Axles, blend, cog_velocity, load_axles, rates
 
 _BLOCK = 64
 # Rows of the buffer after the fleet's own: the axles, then three sets of (u, v, r).

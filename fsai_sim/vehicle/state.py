@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 from fsai_sim.support.geometry import Pose
-from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.vcu import Fault, State
 
 _AT_REST_MPS = 1e-3
@@ -28,6 +27,7 @@ class CarState(NamedTuple):
     brake: float = 0.0
     vcu_state: State = State.OFF
     fault: Fault = Fault.NONE
+    extra: tuple[float, ...] = ()  # the vehicle model's own rows
 
     @property
     def pose(self) -> Pose:
@@ -36,11 +36,3 @@ class CarState(NamedTuple):
     @property
     def at_rest(self) -> bool:
         return math.hypot(self.vx, self.vy) < _AT_REST_MPS
-
-
-def wheel_speeds(vehicle: Vehicle, car: CarState) -> tuple[float, float, float, float]:
-    """In m/s: front left, front right, rear left, rear right. The wheels roll without slip."""
-    spread = 0.5 * vehicle.wheel_track_m * car.yaw_rate
-    cos = math.cos(car.steer)
-    front = car.vx * cos + (car.vy + vehicle.wheelbase_m * car.yaw_rate) * math.sin(car.steer)
-    return front - spread * cos, front + spread * cos, car.vx - spread, car.vx + spread

@@ -163,7 +163,7 @@ def _telemetry_of(recorded: RecordedRace) -> dict[str, Floats]:
     if not (states or truths):
         return {}
     if states:
-        rows: list[Any] = [decoding.state_from(message)[1:] for message in states.values()]
+        rows: list[Any] = [decoding.state_from(message)[1:-1] for message in states.values()]
     else:
         rows = [(*seen.pose, *seen[1:]) for seen in map(decoding.odometry_from, truths.values())]
     ticks = np.array(list(states or truths), float)

@@ -3,11 +3,11 @@
 import math
 
 from fsai_sim.sensors.readings import Imu
-from fsai_sim.stack.tracking.mpc.model import STEER, VX, VY, YAW_RATE, axles_under
+from fsai_sim.stack.tracking.mpc.model import STEER, VX, VY, YAW_RATE
 from fsai_sim.stack.vehicle_limits import VehicleLimits
 from fsai_sim.support.compiling import compiled_for, kernel
 from fsai_sim.support.geometry import Floats
-from fsai_sim.vehicle.bicycle import Motion, cog_velocity, rates
+from fsai_sim.vehicle.chassis import Motion
 
 _MIN_SPEED_MPS, _MIN_LATERAL_MPS2 = 4.0, 1.5
 _DOUBT, _DOUBT_WEIGHT = 0.85, 3.0  # what it believes before the first corner, and how firmly
@@ -34,5 +34,4 @@ class GripEstimate:
 @kernel
 def _lateral(car: VehicleLimits, z: Floats, ax: float, push: float, grip: float) -> float:
     now = Motion(0.0, 0.0, 0.0, z[VX], z[VY], z[YAW_RATE], ax, 0.0)
-    u, v, r = cog_velocity(car.chassis, now)
-    return rates(car.chassis, axles_under(car, now, z[STEER], push, grip), u, v, r)[1] + r * u
+    return car.model.lateral_acceleration(car.limits, now, z[STEER], push, grip)

@@ -1,58 +1,36 @@
-"""The simulator's own bicycle model, in longer steps, and its slopes."""
+"""The vehicle model's prediction over one stage of the horizon, and its slopes.
+
+State z: the rear axle's pose (x, y, yaw), its velocity in the body frame (vx, vy, yaw rate), and
+the steering angle. Controls u: the steering rate, and the pedals' force as an acceleration.
+`predict` is z' = f(z, u); `linearise` gives df/dz and df/du, by forward differences.
+"""
 
 import math
 
 from fsai_sim.stack.vehicle_limits import VehicleLimits
-from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.compiling import kernel
 from fsai_sim.support.geometry import Floats
-from fsai_sim.vehicle.bicycle import (
-    Actuation,
-    Axles,
-    Motion,
-    blend,
-    cog_velocity,
-    load_axles,
-    rates,
-)
-from fsai_sim.vehicle.tyres import MIN_ROLLING_MPS
+from fsai_sim.vehicle.chassis import Motion
 
 X, Y, YAW, VX, VY, YAW_RATE, STEER = range(7)
 STATES = 7
 RATE, PUSH = 0, 1  # the controls: of the steering, and the pedals' force as an acceleration
 _SUBSTEP_S = 0.021
-_MAX_STEP_TIMES_RATE = 1.2
 _NUDGE = 1e-4
 
 State = tuple[float, float, float, float, float, float, float]
-
-
-@inline
-def axles_under(car: VehicleLimits, now: Motion, steer: float, push: float, grip: float) -> Axles:
-    limits, chassis = car.limits, car.chassis
-    drive = max(push, 0.0) * chassis.mass / (limits.front_driven + limits.rear_driven)
-    brake = max(-push, 0.0) / chassis.braking
-    inputs = Actuation(
-        steer, drive * limits.front_driven, drive * limits.rear_driven, brake, grip, 1.0
-    )
-    return load_axles(chassis, now, inputs)
 
 
 @kernel
 def predict(
     car: VehicleLimits, grip: float, z: State, rate: float, push: float, dt: float
 ) -> State:
-    chassis, substeps = car.chassis, math.ceil(dt / _SUBSTEP_S)
-    h, lever = dt / substeps, max(chassis.to_front, chassis.to_rear)
+    substeps = math.ceil(dt / _SUBSTEP_S)
+    h = dt / substeps
     now = Motion(z[X], z[Y], z[YAW], z[VX], z[VY], z[YAW_RATE], 0.9 * push, 0.0)
     for substep in range(substeps):
-        axles = axles_under(car, now, z[STEER] + rate * h * (substep + 0.5), push, grip)
-        u, v, r = cog_velocity(chassis, now)
-        du, dv, dr = rates(chassis, axles, u, v, r)
-        # A mode too fast for Euler's method is slowed, which keeps its steady state.
-        damping = (axles.front_limit + axles.rear_limit) * car.stiffness / max(u, MIN_ROLLING_MPS)
-        sideways = min(h, _MAX_STEP_TIMES_RATE / (damping * axles.per_mass))
-        turning = min(h, _MAX_STEP_TIMES_RATE / (damping * lever**2 * axles.per_inertia))
-        now = blend(chassis, axles, now, (u + h * du, v + sideways * dv, r + turning * dr), h)
+        steer = z[STEER] + rate * h * (substep + 0.5)
+        now = car.model.predict_motion(car.limits, now, steer, push, grip, h)
     yaw = z[YAW] + (now.yaw - z[YAW] + math.pi) % math.tau - math.pi
     return now.x, now.y, yaw, now.vx, now.vy, now.yaw_rate, z[STEER] + rate * dt
 

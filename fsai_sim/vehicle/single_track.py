@@ -10,39 +10,15 @@ from typing import NamedTuple
 
 from fsai_sim.support.clock import TICK_S
 from fsai_sim.support.compiling import inline
+from fsai_sim.vehicle.chassis import Chassis, Motion
 from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
 from fsai_sim.vehicle.trigonometry import cos_and_sin, wrap
-from fsai_sim.vehicle.tyres import MIN_ROLLING_MPS, TyreCurve, axle_force, curve_of
+from fsai_sim.vehicle.tyres import MIN_ROLLING_MPS, axle_force
 
 KINEMATIC_BELOW_MPS = 1.5
 DYNAMIC_ABOVE_MPS = 3.5
 _MIN_AXLE_LOAD = 0.02  # of the total: an axle that lifts would leave no friction circle
 _MAX_STEP_TIMES_RATE = 2.0  # RK4 diverges past 2.78
-
-
-class Chassis(NamedTuple):
-    mass: float
-    inertia: float
-    to_front: float
-    to_rear: float
-    height: float
-    drag: float
-    downforce: float
-    rolling: float
-    braking: float
-    front_braking: float
-    tyre: TyreCurve
-
-
-class Motion(NamedTuple):
-    x: float
-    y: float
-    yaw: float
-    vx: float
-    vy: float
-    yaw_rate: float
-    ax: float  # ax and ay are what an accelerometer at the centre of gravity reads
-    ay: float
 
 
 class Actuation(NamedTuple):
@@ -65,22 +41,6 @@ class Axles(NamedTuple):
     rear_push: float
     per_mass: float
     per_inertia: float
-
-
-def chassis_of(vehicle: Vehicle) -> Chassis:
-    return Chassis(
-        mass=vehicle.mass_kg,
-        inertia=vehicle.yaw_inertia_kgm2,
-        to_front=vehicle.cog_to_front_m,
-        to_rear=vehicle.cog_to_rear_m,
-        height=vehicle.cog_height_m,
-        drag=vehicle.drag_kg_per_m,
-        downforce=vehicle.downforce_kg_per_m,
-        rolling=vehicle.rolling_resistance,
-        braking=vehicle.brakes.deceleration_mps2,
-        front_braking=vehicle.brakes.front_share,
-        tyre=curve_of(vehicle.tyre),
-    )
 
 
 def substeps_for(vehicle: Vehicle) -> int:

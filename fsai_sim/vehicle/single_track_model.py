@@ -1,0 +1,95 @@
+"""The single track's equations, behind the vehicle-model interface."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fsai_sim.support.compiling import inline, kernel, python_or_inline
+from fsai_sim.support.geometry import Floats
+from fsai_sim.vehicle.actuators import Limits
+from fsai_sim.vehicle.chassis import Chassis, Motion, chassis_of
+from fsai_sim.vehicle.integrator import move
+from fsai_sim.vehicle.parameters import Vehicle
+from fsai_sim.vehicle.single_track import (
+    Actuation,
+    Axles,
+    blend,
+    cog_velocity,
+    load_axles,
+    rates,
+    substeps_for,
+)
+from fsai_sim.vehicle.tyres import MIN_ROLLING_MPS
+
+_MAX_EULER_STEP_TIMES_RATE = 1.2
+
+
+class SingleTrack(NamedTuple):
+    chassis: Chassis
+    substeps: int
+    stiffness: float  # share of the peak force for each radian of slip
+    wheelbase: float
+    half_track: float
+    extra_rows: int = 0
+
+    @kernel
+    def move_cars(self, limits: Limits, state: Floats) -> None:
+        move(self.chassis, limits, state, self.substeps)
+
+    @inline
+    def start_rolling(self, state: Floats, i: int) -> None:
+        """Its wheels have no state."""
+
+    @python_or_inline
+    def wheel_speeds(
+        self, vx: float, vy: float, yaw_rate: float, steer: float, extra: Sequence[float] | Floats
+    ) -> tuple[float, float, float, float]:
+        """The wheels roll without slip."""
+        spread, cos = self.half_track * yaw_rate, math.cos(steer)
+        front = vx * cos + (vy + self.wheelbase * yaw_rate) * math.sin(steer)
+        return front - spread * cos, front + spread * cos, vx - spread, vx + spread
+
+    @inline
+    def predict_motion(
+        self, limits: Limits, now: Motion, steer: float, push: float, grip: float, dt: float
+    ) -> Motion:
+        chassis = self.chassis
+        axles = _axles_under(chassis, limits, now, steer, push, grip)
+        u, v, r = cog_velocity(chassis, now)
+        du, dv, dr = rates(chassis, axles, u, v, r)
+        # A mode too fast for Euler's method is slowed, which keeps its steady state.
+        damping = (axles.front_limit + axles.rear_limit) * self.stiffness / max(u, MIN_ROLLING_MPS)
+        lever = max(chassis.to_front, chassis.to_rear)
+        sideways = min(dt, _MAX_EULER_STEP_TIMES_RATE / (damping * axles.per_mass))
+        turning = min(dt, _MAX_EULER_STEP_TIMES_RATE / (damping * lever**2 * axles.per_inertia))
+        return blend(chassis, axles, now, (u + dt * du, v + sideways * dv, r + turning * dr), dt)
+
+    @inline
+    def lateral_acceleration(
+        self, limits: Limits, now: Motion, steer: float, push: float, grip: float
+    ) -> float:
+        axles = _axles_under(self.chassis, limits, now, steer, push, grip)
+        u, v, r = cog_velocity(self.chassis, now)
+        return rates(self.chassis, axles, u, v, r)[1] + r * u
+
+
+def single_track_of(vehicle: Vehicle) -> SingleTrack:
+    return SingleTrack(
+        chassis_of(vehicle),
+        substeps_for(vehicle),
+        float(vehicle.tyre.B * vehicle.tyre.C),
+        float(vehicle.wheelbase_m),
+        vehicle.wheel_track_m / 2,
+    )
+
+
+@inline
+def _axles_under(
+    chassis: Chassis, limits: Limits, now: Motion, steer: float, push: float, grip: float
+) -> Axles:
+    drive = max(push, 0.0) * chassis.mass / (limits.front_driven + limits.rear_driven)
+    brake = max(-push, 0.0) / chassis.braking
+    inputs = Actuation(
+        steer, drive * limits.front_driven, drive * limits.rear_driven, brake, grip, 1.0
+    )
+    return load_axles(chassis, now, inputs)
