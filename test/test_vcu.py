@@ -83,7 +83,7 @@ def test_100_ms_without_a_usable_command_brakes(silence, caplog):
     assert run(car, 8, silence).vcu_state is State.DRIVING
     state = run(car, 1, silence)
     assert (state.fault, state.brake) == (Fault.CONTROLLER_SILENT, 1)
-    assert all(map(math.isfinite, state))
+    assert all(map(math.isfinite, (*state[:-1], *state.extra)))
     assert ("NaN" in caplog.text) == (silence is not None)
 
 

@@ -13,6 +13,9 @@ from fsai_sim.vehicle.vcu import State
 _SLOWEST_MPS = 1.0
 _GRACE_S = 60.0
 _REJOINED_TICKS = 20  # a wheel that brushes the lane does not end an excursion
+# Asked every tick, and looking up an enum's member costs as much as a call.
+_WAITING, _RACING, _STOPPING = Phase.WAITING, Phase.RACING, Phase.STOPPING
+_VCU_BRAKING, _VCU_FINISHED = State.EMERGENCY_BRAKE, State.FINISHED
 
 
 class Referee:
@@ -50,13 +53,13 @@ class Referee:
         contacts.update(car)
         self._station = contacts.station
 
-        if self._phase is Phase.WAITING and car.vcu_state is State.DRIVING:
+        if self._phase is _WAITING and car.vcu_state is State.DRIVING:
             self._phase = Phase.RACING
-        if car.vcu_state is State.EMERGENCY_BRAKE:
+        if car.vcu_state is _VCU_BRAKING:
             # The record ends at the halt itself, which can come a tick after `at_rest`.
             if car.at_rest and car.vx == 0:
                 self._retire(car.fault.name.lower())
-        elif self._phase is not Phase.WAITING:
+        elif self._phase is not _WAITING:
             self._time_laps(car.tick, previous)
             self._judge_course(contacts.on_course)
             self._judge_stop(car)
@@ -71,7 +74,7 @@ class Referee:
 
     def _time_laps(self, tick: int, previous: float) -> None:
         """Each line counts once, in order, so rocking over it or going backwards gains nothing."""
-        if self._phase is not Phase.RACING or self._station < self._lines[len(self._crossings)]:
+        if self._phase is not _RACING or self._station < self._lines[len(self._crossings)]:
             return
         overshoot = self._station - self._lines[len(self._crossings)]
         self._crossings.append(
@@ -89,12 +92,12 @@ class Referee:
         self._ticks_on_course = self._ticks_on_course + 1 if on_course else 0
 
     def _judge_stop(self, car: CarState) -> None:
-        if self._phase is Phase.STOPPING:
+        if self._phase is _STOPPING:
             if self._station > self._lines[-1] + self._mission_rules.stop_within_m:
                 self._stop_unsafely()
-            elif car.vcu_state is State.FINISHED:
+            elif car.vcu_state is _VCU_FINISHED:
                 self._phase = Phase.FINISHED
-        elif car.vcu_state is State.FINISHED:
+        elif car.vcu_state is _VCU_FINISHED:
             self._retire("finished_early")
 
     def _stop_unsafely(self) -> None:
@@ -113,11 +116,11 @@ class Referee:
             failure = "lost"
         elif is_stuck(to_seconds(self._ticks_without_progress), self._rules.stuck_s):
             failure = "stuck"
-        elif self._ticks_left <= 0 and self._phase is Phase.RACING:
+        elif self._ticks_left <= 0 and self._phase is _RACING:
             failure = "timeout"
         else:
             return
-        if self._phase is Phase.STOPPING:
+        if self._phase is _STOPPING:
             self._stop_unsafely()
         else:
             self._retire(failure)
@@ -127,7 +130,7 @@ class Referee:
             self._phase, self._reason = Phase.DNF, reason
 
     def _announce(self, tick: int) -> RaceStatus:
-        crossings, rules = self._crossings, self._mission_rules
+        crossings, contacts, rules = self._crossings, self._contacts, self._mission_rules
         timing = 0 < len(crossings) < len(self._lines)
         return RaceStatus(
             tick,
@@ -135,11 +138,10 @@ class Referee:
             min(len(crossings), len(self._lines) - 1),
             to_seconds(tick) - crossings[-1] if timing else 0.0,
             self._station - self._start,
-            self._contacts.checkpoint_angle,
+            contacts.checkpoint_angle,
             self._lap_times,
-            self._contacts.hit_cones,
+            contacts.hit_cones,
             self._off_course,
-            len(self._contacts.hit_cones) * rules.cone_s
-            + self._off_course * (rules.off_course_s or 0.0),
+            len(contacts.hit_cones) * rules.cone_s + self._off_course * (rules.off_course_s or 0.0),
             self._reason,
         )

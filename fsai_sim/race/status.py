@@ -12,6 +12,9 @@ class Phase(IntEnum):
     DNF = 4
 
 
+_FINISHED = Phase.FINISHED  # asked every tick, and an enum is slow to look up
+
+
 class RaceStatus(NamedTuple):
     tick: int
     phase: Phase
@@ -27,4 +30,4 @@ class RaceStatus(NamedTuple):
 
     @property
     def is_over(self) -> bool:
-        return self.phase >= Phase.FINISHED
+        return self.phase >= _FINISHED

@@ -6,6 +6,9 @@ from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu import Mission, State
 
+# Asked every tick, and looking up an enum's member costs as much as a call.
+_BEFORE_GO, _DRIVING = (State.OFF, State.READY), State.DRIVING
+
 
 class World:
     def __init__(self, race: Race, auto_start: bool = True) -> None:
@@ -17,7 +20,7 @@ class World:
 
     def send(self, command: Command) -> None:
         if command.is_finite():
-            if self._auto_start and self.car.vcu.state in (State.OFF, State.READY):
+            if self._auto_start and self.car.vcu.state in _BEFORE_GO:
                 command = Command()  # Go needs zero requests, which not every stack waits to send
             elif self._auto_stop and self.chequered_flag:
                 command = command._replace(brake=1.0)
@@ -25,7 +28,7 @@ class World:
 
     def step(self) -> CarState:
         car, vcu = self.car, self.car.vcu
-        if vcu.state is State.DRIVING:
+        if vcu.state is _DRIVING:
             if self.chequered_flag and car.state.at_rest:
                 vcu.finish()
         elif self._auto_start:

@@ -29,16 +29,18 @@ class Readings(NamedTuple):
 
 class _Delayed(Generic[_Frame]):
     def __init__(self, schedule: Schedule, capture: Callable[[int, Pose], _Frame]) -> None:
-        self._schedule = schedule
+        self._period, self._delay = schedule
         self._capture: Callable[[int, Pose], _Frame] = capture
         self._in_flight: deque[_Frame] = deque()
-        self.delivered: _Frame | None = None
+        self._delivered: _Frame | None = None
 
-    def step(self, car: CarState) -> None:
-        if car.tick % self._schedule.period == 0:
-            self._in_flight.append(self._capture(car.tick, car.pose))
-        while self._in_flight and self._in_flight[0].tick + self._schedule.delay <= car.tick:
-            self.delivered = self._in_flight.popleft()
+    def step(self, car: CarState) -> _Frame | None:
+        tick, in_flight = car.tick, self._in_flight
+        if tick % self._period == 0:
+            in_flight.append(self._capture(tick, car.pose))
+        while in_flight and in_flight[0].tick + self._delay <= tick:
+            self._delivered = in_flight.popleft()
+        return self._delivered
 
 
 class SensorSuite:
@@ -56,12 +58,13 @@ class SensorSuite:
         self._rays = _Delayed(settings.rays.schedule(control_ticks), rays.measure)
         self._motion = MotionSensors(settings.motion, vehicle, random_stream(seed, "motion"))
         self._control_ticks = control_ticks
-        self._motion_readings = self._motion.measure(CarState())
+        self._readings = Readings(self._motion.measure(CarState()), None, None)
 
     def step(self, car: CarState) -> Readings:
         """Call once a tick. A reading stays the same object until a newer one replaces it."""
-        self._cones.step(car)
-        self._rays.step(car)
+        cones, rays, last = self._cones.step(car), self._rays.step(car), self._readings
         if car.tick % self._control_ticks == 0:
-            self._motion_readings = self._motion.measure(car)
-        return Readings(self._motion_readings, self._cones.delivered, self._rays.delivered)
+            self._readings = Readings(self._motion.measure(car), cones, rays)
+        elif cones is not last.cones or rays is not last.rays:
+            self._readings = Readings(last.motion, cones, rays)
+        return self._readings

@@ -11,6 +11,7 @@ from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu import State, Vcu, VcuSettings
 
 _log = logging.getLogger(__name__)
+_DRIVING = State.DRIVING  # asked every tick, and an enum is slow to look up
 
 
 class Car:
@@ -48,7 +49,7 @@ class Car:
         return max(map(abs, speeds)) * self._rpm_per_mps
 
     def _granted(self) -> Command:
-        if self.vcu.state is not State.DRIVING:
+        if self.vcu.state is not _DRIVING:
             return Command(self.state.steer_cmd, 0.0, 1.0)
         return self.request._replace(throttle=0.0) if self.vcu.neutral else self.request
 
