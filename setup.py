@@ -76,5 +76,21 @@ setup(
             "policy = fsai_sim.controllers.policy.controller:PolicyController",
             "mpc = fsai_sim.controllers.mpc.controller:MpcController",
         ],
+        "fsai_sim.detectors": ["simulated = fsai_sim.stack.detection.simulated:SimulatedDetector"],
+        "fsai_sim.slam": [
+            "ekf = fsai_sim.stack.slam.ekf:EkfSlam",
+            "local_ekf = fsai_sim.stack.slam.ekf:LocalEkfSlam",
+            "odometry = fsai_sim.stack.slam.odometry:DeadReckoning",
+            "truth = fsai_sim.stack.slam.truth:TrueMap",
+        ],
+        "fsai_sim.planners": [
+            "centre_line = fsai_sim.stack.planning.centre_line:CentreLinePlanner",
+            "racing_line = fsai_sim.stack.planning.racing_line:RacingLinePlanner",
+        ],
+        "fsai_sim.trackers": [
+            "pure_pursuit = fsai_sim.stack.tracking.pure_pursuit:PurePursuitTracker",
+            "lookahead = fsai_sim.stack.tracking.lookahead:LookaheadTracker",
+            "mpc = fsai_sim.stack.tracking.mpc.tracker:MpcTracker",
+        ],
     },
 )

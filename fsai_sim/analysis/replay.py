@@ -10,8 +10,8 @@ from fsai_sim.analysis.recorded_race import RecordedRace
 from fsai_sim.controllers.registry import OUTSIDE
 from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig, load_config
+from fsai_sim.race.controller_settings import settle_controller
 from fsai_sim.race.driver import Driver
-from fsai_sim.race.entry import settle_controller
 from fsai_sim.support.clock import Schedule, to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
@@ -75,6 +75,8 @@ def configure(race: RecordedRace, overrides: Iterable[Tree]) -> RunConfig:
         config = load_config(None, [tree, merge(fixed, layer) if "controller" in layer else layer])
     if config.controller in OUTSIDE:
         raise InputError(f"it was driven by {config.controller}: choose one with --controller")
+    for kind in config.outside_stages:
+        raise InputError(f"its {kind} was an outside node: choose one with --{kind}")
     config = settle_controller(config)
     if config.sensors != race.config.sensors:
         raise InputError(f"{config.controller} needs other sensors than those recorded")
@@ -85,7 +87,7 @@ def _lost_ticks(race: RecordedRace, config: RunConfig) -> Iterator[int]:
     """A tick for each input that the controller got and the recorder dropped."""
     period = config.control.ticks
     schedules = dict.fromkeys(decoding.every_tick_topics(config), Schedule(period, 0))
-    for topic, schedule in (schedules | decoding.frame_schedules(config)).items():
+    for topic, schedule in (schedules | decoding.frame_schedules(race.config or config)).items():
         kept = race.by_tick[topic]
         first, last = min(kept, default=0), max(kept, default=0)
         used = {schedule.newest_delivered(t) for t in range(0, last + schedule.delay, period)}
@@ -108,7 +110,8 @@ def caveats(race: RecordedRace, config: RunConfig) -> Iterator[str]:
 def replay(race: RecordedRace, config: RunConfig) -> Comparison:
     """Open loop: the car goes where it went, whatever the controller asks."""
     topics, known = race.by_tick, config.map == "known"
-    every_tick, schedules = decoding.every_tick_topics(config), decoding.frame_schedules(config)
+    every_tick = decoding.every_tick_topics(config)
+    schedules = decoding.frame_schedules(race.config or config)
     missing = [topic for topic in (*every_tick, *schedules, "command") if not topics[topic]]
     if missing := missing + ["track"] * (known and race.track is None):
         raise InputError(f"a replay needs {', '.join(missing)}, which the bag lacks")

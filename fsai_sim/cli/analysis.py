@@ -65,6 +65,10 @@ def replay(
     controller: Annotated[
         str | None, typer.Option(help="A name or module:Class.", show_default="the one that drove")
     ] = None,
+    detector: options.Detector = None,
+    slam: options.Slam = None,
+    planner: options.Planner = None,
+    tracker: options.Tracker = None,
     map_mode: Annotated[str | None, typer.Option("--map", help="known or perceived.")] = None,
     assignments: options.Assignments = None,
     tolerance: Annotated[float, typer.Option(min=0, help="Ignore smaller differences.")] = 0.0,
@@ -78,17 +82,15 @@ def replay(
     from fsai_sim.analysis.recorded_race import read_recorded_race
     from fsai_sim.analysis.spreadsheet import csv_text
     from fsai_sim.support.files import write_whole
-    from fsai_sim.support.settings import parse_assignments
 
     if out:
         with prefix_errors(out):
             options.claim_file(out, force)
     recorded = read_recorded_race(Bag(bag, namespace), replaying.TOPICS)
-    flags = {
-        name: value for name, value in (("controller", controller), ("map", map_mode)) if value
-    }
+    stages = {"detector": detector, "slam": slam, "planner": planner, "tracker": tracker}
+    layers = options.layers(assignments, controller=controller, **stages, map=map_mode)
     with prefix_errors(bag):
-        config = replaying.configure(recorded, [flags, *parse_assignments(assignments or [])])
+        config = replaying.configure(recorded, layers)
         comparison = replaying.replay(recorded, config)
     for caveat in replaying.caveats(recorded, config):
         print(f"warning: {caveat}", file=sys.stderr)

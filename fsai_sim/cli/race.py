@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from fsai_sim.cli import options
-from fsai_sim.support.errors import InputError
 from fsai_sim.support.signals import StopRequest
 
 
@@ -17,6 +16,10 @@ def race(
     controller: Annotated[
         str | None, typer.Option(help="A name or module:Class.", show_default="lookahead")
     ] = None,
+    detector: options.Detector = None,
+    slam: options.Slam = None,
+    planner: options.Planner = None,
+    tracker: options.Tracker = None,
     policy: Annotated[str | None, typer.Option(help="Race this ONNX policy.")] = None,
     mission: Annotated[
         str | None, typer.Option(help="autocross, trackdrive, skidpad or acceleration.")
@@ -36,16 +39,19 @@ def race(
     force: options.Force = False,
 ) -> None:
     """Run one race in this process, without ROS."""
-    from fsai_sim.controllers.registry import OUTSIDE
     from fsai_sim.race.entry import prepare_race
     from fsai_sim.race.run_folder import RunFolder
-    from fsai_sim.race.runner import run_race
+    from fsai_sim.race.runner import require_no_outside_node, run_race
 
     settings = options.configure(
         config,
         assignments,
         track=track,
         controller=controller,
+        detector=detector,
+        slam=slam,
+        planner=planner,
+        tracker=tracker,
         policy=policy,
         mission=mission,
         laps=laps,
@@ -54,8 +60,7 @@ def race(
         map=map_mode,
         seed=seed,
     )
-    if settings.controller in OUTSIDE:
-        raise InputError(f"controller: {settings.controller} needs the graph: use `fsai launch`")
+    require_no_outside_node(settings)
     entry = prepare_race(settings)
     stop = StopRequest()
     folder = RunFolder.create(entry, out, force)

@@ -144,14 +144,16 @@ def raceline(
     force: options.Force = False,
 ) -> None:
     """Write and draw the line that mpc would race, with its speeds."""
-    from fsai_sim.controllers.mpc.navigator import line_for
+    from fsai_sim.controllers.mpc.controller import MpcController
     from fsai_sim.stack.planning.line_plot import draw_line, line_csv
-    from fsai_sim.stack.tracking.mpc.tuning import MpcTuning
+    from fsai_sim.stack.planning.racing_line import line_for
     from fsai_sim.support.files import write_whole
-    from fsai_sim.support.settings import validate
 
     settings = options.configure(config, assignments, track=source, seed=seed, vehicle=vehicle)
-    track, tuning = _load(settings), validate(settings.tuning, MpcTuning, "tuning")
+    track, tuning = (
+        _load(settings),
+        MpcController.complete_tuning(settings.tuning, settings.sensors),
+    )
     options.print_warnings(track)
     out = out or Path(f"{track.name.replace(':', '-')}.raceline.csv")
     with prefix_errors(out):

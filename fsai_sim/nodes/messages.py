@@ -22,6 +22,7 @@ from fsai_sim.race.decoding import FIRST_ORIGIN, NANOSECONDS_PER_TICK
 from fsai_sim.race.status import RaceStatus
 from fsai_sim.sensors.readings import DetectedCones, Imu, Odometry, Rays, Wheels
 from fsai_sim.sensors.settings import LidarSettings, MotionSettings
+from fsai_sim.stack.stage import StageError
 from fsai_sim.support.clock import TICKS_PER_SECOND
 from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.support.settings import FORMAT, to_tree
@@ -204,6 +205,27 @@ def path_message(points: Floats, now: int, frame: str = BASE_LINK) -> Path:
     head = header(now, frame)
     return Path(
         header=head, poses=[PoseStamped(header=head, pose=pose_message(x, y)) for x, y in points]
+    )
+
+
+def trajectory_message(
+    points: Floats, speeds: Floats, rows: list[Floats], now: int, frame: str
+) -> Any:
+    (x, y), (left, right) = map(_doubles, points.T), map(_doubles, rows or ((), ()))
+    head = header(now, frame)
+    return msg.Trajectory(header=head, x=x, y=y, speed=_doubles(speeds), left=left, right=right)
+
+
+def stack_status_message(
+    waiting: bool, failure: StageError | None, step_ms: dict[str, float], now: int, sender: str
+) -> Any:
+    return msg.StackStatus(
+        header=header(now, sender),
+        waiting=waiting,
+        failed_stage=failure.kind if failure else "",
+        error=str(failure or ""),
+        stages=list(step_ms),
+        step_ms=_doubles(list(step_ms.values())),
     )
 
 

@@ -35,6 +35,7 @@ STATE = Topic("vehicle/state", msg.VehicleState)
 VEHICLE_STATUS = Topic("vehicle/status", msg.VehicleStatus)
 GROUND_TRUTH = Topic("ground_truth/odom", Odometry)
 CONES = Topic("perception/cones", msg.ConeArray)
+SIMULATED_CONES = Topic("perception/simulated_cones", msg.ConeArray)  # for another detector
 RAYS = Topic("perception/rays", msg.Rays)
 SCAN = Topic("scan", LaserScan, QoSProfile(depth=100))
 ODOMETRY = Topic("odom", Odometry)
@@ -47,8 +48,12 @@ ACKERMANN = Topic("cmd", AckermannDriveStamped)
 PLAN = Topic("plan", Path, QoSProfile(depth=100))
 TARGETS = Topic("plan/targets", PoseArray, QoSProfile(depth=100))
 EXPLANATION = Topic("explanation", msg.Explanation, QoSProfile(depth=100))
-MAPPED = Topic("mapping/cones", msg.ConeArray, QoSProfile(depth=10))
+ESTIMATE = Topic("mapping/odom", Odometry)
+MAPPED = Topic("mapping/cones", msg.ConeArray, QoSProfile(depth=100))
 LINE = Topic("mapping/line", Path, QoSProfile(depth=10))
+PATH = Topic("planning/path", Path, QoSProfile(depth=100))
+TRAJECTORY = Topic("planning/trajectory", msg.Trajectory, QoSProfile(depth=100))
+STACK_STATUS = Topic("stack/status", msg.StackStatus, QoSProfile(depth=100))
 RACE_STATUS = Topic("race/status", msg.RaceStatus)
 VIZ_CONES = Topic("viz/cones", MarkerArray, LATCHED)
 VIZ_LANE = Topic("viz/lane", MarkerArray, LATCHED)
@@ -60,6 +65,12 @@ VIZ_MAP = Topic("viz/map", MarkerArray, QoSProfile(depth=10))
 
 # Those of a race.
 ALL = [value for value in list(globals().values()) if isinstance(value, Topic)]
+OF_STAGE = {
+    "detector": [CONES],
+    "slam": [ESTIMATE, MAPPED],
+    "planner": [PATH, TRAJECTORY],
+    "tracker": [COMMAND],
+}
 JOY = Topic("joy", Joy)  # another program's, and so not among them
 
 CITY_CONFIG = Topic("city/config", String, LATCHED)

@@ -8,9 +8,11 @@ from typing import Annotated, Any, Literal, cast
 import msgspec
 
 from fsai_sim.controllers.protocol import MapMode, MissionName
-from fsai_sim.race.carry_over import carry_over
+from fsai_sim.race.carry_over import DEFAULT_CONTROLLER, carry_over
 from fsai_sim.race.rules import Rules
 from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.stack.inputs import StageNames
+from fsai_sim.stack.registry import OUTSIDE_STAGE
 from fsai_sim.support.clock import require_whole_ticks, to_ticks
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Settings, Tree, merge, within, without
@@ -43,7 +45,7 @@ class GraphSettings(Settings, frozen=True):
     """How the ROS graph runs. The in-process loop does not read these."""
 
     speed: float | str = 1.0  # a factor of real time, or `max`
-    lockstep: bool | None = None  # None: on, unless the controller is `none`
+    lockstep: bool | None = None  # None: on, unless an outside node takes part
     rviz: bool | None = None  # None: on, where RViz and a display exist
     record: bool = False
     namespace: Namespace = ""
@@ -52,13 +54,18 @@ class GraphSettings(Settings, frozen=True):
     auto_start: bool = True
     keep_alive: bool = False  # stay up after the race, for a reset
     controller_timeout_s: Annotated[float, within(0.1, 1e6)] = 10.0  # wall clock, in lockstep
+    stage_timeout_s: Annotated[float, within(0.01, 1e6)] = 2.0  # likewise, for an outside stage
 
 
 class RunConfig(Settings, frozen=True, kw_only=True):
     path_keys = "track", "tuning.policy", "tuning.preset"
 
     track: str = "random"
-    controller: str = "lookahead"
+    controller: str = DEFAULT_CONTROLLER
+    detector: str | None = None  # these four, if None, are the controller's own
+    slam: str | None = None
+    planner: str | None = None
+    tracker: str | None = None
     mission: MissionName | None = None  # these three, if None, follow the track or the controller
     laps: Annotated[int, within(1, 10_000)] | None = None
     map: MapMode | None = None
@@ -77,6 +84,15 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.control.ticks >= to_ticks(self.vcu.watchdog_s):
             raise InputError("control.rate_hz is too low: commands must come within vcu.watchdog_s")
+
+    @property
+    def stages(self) -> StageNames:
+        return StageNames(self.detector, self.slam, self.planner, self.tracker)
+
+    @property
+    def outside_stages(self) -> list[str]:
+        """The kinds that are left to a team's own nodes."""
+        return [kind for kind, name in self.stages._asdict().items() if name == OUTSIDE_STAGE]
 
     @staticmethod
     def expand_shorthand(layer: Tree) -> Tree:

@@ -14,12 +14,15 @@ import numpy as np
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.status import Phase, RaceStatus
 from fsai_sim.sensors.readings import DetectedCones, Imu, MotionReadings, Odometry, Rays, Wheels
+from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.sensors.suite import Readings
+from fsai_sim.stack.protocols import Trajectory
+from fsai_sim.stack.registry import SIMULATED
 from fsai_sim.support.clock import TICKS_PER_SECOND, Schedule
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats, Pose, round_yaw
 from fsai_sim.support.settings import FORMAT, validate
-from fsai_sim.track.cones import Cones
+from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.track.lane import Lane
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.command import Command
@@ -30,7 +33,9 @@ FIRST_ORIGIN = TICKS_PER_SECOND  # to ROS, time zero means "not set"
 NANOSECONDS_PER_TICK = 10**9 // TICKS_PER_SECOND
 _EVERY_TICK = "race/status", "odom", "imu", "wheel_speeds"
 _CONES, _RAYS, _TRUTH = "perception/cones", "perception/rays", "ground_truth/odom"
-INPUT_TOPICS = *_EVERY_TICK, _CONES, _RAYS, _TRUTH
+_SIMULATED_CONES = "perception/simulated_cones"
+INPUT_TOPICS = *_EVERY_TICK, _CONES, _SIMULATED_CONES, _RAYS, _TRUTH
+_UNKNOWN = np.uint8(Colour.UNKNOWN)
 
 
 class DriverInputs(NamedTuple):
@@ -60,7 +65,11 @@ def config_from(message: Any) -> RunConfig:
 
 
 def cones_from(message: Any) -> Cones:
-    return Cones(np.column_stack([message.x, message.y]), np.array(message.colour, np.uint8))
+    """Without colours, all are unknown."""
+    positions, colours = np.column_stack([message.x, message.y]), np.array(message.colour, np.uint8)
+    if len(colours) not in (0, len(positions)):
+        raise ValueError(f"{len(positions)} cones have {len(colours)} colours")
+    return Cones(positions, colours if len(colours) else np.full(len(positions), _UNKNOWN))
 
 
 def track_from(message: Any) -> Track:
@@ -111,9 +120,15 @@ def wheels_from(message: Any) -> Wheels:
     )
 
 
-def detections_from(message: Any, origin: int) -> DetectedCones:
+def detections_from(
+    message: Any, origin: int, sensors: SensorSettings | None = None
+) -> DetectedCones:
+    """With `sensors`, a team's detections may also be in the lidar's frame."""
     cones = cones_from(message)
-    covariances = np.array(message.covariance).reshape(-1, 3)[:, [0, 1, 1, 2]].reshape(-1, 2, 2)
+    given = np.array(message.covariance) if len(message.covariance) else np.zeros(3 * len(cones))
+    covariances = given.reshape(-1, 3)[:, [0, 1, 1, 2]].reshape(-1, 2, 2)
+    if sensors and message.header.frame_id == "lidar_link":
+        cones.positions[:, 0] += sensors.lidar.mount_x_m
     return DetectedCones(time_of(message) - origin, cones.positions, cones.colours, covariances)
 
 
@@ -130,15 +145,33 @@ def path_from(message: Any) -> Floats:
     return np.array(points).reshape(-1, 2)
 
 
+def trajectory_from(message: Any) -> Trajectory:
+    """From a Trajectory, or a nav_msgs/Path."""
+    if hasattr(message, "poses"):
+        return Trajectory(path_from(message))
+    left, right = (np.array(row).reshape(-1, 2) for row in (message.left, message.right))
+    return Trajectory(
+        np.column_stack([message.x, message.y]),
+        np.array(message.speed) if len(message.speed) else None,
+        message.closed,
+        (left, right) if len(left) or len(right) else None,
+    )
+
+
 def every_tick_topics(config: RunConfig) -> list[str]:
     """The inputs that a controller gets anew at each control tick."""
     return [*_EVERY_TICK, *[_TRUTH] * (config.map == "known")]
 
 
+def cones_topic(config: RunConfig) -> str:
+    """Of the simulator's own detections. Another detector takes over the usual one."""
+    return _CONES if config.detector in (None, SIMULATED) else _SIMULATED_CONES
+
+
 def frame_schedules(config: RunConfig) -> dict[str, Schedule]:
     """Its other inputs, which come at their own rates."""
     return {
-        _CONES: config.sensors.cones.schedule,
+        cones_topic(config): config.sensors.cones.schedule,
         _RAYS: config.sensors.rays.schedule(config.control.ticks),
     }
 
@@ -152,7 +185,8 @@ def inputs_from(newest: Mapping[str, Any], origin: int) -> DriverInputs:
         imu_from(newest["imu"]),
         wheels_from(newest["wheel_speeds"]),
     )
-    cones, rays, truth = map(newest.get, (_CONES, _RAYS, _TRUTH))
+    rays, truth = map(newest.get, (_RAYS, _TRUTH))
+    cones = newest.get(_SIMULATED_CONES) or newest.get(_CONES)
     readings = Readings(
         motion,
         detections_from(cones, origin) if cones else None,

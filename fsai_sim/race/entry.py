@@ -5,20 +5,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from fsai_sim.controllers.manual import MANUAL
 from fsai_sim.controllers.protocol import MissionName
-from fsai_sim.controllers.registry import (
-    NO_CONTROLLER,
-    OUTSIDE,
-    complete_tuning,
-    configure_sensors,
-    find_controller,
-    supported_maps,
-)
+from fsai_sim.controllers.registry import OUTSIDE, find_controller
 from fsai_sim.race.config import RunConfig
+from fsai_sim.race.controller_settings import settle_controller
 from fsai_sim.sensors.suite import SensorSuite
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.settings import to_tree, validate
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_built_in, load_track
 
@@ -49,12 +41,9 @@ class Race:
         )
 
 
-def prepare_race(config: RunConfig, asked: RunConfig | None = None) -> Race:
-    """Raises `InputError` for anything that would stop the race from starting.
-
-    `asked` is what the user gave, if the caller has settled a part of it already.
-    """
-    asked = asked or config
+def prepare_race(config: RunConfig) -> Race:
+    """Raises `InputError` for anything that would stop the race from starting."""
+    asked = config
     config = settle_controller(config)
     if config.track in ("random", "competition") and config.mission in ("skidpad", "acceleration"):
         config = replace(config, track=config.mission)
@@ -90,19 +79,3 @@ def load_configured_track(config: RunConfig) -> Track:
         competition=config.competition,
         rules=config.track_rules,
     )
-
-
-def settle_controller(config: RunConfig) -> RunConfig:
-    """Fill in the controller's own map, sensors and tuning."""
-    if config.controller == NO_CONTROLLER:
-        return config
-    if config.controller in MANUAL:
-        manual = validate(config.tuning, MANUAL[config.controller], "tuning")
-        return replace(config, tuning=to_tree(manual))
-    controller = find_controller(config.controller)
-    maps = supported_maps(controller)
-    if config.map not in (None, *maps):
-        raise InputError(f"map: {config.controller} drives with map={' or '.join(maps)} only")
-    sensors = configure_sensors(controller, config.tuning, config.sensors)
-    tuning = complete_tuning(controller, config.tuning, sensors)
-    return replace(config, map=config.map or maps[0], sensors=sensors, tuning=tuning)

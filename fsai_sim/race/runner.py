@@ -7,15 +7,21 @@ from typing import BinaryIO
 import msgspec
 from threadpoolctl import threadpool_limits
 
+from fsai_sim.controllers.registry import OUTSIDE
+from fsai_sim.race.config import RunConfig
 from fsai_sim.race.driver import Driver, true_odometry
 from fsai_sim.race.entry import Race
 from fsai_sim.race.result import Result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.scorer import Scorer
 from fsai_sim.race.status import Phase
-from fsai_sim.race.view import SURVEY_TICKS, VIEW_HEADER, VIEW_TICKS, View, add_survey, view_of
+from fsai_sim.race.view import SURVEY_TICKS, VIEW_HEADER, View, add_survey, view_of
 from fsai_sim.race.world import World
 from fsai_sim.sensors.suite import Readings
+from fsai_sim.stack.protocols import Estimate
+from fsai_sim.stack.scores import SAMPLE_TICKS
+from fsai_sim.stack.stage import StageError
+from fsai_sim.support.errors import InputError
 from fsai_sim.support.signals import Stopped, StopRequest
 from fsai_sim.vehicle.vcu import Fault
 
@@ -26,6 +32,7 @@ def run_race(
     race: Race, folder: RunFolder | None = None, stop: StopRequest | None = None
 ) -> Result:
     """The folder gets its result also if `stop` or an exception ends the race."""
+    require_no_outside_node(race.config)
     scorer = Scorer(race, folder)
     try:
         # One thread, as in the graph: the last digits of BLAS depend on the count.
@@ -40,42 +47,72 @@ def run_race(
     return result
 
 
+def require_no_outside_node(config: RunConfig) -> None:
+    for key in ["controller"] * (config.controller in OUTSIDE) + config.outside_stages:
+        raise InputError(f"{key}: {getattr(config, key)} needs the graph: use `fsai launch`")
+
+
 def _drive(race: Race, scorer: Scorer, views: BinaryIO | None, stop: StopRequest | None) -> None:
     interruptible = stop.interruptible if stop else nullcontext
     world, sensors, control_ticks = World(race), race.sensor_suite(), race.config.control.ticks
 
-    def retire_controller() -> None:
+    def retire(error: StageError) -> None:
         """It is the user's own code: its race ends, and its traceback helps."""
-        _log.exception("the controller %s failed", race.config.controller)
-        world.car.vcu.trip(Fault.CONTROLLER_ERROR)
+        _log.error("%s", error, exc_info=error.cause)
+        scorer.error = str(error)
+        world.car.vcu.trip(Fault.of_stage(error.kind))
 
     try:
         with interruptible():
             driver = Driver(race.config, race.track)
-    except Exception:
-        retire_controller()
+    except StageError as error:
+        retire(error)
     if views:
         views.write(VIEW_HEADER)
-    car = world.car.state
+    car, noted = world.car.state, None
     while not (status := scorer.observe(car)).is_over:
         readings = sensors.step(car)
         if car.tick % control_ticks == 0 and not world.car.vcu.fault:
             world.chequered_flag = status.phase is Phase.STOPPING
             try:
                 with interruptible():
-                    command = driver.command(status, readings, true_odometry(car))
+                    truth = true_odometry(car) if driver.sees_truth else None
+                    command = driver.command(status, readings, truth)
                 world.send(command)
-                if views and car.tick % VIEW_TICKS < control_ticks and status.phase:
-                    views.write(msgspec.json.encode(_view(race, driver, scorer, readings)) + b"\n")
-            except Exception:
-                retire_controller()
+                if driver.detections is not noted and (noted := driver.detections):
+                    scorer.stages.note_detections(noted)
+                if car.tick % SAMPLE_TICKS < control_ticks and status.phase:
+                    _sample(race, driver, scorer, readings, views)
+            except StageError as error:
+                retire(error)
         car = world.step()
 
 
-def _view(race: Race, driver: Driver, scorer: Scorer, readings: Readings) -> View:
-    tick, plan = scorer.status.tick, driver.plan()
-    view = view_of(tick, readings.cones, readings.rays, plan.path if plan else None)
-    if tick % SURVEY_TICKS < VIEW_TICKS and (survey := driver.survey(race.track.start)):
-        add_survey(view, survey.cones, survey.line)
-        scorer.mapped = survey.cones
+def _sample(
+    race: Race, driver: Driver, scorer: Scorer, readings: Readings, views: BinaryIO | None
+) -> None:
+    """Ten times a second: what the stages gave, for the scores and for the report."""
+    tick, estimate = scorer.status.tick, driver.estimate()
+    if tick % SURVEY_TICKS < SAMPLE_TICKS or not scorer.step_ms:
+        scorer.step_ms = driver.step_ms()
+    if estimate:
+        scorer.stages.note_pose(tick, estimate.odometry.pose)
+        scorer.note_map(tick, estimate.cones)
+    if driver.stack and (trajectory := driver.stack.trajectory):
+        points = trajectory.path.route.points[trajectory.planned_ahead()]
+        scorer.stages.note_path(tick, points, "map")
+    if views:
+        views.write(msgspec.json.encode(_view(race, driver, tick, readings, estimate)) + b"\n")
+
+
+def _view(
+    race: Race, driver: Driver, tick: int, readings: Readings, estimate: Estimate | None
+) -> View:
+    plan = driver.plan()
+    view = view_of(tick, driver.detections, readings.rays, plan.path if plan else None)
+    if estimate:
+        frame = driver.map_frame(estimate, race.track.start)
+        view.pose = [round(value, 3) for value in frame.compose(estimate.odometry.pose)]
+        if tick % SURVEY_TICKS < SAMPLE_TICKS and (survey := driver.survey(frame)):
+            add_survey(view, survey.cones, survey.line)
     return view

@@ -1,12 +1,17 @@
 """The referee, with the run folder that its work goes to."""
 
 import time
+from pathlib import Path
+
+import numpy as np
 
 from fsai_sim.race.entry import Race
 from fsai_sim.race.referee import Referee
 from fsai_sim.race.result import Result, result_of
 from fsai_sim.race.run_folder import RunFolder, TelemetryWriter
 from fsai_sim.race.status import RaceStatus
+from fsai_sim.stack.registry import WITHOUT_OWN_MAP
+from fsai_sim.stack.scores import StageScorer
 from fsai_sim.support.files import write_whole
 from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.track.formats.writers import eufs_rows
@@ -22,7 +27,11 @@ class Scorer:
         self._began: float | None = None
         self._command_sources: list[str] = []
         self._result: Result | None = None
-        self.mapped: Cones | None = None  # the controller's newest map
+        self._mapped: Cones | None = None
+        self.stages = StageScorer(race.track, race.config.sensors)
+        self.step_ms: dict[str, float] = {}
+        self.error: str | None = None
+        self._nose_at_start = race.track.start_station + race.config.vehicle.body.nose_m
 
     @property
     def status(self) -> RaceStatus:
@@ -31,9 +40,16 @@ class Scorer:
     def observe(self, car: CarState) -> RaceStatus:
         status = self._referee.observe(car)
         self._began = self._began or time.perf_counter()
+        station = self._nose_at_start + status.progress_m
+        self.stages.note_truth(car.tick, car.x, car.y, car.yaw, station)
         if self._telemetry:
             self._telemetry.write(car, status)
         return status
+
+    def note_map(self, tick: int, cones: Cones) -> None:
+        if len(cones):
+            self.stages.note_map(tick, cones)
+            self._mapped = cones
 
     def note_source(self, sender: str) -> None:
         if sender and sender not in self._command_sources:
@@ -45,13 +61,23 @@ class Scorer:
             return self._result
         self._referee.abandon(reason)
         wall_s = time.perf_counter() - self._began if self._began else 0.0
-        result = self._result = result_of(self._race, self._referee, wall_s, self._command_sources)
+        result = self._result = result_of(
+            self._race,
+            self._referee,
+            wall_s,
+            self._command_sources,
+            scores=self.stages.scores(self.step_ms),
+            error=self.error if self.status.reason.endswith("_error") else None,
+        )
         if self._folder and self._telemetry:
             self._telemetry.close()
-            if self.mapped and not self._folder.map.exists():
-                rows = zip(
-                    map(Colour, self.mapped.colours), *self.mapped.positions.T.tolist(), strict=True
-                )
-                write_whole(self._folder.map, eufs_rows(rows, self._race.track.start))
+            if self._race.config.slam not in WITHOUT_OWN_MAP and not self._folder.map.exists():
+                self._write_map(self._folder.map)
             write_whole(self._folder.result, result.to_json())
         return result
+
+    def _write_map(self, path: Path) -> None:
+        if self._mapped and np.isfinite(self._mapped.positions).all():
+            x, y = self.stages.map_frame.to_parent(self._mapped.positions).T.tolist()
+            colours = map(Colour, np.minimum(self._mapped.colours, Colour.UNKNOWN).tolist())
+            write_whole(path, eufs_rows(zip(colours, x, y, strict=True), self._race.track.start))

@@ -1,1 +1,26 @@
-"""The driving stack."""
+"""The driving stack, and what a team needs to write a stage of its own."""
+
+from fsai_sim.sensors.readings import DetectedCones, Odometry
+from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.stack.protocols import Detector, Estimate, Planner, Slam, Tracker, Trajectory
+from fsai_sim.support.geometry import Pose
+from fsai_sim.track.cones import Colour, Cones
+from fsai_sim.vehicle.command import Command, command_for_acceleration
+
+__all__ = [
+    "Briefing",
+    "Colour",
+    "Command",
+    "Cones",
+    "DetectedCones",
+    "Detector",
+    "Estimate",
+    "Observation",
+    "Odometry",
+    "Planner",
+    "Pose",
+    "Slam",
+    "Tracker",
+    "Trajectory",
+    "command_for_acceleration",
+]

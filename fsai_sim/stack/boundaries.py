@@ -18,6 +18,8 @@ _BEHIND_M, _AHEAD_M = 3.0, 4.5
 _INTRUDING_M = 0.03, 1.3
 _MAX_BULGE_M = 0.45
 _PADDING = 24  # gates repeated before and after a lap
+_AS_NEAR_M = 0.3
+_NO_ROW = np.zeros((0, 2))
 
 
 class Boundaries(NamedTuple):
@@ -29,14 +31,64 @@ class Boundaries(NamedTuple):
 
 def boundaries_of(route: Route, positions: Floats, colours: NDArray[np.uint8]) -> Boundaries:
     """Any of the given cones that stands inside the lane joins the nearer boundary."""
+    cones = _with_extra_radius(positions, colours)
+    return _joined(_side(route.left, 1.0, route, cones), _side(route.right, -1.0, route, cones))
+
+
+def boundaries_beside(
+    route: Route, rows: tuple[Floats, Floats] | None, positions: Floats, colours: NDArray[np.uint8]
+) -> Boundaries:
+    """From a planner's left and right row, with a gate for each point of the route."""
+    cones, sides = _with_extra_radius(positions, colours), []
+    for given, side in zip(rows or (_NO_ROW, _NO_ROW), (1.0, -1.0), strict=True):
+        row = given[np.any(np.diff(given, axis=0, prepend=math.inf) != 0, axis=1)]
+        if len(row) < 2:
+            sides.append((np.zeros((0, 3)), np.tile([0, -1], (len(route.points), 1))))
+        else:
+            posts, windows = _side(row, side, route, cones)
+            sides.append((posts, windows[_spans_abreast(route.points, row, route.closed)]))
+    return _joined(*sides)
+
+
+def _with_extra_radius(positions: Floats, colours: NDArray[np.uint8]) -> Floats:
     extra = np.where(colours == Colour.BIG_ORANGE, BIG_CONE_RADIUS_M - CONE_RADIUS_M, 0.0)
-    cones, count = np.column_stack([positions, extra]), len(route.left)
+    return np.column_stack([positions, extra])
+
+
+def _side(row: Floats, side: float, route: Route, cones: Floats) -> tuple[Floats, Indices]:
     padding = _PADDING * route.closed
-    gates, own = np.arange(-padding, count + padding) % count, slice(padding, padding + count)
-    left, left_windows = _boundary(route.left[gates], 1.0, cones)
-    right, right_windows = _boundary(route.right[gates], -1.0, cones)
-    windows = np.stack([left_windows[own], right_windows[own] + len(left)], axis=1)
-    return Boundaries(np.vstack([left, right]), windows)
+    posts, windows = _boundary(row[np.arange(-padding, len(row) + padding) % len(row)], side, cones)
+    return posts, windows[padding : padding + len(row)]
+
+
+def _joined(left: tuple[Floats, Indices], right: tuple[Floats, Indices]) -> Boundaries:
+    windows = np.stack([left[1], right[1] + len(left[0])], axis=1)
+    return Boundaries(np.vstack([left[0], right[0]]), windows)
+
+
+@kernel
+def _spans_abreast(points: Floats, row: Floats, closed: bool) -> Indices:
+    """For each point, the cone before it. It goes on in order, so a lane may cross itself."""
+    spans, found = len(row) - (not closed), np.empty(len(points), np.intp)
+    at, least = 0, math.inf
+    for span in range(spans):
+        if (gap := _from_span(row, span, points[0, 0], points[0, 1])) < least - _AS_NEAR_M:
+            at, least = span, gap
+    for i in range(len(points)):
+        x, y, first = points[i, 0], points[i, 1], at
+        for span in range(first + 1, first + 4 if closed else min(first + 4, spans)):
+            if _from_span(row, span % spans, x, y) < _from_span(row, at, x, y):
+                at = span % spans
+        found[i] = at
+    return found
+
+
+@inline
+def _from_span(row: Floats, span: int, x: float, y: float) -> float:
+    end, dx, dy = (span + 1) % len(row), x - row[span, 0], y - row[span, 1]
+    span_x, span_y = row[end, 0] - row[span, 0], row[end, 1] - row[span, 1]
+    share = min(max((dx * span_x + dy * span_y) / (span_x**2 + span_y**2 + 1e-12), 0.0), 1.0)
+    return math.sqrt((dx - share * span_x) ** 2 + (dy - share * span_y) ** 2)
 
 
 @kernel

@@ -4,17 +4,21 @@ import math
 
 import numpy as np
 
+from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.stack.protocols import Estimate
 from fsai_sim.support.geometry import Floats, Pose, lengths
+from fsai_sim.track.cones import Colour
 
 _RULES_AHEAD_M = 6.0  # from the nose at the start to the timing line
 _LOOK_M, _HALF_LINE_M, _MIN_LAP_M = 12.0, 4.0, 30.0
+_OVERRUN_S = 0.3  # after its own count of the last lap, in case the line is a little further
 
 
 class LapCounter:
     def __init__(self, start: Pose, nose_m: float) -> None:
         self.line = start.ahead(nose_m + _RULES_AHEAD_M)
         self.crossings = 0
-        self._nose_m, self._last, self._since_m = nose_m, start.ahead(nose_m), math.inf
+        self._nose_m, self._last, self.since_line_m = nose_m, start.ahead(nose_m), math.inf
         self._expected = self.line
 
     @property
@@ -31,13 +35,39 @@ class LapCounter:
     def update(self, pose: Pose) -> None:
         nose, frame = pose.ahead(self._nose_m), self.line.inverse()
         before, now = frame.compose(self._last), frame.compose(nose)
-        self._since_m += math.dist(nose[:2], self._last[:2])
+        self.since_line_m += math.dist(nose[:2], self._last[:2])
         self._last = nose
         over = before.x < 0 or not self.crossings
         if (
             over
             and 0 <= now.x < _LOOK_M
             and abs(now.y) < _HALF_LINE_M
-            and self._since_m > _MIN_LAP_M
+            and self.since_line_m > _MIN_LAP_M
         ):
-            self.crossings, self._since_m = self.crossings + 1, 0.0
+            self.crossings, self.since_line_m = self.crossings + 1, 0.0
+
+
+class RaceLaps:
+    """A lap counter that follows a stack's estimates."""
+
+    def __init__(self, briefing: Briefing) -> None:
+        self._briefing, self.driven_m = briefing, 0.0
+        self.counter = LapCounter(Pose(0.0, 0.0, 0.0), briefing.vehicle.body.nose_m)
+        self._counted_at, self._is_placed = math.inf, False
+
+    def update(self, observation: Observation, estimate: Estimate) -> None:
+        briefing, pose = self._briefing, estimate.odometry.pose
+        track = briefing.known_track
+        if not self._is_placed:
+            self.counter, self._is_placed = LapCounter(pose, briefing.vehicle.body.nose_m), True
+            if track:
+                self.counter.line = track.lane.pose_at(track.timing_stations[0])
+        if not (track or self.counter.crossings):
+            self.counter.see_markers(estimate.cones.of(Colour.BIG_ORANGE))
+        self.counter.update(pose)
+        self.driven_m += estimate.odometry.vx * briefing.period_s
+        if self.counter.laps_done >= briefing.laps:
+            self._counted_at = min(self._counted_at, observation.time_s)
+
+    def is_over(self, time_s: float) -> bool:
+        return time_s > self._counted_at + _OVERRUN_S

@@ -51,6 +51,14 @@ class Fault(IntEnum):
     NEUTRAL_WHILE_MOVING = 4
     CONTROLLER_TIMEOUT = 5
     CONTROLLER_ERROR = 6
+    DETECTOR_ERROR = 7
+    SLAM_ERROR = 8
+    PLANNER_ERROR = 9
+    TRACKER_ERROR = 10
+
+    @classmethod
+    def of_stage(cls, kind: str) -> "Fault":
+        return cls.__members__.get(f"{kind.upper()}_ERROR", cls.CONTROLLER_ERROR)
 
 
 class VcuSettings(Settings, frozen=True):

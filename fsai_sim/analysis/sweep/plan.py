@@ -16,7 +16,8 @@ from msgspec.structs import replace
 from fsai_sim.analysis.sweep.rows import PLACE, label_of
 from fsai_sim.controllers.registry import BUILT_IN, OUTSIDE, controller_names
 from fsai_sim.race.config import RunConfig, Seed, load_config
-from fsai_sim.race.entry import load_configured_track, settle_controller
+from fsai_sim.race.controller_settings import settle_controller
+from fsai_sim.race.entry import load_configured_track
 from fsai_sim.support.errors import InputError, prefix_errors, unknown_name
 from fsai_sim.support.settings import (
     Settings,

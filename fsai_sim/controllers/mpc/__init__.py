@@ -1,1 +1,1 @@
-"""Model predictive control along a racing line, which it plans from its own map."""
+"""The named stack `mpc`."""

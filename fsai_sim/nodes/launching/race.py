@@ -6,19 +6,25 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from fsai_sim.controllers.registry import NO_CONTROLLER, OUTSIDE, find_controller
+from fsai_sim.controllers.registry import NO_CONTROLLER, OUTSIDE
 from fsai_sim.nodes.launching.graph import Graph, Launch, node, viewer
 from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES
 from fsai_sim.nodes.race.terminal import own_terminal
 from fsai_sim.race.config import GraphSettings, RunConfig, check_speed, load_config
-from fsai_sim.race.entry import prepare_race
+from fsai_sim.race.controller_settings import makes_own_map
+from fsai_sim.race.entry import Race, prepare_race
 from fsai_sim.race.result import read_result
 from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.stack.registry import STAGES
 from fsai_sim.support.settings import Tree, merge, parse_assignments, validate
 
 _ARGUMENTS = {
     "track": "a file, random[:SEED], competition[:SEED], skidpad or acceleration (default: random)",
     "controller": "a name, module:Class, keyboard, joy, or none for your node (default: lookahead)",
+    "detector": "simulated, module:Class, or none for your node (default: simulated)",
+    "slam": "ekf, local_ekf, odometry, truth, module:Class or none (default: the controller's)",
+    "planner": "centre_line, racing_line, module:Class or none (default: the controller's)",
+    "tracker": "pure_pursuit, lookahead, mpc, module:Class or none (default: the controller's)",
     "policy": "an ONNX file for the controller policy (default: the shipped one)",
     "mission": "autocross, trackdrive, skidpad or acceleration (default: from the track)",
     "laps": "overrides the mission's count",
@@ -30,14 +36,14 @@ _ARGUMENTS = {
     "out": "the run folder (default: a new one under runs/)",
     "force": "overwrite the run in that folder (default: false)",
     "speed": "a factor of real time, or max (default: 1)",
-    "lockstep": "wait for each command (default: true, but false with none, keyboard or joy)",
+    "lockstep": "wait for each command (default: true, but false with an outside node)",
     "rviz": "start RViz (default: where it and a display exist)",
     "record": "record a rosbag (default: false)",
     "namespace": "for every node, topic, clock and transform (default: none)",
     "auto_start": "select the mission and give Go (default: true)",
     "keep_alive": "stay up after the race, for sim/reset (default: false)",
 }
-_TEXT_ARGUMENTS = ("track", "controller", "policy", "vehicle", "sensors")
+_TEXT_ARGUMENTS = ("track", "controller", *STAGES, "policy", "vehicle", "sensors")
 
 
 def _plan(given: dict[str, str]) -> Graph:
@@ -51,7 +57,7 @@ def _plan(given: dict[str, str]) -> Graph:
     )
     dotted = [_override(name, given[name]) for name in given if "." in name]
     config = load_config(file, [named, *dotted])
-    race = prepare_race(settle_graph(config), asked=config)
+    race = prepare_graph_race(config)
     graph = race.config.graph
     rviz = viewer("race", graph.namespace, graph.rviz)
     terminal = {"terminal": Path(own_terminal())} if config.controller == "keyboard" else {}
@@ -83,15 +89,15 @@ def _conclude(folder: RunFolder) -> int:
     return result.exit_status
 
 
-def settle_graph(config: RunConfig) -> RunConfig:
-    graph = config.graph
-    lockstep = config.controller not in OUTSIDE if graph.lockstep is None else graph.lockstep
+def prepare_graph_race(asked: RunConfig) -> Race:
+    graph = asked.graph
+    alone = asked.controller not in OUTSIDE and (graph.speed == "max" or not asked.outside_stages)
+    lockstep = alone if graph.lockstep is None else graph.lockstep
     check_speed(graph.speed, lockstep)
-    maps = config.controller not in OUTSIDE and hasattr(
-        find_controller(config.controller), "survey"
-    )
-    source = graph.map_to_odom or ("controller" if maps and config.map != "known" else "truth")
-    return replace(config, graph=replace(graph, lockstep=lockstep, map_to_odom=source))
+    race = prepare_race(asked)
+    source = graph.map_to_odom or ("controller" if makes_own_map(race.config) else "truth")
+    settled = replace(race.config, graph=replace(graph, lockstep=lockstep, map_to_odom=source))
+    return Race(settled, race.track, race.asked)
 
 
 def _override(name: str, value: str) -> Tree:

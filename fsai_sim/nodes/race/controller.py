@@ -1,92 +1,130 @@
-"""Runs any `Controller` as a node."""
+"""Runs any `Controller` as a node, around whichever of its stages are a team's own nodes."""
 
-from functools import reduce
+import logging
+from collections import deque
 from typing import Any
-
-from msgspec.structs import replace
 
 from fsai_sim.controllers.registry import OUTSIDE
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
-from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES
+from fsai_sim.nodes.race.controller_parameters import with_parameters
+from fsai_sim.nodes.race.outside_stages import STAND_INS
 from fsai_sim.nodes.race.sensor_input import SensorInput
-from fsai_sim.nodes.race.survey_output import SurveyOutput
-from fsai_sim.race.config import RunConfig
-from fsai_sim.race.decoding import DriverInputs
+from fsai_sim.nodes.race.stage_output import StageOutput
+from fsai_sim.race import decoding
+from fsai_sim.race.controller_settings import makes_own_map
 from fsai_sim.race.driver import Driver
-from fsai_sim.race.entry import settle_controller
-from fsai_sim.support.errors import InputError, unknown_name
-from fsai_sim.support.settings import merge, nest
+from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
+from fsai_sim.stack.stage import StageError
+from fsai_sim.support.clock import TICKS_PER_SECOND
 from fsai_sim.support.signals import StopRequest
 
 _PLAN_TICKS = 10  # paths are slow to build, and only for display
+_log = logging.getLogger(__name__)
 
 
 class ControllerNode(SimNode):
     def __init__(self, executable: str, stop: StopRequest) -> None:
         super().__init__(executable, stop)
-        self._own_controller = {v: k for k, v in CONTROLLER_EXECUTABLES.items()}.get(executable)
+        self._executable = executable
 
     def run(self) -> None:
-        config = self._config = self._with_parameters(self.await_config())
-        self.show_settings(config, "controller", "map", "tuning")
-        self._track = self.await_track() if config.map == "known" else None
-        self._origin: int | None = None
-        self._last_sent: Any = None
+        race = self.await_config()
+        config = self._config = with_parameters(race, self._executable, self.given_parameters())
+        self.show_settings(config, "controller", *STAGES, "map", "tuning")
+        self._track = self.await_track()
+        self._outside: dict[str, Any] = {
+            kind: STAND_INS[kind](self, config.graph, self._publish_stages)
+            for kind in STAND_INS.keys() & config.outside_stages
+        }
+        # The scores are of the race's own controller, not of one that stands by.
+        is_shown = race.controller in OUTSIDE or config == race or makes_own_map(config)
+        slam = self._outside.get("slam")
+        self._output = StageOutput(self, config, self._track.start, slam) if is_shown else None
+        if (planner := self._outside.get("planner")) and (output := self._output):
+            planner.frames = lambda estimate: output.frames(self._running_driver, estimate)
+        self._origin, self._tick = decoding.FIRST_ORIGIN, -1
         self._make_driver()
-        self._plan_out, self._targets_out = (
-            self.advertise(topics.PLAN),
-            self.advertise(topics.TARGETS),
+        self._plan_out, self._targets_out, self._explanation_out, self._status_out = map(
+            self.advertise, (topics.PLAN, topics.TARGETS, topics.EXPLANATION, topics.STACK_STATUS)
         )
-        self._explanation_out = self.advertise(topics.EXPLANATION)
-        self._surveyor = (
-            SurveyOutput(self, config) if hasattr(type(self._driver.controller), "survey") else None
-        )
-        SensorInput(self, config, self._on_tick, lambda: self._command_out.publish(self._last_sent))
+        # A stand-in spins while it waits, so ticks are handled outside the callbacks.
+        ticks: deque[decoding.DriverInputs] = deque(maxlen=1)
+        self._is_repeated = False
+        SensorInput(self, config, ticks.append, self._on_repeat)
         self.await_recorder(config)
+        if config.graph.lockstep:
+            self.spin_until(lambda: all(s.inbox.has_publisher for s in self._outside.values()))
         # Last: it tells the car that all is ready.
-        self._command_out = self.advertise(topics.COMMAND)
-        self.spin_until()
-
-    def _with_parameters(self, config: RunConfig) -> RunConfig:
-        given = self.given_parameters()
-        name = given.pop("controller", self._own_controller or config.controller)
-        if name in OUTSIDE:
-            raise InputError("say which controller to run: --ros-args -p controller:=NAME")
-        if name != config.controller:
-            config = replace(config, controller=name, map=None, tuning={})
-        if "policy" in given:
-            given["tuning.policy"] = given.pop("policy")
-        map_mode = given.pop("map", config.map)
-        for key in given:
-            if not key.startswith("tuning."):
-                raise unknown_name("parameter", key, ["controller", "map", "policy", "tuning.KEY"])
-        tree = reduce(merge, (nest(*item) for item in given.items()), {"tuning": config.tuning})
-        settled = settle_controller(replace(config, map=map_mode, tuning=tree["tuning"]))
-        if settled.sensors != config.sensors:
-            raise InputError(f"{name} needs other sensors: launch the race with controller:={name}")
-        return settled
+        drives = config.tracker != OUTSIDE_STAGE
+        self._command_out = self.advertise(topics.COMMAND) if drives else None
+        while True:
+            self.spin_until(lambda: ticks or self._is_repeated)
+            self._on_tick(ticks.pop() if ticks else None)
 
     def _make_driver(self) -> None:
-        with self.stop.interruptible():
-            self._driver = Driver(self._config, self._track)
+        self._driver: Driver | None = None
+        self._failure: StageError | None = None
+        self._last_sent: Any = None
+        try:
+            with self.stop.interruptible():
+                self._driver = Driver(self._config, self._track, self._outside)
+        except StageError as error:
+            self._fail(error)
 
-    def _on_tick(self, inputs: DriverInputs) -> None:
-        if self._origin not in (None, inputs.origin):
-            self._make_driver()
-        self._origin, now = inputs.origin, inputs.origin + inputs.status.tick
-        with self.stop.interruptible():
-            command = self._driver.command(inputs.status, inputs.readings, inputs.truth)
-        self._last_sent = messages.command_message(command, now, self.get_name())
-        self._command_out.publish(self._last_sent)
-        if self._surveyor:
-            self._surveyor.publish(self._driver, inputs.status.tick, now)
-        if inputs.status.tick % _PLAN_TICKS == 0:
-            self._show_thinking(now)
+    @property
+    def _running_driver(self) -> Driver:
+        assert self._driver is not None
+        return self._driver
 
-    def _show_thinking(self, now: int) -> None:
-        if explanation := self._driver.explanation():
+    def _fail(self, error: StageError) -> None:
+        _log.error("%s", error, exc_info=error.cause)
+        self._failure, self._last_sent = error, None
+
+    def _on_repeat(self) -> None:
+        self._is_repeated = True
+
+    def _on_tick(self, inputs: decoding.DriverInputs | None) -> None:
+        """None: the last tick was sent again."""
+        if inputs:
+            is_reset, self._origin = inputs.origin != self._origin, inputs.origin
+            if is_reset and self._tick >= 0:
+                self._make_driver()
+            for stand_in in self._outside.values():
+                stand_in.origin = self._origin
+            self._tick = inputs.status.tick
+        now, driver = self._origin + self._tick, self._driver
+        try:
+            if driver and not self._failure:
+                self._answer(driver, inputs, now)
+        except StageError as error:
+            self._fail(error)
+        self._is_repeated, waiting = False, bool(driver and driver.is_waiting and not self._failure)
+        if waiting or self._failure or self._tick % TICKS_PER_SECOND < self._config.control.ticks:
+            step_ms = driver.step_ms() if driver else {}
+            self._status_out.publish(
+                messages.stack_status_message(waiting, self._failure, step_ms, now, self.get_name())
+            )
+
+    def _answer(self, driver: Driver, inputs: decoding.DriverInputs | None, now: int) -> None:
+        if inputs:
+            with self.stop.interruptible():
+                command = driver.command(inputs.status, inputs.readings, inputs.truth)
+            self._last_sent = messages.command_message(command, now, self.get_name())
+        if inputs or not self._command_out:
+            self._publish_stages(again=not inputs)
+        if self._command_out and not driver.is_waiting:
+            self._command_out.publish(self._last_sent)
+        if inputs and self._tick % _PLAN_TICKS == 0:
+            self._show_thinking(driver, now)
+
+    def _publish_stages(self, again: bool = False) -> None:
+        if self._output:
+            self._output.publish(self._running_driver, self._origin, self._tick, again)
+
+    def _show_thinking(self, driver: Driver, now: int) -> None:
+        if explanation := driver.explanation():
             self._explanation_out.publish(messages.explanation_message(explanation, now))
-        if plan := self._driver.plan():
+        if plan := driver.plan():
             self._plan_out.publish(messages.path_message(plan.path, now))
             self._targets_out.publish(messages.targets_message(plan.targets, now))

@@ -25,8 +25,10 @@ class Perception(SimNode):
         self.show_settings(self._race.config, "sensors")
         self._begin(origin=0)
         self._lidar.scan(Pose(0.0, 0.0, 0.0))  # compiles its kernel before the clock starts
+        is_detector = decoding.cones_topic(self._race.config) == topics.CONES.name
+        self._cones_topic = topics.CONES if is_detector else topics.SIMULATED_CONES
         outputs = (
-            topics.CONES,
+            self._cones_topic,
             topics.RAYS,
             topics.SCAN,
             topics.ODOMETRY,
@@ -69,7 +71,7 @@ class Perception(SimNode):
     def _publish(self, car: CarState, readings: Readings, before: Readings | None) -> None:
         motion, cones, rays = readings
         if cones and not (before and before.cones is cones):
-            self._send(topics.CONES, messages.detections_message(cones, self._origin))
+            self._send(self._cones_topic, messages.detections_message(cones, self._origin))
         if rays and not (before and before.rays is rays):
             self._send(topics.RAYS, messages.rays_message(rays, self._origin))
         if motion.tick == car.tick:

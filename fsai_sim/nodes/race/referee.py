@@ -7,6 +7,7 @@ from rclpy.duration import Duration
 
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.race.stage_scoring import StageScoring
 from fsai_sim.race import decoding
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.scorer import Scorer
@@ -25,7 +26,7 @@ class RefereeNode(SimNode):
         self._tick = -1
         try:
             self._status_out = self.advertise(topics.RACE_STATUS)
-            self.listen(topics.MAPPED, self._on_map)
+            StageScoring(self, race.config, lambda: (self._scorer, self._origin))
             self.await_recorder(race.config)
             self.listen(topics.STATE, self._on_state)
             self.spin_until(
@@ -34,9 +35,6 @@ class RefereeNode(SimNode):
         finally:
             self._scorer.close()
         self._status_out.wait_for_all_acked(Duration(seconds=0.3))
-
-    def _on_map(self, message: Any) -> None:
-        self._scorer.mapped = decoding.cones_from(message)
 
     def _on_state(self, message: Any) -> None:
         origin = decoding.origin_of(message)

@@ -17,6 +17,7 @@ _INPUTS = (
     topics.RACE_STATUS,
     topics.GROUND_TRUTH,
     topics.CONES,
+    topics.SIMULATED_CONES,
     topics.RAYS,
 )
 

@@ -4,10 +4,9 @@ from pathlib import Path
 
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
-from fsai_sim.nodes.launching.race import settle_graph
+from fsai_sim.nodes.launching.race import prepare_graph_race
 from fsai_sim.nodes.parameters import race_layers
 from fsai_sim.race.config import load_config
-from fsai_sim.race.entry import prepare_race
 
 
 class TrackGenerator(SimNode):
@@ -15,7 +14,7 @@ class TrackGenerator(SimNode):
         given = self.given_parameters()
         file = given.pop("config", None)
         config = load_config(Path(file) if file else None, race_layers(given))
-        race = prepare_race(settle_graph(config))
+        race = prepare_graph_race(config)
         self.show_settings(
             race.config,
             "track",

@@ -22,6 +22,7 @@ from fsai_sim.race.config import check_speed
 from fsai_sim.race.driver import true_odometry
 from fsai_sim.race.status import Phase
 from fsai_sim.race.world import World
+from fsai_sim.stack.registry import OUTSIDE_STAGE
 from fsai_sim.support.errors import InputError
 from fsai_sim.vehicle.vcu import Fault, State
 
@@ -36,7 +37,10 @@ class VehicleDynamics(SimNode):
     def run(self) -> None:
         race = self._race = self.await_race()
         graph = self._graph = race.config.graph
-        self._has_own_controller = race.config.controller not in OUTSIDE
+        self._has_own_controller = (
+            race.config.controller not in OUTSIDE and not race.config.outside_stages
+        )
+        self._stack_waited = 0  # the newest stamp at which it had no answer from an outside stage
         self.show_settings(race.config, "vehicle", "vcu", "control")
         self.world = World(race, graph.auto_start)
         if not self.has_parameter("speed"):
@@ -57,6 +61,7 @@ class VehicleDynamics(SimNode):
         self._shown_state = self.world.car.vcu.state
         self.commands = CommandInput(self, race.config, lambda: self.world)
         self.listen(topics.RACE_STATUS, self._on_race_status)
+        self.listen(topics.STACK_STATUS, self._on_stack_status)
         VehicleServices(self)
         self._await_other_nodes()
         while True:
@@ -118,6 +123,7 @@ class VehicleDynamics(SimNode):
                     not self._graph.lockstep
                     or self.world.car.vcu.fault
                     or arbiter.active_has_answered
+                    or self._stack_waited >= self._now
                 ):
                     break
                 if arbiter.any_has_answered and time.monotonic() - began > _STANDBY_S:
@@ -169,6 +175,16 @@ class VehicleDynamics(SimNode):
     def _on_race_status(self, message: Any) -> None:
         if decoding.origin_of(message) == self._origin:
             self._judged, self._phase = decoding.time_of(message), Phase(message.phase)
+
+    def _on_stack_status(self, message: Any) -> None:
+        now, vcu = decoding.time_of(message), self.world.car.vcu
+        if message.waiting:
+            self._stack_waited = now
+        sender, arbiter = message.header.frame_id, self.commands.arbiter
+        # The failure of one that stands by, or that has a standby, ends no race.
+        drives = self._race.config.tracker == OUTSIDE_STAGE or not {*arbiter.senders} - {sender}
+        if message.failed_stage and now >= self._origin and drives:
+            vcu.trip(Fault.of_stage(message.failed_stage))
 
     def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
         try:

@@ -40,8 +40,16 @@ class Recorder(SimNode):
         else:
             config, recorded, self._pulse = self.await_config(), topics.ALL, topics.STATE
             self.check_parameters(config)
-            outside = [topics.ACKERMANN] + [topics.COMMAND] * (config.controller == NO_CONTROLLER)
-            self._delays_ns[topics.CONES.name] = round(config.sensors.cones.delay_s * 10**9)
+            outside = [topics.ACKERMANN] + [
+                topic
+                for kind, own in topics.OF_STAGE.items()
+                for topic in own
+                if kind in config.outside_stages
+                or (config.controller == NO_CONTROLLER and kind != "detector")
+            ]
+            self._delays_ns[topics.CONES.name] = self._delays_ns[topics.SIMULATED_CONES.name] = (
+                round(config.sensors.cones.delay_s * 10**9)
+            )
             self._delays_ns[topics.RAYS.name] = round(config.sensors.rays.delay_s * 10**9)
         self._latched: dict[str, tuple[topics.Topic, bytes]] = {}
         self._heard_at = time.monotonic()

@@ -63,16 +63,21 @@ def wheel_markers(vehicle: Vehicle, steer: float) -> list[Marker]:
 
 def detection_markers(cones: Any) -> list[Marker]:
     dots = marker(Marker.SPHERE_LIST, "detections", 0, (0.2, 0.2, 0.2), WHITE, header=cones.header)
-    dots.points = points(zip(cones.x, cones.y, strict=True), 0.65)
+    dots.points = points(zip(cones.x, cones.y, strict=False), 0.65)
     dots.colors = [colour(PAINT.get(kind, WHITE)) for kind in cones.colour]
     return [deleted_if_empty(dots)]
 
 
 def map_markers(cones: Any) -> list[Marker]:
     tiles = marker(
-        Marker.CUBE_LIST, "map", 0, (0.45, 0.45, 0.02), WHITE, header=Header(frame_id=MAP)
+        Marker.CUBE_LIST,
+        "map",
+        0,
+        (0.45, 0.45, 0.02),
+        WHITE,
+        header=Header(frame_id=cones.header.frame_id),
     )
-    tiles.points = points(zip(cones.x, cones.y, strict=True), 0.01)
+    tiles.points = points(zip(cones.x, cones.y, strict=False), 0.01)
     tiles.colors = [colour(PAINT.get(kind, WHITE), 0.6) for kind in cones.colour]
     return [deleted_if_empty(tiles)]
 

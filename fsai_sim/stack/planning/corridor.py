@@ -32,7 +32,6 @@ class Corridor:
         self._widths = deque([_USUAL_WIDTH_M], maxlen=9)
         self._ahead = np.zeros((0, 2, END_FIELDS))
         self.gates = self._ahead  # a few behind the car, then those ahead
-        self.behind_m = 0.0  # roughly the car's station on the centre line
         _width_between(np.zeros((2, END_FIELDS)), np.ones((2, END_FIELDS)))  # compiles it
         if whole_track:
             _follow_cones(np.zeros((0, 2, 2)), np.zeros((0, 2)))
@@ -51,7 +50,6 @@ class Corridor:
         self._ahead = search_gates(first, width, self._reach, *cones)
         behind = [self._passed[i] for i in range(-min(_BEHIND_GATES, len(self._passed)), 0)]
         self.gates = np.concatenate([behind, self._ahead]) if behind else self._ahead
-        self.behind_m = _length_of(self.gates[: len(behind) + 1])
 
     def centre_line(self) -> Route:
         points, gate_at = _centre_line(self.gates)
@@ -70,9 +68,15 @@ class Corridor:
         if not same.any():
             return None
         first, last = np.argwhere(same)[0]
-        ends = np.concatenate([passed[first:], ahead[:last]])[:, :, :2].copy()
-        _follow_cones(ends, cones.positions)
-        return Lane(ends[:, 0].copy(), ends[:, 1].copy(), closed=True)
+        ends = np.concatenate([passed[first:], ahead[:last]])[:, :, :2]
+        return lane_on_map(Lane(ends[:, 0], ends[:, 1], closed=True), cones.positions)
+
+
+def lane_on_map(lane: Lane, positions: Floats) -> Lane:
+    """The same lane, with its cones where the map now has them."""
+    ends = np.stack([lane.left, lane.right], axis=1)
+    _follow_cones(ends, positions)
+    return Lane(ends[:, 0].copy(), ends[:, 1].copy(), lane.closed)
 
 
 @kernel
@@ -118,21 +122,6 @@ def _width_between(before: Floats, gate: Floats) -> float:
     dx, dy = gate[moved, 0] - before[moved, 0], gate[moved, 1] - before[moved, 1]
     along = min(max((x * dx + y * dy) / (dx * dx + dy * dy), 0.0), 1.0)
     return math.hypot(x - along * dx, y - along * dy)
-
-
-@kernel
-def _length_of(gates: Floats) -> float:
-    length = 0.0
-    for i in range(1, len(gates)):
-        for side in range(2):
-            length += (
-                math.hypot(
-                    gates[i, side, 0] - gates[i - 1, side, 0],
-                    gates[i, side, 1] - gates[i - 1, side, 1],
-                )
-                / 2
-            )
-    return length
 
 
 @kernel

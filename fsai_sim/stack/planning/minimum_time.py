@@ -1,4 +1,13 @@
-"""The quickest line through a lane, with the whole body clear of the cones."""
+"""The racing line: the quickest way through a lane, with the whole body clear of the cones.
+
+Unknowns  at nodes 1.2 m apart: the offset n from the centre line, and the energy E = v² / 2
+Motion    forward acceleration dE / ds, lateral acceleration 2 E k, with k the line's curvature
+Cost      the lap's time, the sum of ds / v; small terms for smooth steering and a central line;
+          and w / 2 times the square of each limit's excess
+Limits    each axle's friction circle, the motors and brakes, the steering's lock and rate, and
+          the body's clearance from the track boundaries
+Method    damped Gauss-Newton with a line search, while the penalty w rises from 0.3 to 10
+"""
 
 from collections.abc import Generator
 

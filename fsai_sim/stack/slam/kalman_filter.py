@@ -1,7 +1,15 @@
-"""The extended Kalman filter behind the map.
+"""The extended Kalman filter of EKF SLAM (Thrun, Burgard and Fox, Probabilistic Robotics, ch. 10).
 
-Its state is the car's pose, the wheels' scale error and the gyro's bias, then each cone's x and y.
-One covariance ties them all, so seeing the first cones again corrects the whole lap.
+State    the rear axle's position p and yaw, the wheels' scale s, the gyro's bias b, and each
+         cone's position m. One covariance P ties them all, so seeing the first cones again
+         corrects the whole lap.
+Input    an increment of the odometry over dt: a shift d in the body frame, and a turn
+Predict  p += s R(yaw - b dt / 2) d        yaw += turn - b dt        P = F P F' + Q dt
+Measure  a detection z with noise N, turned into the map's axes, is expected at m - p
+         innovation v = R(yaw) z - (m - p)        innovation covariance S = H P H' + N
+Update   state += P H' inv(S) v        P -= P H' inv(S) H P, for all of a frame's matches at once
+
+A detection belongs to the cone with the least v' inv(S) v, or is a new one if that is large.
 """
 
 import math
@@ -26,6 +34,9 @@ _MIN_NOISE_M, _FROZEN_NOISE_M = 0.02, 0.05
 _TRUST_LOST, _MAX_TRUST = 0.7, 10.0  # a sighting adds 1
 _UNKNOWN = int(Colour.UNKNOWN)
 
+# Positions, colours, whether each was near enough for its colour to show, and its sightings.
+TrustedCones = tuple[Floats, NDArray[np.uint8], NDArray[np.bool_], Floats]
+
 
 class Filter(NamedTuple):
     state: Floats
@@ -41,6 +52,8 @@ class Model(NamedTuple):
     keep_m: float  # cones further from the middle of the view are forgotten
     travel_noise: float  # m² a second
     turn_noise: float  # rad² a second
+    range_noise: float  # these two stand in for a covariance that a detector leaves out
+    bearing_noise: float
 
 
 @kernel
@@ -81,7 +94,7 @@ def correct(
     covariances: Floats,
 ) -> None:
     """Take in one frame of detections. A frozen map only corrects the pose, and the colours."""
-    offsets, noises = _in_map_axes(belief.state[YAW], positions, covariances, frozen)
+    offsets, noises = _in_map_axes(model, belief.state[YAW], positions, covariances, frozen)
     cones, distances = _associate(belief, frozen, offsets, noises)
     matched = np.flatnonzero(distances < _SAME_CONE)
     if len(matched):
@@ -103,7 +116,7 @@ def correct(
 
 @kernel
 def _in_map_axes(
-    yaw: float, positions: Floats, covariances: Floats, frozen: bool
+    model: Model, yaw: float, positions: Floats, covariances: Floats, frozen: bool
 ) -> tuple[Floats, Floats]:
     """Each detection's offset from the car, and its noise as xx, xy, yy."""
     c, s = math.cos(yaw), math.sin(yaw)
@@ -113,6 +126,10 @@ def _in_map_axes(
         offsets[i, 0] = c * positions[i, 0] - s * positions[i, 1]
         offsets[i, 1] = s * positions[i, 0] + c * positions[i, 1]
         xx, xy, yy = covariances[i, 0, 0], covariances[i, 0, 1], covariances[i, 1, 1]
+        if xx + yy < _MIN_NOISE_M**2:
+            squared = positions[i, 0] ** 2 + positions[i, 1] ** 2
+            xx = yy = model.range_noise**2 + model.bearing_noise**2 * squared
+            xy = 0.0
         noises[i, 0] = c * c * xx - 2 * c * s * xy + s * s * yy + floor
         noises[i, 1] = c * s * (xx - yy) + (c * c - s * s) * xy
         noises[i, 2] = s * s * xx + 2 * c * s * xy + c * c * yy + floor
@@ -269,13 +286,10 @@ def _prune(belief: Filter, model: Model, seen: NDArray[np.bool_]) -> None:
 
 
 @kernel
-def trusted_cones(
-    belief: Filter, sightings: int
-) -> tuple[Floats, NDArray[np.uint8], NDArray[np.bool_]]:
-    """Positions, colours, and whether each was near enough for its colour to show."""
+def trusted_cones(belief: Filter, sightings: int) -> TrustedCones:
     count, kept = belief.held[0], 0
     positions, colours = np.empty((count, 2)), np.empty(count, np.uint8)
-    inspected = np.empty(count, np.bool_)
+    inspected, seen = np.empty(count, np.bool_), np.empty(count)
     for cone in range(count):
         tally = belief.tally[cone]
         if tally[SIGHTINGS] >= sightings and tally[TRUST] > 1.0:
@@ -284,6 +298,6 @@ def trusted_cones(
             best = _UNKNOWN
             for colour in range(_UNKNOWN):
                 best = colour if tally[colour] > tally[best] else best
-            colours[kept], inspected[kept] = best, tally[best] > 0
+            colours[kept], inspected[kept], seen[kept] = best, tally[best] > 0, tally[SIGHTINGS]
             kept += 1
-    return positions[:kept], colours[:kept], inspected[:kept]
+    return positions[:kept], colours[:kept], inspected[:kept], seen[:kept]

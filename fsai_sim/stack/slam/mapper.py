@@ -1,7 +1,6 @@
 """Localisation and mapping, from late detections and drifting odometry."""
 
 import math
-from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from fsai_sim.sensors.readings import DetectedCones, Odometry
 from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.stack.slam import kalman_filter as ekf
+from fsai_sim.stack.slam.odometry_history import OdometryHistory
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.geometry import Floats, Pose
@@ -18,7 +18,6 @@ from fsai_sim.track.cones import Cones
 MAX_MAPPED = 600  # the filter's cost grows with the square of this
 _SAMPLE_S = 0.02
 _TRAVEL_FLOOR, _TURN_FLOOR = 2e-4, 4e-7  # for the odometry's errors of integration
-_HISTORY_S = 2.5
 
 
 class Landmarks(NamedTuple):
@@ -42,6 +41,8 @@ class Mapper:
             math.inf if whole_track else 0.5 * cones.range_m + 8,
             _SAMPLE_S * motion.wheel_noise_mps**2 + _TRAVEL_FLOOR,
             _SAMPLE_S * motion.gyro_noise_rad_per_s**2 + _TURN_FLOOR,
+            cones.range_noise_m,
+            cones.bearing_noise_rad,
         )
         capacity = MAX_MAPPED if whole_track else MAX_MAPPED // 3
         size = ekf.CAR_STATES + 2 * capacity
@@ -51,7 +52,7 @@ class Mapper:
         belief.covariance[ekf.SCALE, ekf.SCALE] = motion.wheel_scale_error**2
         belief.covariance[ekf.BIAS, ekf.BIAS] = motion.gyro_bias_rad_per_s**2
         self._belief = belief
-        self._history: deque[tuple[float, Odometry]] = deque()
+        self._history = OdometryHistory()
         self._frame_tick: int | None = None
         self._pose_at_frame = self.pose
         self._unwind, self._scale = self.pose, 1.0
@@ -68,9 +69,7 @@ class Mapper:
 
     def update(self, time_s: float, odometry: Odometry, cones: DetectedCones) -> bool:
         """Call at every step. Returns whether the frame of cones was a new one."""
-        self._history.append((time_s, odometry))
-        while self._history[0][0] < time_s - _HISTORY_S:
-            self._history.popleft()
+        self._history.add(time_s, odometry)
         if is_new := cones.tick != self._frame_tick:
             self._take_in(cones)
         x, y, turn = self._unwind.compose(odometry.pose)
@@ -78,15 +77,18 @@ class Mapper:
         return is_new
 
     def landmarks(self, sightings: int = 2) -> Landmarks:
+        return Landmarks(*self.trusted_cones(sightings)[:3])
+
+    def trusted_cones(self, sightings: int = 2) -> ekf.TrustedCones:
         """A false cone is seldom seen twice in one place."""
-        return Landmarks(*self._trusted(self._belief, sightings))
+        return self._trusted(self._belief, sightings)
 
     def cones(self) -> Cones:
         return Cones(*self.landmarks(3)[:2])
 
     def _take_in(self, cones: DetectedCones) -> None:
         """The filter lives at the time of capture; the odometry bridges from there to now."""
-        belief, then = self._belief, self._odometry_at(to_seconds(cones.tick))
+        belief, then = self._belief, self._history.pose_at(to_seconds(cones.tick))
         if self._frame_tick is None:
             belief.state[:3] = then
         else:
@@ -104,11 +106,3 @@ class Mapper:
             then.inverse(),
             Pose(x, y, yaw),
         )
-
-    def _odometry_at(self, time_s: float) -> Pose:
-        history = self._history
-        while len(history) > 1 and history[1][0] <= time_s + 1e-9:
-            history.popleft()
-        sampled_s, (pose, vx, vy, yaw_rate) = history[0]
-        dt = time_s - sampled_s
-        return pose.compose(Pose(vx * dt, (vy + vx * yaw_rate * dt / 2) * dt, yaw_rate * dt))

@@ -1,0 +1,68 @@
+"""The messages of a team's own stage, and in lockstep the wait for each."""
+
+import time
+from collections import deque
+from typing import Any
+
+from fsai_sim.nodes import topics
+from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.outside_subscription import OutsideSubscription
+from fsai_sim.race import decoding
+from fsai_sim.race.config import GraphSettings
+
+_KEPT = 200
+_MAX_LEAD_TICKS = 1000  # a stamp further ahead is from the wall clock
+_MISSES, _OF_WAITS = 3, 20  # a node that misses so many does not answer every frame
+
+
+class StageInbox:
+    def __init__(self, node: SimNode, graph: GraphSettings, *listened: topics.Topic) -> None:
+        self.gap = 0  # in ticks, between the message last taken and the one before it
+        self._node, self._name = node, listened[0].name
+        self._in_lockstep, self._patience_s = bool(graph.lockstep), graph.stage_timeout_s
+        self._arrived: deque[Any] = deque(maxlen=_KEPT)
+        self._stamped: deque[tuple[int, Any]] = deque(maxlen=_KEPT)
+        self._missed: deque[bool] = deque(maxlen=_OF_WAITS)
+        self._last_taken = 0
+        self._subscriptions = [OutsideSubscription(node, t, self._arrived.append) for t in listened]
+
+    @property
+    def has_publisher(self) -> bool:
+        return any(each.has_publisher for each in self._subscriptions)
+
+    def take(self, now: int, wanted: int | None) -> tuple[int, Any] | None:
+        """The newest message and its stamp. In lockstep: the answer to the stamp `wanted`."""
+        self._read_stamps(now)
+        if not self._in_lockstep:
+            wanted = now
+        elif wanted is None:
+            return None
+        else:
+            self._await(now, wanted)
+        taken, queue = None, self._stamped
+        # A node may stamp its answer later than the frame that it answers.
+        while queue and queue[0][0] <= (wanted if taken else now):
+            taken = queue.popleft()
+            if taken[0] > self._last_taken:
+                self.gap, self._last_taken = taken[0] - self._last_taken, taken[0]
+        return taken
+
+    def _read_stamps(self, now: int) -> None:
+        while self._arrived:
+            stamp = decoding.time_of(message := self._arrived.popleft())
+            self._stamped.append((stamp if 0 < stamp < now + _MAX_LEAD_TICKS else now, message))
+
+    def _await(self, now: int, wanted: int) -> None:
+        deadline = time.monotonic() + self._patience_s
+        while not (answered := any(stamp >= wanted for stamp, _ in self._stamped)):
+            if (left_s := deadline - time.monotonic()) <= 0:
+                break
+            self._node.spin_once(left_s)
+            self._read_stamps(now)
+        self._missed.append(not answered)
+        if sum(self._missed) >= _MISSES:
+            self._in_lockstep = False
+            self._node.get_logger().warning(
+                f"{self._name} does not answer each frame of cones with that frame's stamp, within "
+                "graph.stage_timeout_s: the car no longer waits for it, so the run may not repeat"
+            )

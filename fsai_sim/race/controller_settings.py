@@ -1,0 +1,103 @@
+"""The settings that follow from the controller: its stages, map, sensors and tuning."""
+
+import logging
+from inspect import getattr_static
+from typing import Any
+
+from msgspec.structs import replace
+
+from fsai_sim.controllers.manual import MANUAL
+from fsai_sim.controllers.registry import (
+    BUILT_IN,
+    OUTSIDE,
+    complete_tuning,
+    configure_sensors,
+    find_controller,
+    supported_maps,
+)
+from fsai_sim.race.config import RunConfig
+from fsai_sim.sensors.settings import SensorSettings, load_sensors
+from fsai_sim.stack.assembly import Stack
+from fsai_sim.stack.inputs import StageNames
+from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED, WITHOUT_OWN_MAP
+from fsai_sim.stack.tuning import complete_stack_tuning, declared_tuning
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.settings import Tree, flatten, to_tree, validate, without
+
+_log = logging.getLogger(__name__)
+
+
+def settle_controller(config: RunConfig) -> RunConfig:
+    if config.controller in OUTSIDE:
+        return _settle_outside(config)
+    controller = find_controller(config.controller)
+    if config.slam == "truth" and config.map == "perceived":
+        raise InputError("slam: truth is a known map, but map is perceived")
+    maps, asked = supported_maps(controller), "known" if config.slam == "truth" else config.map
+    if issubclass(controller, Stack):
+        names = controller.choose_stages(config.stages, (asked or maps[0]) == "known")
+    else:
+        _refuse_stages(config, "slam", "planner", "tracker")
+        names = StageNames(config.detector or SIMULATED)
+    if asked not in (None, *maps):
+        raise InputError(f"map: {config.controller} drives with map={' or '.join(maps)} only")
+    detector_tuning = declared_tuning(StageNames(names.detector), config.tuning)
+    tuning = without(config.tuning, *detector_tuning)
+    sensors = configure_sensors(controller, tuning, config.sensors)
+    _check_nothing_is_overruled(config, sensors)
+    if is_stack_own(controller, "complete_tuning"):
+        tuning = complete_stack_tuning(names, config.tuning, sensors)
+    else:
+        declared_tuning(names, tuning)  # finds each stage, or says that it cannot
+        tuning = complete_tuning(controller, tuning, sensors) | detector_tuning
+    return replace(config, **names._asdict(), map=asked or maps[0], sensors=sensors, tuning=tuning)
+
+
+def controller_tuning(config: RunConfig) -> Tree:
+    """Less the detector's keys, which a controller would refuse as unknown."""
+    return without(config.tuning, *declared_tuning(StageNames(config.detector), config.tuning))
+
+
+def makes_own_map(config: RunConfig) -> bool:
+    """One of the whole track, in a settled configuration."""
+    if config.controller in OUTSIDE or config.map == "known":
+        return False
+    controller = find_controller(config.controller)
+    if is_stack_own(controller, "survey"):
+        return config.slam not in (*WITHOUT_OWN_MAP, OUTSIDE_STAGE)
+    return hasattr(controller, "survey")
+
+
+def is_stack_own(controller: type[Any], attribute: str) -> bool:
+    """False for a subclass that has its own."""
+    return getattr_static(controller, attribute, None) is getattr_static(Stack, attribute)
+
+
+def _settle_outside(config: RunConfig) -> RunConfig:
+    for kind, name in config.stages._asdict().items():
+        if name not in (None, OUTSIDE_STAGE, SIMULATED):
+            raise InputError(f"{kind}: with controller {config.controller}, no stage runs here")
+    if config.controller not in MANUAL:
+        return config
+    manual = validate(config.tuning, MANUAL[config.controller], "tuning")
+    return replace(config, tuning=to_tree(manual))
+
+
+def _refuse_stages(config: RunConfig, *kinds: str) -> None:
+    for kind in kinds:
+        if getattr(config, kind):
+            raise InputError(
+                f"{kind}: {config.controller} is not a stack, as lookahead and mpc are"
+            )
+
+
+def _check_nothing_is_overruled(config: RunConfig, needed: SensorSettings) -> None:
+    if needed == config.sensors:
+        return
+    usual, given, final = (flatten(to_tree(s)) for s in (load_sensors(), config.sensors, needed))
+    for key in given:
+        if given[key] not in (usual.get(key), final.get(key)):
+            problem = f"sensors.{key}: {config.controller} chooses it, as {final.get(key)}"
+            if config.controller in BUILT_IN:
+                raise InputError(problem)
+            _log.warning(problem)

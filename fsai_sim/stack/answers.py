@@ -1,0 +1,93 @@
+"""A stage's answer, checked and copied into the types that the next stage can rely on."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fsai_sim.sensors.readings import DetectedCones, Odometry
+from fsai_sim.stack.protocols import Estimate, Trajectory
+from fsai_sim.support.geometry import Floats, Pose, lengths
+from fsai_sim.track.cones import MAX_CONES, Colour, Cones
+from fsai_sim.vehicle.command import Command
+
+MAX_POINTS, MAX_LENGTH_M = 250_000, 120_000.0  # a little more than the longest track has
+_FARTHEST_M = 1e8  # beyond UTM's coordinates
+
+
+def checked_detections(answer: object) -> DetectedCones:
+    tick, positions, colours, covariances = _typed(answer, DetectedCones)
+    cones = _cones(positions, colours)
+    spread = _numbers("covariances", covariances, (len(cones), 2, 2))
+    if np.any(spread[:, [0, 1], [0, 1]] < 0):
+        raise ValueError("covariances: a variance is below zero")
+    # Rounding can leave a covariance that no Gaussian has, and the filter could not factorise.
+    most = np.sqrt(spread[:, 0, 0] * spread[:, 1, 1])
+    spread[:, 0, 1] = spread[:, 1, 0] = np.clip(spread[:, 0, 1], -most, most)
+    return DetectedCones(round(tick), cones.positions, cones.colours, spread)
+
+
+def checked_estimate(answer: object) -> Estimate:
+    odometry, cones, sightings, inspected = _typed(answer, Estimate)
+    pose, *velocity = _typed(odometry, Odometry)
+    x, y, yaw, *velocity = _numbers("odometry", [*pose, *velocity], (6,)).tolist()
+    cones = _cones(_typed(cones, Cones).positions, cones.colours)
+    each = (len(cones),)
+    return Estimate(
+        Odometry(Pose(x, y, yaw), *velocity),
+        cones,
+        None if sightings is None else _numbers("sightings", sightings, each),
+        None if inspected is None else _numbers("inspected", inspected, each) > 0,
+    )
+
+
+def checked_trajectory(answer: object) -> Trajectory:
+    given: Trajectory = _typed(answer, Trajectory)
+    points, speeds, sides = _points("points", given.points), given.speeds, given.boundaries
+    if len(points) > MAX_POINTS or lengths(np.diff(points, axis=0)).sum() > MAX_LENGTH_M:
+        raise ValueError(f"points: past the limit of {MAX_POINTS:,} points or 120 km")
+    if speeds is not None:
+        each = np.full(len(points), speeds) if np.ndim(speeds) == 0 else speeds
+        speeds = _numbers("speeds", each, (len(points),))
+        if np.any(speeds < 0):
+            raise ValueError("speeds: one is below zero, and the car has no reverse")
+    if sides is not None:
+        left, right = sides
+        sides = _points("boundaries", left), _points("boundaries", right)
+    return Trajectory(points, speeds, bool(given.closed), sides)
+
+
+def checked_command(answer: object) -> Command:
+    command = Command(*map(float, _typed(answer, Command)))
+    if not math.isfinite(sum(command)):
+        raise ValueError(f"NaN or infinity in {command}")
+    return command
+
+
+def _typed(answer: object, wanted: type[Any]) -> Any:
+    if not isinstance(answer, wanted):
+        raise TypeError(f"expected {wanted.__name__}, not {type(answer).__name__}")
+    return answer
+
+
+def _cones(positions: Any, colours: Any) -> Cones:
+    points = _points("positions", positions)
+    if len(points) > MAX_CONES:
+        raise ValueError(f"more cones than the limit of {MAX_CONES:,}")
+    kinds = _numbers("colours", colours, (len(points),))
+    if np.any((kinds < 0) | (kinds > Colour.UNKNOWN)):
+        raise ValueError("colours: one is not a value of Colour")
+    return Cones(points, kinds.astype(np.uint8))
+
+
+def _points(name: str, values: Any) -> Floats:
+    return _numbers(name, values, (len(values), 2))
+
+
+def _numbers(name: str, values: Any, shape: tuple[int, ...]) -> Floats:
+    array = np.array(values, float, order="C")
+    if array.shape != shape and (array.size or shape[0]):
+        raise ValueError(f"{name}: the shape is {array.shape}, not {shape}")
+    if not np.all(np.abs(array) < _FARTHEST_M):
+        raise ValueError(f"{name}: NaN, infinity or a number past {_FARTHEST_M:.0e}")
+    return array.reshape(shape)

@@ -1,0 +1,95 @@
+"""A controller assembled from stages. Its detector runs ahead of it, as for any controller."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from types import MappingProxyType
+from typing import Any, ClassVar
+
+import numpy as np
+
+from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.stack.inputs import Briefing, Observation, StageNames
+from fsai_sim.stack.lap_counter import RaceLaps
+from fsai_sim.stack.protocols import Estimate, Explanation, Plan, Survey
+from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED
+from fsai_sim.stack.resampled import ResampledTrajectory, Resampler
+from fsai_sim.stack.stage import Stage
+from fsai_sim.stack.tuning import StackTuning, complete_stack_tuning, own_tuning
+from fsai_sim.support.settings import Tree
+from fsai_sim.vehicle.command import Command
+
+
+class Stack:
+    """A named stack is a subclass that sets `defaults`."""
+
+    defaults: ClassVar[StageNames]
+    maps = ("perceived", "known")
+    outside: Mapping[str, Any] = MappingProxyType({})  # by kind: stand-ins for a team's nodes
+
+    @classmethod
+    def choose_stages(cls, asked: StageNames, known_map: bool) -> StageNames:
+        return StageNames(
+            asked.detector or SIMULATED,
+            asked.slam or ("truth" if known_map else cls.defaults.slam),
+            asked.planner or cls.defaults.planner,
+            asked.tracker or cls.defaults.tracker,
+        )
+
+    @classmethod
+    def complete_tuning(cls, tuning: Mapping[str, Any], sensors: SensorSettings) -> Tree:
+        return complete_stack_tuning(cls.defaults, tuning, sensors)
+
+    def reset(self, briefing: Briefing) -> None:
+        tuning = own_tuning(briefing.tuning, StackTuning)
+        names = self.choose_stages(briefing.stages, briefing.track is not None)
+        told = replace(briefing, stages=names, vehicle=tuning.assume(briefing.vehicle))
+        kinds = ["slam", "planner"] + ["tracker"] * (names.tracker != OUTSIDE_STAGE)
+        self.stages = {kind: Stage(kind, told, self.outside.get(kind)) for kind in kinds}
+        self.estimate: Estimate | None = None
+        self.trajectory: ResampledTrajectory | None = None
+        self._resampler = Resampler(told)
+        on_a_circuit = briefing.mission in ("autocross", "trackdrive")
+        self._own_count = RaceLaps(told) if on_a_circuit and not tuning.heed_flag else None
+        self._has_own_map = told.known_track is None
+
+    def step(self, observation: Observation) -> Command:
+        observation = self.update_trajectory(observation)
+        if self.trajectory is None or "tracker" not in self.stages:
+            return Command(brake=1.0)
+        command: Command = self.stages["tracker"].step(observation, self.estimate, self.trajectory)
+        return command
+
+    def update_trajectory(self, observation: Observation) -> Observation:
+        """Runs the SLAM and the planner. Returns the observation, as the tracker is to see it."""
+        self._odometry = observation.odometry
+        estimate = self.estimate = self.stages["slam"].step(observation) or self.estimate
+        if estimate is not None:
+            if laps := self._own_count:
+                laps.update(observation, estimate)
+                observation = replace(observation, chequered_flag=laps.is_over(observation.time_s))
+            planned = self.stages["planner"].step(observation, estimate)
+            self.trajectory = self._resampler.follow(planned, estimate.odometry.pose)
+        return observation
+
+    @property
+    def plan(self) -> Plan | None:
+        tracker = self.stages.get("tracker") if self.trajectory else None
+        plan: Plan | None = tracker.shown("plan") if tracker else None
+        return plan
+
+    @property
+    def explanation(self) -> Explanation | None:
+        said = [each for stage in self.stages.values() if (each := stage.shown("explanation"))]
+        values = {name: value for each in said for name, value in each.values.items()}
+        return Explanation(", ".join(e.text for e in said if e.text), values) if said else None
+
+    @property
+    def survey(self) -> Survey | None:
+        if self.estimate is None:
+            return None
+        path = self.trajectory.path if self.trajectory else None
+        return Survey(
+            self.estimate.odometry.pose.compose(self._odometry.pose.inverse()),
+            self.estimate.cones if self._has_own_map else None,
+            path.route.points[: path.planned : 3] if path and path.is_timed else np.zeros((0, 2)),
+        )

@@ -1,0 +1,1 @@
+"""Detectors: the cones in sight, from the sensors."""

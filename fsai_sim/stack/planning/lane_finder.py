@@ -1,0 +1,58 @@
+"""The lane that the mission asks for, among the cones of an estimate."""
+
+import numpy as np
+
+from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.stack.planning.corridor import Corridor
+from fsai_sim.stack.planning.events import fit_skidpad, fit_straight
+from fsai_sim.stack.protocols import Estimate, Trajectory
+from fsai_sim.stack.slam.mapper import Landmarks
+from fsai_sim.support.clock import TICKS_PER_SECOND
+from fsai_sim.support.geometry import Pose
+from fsai_sim.track.cones import Colour
+from fsai_sim.track.lane import Lane, Route
+
+_REFIT_TICKS = TICKS_PER_SECOND // 2
+
+
+def landmarks_of(estimate: Estimate) -> Landmarks:
+    cones, inspected = estimate.cones, estimate.inspected
+    inspected = cones.colours != Colour.UNKNOWN if inspected is None else inspected
+    return Landmarks(cones.positions, cones.colours, inspected)
+
+
+def along(route: Route) -> Trajectory:
+    return Trajectory(route.points, None, route.closed, (route.left, route.right))
+
+
+class LaneFinder:
+    """On a circuit it follows the corridor. At an event, `event_lane` is the whole figure."""
+
+    def __init__(self, briefing: Briefing, whole_track: bool) -> None:
+        self._mission, self._nose_m = briefing.mission, briefing.vehicle.body.nose_m
+        self.corridor = Corridor(briefing.sensors.cones.range_m, whole_track)
+        self.event_lane: Lane | None = None
+        self._frame_tick: int | None = None
+        self._fitted_at = -_REFIT_TICKS
+        # A first look, at nothing, compiles the kernels while the car is not waiting.
+        rehearsal = Corridor(briefing.sensors.cones.range_m, False)
+        nothing = Landmarks(np.zeros((0, 2)), np.zeros(0, np.uint8), np.zeros(0, bool))
+        for x in (0.0, 1.0):
+            rehearsal.update(Pose(x, 0.0, 0.0), nothing)
+        rehearsal.centre_line()
+
+    def update(self, observation: Observation, estimate: Estimate) -> Route | None:
+        """The lane's centre line, for each new frame of cones that changes it."""
+        if (tick := observation.cones.tick) == self._frame_tick:
+            return None
+        self._frame_tick, cones = tick, landmarks_of(estimate)
+        if self._mission not in ("skidpad", "acceleration"):
+            self.corridor.update(estimate.odometry.pose, cones)
+            return self.corridor.centre_line()
+        if tick - self._fitted_at < _REFIT_TICKS:
+            return None
+        self._fitted_at, skidpad = tick, self._mission == "skidpad"
+        self.event_lane = (
+            fit_skidpad(cones, self._nose_m).lane() if skidpad else fit_straight(cones)
+        )
+        return self.event_lane.route

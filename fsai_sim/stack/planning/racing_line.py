@@ -1,0 +1,140 @@
+"""Explores along the centre line until the lane is known, and then gives the quickest line."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from fsai_sim.stack.boundaries import boundaries_of
+from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.stack.lap_counter import RaceLaps
+from fsai_sim.stack.planning.corridor import lane_on_map
+from fsai_sim.stack.planning.lane_finder import LaneFinder, along, landmarks_of
+from fsai_sim.stack.planning.minimum_time import Planning, finish, plan_line
+from fsai_sim.stack.protocols import Estimate, Explanation, Trajectory
+from fsai_sim.stack.speed_profile import Line, speed_profile
+from fsai_sim.stack.tuning import ClearanceTuning, GripShare, StackTuning, own_tuning
+from fsai_sim.stack.vehicle_limits import vehicle_limits_of
+from fsai_sim.support.geometry import lengths
+from fsai_sim.track.lane import Lane
+from fsai_sim.track.model import Track
+from fsai_sim.vehicle.parameters import Vehicle
+
+_LINE_CLEARANCE_M = 0.04  # more than the tracker's, so that it is not always at its limit
+_STOP_WITHIN_M = 23.0  # for the rear axle; the rules give the nose 30
+_SURE_SIGHTINGS = 5
+_SKIDPAD_SEEN_M = 132.0  # into the first lap of the second circle
+_ON_MAP_M, _ON_MAP_SHARE = 0.3, 0.75  # a SLAM that forgets has no lap to race on
+_CHECK_MAP_S, _MOVED_M = 1.0, 0.08
+
+
+class RacingLineTuning(ClearanceTuning, frozen=True):
+    grip_share: GripShare = 0.96
+
+
+def line_for(track: Track, vehicle: Vehicle, tuning: Mapping[str, Any]) -> Line:
+    own, route = own_tuning(tuning, RacingLineTuning), track.lane.route
+    car = vehicle_limits_of(own_tuning(tuning, StackTuning).assume(vehicle), own.grip_share)
+    boundaries = boundaries_of(route, track.cones.positions, track.cones.colours)
+    return finish(plan_line(car, route, boundaries, own.clearance_m + _LINE_CLEARANCE_M))
+
+
+class RacingLinePlanner:
+    Tuning = RacingLineTuning
+
+    def reset(self, briefing: Briefing) -> None:
+        tuning = own_tuning(briefing.tuning, RacingLineTuning)
+        self._briefing, self._laps = briefing, RaceLaps(briefing)
+        self._car = vehicle_limits_of(briefing.vehicle, tuning.grip_share)
+        self._clearance_m = tuning.clearance_for(briefing) + _LINE_CLEARANCE_M
+        self._planning: Planning | None = None
+        self._lap: Lane | None = None
+        self._line: Line | None = None
+        self._unsent: Line | None = None
+        self._finder: LaneFinder | None = None
+        self._checked_at, self._can_stop = 0.0, False
+        if track := briefing.known_track:
+            self._line = self._unsent = line_for(track, briefing.vehicle, briefing.tuning)
+            return
+        self._finder = LaneFinder(briefing, whole_track=True)
+        # A rehearsal compiles the optimiser while the car is not waiting for it.
+        left = np.column_stack([np.arange(0.0, 10), np.full(10, 2.0)])
+        route = Lane(left, left * (1, -1), False).route
+        finish(plan_line(self._car, route, boundaries_of(route, left, np.zeros(10, np.uint8)), 0.0))
+
+    def step(self, observation: Observation, estimate: Estimate) -> Trajectory | None:
+        self._laps.update(observation, estimate)
+        if self._lap:
+            self._follow_map(self._lap, observation.time_s, estimate)
+        elif self._finder and (centre := self._explore(self._finder, observation, estimate)):
+            return None if self._line else centre
+        self._optimise()
+        self._prepare_to_stop()
+        if (line := self._unsent) is None:
+            return None
+        self._unsent, route = None, line.route
+        return Trajectory(route.points, line.speeds, route.closed, (route.left, route.right))
+
+    @property
+    def explanation(self) -> Explanation:
+        doing = "racing" if self._line else "exploring"
+        return Explanation(f"{doing}, laps counted: {self._laps.counter.laps_done}", {})
+
+    def _explore(
+        self, finder: LaneFinder, observation: Observation, estimate: Estimate
+    ) -> Trajectory | None:
+        if self._laps.driven_m > _SKIDPAD_SEEN_M and self._briefing.mission == "skidpad":
+            return None
+        if (route := finder.update(observation, estimate)) is None:
+            return None
+        if finder.event_lane:
+            if self._briefing.mission == "skidpad" and not self._planning:
+                self._begin_planning(finder.event_lane, estimate)
+        elif lap := finder.corridor.whole_lap(estimate.odometry.pose, landmarks_of(estimate)):
+            gaps = KDTree(estimate.cones.positions).query(np.vstack([lap.left, lap.right]))[0]
+            if np.mean(gaps < _ON_MAP_M) > _ON_MAP_SHARE:
+                self._lap, route = lap, lap.route
+                self._begin_planning(lap, estimate)
+        return along(route)
+
+    def _follow_map(self, lap: Lane, time_s: float, estimate: Estimate) -> None:
+        """A SLAM may go on moving its cones after the loop has closed."""
+        if self._planning or time_s < self._checked_at + _CHECK_MAP_S:
+            return
+        self._checked_at, moved = time_s, lane_on_map(lap, estimate.cones.positions)
+        shifts = lengths(np.vstack([moved.left - lap.left, moved.right - lap.right]))
+        if np.quantile(shifts, 0.9) > _MOVED_M:
+            self._lap = moved
+            self._begin_planning(moved, estimate)
+
+    def _begin_planning(self, lane: Lane, estimate: Estimate) -> None:
+        cones, sightings = estimate.cones, estimate.sightings
+        sure = slice(None) if sightings is None else sightings >= _SURE_SIGHTINGS
+        boundaries = boundaries_of(lane.route, cones.positions[sure], cones.colours[sure])
+        self._planning = plan_line(self._car, lane.route, boundaries, self._clearance_m)
+
+    def _optimise(self) -> None:
+        """One small piece a step."""
+        try:
+            if self._planning:
+                next(self._planning)
+        except StopIteration as done:
+            self._line = self._unsent = done.value
+            self._planning, self._can_stop = None, False
+
+    def _prepare_to_stop(self) -> None:
+        """On the last lap, once past the place: speeds from which the car can stop in time."""
+        line, laps = self._line, self._laps.counter
+        is_due = laps.crossings == self._briefing.laps and laps.since_line_m > _STOP_WITHIN_M + 5
+        if self._can_stop or not (line and line.route.closed and is_due):
+            return
+        route = line.route
+        count, room = len(route.points), round(_STOP_WITHIN_M / route.spacing)
+        stop_at = (int(np.argmin(lengths(route.points - laps.line[:2]))) + room) % count
+        caps = np.where(np.arange(count) == stop_at, 0.0, math.inf)
+        limits = speed_profile(self._car, line.curvatures, route.spacing, True, caps, False)
+        near = (stop_at - np.arange(count)) % count < 2 * room
+        speeds = np.where(near, np.minimum(line.speeds, limits), line.speeds)
+        self._unsent, self._can_stop = line._replace(speeds=speeds), True

@@ -1,0 +1,49 @@
+"""EKF SLAM as a stage. kalman_filter.py has its state and equations."""
+
+from fsai_sim.sensors.readings import Odometry
+from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.stack.protocols import Estimate
+from fsai_sim.stack.slam.mapper import Mapper
+from fsai_sim.support.geometry import Pose
+from fsai_sim.track.cones import Cones
+
+_MIN_LAP_M = 40.0
+_CLOSING_M, _HALF_LANE_M, _CLOSING_RAD = 7.0, 3.0, 1.0  # the first cones have long been in sight
+_SKIDPAD_SEEN_M = 132.0  # into the first lap of the second circle
+
+
+class EkfSlam:
+    """It maps until the loop closes, and from then on only localises."""
+
+    whole_track = True
+
+    def reset(self, briefing: Briefing) -> None:
+        at_event = briefing.mission in ("skidpad", "acceleration")
+        self._mapper = Mapper(briefing.sensors, self.whole_track or at_event)
+        self._briefing, self._driven_m = briefing, 0.0
+        self._start: Pose | None = None
+
+    def step(self, observation: Observation) -> Estimate:
+        mapper, (_, vx, vy, yaw_rate) = self._mapper, observation.odometry
+        self._driven_m += vx * self._briefing.period_s
+        if mapper.update(observation.time_s, observation.odometry, observation.cones):
+            positions, colours, inspected, sightings = mapper.trusted_cones()
+            self._map = Cones(positions, colours), sightings, inspected
+            if self.whole_track and not mapper.frozen:
+                mapper.frozen = self._has_seen_it_all(mapper.pose)
+        scale = mapper.speed_scale
+        return Estimate(Odometry(mapper.pose, scale * vx, scale * vy, yaw_rate), *self._map)
+
+    def _has_seen_it_all(self, pose: Pose) -> bool:
+        if self._briefing.mission == "skidpad":
+            return self._driven_m > _SKIDPAD_SEEN_M
+        self._start = self._start or pose
+        x, y, yaw = self._start.inverse().compose(pose)
+        back = abs(x) < _CLOSING_M and abs(y) < _HALF_LANE_M and abs(yaw) < _CLOSING_RAD
+        return back and self._driven_m > _MIN_LAP_M
+
+
+class LocalEkfSlam(EkfSlam):
+    """It forgets the cones behind the car: far cheaper, but it drifts and closes no loop."""
+
+    whole_track = False

@@ -1,0 +1,92 @@
+"""One stage as the stack runs it: timed, kept from harming the others, and named if it fails."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+from time import perf_counter
+from typing import Any
+
+from fsai_sim.sensors.readings import DetectedCones, Rays
+from fsai_sim.stack import answers
+from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.stack.protocols import Estimate
+from fsai_sim.stack.registry import STAGES
+from fsai_sim.support.clock import to_ticks
+from fsai_sim.support.plugins import USER_FAULTS, describe
+from fsai_sim.track.cones import Cones
+
+_CHECKS: dict[str, Callable[[object], Any]] = {
+    "detector": answers.checked_detections,
+    "slam": answers.checked_estimate,
+    "planner": answers.checked_trajectory,
+    "tracker": answers.checked_command,
+}
+
+
+class StageError(Exception):
+    """`kind` is detector, slam, planner or tracker, or controller for one that is not a stack."""
+
+    def __init__(self, kind: str, name: str, cause: BaseException) -> None:
+        super().__init__(f"the {kind} {name} failed: {describe(cause)}")
+        self.kind, self.cause = kind, cause
+
+
+class Stage:
+    def __init__(self, kind: str, briefing: Briefing, outside: Any = None) -> None:
+        """`outside` stands in for a team's own node."""
+        self.kind, self.name = kind, getattr(briefing.stages, kind)
+        self.name = "node" if outside else self.name
+        self._seconds, self._steps = 0.0, 0
+        # The bundled stages are held to the same checks by a test, which costs a race no time.
+        self._trusted = self.name in STAGES[kind].built_in
+        self._check = _CHECKS[kind]
+        try:
+            self.instance = outside or STAGES[kind].find(self.name)()
+            self.instance.reset(briefing if self._trusted else deepcopy(briefing))
+        except USER_FAULTS as error:
+            raise StageError(kind, self.name, error) from error
+
+    @property
+    def step_ms(self) -> float | None:
+        return 1000 * self._seconds / self._steps if self._steps else None
+
+    def step(self, *inputs: Any) -> Any:
+        """None keeps the last answer, but a tracker must give one."""
+        if not self._trusted:
+            inputs = own_copy(inputs[0]), *map(_own_estimate, inputs[1:2]), *inputs[2:]
+        try:
+            began = perf_counter()
+            answer = self.instance.step(*inputs)
+            self._seconds += perf_counter() - began
+            self._steps += 1
+            if self._trusted or (answer is None and self.kind != "tracker"):
+                return answer
+            answer = self._check(answer)
+            if self.kind == "detector" and not 0 <= answer.tick <= to_ticks(inputs[0].time_s):
+                raise ValueError(f"tick: {answer.tick} is not a time of capture, in 10 ms ticks")
+            return answer
+        except USER_FAULTS as error:
+            raise StageError(self.kind, self.name, error) from error
+
+    def shown(self, attribute: str) -> Any:
+        """One of the optional attributes that are for display."""
+        try:
+            return getattr(self.instance, attribute, None)
+        except USER_FAULTS as error:
+            raise StageError(self.kind, self.name, error) from error
+
+
+def own_copy(observation: Observation) -> Observation:
+    """For a team's code, which may write to its arrays."""
+    (tick, positions, colours, covariances), rays = observation.cones, observation.rays
+    return replace(
+        observation,
+        cones=DetectedCones(tick, positions.copy(), colours.copy(), covariances.copy()),
+        rays=Rays(rays.tick, rays.angles.copy(), rays.ranges.copy()),
+    )
+
+
+def _own_estimate(estimate: Estimate) -> Estimate:
+    odometry, cones, *optional = estimate
+    copies: list[Any] = [None if each is None else each.copy() for each in optional]
+    return Estimate(odometry, Cones(cones.positions.copy(), cones.colours.copy()), *copies)

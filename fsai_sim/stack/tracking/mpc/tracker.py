@@ -1,0 +1,145 @@
+"""Model predictive control: linearise about the last answer, solve one QP, apply its start.
+
+State     the rear axle's x, y and yaw, its velocity vx and vy, the yaw rate, the steering angle
+Controls  the steering's rate, and the pedals' push as an acceleration
+Model     z[k+1] = f(z[k], u[k]): the vehicle model's own, over each of `stages` steps
+Cost      the squares of: the distance from the line, the errors of course and speed, the
+          steering's rate, each control's change, and the slacks below
+Hard      the steering's lock and rate, and the motors', brakes' and tyres' limit on the push
+Soft      the body's clearance from the track boundaries, and each axle's slip angle
+
+The first step is the steering's delay. When the solver fails, pure pursuit takes over.
+"""
+
+import math
+
+import numpy as np
+
+from fsai_sim.stack.boundaries import Boundaries, boundaries_beside
+from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.stack.protocols import Estimate, Explanation, Plan, Trajectory
+from fsai_sim.stack.resampled import EvenPath, ResampledTrajectory, Resampler
+from fsai_sim.stack.tracking.mpc.grip import GripEstimate
+from fsai_sim.stack.tracking.mpc.horizon import Horizon
+from fsai_sim.stack.tracking.mpc.model import STATES
+from fsai_sim.stack.tracking.mpc.qp import MIN_SPEED_MPS, Aim, sample
+from fsai_sim.stack.tracking.mpc.tuning import MpcTuning
+from fsai_sim.stack.tracking.pure_pursuit import pursuit_steering
+from fsai_sim.stack.tuning import own_tuning
+from fsai_sim.stack.vehicle_limits import most_drive, vehicle_limits_of
+from fsai_sim.support.geometry import Pose
+from fsai_sim.vehicle.command import Command, braking_to_stop
+
+_STALE_S = 0.2  # for so long after its last solve, the old plan serves
+_FALLBACK_MPS, _PURSUIT_M, _PURSUIT_S = 3.0, 2.2, 0.3
+_STOPPING_SHARE, _HALTING_MPS, _HALTED_MPS = 0.6, 2.5, 0.05
+# A path without speeds is a rough one, among cones whose places are rough.
+_LOOSENESS_M, _ROUGH_LOOSENESS_M, _ROUGH_CLEARANCE_M = 0.2, 0.5, 0.15
+_SURE_SIGHTINGS, _ROUGH_SIGHTINGS = 5, 3
+
+
+class MpcTracker:
+    Tuning = MpcTuning
+
+    def reset(self, briefing: Briefing) -> None:
+        tuning = self._tuning = own_tuning(briefing.tuning, MpcTuning)
+        vehicle = self._vehicle = briefing.vehicle
+        car = self._car = vehicle_limits_of(vehicle, 1.0)
+        self._period_s, self._clearance_m = briefing.period_s, tuning.clearance_for(briefing)
+        self._resampler = Resampler(briefing)
+        self._grip = GripEstimate(car, np.zeros(STATES))
+        self._pose, self._push, self._request = Pose(0.0, 0.0, 0.0), 0.0, math.nan
+        self._tried_at, self._falling_back = -math.inf, False
+        # Compiled now, and not while the car waits for a command.
+        path = self._path = self._resampler.example
+        rows, no_colours = (np.eye(2), np.eye(2)), np.zeros(0, np.uint8)
+        self._boundaries = boundaries_beside(path.route, rows, np.zeros((0, 2)), no_colours)
+        self._horizon = Horizon(car, tuning, vehicle.steering.delay_s, path.line, self._boundaries)
+        aim = self._aim(ResampledTrajectory(path, 0.0), 0.0, False)
+        most_drive(car, 0.0), sample(path.line, aim, 0.0)
+
+    def step(self, observation: Observation, estimate: Estimate, trajectory: Trajectory) -> Command:
+        time_s, period_s = observation.time_s, self._period_s
+        self._pose, speed, slide, yaw_rate = estimate.odometry
+        followed = self._resampler.resampled(trajectory, self._pose)
+        wheels = observation.wheels.steering_angle
+        self._request = wheels if math.isnan(self._request) else self._request
+        state = np.array([*self._pose, max(speed, MIN_SPEED_MPS / 2), slide, yaw_rate, wheels])
+        self._grip.update(state, observation.imu, self._push, period_s)
+        stopping = observation.chequered_flag or _asks_to_halt(followed)
+
+        if time_s - self._tried_at > self._tuning.solve_every_s - 1e-6:
+            self._tried_at, aim = time_s, self._aim(followed, speed, stopping)
+            boundaries = self._boundaries_of(followed.path, estimate)
+            self._horizon.solve(time_s, state, self._request, followed.path.line, boundaries, aim)
+        self._falling_back = time_s - self._horizon.solved_at > _STALE_S
+        if self._falling_back:
+            self._request, self._push = self._pursue(followed, speed, stopping)
+        else:
+            self._request, self._push = self._horizon.demand(time_s, period_s)
+        lock = self._vehicle.max_steer_rad
+        self._request = min(max(self._request, -lock), lock)
+        if stopping and speed < _HALTING_MPS:
+            return Command(self._request, 0.0, braking_to_stop(self._vehicle, 0.0, 0.0))
+        return self._pedals(speed)
+
+    def _boundaries_of(self, path: EvenPath, estimate: Estimate) -> Boundaries:
+        if path is not self._path:
+            cones, sightings = estimate.cones, estimate.sightings
+            least = _SURE_SIGHTINGS if path.is_timed else _ROUGH_SIGHTINGS
+            sure = slice(None) if sightings is None else sightings >= least
+            rows, self._path = path.given.boundaries, path
+            self._boundaries = boundaries_beside(
+                path.route, rows, cones.positions[sure], cones.colours[sure]
+            )
+        return self._boundaries
+
+    def _aim(self, followed: ResampledTrajectory, speed: float, stopping: bool) -> Aim:
+        path, grip = followed.path, self._grip.share
+        braking = min(grip * self._vehicle.grip_mps2, self._vehicle.brakes.deceleration_mps2)
+        top, slowing = self._tuning.max_speed_mps, 0.0
+        if stopping:
+            top, slowing = max(speed - 0.3, 0.0), _STOPPING_SHARE * braking
+        clearance, looseness = self._clearance_m, _LOOSENESS_M
+        if not path.is_timed and path.given.boundaries:
+            clearance, looseness = clearance + _ROUGH_CLEARANCE_M, _ROUGH_LOOSENESS_M
+        limits = float(top), slowing, clearance, looseness
+        return Aim(followed.station, grip, math.sqrt(grip), *limits, self._push)
+
+    def _pursue(
+        self, followed: ResampledTrajectory, speed: float, stopping: bool
+    ) -> tuple[float, float]:
+        """Slow to a jog and steer at a point on the line."""
+        vehicle, ahead = self._vehicle, followed.station + _PURSUIT_M + _PURSUIT_S * speed
+        target = sample(followed.path.line, self._aim(followed, speed, False), ahead)[:2]
+        steer = pursuit_steering(self._pose, target, vehicle.wheelbase_m)
+        hardest = braking_to_stop(vehicle, steer, speed) * vehicle.brakes.deceleration_mps2
+        return steer, min(max(3 * (_FALLBACK_MPS * (not stopping) - speed), -hardest), 2.0)
+
+    def _pedals(self, speed: float) -> Command:
+        vehicle, drive = self._vehicle, self._vehicle.drive
+        if self._push <= 0:
+            return Command(self._request, 0.0, -self._push / vehicle.brakes.deceleration_mps2)
+        torque = self._push * vehicle.mass_kg * vehicle.wheel_radius_m / drive.axle_count
+        # The plan blurs the steps of the torque caps: at its limit, take what there is.
+        torque *= 1.0 + 0.15 * (self._push > 0.98 * most_drive(self._car, float(speed)))
+        return Command(self._request, torque / max(drive.axle_torque_nm, torque), 0.0)
+
+    @property
+    def plan(self) -> Plan | None:
+        if self._falling_back or self._horizon.solved_at < 0:
+            return None
+        points = self._pose.to_local(self._horizon.plan.states[:, :2])
+        return Plan(points, points[-1:])
+
+    @property
+    def explanation(self) -> Explanation:
+        return Explanation("falling back" * self._falling_back, {"grip": self._grip.share})
+
+
+def _asks_to_halt(followed: ResampledTrajectory) -> bool:
+    """The QP keeps the car rolling, so a speed of zero is obeyed apart from it."""
+    line = followed.path.line
+    index = round(followed.station / line.route.spacing) + 2
+    speeds = line.speeds.take([index, index + 1], mode="wrap" if line.route.closed else "clip")
+    return bool(speeds.max() < _HALTED_MPS)
