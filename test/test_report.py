@@ -1,14 +1,28 @@
 """Reports of run folders. Those of bags are tested with the graph that records them."""
 
+import json
+import math
+import shutil
+from types import SimpleNamespace as Fields
+
+import msgspec
 import numpy as np
 import pytest
 
 from browser import MARKUP, needs_chromium, opened, picture
+from fsai_sim.analysis.bag import Bag
+from fsai_sim.analysis.recorded_race import read_recorded_race
+from fsai_sim.analysis.report.bag_scores import SCORED_TOPICS, scores_of
+from fsai_sim.analysis.report.bag_views import VIEW_TOPICS, true_poses, views_of
 from fsai_sim.analysis.report.figures import seconds_at_limits, time_lost
+from fsai_sim.analysis.report.page import report_html
 from fsai_sim.analysis.report.run import load_run
+from fsai_sim.analysis.report.slam_errors import map_errors, pose_errors
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
-from helpers import eufs_file, fsai, race_of, stadium
+from fsai_sim.race.view import VIEW_HEADER
+from fsai_sim.support.geometry import Pose
+from helpers import ROOT, eufs_file, fsai, race_of, stadium
 
 
 def raced(folder, **settings):
@@ -78,6 +92,79 @@ def test_the_page_of_two_runs(runs, tmp_path):
         assert page.evaluate(
             "document.getElementById('traces')._fullData.every(t => t.xaxis == 'x')"
         )
+
+
+@pytest.fixture(scope="module")
+def mapped(runs, tmp_path_factory):
+    """The slow run with poses 0.1 m off, and a map 0.2 m off that lacks 3 cones and invents one."""
+    folder = RunFolder(shutil.copytree(runs[1], tmp_path_factory.mktemp("slam") / "mapped"))
+    run = load_run(folder.path)
+    for view in run.views:
+        x, y, yaw = (
+            np.interp(view.t, run.telemetry["t"], run.telemetry[key]) for key in Pose._fields
+        )
+        view.pose, view.mapped = [float(x), float(y) + 0.1, float(yaw)], []
+    run.views[-1].mapped = [*np.add(run.track.cones.positions[3:], (0.2, 0)).tolist(), [15, 8]]
+    folder.view.write_bytes(VIEW_HEADER + msgspec.json.Encoder().encode_lines(run.views))
+    result = json.loads(folder.result.read_text()) | {"scores": {"slam": {"pose_rms_m": 0.1}}}
+    folder.result.write_text(json.dumps(result))
+    return folder.path
+
+
+def test_the_errors_of_a_map_and_of_poses(mapped):
+    run = load_run(mapped)
+    errors = map_errors(run)
+    assert np.allclose(errors["mapped"] - errors["true"], (0.2, 0))
+    assert errors["missing"].tolist() == run.track.cones.positions[:3].tolist()
+    assert errors["false"].tolist() == [[15, 8]]
+    assert pose_errors(run, 100)["error"] == pytest.approx(0.1)
+
+
+@needs_chromium
+def test_the_slams_panels_are_there_for_a_run_with_an_estimate(mapped, tmp_path):
+    released = load_run(ROOT / "test/released/race")
+    assert 'id="scores"' not in report_html([released])
+    (tmp_path / "report.html").write_text(report_html([load_run(mapped), released]), "utf-8")
+    with opened(tmp_path / "report.html") as page:
+        assert page.locator("#scores td").all_inner_texts() == ["mapped", "0.100"]
+        assert "pose error" in page.text_content("#traces")
+        labels = [page.get_attribute(canvas, "aria-label") for canvas in ("#map", "#pose")]
+        assert labels == ["errors magnified 5 times", "errors magnified 10 times"]
+        page.select_option("#run", "1")
+        assert [page.is_visible(canvas) for canvas in ("#map", "#pose")] == [False, False]
+
+
+def test_a_bag_is_scored_from_its_topics():
+    """A recorded race, with an estimate 0.1 m off in the start's frame, and a path 0.3 m aside."""
+    topics = "vehicle/state", "ground_truth/odom", "race/status", *VIEW_TOPICS, *SCORED_TOPICS
+    recorded = read_recorded_race(Bag(ROOT / "test/released/recorded"), topics)
+    start, truth = recorded.track.start, true_poses(recorded)
+
+    twist = next(iter(recorded.by_tick["ground_truth/odom"].values())).twist
+
+    def placed(x, y, yaw=0.0):
+        turn = Fields(z=np.sin(yaw / 2), w=np.cos(yaw / 2))
+        return Fields(pose=Fields(position=Fields(x=x, y=y), orientation=turn))
+
+    for tick in list(truth)[3::5]:
+        estimate = start.inverse().compose(truth[tick]).compose(Pose(0, 0.1, 0))
+        recorded.by_tick["mapping/odom"][tick] = Fields(pose=placed(*estimate), twist=twist)
+        recorded.by_tick["planning/path"][tick] = Fields(
+            header=Fields(frame_id="base_link"), poses=[placed(0, 0.3), placed(1, 0.3)]
+        )
+    scores = scores_of(recorded)
+    assert (scores.slam.pose_rms_m, scores.tracker.cross_track_rms_m) == (0.1, 0.3)
+    assert scores.planner.off_lane_share == 0
+    assert scores.detector.recall == pytest.approx(
+        1 - recorded.config.sensors.cones.miss_rate, abs=0.04
+    )
+    errors = [
+        math.dist(view.pose[:2], truth[round(view.t * 100)][:2])
+        for view in views_of(recorded)
+        if view.pose
+    ]
+    assert errors == pytest.approx([0.1] * len(errors), abs=0.002)
+    assert len(errors) > 10
 
 
 def test_a_report_replaces_only_a_report_and_refuses_what_is_no_run(runs, tmp_path):

@@ -7,14 +7,28 @@ from contextlib import ExitStack
 from pathlib import Path
 from xml.etree import ElementTree
 
+import msgspec
 import pytest
 import yaml
 
 from browser import MARKUP, needs_chromium, opened
+from fsai_sim.analysis.sweep.gate import judge
 from fsai_sim.analysis.sweep.plan import load_sweep
-from fsai_sim.analysis.sweep.rows import read_laps
+from fsai_sim.analysis.sweep.rows import Outcome, Row, read_laps
+from fsai_sim.analysis.sweep.run import reference_laps
+from fsai_sim.analysis.sweep.standings import leaderboard_html, rank
+from fsai_sim.analysis.sweep.thresholds import Thresholds
 from fsai_sim.support.errors import InputError
-from helpers import ROOT, child_environment, eufs_file, fsai, needs_shared, result_of, stadium
+from helpers import (
+    ROOT,
+    SHARED,
+    child_environment,
+    eufs_file,
+    fsai,
+    needs_shared,
+    result_of,
+    stadium,
+)
 
 FSAI = sys.executable, "-m", "fsai_sim"
 
@@ -56,7 +70,7 @@ def test_a_grid_of_settings_ranges_patterns_and_named_sets(tmp_path, oval):
     ("tree", "cause"),
     [
         ({"grid": {"tracks": ["random"]}}, "unknown setting 'tracks'"),
-        ({"grid": {"track": ["gone.csv"]}}, "gone.csv"),
+        ({"grid": {"track": ["gone.csv"]}}, "gone.csv.*--tracks"),
         ({"grid": {"track": "*.csv"}}, "no file matches"),
         ({"grid": {"seed": []}}, "seed: has no values"),
         ({"grid": {"seed": [1, 1]}}, "given twice"),
@@ -65,6 +79,8 @@ def test_a_grid_of_settings_ranges_patterns_and_named_sets(tmp_path, oval):
         ({"grid": {"controller": ["lookahed"]}}, "unknown controller"),
         ({"grid": {"vehicle.mass": [1]}}, "unknown key `mass`"),
         ({"thresholds": {"cones": 0}}, "unknown key `cones`"),
+        ({"thresholds": {"max_scores": {"slam": {"pose": 1}}}}, "unknown score 'slam.pose'"),
+        ({"thresholds": {"min_scores": {"detector.recall": "90 %"}}}, "recall: expected a number"),
     ],
 )
 def test_a_faulty_sweep_is_refused_before_any_race(tmp_path, tree, cause):
@@ -72,10 +88,46 @@ def test_a_faulty_sweep_is_refused_before_any_race(tmp_path, tree, cause):
         load_sweep(write(tmp_path, **tree))
 
 
+def test_tracks_and_their_reference_are_looked_up_in_the_given_folder(tmp_path):
+    (tracks := tmp_path / "tracks").mkdir()
+    paths = [eufs_file(tracks / name, *stadium()) for name in ("a.csv", "b1.csv")]
+    (tmp_path / "a.csv").write_text("not this one")
+    (tracks / "laps.tsv").write_text("file\treference_lap_s\na.csv\t12.5\n")
+    file = write(tmp_path, grid={"track": ["a.csv", "b*.csv", "random"]}, reference="laps.tsv")
+    sweep = load_sweep(file, tracks)
+    assert [job.config.track for job in sweep.jobs] == [*paths, "random"]
+    assert reference_laps(sweep) == {paths[0]: 12.5}
+    with pytest.raises(InputError, match="not a folder"):
+        load_sweep(file, tracks / "a.csv")
+
+
+def test_a_limit_on_a_score_holds_for_each_race():
+    def row(entrant, seed, error):
+        scores = {"slam": {"pose_rms_m": error, "step_ms": 1.0}, "detector": {"recall": 0.9}}
+        outcome = msgspec.convert({"status": "dnf", "scores": scores}, Outcome)
+        return Row({}, entrant, "oval", seed, outcome, None)
+
+    errors = {"good": (0.1, 0.05), "drifts": (0.01, 0.11), "silent": (0.01, None)}
+    rows = [row(name, *each) for name in errors for each in enumerate(errors[name])]
+    limits = Thresholds(
+        max_scores={"slam": {"pose_rms_m": 0.1}}, min_scores={"detector.recall": 0.9}
+    )
+    checks = [check for each in rank(rows) for check in judge(each, limits, None)]
+    assert len(checks) == 6
+    assert {check.entrant: check.finding for check in checks if not check.passed} == {
+        "drifts": "slam.pose_rms_m reaches 0.11 on oval, seed 1; the most is 0.1",
+        "silent": "has no slam.pose_rms_m on oval, seed 1",
+    }
+    assert "<td>0.900<td>0.075<td>1.000" in leaderboard_html("", rank(rows), checks)
+    columns = rows[0].columns([])
+    assert (columns["slam.pose_rms_m"], columns["slam.map_rms_m"]) == (0.1, None)
+    assert "slam.step_ms" not in columns
+
+
 @needs_shared
 @pytest.mark.parametrize("file", sorted(ROOT.glob("sweeps/*.yaml")), ids=lambda file: file.name)
 def test_the_shipped_sweeps_load(file):
-    assert len(load_sweep(file).jobs) > 10
+    assert len(load_sweep(file, SHARED).jobs) > 10
 
 
 @needs_chromium

@@ -24,6 +24,10 @@ def sweep(
     ] = None,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
     baseline: Annotated[Path | None, typer.Option(help="An earlier results.csv.")] = None,
+    tracks: Annotated[
+        Path | None,
+        typer.Option(help="The folder of its tracks and reference.", show_default="the file's"),
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Start again, and overwrite.")] = False,
 ) -> None:
     """Run a grid of races. The same command goes on with a sweep that was cut short."""
@@ -40,7 +44,7 @@ def sweep(
 
     if scheduler and not importlib.util.find_spec("distributed"):
         raise InputError('--scheduler needs Dask: pip install ".[cluster]" in a checkout')
-    plan = load_sweep(file)
+    plan = load_sweep(file, tracks)
     references, before = reference_laps(plan), read_baseline(plan, baseline)
     folder = SweepFolder(out, file.stem, force)
     if folder.outcomes:

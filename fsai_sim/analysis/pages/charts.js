@@ -27,6 +27,8 @@ function drawTraces(runs, along) {
     .map(([key, factor, dash]) => trace(run, run.samples[along], run.samples[key].map((v) => v * factor), key, dash)))]);
   const compared = along === "progress" ? runs.filter((run) => run.lost) : [];
   rows.unshift(["time lost to<br>the first run (s)", compared.map((run) => ({ ...trace(run, ...run.lost, "lost"), fill: "tozeroy" }))]);
+  rows.push(["pose error<br>(m)", runs.filter((run) => run.estimate?.[along])
+    .map((run) => trace(run, run.estimate[along], run.estimate.error, "pose error"))]);
 
   const shown = rows.filter(([, traces]) => traces.length);
   const layout = layoutOf(150 * shown.length + 70, {

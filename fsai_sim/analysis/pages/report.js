@@ -19,6 +19,7 @@ function draw(time) {
   const others = chosen.overlaid ? driven.filter((run) => run !== chosen && run.overlaid) : [];
   if (overview?.run !== chosen || overview.width !== byId("track").clientWidth) {
     overview = new Overview(chosen, others);
+    drawSlam(chosen);
   }
   overview.draw(time);
   drawReplay(chosen, others, time);
@@ -39,6 +40,8 @@ async function main() {
   const limited = RUNS.filter((run) => run.limits.length), coned = RUNS.find((run) => run.cones);
   if (dropUnless(having("ax").length, "gg-panel")) drawGg(having("ax"));
   if (dropUnless(limited.length, "limits-panel")) drawLimits(limited);
+  dropUnless(driven.some((run) => run.map), "map-panel");
+  dropUnless(driven.some((run) => run.estimate), "pose-panel");
   if (!dropUnless(driven.length, "replay-panel", "controls", "traces-panel")) {
     if (dropUnless(coned, "track-panel")) new Overview(coned, []);
     return;

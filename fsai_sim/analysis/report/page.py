@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -12,6 +12,9 @@ from plotly.offline import get_plotlyjs
 from fsai_sim.analysis.html import render
 from fsai_sim.analysis.report.figures import seconds_at_limits, share_a_track, time_lost
 from fsai_sim.analysis.report.run import Run
+from fsai_sim.analysis.report.slam_errors import map_errors, pose_errors
+from fsai_sim.analysis.score_table import score_table
+from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.parameters import load_vehicle
 
 _STRIDE = 4
@@ -28,7 +31,14 @@ def report_html(runs: Sequence[Run]) -> str:
         name = run.name if counts[run.name] == 1 else f"{run.name} ({counts[run.name]})"
         described.append({**_describe(run, runs[0]), "name": name})
     laps = max(len(run.outcome["lap_times_s"]) if run.outcome else 0 for run in runs)
-    return render("report.html", runs=described, laps=laps, plotly=get_plotlyjs())
+    scores = score_table(
+        [
+            (each["name"], run.scores.by_name())
+            for each, run in zip(described, runs, strict=True)
+            if run.scores
+        ]
+    )
+    return render("report.html", runs=described, laps=laps, scores=scores, plotly=get_plotlyjs())
 
 
 def _describe(run: Run, first: Run) -> dict[str, Any]:
@@ -52,6 +62,8 @@ def _describe(run: Run, first: Run) -> dict[str, Any]:
         "edges": track and _plain(track.edges),
         "lines": track and _plain(np.array(track.timing_lines()).reshape(-1, 4)),
         "hits": run.hits if track else [],
+        "map": _plain_columns(map_errors(run)),
+        "estimate": _plain_columns(pose_errors(run, _MAX_VIEWS)),
         "limits": list(seconds_at_limits(run).items()),
         "lost": lost and [_plain(column) for column in lost],
         "body": [vehicle.body.nose_m, vehicle.body.tail_m, vehicle.body.width_m / 2],
@@ -65,6 +77,10 @@ def _describe(run: Run, first: Run) -> dict[str, Any]:
 def _track_name(run: Run) -> str:
     source = run.config.track if run.config else ""
     return source.replace("\\", "/").rpartition("/")[2]
+
+
+def _plain_columns(columns: Mapping[str, Floats]) -> dict[str, list[Any]] | None:
+    return {key: _plain(values) for key, values in columns.items()} or None
 
 
 def _plain(values: Any) -> list[Any]:

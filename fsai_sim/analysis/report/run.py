@@ -10,6 +10,8 @@ import numpy as np
 
 from fsai_sim.analysis.bag import Bag
 from fsai_sim.analysis.recorded_race import RecordedRace, read_recorded_race
+from fsai_sim.analysis.report.bag_scores import SCORED_TOPICS, scores_of
+from fsai_sim.analysis.report.bag_views import SEEN, VIEW_TOPICS, views_of
 from fsai_sim.controllers.registry import BUILT_IN
 from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig, load_config
@@ -17,7 +19,8 @@ from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.result import read_result, total_of
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.status import Phase
-from fsai_sim.race.view import SURVEY_TICKS, VIEW_TICKS, View, add_survey, read_views, view_of
+from fsai_sim.race.view import View, read_views
+from fsai_sim.stack.scores import Scores
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.geometry import Floats, Pose, lengths
@@ -27,9 +30,7 @@ from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.parameters import Body
 from fsai_sim.vehicle.state import CarState
 
-_SEEN = {"perception/cones": "detections", "perception/rays": "rays", "plan": "the plan"}
-_SURVEYED = "mapping/cones", "mapping/line"
-_TOPICS = "vehicle/state", "ground_truth/odom", "race/status", *_SEEN, *_SURVEYED
+_TOPICS = "vehicle/state", "ground_truth/odom", "race/status", *VIEW_TOPICS
 
 
 @dataclass
@@ -39,6 +40,7 @@ class Run:
     track: Track | None
     telemetry: dict[str, Floats]  # the columns of telemetry.csv that are to be had
     outcome: dict[str, Any] | None = None
+    scores: Scores | None = None
     views: list[View] = field(default_factory=list)
     hits: list[tuple[float, int]] = field(default_factory=list)  # when, and which cone
     notes: list[str] = field(default_factory=list)
@@ -50,11 +52,13 @@ def load_run(path: Path, namespace: str | None = None) -> Run:
     if folder.telemetry.is_file() and not folder.bag.is_dir():
         run = _from_folder(name, folder)
     else:
-        run = _from_bag(name, Bag(folder.path, namespace))
+        run = _from_bag(name, Bag(folder.path, namespace), scored=not folder.result.is_file())
     if folder.result.is_file():
         result = read_result(folder.result)
         keys = "status", "reason", "lap_times_s", "cones_hit", "off_course", "penalty_s", "total_s"
         run.outcome = {key: getattr(result, key) for key in keys}
+        run.scores = result.scores
+        run.notes += [result.error] if result.error else []
     return run
 
 
@@ -118,14 +122,15 @@ def _find_hits(telemetry: dict[str, Floats], track: Track, body: Body) -> list[t
     return hits
 
 
-def _from_bag(name: str, bag: Bag) -> Run:
-    recorded = read_recorded_race(bag, _TOPICS)
+def _from_bag(name: str, bag: Bag, scored: bool) -> Run:
+    recorded = read_recorded_race(bag, {*_TOPICS, *(SCORED_TOPICS if scored else ())})
     topics = recorded.by_tick
     if not any(topics.values()) and recorded.track is None:
         raise InputError(f"{bag.path}: {'; '.join(bag.warnings) or 'holds no topic of a race'}")
     run = Run(
-        name, recorded.config, recorded.track, _telemetry_of(recorded), views=_views_of(recorded)
+        name, recorded.config, recorded.track, _telemetry_of(recorded), views=views_of(recorded)
     )
+    run.scores = scores_of(recorded) if scored else None
     run.notes += [f"{warning}." for warning in bag.warnings]
     if recorded.resets:
         run.notes.append(f"The race was reset {recorded.resets} time(s): this is its last attempt.")
@@ -134,7 +139,7 @@ def _from_bag(name: str, bag: Bag) -> Run:
         if run.telemetry
         else "the driven line, replay, traces, g-g diagram and limits",
         "race/status": "the result, laps, hit cones and time by distance",
-        **_SEEN,
+        **SEEN,
     }
     missing = {topic: what for topic, what in lost.items() if not topics[topic]}
     missing |= {} if recorded.track else {"track": "the cones"}
@@ -190,33 +195,3 @@ def _telemetry_of(recorded: RecordedRace) -> dict[str, Floats]:
         columns["progress"] = np.interp(ticks, known[0], known[1])
         columns["lap"] = np.floor(np.interp(ticks, known[0], known[2]))
     return {"t": ticks * to_seconds(1), **columns}
-
-
-def _views_of(recorded: RecordedRace) -> list[View]:
-    topics, origin = recorded.by_tick, recorded.origin
-    ticks = {tick for topic in _SEEN for tick in topics[topic]}
-    delay = recorded.config.sensors.cones.schedule.delay if recorded.config else 0
-    views, cones, rays, plan, mapped, line = [], None, None, None, None, None
-    for tick in range(max(ticks, default=-1) + 1):
-        cones = topics["perception/cones"].get(tick - delay, cones)
-        rays, plan = topics["perception/rays"].get(tick, rays), topics["plan"].get(tick, plan)
-        mapped, line = (
-            topics["mapping/cones"].get(tick, mapped),
-            topics["mapping/line"].get(tick, line),
-        )
-        if tick % VIEW_TICKS == 0:
-            views.append(
-                view_of(
-                    tick,
-                    cones and decoding.detections_from(cones, origin),
-                    rays and decoding.rays_from(rays, origin),
-                    plan and decoding.path_from(plan),
-                )
-            )
-            if tick % SURVEY_TICKS == 0:
-                add_survey(
-                    views[-1],
-                    mapped and decoding.cones_from(mapped),
-                    line and decoding.path_from(line),
-                )
-    return views

@@ -4,12 +4,15 @@ import re
 import statistics
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
 from xml.etree import ElementTree
 
-from fsai_sim.analysis.sweep.plan import Sweep, Thresholds
+from fsai_sim.analysis.sweep.plan import Sweep
 from fsai_sim.analysis.sweep.rows import key_of, read_laps
 from fsai_sim.analysis.sweep.standings import Check, Standing
+from fsai_sim.analysis.sweep.thresholds import Thresholds
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.settings import flatten
 
 Baseline = dict[tuple[str, ...], float | None]
 _DEFAULT_LAP_RATIO = 1.01
@@ -36,9 +39,26 @@ def judge(entrant: Standing, thresholds: Thresholds, baseline: Baseline | None) 
     if (most := thresholds.max_cones_per_race) is not None:
         finding = f"hit {entrant.cones_per_race:.3g} cones a race; the most is {most:g}"
         yield Check(entrant.name, "cones", entrant.cones_per_race <= most, finding)
+    for name, most in flatten(thresholds.max_scores).items():
+        yield Check(entrant.name, f"max {name}", *_worst_score(entrant, name, most, "most"))
+    for name, least in flatten(thresholds.min_scores).items():
+        yield Check(entrant.name, f"min {name}", *_worst_score(entrant, name, least, "least"))
     if baseline is not None:
         limit = thresholds.max_lap_ratio or _DEFAULT_LAP_RATIO
         yield Check(entrant.name, "lap_time", *_against(baseline, entrant, limit))
+
+
+def _worst_score(
+    entrant: Standing, name: str, limit: float, bound: Literal["most", "least"]
+) -> tuple[bool, str]:
+    scored = []
+    for row in entrant.rows:
+        if (value := row.outcome.figures.get(name)) is None:
+            return False, f"has no {name} on {row.place}"
+        scored.append((value, row.place))
+    worst, place = max(scored) if bound == "most" else min(scored)
+    passed = worst <= limit if bound == "most" else worst >= limit
+    return passed, f"{name} reaches {worst:g} on {place}; the {bound} is {limit:g}"
 
 
 def _against(baseline: Baseline, entrant: Standing, limit: float) -> tuple[bool, str]:

@@ -4,16 +4,18 @@ import glob
 import itertools
 import json
 import math
+import os
 import re
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from fsai_sim.analysis.sweep.rows import PLACE, label_of
+from fsai_sim.analysis.sweep.thresholds import Thresholds
 from fsai_sim.controllers.registry import BUILT_IN, OUTSIDE, controller_names
 from fsai_sim.race.config import RunConfig, Seed, load_config
 from fsai_sim.race.entry import load_configured_track, settle_controller
@@ -34,16 +36,8 @@ from fsai_sim.track.sources import is_built_in
 MAX_RACES = 100_000
 _SETTINGS = {*RunConfig.__struct_fields__, "policy"}
 _RANGE = re.compile(r"\s*(\d{1,18})\s*\.\.\s*(\d{1,18})\s*")
+_TRACKS_HINT = "; give the folder of the tracks with --tracks"
 _Axis = list[tuple[str, Tree]]  # each value's label, and the settings that it stands for
-
-
-class Thresholds(Settings, frozen=True):
-    """Each holds for every entrant."""
-
-    min_finish_rate: Annotated[float, within(0, 1)] | None = None
-    max_cones_per_race: Annotated[float, within(0, 1e6)] | None = None
-    baseline: str | None = None  # an earlier sweep's results.csv
-    max_lap_ratio: Annotated[float, within(0.01, 100)] | None = None  # to the baseline's laps
 
 
 class SweepFile(Settings, frozen=True):
@@ -72,16 +66,24 @@ class Sweep:
     file: SweepFile
     jobs: list[Job]
     varied: list[str]  # the first axis of each experiment
+    tracks: Path | None = None  # where its tracks and their reference laps are, if not beside it
 
     def beside(self, name: str) -> Path:
         return self.path.parent / Path(name).expanduser()
 
 
-def load_sweep(path: Path) -> Sweep:
+class _Folders(NamedTuple):
+    own: Path
+    tracks: Path | None
+
+
+def load_sweep(path: Path, tracks: Path | None = None) -> Sweep:
     """Checks all that can be checked without running a user's controller."""
-    tree = read_tree(path)
+    if tracks and not tracks.is_dir():
+        raise InputError(f"--tracks {tracks}: not a folder")
+    tree, tracks = read_tree(path), tracks and tracks.resolve()
     with prefix_errors(path):
-        file, folder = validate(tree, SweepFile), path.parent
+        file, folder = validate(tree, SweepFile), _Folders(path.parent, tracks)
         shared = _axes(file.grid, folder)
         experiments = [_axes(each, folder) for each in file.experiments]
         grids = [shared | each for each in experiments] or [shared]
@@ -96,16 +98,16 @@ def load_sweep(path: Path) -> Sweep:
             for grid in grids
             for point in itertools.product(*grid.values())
         ]
-    return Sweep(path, file, jobs, [next(iter(each)) for each in experiments if each])
+    return Sweep(path, file, jobs, [next(iter(each)) for each in experiments if each], tracks)
 
 
-def _axes(grid: Tree, folder: Path) -> dict[str, _Axis]:
+def _axes(grid: Tree, folder: _Folders) -> dict[str, _Axis]:
     axes: dict[str, _Axis] = {}
     for name, given in grid.items():
         if name.partition(".")[0] in _SETTINGS:
             for key, values in flatten({name: given}).items():
                 with prefix_errors(key):
-                    listed = _values(key, values, folder)
+                    listed = _values(key, values, folder.tracks or folder.own)
                 axes[key] = [(label_of(v), _layer({key: v}, folder)) for v in listed]
         elif isinstance(given, dict) and all(isinstance(v, dict) for v in given.values()):
             axes[name] = [(label_of(k), _layer(v, folder)) for k, v in given.items()]
@@ -124,17 +126,19 @@ def _values(key: str, given: object, folder: Path) -> list[Any]:
             values += range(int(span[1]), int(span[2]) + 1)[: MAX_RACES + 1]
         elif key == "track" and isinstance(value, str) and "*" in value:
             if not (found := sorted(glob.glob(value, root_dir=folder))):
-                raise InputError(f"no file matches {value}")
+                raise InputError(f"no file matches {value}{_TRACKS_HINT}")
             values += found
         else:
             values.append(value)
     return values
 
 
-def _layer(settings: Tree, folder: Path) -> Tree:
+def _layer(settings: Tree, folder: _Folders) -> Tree:
     layers = []
     for key, value in settings.items():
-        layer = long_form(RunConfig, nest(str(key), value), folder)
+        if key == "track" and folder.tracks and isinstance(value, str) and not is_built_in(value):
+            value = str(folder.tracks / Path(value).expanduser())
+        layer = long_form(RunConfig, nest(str(key), value), folder.own)
         # `policy` stays short, so that it is checked against the controller of another axis.
         layers.append(layer["tuning"] if key == "policy" else layer)
     return reduce(merge, layers, Tree())
@@ -160,7 +164,11 @@ class _Settler:
         )
         config = replace(self._configs[key], seed=seed, track=track)
         if track not in self._tracks:
-            load_configured_track(config)
+            try:
+                load_configured_track(config)
+            except InputError as error:
+                lost = not (is_built_in(track) or os.path.exists(track))
+                raise InputError(f"{error}{_TRACKS_HINT * lost}") from None
             self._tracks.add(track)
         return config
 

@@ -9,10 +9,13 @@ from typing import Any
 
 import msgspec
 
+from fsai_sim.stack.scores import SCORE_NAMES, Scores
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.files import read_text
 
 PLACE = "track", "seed"  # the axes that say where a race is; the others say who races
+# A stage's time differs from run to run, and results.csv must not.
+_SCORE_COLUMNS = [name for name in SCORE_NAMES if not name.endswith(".step_ms")]
 
 
 class Outcome(msgspec.Struct, frozen=True):
@@ -23,11 +26,17 @@ class Outcome(msgspec.Struct, frozen=True):
     off_course: int = 0
     penalty_s: float = 0.0
     total_s: float | None = None
+    scores: Scores | None = None
 
     @property
     def best_lap_s(self) -> float | None:
         """Of a finished race."""
         return min(self.lap_times_s) if self.status == "finished" else None
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """Its scores, by name."""
+        return self.scores.by_name() if self.scores else {}
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,9 @@ class Row:
             "best_lap_s": self.outcome.best_lap_s,
             "reference_lap_s": self.reference_lap_s,
         }
+        del outcome["scores"]
+        figures = self.outcome.figures
+        outcome |= {name: figures.get(name) for name in _SCORE_COLUMNS}
         named = {
             f"{a}_label" if a in outcome else a: self.labels.get(a) for a in axes if a not in own
         }

@@ -18,7 +18,7 @@ def reference_laps(sweep: Sweep) -> dict[str, float | None]:
     """By the track file's full path."""
     if not sweep.file.reference:
         return {}
-    table = sweep.beside(sweep.file.reference)
+    table = (sweep.tracks or sweep.path.parent) / Path(sweep.file.reference).expanduser()
     laps = read_laps(table, ("file",), "reference_lap_s")
     return {str((table.parent / file).resolve()): lap for (file,), lap in laps.items()}
 

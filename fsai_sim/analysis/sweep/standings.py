@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fsai_sim.analysis.html import render
+from fsai_sim.analysis.score_table import score_table
 from fsai_sim.analysis.sweep.rows import Row
 
 
@@ -29,6 +30,7 @@ class Standing:
     best_lap_s: float | None
     pace: float | None  # the total, over the fastest entrant's on that track and seed
     over_reference: float | None
+    scores: dict[str, float]  # means over the races that have each
 
     @property
     def finish_rate(self) -> float:
@@ -59,6 +61,7 @@ def leaderboard_html(title: str, standings: list[Standing], checks: list[Check])
         standings=standings,
         checks=checks,
         by_track=by_track,
+        scores=score_table([(each.name, each.scores) for each in standings]),
         referenced=any(row.reference_lap_s for row in rows),
         failures=[row for row in rows if row.outcome.status != "finished"],
     )
@@ -75,7 +78,16 @@ def _standing(name: str, rows: list[Row], fastest: dict[str, float]) -> Standing
         best_lap_s=_median(lap for _, lap in laps),
         pace=_median(r.outcome.total_s / fastest[r.place] for r in rows if r.outcome.total_s),
         over_reference=_median(lap / r.reference_lap_s for r, lap in laps if r.reference_lap_s),
+        scores=_mean_scores(rows),
     )
+
+
+def _mean_scores(rows: list[Row]) -> dict[str, float]:
+    values: dict[str, list[float]] = defaultdict(list)
+    for row in rows:
+        for name, value in row.outcome.figures.items():
+            values[name].append(value)
+    return {name: statistics.fmean(each) for name, each in values.items()}
 
 
 def _median(values: Iterable[float]) -> float | None:

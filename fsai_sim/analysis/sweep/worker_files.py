@@ -15,6 +15,7 @@ from fsai_sim.race.config import RunConfig
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.track.sources import is_built_in
 
+_STAGES = "detector", "slam", "planner", "tracker"
 _MAX_BYTES = 500_000_000
 
 
@@ -29,8 +30,9 @@ class WorkerFiles:
         packed = msgspec.json.encode(
             replace(config, track=track, tuning=self._moved(config.tuning))
         )
-        module, colon, _ = config.controller.partition(":")
-        source = self._pack_module(module.partition(".")[0]) if colon else ""
+        names = config.controller, *(getattr(config, stage, None) or "" for stage in _STAGES)
+        modules = (name.partition(":")[0].partition(".")[0] for name in names if ":" in name)
+        source = "".join(map(self._pack_module, modules))
         return packed, _digest(packed + f"{source} {__version__}".encode())
 
     def _moved(self, value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Detections against the true cones, and which cones the sensor has had in view."""
+"""Detections against the true cones."""
 
 import math
 
@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fsai_sim.sensors.settings import ConeSettings
 from fsai_sim.stack.scores.figures import DetectorScores, mean, rms
+from fsai_sim.stack.scores.in_view import is_in_view, view_limits
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.cones import Colour, Cones
@@ -21,11 +22,9 @@ Frame = tuple[Floats, NDArray[np.uint8]]  # positions in base_link, and colours
 class DetectionTally:
     def __init__(self, cones: Cones, settings: ConeSettings) -> None:
         self._positions, self._colours = np.array(cones.positions, order="C"), cones.colours.copy()
-        self._view = float(settings.range_m), math.cos(math.radians(settings.view_deg) / 2)
+        self._view = view_limits(settings)
         self._totals = np.zeros(7)
-        self.first_in_view = np.full(len(cones), np.inf)  # a tick for each cone
         self.add([], [])  # compile before the race
-        self.add_views([])
 
     def add(self, poses: list[tuple[float, ...]], frames: list[Frame]) -> None:
         """Each frame with the true x, y and yaw at its capture."""
@@ -40,11 +39,6 @@ class DetectionTally:
             np.concatenate([np.empty(0, np.uint8), *(colours for _, colours in frames)]),
         )
 
-    def add_views(self, poses: list[tuple[float, ...]]) -> None:
-        """Rows of tick, x, y and yaw, in order."""
-        rows = np.array(poses, float).reshape(-1, 4)
-        _mark_in_view(self.first_in_view, self._positions, *self._view, rows)
-
     def scores(self, step_ms: float | None) -> DetectorScores:
         totals = self._totals
         return DetectorScores(
@@ -54,24 +48,6 @@ class DetectionTally:
             position_rms_m=rms(totals[_SQUARES], totals[_MATCHED]),
             step_ms=step_ms,
         )
-
-
-@inline
-def _in_view(ahead: float, squared: float, reach: float, cos_half_view: float) -> bool:
-    return squared <= reach * reach and ahead >= math.sqrt(squared) * cos_half_view - 1e-9
-
-
-@kernel
-def _mark_in_view(
-    first_in_view: Floats, cones: Floats, reach: float, cos_half_view: float, poses: Floats
-) -> None:
-    for row in range(len(poses)):
-        cos, sin = math.cos(poses[row, 3]), math.sin(poses[row, 3])
-        for i in range(len(cones)):
-            if first_in_view[i] > poses[row, 0]:
-                dx, dy = cones[i, 0] - poses[row, 1], cones[i, 1] - poses[row, 2]
-                if _in_view(cos * dx + sin * dy, dx * dx + dy * dy, reach, cos_half_view):
-                    first_in_view[i] = poses[row, 0]
 
 
 @inline
@@ -114,7 +90,7 @@ def _tally(
             if dx * dx + dy * dy <= farthest:
                 near[count, 0], near[count, 1] = cos * dx + sin * dy, cos * dy - sin * dx
                 near[count, 2], cone_free[count] = true_colours[j], 1
-                near[count, 3] = _in_view(near[count, 0], dx * dx + dy * dy, reach, cos_half_view)
+                near[count, 3] = is_in_view(near[count, 0], dx * dx + dy * dy, reach, cos_half_view)
                 totals[_IN_VIEW] += near[count, 3]
                 count += 1
         # Matching those that are each other's nearest, until none is left, takes the closest first.

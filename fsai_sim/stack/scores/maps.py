@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
+from fsai_sim.stack.scores.poses import FARTHEST_M
 from fsai_sim.support.geometry import Floats, Indices, Pose
 
 PAIR_M = 1.0
@@ -17,6 +18,10 @@ class Pairing(NamedTuple):
     true: Indices
     alignment: Pose  # of the map's frame in the track's
     squares: float  # the sum of the pairs' squared distances, once aligned
+
+
+def usable(mapped: Floats) -> Floats:
+    return mapped[(np.abs(mapped) < FARTHEST_M).all(axis=1)]
 
 
 def pair_cones(mapped: Floats, true: Floats, guesses: Iterable[Pose]) -> Pairing:

@@ -6,6 +6,7 @@ from fsai_sim.support.geometry import Pose, wrap_angle
 
 SAMPLE_TICKS = 10
 IDENTITY = Pose(0.0, 0.0, 0.0)
+FARTHEST_M = 1e12  # a position beyond this is as good as not finite
 _LEVER_M = 1.0  # weighs a heading error, which alone tells the frames apart at the origin
 
 Truth = dict[int, tuple[float, float, float, float]]  # by tick: x, y, yaw, station
@@ -24,6 +25,10 @@ def map_frame_of(first_estimate: Pose, true_pose: Pose, start: Pose) -> Pose:
     return min(IDENTITY, start, key=error)
 
 
+def is_usable(pose: Pose) -> bool:
+    return math.hypot(*pose) < FARTHEST_M
+
+
 def frame_at(anchor: Anchor) -> Pose:
     return Pose(*anchor[:3]).compose(Pose(*anchor[3:]).inverse())
 
@@ -37,7 +42,7 @@ class PoseSamples:
 
     def note(self, tick: int, pose: Pose) -> None:
         held = self.waiting.get(sample := tick // SAMPLE_TICKS)
-        if (held is None or tick < held[0]) and math.isfinite(sum(pose)):
+        if (held is None or tick < held[0]) and is_usable(pose):
             self.waiting[sample] = tick, pose
 
     def take(self, sample: int, truth: Truth) -> int | None:

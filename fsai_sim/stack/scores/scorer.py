@@ -14,6 +14,7 @@ from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.stack.scores.detections import DetectionTally, Frame
 from fsai_sim.stack.scores.figures import Scores, rounded
 from fsai_sim.stack.scores.held_path import HeldPath
+from fsai_sim.stack.scores.in_view import ConesInView
 from fsai_sim.stack.scores.paths import PathTally
 from fsai_sim.stack.scores.poses import IDENTITY, SAMPLE_TICKS, PoseSamples, Truth
 from fsai_sim.stack.scores.slam import SlamTally
@@ -39,6 +40,7 @@ class StageScorer:
         self._frames: dict[int, Frame] = {}
         self._odometry, self._path = PoseSamples(), HeldPath(track.start)
         self._detections = DetectionTally(track.cones, sensors.cones)
+        self._in_view = ConesInView(track.cones, sensors.cones)
         self._slam, self._paths = SlamTally(track), PathTally(track.lane.route)
 
     def note_truth(self, tick: int, x: float, y: float, yaw: float, station: float) -> None:
@@ -81,10 +83,9 @@ class StageScorer:
         detector, slam, planner, tracker = (
             rounded(step_ms.get(stage)) for stage in Scores.__struct_fields__
         )
-        in_view = self._detections.first_in_view
         return Scores(
             self._detections.scores(detector) if "detector" in gave else None,
-            self._slam.scores(in_view, slam) if "slam" in gave else None,
+            self._slam.scores(self._in_view.since, slam) if "slam" in gave else None,
             self._paths.planner(planner) if "planner" in gave else None,
             self._paths.tracker(tracker) if "tracker" in gave else None,
         )
@@ -132,5 +133,5 @@ class StageScorer:
                 if not paths or paths[-1] is not path.points:
                     paths.append(path.points)
                 rows.append((*truth[tick], *anchor, len(paths) - 1))
-        self._detections.add_views(views)
+        self._in_view.add(views)
         self._paths.add(rows, paths)

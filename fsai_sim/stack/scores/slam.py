@@ -3,13 +3,11 @@
 import numpy as np
 
 from fsai_sim.stack.scores.figures import SlamScores, rms
-from fsai_sim.stack.scores.maps import pair_cones, squared_error
+from fsai_sim.stack.scores.maps import pair_cones, squared_error, usable
 from fsai_sim.stack.scores.poses import IDENTITY, PoseSamples, Truth, frame_at, map_frame_of
 from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.track.cones import Cones
 from fsai_sim.track.model import Track
-
-_FARTHEST_M = 1e12  # a mapped cone beyond this is as good as not finite
 
 
 class SlamTally:
@@ -55,11 +53,10 @@ class SlamTally:
         if self._map is None:
             return SlamScores(pose_rms_m, step_ms=step_ms)
         (tick, mapped), true = self._map, self._track.cones.positions
-        mapped = mapped[(np.abs(mapped) < _FARTHEST_M).all(axis=1)]
+        mapped = usable(mapped)
         frames = [self._frame] if self._frame else [IDENTITY, self._track.start]
         drifted = [frame_at(self.poses.anchor)] if self.poses.anchor else []
-        guesses = frames + [frame for frame in drifted if max(map(abs, frame)) < _FARTHEST_M]
-        pairs = pair_cones(mapped, true, guesses)
+        pairs = pair_cones(mapped, true, frames + drifted)
         laid = min(squared_error(mapped[pairs.mapped], true[pairs.true], each) for each in frames)
         missing = first_in_view <= tick
         missing[pairs.true] = False

@@ -1,0 +1,44 @@
+// A SLAM's map and path over the truth, with their errors magnified until they show.
+const TRUE = "#98a2b3", MISSING = "#fb923c", SHOWN_PIXELS = 24;
+
+/** The round factor at which all but the largest twentieth of the errors fit in SHOWN_PIXELS. */
+function magnification(scene, truths, estimates) {
+  const errors = truths.map(([x, y], i) => Math.hypot(estimates[i][0] - x, estimates[i][1] - y));
+  const large = errors.sort((a, b) => a - b)[Math.floor(0.95 * errors.length)];
+  const fits = (factor) => large > 0.002 && factor * large <= SHOWN_PIXELS * scene.pixel;
+  return [100, 50, 20, 10, 5, 2].find(fits) ?? 1;
+}
+
+function magnified(scene, truths, estimates) {
+  const factor = magnification(scene, truths, estimates);
+  const words = factor > 1 ? `errors magnified ${factor} times` : "errors to scale";
+  scene.text(scene.pen.canvas.ariaLabel = words, 14, 26);
+  return truths.map((point, i) => point.map((value, axis) => value + factor * (estimates[i][axis] - value)));
+}
+
+function drawMapErrors({ cones, map }) {
+  const scene = Scene.around(byId("map"), cones), ends = magnified(scene, map.true, map.mapped);
+  for (const cone of cones) scene.circle(cone, 2.5, CONE_PAINTS[cone[2]]);
+  scene.lines(ends.map((end, i) => [map.true[i], end]), MAPPED, 1.2);
+  for (const end of ends) scene.circle(end, 1.8, MAPPED);
+  for (const cone of map.missing) scene.circle(cone, 8, MISSING, false);
+  const arm = 5 * scene.pixel;
+  scene.segments(map.false.flatMap(([x, y]) => [arm, -arm].map((up) => [x - arm, y - up, x + arm, y + up])), HIT, 2);
+  scene.legend([["● mapped", MAPPED], [`○ missing: ${map.missing.length}`, MISSING], [`× false: ${map.false.length}`, HIT]]);
+}
+
+function drawPoseErrors({ cones, estimate }) {
+  const scene = Scene.around(byId("pose"), [...cones ?? [], ...estimate.true]);
+  for (const cone of cones ?? []) scene.circle(cone, 1.5, CONE_PAINTS[cone[2]] + "88");
+  scene.lines([estimate.true], TRUE, 2);
+  scene.lines([magnified(scene, estimate.true, estimate.estimated)], MAPPED, 1.2);
+  scene.legend([["— true", TRUE], ["— estimated", MAPPED]]);
+}
+
+function drawSlam(run) {
+  for (const [id, data] of [["map-panel", run.map], ["pose-panel", run.estimate]]) {
+    if (byId(id)) byId(id).hidden = !data;
+  }
+  if (run.map) drawMapErrors(run);
+  if (run.estimate) drawPoseErrors(run);
+}

@@ -1,0 +1,35 @@
+"""The stages' scores from a bag's topics, for a race that left no result."""
+
+from fsai_sim.analysis.recorded_race import RecordedRace
+from fsai_sim.analysis.report.bag_views import true_poses
+from fsai_sim.race import decoding
+from fsai_sim.stack.scores import Scores, StageScorer
+from fsai_sim.stack.scores.held_path import FRAMES
+
+SCORED_TOPICS = "perception/cones", "mapping/odom", "mapping/cones", "planning/path", "odom"
+
+
+def scores_of(recorded: RecordedRace) -> Scores | None:
+    config, track, topics = recorded.config, recorded.track, recorded.by_tick
+    if not (config and track and (topics["mapping/odom"] or topics["planning/path"])):
+        return None
+    scorer, truth = StageScorer(track, config.sensors), true_poses(recorded)
+    station = first_station = track.start_station + config.vehicle.body.nose_m
+    for tick in range(max(truth, default=-1) + 1):
+        if status := topics["race/status"].get(tick):
+            station = first_station + status.progress_m
+        if tick in truth:
+            scorer.note_truth(tick, *truth[tick], station)
+        if cones := topics["perception/cones"].get(tick):
+            scorer.note_detections(decoding.detections_from(cones, recorded.origin))
+        if estimate := topics["mapping/odom"].get(tick):
+            scorer.note_pose(tick, decoding.odometry_from(estimate).pose)
+        if odometry := topics["odom"].get(tick):
+            scorer.note_odometry(tick, decoding.odometry_from(odometry).pose)
+        if mapped := topics["mapping/cones"].get(tick):
+            scorer.note_map(tick, decoding.cones_from(mapped))
+        # Without the referee's station there is no telling which lane the car is in.
+        path = topics["planning/path"].get(tick) if topics["race/status"] else None
+        if path and (frame := path.header.frame_id or "map") in FRAMES:
+            scorer.note_path(tick, decoding.path_from(path), frame)
+    return scorer.scores({})
