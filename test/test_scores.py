@@ -11,11 +11,13 @@ import pytest
 from fsai_sim.sensors.readings import DetectedCones
 from fsai_sim.sensors.settings import load_sensors
 from fsai_sim.stack.scores import Scores, StageScorer, map_frame_of
-from fsai_sim.support.geometry import Pose
+from fsai_sim.support.geometry import Pose, distances_along
 from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.track.events import Skidpad
 from fsai_sim.track.lane import Lane
+from fsai_sim.track.locate import is_on_lane
 from fsai_sim.track.model import Track
+from helpers import race_of
 
 START, ORIGIN = Pose(30.0, -20.0, 1.0), Pose(0.0, 0.0, 0.0)
 SENSORS = load_sensors()
@@ -166,6 +168,25 @@ def test_on_the_skidpad_the_cars_own_pass_counts_and_the_other_circle_does_not()
     assert whole.tracker.cross_track_rms_m < 0.005
     left_too_soon = lane.route.points[60:130] * (1, -1)
     assert scores_of(left_too_soon, np.arange(34, 36, 0.1)).planner.off_lane_share > 0.7
+
+
+def test_a_weaving_path_on_a_circuit_is_off_the_lane_where_the_referee_says_so():
+    track = race_of(track="competition").track
+    route, stations = track.lane.route, np.arange(0, 2 * track.lane.length_m, 0.25)
+    path = np.array(
+        [track.lane.pose_at(s).to_parent(np.array([0, 2.5 * math.sin(s / 9)])) for s in stations]
+    )
+    off = np.array(
+        [not is_on_lane(route, *point, s) for point, s in zip(path, stations, strict=True)]
+    )
+    scorer, along, shares = StageScorer(track, SENSORS), distances_along(path), []
+    for tick in range(1500):
+        scorer.note_truth(tick, *path[tick], track.lane.pose_at(stations[tick]).yaw, stations[tick])
+        scorer.note_path(tick, path[tick : tick + 200], "map")
+        if tick and tick % 10 == 0:
+            shares.append(np.interp(along[tick] + np.arange(0.05, 20, 0.1), along, off).mean())
+    assert np.mean(shares) > 0.2
+    assert scorer.scores({}).planner.off_lane_share == pytest.approx(np.mean(shares), abs=0.005)
 
 
 def rough_notes(tick):

@@ -5,13 +5,11 @@ import math
 import numpy as np
 
 from fsai_sim.stack.scores.figures import PlannerScores, TrackerScores, mean, rms
+from fsai_sim.stack.scores.off_lane import length_off_lane
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.lane import Route
-from fsai_sim.track.locate import is_on_lane, locate
 
-AHEAD_M = 20.0
-_STEP_M = 0.5
 _WRONG_WAY_M = 2.0  # a part of the path that runs against the car counts as so much farther off
 _SAME_PLACE_M = 1.0  # a pass this little farther off than the nearest may be the car's own
 _SHARES, _PLANNED, _SQUARES, _TRACKED = range(4)
@@ -60,31 +58,6 @@ def _project(path: Floats, i: int, x: float, y: float, least: float) -> tuple[fl
     return along, math.sqrt((x - along * dx) ** 2 + (y - along * dy) ** 2)
 
 
-@inline
-def _off_lane(
-    route: Route, path: Floats, count: int, first: int, along: float, station: float
-) -> tuple[float, float]:
-    """The length off the lane and the whole length, over AHEAD_M from `along` segment `first`."""
-    off = whole = passed = 0.0
-    for i in range(first, count - 1):
-        dx, dy = path[i + 1, 0] - path[i, 0], path[i + 1, 1] - path[i, 1]
-        length = math.sqrt(dx * dx + dy * dy)
-        if along < 0:  # the path starts ahead of the car
-            passed, along = -along * length, 0.0
-        span = min((1 - along) * length, AHEAD_M - passed - whole)
-        steps = math.ceil(span / _STEP_M - 1e-6)
-        for step in range(steps):
-            share = along + (step + 0.5) * span / steps / length
-            x, y = path[i, 0] + share * dx, path[i, 1] + share * dy
-            station = locate(route, x, y, station)[0]
-            if not is_on_lane(route, x, y, station):
-                off += span / steps
-        whole, along = whole + (span if steps > 0 else 0.0), 0.0
-        if passed + whole > AHEAD_M - 1e-6:
-            break
-    return off, whole
-
-
 @kernel
 def _tally(totals: Floats, route: Route, samples: Floats, bounds: Indices, points: Floats) -> None:
     path, gaps = np.empty((len(points), 2)), np.empty(len(points))
@@ -108,7 +81,7 @@ def _tally(totals: Floats, route: Route, samples: Floats, bounds: Indices, point
             ):
                 continue
             along, distance = _project(path, i, x, y, -math.inf if i == 0 else 0.0)
-            off, whole = _off_lane(route, path, count, i, along, sample[3])
+            off, whole = length_off_lane(route, path, count, i, along, sample[3])
             its_share = off / whole if whole else 0.0
             if its_share < share or (its_share == share and distance < error):
                 share, error, planned = its_share, distance, whole > 0

@@ -1,5 +1,7 @@
 """A SLAM's poses and its last map against the truth."""
 
+import cmath
+
 import numpy as np
 
 from fsai_sim.stack.scores.figures import SlamScores, rms
@@ -43,9 +45,10 @@ class SlamTally:
         """Count the pose that was last taken."""
         assert self._frame
         assert self.poses.anchor
-        true_x, true_y, _, *estimate = self.poses.anchor
-        x, y, _ = self._frame.compose(Pose(*estimate))
-        self._squares += (x - true_x) * (x - true_x) + (y - true_y) * (y - true_y)
+        true_x, true_y, _, x, y, _ = self.poses.anchor
+        frame_x, frame_y, yaw = self._frame
+        laid = complex(frame_x, frame_y) + cmath.rect(1, yaw) * complex(x, y)
+        self._squares += abs(laid - complex(true_x, true_y)) ** 2
         self._count += 1
 
     def scores(self, first_in_view: Floats, step_ms: float | None) -> SlamScores:
