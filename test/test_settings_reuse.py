@@ -9,7 +9,7 @@ from fsai_sim.analysis.report.run import load_run
 from fsai_sim.city.config import load_city
 from fsai_sim.city.folder import CityFolder
 from fsai_sim.nodes.launching.graph import find_launch
-from fsai_sim.nodes.launching.race import settle_graph
+from fsai_sim.nodes.launching.race import prepare_graph_race
 from fsai_sim.nodes.parameters import check_against_run
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
@@ -20,7 +20,7 @@ from helpers import ROOT
 
 
 def settled(file, *layers):
-    return prepare_race(settle_graph(load_config(file, layers))).config
+    return prepare_graph_race(load_config(file, layers)).config
 
 
 def launched(folder, arguments):

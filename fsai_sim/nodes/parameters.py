@@ -6,9 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fsai_sim.nodes.launching.race import settle_graph
+from fsai_sim.nodes.launching.race import prepare_graph_race
 from fsai_sim.race.config import GraphSettings, RunConfig, load_config
-from fsai_sim.race.entry import prepare_race
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Settings, Tree, flatten, nest, to_tree
 from fsai_sim.support.settings_loader import read_layer
@@ -55,7 +54,7 @@ def _race_with(config: Settings, given: Tree) -> Settings:
     wanted = load_config(None, [to_tree(config), *files, *race_layers(own)])
     if wanted != config:  # it may yet settle to the same, as a relative path does
         with suppress(InputError):
-            return prepare_race(settle_graph(wanted)).config
+            return prepare_graph_race(wanted).config
     return wanted
 
 
