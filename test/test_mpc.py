@@ -1,12 +1,9 @@
 """The mpc controller in whole races. benchmarks/mpc.py runs every circuit, seed and fault."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from fsai_sim.controllers.mpc.controller import MpcController
 from fsai_sim.race.driver import Driver, true_odometry
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
@@ -108,6 +105,4 @@ def test_perceived_reads_no_ground_truth(controller, oval):
             world.send(command)
         car = world.step()
         assert not status.is_over
-    if isinstance(informed.controller, MpcController):
-        assert informed.controller.navigator.racing
-        assert dataclasses.asdict(informed.controller._briefing)["track"] is None
+    assert informed.stack.trajectory.path.is_timed == (controller == "mpc")

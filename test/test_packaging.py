@@ -6,6 +6,7 @@ import sys
 import zipfile
 
 from fsai_sim.controllers.registry import BUILT_IN, ENTRY_POINT_GROUP, find_controller
+from fsai_sim.stack.registry import STAGES
 from helpers import ROOT
 
 
@@ -22,6 +23,8 @@ def test_a_built_wheel_races_outside_the_checkout_without_ros(tmp_path):
     points = configparser.ConfigParser(delimiters="=")
     points.read(next(site.glob("*.dist-info")) / "entry_points.txt")
     assert dict(points[ENTRY_POINT_GROUP]) == BUILT_IN
+    for stages in STAGES.values():
+        assert dict(points[stages.group]) == stages.built_in
     script = (
         "import sys, atexit, fsai_sim.cli.main as cli;"
         "atexit.register(lambda: print(cli.__file__, 'rclpy' in sys.modules)); cli.main()"

@@ -6,14 +6,13 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from fsai_sim.controllers.mpc.navigator import line_for
 from fsai_sim.race.world import World
 from fsai_sim.stack.boundaries import boundaries_of, measure_gaps
 from fsai_sim.stack.lap_counter import LapCounter
 from fsai_sim.stack.planning.corridor import Corridor
+from fsai_sim.stack.planning.racing_line import line_for
 from fsai_sim.stack.slam.mapper import Landmarks, Mapper
 from fsai_sim.stack.speed_profile import speed_profile
-from fsai_sim.stack.tracking.mpc.tuning import MpcTuning
 from fsai_sim.stack.vehicle_limits import vehicle_limits_of
 from fsai_sim.support.geometry import Pose, lengths
 from fsai_sim.track.cones import CONE_RADIUS_M, Colour
@@ -74,7 +73,7 @@ def test_the_speed_profile_meets_the_closed_forms():
 @pytest.mark.parametrize("source", ["random:1", "competition:1", "competition:2"])
 def test_the_racing_line_clears_every_cone_within_the_lock_and_beats_the_centre(source):
     track = load_track(source)
-    line, body, lane = line_for(track, VEHICLE, MpcTuning()), VEHICLE.body, track.lane
+    line, body, lane = line_for(track, VEHICLE, {}), VEHICLE.body, track.lane
     corner = np.array([body.nose_m, body.width_m / 2])
     for point, heading, curvature, speed in zip(line.route.points, *line[1:], strict=True):
         slip = 0.08 * speed**2 * curvature / VEHICLE.grip_mps2
@@ -93,7 +92,7 @@ def test_the_racing_line_is_the_same_in_utm_coordinates(tmp_path):
     for x, y in ((0, 0), (5e5, 5e6)):
         rows = (cones + np.array([x, y]) for cones in stadium())
         path = eufs_file(tmp_path / f"{x}.csv", *rows, [f"car_start,{x},{y},0"])
-        seconds.append(line_for(load_track(path), VEHICLE, MpcTuning()).seconds)
+        seconds.append(line_for(load_track(path), VEHICLE, {}).seconds)
     assert seconds[0] == pytest.approx(seconds[1], rel=2e-3)
 
 

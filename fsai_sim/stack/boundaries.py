@@ -72,13 +72,17 @@ def _spans_abreast(points: Floats, row: Floats, closed: bool) -> Indices:
     spans, found = len(row) - (not closed), np.empty(len(points), np.intp)
     at, least = 0, math.inf
     for span in range(spans):
-        if (gap := _from_span(row, span, points[0, 0], points[0, 1])) < least - _AS_NEAR_M:
+        gap = _from_span(row, span, points[0, 0], points[0, 1])
+        if gap < least - _AS_NEAR_M:
             at, least = span, gap
     for i in range(len(points)):
         x, y, first = points[i, 0], points[i, 1], at
-        for span in range(first + 1, first + 4 if closed else min(first + 4, spans)):
-            if _from_span(row, span % spans, x, y) < _from_span(row, at, x, y):
-                at = span % spans
+        end = first + 4 if closed else min(first + 4, spans)
+        least = _from_span(row, at, x, y)
+        for span in range(first + 1, end):
+            gap = _from_span(row, span % spans, x, y)
+            if gap < least:
+                at, least = span % spans, gap
         found[i] = at
     return found
 
