@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -14,15 +14,18 @@ from fsai_sim.stack.planning.corridor import lane_on_map
 from fsai_sim.stack.planning.lane_finder import LaneFinder, along, landmarks_of
 from fsai_sim.stack.planning.minimum_time import Planning, finish, plan_line
 from fsai_sim.stack.protocols import Estimate, Explanation, Trajectory
+from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
 from fsai_sim.stack.speed_profile import Line, speed_profile
 from fsai_sim.stack.tuning import ClearanceTuning, GripShare, StackTuning, own_tuning
 from fsai_sim.stack.vehicle_limits import vehicle_limits_of
 from fsai_sim.support.geometry import lengths
+from fsai_sim.support.settings import within
 from fsai_sim.track.lane import Lane
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.parameters import Vehicle
 
 _LINE_CLEARANCE_M = 0.04  # more than the tracker's, so that it is not always at its limit
+_TRACKING_ERROR_M = 0.3
 _STOP_WITHIN_M = 23.0  # for the rear axle; the rules give the nose 30
 _SURE_SIGHTINGS = 5
 _SKIDPAD_SEEN_M = 132.0  # into the first lap of the second circle
@@ -32,13 +35,24 @@ _CHECK_MAP_S, _MOVED_M = 1.0, 0.08
 
 class RacingLineTuning(ClearanceTuning, frozen=True):
     grip_share: GripShare = 0.96
+    # More clearance. None: none for a tracker with `keeps_to_boundaries`, and 0.3 m for others.
+    tracking_error_m: Annotated[float, within(0, 1)] | None = None
+
+    def tracking_error_of(self, tracker: str | None) -> float:
+        if self.tracking_error_m is not None:
+            return self.tracking_error_m
+        found = STAGES["tracker"].find(tracker) if tracker and tracker != OUTSIDE_STAGE else None
+        return 0.0 if getattr(found, "keeps_to_boundaries", False) else _TRACKING_ERROR_M
 
 
-def line_for(track: Track, vehicle: Vehicle, tuning: Mapping[str, Any]) -> Line:
+def line_for(
+    track: Track, vehicle: Vehicle, tuning: Mapping[str, Any], tracker: str | None = "mpc"
+) -> Line:
     own, route = own_tuning(tuning, RacingLineTuning), track.lane.route
     car = vehicle_limits_of(own_tuning(tuning, StackTuning).assume(vehicle), own.grip_share)
     boundaries = boundaries_of(route, track.cones.positions, track.cones.colours)
-    return finish(plan_line(car, route, boundaries, own.clearance_m + _LINE_CLEARANCE_M))
+    clearance_m = own.clearance_m + _LINE_CLEARANCE_M + own.tracking_error_of(tracker)
+    return finish(plan_line(car, route, boundaries, clearance_m))
 
 
 class RacingLinePlanner:
@@ -48,7 +62,10 @@ class RacingLinePlanner:
         tuning = own_tuning(briefing.tuning, RacingLineTuning)
         self._briefing, self._laps = briefing, RaceLaps(briefing)
         self._car = vehicle_limits_of(briefing.vehicle, tuning.grip_share)
-        self._clearance_m = tuning.clearance_for(briefing) + _LINE_CLEARANCE_M
+        tracker = briefing.stages.tracker
+        self._clearance_m = (
+            tuning.clearance_for(briefing) + _LINE_CLEARANCE_M + tuning.tracking_error_of(tracker)
+        )
         self._planning: Planning | None = None
         self._lap: Lane | None = None
         self._line: Line | None = None
@@ -56,7 +73,7 @@ class RacingLinePlanner:
         self._finder: LaneFinder | None = None
         self._checked_at, self._can_stop = 0.0, False
         if track := briefing.known_track:
-            self._line = self._unsent = line_for(track, briefing.vehicle, briefing.tuning)
+            self._line = self._unsent = line_for(track, briefing.vehicle, briefing.tuning, tracker)
             return
         self._finder = LaneFinder(briefing, whole_track=True)
         # A rehearsal compiles the optimiser while the car is not waiting for it.

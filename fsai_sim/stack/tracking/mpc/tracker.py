@@ -40,6 +40,7 @@ _SURE_SIGHTINGS, _ROUGH_SIGHTINGS = 5, 3
 
 class MpcTracker:
     Tuning = MpcTuning
+    keeps_to_boundaries = True
 
     def reset(self, briefing: Briefing) -> None:
         tuning = self._tuning = own_tuning(briefing.tuning, MpcTuning)
