@@ -31,14 +31,14 @@ def main(folder: Path) -> None:
     sweep(folder, 2, 1)  # fills the kernel cache
     start = sweep(folder, 1, 1)
     two, one = sweep(folder, RACES, 2), start + 10 * (sweep(folder, RACES // 10, 1) - start)
-    print(f"{RACES} races: {two:.0f} s on two cores (target 240), {one / two:.2f} x one (1.7)")
+    print(f"{RACES} races: {two:.0f} s on two cores, {one / two:.2f} x one")
     run = folder / "run"
     timed(
         "launch", "mission:=trackdrive", "speed:=max", "record:=true", "rviz:=false", f"out:={run}"
     )
     seconds, megabytes = timed("report", run / "bag", "--out", folder / "report.html")
     size = sum(file.stat().st_size for file in (run / "bag").iterdir()) / 1e6
-    print(f"report of ten laps, {size:.0f} MB: {seconds:.1f} s (target 10) in {megabytes:.0f} MB")
+    print(f"report of ten laps, {size:.0f} MB: {seconds:.1f} s in {megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -62,7 +62,7 @@ def graph(folder: Path, speed: str) -> float:
 if __name__ == "__main__":
     rates = {cars: ours(cars) for cars in (200, 500, 1200)}
     for cars, rate in rates.items():
-        print(f"{cars:5} cars: {rate:,.0f} agent-steps a second (target 100,000)")
+        print(f"{cars:5} cars: {rate:,.0f} agent-steps a second")
     print(f"the thesis preset, 500 cars: {ours(500, 'thesis'):,.0f}")
     theirs = intersection()
     print(f"highway-env's intersection: {theirs:.1f}; ratio {rates[500] / theirs:,.0f}")

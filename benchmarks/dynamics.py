@@ -68,7 +68,7 @@ def main() -> None:
     ]
     batched, scalar = CARS * TICKS / np.min(rounds, axis=0) / 1e6
     print(f"batched {batched:.1f}, scalar libm {scalar:.2f} million car-steps a second")
-    print(f"ratio {batched / scalar:.1f} (target 8); largest difference in state {difference:.1e}")
+    print(f"ratio {batched / scalar:.1f}; largest difference in state {difference:.1e}")
 
 
 if __name__ == "__main__":

@@ -32,9 +32,7 @@ def main() -> None:
         points = rng.uniform(0, 12, (50, 3)).tolist()
         rounds.append([timeit.timeit(lambda f=f, p=points: f(p), number=1) for f in (ours, theirs)])
     fast, slow = np.min(rounds, axis=0) / 50 * 1e6
-    print(
-        f"compiled {fast:.2f} µs, scikit-fuzzy {slow:.0f} µs: ratio {slow / fast:.0f} (target 500)"
-    )
+    print(f"compiled {fast:.2f} µs, scikit-fuzzy {slow:.0f} µs: ratio {slow / fast:.0f}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Three QP solvers on the qps of one race. Needs `pip install osqp piqp`."""
+"""Three QP solvers on the QPs of one race. Needs `pip install osqp piqp`."""
 
 import time
 from typing import Any

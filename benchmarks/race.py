@@ -47,19 +47,13 @@ def graph(folder: Path, *arguments: str) -> tuple[float, Memory]:
 def main(folder: Path) -> None:
     in_process(folder)  # fills the kernel cache
     factors, starts = zip(*(in_process(folder) for _ in range(7)), strict=True)
-    print(f"fsai race: {statistics.median(factors):.0f} x real time (target 100)")
-    print(f"  start and exit: {statistics.median(starts):.2f} s (target 3)")
-    for arguments, target in (
-        ("speed:=max", 3),
-        ("speed:=max record:=true", 3),
-        ("speed:=1 record:=true", 1),
-    ):
-        print(f"graph, {arguments}: {graph(folder, *arguments.split())[0]:.3f} x (target {target})")
+    print(f"fsai race: {statistics.median(factors):.0f} x real time")
+    print(f"  start and exit: {statistics.median(starts):.2f} s")
+    for arguments in ("speed:=max", "speed:=max record:=true", "speed:=1 record:=true"):
+        print(f"graph, {arguments}: {graph(folder, *arguments.split())[0]:.3f} x")
 
     _, memory = graph(folder, "speed:=max", "record:=true", "mission:=trackdrive", "laps:=18")
-    print(
-        f"a race of {read_result(folder / 'result.json').sim_s:.0f} s: peak MB (target 300), growth"
-    )
+    print(f"a race of {read_result(folder / 'result.json').sim_s:.0f} s: peak MB, growth")
     for node, samples in memory.items():
         settled = samples[len(samples) // 4 : -3]
         print(f"  {node:22}{max(samples):5.0f}{settled[-1] - settled[0]:+6.1f}")

@@ -46,6 +46,6 @@ def racetrack() -> float:
 
 if __name__ == "__main__":
     one, two, theirs = ours(1), ours(2), racetrack()
-    print(f"one core: {one / 1e6:.2f} million steps a second (target 1)")
-    print(f"two cores: {two / one:.2f} x (target 1.6)")
+    print(f"one core: {one / 1e6:.2f} million steps a second")
+    print(f"two cores: {two / one:.2f} x")
     print(f"highway-env's racetrack: {theirs:.0f} steps a second; ratio {one / theirs:,.0f}")

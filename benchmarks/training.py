@@ -68,13 +68,13 @@ def main() -> None:
     ppo = Ppo(RaceVectorEnv(SETTINGS.cars), SETTINGS.ppo, seed=0, threads=2)
     ours = rate(lambda: ppo.improve(1.0), ppo.steps_a_round)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(f"fsai_sim: {ours:,.0f} steps a second, in {peak:.2f} GB (target 2)")
+    print(f"fsai_sim: {ours:,.0f} steps a second, in {peak:.2f} GB")
     for name, env in (
         ("64 single environments", DummyVecEnv([RaceEnv] * 64)),
         ("the native vector environment", NativeCars(SETTINGS.cars)),
     ):
         theirs = stable_baselines(env)
-        print(f"Stable-Baselines3 on {name}: {theirs:,.0f}; ratio {ours / theirs:.1f} (target 2.5)")
+        print(f"Stable-Baselines3 on {name}: {theirs:,.0f}; ratio {ours / theirs:.1f}")
 
 
 if __name__ == "__main__":
