@@ -3,7 +3,7 @@
   <name>fsai_sim</name>
   <version>0.1.0</version>
   <description>A Formula Student Driverless simulator and driving stack.</description>
-  <maintainer email="maintainers@fsai-sim.example">The fsai_sim maintainers</maintainer>
+  <maintainer email="maintainers@example.org">The fsai_sim maintainers</maintainer>
   <license>MIT</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>
