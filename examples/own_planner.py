@@ -7,7 +7,7 @@ import numpy as np
 
 from fsai_sim.stack import Briefing, Colour, Estimate, Observation, Trajectory
 
-MAX_WIDTH_M, MAX_STEP_M, MIN_STEP_M, POINTS = 6.5, 7.0, 1.5, 6
+MAX_WIDTH_M, MAX_STEP_M, MIN_STEP_M, POINTS = 10.0, 12.0, 1.5, 6
 
 
 class Midpoints:

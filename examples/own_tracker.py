@@ -20,7 +20,7 @@ class AimAhead:
         # The stack's points are 0.5 m apart, and start just behind the car.
         points = pose.to_local(trajectory.points[:60])
         here = int(np.argmin(np.hypot(*points[:12].T)))
-        x, y = points[min(here + round(2 * (1.6 + 0.2 * speed)), len(points) - 1)]
+        x, y = points[min(here + round(2 * (1.6 + 0.35 * speed)), len(points) - 1)]
         steer = math.atan2(2 * self.vehicle.wheelbase_m * y, x * x + y * y)
         if observation.chequered_flag:
             return Command(steer, brake=0.6)

@@ -3,7 +3,7 @@
   <name>tf2_msgs</name>
   <version>0.0.0</version>
   <description>The messages of tf2_msgs that fsai_sim uses, for where the real package is missing.</description>
-  <maintainer email="maintainers@fsai-sim.example">The fsai_sim maintainers</maintainer>
+  <maintainer email="maintainers@example.org">The fsai_sim maintainers</maintainer>
   <license>MIT</license>
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>

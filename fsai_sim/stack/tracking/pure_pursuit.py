@@ -22,9 +22,9 @@ _MIN_GRIP_LEFT, _HALTED_MPS = 0.3, 0.05
 
 
 class PurePursuitTuning(Settings, frozen=True):
-    lookahead_m: Annotated[float, within(0.5, 20)] = 1.4
+    lookahead_m: Annotated[float, within(0.5, 20)] = 1.9
     lookahead_s: Annotated[float, within(0, 3)] = 0.2  # more distance, for each m/s
-    grip_used: Annotated[float, within(0.05, 1.5)] = 0.7  # at most, in a corner
+    grip_used: Annotated[float, within(0.05, 1.5)] = 0.65  # at most, in a corner
     max_speed_mps: Annotated[float, within(0.1, 100)] = 30.0
 
 
@@ -70,7 +70,14 @@ class PurePursuitTracker:
         ahead = np.arange(0.0, speed**2 / grip + 1, line.route.spacing)
         index = np.rint((first + ahead) / line.route.spacing).astype(np.intp)
         mode: Literal["wrap", "clip"] = "wrap" if line.route.closed else "clip"
-        bends = np.maximum(np.abs(line.curvatures.take(index, mode=mode)), 1e-6)
-        cornering = math.sqrt(np.min(grip / bends + grip * ahead))  # braking with half of it
+        curvatures = line.curvatures.take(index, mode=mode)
+        # A rack that cannot swing as fast as the path bends sets the car weaving.
+        swings = np.abs(line.curvatures.take(index + 2, mode=mode) - curvatures) + 1e-6
+        rate = self._vehicle.steering.rate_rad_per_s / self._vehicle.wheelbase_m
+        squares = np.minimum(
+            grip / np.maximum(np.abs(curvatures), 1e-6),
+            (2 * line.route.spacing * rate / swings) ** 2,
+        )
+        cornering = math.sqrt(np.min(squares + grip * ahead))  # braking with half of the grip
         planned = float(line.speeds.take(index[0], mode=mode))
         return min(planned, cornering, self._tuning.max_speed_mps)
