@@ -81,6 +81,8 @@ def _drive(race: Race, scorer: Scorer, views: BinaryIO | None, stop: StopRequest
                 world.send(command)
                 if driver.detections is not noted and (noted := driver.detections):
                     scorer.stages.note_detections(noted)
+                    if estimate := driver.estimate():  # as the graph publishes its map
+                        scorer.note_map(car.tick, estimate.cones)
                 if car.tick % SAMPLE_TICKS < control_ticks and status.phase:
                     _sample(race, driver, scorer, readings, views)
             except StageError as error:
@@ -97,7 +99,6 @@ def _sample(
         scorer.step_ms = driver.step_ms()
     if estimate:
         scorer.stages.note_pose(tick, estimate.odometry.pose)
-        scorer.note_map(tick, estimate.cones)
     if driver.stack and (trajectory := driver.stack.trajectory):
         points = trajectory.path.route.points[trajectory.planned_ahead()]
         scorer.stages.note_path(tick, points, "map")

@@ -18,11 +18,15 @@ from fsai_sim.track.sources import load_track
 def assert_same_as_in_process(graph):
     race = prepare_race(load_config(graph.folder / "config.yaml"))
     folder = RunFolder.create(race, graph.folder / "in_process")
-    assert run_race(race, folder).lap_times_s == graph.result.lap_times_s
+    result = run_race(race, folder)
+    assert result.lap_times_s == graph.result.lap_times_s
     assert (
         folder.telemetry.read_text().splitlines()
         == (graph.folder / "telemetry.csv").read_text().splitlines()
     )
+    ours, theirs = result.scores.by_name(), graph.result.scores.by_name()
+    assert ours.keys() == theirs.keys()
+    assert theirs == ours | {name: theirs[name] for name in theirs if name.endswith("step_ms")}
 
 
 def test_the_graph_and_the_loop_give_the_same_telemetry_and_a_bag_that_stands_alone(ros, oval):
@@ -42,7 +46,7 @@ def test_the_graph_and_the_loop_give_the_same_telemetry_and_a_bag_that_stands_al
     with AnyReader([graph.folder / "bag"]) as bag:  # which knows no types but the bag's own
         assert set(bag.topics) >= {
             f"/{topic.name}" for topic in topics.ALL if topic.type.__module__.startswith("fsai_sim")
-        } - {"/explanation", "/mapping/cones"}
+        } - {"/explanation", "/perception/simulated_cones"}
         decoded = {name: [] for name in bag.topics}
         for connection, time, data in bag.messages():
             decoded[connection.topic].append((time, bag.deserialize(data, connection.msgtype)))

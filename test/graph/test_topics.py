@@ -25,6 +25,7 @@ VIEW = yaml.safe_load((ROOT / "rviz/race.rviz").read_text())["Visualization Mana
 DISPLAYS = [display for display in VIEW["Displays"] if "Topic" in display]
 TYPES = {
     "MarkerArray": "visualization_msgs/msg/MarkerArray",
+    "Odometry": "nav_msgs/msg/Odometry",
     "Path": "nav_msgs/msg/Path",
     "LaserScan": "sensor_msgs/msg/LaserScan",
 }

@@ -78,9 +78,8 @@ class OutsideSlam(OutsideStage):
         period = to_ticks(self._briefing.period_s)
         every_step = self.inbox.gap == period < self._briefing.sensors.cones.schedule.period
         velocity = odometry[1:]
-        if (taken := self.inbox.take(now, now if every_step else frame)) and taken[
-            0
-        ] >= self.origin:
+        taken = self.inbox.take(now, now if every_step else frame)
+        if taken and taken[0] >= self.origin:
             stamp, message = taken
             own, self.frame_id = decoding.odometry_from(message), message.header.frame_id
             then = self._history.pose_at(to_seconds(stamp - self.origin))
@@ -105,7 +104,8 @@ class OutsidePlanner(OutsideStage):
     def step(self, observation: Observation, estimate: Estimate) -> Trajectory | None:
         now, frame = self._begin(observation)
         self._history.append((now, estimate.odometry.pose, observation.odometry.pose))
-        if (taken := self.inbox.take(now, None if frame is None else now)) is None:
+        taken = self.inbox.take(now, None if frame is None else now)
+        if taken is None or taken[0] < self.origin:
             return None
         stamp, message = taken
         given, to_own = decoding.trajectory_from(message), self._to_own(message, stamp, estimate)

@@ -1,5 +1,6 @@
 """Judges the race and writes the run's files. The launch ends when this node does."""
 
+import time
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from fsai_sim.race import decoding
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.scorer import Scorer
 
+_LAST_MESSAGES_S = 0.2
+
 
 class RefereeNode(SimNode):
     own_parameters = ("run_folder",)
@@ -23,18 +26,29 @@ class RefereeNode(SimNode):
         self._folder = RunFolder(Path(out)) if out else RunFolder.create(race)
         self._scorer = Scorer(race, self._folder)
         self._origin: int | None = None
-        self._tick = -1
+        self._tick, self._has_just_ended = -1, False
         try:
             self._status_out = self.advertise(topics.RACE_STATUS)
-            StageScoring(self, race.config, lambda: (self._scorer, self._origin))
+            self._stages = StageScoring(self, race.config, lambda: (self._scorer, self._origin))
             self.await_recorder(race.config)
             self.listen(topics.STATE, self._on_state)
-            self.spin_until(
-                lambda: self._scorer.status.is_over and not race.config.graph.keep_alive
-            )
+            while True:
+                self.spin_until(lambda: self._has_just_ended)
+                self._conclude()
+                if not race.config.graph.keep_alive:
+                    break
         finally:
             self._scorer.close()
         self._status_out.wait_for_all_acked(Duration(seconds=0.3))
+
+    def _conclude(self) -> None:
+        """The stages' last messages, and a failure's text, may arrive after the last state."""
+        scorer, deadline = self._scorer, time.monotonic() + _LAST_MESSAGES_S
+        self._has_just_ended = False
+        while (left_s := deadline - time.monotonic()) > 0:
+            self.spin_once(left_s)
+        self._stages.note_newest_frame()
+        scorer.close()
 
     def _on_state(self, message: Any) -> None:
         origin = decoding.origin_of(message)
@@ -47,8 +61,7 @@ class RefereeNode(SimNode):
         if message.tick > self._tick and not scorer.status.is_over:
             self._tick = message.tick
             scorer.note_source(message.command_source)
-            if scorer.observe(decoding.state_from(message)).is_over:
-                scorer.close()
+            self._has_just_ended = scorer.observe(decoding.state_from(message)).is_over
         status = scorer.status
         if status.tick % self._race.config.control.ticks == 0 or status.is_over:
             self._status_out.publish(messages.race_status_message(status, origin + status.tick))

@@ -24,7 +24,7 @@ class StageInbox:
         self._stamped: deque[tuple[int, Any]] = deque(maxlen=_KEPT)
         self._missed: deque[bool] = deque(maxlen=_OF_WAITS)
         self._last_taken = 0
-        self._subscriptions = [OutsideSubscription(node, t, self._arrived.append) for t in listened]
+        self._subscriptions = [OutsideSubscription(node, t, self._on_message) for t in listened]
 
     @property
     def has_publisher(self) -> bool:
@@ -46,6 +46,9 @@ class StageInbox:
             if taken[0] > self._last_taken:
                 self.gap, self._last_taken = taken[0] - self._last_taken, taken[0]
         return taken
+
+    def _on_message(self, message: Any) -> None:
+        self._arrived.append(message)
 
     def _read_stamps(self, now: int) -> None:
         while self._arrived:

@@ -12,6 +12,7 @@ from fsai_sim.nodes.outside_subscription import OutsideSubscription
 from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.scorer import Scorer
+from fsai_sim.sensors.readings import DetectedCones
 from fsai_sim.stack.registry import OUTSIDE_STAGE
 
 _MAX_LEAD_TICKS = 1000  # a stamp further ahead is from the wall clock
@@ -23,6 +24,8 @@ class StageScoring:
     ) -> None:
         """`scorer` gives the present run's, and the stamp of its tick 0."""
         self._scorer, self._sensors, self._estimate_frame = scorer, config.sensors, messages.MAP
+        self._control_ticks = config.control.ticks
+        self._newest_frame: tuple[Scorer, DetectedCones] | None = None
         whole = config.controller in OUTSIDE
         detector, slam, planner, _ = (name == OUTSIDE_STAGE for name in config.stages)
         heard = [
@@ -30,28 +33,39 @@ class StageScoring:
             (topics.ESTIMATE, self._on_estimate, whole or slam),
             (topics.MAPPED, self._on_map, whole or slam),
             (topics.TRAJECTORY, self._on_path, whole or planner),
-            (topics.STACK_STATUS, self._on_status, False),
         ]
         if whole or planner:
             heard += [(topics.PATH, self._on_path, True), (topics.ODOMETRY, self._on_odom, False)]
+        node.listen(topics.STACK_STATUS, self._on_status)
         for topic, note, is_outside in heard:
             if is_outside:
                 OutsideSubscription(node, topic, partial(self._on_message, note))
             else:
                 node.listen(topic, partial(self._on_message, note))
 
+    def note_newest_frame(self) -> None:
+        """Unless the race ended before a controller could use it."""
+        if self._newest_frame:
+            scorer, cones = self._newest_frame
+            last_step = (scorer.status.tick - 1) // self._control_ticks * self._control_ticks
+            delivered = cones.tick + self._sensors.cones.schedule.delay
+            if not scorer.status.is_over or delivered <= last_step:
+                scorer.stages.note_detections(cones)
+
     def _on_message(self, note: Callable[[Scorer, int, Any], None], message: Any) -> None:
         scorer, origin = self._scorer()
         stamp, now = decoding.time_of(message), scorer.status.tick
         tick = stamp - (origin or decoding.FIRST_ORIGIN)
         tick = tick if stamp > 0 and tick < now + _MAX_LEAD_TICKS else now
-        if tick >= 0:
+        # As in one process, what the stages make of the race's last tick does not count.
+        if tick >= 0 and not (scorer.status.is_over and tick >= now):
             with suppress(ValueError):  # arrays of unequal lengths: the stack names the fault
                 note(scorer, tick, message)
 
     def _on_cones(self, scorer: Scorer, tick: int, message: Any) -> None:
         cones = decoding.detections_from(message, 0, self._sensors)
-        scorer.stages.note_detections(cones._replace(tick=tick))
+        self.note_newest_frame()
+        self._newest_frame = scorer, cones._replace(tick=tick)
 
     def _on_estimate(self, scorer: Scorer, tick: int, message: Any) -> None:
         self._estimate_frame = message.header.frame_id
@@ -69,6 +83,7 @@ class StageScoring:
         if len(trajectory.points):
             scorer.stages.note_path(tick, trajectory.points, frame if frame in others else "map")
 
-    def _on_status(self, scorer: Scorer, _: int, message: Any) -> None:
+    def _on_status(self, message: Any) -> None:
+        scorer, _ = self._scorer()
         scorer.step_ms = dict(zip(message.stages, message.step_ms, strict=False))
         scorer.error = message.error or scorer.error

@@ -37,9 +37,8 @@ class VehicleDynamics(SimNode):
     def run(self) -> None:
         race = self._race = self.await_race()
         graph = self._graph = race.config.graph
-        self._has_own_controller = (
-            race.config.controller not in OUTSIDE and not race.config.outside_stages
-        )
+        self._has_controller_node = race.config.controller not in OUTSIDE
+        self._has_own_controller = self._has_controller_node and not race.config.outside_stages
         self._stack_waited = 0  # the newest stamp at which it had no answer from an outside stage
         self.show_settings(race.config, "vehicle", "vcu", "control")
         self.world = World(race, graph.auto_start)
@@ -149,12 +148,16 @@ class VehicleDynamics(SimNode):
     def _watch_controller(self) -> None:
         """The car's own watchdog counts simulated time, and only once it is driving."""
         vcu = self.world.car.vcu
-        expected = self._has_own_controller or vcu.state is State.DRIVING
-        if (
-            expected
-            and time.monotonic() - self.commands.heard_at > self._graph.controller_timeout_s
+        if time.monotonic() - self.commands.heard_at > self._graph.controller_timeout_s and (
+            self._has_own_controller or vcu.state is State.DRIVING or self._controller_is_absent()
         ):
             vcu.trip(Fault.CONTROLLER_TIMEOUT)
+
+    def _controller_is_absent(self) -> bool:
+        """One that waits for an outside stage sends no commands, but has its status topic."""
+        if self._has_own_controller:
+            return not self.commands.count_publishers()
+        return self._has_controller_node and not self.count_publishers(topics.STACK_STATUS.name)
 
     def _await_other_nodes(self) -> None:
         wanted = {"perception", "referee"} | ({"recorder"} if self._graph.record else set())
@@ -162,7 +165,7 @@ class VehicleDynamics(SimNode):
         while True:
             listeners = self.state_listeners()
             missing = wanted - set(listeners)
-            if self._has_own_controller and not self.commands.count_publishers():
+            if self._controller_is_absent():
                 missing.add("the controller")
             if not missing and self._state_out.get_subscription_count() >= len(listeners):
                 return
