@@ -43,6 +43,18 @@ def test_a_lockstep_race_repeats_however_late_its_planner_starts(ros, oval):
 
 
 @pytest.mark.slow
+def test_a_node_that_is_slow_to_give_its_first_answer_is_still_waited_for(ros):
+    states, poses = ros.watch(topics.STATE), ros.watch(topics.ESTIMATE)
+    ros.node.create_publisher(topics.PATH.type, topics.PATH.name, 10)
+    graph = ros.launch(
+        track="acceleration", planner="none", speed="max", graph__stage_timeout_s=0.05
+    )
+    ros.until(lambda: poses and states and states[-1].tick > 100)
+    assert states[-1].vcu_state == 2
+    assert "no longer waits" not in graph.output
+
+
+@pytest.mark.slow
 def test_go_waits_for_a_free_running_planner_with_a_coarse_path_in_base_link(ros, oval):
     states = ros.watch(topics.STATE)
     # On a busy test machine, a late command is no fault of the product's.

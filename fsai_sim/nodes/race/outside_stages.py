@@ -65,7 +65,7 @@ class OutsideSlam(OutsideStage):
 
     def __init__(self, node: SimNode, graph: GraphSettings, publish: Callable[[], None]) -> None:
         super().__init__(node, graph, publish)
-        self._maps = StageInbox(node, graph, topics.MAPPED)
+        self._maps = StageInbox(node, graph, topics.MAPPED, holds_go=False)
 
     def reset(self, briefing: Briefing) -> None:
         super().reset(briefing)

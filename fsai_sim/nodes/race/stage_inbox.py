@@ -16,7 +16,11 @@ _MISSES, _OF_WAITS = 3, 20  # a node that misses so many does not answer every f
 
 
 class StageInbox:
-    def __init__(self, node: SimNode, graph: GraphSettings, *listened: topics.Topic) -> None:
+    def __init__(
+        self, node: SimNode, graph: GraphSettings, *listened: topics.Topic, holds_go: bool = True
+    ) -> None:
+        """While Go waits for a node's first message, that node is starting, and misses nothing."""
+        self._is_starting = holds_go
         self.gap = 0  # in ticks, between the message last taken and the one before it
         self._node, self._name = node, listened[0].name
         self._in_lockstep, self._patience_s = bool(graph.lockstep), graph.stage_timeout_s
@@ -48,6 +52,7 @@ class StageInbox:
         return taken
 
     def _on_message(self, message: Any) -> None:
+        self._is_starting = False
         self._arrived.append(message)
 
     def _read_stamps(self, now: int) -> None:
@@ -62,7 +67,7 @@ class StageInbox:
                 break
             self._node.spin_once(left_s)
             self._read_stamps(now)
-        self._missed.append(not answered)
+        self._missed.append(not (answered or self._is_starting))
         if sum(self._missed) >= _MISSES:
             self._in_lockstep = False
             self._node.get_logger().warning(
