@@ -55,6 +55,16 @@ def test_a_node_that_is_slow_to_give_its_first_answer_is_still_waited_for(ros):
 
 
 @pytest.mark.slow
+def test_the_wait_for_a_node_ends_if_the_bundled_stages_are_gone(ros):
+    states = ros.watch(topics.STATE)
+    graph = ros.launch(track="acceleration", planner="none", graph__controller_timeout_s=1)
+    ros.until(lambda: states and states[-1].tick > 150)
+    assert not states[-1].fault
+    graph.children()["lookahead_controller"].terminate()
+    assert (graph.wait(), graph.result.reason) == (1, "controller_timeout")
+
+
+@pytest.mark.slow
 def test_go_waits_for_a_free_running_planner_with_a_coarse_path_in_base_link(ros, oval):
     states = ros.watch(topics.STATE)
     # On a busy test machine, a late command is no fault of the product's.
