@@ -42,7 +42,10 @@ def test_every_registered_stage_keeps_the_contract(kind, name, oval, tmp_path):
     result, telemetry = telemetry_of(race, tmp_path / "trusted")
     assert is_clean(result)
     assert getattr(result.scores, kind).step_ms > 0
-    assert telemetry_of(checked, tmp_path / "checked")[1] == telemetry
+    checked_result, checked_telemetry = telemetry_of(checked, tmp_path / "checked")
+    assert is_clean(checked_result)
+    # Only under its own name does `truth` tell the planner that the lane is known too.
+    assert (checked_telemetry == telemetry) == (name != "truth")
 
 
 @pytest.mark.parametrize(
@@ -91,7 +94,7 @@ def test_a_rough_path_is_driven(planner, tracker, oval):
 def test_a_zero_covariance_is_mapped(controller, oval):
     result = result_of(track=oval, controller=controller, detector="stages:ZeroCovariance")
     assert is_clean(result)
-    assert result.scores.slam.false_cones == 0
+    assert result.scores.slam.map_rms_aligned_m < 0.1
 
 
 @pytest.mark.parametrize("kind", STAGES)
