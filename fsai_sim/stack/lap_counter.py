@@ -33,10 +33,12 @@ class LapCounter:
             self.line = self._expected.ahead(max(float(near[:, 0].mean()), 0.5 - _RULES_AHEAD_M))
 
     def update(self, pose: Pose) -> None:
-        nose, frame = pose.ahead(self._nose_m), self.line.inverse()
-        before, now = frame.compose(self._last), frame.compose(nose)
-        self.since_line_m += math.dist(nose[:2], self._last[:2])
+        last, nose = self._last, pose.ahead(self._nose_m)
+        self.since_line_m += math.dist(nose[:2], last[:2])
         self._last = nose
+        if math.dist(nose[:2], self.line[:2]) > _LOOK_M + _HALF_LINE_M:
+            return
+        before, now = map(self.line.inverse().compose, (last, nose))
         over = before.x < 0 or not self.crossings
         if (
             over

@@ -6,12 +6,13 @@ from fsai_sim.race import decoding
 from fsai_sim.stack.scores import Scores, StageScorer
 from fsai_sim.stack.scores.held_path import FRAMES
 
-SCORED_TOPICS = "perception/cones", "mapping/odom", "mapping/cones", "planning/path", "odom"
+_PATHS = "planning/path", "planning/trajectory"
+SCORED_TOPICS = "perception/cones", "mapping/odom", "mapping/cones", *_PATHS, "odom"
 
 
 def scores_of(recorded: RecordedRace) -> Scores | None:
     config, track, topics = recorded.config, recorded.track, recorded.by_tick
-    if not (config and track and (topics["mapping/odom"] or topics["planning/path"])):
+    if not (config and track and any(topics[name] for name in ("mapping/odom", *_PATHS))):
         return None
     scorer, truth = StageScorer(track, config.sensors), true_poses(recorded)
     station = first_station = track.start_station + config.vehicle.body.nose_m
@@ -29,7 +30,7 @@ def scores_of(recorded: RecordedRace) -> Scores | None:
         if mapped := topics["mapping/cones"].get(tick):
             scorer.note_map(tick, decoding.cones_from(mapped))
         # Without the referee's station there is no telling which lane the car is in.
-        path = topics["planning/path"].get(tick) if topics["race/status"] else None
-        if path and (frame := path.header.frame_id or "map") in FRAMES:
-            scorer.note_path(tick, decoding.path_from(path), frame)
+        path = topics[_PATHS[1]].get(tick) or topics[_PATHS[0]].get(tick)
+        if path and topics["race/status"] and (frame := path.header.frame_id or "map") in FRAMES:
+            scorer.note_path(tick, decoding.trajectory_from(path).points, frame)
     return scorer.scores({})

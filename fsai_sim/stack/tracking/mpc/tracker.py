@@ -27,6 +27,7 @@ from fsai_sim.stack.tracking.mpc.tuning import MpcTuning
 from fsai_sim.stack.tracking.pure_pursuit import pursuit_steering
 from fsai_sim.stack.tuning import own_tuning
 from fsai_sim.stack.vehicle_limits import most_drive, vehicle_limits_of
+from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.command import Command, braking_to_stop
 
@@ -57,7 +58,8 @@ class MpcTracker:
         self._boundaries = boundaries_beside(path.route, rows, np.zeros((0, 2)), no_colours)
         self._horizon = Horizon(car, tuning, vehicle.steering.delay_s, path.line, self._boundaries)
         aim = self._aim(ResampledTrajectory(path, 0.0), 0.0, False)
-        most_drive(car, 0.0), sample(path.line, aim, 0.0)
+        sample(path.line, aim, 0.0)
+        self._most_drive = compiled_for(most_drive, car, 0.0)
 
     def step(self, observation: Observation, estimate: Estimate, trajectory: Trajectory) -> Command:
         time_s, period_s = observation.time_s, self._period_s
@@ -123,7 +125,7 @@ class MpcTracker:
             return Command(self._request, 0.0, -self._push / vehicle.brakes.deceleration_mps2)
         torque = self._push * vehicle.mass_kg * vehicle.wheel_radius_m / drive.axle_count
         # The plan blurs the steps of the torque caps: at its limit, take what there is.
-        torque *= 1.0 + 0.15 * (self._push > 0.98 * most_drive(self._car, float(speed)))
+        torque *= 1.0 + 0.15 * (self._push > 0.98 * self._most_drive(self._car, float(speed)))
         return Command(self._request, torque / max(drive.axle_torque_nm, torque), 0.0)
 
     @property
@@ -141,6 +143,8 @@ class MpcTracker:
 def _asks_to_halt(followed: ResampledTrajectory) -> bool:
     """The QP keeps the car rolling, so a speed of zero is obeyed apart from it."""
     line = followed.path.line
-    index = round(followed.station / line.route.spacing) + 2
-    speeds = line.speeds.take([index, index + 1], mode="wrap" if line.route.closed else "clip")
-    return bool(speeds.max() < _HALTED_MPS)
+    index, count = round(followed.station / line.route.spacing) + 2, len(line.speeds)
+    rows = (
+        i % count if line.route.closed else min(max(i, 0), count - 1) for i in (index, index + 1)
+    )
+    return all(line.speeds.item(row) < _HALTED_MPS for row in rows)
