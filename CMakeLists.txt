@@ -37,7 +37,7 @@ install_script(fsai bin "from fsai_sim.cli.main import main\nmain()")
 foreach(node
     track_generator vehicle_dynamics perception referee visualizer recorder player
     controller lookahead_controller fuzzy_controller rl_policy mpc_controller keyboard joy_driver
-    city_world city_visualizer)
+    can_driver eufs_bridge fsds_bridge pacsim_bridge city_world city_visualizer)
   install_script(${node} lib/${PROJECT_NAME}
     "from fsai_sim.nodes.process import main\nraise SystemExit(main('${node}'))")
 endforeach()

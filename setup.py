@@ -17,7 +17,7 @@ setup(
     packages=[*find_packages(include=["fsai_sim*"]), *DATA],
     package_dir=DATA,
     package_data={
-        "fsai_sim": ["py.typed", "analysis/pages/*"],
+        "fsai_sim": ["py.typed", "analysis/pages/*", "vehicle/can/*.dbc", "vehicle/can/*.c"],
         "fsai_sim.share.config": ["**/*.yaml", "**/*.onnx"],
         "fsai_sim.share.rviz": ["*.rviz", "*.obj"],
     },
@@ -33,6 +33,7 @@ setup(
         "onnxruntime>=1.18,<2",
         "pillow>=10",
         "plotly>=6,<8",
+        "pymap3d>=3,<4",
         "PyYAML>=6,<7",
         "rich>=13,<16",
         "rosbags>=0.11,<0.12",
@@ -52,6 +53,7 @@ setup(
             "tensorboard>=2.16,<3",
             "torch>=2.4,<3",
         ],
+        "can": ["cantools>=39"],
         "cluster": ["distributed>=2024.1"],
         "test": [
             "commonroad-vehicle-models>=3,<4",
@@ -62,6 +64,7 @@ setup(
             "psutil>=5.9",
             "pytest>=8",
             "pytest-xdist>=3",
+            "python-can>=4.3,<5",
             "ruff>=0.6",
             "setuptools>=70.1,<80",
             "stable-baselines3>=2.6,<3",

@@ -49,7 +49,7 @@ def main() -> None:
     rng = np.random.default_rng(0)
     cars.state[rows.VX] = rng.uniform(4, 15, CARS)
     cars.state[rows.STEER] = rng.uniform(-0.15, 0.15, CARS)
-    cars.state[rows.AXLE_TORQUE] = rng.uniform(0, 100, CARS)
+    cars.state[[rows.FRONT_TORQUE, rows.REAR_TORQUE]] = rng.uniform(0, 100, CARS)
 
     def drive(move: Any) -> Any:
         state = cars.state.copy()

@@ -1,4 +1,4 @@
-# The vehicle VCU. States, missions and mission statuses have the FS-AI API's numbers.
+# The VCU. States, missions and mission statuses have the FS-AI API's numbers.
 uint8 OFF=1
 uint8 READY=2
 uint8 DRIVING=3
@@ -16,6 +16,11 @@ uint8 FAULT_DETECTOR_ERROR=7
 uint8 FAULT_SLAM_ERROR=8
 uint8 FAULT_PLANNER_ERROR=9
 uint8 FAULT_TRACKER_ERROR=10
+uint8 FAULT_AI_EMERGENCY_STOP=11
+uint8 FAULT_COMMS_LOST=12
+uint8 FAULT_BRAKE_PLAUSIBILITY=13
+uint8 FAULT_SWITCHED_OFF=14
+uint8 FAULT_HARDWARE_FAULT=15
 
 std_msgs/Header header
 uint8 state

@@ -40,8 +40,8 @@ from fsai_sim.vehicle.parameters import load_vehicle
         ({"vehicle.mass_kg": ".nan"}, "vehicle.mass_kg:"),
         ({"vehicle.mass": "3"}, "vehicle: unknown key `mass`"),
         ({"tuning.gain": "3"}, "tuning: unknown key `gain`"),
-        ({"sensors.cones.rate_hz": "30"}, "whole number of 10 ms ticks"),
-        ({"control.rate_hz": "10"}, "within vcu.watchdog_s"),
+        ({"sensors.cones.delay_s": "0.015"}, "whole number of 10 ms ticks"),
+        ({"control.rate_hz": "2"}, "within vcu.watchdog_s"),
         ({"config": "missing.yaml"}, "missing.yaml: No such file"),
     ],
 )

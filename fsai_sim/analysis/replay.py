@@ -12,7 +12,7 @@ from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig, load_config
 from fsai_sim.race.controller_settings import settle_controller
 from fsai_sim.race.driver import Driver
-from fsai_sim.support.clock import Schedule, to_seconds
+from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.settings import Tree, merge, to_tree
@@ -85,12 +85,13 @@ def configure(race: RecordedRace, overrides: Iterable[Tree]) -> RunConfig:
 
 def _lost_ticks(race: RecordedRace, config: RunConfig) -> Iterator[int]:
     """A tick for each input that the controller got and the recorder dropped."""
-    period = config.control.ticks
-    schedules = dict.fromkeys(decoding.every_tick_topics(config), Schedule(period, 0))
+    control = config.control.schedule
+    schedules = dict.fromkeys(decoding.every_tick_topics(config), control)
     for topic, schedule in (schedules | decoding.frame_schedules(race.config or config)).items():
         kept = race.by_tick[topic]
         first, last = min(kept, default=0), max(kept, default=0)
-        used = {schedule.newest_delivered(t) for t in range(0, last + schedule.delay, period)}
+        steps = filter(control.is_due, range(last + schedule.delay))
+        used = set(map(schedule.newest_delivered, steps))
         yield from (tick for tick in used - kept.keys() if tick > first)
 
 

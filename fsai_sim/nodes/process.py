@@ -24,6 +24,7 @@ EXECUTABLES = {
     "mpc_controller": "race.controller:ControllerNode",
     "keyboard": "race.manual:Keyboard",
     "joy_driver": "race.manual:Joystick",
+    "can_driver": "bridges.can_driver:CanDriver",
     "referee": "race.referee:RefereeNode",
     "visualizer": "viz.visualizer:Visualizer",
     "recorder": "replay.recorder:Recorder",

@@ -8,12 +8,13 @@ from typing import Annotated, Any, Literal, cast
 import msgspec
 
 from fsai_sim.controllers.protocol import MapMode, MissionName
+from fsai_sim.controllers.registry import NO_CONTROLLER
 from fsai_sim.race.carry_over import DEFAULT_CONTROLLER, carry_over
 from fsai_sim.race.rules import Rules
 from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.stack.inputs import StageNames
-from fsai_sim.stack.registry import OUTSIDE_STAGE
-from fsai_sim.support.clock import require_whole_ticks, to_ticks
+from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
+from fsai_sim.support.clock import Schedule, period_of, to_ticks
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Settings, Tree, merge, within, without
 from fsai_sim.support.settings_loader import load_settings
@@ -21,11 +22,13 @@ from fsai_sim.track.competition import CompetitionSettings
 from fsai_sim.track.harmonic import HarmonicSettings
 from fsai_sim.track.rules import TrackRules
 from fsai_sim.vehicle.ackermann import AckermannMode
+from fsai_sim.vehicle.can.settings import CanSettings
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.vcu import VcuSettings
 
 _NAMESPACE = r"^(/?[A-Za-z][A-Za-z0-9_]*(/[A-Za-z][A-Za-z0-9_]*)*|/?)\Z"
 Namespace = Annotated[str, msgspec.Meta(pattern=_NAMESPACE)]
+Interface = Literal["can", "eufs", "fsds", "pacsim"]
 Seed = Annotated[int, within(0, 2**63 - 1)]
 
 
@@ -33,12 +36,14 @@ class ControlSettings(Settings, frozen=True):
     rate_hz: Annotated[float, within(1, 100)] = 50.0
     ackermann: AckermannMode = "auto"
 
-    def __post_init__(self) -> None:
-        require_whole_ticks("1 / rate_hz", 1 / self.rate_hz)
-
     @property
     def ticks(self) -> int:
-        return to_ticks(1 / self.rate_hz)
+        """The most between two steps."""
+        return math.ceil(self.schedule.period)
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(period_of(self.rate_hz))
 
 
 class GraphSettings(Settings, frozen=True):
@@ -66,6 +71,7 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     slam: str | None = None
     planner: str | None = None
     tracker: str | None = None
+    interface: Interface | None = None  # a bridge in the graph, for a team's own stack
     mission: MissionName | None = None  # these three, if None, follow the track or the controller
     laps: Annotated[int, within(1, 10_000)] | None = None
     map: MapMode | None = None
@@ -75,6 +81,7 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     sensors: SensorSettings
     control: ControlSettings = ControlSettings()
     vcu: VcuSettings = VcuSettings()
+    can: CanSettings = CanSettings()
     rules: Rules = Rules()
     generator: HarmonicSettings = HarmonicSettings()
     competition: CompetitionSettings = CompetitionSettings()
@@ -96,7 +103,9 @@ class RunConfig(Settings, frozen=True, kw_only=True):
 
     @staticmethod
     def expand_shorthand(layer: Tree) -> Tree:
-        """`policy: FILE` stands for the controller, and its tuning."""
+        """`policy: FILE` stands for the controller, and its tuning. An interface implies none."""
+        if layer.get("interface") and not layer.keys() & {"controller", "policy", *STAGES}:
+            return {**layer, "controller": NO_CONTROLLER}
         if "policy" not in layer:
             return layer
         if (named := layer.get("controller", "policy")) != "policy":

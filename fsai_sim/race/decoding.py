@@ -172,7 +172,7 @@ def frame_schedules(config: RunConfig) -> dict[str, Schedule]:
     """Its other inputs, which come at their own rates."""
     return {
         cones_topic(config): config.sensors.cones.schedule,
-        _RAYS: config.sensors.rays.schedule(config.control.ticks),
+        _RAYS: config.sensors.rays.schedule(config.control.schedule.period),
     }
 
 

@@ -45,7 +45,7 @@ def briefing_for(config: RunConfig, track: Track | None) -> Briefing:
         sensors=config.sensors,
         mission=config.mission,
         laps=config.laps,
-        period_s=to_seconds(config.control.ticks),
+        period_s=to_seconds(config.control.schedule.period),
         tuning=deepcopy(config.tuning),
         # Not the run's own seed, from which a controller could generate the track.
         seed=int(random_stream(config.seed, "controller").integers(2**31)),

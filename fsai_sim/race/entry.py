@@ -9,8 +9,10 @@ from fsai_sim.controllers.protocol import MissionName
 from fsai_sim.controllers.registry import OUTSIDE, find_controller
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.controller_settings import settle_controller
+from fsai_sim.sensors.motion import MotionSensors
 from fsai_sim.sensors.suite import SensorSuite
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_built_in, load_track
 
@@ -34,11 +36,16 @@ class Race:
             self.config.rules.trackdrive_laps if self.mission == "trackdrive" else 1
         )
 
+    def motion_sensors(self) -> MotionSensors:
+        """A second set, with the same scale error and bias as the suite's."""
+        config = self.config
+        rng = random_stream(config.seed, "motion")
+        return MotionSensors(config.sensors.motion, config.vehicle, rng)
+
     def sensor_suite(self) -> SensorSuite:
         config = self.config
-        return SensorSuite(
-            config.sensors, config.vehicle, self.track, config.control.ticks, config.seed
-        )
+        period = config.control.schedule.period
+        return SensorSuite(config.sensors, config.vehicle, self.track, period, config.seed)
 
 
 def prepare_race(config: RunConfig) -> Race:

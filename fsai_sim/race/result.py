@@ -12,6 +12,7 @@ from fsai_sim.stack.scores import Scores
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.run_folder import read_versioned
 from fsai_sim.support.settings import FORMAT, to_tree
+from fsai_sim.vehicle.can.shutdown import Shutdown
 
 RESULT_FORMAT = 1
 
@@ -37,6 +38,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     wall_s: float
     scores: Scores | None = None
     error: str | None = None  # one line: which stage or controller failed, and how
+    shutdown: Shutdown | None = None  # over CAN: why the VCU applied the EBS
     config: dict[str, Any]
 
     @property
@@ -48,6 +50,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
         driver = self.controller + (f", map {self.map}" if self.map else "")
         lines = [f"{verdict}: {self.mission} on {self.track}, by {driver}"]
         lines += [f"  {self.error}"] if self.error else []
+        lines += [f"  {self.shutdown.describe()}"] if self.shutdown else []
         lines += [f"  lap {lap:<7}{time:8.3f} s" for lap, time in enumerate(self.lap_times_s, 1)]
         faults = f"{self.cones_hit} cones hit, {self.off_course} off course"
         lines.append(
@@ -80,6 +83,7 @@ def result_of(
     *,
     scores: Scores | None = None,
     error: str | None = None,
+    shutdown: Shutdown | None = None,
 ) -> Result:
     status, config = referee.status, race.config
     finished, laps = status.phase is Phase.FINISHED, status.lap_times_s
@@ -103,6 +107,7 @@ def result_of(
         wall_s=round(wall_s, 3),
         scores=scores,
         error=error,
+        shutdown=shutdown,
         config={"format": FORMAT, **to_tree(config)},
     )
 

@@ -48,13 +48,15 @@ def run_race(
 
 
 def require_no_outside_node(config: RunConfig) -> None:
+    if config.interface:
+        raise InputError(f"interface: {config.interface} needs the graph: use `fsai launch`")
     for key in ["controller"] * (config.controller in OUTSIDE) + config.outside_stages:
         raise InputError(f"{key}: {getattr(config, key)} needs the graph: use `fsai launch`")
 
 
 def _drive(race: Race, scorer: Scorer, views: BinaryIO | None, stop: StopRequest | None) -> None:
     interruptible = stop.interruptible if stop else nullcontext
-    world, sensors, control_ticks = World(race), race.sensor_suite(), race.config.control.ticks
+    world, sensors, control = World(race), race.sensor_suite(), race.config.control.schedule
 
     def retire(error: StageError) -> None:
         """It is the user's own code: its race ends, and its traceback helps."""
@@ -72,7 +74,7 @@ def _drive(race: Race, scorer: Scorer, views: BinaryIO | None, stop: StopRequest
     car, noted = world.car.state, None
     while not (status := scorer.observe(car)).is_over:
         readings = sensors.step(car)
-        if car.tick % control_ticks == 0 and not world.car.vcu.fault:
+        if control.is_due(car.tick) and not world.car.vcu.fault:
             world.chequered_flag = status.phase is Phase.STOPPING
             try:
                 with interruptible():
@@ -83,7 +85,7 @@ def _drive(race: Race, scorer: Scorer, views: BinaryIO | None, stop: StopRequest
                     scorer.stages.note_detections(noted)
                     if estimate := driver.estimate():  # as the graph publishes its map
                         scorer.note_map(car.tick, estimate.cones)
-                if car.tick % SAMPLE_TICKS < control_ticks and status.phase:
+                if control.is_first_of(car.tick, SAMPLE_TICKS) and status.phase:
                     _sample(race, driver, scorer, readings, views)
             except StageError as error:
                 retire(error)

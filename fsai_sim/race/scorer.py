@@ -12,9 +12,11 @@ from fsai_sim.race.run_folder import RunFolder, TelemetryWriter
 from fsai_sim.race.status import RaceStatus
 from fsai_sim.stack.registry import WITHOUT_OWN_MAP
 from fsai_sim.stack.scores import StageScorer
+from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.files import write_whole
 from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.track.formats.writers import eufs_rows
+from fsai_sim.vehicle.can.shutdown import Shutdown
 from fsai_sim.vehicle.state import CarState
 
 
@@ -31,6 +33,7 @@ class Scorer:
         self.stages = StageScorer(race.track, race.config.sensors)
         self.step_ms: dict[str, float] = {}
         self.error: str | None = None
+        self._shutdown: Shutdown | None = None
         self._nose_at_start = race.track.start_station + race.config.vehicle.body.nose_m
 
     @property
@@ -51,6 +54,11 @@ class Scorer:
             self.stages.note_map(tick, cones)
             self._mapped = cones
 
+    def note_shutdown(self, shutdown: Shutdown) -> None:
+        """One after the end, as when the AI exits, is no part of the race."""
+        if not self.status.is_over or shutdown.time_s <= to_seconds(self.status.tick):
+            self._shutdown = shutdown
+
     def note_source(self, sender: str) -> None:
         if sender and sender not in self._command_sources:
             self._command_sources.append(sender)
@@ -68,6 +76,7 @@ class Scorer:
             self._command_sources,
             scores=self.stages.scores(self.step_ms),
             error=self.error if self.status.reason.endswith("_error") else None,
+            shutdown=self._shutdown,
         )
         if self._folder and self._telemetry:
             self._telemetry.close()

@@ -1,5 +1,6 @@
 """The car's side of a race: its physics, and the start and finish procedures."""
 
+from fsai_sim.controllers.registry import NO_CONTROLLER
 from fsai_sim.race.entry import Race
 from fsai_sim.vehicle.car import Car
 from fsai_sim.vehicle.command import Command
@@ -12,11 +13,17 @@ _BEFORE_GO, _DRIVING = (State.OFF, State.READY), State.DRIVING
 
 class World:
     def __init__(self, race: Race, auto_start: bool = True) -> None:
-        self.car = Car(race.config.vehicle, race.track.start, race.config.vcu)
+        config = race.config
+        self.car = Car(
+            config.vehicle, race.track.start, config.vcu, on_can=config.interface == "can"
+        )
         self.mission = Mission[race.mission.upper()]
         self.chequered_flag = False
         self._auto_start = auto_start
-        self._auto_stop = race.config.rules.auto_stop
+        self._auto_stop = config.rules.auto_stop
+        # A stack behind a bridge has a way to declare its finish, as it must on the car.
+        declares = config.interface and (self.car.vcu.on_can or config.controller == NO_CONTROLLER)
+        self._auto_finish = self._auto_stop or not declares
 
     def send(self, command: Command) -> None:
         if command.is_finite():
@@ -29,11 +36,15 @@ class World:
     def step(self) -> CarState:
         car, vcu = self.car, self.car.vcu
         if vcu.state is _DRIVING:
-            if self.chequered_flag and car.state.at_rest:
+            if self.chequered_flag and self._auto_finish and car.state.at_rest:
                 vcu.finish()
         elif self._auto_start:
             if vcu.state is State.OFF:
-                vcu.select_mission(self.mission)
+                if self._may_select_mission():
+                    vcu.select_mission(self.mission)
             elif not vcu.why_not_go(car.request, car.state.steer):
                 vcu.go(car.request, car.state.steer)
         return car.step()
+
+    def _may_select_mission(self) -> bool:
+        return self.car.vcu.as_switch and not self.car.vcu.fault

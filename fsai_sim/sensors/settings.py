@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from fsai_sim.support.clock import Schedule, require_whole_ticks, to_ticks
+from fsai_sim.support.clock import Schedule, period_of, require_whole_ticks, to_ticks
 from fsai_sim.support.settings import Presets, Settings, within
 from fsai_sim.support.settings_loader import load_settings
 
@@ -34,12 +34,11 @@ class ConeSettings(Settings, frozen=True):
     false_per_frame: Annotated[float, within(0, 100)]
 
     def __post_init__(self) -> None:
-        require_whole_ticks("1 / rate_hz", 1 / self.rate_hz)
         require_whole_ticks("delay_s", self.delay_s)
 
     @property
     def schedule(self) -> Schedule:
-        return Schedule(to_ticks(1 / self.rate_hz), to_ticks(self.delay_s))
+        return Schedule(period_of(self.rate_hz), to_ticks(self.delay_s))
 
 
 class RaySettings(Settings, frozen=True):
@@ -52,7 +51,7 @@ class RaySettings(Settings, frozen=True):
     def __post_init__(self) -> None:
         require_whole_ticks("delay_s", self.delay_s)
 
-    def schedule(self, control_ticks: int) -> Schedule:
+    def schedule(self, control_ticks: float) -> Schedule:
         return Schedule(control_ticks, to_ticks(self.delay_s))
 
 
@@ -64,8 +63,9 @@ class LidarSettings(Settings, frozen=True):
     noise_m: _Noise
     mount_x_m: Mount
 
-    def __post_init__(self) -> None:
-        require_whole_ticks("1 / rate_hz", 1 / self.rate_hz)
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(period_of(self.rate_hz))
 
 
 class MotionSettings(Settings, frozen=True):
@@ -76,6 +76,23 @@ class MotionSettings(Settings, frozen=True):
     accelerometer_noise_mps2: _Noise
 
 
+class GnssSettings(Settings, frozen=True):
+    """The track's origin lies at this place, with x to the east. The default is Silverstone."""
+
+    rate_hz: _Rate = 10.0
+    latitude_deg: Annotated[float, within(-89, 89)] = 52.0786
+    longitude_deg: _Angle = -1.0169
+    altitude_m: Annotated[float, within(-500, 9000)] = 150.0
+    noise_m: _Noise = 0.3
+    drift_m: Annotated[float, within(0, 50)] = 1.0  # wanders, over `drift_s`
+    drift_s: Annotated[float, within(0.1, 1e4)] = 60.0
+    speed_noise_mps: _Noise = 0.05
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(period_of(self.rate_hz))
+
+
 class SensorSettings(Settings, frozen=True):
     presets = Presets("sensors", DEFAULT_SENSORS)
 
@@ -83,6 +100,7 @@ class SensorSettings(Settings, frozen=True):
     rays: RaySettings
     lidar: LidarSettings
     motion: MotionSettings
+    gnss: GnssSettings = GnssSettings()
 
 
 def load_sensors(preset: str = DEFAULT_SENSORS, **overrides: Any) -> SensorSettings:

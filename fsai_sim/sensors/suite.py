@@ -29,14 +29,14 @@ class Readings(NamedTuple):
 
 class _Delayed(Generic[_Frame]):
     def __init__(self, schedule: Schedule, capture: Callable[[int, Pose], _Frame]) -> None:
-        self._period, self._delay = schedule
+        self._is_due, self._delay = schedule.is_due, schedule.delay
         self._capture: Callable[[int, Pose], _Frame] = capture
         self._in_flight: deque[_Frame] = deque()
         self._delivered: _Frame | None = None
 
     def step(self, car: CarState) -> _Frame | None:
         tick, in_flight = car.tick, self._in_flight
-        if tick % self._period == 0:
+        if self._is_due(tick):
             in_flight.append(self._capture(tick, car.pose))
         while in_flight and in_flight[0].tick + self._delay <= tick:
             self._delivered = in_flight.popleft()
@@ -49,7 +49,7 @@ class SensorSuite:
         settings: SensorSettings,
         vehicle: Vehicle,
         track: Track,
-        control_ticks: int,
+        control_ticks: float,
         seed: int,
     ) -> None:
         detector = ConeDetector(settings.cones, track.cones, random_stream(seed, "cones"))
@@ -57,13 +57,13 @@ class SensorSuite:
         self._cones = _Delayed(settings.cones.schedule, detector.detect)
         self._rays = _Delayed(settings.rays.schedule(control_ticks), rays.measure)
         self._motion = MotionSensors(settings.motion, vehicle, random_stream(seed, "motion"))
-        self._control_ticks = control_ticks
+        self._is_control_tick = Schedule(control_ticks).is_due
         self._readings = Readings(self._motion.measure(CarState()), None, None)
 
     def step(self, car: CarState) -> Readings:
         """Call once a tick. A reading stays the same object until a newer one replaces it."""
         cones, rays, last = self._cones.step(car), self._rays.step(car), self._readings
-        if car.tick % self._control_ticks == 0:
+        if self._is_control_tick(car.tick):
             self._readings = Readings(self._motion.measure(car), cones, rays)
         elif cones is not last.cones or rays is not last.rays:
             self._readings = Readings(last.motion, cones, rays)

@@ -10,7 +10,9 @@ from fsai_sim.track.model import Track
 from fsai_sim.vehicle.parameters import Vehicle
 
 MapMode = Literal["known", "perceived"]
-MissionName = Literal["acceleration", "skidpad", "autocross", "trackdrive"]
+MissionName = Literal[
+    "acceleration", "skidpad", "autocross", "trackdrive", "inspection_a", "inspection_b", "demo"
+]
 
 
 class StageNames(NamedTuple):

@@ -3,6 +3,7 @@
 import logging
 
 from fsai_sim.support.geometry import Pose
+from fsai_sim.vehicle.axle_drive import AxleDrive
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.fleet import Fleet
 from fsai_sim.vehicle.parameters import Vehicle
@@ -15,13 +16,16 @@ _DRIVING = State.DRIVING  # asked every tick, and an enum is slow to look up
 
 
 class Car:
-    def __init__(self, vehicle: Vehicle, start: Pose, vcu: VcuSettings) -> None:
-        self.vcu = Vcu(vcu)
+    def __init__(
+        self, vehicle: Vehicle, start: Pose, vcu: VcuSettings, *, on_can: bool = False
+    ) -> None:
+        self.vcu = Vcu(vcu, on_can)
         self.request = Command()
         self._rpm_per_mps = vehicle.rpm_per_mps
         self._fleet = Fleet(vehicle, 1)
         self._fleet.place(0, start)
         self._column, self._commands = self._fleet.state[:, 0], self._fleet.plant.commands[:, 0]
+        self.axles = AxleDrive(vehicle, self._fleet.plant) if on_can else None
         self._dropped = 0
         self.state = self._read_state(0)
 
@@ -37,16 +41,23 @@ class Car:
 
     def step(self) -> CarState:
         self.vcu.step(self._fastest_wheel_rpm)
-        commands = self._commands  # one by one, which is several times faster than a slice
-        commands[0], commands[1], commands[2] = self._granted()
-        self._fleet.hold()
+        if self.axles and self.vcu.state is _DRIVING:
+            self.axles.step(self.wheel_rpm(), self.vcu.neutral)
+        else:
+            commands = self._commands  # one by one, which is several times faster than a slice
+            commands[0], commands[1], commands[2] = self._granted()
+            self._fleet.hold()
         self.state = self._read_state(self.state.tick + 1)
         return self.state
 
-    def _fastest_wheel_rpm(self) -> float:
+    def wheel_rpm(self) -> list[float]:
+        """Front left, front right, rear left, rear right."""
         car, model = self.state, self._fleet.plant.model
         speeds = model.wheel_speeds(car.vx, car.vy, car.yaw_rate, car.steer, car.extra)
-        return max(map(abs, speeds)) * self._rpm_per_mps
+        return [speed * self._rpm_per_mps for speed in speeds]
+
+    def _fastest_wheel_rpm(self) -> float:
+        return max(map(abs, self.wheel_rpm()))
 
     def _granted(self) -> Command:
         if self.vcu.state is not _DRIVING:

@@ -21,8 +21,12 @@ from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.rows import (
     AXLE_TORQUE,
     BRAKE,
+    FRONT_BRAKE,
+    FRONT_TORQUE,
     GRIP_SCALE,
     MASS_SCALE,
+    REAR_BRAKE,
+    REAR_TORQUE,
     ROWS,
     STEER,
     STEER_REQUEST,
@@ -99,6 +103,13 @@ def place_car(plant: Plant, i: int, x: float, y: float, yaw: float, speed: float
 @kernel
 def advance(plant: Plant) -> None:
     """One tick, with the commands as they stand."""
+    actuate(plant)
+    move_on(plant)
+
+
+@kernel
+def actuate(plant: Plant) -> None:
+    """The first half of a tick: from the commands to the steering, torques and brakes."""
     _actuate(
         plant.limits,
         plant.torque_caps,
@@ -107,6 +118,10 @@ def advance(plant: Plant) -> None:
         plant.tick[0],
         plant.commands,
     )
+
+
+@kernel
+def move_on(plant: Plant) -> None:
     plant.model.move_cars(plant.limits, plant.state)
     plant.tick[0] += 1
 
@@ -134,3 +149,7 @@ def _actuate(
         for i in range(cars):
             torque = state[AXLE_TORQUE, i]
             state[AXLE_TORQUE, i] = min(torque, cap) if state[VX, i] > above else torque
+    for i in range(cars):
+        state[FRONT_TORQUE, i] = state[AXLE_TORQUE, i] * limits.front_driven
+        state[REAR_TORQUE, i] = state[AXLE_TORQUE, i] * limits.rear_driven
+        state[FRONT_BRAKE, i] = state[REAR_BRAKE, i] = state[BRAKE, i]

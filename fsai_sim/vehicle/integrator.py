@@ -55,12 +55,13 @@ def _copy(source: Floats, target: Floats, count: int) -> None:
 
 @inline
 def _begin(chassis: Chassis, limits: Limits, block: Floats, i: int) -> None:
-    force = _one(block, rows.AXLE_TORQUE, i) * (1.0 / limits.wheel_radius)
+    per_radius = 1.0 / limits.wheel_radius
     inputs = Actuation(
         _one(block, rows.STEER, i),
-        force * limits.front_driven,
-        force * limits.rear_driven,
-        _one(block, rows.BRAKE, i),
+        _one(block, rows.FRONT_TORQUE, i) * per_radius,
+        _one(block, rows.REAR_TORQUE, i) * per_radius,
+        _one(block, rows.FRONT_BRAKE, i),
+        _one(block, rows.REAR_BRAKE, i),
         _one(block, rows.GRIP_SCALE, i),
         _one(block, rows.MASS_SCALE, i),
     )

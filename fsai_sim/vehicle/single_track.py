@@ -1,7 +1,7 @@
 """The dynamic single-track model, blended with the kinematic one at low speed.
 
 State: the pose and body-frame velocity of the rear axle's centre. Actuation: the front wheels'
-angle, the motors' force on each axle, and the brake. Nothing here branches on the state, so
+angle, and the motors' force and the brake on each axle. Nothing here branches on the state, so
 that a loop over cars compiles to vector instructions.
 """
 
@@ -25,7 +25,8 @@ class Actuation(NamedTuple):
     steer: float
     front_drive: float  # N
     rear_drive: float
-    brake: float  # 0..1
+    front_brake: float  # 0..1
+    rear_brake: float
     grip_scale: float
     mass_scale: float
 
@@ -63,7 +64,8 @@ def load_axles(car: Chassis, now: Motion, inputs: Actuation) -> Axles:
     front = (load * car.to_rear - mass * now.ax * car.height) * (1.0 / (car.to_front + car.to_rear))
     front = min(max(front, _MIN_AXLE_LOAD * load), (1.0 - _MIN_AXLE_LOAD) * load)
     rear = load - front
-    braking = inputs.brake * car.braking * car.mass
+    front_braking = inputs.front_brake * car.braking * car.mass * car.front_braking
+    rear_braking = inputs.rear_brake * car.braking * car.mass * (1.0 - car.front_braking)
     forwards = 1.0 if now.vx >= 0.0 else -1.0
     friction = car.tyre.friction * inputs.grip_scale
     per_mass = 1.0 / mass
@@ -73,8 +75,8 @@ def load_axles(car: Chassis, now: Motion, inputs: Actuation) -> Axles:
         sin_steer,
         friction * front,
         friction * rear,
-        inputs.front_drive - forwards * (braking * car.front_braking + car.rolling * front),
-        inputs.rear_drive - forwards * (braking * (1.0 - car.front_braking) + car.rolling * rear),
+        inputs.front_drive - forwards * (front_braking + car.rolling * front),
+        inputs.rear_drive - forwards * (rear_braking + car.rolling * rear),
         per_mass,
         per_mass * (car.mass / car.inertia),
     )

@@ -90,6 +90,6 @@ def _axles_under(
     drive = max(push, 0.0) * chassis.mass / (limits.front_driven + limits.rear_driven)
     brake = max(-push, 0.0) / chassis.braking
     inputs = Actuation(
-        steer, drive * limits.front_driven, drive * limits.rear_driven, brake, grip, 1.0
+        steer, drive * limits.front_driven, drive * limits.rear_driven, brake, brake, grip, 1.0
     )
     return load_axles(chassis, now, inputs)

@@ -1,4 +1,4 @@
-"""The vehicle VCU's state machine, numbered as in the FS-AI API."""
+"""The VCU's state machine, numbered as in the FS-AI API."""
 
 import math
 from collections.abc import Callable
@@ -12,7 +12,8 @@ from fsai_sim.vehicle.command import Command
 
 _STRAIGHT_RAD = math.radians(5)
 _NO_STEER_REQUEST_RAD = math.radians(0.05)  # rounds to zero on the bus
-_TURNING_RPM = 10.0
+TURNING_RPM = 10.0
+_EBS_SOUNDS_S = 15.0
 
 
 class State(IntEnum):
@@ -55,42 +56,66 @@ class Fault(IntEnum):
     SLAM_ERROR = 8
     PLANNER_ERROR = 9
     TRACKER_ERROR = 10
+    AI_EMERGENCY_STOP = 11
+    COMMS_LOST = 12
+    BRAKE_PLAUSIBILITY = 13
+    SWITCHED_OFF = 14  # Go, or the autonomous system's master switch
+    HARDWARE_FAULT = 15
 
     @classmethod
     def of_stage(cls, kind: str) -> "Fault":
         return cls.__members__.get(f"{kind.upper()}_ERROR", cls.CONTROLLER_ERROR)
 
 
+_EVEN_WHEN_FINISHED = Fault.EMERGENCY_STOP, Fault.AI_EMERGENCY_STOP, Fault.COMMS_LOST
+
+
 class VcuSettings(Settings, frozen=True):
     ready_s: Annotated[float, within(0, 60)] = 5.0
-    watchdog_s: Annotated[float, within(0.02, 10)] = 0.1
+    watchdog_s: Annotated[float, within(0.02, 10)] = 0.5  # on topics; CAN has can.timeout_s
 
 
 class Vcu:
     """A request that the real unit would ignore raises `InputError` with the reason."""
 
-    def __init__(self, settings: VcuSettings) -> None:
+    def __init__(self, settings: VcuSettings, on_can: bool = False) -> None:
+        """On CAN the AI sends the mission's status and the direction, and is timed by frame."""
+        self.on_can = on_can
+        self.as_switch, self.go_signal = True, False
         self.state = State.OFF
         self.mission = Mission.NONE
         self.mission_status = MissionStatus.NOT_SELECTED
         self.fault = Fault.NONE
         self.neutral = True
-        self._ready_ticks_left = to_ticks(settings.ready_s)
+        self._ready_ticks = self._ready_ticks_left = to_ticks(settings.ready_s)
+        self._ebs_ticks_left = to_ticks(_EBS_SOUNDS_S)
         self._watchdog_ticks = to_ticks(settings.watchdog_s)
         self._silent_ticks = self._watchdog_ticks
+
+    @property
+    def has_been_ready(self) -> bool:
+        """For long enough to take Go."""
+        return self._ready_ticks_left <= 0
 
     def select_mission(self, mission: Mission) -> None:
         self._require(State.OFF)
         if mission is Mission.NONE:
             raise InputError("mission 0 selects nothing")
-        self.mission, self.mission_status = mission, MissionStatus.SELECTED
-        self.state = State.READY
+        if self.fault:
+            raise InputError("after the EBS the car needs a power cycle: call sim/reset")
+        if not self.as_switch:
+            raise InputError("the autonomous system's master switch is off")
+        self.mission, self.state, self._ready_ticks_left = mission, State.READY, self._ready_ticks
+        if not self.on_can:
+            self.mission_status = MissionStatus.SELECTED
 
     def why_not_go(self, request: Command, steer: float) -> str | None:
         if self.state is not State.READY:
             return f"the car is in {self.state.name}, not READY"
-        if self._ready_ticks_left > 0:
+        if not self.has_been_ready:
             return "the car has not been READY for long enough"
+        if self.go_signal:
+            return "Go is on already, and the car starts only on its rising edge"
         if self._silent_ticks >= self._watchdog_ticks:
             return "no controller is sending commands"
         if request.throttle > 0 or abs(request.steering_angle) >= _NO_STEER_REQUEST_RAD:
@@ -104,8 +129,24 @@ class Vcu:
     def go(self, request: Command, steer: float) -> None:
         if refusal := self.why_not_go(request, steer):
             raise InputError(refusal)
-        self.state, self.mission_status = State.DRIVING, MissionStatus.RUNNING
-        self.neutral = False
+        self.state, self.go_signal = State.DRIVING, True
+        if not self.on_can:
+            self.mission_status, self.neutral = MissionStatus.RUNNING, False
+
+    def switch_go(self, on: bool, request: Command, steer: float) -> None:
+        """The marshal's switch, which stays on though the car refuses to go."""
+        try:
+            if on:
+                self.go(request, steer)
+            elif self.state is State.DRIVING:
+                self.trip(Fault.SWITCHED_OFF)
+        finally:
+            self.go_signal = on
+
+    def switch_autonomous_system(self, on: bool) -> None:
+        self.as_switch = on
+        if not on and self.state is State.DRIVING:
+            self.trip(Fault.SWITCHED_OFF)
 
     def finish(self) -> None:
         self._require(State.DRIVING)
@@ -113,7 +154,8 @@ class Vcu:
 
     def trip(self, fault: Fault) -> None:
         """Apply the EBS. It latches, and keeps its first cause."""
-        if self.state not in (State.EMERGENCY_BRAKE, State.FINISHED):
+        spared = self.state is State.FINISHED and fault not in _EVEN_WHEN_FINISHED
+        if not (self.fault or spared):
             self.state, self.fault = State.EMERGENCY_BRAKE, fault
 
     def hear_controller(self) -> None:
@@ -124,15 +166,17 @@ class Vcu:
         if self.state is State.READY:
             self._ready_ticks_left -= 1
         if self.state is not State.DRIVING:
-            return
-        if self._silent_ticks >= self._watchdog_ticks:
+            self._ebs_ticks_left -= self.state is State.EMERGENCY_BRAKE
+            if not self.as_switch and (not self.fault or self._ebs_ticks_left <= 0):
+                self.state, self.mission = State.OFF, Mission.NONE
+        elif self._silent_ticks >= self._watchdog_ticks and not self.on_can:
             self.trip(Fault.CONTROLLER_SILENT)
         elif self.mission_status is MissionStatus.FINISHED:
-            if fastest_wheel_rpm() > _TURNING_RPM:
+            if fastest_wheel_rpm() > TURNING_RPM:
                 self.trip(Fault.FINISHED_WHILE_MOVING)
             else:
                 self.state = State.FINISHED
-        elif self.neutral and fastest_wheel_rpm() > _TURNING_RPM:
+        elif self.neutral and fastest_wheel_rpm() > TURNING_RPM:
             self.trip(Fault.NEUTRAL_WHILE_MOVING)
 
     def _require(self, state: State) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial, reduce
+from importlib.util import find_spec
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from fsai_sim.race.entry import Race, prepare_race
 from fsai_sim.race.result import read_result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.stack.registry import STAGES
+from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Tree, merge, parse_assignments, validate
 
 _ARGUMENTS = {
@@ -25,6 +27,7 @@ _ARGUMENTS = {
     "slam": "ekf, local_ekf, odometry, truth, module:Class or none (default: the controller's)",
     "planner": "centre_line, racing_line, module:Class or none (default: the controller's)",
     "tracker": "pure_pursuit, lookahead, mpc, module:Class or none (default: the controller's)",
+    "interface": "can, eufs, fsds or pacsim: for your own stack, so controller is none by default",
     "policy": "an ONNX file for the controller policy (default: the shipped one)",
     "mission": "autocross, trackdrive, skidpad or acceleration (default: from the track)",
     "laps": "overrides the mission's count",
@@ -43,7 +46,7 @@ _ARGUMENTS = {
     "auto_start": "select the mission and give Go (default: true)",
     "keep_alive": "stay up after the race, for sim/reset (default: false)",
 }
-_TEXT_ARGUMENTS = ("track", "controller", *STAGES, "policy", "vehicle", "sensors")
+_TEXT_ARGUMENTS = ("track", "controller", "interface", *STAGES, "policy", "vehicle", "sensors")
 
 
 def _plan(given: dict[str, str]) -> Graph:
@@ -74,6 +77,8 @@ def _plan(given: dict[str, str]) -> Graph:
     }
     if config.controller != NO_CONTROLLER:
         nodes[CONTROLLER_EXECUTABLES.get(config.controller, "controller")] = terminal
+    if config.interface == "can" and config.controller != NO_CONTROLLER:
+        nodes["can_driver"] = {}
     if graph.record:
         nodes["recorder"] = {"run_folder": folder.path}
     processes = [node(name, graph.namespace, **paths) for name, paths in nodes.items()]
@@ -92,12 +97,21 @@ def _conclude(folder: RunFolder) -> int:
 def prepare_graph_race(asked: RunConfig) -> Race:
     graph = asked.graph
     alone = asked.controller not in OUTSIDE and (graph.speed == "max" or not asked.outside_stages)
-    lockstep = alone if graph.lockstep is None else graph.lockstep
+    lockstep = alone and asked.interface != "can" if graph.lockstep is None else graph.lockstep
+    if asked.interface == "can":
+        _check_can(lockstep or graph.speed == "max")
     check_speed(graph.speed, lockstep)
     race = prepare_race(asked)
     source = graph.map_to_odom or ("controller" if makes_own_map(race.config) else "truth")
     settled = replace(race.config, graph=replace(graph, lockstep=lockstep, map_to_odom=source))
     return Race(settled, race.track, race.asked)
+
+
+def _check_can(waits: bool) -> None:
+    if waits:
+        raise InputError("interface: a CAN bus waits for nobody, so no lockstep and no speed max")
+    if not find_spec("cantools"):
+        raise InputError('interface: can needs cantools: pip install ".[can]" in a checkout')
 
 
 def _override(name: str, value: str) -> Tree:

@@ -100,7 +100,7 @@ class ControllerNode(SimNode):
         except StageError as error:
             self._fail(error)
         self._is_repeated, waiting = False, bool(driver and driver.is_waiting and not self._failure)
-        if waiting or self._failure or self._tick % TICKS_PER_SECOND < self._config.control.ticks:
+        if waiting or self._failure or self._is_first_of(TICKS_PER_SECOND):
             step_ms = driver.step_ms() if driver else {}
             self._status_out.publish(
                 messages.stack_status_message(waiting, self._failure, step_ms, now, self.get_name())
@@ -115,8 +115,11 @@ class ControllerNode(SimNode):
             self._publish_stages(again=not inputs)
         if self._command_out and not driver.is_waiting:
             self._command_out.publish(self._last_sent)
-        if inputs and self._tick % _PLAN_TICKS == 0:
+        if inputs and self._is_first_of(_PLAN_TICKS):
             self._show_thinking(driver, now)
+
+    def _is_first_of(self, span: int) -> bool:
+        return self._config.control.schedule.is_first_of(self._tick, span)
 
     def _publish_stages(self, again: bool = False) -> None:
         if self._output:

@@ -10,7 +10,6 @@ from fsai_sim.race import decoding
 from fsai_sim.sensors.lidar import Lidar
 from fsai_sim.sensors.readings import MotionReadings
 from fsai_sim.sensors.suite import Readings
-from fsai_sim.support.clock import to_ticks
 from fsai_sim.support.geometry import Pose
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.vehicle.state import CarState
@@ -61,7 +60,7 @@ class Perception(SimNode):
         before, self._readings, self._tick = self._readings, self._suite.step(car), car.tick
         self._publish(car, self._readings, before)
         lidar = self._settings.lidar
-        if car.tick % to_ticks(1 / lidar.rate_hz) == 0:
+        if lidar.schedule.is_due(car.tick):
             ranges = self._lidar.scan(car.pose)
             self._send(
                 topics.SCAN,

@@ -12,8 +12,10 @@ from fsai_sim.nodes.race.stage_scoring import StageScoring
 from fsai_sim.race import decoding
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.scorer import Scorer
+from fsai_sim.vehicle.can.shutdown import Shutdown
 
 _LAST_MESSAGES_S = 0.2
+_LAST_STATES_S = 1.0  # for a team's stack to see how the mission ended
 
 
 class RefereeNode(SimNode):
@@ -30,6 +32,7 @@ class RefereeNode(SimNode):
         try:
             self._status_out = self.advertise(topics.RACE_STATUS)
             self._stages = StageScoring(self, race.config, lambda: (self._scorer, self._origin))
+            self.listen(topics.SHUTDOWN, self._on_shutdown)
             self.await_recorder(race.config)
             self.listen(topics.STATE, self._on_state)
             while True:
@@ -43,12 +46,17 @@ class RefereeNode(SimNode):
 
     def _conclude(self) -> None:
         """The stages' last messages, and a failure's text, may arrive after the last state."""
-        scorer, deadline = self._scorer, time.monotonic() + _LAST_MESSAGES_S
+        linger_s = _LAST_STATES_S if self._race.config.interface else _LAST_MESSAGES_S
+        scorer, deadline = self._scorer, time.monotonic() + linger_s
         self._has_just_ended = False
         while (left_s := deadline - time.monotonic()) > 0:
             self.spin_once(left_s)
         self._stages.note_newest_frame()
         scorer.close()
+
+    def _on_shutdown(self, message: Any) -> None:
+        fields = (getattr(message, name) for name in Shutdown.__struct_fields__)
+        self._scorer.note_shutdown(Shutdown(*fields))
 
     def _on_state(self, message: Any) -> None:
         origin = decoding.origin_of(message)
@@ -63,7 +71,7 @@ class RefereeNode(SimNode):
             scorer.note_source(message.command_source)
             self._has_just_ended = scorer.observe(decoding.state_from(message)).is_over
         status = scorer.status
-        if status.tick % self._race.config.control.ticks == 0 or status.is_over:
+        if self._race.config.control.schedule.is_due(status.tick) or status.is_over:
             self._status_out.publish(messages.race_status_message(status, origin + status.tick))
         if len(status.lap_times_s) > laps_before:
             self.get_logger().info(f"lap {laps_before + 1}: {status.lap_times_s[-1]:.3f} s")

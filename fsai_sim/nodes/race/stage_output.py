@@ -24,7 +24,7 @@ class StageOutput:
     def __init__(
         self, node: SimNode, config: RunConfig, start: Pose, slam: OutsideSlam | None
     ) -> None:
-        self._start, self._outside_slam, self._every = start, slam, config.control.ticks
+        self._start, self._outside_slam, self._steps = start, slam, config.control.schedule
         wanted = [topics.CONES] * (config.detector not in (SIMULATED, OUTSIDE_STAGE))
         if not slam:
             wanted += [topics.ESTIMATE, topics.MAPPED, topics.LINE]
@@ -56,7 +56,11 @@ class StageOutput:
         frame = self.frames(driver, estimate)[name]
         trajectory = driver.stack.trajectory if driver.stack else None
         if trajectory and topics.PATH.name in self._out:
-            if again or trajectory.path is not self._path or tick % SAMPLE_TICKS < self._every:
+            if (
+                again
+                or trajectory.path is not self._path
+                or self._steps.is_first_of(tick, SAMPLE_TICKS)
+            ):
                 self._publish_trajectory(trajectory, frame, name, now)
             self._path = trajectory.path
         if not self._outside_slam:
@@ -86,14 +90,16 @@ class StageOutput:
         )
 
     def _publish_survey(self, driver: Driver, frame: Pose, tick: int, now: int) -> None:
-        tf_out, is_due = self._out.get(topics.TF.name), tick % SURVEY_TICKS < self._every
+        tf_out, is_due = self._out.get(topics.TF.name), self._steps.is_first_of(tick, SURVEY_TICKS)
         if not (tf_out or is_due) or not (survey := driver.survey(frame)):
             return
         if tf_out:
             link = messages.transform_message(messages.MAP, messages.ODOM, survey.odom, now)
             tf_out.publish(TFMessage(transforms=[link]))
         if is_due:
-            if len(survey.line) and (not self._has_line or tick % _LINE_TICKS < self._every):
+            if len(survey.line) and (
+                not self._has_line or self._steps.is_first_of(tick, _LINE_TICKS)
+            ):
                 line = messages.path_message(survey.line, now, messages.MAP)
                 self._out[topics.LINE.name].publish(line)
             self._has_line = bool(len(survey.line))

@@ -6,25 +6,29 @@ tick's stamp. Free-running, it follows the wall clock and uses the newest comman
 
 import math
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rosgraph_msgs.msg import Clock
 
 from fsai_sim.controllers.registry import OUTSIDE
 from fsai_sim.nodes import messages, topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.base import POLL_S, SimNode
 from fsai_sim.nodes.pacing import Pacer
 from fsai_sim.nodes.race.command_input import CommandInput
 from fsai_sim.nodes.race.vehicle_services import VehicleServices
 from fsai_sim.race import decoding
 from fsai_sim.race.config import check_speed
 from fsai_sim.race.driver import true_odometry
+from fsai_sim.race.entry import Race
 from fsai_sim.race.status import Phase
 from fsai_sim.race.world import World
 from fsai_sim.stack.registry import OUTSIDE_STAGE
 from fsai_sim.support.errors import InputError
 from fsai_sim.vehicle.vcu import Fault, State
+
+if TYPE_CHECKING:
+    from fsai_sim.nodes.bridges.can_port import CanPort
 
 _STARTUP_S = 180.0
 _REPEAT_S = 0.5  # a stalled tick is sent again, for a controller that joined after it went out
@@ -41,7 +45,10 @@ class VehicleDynamics(SimNode):
         self._has_own_controller = self._has_controller_node and not race.config.outside_stages
         self._stack_waited = 0  # the newest stamp at which it had no answer from an outside stage
         self.show_settings(race.config, "vehicle", "vcu", "control")
-        self.world = World(race, graph.auto_start)
+        self.can = _can_port(self, race) if race.config.interface == "can" else None
+        self.world = self._new_world()
+        # A team's stack expects to go on hearing the car after the mission has ended.
+        self._outlasts_race = bool(race.config.interface) and not graph.lockstep
         if not self.has_parameter("speed"):
             self.declare_parameter("speed", graph.speed, ParameterDescriptor(dynamic_typing=True))
         speed = check_speed(self.get_parameter("speed").value, graph.lockstep)
@@ -69,21 +76,31 @@ class VehicleDynamics(SimNode):
     def request_reset(self) -> None:
         self._reset_wanted = True
 
+    def spin_once(self, timeout_s: float = POLL_S) -> None:
+        super().spin_once(timeout_s)
+        if self.can:
+            self.can.receive()
+
+    def _new_world(self) -> World:
+        return self.can.new_world() if self.can else World(self._race, self._graph.auto_start)
+
     @property
     def _now(self) -> int:
         return self._origin + self.world.car.state.tick
 
     def _tick(self) -> None:
         tick, lockstep = self.world.car.state.tick, self._graph.lockstep
-        is_control_tick = tick % self._race.config.control.ticks == 0
+        is_control_tick = self._race.config.control.schedule.is_due(tick)
         self.commands.now = self._now
         self._publish(is_control_tick)
+        if self.can:
+            self.can.send(self._now)
         overdue = self._await_answers() if tick == 0 or (lockstep and is_control_tick) else False
         self._await_next_tick()
         if self._reset_wanted:
             self._origin, self._phase, self._reset_wanted = self._now + 1, Phase.WAITING, False
             self.commands.arbiter.take(self._origin)
-            self.world = World(self._race, self._graph.auto_start)
+            self.world = self._new_world()
             return
         self.world.chequered_flag = self._phase is Phase.STOPPING
         if is_control_tick or not lockstep:
@@ -92,12 +109,17 @@ class VehicleDynamics(SimNode):
             self._watch_controller()
         if tick % 50 == 0:
             self.commands.warn_of_rivals()
+        if self.can:
+            self.can.end_tick(self.pacer.speed)
+        if self._phase is Phase.DNF:  # as the marshal would
+            self.world.car.vcu.trip(Fault.EMERGENCY_STOP)
         self.pacer.count_tick()
         self.world.step()
 
     def _publish(self, is_control_tick: bool) -> None:
         car, now, arbiter = self.world.car, self._now, self.commands.arbiter
-        self._state_out.publish(messages.state_message(car.state, now, arbiter.active))
+        source = "can" if self.can else arbiter.active
+        self._state_out.publish(messages.state_message(car.state, now, source))
         self._clock_out.publish(Clock(clock=messages.stamp(now)))
         if is_control_tick:
             self._truth_out.publish(
@@ -108,7 +130,7 @@ class VehicleDynamics(SimNode):
             self._shown_state = car.vcu.state
             self._status_out.publish(
                 messages.vehicle_status_message(
-                    car.vcu, car.state.brake, now, arbiter.active, arbiter.senders
+                    car.vcu, car.state.brake, now, source, arbiter.senders
                 )
             )
 
@@ -138,7 +160,8 @@ class VehicleDynamics(SimNode):
         if not self._graph.lockstep:
             self.spin_once(0.0)  # even when behind, commands must get in
         while not self._reset_wanted:
-            wait_s = math.inf if self._phase >= Phase.FINISHED else self.pacer.seconds_to_wait()
+            is_over = self._phase >= Phase.FINISHED and not self._outlasts_race
+            wait_s = math.inf if is_over else self.pacer.seconds_to_wait()
             if wait_s <= 0:
                 return
             if wait_s == math.inf:  # standing still is no fault of the controller's
@@ -148,6 +171,8 @@ class VehicleDynamics(SimNode):
     def _watch_controller(self) -> None:
         """The car's own watchdog counts simulated time, and only once it is driving."""
         vcu = self.world.car.vcu
+        if self._phase >= Phase.FINISHED or (self.can and not self._has_controller_node):
+            return
         if time.monotonic() - self.commands.heard_at > self._graph.controller_timeout_s and (
             self._has_own_controller or vcu.state is State.DRIVING or self._controller_is_absent()
         ):
@@ -197,3 +222,9 @@ class VehicleDynamics(SimNode):
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
+
+
+def _can_port(node: SimNode, race: Race) -> "CanPort":
+    from fsai_sim.nodes.bridges.can_port import CanPort  # needs the extra `can`
+
+    return CanPort(node, race)

@@ -19,6 +19,18 @@ class VehicleServices:
         self._node = node
         self._serve("vehicle/select_mission", srv.SelectMission, self._select_mission)
         self._serve("vehicle/go", Trigger, self._go)
+        self._serve("vehicle/go_switch", SetBool, self._switch_go)
+        self._serve(
+            "vehicle/master_switch",
+            SetBool,
+            lambda request: node.world.car.vcu.switch_autonomous_system(request.data),
+        )
+        if can := node.can:
+            self._serve(
+                "vehicle/hardware_fault",
+                srv.HardwareFault,
+                lambda request: can.world.vcu_end.break_hardware(request.cause),
+            )
         self._serve(
             "vehicle/emergency_stop",
             Trigger,
@@ -56,6 +68,10 @@ class VehicleServices:
     def _go(self, _: Any) -> None:
         car = self._node.world.car
         car.vcu.go(car.request, car.state.steer)
+
+    def _switch_go(self, request: Any) -> None:
+        car = self._node.world.car
+        car.vcu.switch_go(request.data, car.request, car.state.steer)
 
     def _set_neutral(self, request: Any) -> None:
         self._node.world.car.vcu.neutral = request.data

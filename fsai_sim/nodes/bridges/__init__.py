@@ -1,0 +1,1 @@
+"""Nodes that speak another interface, so that a team's stack runs unchanged."""

@@ -1,0 +1,31 @@
+"""A GNSS receiver on the rear axle: white noise, on an error that wanders."""
+
+import math
+
+import numpy as np
+import pymap3d
+
+from fsai_sim.sensors.readings import Fix
+from fsai_sim.sensors.settings import GnssSettings
+from fsai_sim.support.clock import to_seconds
+from fsai_sim.vehicle.state import CarState
+
+
+class Gnss:
+    def __init__(self, settings: GnssSettings, rng: np.random.Generator) -> None:
+        self._settings, self._rng = settings, rng
+        self._drift, self._tick = settings.drift_m * rng.standard_normal(3), 0
+
+    def measure(self, car: CarState) -> Fix:
+        settings, (wander, noise, speed_noise) = self._settings, self._rng.standard_normal((3, 3))
+        kept = math.exp(-to_seconds(car.tick - self._tick) / settings.drift_s)
+        self._drift = kept * self._drift + settings.drift_m * math.sqrt(1 - kept**2) * wander
+        self._tick = car.tick
+        place = np.array([car.x, car.y, 0.0]) + self._drift + settings.noise_m * noise
+        origin = settings.latitude_deg, settings.longitude_deg, settings.altitude_m
+        latitude, longitude, altitude = map(float, pymap3d.enu2geodetic(*place, *origin))
+        cos, sin = math.cos(car.yaw), math.sin(car.yaw)
+        east = cos * car.vx - sin * car.vy + settings.speed_noise_mps * float(speed_noise[0])
+        north = sin * car.vx + cos * car.vy + settings.speed_noise_mps * float(speed_noise[1])
+        variance = settings.drift_m**2 + settings.noise_m**2
+        return Fix(car.tick, latitude, longitude, altitude, east, north, variance)
