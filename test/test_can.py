@@ -1,0 +1,259 @@
+"""The VCU on its bus, tick by tick. Frames are packed here by hand, apart from the DBC."""
+
+import logging
+import math
+import socket
+import struct
+
+import pytest
+
+pytest.importorskip("cantools")
+
+from fsai_sim.race.can_world import CanWorld
+from fsai_sim.race.driver import Driver
+from fsai_sim.race.scorer import Scorer
+from fsai_sim.race.status import Phase
+from fsai_sim.support.errors import InputError
+from fsai_sim.vehicle.can.ai_end import AiEnd
+from fsai_sim.vehicle.can.bus import Frame, LocalBus, join_bus, local_address, open_bus
+from fsai_sim.vehicle.can.settings import CanSettings
+from fsai_sim.vehicle.can.shutdown import HARDWARE_CAUSES
+from fsai_sim.vehicle.vcu import Fault, Mission, State
+from helpers import is_clean, race_of, result_of
+
+
+class Bench:
+    def __init__(self, auto_start=True, **settings):
+        self.world = CanWorld(
+            race_of(interface="can", track="acceleration", **settings), auto_start
+        )
+        self.car, self.vcu = self.world.car, self.world.car.vcu
+        self.ask = {"torque": (0, 0), "rpm": 0, "steer": 0, "brake": (0, 0)}
+        self.ask |= {"status": 1, "direction": 0, "estop": 0, "echo": True, "spoil": {}}
+
+    def run(self, ticks, **changes):
+        ask = self.ask = self.ask | changes
+        for _ in range(ticks):
+            self.heard = {frame.id: frame.data for frame in self.world.frames()}
+            flags = ask["estop"] | ask["status"] << 4 | ask["direction"] << 6
+            sent = {
+                0x510: bytes([self.heard[0x520][0] & ask["echo"], flags]) + bytes(6),
+                0x511: struct.pack("<HH", 10 * ask["torque"][0], ask["rpm"]),
+                0x512: struct.pack("<HH", 10 * ask["torque"][1], ask["rpm"]),
+                0x513: struct.pack("<h", round(10 * ask["steer"])),
+                0x514: bytes(2 * percent for percent in ask["brake"]),
+            } | ask["spoil"]
+            self.world.vcu_end.hear(Frame(*item) for item in sent.items() if item[1] is not None)
+            self.world.step()
+        return self
+
+    def moving(self, ticks=100, **changes):
+        assert self.run(30).vcu.state is State.DRIVING
+        return self.run(
+            ticks, **{"status": 2, "direction": 1, "torque": (100, 100), "rpm": 4000} | changes
+        )
+
+    def bits(self, identifier, start, size=1):
+        return int.from_bytes(self.heard[identifier], "little") >> start & (1 << size) - 1
+
+    def press_go(self, on=True):
+        self.vcu.switch_go(on, self.car.request, self.car.state.steer)
+
+
+def test_the_frames_have_their_lengths_periods_and_scalings():
+    bench = Bench(sensors="noiseless").moving(101, steer=-5.5)
+    lengths = {0x520: 8, 0x521: 6, 0x522: 6, 0x523: 6, 0x524: 5, 0x525: 8, 0x526: 8, 0x500: 8}
+    lengths |= {0x120: 8, 0x600: 8, 0x610: 8, 0x611: 4, 0x628: 6}
+    slower = {0x502: 5, 0x620: 3, 0x621: 8, 0x622: 7, 0x623: 7, 0x624: 4, 0x625: 8, 0x626: 4}
+    assert {i: len(data) for i, data in bench.heard.items()} == lengths | slower | {0x627: 6}
+    minutes, degrees, side = struct.unpack("<fHc", bench.heard[0x622])
+    assert (degrees + minutes / 60, side) == (pytest.approx(1.0169, abs=1e-3), b"W")
+    assert struct.unpack("<ff", bench.heard[0x621])[1] == pytest.approx(3.6 * 2.4, abs=1)
+    car = bench.car.state
+    assert set(bench.run(1).heard) == set(lengths)
+    assert [bench.bits(0x520, *at) for at in ((9,), (10,), (11,), (16, 4), (20, 4))] == [
+        1,
+        1,
+        1,
+        3,
+        1,
+    ]
+    assert struct.unpack("<hHH", bench.heard[0x521]) == (1000, 1000, 1950)
+    assert struct.unpack("<hHh", bench.heard[0x523]) == (-55, 210, -55)
+    rear_rpm = sum(struct.unpack("<4H", bench.heard[0x525])[2:]) / 2
+    assert rear_rpm == pytest.approx(car.vx / 0.2525 * 60 / math.tau, abs=1)
+    x, y, z = (0.00391 * 9.81 * value for value in struct.unpack("<3h", bench.heard[0x600][:6]))
+    assert (x, y, z) == pytest.approx((car.ax, car.ay, 9.81), abs=0.04)
+    assert struct.unpack("<f", bench.heard[0x611])[0] == pytest.approx(math.degrees(car.yaw_rate))
+
+
+def test_the_handshake_flips_only_on_its_echo():
+    bench = Bench()
+    assert [bench.run(1).bits(0x520, 0) for _ in range(4)] == [0, 1, 0, 1]
+    assert [bench.run(1, echo=False).bits(0x520, 0) for _ in range(4)] == [0, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "ticks", "cause", "flag", "frame", "words"),
+    [
+        ({"estop": 1}, 1, 1, 40, "0x510", "emergency stop"),
+        ({"echo": False}, 11, 6, 45, "0x510", "not echoed"),
+        *(({"spoil": {i: None}}, 10, 6, 45, hex(i), "did not come") for i in range(0x510, 0x515)),
+        ({"spoil": {0x513: b"\0"}}, 10, 6, 45, "0x513", "1 bytes"),
+        ({"direction": 0}, 1, 7, 46, "0x510", "not forward"),
+        ({"status": 3}, 1, 8, 47, "0x510", "finished"),
+        ({"brake": (0, 5)}, 2, 11, 50, "0x514", "both"),
+    ],
+    ids=str,
+)
+def test_each_shutdown_cause_stops_the_car_and_is_explained(
+    mistake, ticks, cause, flag, frame, words
+):
+    bench = Bench().moving()
+    assert bench.run(ticks - 1, **mistake).vcu.state is State.DRIVING
+    when = bench.car.state.tick / 100
+    assert bench.run(1).vcu.state is State.EMERGENCY_BRAKE
+    shutdown = bench.world.vcu_end.shutdown
+    assert (shutdown.time_s, shutdown.cause, shutdown.frame[:5]) == (when, cause, frame)
+    assert words in shutdown.rule
+    assert shutdown.remedy
+    assert bench.run(100).car.state.at_rest
+    assert [bench.bits(0x520, *at) for at in ((16, 4), (56, 8), (flag,))] == [4, cause, 1]
+    assert bench.bits(0x524, 36, 4) == 3
+
+
+@pytest.mark.parametrize("cause", HARDWARE_CAUSES)
+def test_a_fault_of_the_car_itself_has_its_cause_and_flag(cause):
+    bench = Bench().moving(10)
+    bench.world.vcu_end.break_hardware(cause)
+    flag = {2: 41, 3: 42, 4: 43, 5: 44, 9: 48, 10: 49}[cause]
+    assert [bench.run(1).bits(0x520, *at) for at in ((16, 4), (56, 8), (flag,))] == [4, cause, 1]
+
+
+def test_nine_missed_frames_and_padded_ones_are_no_fault():
+    bench = Bench().moving()
+    for _ in range(5):
+        bench.run(9, spoil={0x513: None}).run(1, spoil={0x513: bytes(8)})
+    assert bench.vcu.state is State.DRIVING
+
+
+def test_time_that_the_ai_did_not_have_is_not_held_against_it():
+    bench = Bench().moving()
+    bench.world.waited_s = 1e-4  # a burst of ticks, as after a stall of the simulator
+    assert bench.run(30, spoil={0x510: None}).vcu.state is State.DRIVING
+
+
+def test_silence_is_no_fault_while_off_but_is_when_ready_or_finished(caplog):
+    silent = {"spoil": {0x512: None}}
+    with caplog.at_level(logging.WARNING):
+        assert Bench().run(300, **silent).vcu.state is State.OFF
+    assert "to send 0x512" in caplog.text
+    assert Bench(vcu__ready_s=5).run(5).run(12, **silent).vcu.fault is Fault.COMMS_LOST
+    done = Bench().moving(20).run(50, torque=(0, 0), brake=(50, 50)).run(1, status=3)
+    assert done.vcu.state is State.FINISHED
+    assert done.run(12, **silent).vcu.state is State.EMERGENCY_BRAKE
+
+
+@pytest.mark.parametrize(
+    ("asked", "refusal"),
+    [({"torque": (0, 1)}, "zero"), ({"steer": 0.1}, "zero"), ({"direction": 1}, "neutral")],
+    ids=str,
+)
+def test_go_needs_quiet_requests_and_then_a_rising_edge(asked, refusal):
+    bench = Bench(auto_start=False).run(2)
+    bench.vcu.select_mission(Mission.ACCELERATION)
+    quiet = dict(bench.ask)
+    with pytest.raises(InputError, match=refusal):
+        bench.run(30, **asked).press_go()
+    with pytest.raises(InputError, match="rising edge"):
+        bench.run(2, **quiet).press_go()
+    assert (bench.run(1).bits(0x520, 11), bench.car.state.steer) == (0, 0)
+    bench.press_go(False)
+    bench.press_go()
+    assert (bench.run(1).bits(0x520, 11), bench.vcu.state) == (1, State.DRIVING)
+    bench.press_go(False)
+    assert bench.vcu.fault is Fault.SWITCHED_OFF
+
+
+def test_the_master_switch_leads_to_off_and_after_the_ebs_the_car_needs_a_power_cycle():
+    ready = Bench(vcu__ready_s=5).run(5)
+    ready.vcu.switch_autonomous_system(False)
+    assert ready.run(2).vcu.state is State.OFF
+    bench = Bench().moving()
+    bench.vcu.switch_autonomous_system(False)
+    assert bench.run(1490).vcu.state is State.EMERGENCY_BRAKE
+    assert bench.run(20).vcu.state is State.OFF
+    bench.vcu.switch_autonomous_system(True)
+    assert bench.run(30).vcu.state is State.OFF
+    with pytest.raises(InputError, match="power cycle"):
+        bench.vcu.select_mission(Mission.ACCELERATION)
+
+
+def test_a_motor_drives_up_to_its_speed_limit_and_brakes_above_it():
+    bench = Bench().moving(500, rpm=700)
+    assert bench.car.wheel_rpm() == pytest.approx([200] * 4, abs=3)
+    slowing = (2 * 100 / 0.2525 + 0.14 * 4.4**2) / 300 + 0.0214 * 9.81
+    assert bench.run(30, rpm=0).car.state.ax == pytest.approx(-slowing, rel=0.01)
+    assert struct.unpack("<h", bench.heard[0x522][:2]) == (-1000,)
+    assert bench.run(400).car.state.vx == 0
+
+
+@pytest.mark.parametrize(("brakes", "share"), [((40, 0), 0.65), ((0, 40), 0.35)])
+def test_each_axle_has_its_own_brake(brakes, share):
+    car = Bench().moving().run(5, torque=(0, 0), brake=brakes).car.state
+    assert car.ax == pytest.approx(-0.4 * 9.2 * share - 0.21, abs=0.01)
+
+
+def test_a_car_with_one_motor_says_so_and_ignores_the_other():
+    bench = Bench(vehicle="ads_dv_2026").moving(torque=(100, 0))
+    assert (bench.bits(0x521, 32, 16), bench.bits(0x523, 16, 16), bench.car.state.vx) == (0, 300, 0)
+
+
+def race_over_the_bus(declares, **settings):
+    race = race_of(interface="can", controller="lookahead", **settings)
+    world, ai, sensors = CanWorld(race), AiEnd(race.config.vehicle), race.sensor_suite()
+    scorer, driver, car = Scorer(race, None), Driver(race.config, None), world.car.state
+    while not (status := scorer.observe(car)).is_over:
+        readings = sensors.step(car)
+        if car.tick % 2 == 0:
+            ai.command = driver.command(status, readings, None)
+        world.chequered_flag = status.phase is Phase.STOPPING
+        ai.finished = declares and world.chequered_flag
+        world.vcu_end.hear(ai.answer(world.frames()))
+        car = world.step()
+    return scorer.close()
+
+
+def test_a_controller_laps_over_the_bus_as_it_does_without(oval):
+    result = race_over_the_bus(True, track=oval)
+    assert is_clean(result)
+    assert result.total_s == pytest.approx(result_of(track=oval).total_s, rel=0.02)
+
+
+@pytest.mark.parametrize("auto_stop", [False, True])
+def test_the_stack_must_declare_its_own_finish(auto_stop):
+    settings = {"track": "acceleration", "rules__auto_stop": auto_stop, "rules__stuck_s": 3}
+    assert (race_over_the_bus(False, **settings).status == "finished") == auto_stop
+
+
+def test_the_local_bus_relays_and_outlives_a_program_that_stops_reading_or_sends_rubbish(tmp_path):
+    settings = CanSettings(channel=tmp_path.name[-12:])
+    hub = LocalBus(settings.channel)
+    with pytest.raises(InputError, match="another simulator"):
+        open_bus(settings)
+    one, other = join_bus(settings), join_bus(settings)
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as deaf:
+        deaf.connect(f"\0{local_address(settings.channel)}")
+        deaf.send(b"rubbish")
+        assert hub.receive() + hub.receive() + hub.receive() == []
+        for count in range(1000):
+            frame = Frame(0x123, count.to_bytes(2, "little"))
+            one.send([frame])
+            assert (hub.receive(), other.receive(), one.receive()) == ([frame], [frame], [])
+    for bus in (hub, one, other):
+        bus.close()
+
+
+def test_an_absent_interface_is_one_line():
+    with pytest.raises(InputError, match="cannot open absent0"):
+        open_bus(CanSettings(channel="absent0", socketcan=True))
