@@ -37,6 +37,7 @@ _STANDBY_S = 1.0
 
 class VehicleDynamics(SimNode):
     own_parameters = live_parameters = ("speed",)
+    can: "CanPort | None" = None
 
     def run(self) -> None:
         race = self._race = self.await_race()
