@@ -13,7 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from fsai_sim.vehicle.can.bus import Frame, LocalBus
+from fsai_sim.vehicle.can.bus import Frame, LocalBus, join_bus
+from fsai_sim.vehicle.can.settings import CanSettings
 from fsai_sim.vehicle.can.shim import build_library, redirected
 from helpers import child_environment
 
@@ -270,6 +271,14 @@ def test_the_last_frames_of_a_program_arrive(bus, start, ending):
     child = start(f"s = opened()\nfor i in range(100): s.send(pack(i))\n{ending}")
     assert child.wait(PATIENCE_S) == 0
     assert [frame.id for frame in heard(bus, 100)] == list(range(100))
+
+
+def test_the_last_frames_of_a_program_that_left_some_unread_arrive(bus):
+    with closing(join_bus(CanSettings(channel=CHANNEL))) as program:
+        bus.receive()
+        bus.send([Frame(1, b"")])
+        program.send([Frame(2, b"")])
+    assert bus.receive() == [Frame(2, b"")]
 
 
 def test_a_forked_child_keeps_the_socket_after_its_parent_ends(bus, start):

@@ -63,8 +63,8 @@ class Bus:
         for _ in range(_MOST_AT_ONCE):
             try:
                 packet = peer.recv(_WIRE.size + 1)
-            except ConnectionError:
-                packet = b""
+            except ConnectionResetError:  # comes once, ahead of the last frames of a closed peer
+                continue
             except OSError:  # nothing more; or an interface that is down, for now
                 return
             if not packet:
