@@ -59,7 +59,11 @@ def test_a_settled_configuration_drops_what_was_derived(tmp_path, first, change)
 
 def test_a_released_policy_run_takes_another_controller_and_mission():
     change = {"controller": "fuzzy", "mission": "trackdrive"}
-    assert settled(ROOT / "test/released/policy_race/config.yaml", change) == settled(None, change)
+    assert settled(ROOT / "test/released/policy_race/config.yaml", change) == settled(
+        None,
+        change,
+        {"vcu": {"watchdog_s": 0.1}},  # as it was stored
+    )
 
 
 def test_what_was_asked_for_is_saved_and_kept(tmp_path, monkeypatch, oval):

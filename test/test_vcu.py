@@ -78,9 +78,9 @@ def test_the_emergency_brake_latches(cause, fault):
 
 
 @pytest.mark.parametrize("silence", [None, Command(math.nan), Command(0, math.inf)])
-def test_100_ms_without_a_usable_command_brakes(silence, caplog):
+def test_half_a_second_without_a_usable_command_brakes(silence, caplog):
     car = moving_car()  # its last command is 10 ms old
-    assert run(car, 8, silence).vcu_state is State.DRIVING
+    assert run(car, 48, silence).vcu_state is State.DRIVING
     state = run(car, 1, silence)
     assert (state.fault, state.brake) == (Fault.CONTROLLER_SILENT, 1)
     assert all(map(math.isfinite, (*state[:-1], *state.extra)))

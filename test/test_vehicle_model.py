@@ -46,7 +46,8 @@ class Flywheel(NamedTuple):
 @pytest.fixture(autouse=True)
 def uncached(monkeypatch):
     """A kernel stored with this file's model could not be read by a process that lacks it."""
-    for module, name in ((fleet, "advance"), (fleet, "place_car"), (mpc, "predict")):
+    of_fleet = ((fleet, name) for name in ("advance", "actuate", "move_on", "place_car"))
+    for module, name in (*of_fleet, (mpc, "predict")):
         monkeypatch.setattr(module, name, numba.njit(getattr(module, name).py_func))
 
 

@@ -4,7 +4,7 @@ import logging
 
 from fsai_sim.controllers.registry import BUILT_IN, OUTSIDE, find_controller
 from fsai_sim.stack.inputs import StageNames
-from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
+from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED, STAGES
 from fsai_sim.stack.tuning import StackTuning, declared_tuning
 from fsai_sim.support.settings import Tree, to_tree, without
 
@@ -22,7 +22,7 @@ def carry_over(tree: Tree, layer: Tree) -> Tree:
         old, new = tree["controller"], layer["controller"]
         dropped += ["tuning", "map", "graph.map_to_odom", "slam", "planner", "tracker"]
         if (old in OUTSIDE) != (new in OUTSIDE):
-            dropped += ["graph.lockstep"]
+            dropped += ["graph.lockstep"] + ["detector"] * (tree.get("detector") == SIMULATED)
         if old == "policy":
             dropped += _POLICY_RAYS
     tuning = layer.get("tuning")

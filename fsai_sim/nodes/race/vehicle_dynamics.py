@@ -112,7 +112,7 @@ class VehicleDynamics(SimNode):
             self.commands.warn_of_rivals()
         if self.can:
             self.can.end_tick(self.pacer.speed)
-        if self._phase is Phase.DNF:  # as the marshal would
+        if self._phase is Phase.DNF and self.world.car.vcu.state is State.DRIVING:  # the marshal
             self.world.car.vcu.trip(Fault.EMERGENCY_STOP)
         self.pacer.count_tick()
         self.world.step()

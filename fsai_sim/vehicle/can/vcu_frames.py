@@ -49,7 +49,7 @@ def vcu_frames(
     yield encode("vcu_pulse_counts", **dict(zip(WHEELS, pulse_counts, strict=True)))
     yield encode(
         "vcu_log_dynamics",
-        speed=ai["speed"],
+        speed=3.6 * abs(car.vx),
         speed_target=ai["speed_demand"],
         steer=steer,
         steer_target=steer_request,
