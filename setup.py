@@ -78,6 +78,7 @@ setup(
             "fuzzy = fsai_sim.controllers.fuzzy.controller:FuzzyController",
             "policy = fsai_sim.controllers.policy.controller:PolicyController",
             "mpc = fsai_sim.controllers.mpc.controller:MpcController",
+            "inspection = fsai_sim.controllers.inspection:InspectionController",
         ],
         "fsai_sim.detectors": ["simulated = fsai_sim.stack.detection.simulated:SimulatedDetector"],
         "fsai_sim.slam": [

@@ -88,7 +88,7 @@ def test_top_speeds():
     assert top("ads_dv") == pytest.approx(1143 * math.tau / 60 * 0.2525, rel=0.001)
     assert top("fs_prototype") == pytest.approx(math.sqrt(3.432 * 225 / 1.0), rel=0.001)
     power_limited = brentq(
-        lambda v: min(5000 / v, 50 / 0.251) - 0.14 * v * v - 0.0214 * 325 * GRAVITY, 19, 40
+        lambda v: min(5000 / v, 50 / 0.266) - 0.14 * v * v - 0.0214 * 300 * GRAVITY, 19, 40
     )
     assert drive(load_vehicle("ads_dv_2026"), (0, 1, 0), 300, 25)[rows.VX, -1] == pytest.approx(
         power_limited, rel=0.002

@@ -35,7 +35,7 @@ def test_generated_tracks_keep_the_rules_and_suit_the_car(preset, seed):
         *broken_rules(track, TrackRules()),
         *clearance_warnings(track, vehicle),
     ] == []
-    assert track.timing_stations[0] - track.start_station - vehicle.body.nose_m == pytest.approx(
+    assert track.timing_stations[0] - track.start_station - vehicle.wheelbase_m == pytest.approx(
         6, abs=0.1
     )
     assert track.cones.counts()["big_orange"] == 4

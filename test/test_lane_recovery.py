@@ -14,7 +14,7 @@ from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.parameters import load_vehicle
 from helpers import eufs_file, stadium
 
-BODY = load_vehicle().body
+VEHICLE = load_vehicle()
 seeds = st.integers(0, 10_000)
 UTM = Pose(500_000.0, 5_000_000.0, 2.1)
 
@@ -24,7 +24,7 @@ def build(blue, yellow, *others, start=None, frame=UTM):
     cones = Cones.from_groups(*((colour, frame.to_parent(points)) for colour, points in groups))
     order = np.random.default_rng(0).permutation(len(cones))
     shuffled = Cones(cones.positions[order], cones.colours[order])
-    return build_track("test", ConeMap(shuffled, start and frame.compose(start)), BODY)
+    return build_track("test", ConeMap(shuffled, start and frame.compose(start)), VEHICLE)
 
 
 def assert_same_lap(track, truth, tolerance_m=0.8):
@@ -99,7 +99,7 @@ def test_without_a_start_the_car_stands_on_the_lane_before_the_line(count):
     big = np.array([(6, 1.9), (6, -1.9), (6.3, 1.9), (6.3, -1.9), (6.6, 2.0)])[:count]
     track = build(*stadium(), (Colour.BIG_ORANGE, big))
     assert track.start[:2] == pytest.approx(track.lane.pose_at(track.start_station)[:2], abs=1e-6)
-    assert track.timing_stations[0] - track.start_station == pytest.approx(6 + BODY.nose_m)
+    assert track.timing_stations[0] - track.start_station == pytest.approx(6 + VEHICLE.wheelbase_m)
     if count:
         assert UTM.inverse().compose(track.start) == pytest.approx(
             (big[:, 0].mean() - 8.251, 0, 0), abs=0.1

@@ -35,7 +35,7 @@ def test_the_event_and_direction_are_right_wherever_the_cones_are(name):
         cones = Cones(frame.to_parent(source.cones.positions[order]), source.cones.colours[order])
         start = source.start and frame.compose(source.start)
         moved = build_track(
-            name, ConeMap(cones, start, frame.to_parent(source.timing_points)), BODY
+            name, ConeMap(cones, start, frame.to_parent(source.timing_points)), load_vehicle()
         )
         assert (moved.event, moved.lane.closed) == (track.event, track.lane.closed)
         assert moved.cones.counts() == track.cones.counts()

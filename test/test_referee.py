@@ -132,6 +132,16 @@ def test_the_stopping_distance(mission, within):
     )
 
 
+def test_a_stop_counts_only_on_the_lane_and_in_time():
+    beside, late = Puppet(), Puppet()
+    beside.go(beside.lap + 5)
+    beside.go(beside.lap + 10, side=4)
+    assert beside.stop().reason == "unsafe_stop"
+    late.go(late.lap + 5)  # half a second
+    assert {late.show(late.pose).phase for _ in range(2940)} == {Phase.STOPPING}
+    assert [late.show(late.pose) for _ in range(20)][-1].reason == "unsafe_stop"
+
+
 def test_time_out_and_an_early_finish():
     assert Puppet(rules__timeout_s=3).go(40).reason == "timeout"
     car = Puppet()

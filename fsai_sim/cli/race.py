@@ -22,7 +22,10 @@ def race(
     tracker: options.Tracker = None,
     policy: Annotated[str | None, typer.Option(help="Race this ONNX policy.")] = None,
     mission: Annotated[
-        str | None, typer.Option(help="autocross, trackdrive, skidpad or acceleration.")
+        str | None,
+        typer.Option(
+            help="autocross, trackdrive, skidpad, acceleration, inspection_a, inspection_b or demo."
+        ),
     ] = None,
     laps: Annotated[int | None, typer.Option(help="Overrides the mission's count.")] = None,
     vehicle: options.Vehicle = None,

@@ -10,6 +10,8 @@ __all__ = ["Briefing", "Explanation", "MapMode", "MissionName", "Observation", "
 
 # Those with one lane to follow: rays cannot tell which way to go at the skidpad's crossing.
 LANE_MISSIONS = "acceleration", "autocross", "trackdrive"
+# Those that are judged step by step, and not timed.
+STEPPED_MISSIONS = "inspection_a", "inspection_b", "demo"
 
 
 class Controller(Protocol):

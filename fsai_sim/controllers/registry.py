@@ -17,6 +17,7 @@ BUILT_IN = {
     "fuzzy": "fsai_sim.controllers.fuzzy.controller:FuzzyController",
     "policy": "fsai_sim.controllers.policy.controller:PolicyController",
     "mpc": "fsai_sim.controllers.mpc.controller:MpcController",
+    "inspection": "fsai_sim.controllers.inspection:InspectionController",
 }
 CONTROLLERS = Registry("controller", ENTRY_POINT_GROUP, BUILT_IN)
 
@@ -32,6 +33,10 @@ def find_controller(name: str) -> type[Controller]:
 def supported_maps(controller: type[Controller]) -> tuple[MapMode, ...]:
     """The first is the default."""
     return tuple(getattr(controller, "maps", ("perceived", "known")))
+
+
+def makes_requests(controller: object) -> bool:
+    return hasattr(controller, "finish_request") or hasattr(controller, "ebs_request")
 
 
 def complete_tuning(

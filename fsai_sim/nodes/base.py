@@ -85,8 +85,8 @@ class SimNode(Node):  # type: ignore[misc]
             while "recorder" not in self.state_listeners():  # its last subscription
                 self.spin_once(0.02)
 
-    def state_listeners(self) -> list[str]:
-        listeners = self.get_subscriptions_info_by_topic(self.resolve_topic_name(topics.STATE.name))
+    def state_listeners(self, topic: str = topics.STATE.name) -> list[str]:
+        listeners = self.get_subscriptions_info_by_topic(self.resolve_topic_name(topic))
         return [listener.node_name for listener in listeners]
 
     def given_parameters(self) -> Tree:

@@ -29,6 +29,7 @@ from fsai_sim.support.settings import FORMAT, to_tree
 from fsai_sim.track.cones import Cones
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.command import Command
+from fsai_sim.vehicle.mission_request import MissionRequest
 from fsai_sim.vehicle.parameters import GRAVITY
 from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu import Vcu
@@ -190,6 +191,10 @@ def transform_message(
 
 def command_message(command: Command, now: int, sender: str) -> Any:
     return msg.DriveCommand(header=header(now, sender), **command._asdict())
+
+
+def request_message(request: MissionRequest, now: int, sender: str) -> Any:
+    return msg.MissionRequest(header=header(now, sender), **request._asdict())
 
 
 def explanation_message(explanation: Explanation, now: int) -> Any:

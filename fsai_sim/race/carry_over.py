@@ -21,6 +21,7 @@ def carry_over(tree: Tree, layer: Tree) -> Tree:
     if _replaces(tree, layer, "controller"):
         old, new = tree["controller"], layer["controller"]
         dropped += ["tuning", "map", "graph.map_to_odom", "slam", "planner", "tracker"]
+        dropped += ["control.declares"]
         if (old in OUTSIDE) != (new in OUTSIDE):
             dropped += ["graph.lockstep"] + ["detector"] * (tree.get("detector") == SIMULATED)
         if old == "policy":

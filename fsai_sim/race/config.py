@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, cast
 
 import msgspec
 
-from fsai_sim.controllers.protocol import MapMode, MissionName
+from fsai_sim.controllers.protocol import STEPPED_MISSIONS, MapMode, MissionName
 from fsai_sim.controllers.registry import NO_CONTROLLER
 from fsai_sim.race.carry_over import DEFAULT_CONTROLLER, carry_over
 from fsai_sim.race.rules import Rules
@@ -35,6 +36,8 @@ Seed = Annotated[int, within(0, 2**63 - 1)]
 class ControlSettings(Settings, frozen=True):
     rate_hz: Annotated[float, within(1, 100)] = 50.0
     ackermann: AckermannMode = "auto"
+    # Whether the controller declares its own finish. None: if its class makes requests.
+    declares: bool | None = None
 
     @property
     def ticks(self) -> int:
@@ -116,7 +119,12 @@ class RunConfig(Settings, frozen=True, kw_only=True):
 
 def load_config(file: Path | None = None, overrides: Iterable[Mapping[str, Any]] = ()) -> RunConfig:
     """The defaults, then `file`, then each of `overrides`."""
-    return load_settings(RunConfig, file, overrides, carry_over=carry_over)
+    load = partial(load_settings, RunConfig, file, list(overrides), carry_over=carry_over)
+    config = load()
+    if config.mission in STEPPED_MISSIONS and config.controller == DEFAULT_CONTROLLER:
+        stepped = load(defaults={"controller": "inspection"})
+        return config if stepped.controller == DEFAULT_CONTROLLER else stepped
+    return config
 
 
 def check_speed(speed: object, lockstep: bool | None) -> float:

@@ -13,6 +13,7 @@ from fsai_sim.controllers.registry import (
     complete_tuning,
     configure_sensors,
     find_controller,
+    makes_requests,
     supported_maps,
 )
 from fsai_sim.race.config import RunConfig
@@ -50,6 +51,8 @@ def settle_controller(config: RunConfig) -> RunConfig:
     else:
         declared_tuning(names, tuning)  # finds each stage, or says that it cannot
         tuning = complete_tuning(controller, tuning, sensors) | detector_tuning
+    if config.control.declares is None and makes_requests(controller):
+        config = replace(config, control=replace(config.control, declares=True))
     return replace(config, **names._asdict(), map=asked or maps[0], sensors=sensors, tuning=tuning)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fsai_sim.controllers.protocol import Briefing, Explanation, Observation, Plan, Survey
-from fsai_sim.controllers.registry import find_controller
+from fsai_sim.controllers.registry import find_controller, makes_requests
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.controller_settings import controller_tuning, is_stack_own
 from fsai_sim.race.status import Phase, RaceStatus
@@ -26,6 +26,7 @@ from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.cones import Cones
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.command import Command
+from fsai_sim.vehicle.mission_request import MissionRequest
 from fsai_sim.vehicle.state import CarState
 
 NO_CONES = Cones(np.zeros((0, 2)), np.zeros(0, np.uint8))
@@ -67,6 +68,7 @@ class Driver:
         # An outside node needs its inputs before Go, which in turn waits for its answer.
         self._starts_early = OUTSIDE_STAGE in config.stages
         self._map_frame: Pose | None = None
+        self._declares, self._has_stopped = config.control.declares, False
         self._detector = Stage("detector", briefing, outside.get("detector"))
         kind = find_controller(config.controller)
         self._trusted, self._surveys = is_bundled(kind), not is_stack_own(kind, "survey")
@@ -76,6 +78,10 @@ class Driver:
             if self.stack:
                 self.stack.outside = outside
             self.controller.reset(replace(briefing, tuning=deepcopy(controller_tuning(config))))
+            if makes_requests(self.controller) and not makes_requests(kind):
+                raise TypeError(
+                    "finish_request and ebs_request must first be set in the class's body"
+                )
         except USER_FAULTS as error:
             raise self._named(error) from error
 
@@ -92,7 +98,7 @@ class Driver:
         if cones is None or rays is None or (before_go and not self._starts_early):
             return Command()
         flag, truth = status.phase >= _STOPPING, truth if self.sees_truth else None
-        time_s = to_seconds(status.tick)
+        time_s, self._has_stopped = to_seconds(status.tick), flag and not any(wheels.rpm)
         observation = Observation(time_s, cones, rays, self._odometry, imu, wheels, flag, truth)
         self.detections = self._detector.step(observation) or self.detections
         if self.detections is None:
@@ -112,6 +118,14 @@ class Driver:
             return Command(*map(float, answer))
         except USER_FAULTS as error:
             raise self._named(error) from error
+
+    def request(self) -> MissionRequest | None:
+        """None from a controller that declares nothing. One may ask only for the EBS."""
+        if not self._declares:
+            return None
+        finished = self._shown("finish_request", bool)
+        finished = self._has_stopped if finished is None else finished
+        return MissionRequest(finished, bool(self._shown("ebs_request", bool)))
 
     def step_ms(self) -> dict[str, float]:
         stages = [self._detector, *(self.stack.stages.values() if self.stack else ())]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from fsai_sim.controllers.protocol import MissionName
+from fsai_sim.controllers.protocol import STEPPED_MISSIONS, MissionName
 from fsai_sim.controllers.registry import OUTSIDE, find_controller
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.controller_settings import settle_controller
@@ -15,6 +15,8 @@ from fsai_sim.support.errors import InputError
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_built_in, load_track
+from fsai_sim.vehicle.model import model_of
+from fsai_sim.vehicle.stands import Stands, WheelModel
 
 
 @dataclass(frozen=True)
@@ -29,37 +31,56 @@ class Race:
         return self.config.mission or default
 
     @property
+    def is_stepped(self) -> bool:
+        return self.mission in STEPPED_MISSIONS
+
+    @property
     def laps(self) -> int:
+        if self.is_stepped:
+            return 1
         if not self.track.lane.closed:
             return len(self.track.timing_stations) - 1
         return self.config.laps or (
             self.config.rules.trackdrive_laps if self.mission == "trackdrive" else 1
         )
 
+    def stands(self) -> Stands | None:
+        is_static = self.mission in ("inspection_a", "inspection_b")
+        return Stands(self.config.vehicle) if is_static else None
+
+    def wheel_model(self) -> WheelModel:
+        return self.stands() or model_of(self.config.vehicle)
+
     def motion_sensors(self) -> MotionSensors:
         """A second set, with the same scale error and bias as the suite's."""
         config = self.config
         rng = random_stream(config.seed, "motion")
-        return MotionSensors(config.sensors.motion, config.vehicle, rng)
+        return MotionSensors(config.sensors.motion, config.vehicle, rng, self.wheel_model())
 
     def sensor_suite(self) -> SensorSuite:
         config = self.config
         period = config.control.schedule.period
-        return SensorSuite(config.sensors, config.vehicle, self.track, period, config.seed)
+        return SensorSuite(
+            config.sensors, config.vehicle, self.track, period, config.seed, self.wheel_model()
+        )
 
 
 def prepare_race(config: RunConfig) -> Race:
     """Raises `InputError` for anything that would stop the race from starting."""
     asked = config
     config = settle_controller(config)
-    if config.track in ("random", "competition") and config.mission in ("skidpad", "acceleration"):
-        config = replace(config, track=config.mission)
+    layout = "acceleration" if config.mission in STEPPED_MISSIONS else config.mission
+    if config.track in ("random", "competition") and layout in ("skidpad", "acceleration"):
+        config = replace(config, track=str(layout))
     track = load_configured_track(config)
     if not is_built_in(config.track):
         config = replace(config, track=str(Path(config.track).expanduser().resolve()))
         asked = replace(asked, track=config.track)
     race = Race(config, track)
-    if track.event != ("circuit" if race.mission in ("autocross", "trackdrive") else race.mission):
+    event = "circuit" if race.mission in ("autocross", "trackdrive") else race.mission
+    if race.is_stepped and config.laps not in (None, race.laps):
+        raise InputError(f"laps: {race.mission} has steps, not laps")
+    if track.event != event and not race.is_stepped:
         raise InputError(
             f"mission {race.mission} cannot run on {track.name}, a {track.event} layout"
         )

@@ -5,6 +5,7 @@ import numpy as np
 from fsai_sim.race.contacts import Contacts
 from fsai_sim.race.entry import Race
 from fsai_sim.race.status import Phase, RaceStatus
+from fsai_sim.race.steps import StepResult
 from fsai_sim.support.clock import to_seconds, to_ticks
 from fsai_sim.track.lane_rules import is_stuck, note_progress
 from fsai_sim.vehicle.state import CarState
@@ -19,6 +20,8 @@ _VCU_BRAKING, _VCU_FINISHED = State.EMERGENCY_BRAKE, State.FINISHED
 
 
 class Referee:
+    steps: list[StepResult] | None = None
+
     def __init__(self, race: Race) -> None:
         track = race.track
         self._rules = race.config.rules
@@ -93,9 +96,12 @@ class Referee:
 
     def _judge_stop(self, car: CarState) -> None:
         if self._phase is _STOPPING:
-            if self._station > self._lines[-1] + self._mission_rules.stop_within_m:
+            is_far = self._station > self._lines[-1] + self._mission_rules.stop_within_m
+            is_late = to_seconds(car.tick) > self._crossings[-1] + self._rules.finish_within_s
+            has_finished = car.vcu_state is _VCU_FINISHED
+            if is_far or is_late or (has_finished and not self._contacts.on_course):
                 self._stop_unsafely()
-            elif car.vcu_state is _VCU_FINISHED:
+            elif has_finished:
                 self._phase = Phase.FINISHED
         elif car.vcu_state is _VCU_FINISHED:
             self._retire("finished_early")
@@ -114,9 +120,11 @@ class Referee:
         )
         if max(offset, self._best_station - self._station) > self._rules.lost_m:
             failure = "lost"
+        elif self._phase is not _RACING:
+            return
         elif is_stuck(to_seconds(self._ticks_without_progress), self._rules.stuck_s):
             failure = "stuck"
-        elif self._ticks_left <= 0 and self._phase is _RACING:
+        elif self._ticks_left <= 0:
             failure = "timeout"
         else:
             return

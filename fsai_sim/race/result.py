@@ -6,8 +6,11 @@ from typing import Any, Literal
 import msgspec
 
 from fsai_sim.race.entry import Race
+from fsai_sim.race.points import points_of
 from fsai_sim.race.referee import Referee
 from fsai_sim.race.status import Phase, RaceStatus
+from fsai_sim.race.step_referee import StepReferee
+from fsai_sim.race.steps import StepResult
 from fsai_sim.stack.scores import Scores
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.run_folder import read_versioned
@@ -26,7 +29,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     off_course: int
     unsafe_stop: bool
     penalty_s: float
-    total_s: float | None  # the mission's time plus penalties; None for a DNF
+    total_s: float | None  # the mission's time plus penalties; None for a DNF, or if not timed
     track: str
     mission: str
     laps: int
@@ -39,6 +42,8 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     scores: Scores | None = None
     error: str | None = None  # one line: which stage or controller failed, and how
     shutdown: Shutdown | None = None  # over CAN: why the VCU applied the EBS
+    steps: list[StepResult] | None = None  # of an inspection or the demonstration
+    points: float | None = None
     config: dict[str, Any]
 
     @property
@@ -50,25 +55,35 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
         driver = self.controller + (f", map {self.map}" if self.map else "")
         lines = [f"{verdict}: {self.mission} on {self.track}, by {driver}"]
         lines += [f"  {self.error}"] if self.error else []
-        lines += [f"  {self.shutdown.describe()}"] if self.shutdown else []
+        lines += [f"  {self.shutdown.describe()}"] if self.shutdown and self.reason else []
+        lines += [f"  {step.describe()}" for step in self.steps or ()]
         lines += [f"  lap {lap:<7}{time:8.3f} s" for lap, time in enumerate(self.lap_times_s, 1)]
         faults = f"{self.cones_hit} cones hit, {self.off_course} off course"
-        lines.append(
-            f"  penalties  {self.penalty_s:8.3f} s  ({faults}{', unsafe stop' * self.unsafe_stop})"
-        )
+        faults += ", unsafe stop" * self.unsafe_stop
+        if not self.steps or self.cones_hit:
+            lines.append(f"  penalties  {self.penalty_s:8.3f} s  ({faults})")
         if self.total_s is not None:
             lines.append(f"  total      {self.total_s:8.3f} s")
+        if self.points is not None:
+            lines.append(f"  points     {self.points:7.2f}{self._points_note()}")
         for stage, figures in (self.scores.by_stage() if self.scores else {}).items():
             listed = ", ".join(f"{name} {value:g}" for name, value in figures.items())
             lines.append(f"  {stage:<11}{listed}")
         return "\n".join(lines)
+
+    def _points_note(self) -> str:
+        if self.total_s is None:
+            return ""
+        if best_s := self.config["rules"][self.mission].get("best_s"):
+            return f"     (against a best time of {best_s:g} s)"
+        return f"     (none for the time, without rules.{self.mission}.best_s)"
 
     def to_json(self) -> str:
         return msgspec.json.format(msgspec.json.encode(self)).decode() + "\n"
 
 
 def total_of(status: RaceStatus, skidpad: bool) -> float | None:
-    if status.phase is not Phase.FINISHED:
+    if status.phase is not Phase.FINISHED or not status.lap_times_s:
         return None
     laps = status.lap_times_s
     # On the skidpad, only the second lap of each circle counts.
@@ -77,7 +92,7 @@ def total_of(status: RaceStatus, skidpad: bool) -> float | None:
 
 def result_of(
     race: Race,
-    referee: Referee,
+    referee: Referee | StepReferee,
     wall_s: float,
     command_sources: list[str],
     *,
@@ -87,6 +102,7 @@ def result_of(
 ) -> Result:
     status, config = referee.status, race.config
     finished, laps = status.phase is Phase.FINISHED, status.lap_times_s
+    total_s = total_of(status, race.mission == "skidpad")
     return Result(
         status="finished" if finished else "dnf",
         reason=status.reason or None,
@@ -95,7 +111,7 @@ def result_of(
         off_course=status.off_course,
         unsafe_stop=referee.unsafe_stop,
         penalty_s=round(status.penalty_s, 3),
-        total_s=total_of(status, race.mission == "skidpad"),
+        total_s=total_s,
         track=race.track.name,
         mission=race.mission,
         laps=race.laps,
@@ -108,6 +124,8 @@ def result_of(
         scores=scores,
         error=error,
         shutdown=shutdown,
+        steps=referee.steps,
+        points=points_of(race, total_s, len(laps), referee.unsafe_stop),
         config={"format": FORMAT, **to_tree(config)},
     )
 

@@ -81,6 +81,8 @@ def _drive(race: Race, scorer: Scorer, views: BinaryIO | None, stop: StopRequest
                     truth = true_odometry(car) if driver.sees_truth else None
                     command = driver.command(status, readings, truth)
                 world.send(command)
+                if request := driver.request():
+                    world.declare(request)
                 if driver.detections is not noted and (noted := driver.detections):
                     scorer.stages.note_detections(noted)
                     if estimate := driver.estimate():  # as the graph publishes its map

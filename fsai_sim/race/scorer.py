@@ -10,6 +10,8 @@ from fsai_sim.race.referee import Referee
 from fsai_sim.race.result import Result, result_of
 from fsai_sim.race.run_folder import RunFolder, TelemetryWriter
 from fsai_sim.race.status import RaceStatus
+from fsai_sim.race.step_referee import StepReferee
+from fsai_sim.race.steps import StepResult
 from fsai_sim.stack.registry import WITHOUT_OWN_MAP
 from fsai_sim.stack.scores import StageScorer
 from fsai_sim.support.clock import to_seconds
@@ -24,7 +26,7 @@ class Scorer:
     def __init__(self, race: Race, folder: RunFolder | None) -> None:
         self._race = race
         self._folder = folder
-        self._referee = Referee(race)
+        self._referee = StepReferee(race) if race.is_stepped else Referee(race)
         self._telemetry = TelemetryWriter(folder.telemetry) if folder else None
         self._began: float | None = None
         self._command_sources: list[str] = []
@@ -39,6 +41,10 @@ class Scorer:
     @property
     def status(self) -> RaceStatus:
         return self._referee.status
+
+    @property
+    def steps(self) -> list[StepResult]:
+        return self._referee.steps or []
 
     def observe(self, car: CarState) -> RaceStatus:
         status = self._referee.observe(car)

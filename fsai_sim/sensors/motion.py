@@ -12,6 +12,7 @@ from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose, round_yaw, wrap_angle
 from fsai_sim.vehicle.model import model_of
 from fsai_sim.vehicle.parameters import Vehicle
+from fsai_sim.vehicle.stands import WheelModel
 from fsai_sim.vehicle.state import CarState
 
 _PULSES_PER_TURN = 20
@@ -28,10 +29,15 @@ class MotionSensors:
     """Odometry starts at the origin of its own frame, wherever the car is."""
 
     def __init__(
-        self, settings: MotionSettings, vehicle: Vehicle, rng: np.random.Generator
+        self,
+        settings: MotionSettings,
+        vehicle: Vehicle,
+        rng: np.random.Generator,
+        model: WheelModel | None = None,
     ) -> None:
         self._settings = settings
-        self._model, self._rpm_per_mps = model_of(vehicle), vehicle.rpm_per_mps
+        self._model: WheelModel = model or model_of(vehicle)
+        self._rpm_per_mps = vehicle.rpm_per_mps
         self._scale = wheel_scale(settings.wheel_scale_error, rng.standard_normal())
         self._gyro_bias = gyro_bias(settings.gyro_bias_rad_per_s, rng.standard_normal())
         self._draws = _draws_from(rng)

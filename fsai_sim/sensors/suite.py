@@ -13,7 +13,9 @@ from fsai_sim.support.clock import Schedule
 from fsai_sim.support.geometry import Pose
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.model import Track
+from fsai_sim.vehicle.model import model_of
 from fsai_sim.vehicle.parameters import Vehicle
+from fsai_sim.vehicle.stands import WheelModel
 from fsai_sim.vehicle.state import CarState
 
 _Frame = TypeVar("_Frame", DetectedCones, Rays)
@@ -51,14 +53,17 @@ class SensorSuite:
         track: Track,
         control_ticks: float,
         seed: int,
+        model: WheelModel | None = None,
     ) -> None:
         detector = ConeDetector(settings.cones, track.cones, random_stream(seed, "cones"))
         rays = RaySensor(settings.rays, track.edges, random_stream(seed, "rays"))
         self._cones = _Delayed(settings.cones.schedule, detector.detect)
         self._rays = _Delayed(settings.rays.schedule(control_ticks), rays.measure)
-        self._motion = MotionSensors(settings.motion, vehicle, random_stream(seed, "motion"))
+        model = model or model_of(vehicle)
+        self._motion = MotionSensors(settings.motion, vehicle, random_stream(seed, "motion"), model)
         self._is_control_tick = Schedule(control_ticks).is_due
-        self._readings = Readings(self._motion.measure(CarState()), None, None)
+        at_rest = CarState(extra=(0.0,) * model.extra_rows)
+        self._readings = Readings(self._motion.measure(at_rest), None, None)
 
     def step(self, car: CarState) -> Readings:
         """Call once a tick. A reading stays the same object until a newer one replaces it."""

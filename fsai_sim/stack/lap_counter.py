@@ -9,14 +9,16 @@ from fsai_sim.stack.protocols import Estimate
 from fsai_sim.support.geometry import Floats, Pose, lengths
 from fsai_sim.track.cones import Colour
 
-_RULES_AHEAD_M = 6.0  # from the nose at the start to the timing line
+_RULES_AHEAD_M = 6.0  # from the front wheels at the start to the timing line
 _LOOK_M, _HALF_LINE_M, _MIN_LAP_M = 12.0, 4.0, 30.0
 _OVERRUN_S = 0.3  # after its own count of the last lap, in case the line is a little further
 
 
 class LapCounter:
-    def __init__(self, start: Pose, nose_m: float) -> None:
-        self.line = start.ahead(nose_m + _RULES_AHEAD_M)
+    def __init__(self, start: Pose, nose_m: float, wheelbase_m: float | None = None) -> None:
+        """Without `wheelbase_m` it expects the line a little late, as if staged by the nose."""
+        self._staged_m = (wheelbase_m or nose_m) + _RULES_AHEAD_M - nose_m  # of the nose
+        self.line = start.ahead(nose_m + self._staged_m)
         self.crossings = 0
         self._nose_m, self._last, self.since_line_m = nose_m, start.ahead(nose_m), math.inf
         self._expected = self.line
@@ -30,7 +32,7 @@ class LapCounter:
         local = self._expected.to_local(big_cones)
         near = local[(lengths(local) < _LOOK_M) & (np.abs(local[:, 1]) < _HALF_LINE_M)]
         if len(near) > 1 and not self.crossings:
-            self.line = self._expected.ahead(max(float(near[:, 0].mean()), 0.5 - _RULES_AHEAD_M))
+            self.line = self._expected.ahead(max(float(near[:, 0].mean()), 0.5 - self._staged_m))
 
     def update(self, pose: Pose) -> None:
         last, nose = self._last, pose.ahead(self._nose_m)
@@ -61,7 +63,8 @@ class RaceLaps:
         briefing, pose = self._briefing, estimate.odometry.pose
         track = briefing.known_track
         if not self._is_placed:
-            self.counter, self._is_placed = LapCounter(pose, briefing.vehicle.body.nose_m), True
+            vehicle, self._is_placed = briefing.vehicle, True
+            self.counter = LapCounter(pose, vehicle.body.nose_m, vehicle.wheelbase_m)
             if track:
                 self.counter.line = track.lane.pose_at(track.timing_stations[0])
         if not (track or self.counter.crossings):

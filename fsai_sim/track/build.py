@@ -9,10 +9,11 @@ from fsai_sim.track.lane import Lane
 from fsai_sim.track.model import Event, Track
 from fsai_sim.track.recovery import recover_lane
 from fsai_sim.track.staging import stage_acceleration, stage_circuit, stage_skidpad
-from fsai_sim.vehicle.parameters import Body
+from fsai_sim.vehicle.parameters import Body, Vehicle
 
 
-def build_track(name: str, source: ConeMap, body: Body) -> Track:
+def build_track(name: str, source: ConeMap, vehicle: Vehicle) -> Track:
+    body = vehicle.body
     if len(source.cones) > MAX_CONES:
         raise InputError(f"more cones than the limit of {MAX_CONES:,}")
     cones = source.cones.without_duplicates()
@@ -33,8 +34,10 @@ def build_track(name: str, source: ConeMap, body: Body) -> Track:
         # Rays must not lose the straight where orange cones take over, at either end.
         fenced = Lane(lane.route.left, lane.route.right, False) if event == "acceleration" else lane
         edges = fenced.segments()
-        stage = stage_acceleration if event == "acceleration" else stage_circuit
-        staging = stage(source, lane, body.nose_m)
+        if event == "acceleration":
+            staging = stage_acceleration(source, lane, body.nose_m)
+        else:
+            staging = stage_circuit(source, lane, body.nose_m, vehicle.wheelbase_m)
     _require_room(lane, body)
     if staging.timing_stations[-1] <= staging.timing_stations[0] and not lane.closed:
         raise InputError(f"the lane is only {lane.length_m:.1f} m long: too short to time")

@@ -61,7 +61,7 @@ def competition_draws(
         centre = gaussian_filter1d(centre, 0.7 / spacing, 0, mode="wrap")
         widths = _widths(rng, len(centre), settings)
         if not overlaps(centre, widths.max()):
-            centre = from_the_start(centre, spacing, vehicle.body.nose_m)
+            centre = from_the_start(centre, spacing, vehicle.wheelbase_m)
             rows = np.column_stack([centre, widths / 2, widths / 2])
             gap = rules.max_cone_gap_m * rng.uniform(0.55, 0.97)
             rough = settings.roughness * rng.random()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsai_sim.support.geometry import Floats, Pose, lengths
-from fsai_sim.track.cones import Colour, ConeMap, Cones
+from fsai_sim.track.cones import BIG_CONE_RADIUS_M, CONE_RADIUS_M, Colour, ConeMap, Cones
 from fsai_sim.track.lane import Lane
 
 ACCELERATION_M = 75.0
@@ -14,6 +14,8 @@ SKIDPAD_RUN_UP_M = 15.0
 SKIDPAD_LAPS = 4
 _GATES_PER_CIRCLE = 48
 _FIT_TOLERANCE_M = 0.5
+_HALF_CLEAR_M = 1.5  # the rules' 3 m lie between the cones' bases
+_TO_CONE_M = _HALF_CLEAR_M + CONE_RADIUS_M
 
 
 class Skidpad(NamedTuple):
@@ -60,28 +62,33 @@ class Skidpad(NamedTuple):
 def skidpad_layout() -> ConeMap:
     pad = Skidpad(Pose(0.0, 0.0, 0.0))
     around = np.arange(16) * math.tau / 16
-    inner, outer = pad.radius - pad.half_width, pad.radius + pad.half_width
-    lanes = [(x, y) for x in (-15, -12, -9, 9, 12, 15, 18, 21, 24) for y in (1.5, -1.5)]
+    inner, outer = pad.radius - _TO_CONE_M, pad.radius + _TO_CONE_M
+    opening = math.acos(inner / outer)  # where an outer ring meets the entry and exit lanes' rows
+    beside = np.linspace(opening, math.tau - opening, 13)
+    lanes = [
+        (x, y) for x in (-15, -12, -9, 9, 12, 15, 18, 21, 24) for y in (_TO_CONE_M, -_TO_CONE_M)
+    ]
     cones = Cones.from_groups(
         (Colour.BLUE, pad.ring(1, inner, around)),
-        (Colour.BLUE, pad.ring(-1, outer, around[2:-1])),
+        (Colour.BLUE, pad.ring(-1, outer, beside)),
         (Colour.YELLOW, pad.ring(-1, inner, around)),
-        (Colour.YELLOW, pad.ring(1, outer, around[2:-1])),
-        (Colour.BIG_ORANGE, np.array([(x, y) for x in (-1.3, 1.3) for y in (1.75, -1.75)])),
+        (Colour.YELLOW, pad.ring(1, outer, beside)),
+        (Colour.BIG_ORANGE, np.array([(x, y) for x in (-1.3, 1.3) for y in (1.8, -1.8)])),
         (Colour.ORANGE, np.array(lanes, float)),
     )
     return ConeMap(cones)
 
 
 def acceleration_layout() -> ConeMap:
-    def pairs(xs: Floats) -> Floats:
-        return np.array([(x, y) for x in xs for y in (1.5, -1.5)])
+    def pairs(xs: Floats, across: float = _TO_CONE_M) -> Floats:
+        return np.array([(x, y) for x in xs for y in (across, -across)])
 
+    lines = np.add.outer([0, ACCELERATION_M], [-0.25, 0.25]).ravel()
     timed = pairs(np.arange(5, ACCELERATION_M, 5))
     cones = Cones.from_groups(
         (Colour.BLUE, timed[::2]),
         (Colour.YELLOW, timed[1::2]),
-        (Colour.BIG_ORANGE, pairs(np.add.outer([0, ACCELERATION_M], [-0.25, 0.25]).ravel())),
+        (Colour.BIG_ORANGE, pairs(lines, _HALF_CLEAR_M + BIG_CONE_RADIUS_M)),
         (Colour.ORANGE, pairs(ACCELERATION_M + np.arange(5, 101, 5.0))),
     )
     return ConeMap(cones)

@@ -62,7 +62,7 @@ def generate_cones(seed: int, settings: HarmonicSettings, vehicle: Vehicle) -> C
             "the lane would overlap itself; lower generator.amplitude or generator.width_m, "
             "or raise generator.min_radius_m"
         )
-    centre = from_the_start(centre, spacing, vehicle.body.nose_m)
+    centre = from_the_start(centre, spacing, vehicle.wheelbase_m)
     widths = np.full((len(centre), 2), settings.width_m / 2)
     left, right = place_cones(np.hstack([centre, widths]), True, settings.cone_gap_m)
     return circuit_cones(centre, left, right)

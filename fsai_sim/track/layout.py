@@ -30,14 +30,14 @@ def overlaps(centre: Floats, width: float) -> bool:
     return bool(np.any(along > math.pi * clearance))
 
 
-def from_the_start(centre: Floats, spacing: float, nose_m: float) -> Floats:
+def from_the_start(centre: Floats, spacing: float, wheelbase_m: float) -> Floats:
     """The same line, beginning on its straightest stretch, with the car's start at the origin."""
     bend = lengths(np.diff(np.vstack([centre[-1:], centre, centre[:1]]), n=2, axis=0))
     line = int(np.argmin(uniform_filter1d(bend**2, round(24 / spacing), mode="wrap")))
     centre = np.roll(centre, -line, axis=0)
-    back = -math.ceil((CIRCUIT_RUN_UP_M + nose_m) / spacing)
+    back = -math.ceil((CIRCUIT_RUN_UP_M + wheelbase_m) / spacing)
     dx, dy = centre[back + 1] - centre[back - 1]
-    excess = -back * spacing - CIRCUIT_RUN_UP_M - nose_m
+    excess = -back * spacing - CIRCUIT_RUN_UP_M - wheelbase_m
     return Pose(centre[back, 0], centre[back, 1], math.atan2(dy, dx)).ahead(excess).to_local(centre)
 
 

@@ -45,7 +45,7 @@ def load_track(
     if not is_built_in(source):
         return _load_file(Path(source).expanduser(), vehicle)
     if source in _LAYOUTS:
-        return build_track(source, _LAYOUTS[source](), vehicle.body)
+        return build_track(source, _LAYOUTS[source](), vehicle)
     kind, colon, own_seed = source.partition(":")
     if colon and not (own_seed.isdecimal() and len(own_seed) < 20):
         raise InputError(f"track {source!r}: the seed must be a whole number from 0")
@@ -65,7 +65,7 @@ def _first_within_rules(
     fault = "no circuit of these sizes fits; widen track_rules or lower competition.min_radius_m"
     for cones in draws:
         try:
-            track = build_track(name, cones, vehicle.body)
+            track = build_track(name, cones, vehicle)
         except InputError as error:
             fault = str(error)
             continue
@@ -86,5 +86,5 @@ def _load_file(path: Path, vehicle: Vehicle) -> Track:
             [*(f"{name}[:SEED]" for name in _GENERATORS), *_LAYOUTS, "or give a file"],
         )
     with prefix_errors(path):
-        track = build_track(path.stem, read_cone_map(path, vehicle.body.nose_m), vehicle.body)
+        track = build_track(path.stem, read_cone_map(path, vehicle.body.nose_m), vehicle)
     return replace(track, warnings=(*track.warnings, *clearance_warnings(track, vehicle)))

@@ -11,7 +11,7 @@ from fsai_sim.track.cones import Colour, ConeMap
 from fsai_sim.track.events import ACCELERATION_M, SKIDPAD_LAPS, SKIDPAD_RUN_UP_M, Skidpad
 from fsai_sim.track.lane import RUN_UP_M, Lane
 
-CIRCUIT_RUN_UP_M = 6.0
+CIRCUIT_RUN_UP_M = 6.0  # from the front wheels; the two events measure from the nose
 MIN_RUN_UP_M = 0.3  # also the acceleration event's own
 _MARKER_GROUP_M = 5.0
 _MAX_OVERHANG_M = 10.0
@@ -26,7 +26,8 @@ class Staging(NamedTuple):
     file_start: Pose | None = None
 
 
-def stage_circuit(source: ConeMap, lane: Lane, nose_m: float) -> Staging:
+def stage_circuit(source: ConeMap, lane: Lane, nose_m: float, wheelbase_m: float) -> Staging:
+    to_line_m = wheelbase_m + CIRCUIT_RUN_UP_M
     lines = _marked_lines(source, lane)
     start, warnings = _usable_start(source.start, lane)
     first, last = lane.span_m
@@ -36,8 +37,8 @@ def stage_circuit(source: ConeMap, lane: Lane, nose_m: float) -> Staging:
         if lines and (lane.closed or min(lines) < (first + last) / 2):
             line = lines[0] if lane.closed else min(lines)
         else:
-            line = _straightest(lane) if lane.closed else first + CIRCUIT_RUN_UP_M + nose_m
-        station = line - CIRCUIT_RUN_UP_M - nose_m
+            line = _straightest(lane) if lane.closed else first + to_line_m
+        station = line - to_line_m
         start = lane.pose_at(station)
 
     nose = station + nose_m
@@ -45,7 +46,7 @@ def stage_circuit(source: ConeMap, lane: Lane, nose_m: float) -> Staging:
         lines = [nose + (line - nose + _MAX_OVERHANG_M) % last - _MAX_OVERHANG_M for line in lines]
     opening = [line for line in lines if lane.closed or line < (nose + last) / 2]
     # Some files start the car with its nose over the line: the clock then starts as it moves off.
-    line = max(min(opening, default=nose + CIRCUIT_RUN_UP_M), nose + MIN_RUN_UP_M)
+    line = max(min(opening, default=station + to_line_m), nose + MIN_RUN_UP_M)
     if lane.closed:
         return Staging(start, station, (line,), warnings)
     finish = max((mark for mark in lines if mark >= (nose + last) / 2), default=last)

@@ -11,6 +11,7 @@ from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.fleet import Plant, actuate, move_on
 from fsai_sim.vehicle.parameters import Vehicle
+from fsai_sim.vehicle.stands import Stands
 
 _SPEED_LOOP_NM_PER_RPM = 4.0  # not specified; stiff on the ground, and still stable on stands
 
@@ -22,13 +23,14 @@ class AxleRequest(NamedTuple):
 
 
 class AxleDrive:
-    def __init__(self, vehicle: Vehicle, plant: Plant) -> None:
+    def __init__(self, vehicle: Vehicle, plant: Plant, stands: Stands | None = None) -> None:
         self.steering_angle = 0.0
         self.requests = AxleRequest(), AxleRequest()  # front, rear
         driven = plant.limits.front_driven, plant.limits.rear_driven
         self.most_torques_nm = [vehicle.drive.axle_torque_nm * each for each in driven]
         self._plant, self._column = plant, plant.state[:, 0]
-        self._actuate, self._move_on = compiled_for(actuate, plant), compiled_for(move_on, plant)
+        self._actuate = compiled_for(actuate, plant)
+        self._move_on = stands.move_on if stands else compiled_for(move_on, plant)
 
     @property
     def as_command(self) -> Command:

@@ -2,12 +2,14 @@
 
 import logging
 
+from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.axle_drive import AxleDrive
 from fsai_sim.vehicle.command import Command
-from fsai_sim.vehicle.fleet import Fleet
+from fsai_sim.vehicle.fleet import Fleet, actuate
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.rows import BRAKE, ROWS
+from fsai_sim.vehicle.stands import Stands, WheelModel
 from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu import State, Vcu, VcuSettings
 
@@ -17,15 +19,24 @@ _DRIVING = State.DRIVING  # asked every tick, and an enum is slow to look up
 
 class Car:
     def __init__(
-        self, vehicle: Vehicle, start: Pose, vcu: VcuSettings, *, on_can: bool = False
+        self,
+        vehicle: Vehicle,
+        start: Pose,
+        vcu: VcuSettings,
+        *,
+        on_can: bool = False,
+        stands: Stands | None = None,
     ) -> None:
         self.vcu = Vcu(vcu, on_can)
         self.request = Command()
         self._rpm_per_mps = vehicle.rpm_per_mps
         self._fleet = Fleet(vehicle, 1)
         self._fleet.place(0, start)
-        self._column, self._commands = self._fleet.state[:, 0], self._fleet.plant.commands[:, 0]
-        self.axles = AxleDrive(vehicle, self._fleet.plant) if on_can else None
+        plant = self._plant = stands.lift(self._fleet.plant) if stands else self._fleet.plant
+        self._stands, self._actuate = stands, compiled_for(actuate, plant) if stands else actuate
+        self._model: WheelModel = stands or plant.model
+        self._column, self._commands = plant.state[:, 0], plant.commands[:, 0]
+        self.axles = AxleDrive(vehicle, plant, stands) if on_can else None
         self._dropped = 0
         self.state = self._read_state(0)
 
@@ -46,13 +57,22 @@ class Car:
         else:
             commands = self._commands  # one by one, which is several times faster than a slice
             commands[0], commands[1], commands[2] = self._granted()
-            self._fleet.hold()
+            if self._stands:
+                self._actuate(self._plant)
+                self._stands.move_on(self._plant)
+            else:
+                self._fleet.hold()
         self.state = self._read_state(self.state.tick + 1)
         return self.state
 
+    @property
+    def speed(self) -> float:
+        """For a speed loop: on stands, it is that of the wheels."""
+        return self._fastest_wheel_rpm() / self._rpm_per_mps if self._stands else self.state.vx
+
     def wheel_rpm(self) -> list[float]:
         """Front left, front right, rear left, rear right."""
-        car, model = self.state, self._fleet.plant.model
+        car, model = self.state, self._model
         speeds = model.wheel_speeds(car.vx, car.vy, car.yaw_rate, car.steer, car.extra)
         return [speed * self._rpm_per_mps for speed in speeds]
 

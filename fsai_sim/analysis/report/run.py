@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from fsai_sim.analysis.bag import Bag
@@ -57,6 +58,7 @@ def load_run(path: Path, namespace: str | None = None) -> Run:
         result = read_result(folder.result)
         keys = "status", "reason", "lap_times_s", "cones_hit", "off_course", "penalty_s", "total_s"
         run.outcome = {key: getattr(result, key) for key in keys}
+        run.outcome |= {"points": result.points, "steps": msgspec.to_builtins(result.steps)}
         run.scores = result.scores
         run.notes += [result.error] if result.error else []
     return run

@@ -27,11 +27,12 @@ class Outcome(msgspec.Struct, frozen=True):
     penalty_s: float = 0.0
     total_s: float | None = None
     scores: Scores | None = None
+    points: float | None = None
 
     @property
     def best_lap_s(self) -> float | None:
         """Of a finished race."""
-        return min(self.lap_times_s) if self.status == "finished" else None
+        return min(self.lap_times_s, default=None) if self.status == "finished" else None
 
     @property
     def figures(self) -> dict[str, float]:

@@ -22,6 +22,7 @@ class CanDriver(SimNode):
         ai = self._ai = AiEnd(config.vehicle)
         self._silent_sets: int | None = None  # of frames, since the last command
         self._declared, self._origin = False, decoding.FIRST_ORIGIN
+        self._declares_for_it = config.rules.auto_stop or not config.control.declares
         self.listen(topics.COMMAND, self._on_command, topics.NEWEST)
         self.listen(topics.RACE_STATUS, self._on_status, topics.NEWEST)
         self.listen(topics.MISSION_REQUEST, self._on_request)
@@ -45,7 +46,8 @@ class CanDriver(SimNode):
     def _on_status(self, message: Any) -> None:
         if (origin := decoding.origin_of(message)) != self._origin:
             self._origin, self._declared, self._ai.emergency_stop = origin, False, False
-        self._ai.finished = self._declared or message.phase in (Phase.STOPPING, Phase.FINISHED)
+        flag = message.phase in (Phase.STOPPING, Phase.FINISHED)
+        self._ai.finished = self._declared or (flag and self._declares_for_it)
 
     def _on_request(self, message: Any) -> None:
         self._declared = message.finished

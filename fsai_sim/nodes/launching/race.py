@@ -29,7 +29,7 @@ _ARGUMENTS = {
     "tracker": "pure_pursuit, lookahead, mpc, module:Class or none (default: the controller's)",
     "interface": "can, eufs, fsds or pacsim: for your own stack, so controller is none by default",
     "policy": "an ONNX file for the controller policy (default: the shipped one)",
-    "mission": "autocross, trackdrive, skidpad or acceleration (default: from the track)",
+    "mission": "autocross, trackdrive, skidpad, acceleration, inspection_a, inspection_b or demo",
     "laps": "overrides the mission's count",
     "vehicle": "a preset or a YAML file (default: ads_dv)",
     "sensors": "a preset or a YAML file (default: default)",

@@ -58,7 +58,7 @@ class CommandInput:
     def _on_ackermann(self, message: Any) -> None:
         sender, drive = message.header.frame_id or topics.ACKERMANN.name, message.drive
         command = self._adapter_of(sender).command(
-            drive.steering_angle, drive.speed, drive.acceleration, self._world().car.state.vx
+            drive.steering_angle, drive.speed, drive.acceleration, self._world().car.speed
         )
         self._offer(message, sender, command)
 

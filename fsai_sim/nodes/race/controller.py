@@ -55,6 +55,9 @@ class ControllerNode(SimNode):
         self.await_recorder(config)
         if config.graph.lockstep:
             self.spin_until(lambda: all(s.inbox.has_publisher for s in self._outside.values()))
+        self._request_out = (
+            self.advertise(topics.MISSION_REQUEST) if config.control.declares else None
+        )
         # Last: it tells the car that all is ready.
         drives = config.tracker != OUTSIDE_STAGE
         self._command_out = self.advertise(topics.COMMAND) if drives else None
@@ -113,6 +116,8 @@ class ControllerNode(SimNode):
             self._last_sent = messages.command_message(command, now, self.get_name())
         if inputs or not self._command_out:
             self._publish_stages(again=not inputs)
+        if self._request_out and (request := driver.request()):
+            self._request_out.publish(messages.request_message(request, now, self.get_name()))
         if self._command_out and not driver.is_waiting:
             self._command_out.publish(self._last_sent)
         if inputs and self._is_first_of(_PLAN_TICKS):

@@ -6,6 +6,7 @@ from tf2_msgs.msg import TFMessage
 
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.race.true_state import listen_to_car
 from fsai_sim.race import decoding
 from fsai_sim.sensors.lidar import Lidar
 from fsai_sim.sensors.readings import MotionReadings
@@ -38,7 +39,7 @@ class Perception(SimNode):
         self._out = {topic.name: self.advertise(topic) for topic in outputs}
         self._publish_mounts()
         self.await_recorder(self._race.config)
-        self.listen(topics.STATE, self._on_state)
+        listen_to_car(self, self._race, self._on_state)
         self.spin_until()
 
     def _begin(self, origin: int) -> None:
@@ -50,8 +51,7 @@ class Perception(SimNode):
         )
         self._readings: Readings | None = None
 
-    def _on_state(self, message: Any) -> None:
-        car = decoding.state_from(message)
+    def _on_state(self, car: CarState, message: Any) -> None:
         if decoding.origin_of(message) != self._origin:
             self._begin(decoding.origin_of(message))
         if car.tick == self._tick and self._readings:

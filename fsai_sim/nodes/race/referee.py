@@ -9,10 +9,12 @@ from rclpy.duration import Duration
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.race.stage_scoring import StageScoring
+from fsai_sim.nodes.race.true_state import listen_to_car
 from fsai_sim.race import decoding
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.scorer import Scorer
 from fsai_sim.vehicle.can.shutdown import Shutdown
+from fsai_sim.vehicle.state import CarState
 
 _LAST_MESSAGES_S = 0.2
 _LAST_STATES_S = 1.0  # for a team's stack to see how the mission ended
@@ -34,7 +36,7 @@ class RefereeNode(SimNode):
             self._stages = StageScoring(self, race.config, lambda: (self._scorer, self._origin))
             self.listen(topics.SHUTDOWN, self._on_shutdown)
             self.await_recorder(race.config)
-            self.listen(topics.STATE, self._on_state)
+            listen_to_car(self, race, self._on_state)
             while True:
                 self.spin_until(lambda: self._has_just_ended)
                 self._conclude()
@@ -58,7 +60,7 @@ class RefereeNode(SimNode):
         fields = (getattr(message, name) for name in Shutdown.__struct_fields__)
         self._scorer.note_shutdown(Shutdown(*fields))
 
-    def _on_state(self, message: Any) -> None:
+    def _on_state(self, car: CarState, message: Any) -> None:
         origin = decoding.origin_of(message)
         if self._origin not in (None, origin):
             self._scorer.close("reset")
@@ -66,12 +68,15 @@ class RefereeNode(SimNode):
             self._scorer, self._tick = Scorer(self._race, self._folder), -1
         self._origin = origin
         scorer, laps_before = self._scorer, len(self._scorer.status.lap_times_s)
+        steps_before = list(scorer.steps)
         if message.tick > self._tick and not scorer.status.is_over:
             self._tick = message.tick
             scorer.note_source(message.command_source)
-            self._has_just_ended = scorer.observe(decoding.state_from(message)).is_over
+            self._has_just_ended = scorer.observe(car).is_over
         status = scorer.status
         if self._race.config.control.schedule.is_due(status.tick) or status.is_over:
             self._status_out.publish(messages.race_status_message(status, origin + status.tick))
+        for step in (step for step in scorer.steps if step not in steps_before):
+            self.get_logger().info(step.describe())
         if len(status.lap_times_s) > laps_before:
             self.get_logger().info(f"lap {laps_before + 1}: {status.lap_times_s[-1]:.3f} s")

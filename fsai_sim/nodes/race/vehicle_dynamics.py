@@ -16,6 +16,8 @@ from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import POLL_S, SimNode
 from fsai_sim.nodes.pacing import Pacer
 from fsai_sim.nodes.race.command_input import CommandInput
+from fsai_sim.nodes.race.request_input import RequestInput
+from fsai_sim.nodes.race.true_state import StateOutput
 from fsai_sim.nodes.race.vehicle_services import VehicleServices
 from fsai_sim.race import decoding
 from fsai_sim.race.config import check_speed
@@ -62,11 +64,13 @@ class VehicleDynamics(SimNode):
             Phase.WAITING,
             False,
         )
-        self._clock_out, self._state_out, self._truth_out, self._status_out = map(
-            self.advertise, (topics.CLOCK, topics.STATE, topics.GROUND_TRUTH, topics.VEHICLE_STATUS)
+        self._state_out = StateOutput(self, race)
+        self._clock_out, self._truth_out, self._status_out = map(
+            self.advertise, (topics.CLOCK, topics.GROUND_TRUTH, topics.VEHICLE_STATUS)
         )
         self._shown_state = self.world.car.vcu.state
         self.commands = CommandInput(self, race.config, lambda: self.world)
+        self._requests = RequestInput(self, race.config, self.commands, lambda: self.world)
         self.listen(topics.RACE_STATUS, self._on_race_status)
         self.listen(topics.STACK_STATUS, self._on_stack_status)
         VehicleServices(self)
@@ -120,7 +124,7 @@ class VehicleDynamics(SimNode):
     def _publish(self, is_control_tick: bool) -> None:
         car, now, arbiter = self.world.car, self._now, self.commands.arbiter
         source = "can" if self.can else arbiter.active
-        self._state_out.publish(messages.state_message(car.state, now, source))
+        self._state_out.publish(car.state, now, source)
         self._clock_out.publish(Clock(clock=messages.stamp(now)))
         if is_control_tick:
             self._truth_out.publish(
@@ -144,7 +148,7 @@ class VehicleDynamics(SimNode):
                 if (
                     not self._graph.lockstep
                     or self.world.car.vcu.fault
-                    or arbiter.active_has_answered
+                    or (arbiter.active_has_answered and not self._requests.is_awaited)
                     or self._stack_waited >= self._now
                 ):
                     break
@@ -189,11 +193,11 @@ class VehicleDynamics(SimNode):
         wanted = {"perception", "referee"} | ({"recorder"} if self._graph.record else set())
         deadline = time.monotonic() + _STARTUP_S
         while True:
-            listeners = self.state_listeners()
-            missing = wanted - set(listeners)
+            listeners, reached = self._state_out.listeners()
+            missing = wanted - listeners
             if self._controller_is_absent():
                 missing.add("the controller")
-            if not missing and self._state_out.get_subscription_count() >= len(listeners):
+            if not missing and reached:
                 return
             if missing and time.monotonic() > deadline:
                 raise InputError(

@@ -1,0 +1,8 @@
+"""What a controller declares, beside its commands."""
+
+from typing import NamedTuple
+
+
+class MissionRequest(NamedTuple):
+    finished: bool = False
+    emergency_stop: bool = False
