@@ -12,7 +12,7 @@ from fsai_sim.vehicle.command import Command, command_for_acceleration
 _STEERED_RAD = math.radians(0.5)
 _TORQUE_NM_PER_RPM = 1.0
 _HOLD_S = 0.5
-_MARGIN = 1.05  # for the wheel sensors' scale error, and the axles' friction
+_MARGIN = 1.05  # for the wheel sensors' scale error
 _BRAKE = 0.3
 _SPEED_GAIN_PER_S = 2.0
 _LOOKAHEAD_M = 5.0
@@ -73,9 +73,8 @@ class InspectionController:
 
     def _spin_up(self, rpm: float) -> Iterator[Command]:
         began_s, ramp = self._seen.time_s, self._tuning.ramp_rpm_per_s
-        top_rpm = rpm * _MARGIN
-        while (elapsed_s := self._seen.time_s - began_s) < top_rpm / ramp + _HOLD_S:
-            short_rpm = min(ramp * elapsed_s, top_rpm) - max(self._seen.wheels.rpm)
+        while (now_rpm := max(self._seen.wheels.rpm)) < rpm * _MARGIN:
+            short_rpm = ramp * (self._seen.time_s - began_s) - now_rpm
             torque = max(_TORQUE_NM_PER_RPM * short_rpm, 0.0)
             yield Command(throttle=torque / max(self._vehicle.drive.axle_torque_nm, torque, 1e-9))
 

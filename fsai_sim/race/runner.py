@@ -74,7 +74,7 @@ def _drive(race: Race, scorer: Scorer, views: BinaryIO | None, stop: StopRequest
     car, noted = world.car.state, None
     while not (status := scorer.observe(car)).is_over:
         readings = sensors.step(car)
-        if control.is_due(car.tick) and not world.car.vcu.fault:
+        if control.is_due(car.tick) and not scorer.error:
             world.chequered_flag = status.phase is Phase.STOPPING
             try:
                 with interruptible():

@@ -20,7 +20,7 @@ def test_lockstep_equals_the_loop(ros, mission):
 )
 def test_the_bundled_driver_passes_over_can(ros, mission):
     pytest.importorskip("cantools")
-    settings = {"can__channel": f"steps{ros.number}", "can__timeout_s": 2}  # CI can stall
+    settings = {"can__timeout_s": 1}  # CI can stall
     graph = ros.launch(mission=mission, interface="can", controller="inspection", **settings)
     assert graph.wait() == 0
     assert {step.verdict for step in graph.result.steps} == {"passed"}
