@@ -102,7 +102,7 @@ def test_without_a_start_the_car_stands_on_the_lane_before_the_line(count):
     assert track.timing_stations[0] - track.start_station == pytest.approx(6 + VEHICLE.wheelbase_m)
     if count:
         assert UTM.inverse().compose(track.start) == pytest.approx(
-            (big[:, 0].mean() - 8.251, 0, 0), abs=0.1
+            (big[:, 0].mean() - 6 - VEHICLE.wheelbase_m, 0, 0), abs=0.1
         )
 
 

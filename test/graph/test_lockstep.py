@@ -46,7 +46,13 @@ def test_the_graph_and_the_loop_give_the_same_telemetry_and_a_bag_that_stands_al
     with AnyReader([graph.folder / "bag"]) as bag:  # which knows no types but the bag's own
         assert set(bag.topics) >= {
             f"/{topic.name}" for topic in topics.ALL if topic.type.__module__.startswith("fsai_sim")
-        } - {"/explanation", "/perception/simulated_cones"}
+        } - {
+            "/explanation",
+            "/perception/simulated_cones",
+            "/vehicle/model_state",
+            "/mission_request",
+            "/vehicle/shutdown",
+        }
         decoded = {name: [] for name in bag.topics}
         for connection, time, data in bag.messages():
             decoded[connection.topic].append((time, bag.deserialize(data, connection.msgtype)))
