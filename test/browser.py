@@ -5,7 +5,6 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -18,6 +17,7 @@ MARKUP = "<img src=x onerror=alert(1)> & <b>'\"{{7}}"
 def opened(path):
     """Fails on a script's error, a dialog, or a request for anything but the page."""
     faults = []
+    sync_playwright = pytest.importorskip("playwright.sync_api").sync_playwright
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update"]
         environment = {k: v for k, v in os.environ.items() if k != "LD_LIBRARY_PATH"}

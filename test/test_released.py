@@ -27,6 +27,7 @@ def succeeds(folder, *arguments):
 
 
 def test_a_program_that_uses_every_documented_name(tmp_path):
+    pytest.importorskip("gymnasium")
     command = [sys.executable, RELEASED / "program.py"]
     done = subprocess.run(
         command, cwd=tmp_path, env=child_environment(), capture_output=True, text=True

@@ -203,6 +203,7 @@ def test_a_killed_sweep_resumes(team):
 
 @pytest.mark.slow
 def test_a_cluster_gives_the_same_rows_although_a_worker_is_killed(team, tmp_path):
+    pytest.importorskip("distributed")
     with ExitStack() as running:
 
         def start(folder, *command):

@@ -1,4 +1,4 @@
-# Every noise figure is one standard deviation. Periods and delays are whole 10 ms ticks.
+# Every noise figure is one standard deviation. Delays are whole 10 ms ticks.
 format: 1
 cones:
   rate_hz: 10

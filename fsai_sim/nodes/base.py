@@ -6,12 +6,12 @@ from fnmatch import fnmatchcase
 from typing import Any, ClassVar
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
-from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 
 from fsai_sim.nodes import topics
+from fsai_sim.nodes.distribution import fastest_executor
 from fsai_sim.nodes.parameters import as_parameter, check_against_run
 from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig
@@ -35,8 +35,7 @@ class SimNode(Node):  # type: ignore[misc]
         self.add_on_set_parameters_callback(self._refuse_late_changes)
 
     def make_executor(self) -> Any:
-        """The default one rebuilds its wait set for each message, at several times the cost."""
-        return EventsExecutor()
+        return fastest_executor()
 
     def run(self) -> None:
         raise NotImplementedError

@@ -36,6 +36,8 @@ from fsai_sim.vehicle.vcu import Vcu
 MAP, ODOM, BASE_LINK = "map", "odom", "base_link"
 START = "start"
 IMU_LINK, LIDAR_LINK, RAYS_LINK = "imu_link", "lidar_link", "rays_link"
+_PLANAR = np.arange(36).reshape(6, 6)[np.ix_([0, 1, 5], [0, 1, 5])].ravel()  # x, y and yaw
+_LEAST_VARIANCE = 1e-9  # so that a filter can invert the matrix
 
 
 def stamp(now: int) -> Time:
@@ -127,14 +129,18 @@ def odometry_message(odometry: Odometry, now: int, frame: str) -> OdometryMessag
     return message
 
 
-def noisy_odometry_message(odometry: Odometry, now: int, noise: MotionSettings) -> OdometryMessage:
+def noisy_odometry_message(
+    odometry: Odometry, now: int, noise: MotionSettings, drift: Floats
+) -> OdometryMessage:
+    """`drift` is the covariance of x, y and yaw."""
     message = odometry_message(odometry, now, ODOM)
-    speed_variance = noise.wheel_noise_mps**2 + (noise.wheel_scale_error * odometry.vx) ** 2
-    message.twist.covariance[[0, 7, 35]] = (
-        speed_variance,
-        noise.wheel_noise_mps**2,
-        noise.gyro_noise_rad_per_s**2,
-    )
+    pose, twist = message.pose.covariance, message.twist.covariance
+    pose[_PLANAR] = drift.ravel()
+    twist[0] = noise.wheel_noise_mps**2 / 2 + (noise.wheel_scale_error * odometry.vx) ** 2
+    twist[7] = noise.wheel_noise_mps**2 + (noise.wheel_scale_error * odometry.vy) ** 2
+    twist[35] = noise.gyro_noise_rad_per_s**2 + noise.gyro_bias_rad_per_s**2
+    pose[::7] += _LEAST_VARIANCE
+    twist[::7] += _LEAST_VARIANCE
     return message
 
 

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from ackermann_msgs.msg import AckermannDriveStamped
-from geometry_msgs.msg import PoseArray
+from geometry_msgs.msg import PoseArray, PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
@@ -74,6 +74,7 @@ OF_STAGE = {
     "tracker": [COMMAND],
 }
 JOY = Topic("joy", Joy)  # another program's, and so not among them
+INITIAL_POSE = Topic("initialpose", PoseWithCovarianceStamped, ANY_SENDER)  # likewise
 
 CITY_CONFIG = Topic("city/config", String, LATCHED)
 CITY_CARS = Topic("city/cars", msg.CityCars)

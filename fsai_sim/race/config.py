@@ -53,6 +53,8 @@ class GraphSettings(Settings, frozen=True):
     lockstep: bool | None = None  # None: on, unless an outside node takes part
     rviz: bool | None = None  # None: on, where RViz and a display exist
     record: bool = False
+    record_except: tuple[str, ...] = ()  # patterns of a team's topics, such as camera/*
+    bag_storage: Literal["mcap", "sqlite3"] | None = None  # None: sqlite3 on Humble, or else mcap
     namespace: Namespace = ""
     # Who publishes map -> odom. None: the controller, if it makes a map of its own.
     map_to_odom: Literal["truth", "controller"] | None = None

@@ -19,7 +19,9 @@ _VCU_BRAKING, _VCU_FINISHED = State.EMERGENCY_BRAKE, State.FINISHED
 
 
 class Referee:
-    def __init__(self, race: Race) -> None:
+    def __init__(self, race: Race, placed: bool = False) -> None:
+        """A car that was `placed` by hand drives on to the flag, but is not timed."""
+        self._placed = placed
         track = race.track
         self._rules = race.config.rules
         self._mission_rules = self._rules.of(race.mission)
@@ -31,6 +33,8 @@ class Referee:
                 self._lines[0] + (lap + 1) * track.lane.length_m for lap in range(race.laps)
             ]
         self._start = self._station = self._best_station = self._contacts.station
+        if placed:
+            self._lines = [at for at in self._lines if at > self._start] or [self._start]
         allowed_s = (
             self._rules.timeout_s or (self._lines[-1] - self._start) / _SLOWEST_MPS + _GRACE_S
         )
@@ -80,7 +84,8 @@ class Referee:
         self._crossings.append(
             to_seconds(tick - overshoot / max(self._station - previous, overshoot, 1e-9))
         )
-        self._lap_times = tuple(np.diff(self._crossings).round(3).tolist())
+        if not self._placed:
+            self._lap_times = tuple(np.diff(self._crossings).round(3).tolist())
         if len(self._crossings) == len(self._lines):
             self._phase = Phase.STOPPING
 
@@ -96,7 +101,7 @@ class Referee:
             if self._station > self._lines[-1] + self._mission_rules.stop_within_m:
                 self._stop_unsafely()
             elif car.vcu_state is _VCU_FINISHED:
-                self._phase = Phase.FINISHED
+                self._finish()
         elif car.vcu_state is _VCU_FINISHED:
             self._retire("finished_early")
 
@@ -104,6 +109,12 @@ class Referee:
         self.unsafe_stop = True
         if self._mission_rules.unsafe_stop_is_dnf:
             self._retire("unsafe_stop")
+        else:
+            self._finish()
+
+    def _finish(self) -> None:
+        if self._placed:
+            self._retire("placed")
         else:
             self._phase = Phase.FINISHED
 
@@ -131,7 +142,7 @@ class Referee:
 
     def _announce(self, tick: int) -> RaceStatus:
         crossings, contacts, rules = self._crossings, self._contacts, self._mission_rules
-        timing = 0 < len(crossings) < len(self._lines)
+        timing = 0 < len(crossings) < len(self._lines) and not self._placed
         return RaceStatus(
             tick,
             self._phase,

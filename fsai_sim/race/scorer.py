@@ -21,10 +21,10 @@ from fsai_sim.vehicle.state import CarState
 
 
 class Scorer:
-    def __init__(self, race: Race, folder: RunFolder | None) -> None:
+    def __init__(self, race: Race, folder: RunFolder | None, placed: bool = False) -> None:
         self._race = race
         self._folder = folder
-        self._referee = Referee(race)
+        self._referee = Referee(race, placed)
         self._telemetry = TelemetryWriter(folder.telemetry) if folder else None
         self._began: float | None = None
         self._command_sources: list[str] = []

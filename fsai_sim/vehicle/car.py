@@ -29,6 +29,11 @@ class Car:
         self._dropped = 0
         self.state = self._read_state(0)
 
+    def place(self, pose: Pose) -> None:
+        """At rest."""
+        self._fleet.place(0, pose)
+        self.state = self._read_state(self.state.tick)
+
     def send(self, command: Command) -> None:
         """The request holds until the next one. One that is not finite counts as silence."""
         if command.is_finite():

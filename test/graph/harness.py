@@ -11,9 +11,9 @@ from contextlib import suppress
 
 import psutil
 import rclpy
-from rclpy.experimental import EventsExecutor
 from std_srvs.srv import Trigger
 
+from fsai_sim.nodes.distribution import fastest_executor
 from fsai_sim.race.result import read_result
 from helpers import child_environment
 
@@ -63,7 +63,7 @@ class Domain:
         self._context = rclpy.Context()
         self._context.init(domain_id=self.number)
         self.node = rclpy.create_node("test", context=self._context)
-        self._executor = EventsExecutor(context=self._context)
+        self._executor = fastest_executor(self._context)
         self._executor.add_node(self.node)
         self._clients = {}
         self.seen = defaultdict(list)

@@ -52,17 +52,21 @@ class PolicyController:
         self._policy, self._vehicle = _load(briefing.tuning), briefing.vehicle
         self._features = np.zeros((1, self._policy.interface.features), np.float32)
         self._steer = self._pedal = 0.0
-        self._decided_at = -math.inf
+        self._due_s = -math.inf
+        self._period_s = max(self._policy.interface.period_s, briefing.period_s)
         # Compiled now, and not while the car waits for a command.
         self._decide(np.ones(len(briefing.sensors.rays.angles_deg)), Motion(*[0.0] * 6))
 
     def step(self, observation: Observation) -> Command:
         _, vx, vy, _ = observation.odometry
-        if observation.time_s - self._decided_at > self._policy.interface.period_s - 1e-6:
+        if observation.time_s > self._due_s - 1e-6:
             wheels = observation.wheels.steering_angle
-            if self._decided_at == -math.inf:  # it may take over a moving car
+            if self._due_s == -math.inf:  # it may take over a moving car
                 self._steer = wheels
-            self._decided_at = observation.time_s
+            # From when it was due, so that steps which do not divide the period keep its mean.
+            period_s = self._policy.interface.period_s
+            on_time = observation.time_s - self._due_s < period_s
+            self._due_s = (self._due_s if on_time else observation.time_s) + period_s
             motion = Motion(vx, vy, observation.imu.yaw_rate, wheels, self._steer, self._pedal)
             self._steer, self._pedal = self._decide(observation.rays.ranges, motion)
             if observation.chequered_flag:
@@ -76,5 +80,5 @@ class PolicyController:
         interface = self._policy.interface
         observe(ranges, interface.ray_range_m, motion, self._features[0])
         turn, pedal = self._policy(self._features)[0][0].tolist()
-        step = interface.steer_rate_rad_per_s * interface.period_s
+        step = interface.steer_rate_rad_per_s * self._period_s
         return act(motion.steer_request, turn, pedal, step, interface.max_steer_rad)

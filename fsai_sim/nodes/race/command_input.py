@@ -14,6 +14,9 @@ from fsai_sim.race.world import World
 from fsai_sim.support.clock import to_ticks
 from fsai_sim.vehicle.ackermann import AckermannAdapter
 from fsai_sim.vehicle.command import Command
+from fsai_sim.vehicle.vcu import Fault
+
+LOST_CONTROLLER = Fault.CONTROLLER_SILENT, Fault.CONTROLLER_TIMEOUT
 
 
 class CommandInput:
@@ -32,6 +35,7 @@ class CommandInput:
             lambda _: AckermannAdapter(config.vehicle, config.control.ackermann)
         )
         self._publishers = 0
+        self._before_fault: set[bytes] = set()
         node.listen(topics.COMMAND, self._on_command, topics.ANY_SENDER)
         node.listen(topics.ACKERMANN, self._on_ackermann, topics.ANY_SENDER)
 
@@ -39,6 +43,30 @@ class CommandInput:
         return sum(
             self._node.count_publishers(topic.name) for topic in (topics.COMMAND, topics.ACKERMANN)
         )
+
+    def forget_senders(self) -> None:
+        """For a new race. A controller that was lost has no claim to it."""
+        self.arbiter.take(self.now + 1)
+        if self._world().car.vcu.fault in LOST_CONTROLLER:
+            self.arbiter.active = ""
+        self._adapter_of.cache_clear()
+        self.heard_at = time.monotonic()
+
+    def lost_controller_is_back(self) -> bool:
+        """By its publisher: while the clock stands, a node has nothing to answer."""
+        is_lost = self._world().car.vcu.fault in LOST_CONTROLLER
+        return is_lost and bool(self._publisher_ids() - self._before_fault)
+
+    def note_publishers(self) -> None:
+        """Those that were there while the car still had its commands."""
+        if not self._world().car.vcu.fault:
+            self._before_fault = self._publisher_ids()
+
+    def _publisher_ids(self) -> set[bytes]:
+        node = self._node
+        names = (node.resolve_topic_name(t.name) for t in (topics.COMMAND, topics.ACKERMANN))
+        found = (each for name in names for each in node.get_publishers_info_by_topic(name))
+        return {bytes(each.endpoint_gid) for each in found}
 
     def warn_of_rivals(self) -> None:
         """rclpy does not say who published a message, so senders without a name look like one."""

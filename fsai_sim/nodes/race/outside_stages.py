@@ -16,7 +16,7 @@ from fsai_sim.sensors.readings import DetectedCones, Odometry
 from fsai_sim.stack.inputs import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate, Trajectory
 from fsai_sim.stack.slam.odometry_history import OdometryHistory
-from fsai_sim.support.clock import to_seconds, to_ticks
+from fsai_sim.support.clock import TICKS_PER_SECOND, to_seconds, to_ticks
 from fsai_sim.support.geometry import Pose
 
 _FRESH_TICKS = 3  # an older velocity is worse than the odometry's
@@ -75,8 +75,11 @@ class OutsideSlam(OutsideStage):
     def step(self, observation: Observation) -> Estimate | None:
         (now, frame), odometry = self._begin(observation), observation.odometry
         self._history.add(observation.time_s, odometry)
-        period = to_ticks(self._briefing.period_s)
-        every_step = self.inbox.gap == period < self._briefing.sensors.cones.schedule.period
+        period = round(self._briefing.period_s * TICKS_PER_SECOND, 6)  # not always whole
+        every_step = (
+            abs(self.inbox.gap - period) < 1
+            and period < self._briefing.sensors.cones.schedule.period - 1e-6
+        )
         velocity = odometry[1:]
         taken = self.inbox.take(now, now if every_step else frame)
         if taken and taken[0] >= self.origin:

@@ -8,6 +8,7 @@ from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.race import decoding
 from fsai_sim.sensors.lidar import Lidar
+from fsai_sim.sensors.odometry_covariance import OdometryCovariance
 from fsai_sim.sensors.readings import MotionReadings
 from fsai_sim.sensors.suite import Readings
 from fsai_sim.support.geometry import Pose
@@ -45,6 +46,7 @@ class Perception(SimNode):
         race = self._race
         self._origin, self._tick = origin, -1
         self._suite = race.sensor_suite()
+        self._drift = OdometryCovariance(self._settings.motion)
         self._lidar = Lidar(
             self._settings.lidar, race.track.cones, random_stream(race.config.seed, "lidar")
         )
@@ -80,7 +82,10 @@ class Perception(SimNode):
         now, noise = self._origin + car.tick, self._settings.motion
         self._send(topics.WHEELS, messages.wheels_message(motion.wheels, now))
         self._send(topics.IMU, messages.imu_message(motion.imu, now, noise))
-        self._send(topics.ODOMETRY, messages.noisy_odometry_message(motion.odometry, now, noise))
+        odometry = messages.noisy_odometry_message(
+            motion.odometry, now, noise, self._drift.update(motion)
+        )
+        self._send(topics.ODOMETRY, odometry)
         drifting = motion.odometry.pose
         transforms = [messages.transform_message(messages.ODOM, messages.BASE_LINK, drifting, now)]
         if self._race.config.graph.map_to_odom != "controller":

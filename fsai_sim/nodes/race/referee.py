@@ -8,8 +8,11 @@ from rclpy.duration import Duration
 
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.race.command_input import LOST_CONTROLLER
 from fsai_sim.nodes.race.stage_scoring import StageScoring
 from fsai_sim.race import decoding
+from fsai_sim.race.placing import is_at_start, placed_at
+from fsai_sim.race.result import Result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.scorer import Scorer
 from fsai_sim.vehicle.can.shutdown import Shutdown
@@ -52,7 +55,20 @@ class RefereeNode(SimNode):
         while (left_s := deadline - time.monotonic()) > 0:
             self.spin_once(left_s)
         self._stages.note_newest_frame()
-        scorer.close()
+        result = scorer.close()
+        if self._race.config.graph.keep_alive:
+            self._tell_how_to_go_on(result)
+
+    def _tell_how_to_go_on(self, result: Result) -> None:
+        service = f"{self.get_namespace().rstrip('/')}/sim/reset"
+        how = f"ros2 service call {service} std_srvs/srv/Trigger"
+        if result.reason in [fault.name.lower() for fault in LOST_CONTROLLER]:
+            how = f"start your node again, or {how}"
+        text = f"{result.summary()}\nTo race again: {how}"
+        if result.reason:
+            self.get_logger().warning(text)
+        else:
+            self.get_logger().info(text)
 
     def _on_shutdown(self, message: Any) -> None:
         fields = (getattr(message, name) for name in Shutdown.__struct_fields__)
@@ -63,7 +79,10 @@ class RefereeNode(SimNode):
         if self._origin not in (None, origin):
             self._scorer.close("reset")
             self._folder.keep_files_before_reset()
-            self._scorer, self._tick = Scorer(self._race, self._folder), -1
+            pose = decoding.state_from(message).pose
+            placed = not is_at_start(self._race, pose)
+            race = placed_at(self._race, pose) if placed else self._race
+            self._scorer, self._tick = Scorer(race, self._folder, placed), -1
         self._origin = origin
         scorer, laps_before = self._scorer, len(self._scorer.status.lap_times_s)
         if message.tick > self._tick and not scorer.status.is_over:

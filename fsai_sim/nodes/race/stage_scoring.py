@@ -24,7 +24,7 @@ class StageScoring:
     ) -> None:
         """`scorer` gives the present run's, and the stamp of its tick 0."""
         self._scorer, self._sensors, self._estimate_frame = scorer, config.sensors, messages.MAP
-        self._control_ticks = config.control.ticks
+        self._steps = config.control.schedule
         self._newest_frame: tuple[Scorer, DetectedCones] | None = None
         whole = config.controller in OUTSIDE
         detector, slam, planner, _ = (name == OUTSIDE_STAGE for name in config.stages)
@@ -47,7 +47,7 @@ class StageScoring:
         """Unless the race ended before a controller could use it."""
         if self._newest_frame:
             scorer, cones = self._newest_frame
-            last_step = (scorer.status.tick - 1) // self._control_ticks * self._control_ticks
+            last_step = self._steps.newest_delivered(scorer.status.tick - 1)
             delivered = cones.tick + self._sensors.cones.schedule.delay
             if not scorer.status.is_over or delivered <= last_step:
                 scorer.stages.note_detections(cones)

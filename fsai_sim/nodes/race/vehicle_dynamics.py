@@ -21,10 +21,12 @@ from fsai_sim.race import decoding
 from fsai_sim.race.config import check_speed
 from fsai_sim.race.driver import true_odometry
 from fsai_sim.race.entry import Race
+from fsai_sim.race.placing import placed_at
 from fsai_sim.race.status import Phase
 from fsai_sim.race.world import World
 from fsai_sim.stack.registry import OUTSIDE_STAGE
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Pose, wrap_angle
 from fsai_sim.vehicle.vcu import Fault, State
 
 if TYPE_CHECKING:
@@ -69,13 +71,15 @@ class VehicleDynamics(SimNode):
         self.commands = CommandInput(self, race.config, lambda: self.world)
         self.listen(topics.RACE_STATUS, self._on_race_status)
         self.listen(topics.STACK_STATUS, self._on_stack_status)
+        self._placed: Pose | None = None
+        self.listen(topics.INITIAL_POSE, self._on_initial_pose)
         VehicleServices(self)
         self._await_other_nodes()
         while True:
             self._tick()
 
-    def request_reset(self) -> None:
-        self._reset_wanted = True
+    def request_reset(self, place: Pose | None = None) -> None:
+        self._reset_wanted, self._placed = True, place
 
     def spin_once(self, timeout_s: float = POLL_S) -> None:
         super().spin_once(timeout_s)
@@ -100,8 +104,10 @@ class VehicleDynamics(SimNode):
         self._await_next_tick()
         if self._reset_wanted:
             self._origin, self._phase, self._reset_wanted = self._now + 1, Phase.WAITING, False
-            self.commands.arbiter.take(self._origin)
+            self.commands.forget_senders()
             self.world = self._new_world()
+            if self._placed:
+                self.world.car.place(self._placed)
             return
         self.world.chequered_flag = self._phase is Phase.STOPPING
         if is_control_tick or not lockstep:
@@ -110,6 +116,8 @@ class VehicleDynamics(SimNode):
             self._watch_controller()
         if tick % 50 == 0:
             self.commands.warn_of_rivals()
+            if self._graph.keep_alive:
+                self.commands.note_publishers()
         if self.can:
             self.can.end_tick(self.pacer.speed)
         if self._phase is Phase.DNF and self.world.car.vcu.state is State.DRIVING:  # the marshal
@@ -161,6 +169,10 @@ class VehicleDynamics(SimNode):
         if not self._graph.lockstep:
             self.spin_once(0.0)  # even when behind, commands must get in
         while not self._reset_wanted:
+            awaits_restart = self._phase is Phase.DNF and self._graph.keep_alive
+            if awaits_restart and self.commands.lost_controller_is_back():
+                self.get_logger().info("a controller has joined: the race starts again")
+                self.request_reset()
             is_over = self._phase >= Phase.FINISHED and not self._outlasts_race
             wait_s = math.inf if is_over else self.pacer.seconds_to_wait()
             if wait_s <= 0:
@@ -200,6 +212,19 @@ class VehicleDynamics(SimNode):
                     f"{', '.join(sorted(missing))} did not start in {_STARTUP_S:.0f} s"
                 )
             self.spin_once(0.02)
+
+    def _on_initial_pose(self, message: Any) -> None:
+        at, turn = message.pose.pose.position, message.pose.pose.orientation
+        pose = Pose(at.x, at.y, wrap_angle(2 * math.atan2(turn.z, turn.w)))
+        try:
+            if message.header.frame_id not in ("", messages.MAP):
+                raise InputError(f"its frame is {message.header.frame_id}, and must be map")
+            placed_at(self._race, pose)
+        except InputError as refusal:
+            self.get_logger().warning(f"initialpose is ignored: {refusal}")
+            return
+        self.get_logger().info("the car is placed, and is not timed until sim/reset")
+        self.request_reset(pose)
 
     def _on_race_status(self, message: Any) -> None:
         if decoding.origin_of(message) == self._origin:

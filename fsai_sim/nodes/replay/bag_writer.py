@@ -1,36 +1,36 @@
-"""A rosbag2 folder in MCAP storage, which carries its own message definitions."""
+"""A rosbag2 folder, which carries its own message definitions."""
 
+import sqlite3
 from pathlib import Path
 from typing import Any
 
-from ament_index_python import get_package_share_path
+from ament_index_python import PackageNotFoundError, get_package_share_path
 from rosbags import interfaces
 from rosbags.rosbag2 import StoragePlugin, Writer
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
 
+from fsai_sim.nodes.distribution import IS_HUMBLE
 from fsai_sim.nodes.topics import Topic
 from fsai_sim.support.errors import InputError
 
-_NOT_IN_ROS_ITSELF = ("fsai_sim", "ackermann_msgs")
 _BAG_VERSION: Any = 8  # the newest that every Jazzy release reads
+_HUMBLE_BAG_VERSION: Any = 5  # rosbags does not offer it, but 8 only adds keys to it
+_LISTS = interfaces.Nodetype.ARRAY, interfaces.Nodetype.SEQUENCE
 _UNLIMITED = interfaces.QosTime(9223372036, 854775807)
 
 
 class BagWriter:
-    def __init__(self, path: Path, namespace: str) -> None:
+    def __init__(self, path: Path, namespace: str, storage: str | None = None) -> None:
         if path.exists():
             raise InputError(f"{path} exists already")
-        self._writer = Writer(path, version=_BAG_VERSION, storage_plugin=StoragePlugin.MCAP)
+        self._is_sqlite = storage == "sqlite3" if storage else IS_HUMBLE
+        plugin = StoragePlugin.SQLITE3 if self._is_sqlite else StoragePlugin.MCAP
+        self._writer = Writer(path, version=_BAG_VERSION, storage_plugin=plugin)
+        if self._is_sqlite:
+            self._writer.version = _HUMBLE_BAG_VERSION
         self._prefix = namespace.rstrip("/") + "/"
         self._connections: dict[str, interfaces.Connection] = {}
-        self._types = get_typestore(Stores.ROS2_JAZZY)
-        definitions: dict[str, Any] = {}
-        for package in _NOT_IN_ROS_ITSELF:
-            for file in (get_package_share_path(package) / "msg").glob("*.msg"):
-                definitions |= get_types_from_msg(
-                    file.read_text("utf-8"), f"{package}/msg/{file.stem}"
-                )
-        self._types.register(definitions)
+        self._types = get_typestore(Stores.EMPTY)
 
     def __enter__(self) -> "BagWriter":
         self._writer.open()
@@ -38,31 +38,55 @@ class BagWriter:
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         try:
-            if isinstance(error, OSError):
+            if isinstance(error, OSError | sqlite3.Error):
                 raise error
             self._writer.close()
-        except OSError as failure:
+        except (OSError, sqlite3.Error) as failure:
             raise OSError(
-                f"{self._writer.path}: {failure.strerror}; "
+                f"{self._writer.path}: {getattr(failure, 'strerror', failure)}; "
                 "the recording ends here, and what was written can be read"
             ) from None
 
+    def learn(self, kind: str) -> None:
+        """A type and those within it, as installed: they differ between distributions."""
+        if kind in self._types.fielddefs:
+            return
+        package, _, name = kind.partition("/")
+        try:
+            text = (get_package_share_path(package) / f"{name}.msg").read_text("utf-8")
+            definition = get_types_from_msg(text, kind)
+            for _, field in definition[kind][1]:
+                inner: Any = field[1][0] if field[0] in _LISTS else field
+                if inner[0] == interfaces.Nodetype.NAME:
+                    self.learn(inner[1])
+            self._types.register(definition)
+        except (OSError, UnicodeError, PackageNotFoundError, TypesysError):
+            raise InputError(f"{kind} has no .msg file that can be read") from None
+
     def flush(self) -> None:
-        """Put all that was written in a whole chunk, which outlasts a kill."""
+        """Put all that was written in a whole chunk or transaction, which outlasts a kill."""
         storage: Any = self._writer.storage
+        if self._is_sqlite:
+            storage.conn.commit()
+            return
         if storage.chunk.msgs:
             storage.close_chunk()
         storage.bio.flush()
 
     def write(self, topic: Topic, time_ns: int, data: bytes) -> None:
         if topic.name not in self._connections:
+            self.learn(kind := type_name(topic))
             self._connections[topic.name] = self._writer.add_connection(
                 self._prefix + topic.name,
-                f"{topic.type.__module__.partition('.')[0]}/msg/{topic.type.__name__}",
+                kind,
                 typestore=self._types,
                 offered_qos_profiles=[_offered(topic)],
             )
         self._writer.write(self._connections[topic.name], time_ns, data)
+
+
+def type_name(topic: Topic) -> str:
+    return f"{topic.type.__module__.partition('.')[0]}/msg/{topic.type.__name__}"
 
 
 def _offered(topic: Topic) -> interfaces.Qos:

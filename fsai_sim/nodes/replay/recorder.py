@@ -2,16 +2,21 @@
 
 import struct
 import time
+from collections import defaultdict, deque
+from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
 from rclpy.qos import QoSProfile
+from rclpy.serialization import deserialize_message
 
 from fsai_sim.controllers.registry import NO_CONTROLLER
 from fsai_sim.nodes import topics
 from fsai_sim.nodes.base import SimNode
-from fsai_sim.nodes.replay.bag_writer import BagWriter
+from fsai_sim.nodes.replay.bag_writer import BagWriter, type_name
+from fsai_sim.nodes.replay.team_topics import TeamTopics
 from fsai_sim.race import decoding
+from fsai_sim.race.config import GraphSettings
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.signals import Stopped
@@ -19,6 +24,9 @@ from fsai_sim.support.signals import Stopped
 _BACKLOG = 5000
 _REPEAT_LATCHED_NS = 10 * 10**9  # `ros2 bag play --start-offset` skips earlier messages
 _FLUSH_S = 0.5  # by either clock: the most that a kill loses
+_LOOK_S = 0.1  # between looks for a team's new topics
+_RECENT = 8  # messages of a topic, which may have several publishers
+_STAMP = struct.Struct("<iI")
 _QUIET_S = 0.2
 _DRAIN_S = 4.0
 _PLAUSIBLE_LEAD_NS = 60 * 10**9
@@ -35,11 +43,12 @@ class Recorder(SimNode):
         self._delays_ns: dict[str, int] = {}
         if self.given_parameters().get("city"):
             recorded, self._pulse = [*topics.CITY_OUTPUTS, topics.COMMAND], topics.CITY_CARS
-            outside = [topics.COMMAND]
+            outside, self._graph = [topics.COMMAND], GraphSettings()
             self.check_parameters()
         else:
             config, recorded, self._pulse = self.await_config(), topics.ALL, topics.STATE
             self.check_parameters(config)
+            self._graph = config.graph
             outside = [topics.ACKERMANN] + [
                 topic
                 for kind, own in topics.OF_STAGE.items()
@@ -51,9 +60,17 @@ class Recorder(SimNode):
                 round(config.sensors.cones.delay_s * 10**9)
             )
             self._delays_ns[topics.RAYS.name] = round(config.sensors.rays.delay_s * 10**9)
-        self._latched: dict[str, tuple[topics.Topic, bytes]] = {}
+        self._latched: dict[tuple[str, bytes], tuple[topics.Topic, bytes]] = {}
+        self._recent: dict[str, deque[tuple[int, bytes]]] = defaultdict(
+            lambda: deque(maxlen=_RECENT)
+        )
         self._heard_at = time.monotonic()
-        with BagWriter(RunFolder(Path(out)).bag, self.get_namespace()) as self._bag:
+        path, storage = RunFolder(Path(out)).bag, self._graph.bag_storage
+        with BagWriter(path, self.get_namespace(), storage) as self._bag:
+            for topic in recorded:
+                self._bag.learn(type_name(topic))
+            self._team = TeamTopics(self, [*recorded, *topics.CITY_VIEWS], self._bag.learn)
+            self._look()
             # The state comes last: the car starts once it sees that subscription.
             for topic in sorted(recorded, key=lambda topic: topic is self._pulse):
                 heard = topics.ANY_SENDER if topic in outside else topic.qos
@@ -73,29 +90,63 @@ class Recorder(SimNode):
             due_s, due_ns = time.monotonic() + _FLUSH_S, self._now_ns + _FLUSH_S * 1e9
             while time.monotonic() < due_s and self._now_ns < due_ns:
                 self.spin_once()
+                if time.monotonic() > self._looked_at + _LOOK_S:
+                    self._look()
             self._bag.flush()
+
+    def _look(self) -> None:
+        for topic in self._team.new():
+            if not any(fnmatchcase(topic.name, p.lstrip("/")) for p in self._graph.record_except):
+                record = partial(self._record_as_heard, topic)
+                self.create_subscription(topic.type, topic.name, record, topic.qos, raw=True)
+        self._looked_at = time.monotonic()
+
+    def _record_as_heard(self, topic: topics.Topic, data: bytes) -> None:
+        self._bag.write(topic, self._now_ns, data)
 
     def _record(self, topic: topics.Topic, data: bytes) -> None:
         self._heard_at = time.monotonic()
-        self._bag.write(topic, self._time_of(topic, data), data)
-        if topic.qos is topics.LATCHED:
-            self._latched[topic.name] = topic, data
+        stamped = self._time_of(topic, data)
+        if stamped and self._is_resent(topic, stamped, data):
+            return
+        self._bag.write(topic, stamped or self._now_ns, data)
+        if topic.qos is topics.LATCHED:  # each publisher of static transforms has its own
+            self._latched[topic.name, data if topic is topics.TF_STATIC else b""] = topic, data
         if self._now_ns - self._repeated_ns >= _REPEAT_LATCHED_NS:
             self._repeated_ns = self._now_ns
             for latched, kept in self._latched.values():
                 self._bag.write(latched, self._now_ns, kept)
 
-    def _time_of(self, topic: topics.Topic, data: bytes) -> int:
+    def _time_of(self, topic: topics.Topic, data: bytes) -> int | None:
         """When a message was published: its stamp says, however far behind this node is."""
-        if topic.qos is topics.LATCHED or topic.name.startswith("viz/"):
-            return self._now_ns
         # The stamp follows the CDR header, and in a list of transforms its length too.
-        seconds, nanoseconds = struct.unpack_from("<iI", data, 8 if topic is topics.TF else 4)
-        stamped: int = seconds * 10**9 + nanoseconds + self._delays_ns.get(topic.name, 0)
+        offset = 8 if topic is topics.TF else 4
+        has_stamp = topic is topics.TF or topic is topics.CLOCK or hasattr(topic.type, "header")
+        if topic.qos is topics.LATCHED or not has_stamp or len(data) < offset + _STAMP.size:
+            return None
+        seconds, nanoseconds = _STAMP.unpack_from(data, offset)
+        stamp_ns: int = seconds * 10**9 + nanoseconds
         if topic is self._pulse:
-            self._now_ns = stamped
-        # Outside controllers may leave the stamp empty, or take it from the wall clock.
-        return stamped if 0 < stamped < self._now_ns + _PLAUSIBLE_LEAD_NS else self._now_ns
+            self._now_ns = stamp_ns
+        # Outside nodes may leave the stamp empty, or take it from the wall clock.
+        is_plausible = 0 < stamp_ns < self._now_ns + _PLAUSIBLE_LEAD_NS
+        return stamp_ns + self._delays_ns.get(topic.name, 0) if is_plausible else None
+
+    def _is_resent(self, topic: topics.Topic, time_ns: int, data: bytes) -> bool:
+        """By content: the padding between fields can differ from one sending to the next."""
+        recent, read = (
+            self._recent[topic.name],
+            partial(deserialize_message, message_type=topic.type),
+        )
+        for then, earlier in recent:
+            if (
+                then == time_ns
+                and len(earlier) == len(data)
+                and (earlier == data or str(read(earlier)) == str(read(data)))
+            ):
+                return True
+        recent.append((time_ns, data))
+        return False
 
     def _drain(self) -> None:
         began = self._heard_at = time.monotonic()

@@ -1,0 +1,69 @@
+"""The topics that other programs publish beside the simulator's, as they appear."""
+
+import pkgutil
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rosidl_generator_py.import_type_support_impl import UnsupportedTypeSupport
+
+from fsai_sim.nodes import topics
+from fsai_sim.support.errors import InputError
+
+_BACKLOG = 100  # a message may be an image or a cloud
+_PLUMBING = re.compile(r"(^|/)(_|rosout$|parameter_events$)")  # `_` begins a hidden name
+_SIMULATORS = topics.CONFIG.name, topics.CITY_CONFIG.name
+
+
+class TeamTopics:
+    def __init__(
+        self, node: Node, known: Iterable[topics.Topic], learn: Callable[[str], None]
+    ) -> None:
+        """`learn` is given each type's name, and may refuse it."""
+        self._node, self._learn = node, learn
+        self._prefix = node.get_namespace().rstrip("/") + "/"
+        self._seen = {self._prefix + topic.name for topic in known}
+
+    def new(self) -> Iterator[topics.Topic]:
+        """Those in this namespace, but not in that of another simulator within it."""
+        present = dict(self._node.get_topic_names_and_types())
+        others = tuple(
+            {name.removesuffix(s) for name in present for s in _SIMULATORS if name.endswith(s)}
+            - {self._prefix}
+        )
+        inner = tuple(other for other in others if other.startswith(self._prefix))
+        for name in sorted(present.keys() - self._seen):
+            if not name.startswith(self._prefix) or name.startswith(inner):
+                continue
+            if _PLUMBING.search(name):
+                self._seen.add(name)
+            elif publishers := self._node.get_publishers_info_by_topic(name):
+                self._seen.add(name)
+                try:
+                    kind = self._load(publishers[0].topic_type)
+                except InputError as refusal:
+                    self._node.get_logger().warning(f"{name} is not recorded: {refusal}")
+                    continue
+                offers = [publisher.qos_profile for publisher in publishers]
+                yield topics.Topic(name.removeprefix(self._prefix), kind, _hearing_all(offers))
+
+    def _load(self, name: str) -> type:
+        package, _, kind = name.rpartition("/")
+        try:
+            loaded = pkgutil.resolve_name(f"{package.replace('/', '.')}:{kind}")
+            loaded.__import_type_support__()
+        except (ImportError, AttributeError, ValueError, UnsupportedTypeSupport):
+            raise InputError(f"{name} is not installed; source its workspace first") from None
+        self._learn(name)
+        return loaded
+
+
+def _hearing_all(offers: list[QoSProfile]) -> QoSProfile:
+    reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
+    latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
+    return QoSProfile(
+        depth=_BACKLOG,
+        reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+        durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+    )
