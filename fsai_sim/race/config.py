@@ -10,6 +10,7 @@ import msgspec
 
 from fsai_sim.controllers.protocol import STEPPED_MISSIONS, MapMode, MissionName
 from fsai_sim.controllers.registry import NO_CONTROLLER
+from fsai_sim.race.bridge_settings import MESSAGE_PACKAGES, BridgeSettings
 from fsai_sim.race.carry_over import DEFAULT_CONTROLLER, carry_over
 from fsai_sim.race.rules import Rules
 from fsai_sim.sensors.settings import SensorSettings
@@ -85,6 +86,7 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     control: ControlSettings = ControlSettings()
     vcu: VcuSettings = VcuSettings()
     can: CanSettings = CanSettings()
+    bridge: BridgeSettings = BridgeSettings()
     rules: Rules = Rules()
     generator: HarmonicSettings = HarmonicSettings()
     competition: CompetitionSettings = CompetitionSettings()
@@ -103,6 +105,11 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     def outside_stages(self) -> list[str]:
         """The kinds that are left to a team's own nodes."""
         return [kind for kind, name in self.stages._asdict().items() if name == OUTSIDE_STAGE]
+
+    @property
+    def bridge_drives(self) -> bool:
+        """Whether a stack for another simulator has the car, and its bridge starts the race."""
+        return self.interface in MESSAGE_PACKAGES and self.controller == NO_CONTROLLER
 
     @staticmethod
     def expand_shorthand(layer: Tree) -> Tree:

@@ -24,7 +24,7 @@ class World:
         )
         self.mission = Mission[race.mission.replace("inspection", "static_inspection").upper()]
         self.chequered_flag = False
-        self._auto_start = auto_start
+        self._auto_start = auto_start and not config.bridge_drives
         self._auto_stop = config.rules.auto_stop
         # A stack behind a bridge has a way to declare its finish, as it must on the car.
         declares = config.interface and (self.car.vcu.on_can or config.controller == NO_CONTROLLER)

@@ -11,6 +11,7 @@ from fsai_sim.controllers.registry import NO_CONTROLLER, OUTSIDE
 from fsai_sim.nodes.launching.graph import Graph, Launch, node, viewer
 from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES
 from fsai_sim.nodes.race.terminal import own_terminal
+from fsai_sim.race.bridge_settings import MESSAGE_PACKAGES
 from fsai_sim.race.config import GraphSettings, RunConfig, check_speed, load_config
 from fsai_sim.race.controller_settings import makes_own_map
 from fsai_sim.race.entry import Race, prepare_race
@@ -62,7 +63,11 @@ def _plan(given: dict[str, str]) -> Graph:
     config = load_config(file, [named, *dotted])
     race = prepare_graph_race(config)
     graph = race.config.graph
-    rviz = viewer("race", graph.namespace, graph.rviz)
+    namespace, has_bridge = graph.namespace, config.interface in MESSAGE_PACKAGES
+    if has_bridge:  # such a stack has its own cmd, odom, perception/cones and frame `map`
+        _check_messages(str(config.interface))
+        namespace += "/fsai"
+    rviz = viewer("race", namespace, graph.rviz)
     terminal = {"terminal": Path(own_terminal())} if config.controller == "keyboard" else {}
     folder = RunFolder.create(race, out, force)
     for warning in race.track.warnings:
@@ -79,9 +84,11 @@ def _plan(given: dict[str, str]) -> Graph:
         nodes[CONTROLLER_EXECUTABLES.get(config.controller, "controller")] = terminal
     if config.interface == "can" and config.controller != NO_CONTROLLER:
         nodes["can_driver"] = {}
+    if has_bridge:
+        nodes[f"{config.interface}_bridge"] = {}
     if graph.record:
         nodes["recorder"] = {"run_folder": folder.path}
-    processes = [node(name, graph.namespace, **paths) for name, paths in nodes.items()]
+    processes = [node(name, namespace, **paths) for name, paths in nodes.items()]
     return Graph([*processes, *rviz], "referee", partial(_conclude, folder))
 
 
@@ -112,6 +119,15 @@ def _check_can(waits: bool) -> None:
         raise InputError("interface: a CAN bus waits for nobody, so no lockstep and no speed max")
     if not find_spec("cantools"):
         raise InputError('interface: can needs cantools: pip install ".[can]" in a checkout')
+
+
+def _check_messages(interface: str) -> None:
+    package = MESSAGE_PACKAGES[interface]
+    if not ((found := find_spec(package)) and found.origin):  # a source folder has no origin
+        raise InputError(
+            f"interface: {interface} needs the ROS package {package}: source your workspace, "
+            f"or in a checkout use ./run launch, which builds bridge_msgs/{package}"
+        )
 
 
 def _override(name: str, value: str) -> Tree:

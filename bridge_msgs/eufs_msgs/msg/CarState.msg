@@ -1,0 +1,8 @@
+std_msgs/Header header
+string child_frame_id
+geometry_msgs/PoseWithCovariance pose
+geometry_msgs/TwistWithCovariance twist
+geometry_msgs/Vector3 linear_acceleration
+float64[9] linear_acceleration_covariance
+float64 slip_angle
+float64 state_of_charge

@@ -1,0 +1,2 @@
+geometry_msgs/Point point
+float64[4] covariance

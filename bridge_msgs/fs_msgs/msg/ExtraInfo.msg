@@ -1,0 +1,2 @@
+uint32 doo_counter
+float32[] laps

@@ -1,0 +1,13 @@
+std_msgs/Header header
+float32 fl_rpm
+float32 fr_rpm
+float32 rl_rpm
+float32 rr_rpm
+float32 fl_rotation_angle
+float32 fr_rotation_angle
+float32 rl_rotation_angle
+float32 rr_rotation_angle
+float32 fl_steering_angle
+float32 fr_steering_angle
+float32 rl_steering_angle
+float32 rr_steering_angle

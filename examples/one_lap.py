@@ -1,0 +1,60 @@
+"""The driving that eufs_node.py, fsds_node.py and pacsim_node.py share. It knows no simulator."""
+
+import math
+from contextlib import suppress
+
+import rclpy
+from rclpy.executors import ExternalShutdownException
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+Points = list[tuple[float, float]]
+
+PERIOD_S = 0.1
+SPEED_MPS = 4.0
+WHEELBASE_M = 1.53
+HALF_LANE_M = 1.7
+AIM_FROM_M, AIM_TO_M = 2.5, 8.0
+RUN_OUT_M = 12.0  # from the start, to be sure of the timing line
+
+
+class OneLap(Node):
+    """Calls `control` at 10 Hz of simulated time."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, parameter_overrides=[Parameter("use_sim_time", value=True)])
+        self.steer = self.speed = 0.0  # rad, left positive; m/s
+        self.has_left = self.has_returned = self.is_done = False
+        self.create_timer(PERIOD_S, self.control)
+
+    def control(self) -> None:
+        raise NotImplementedError
+
+    @property
+    def acceleration(self) -> float:
+        return min(2.0 * (SPEED_MPS - self.speed), 3.0)
+
+    def see(self, blue: Points, yellow: Points) -> None:
+        """Steer between the nearest cones ahead, given in the car's frame."""
+        aims = []
+        for cones, inwards in (blue, -HALF_LANE_M), (yellow, HALF_LANE_M):
+            ahead = [c for c in cones if c[0] > 1.0 and AIM_FROM_M < math.hypot(*c) < AIM_TO_M]
+            if ahead:
+                x, y = min(ahead, key=lambda cone: math.hypot(*cone))
+                aims.append((x, y + inwards))
+        if aims:
+            x, y = (sum(values) / len(aims) for values in zip(*aims, strict=True))
+            self.steer = math.atan(2 * WHEELBASE_M * y / (x**2 + y**2))
+
+    def locate(self, x: float, y: float) -> None:
+        """Count the lap, on a map that begins at the start."""
+        distance = math.hypot(x, y)
+        self.has_left |= distance > RUN_OUT_M
+        self.has_returned |= self.has_left and distance < 3.0
+        self.is_done |= self.has_returned and distance > RUN_OUT_M
+
+
+def run(kind: type[OneLap]) -> None:
+    rclpy.init()
+    with suppress(KeyboardInterrupt, ExternalShutdownException):
+        rclpy.spin(kind(kind.__name__.lower()))

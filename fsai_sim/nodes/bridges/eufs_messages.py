@@ -1,0 +1,70 @@
+"""The core's values as the messages of eufs_msgs."""
+
+import math
+from typing import Any
+
+import numpy as np
+from eufs_msgs import msg
+from geometry_msgs.msg import Point
+from std_msgs.msg import Header
+
+from fsai_sim.support.geometry import Floats
+from fsai_sim.vehicle.vcu import Mission, State
+
+# Numbers, because forks rename the constants: CanState's, SetMission's, and the word in state_str.
+MISSIONS = {
+    Mission.NONE: (10, 0, "NOT_SELECTED"),
+    Mission.ACCELERATION: (11, 1, "ACCELERATION"),
+    Mission.SKIDPAD: (12, 2, "SKIDPAD"),
+    Mission.AUTOCROSS: (13, 3, "AUTOCROSS"),
+    Mission.TRACKDRIVE: (14, 4, "TRACKDRIVE"),
+    Mission.STATIC_INSPECTION_A: (18, 8, "DDT_INSPECTION_A"),
+    Mission.STATIC_INSPECTION_B: (19, 9, "DDT_INSPECTION_B"),
+    Mission.DEMO: (15, 10, "AUTONOMOUS_DEMO"),
+}
+BY_AMI_STATE = {numbers[0]: mission for mission, numbers in MISSIONS.items()}
+BY_SET_MISSION = {numbers[1]: mission for mission, numbers in MISSIONS.items()}
+_LISTS = "blue", "yellow", "orange", "big_orange", "unknown_color"  # in the order of Colour
+
+
+def can_state(state: State, mission: Mission) -> Any:
+    return msg.CanState(as_state=state - State.OFF, ami_state=MISSIONS[mission][0])
+
+
+def state_text(state: State, mission: Mission, flag_name: str, flag: bool) -> str:
+    name = state.name.removesuffix("_BRAKE")
+    return f"AS:{name} AMI:{MISSIONS[mission][2]} {flag_name}:{str(flag).upper()}"
+
+
+def cone_array(
+    head: Header, positions: Floats, colours: Any, covariances: Floats | None = None
+) -> Any:
+    message = msg.ConeArrayWithCovariance(header=head)
+    lists = [getattr(message, f"{name}_cones") for name in _LISTS]
+    spreads = np.zeros((len(colours), 4)) if covariances is None else covariances.reshape(-1, 4)
+    for (x, y), colour, spread in zip(positions.tolist(), colours, spreads, strict=True):
+        lists[colour].append(msg.ConeWithCovariance(point=Point(x=x, y=y), covariance=spread))
+    return message
+
+
+def car_state(odometry: Any, ax: float, ay: float) -> Any:
+    """From a nav_msgs/Odometry."""
+    velocity = odometry.twist.twist.linear
+    message = msg.CarState(
+        header=odometry.header,
+        child_frame_id=odometry.child_frame_id,
+        pose=odometry.pose,
+        twist=odometry.twist,
+        slip_angle=math.atan2(velocity.y, abs(velocity.x)),
+        state_of_charge=1.0,
+    )
+    message.linear_acceleration.x, message.linear_acceleration.y = ax, ay
+    return message
+
+
+def wheel_speeds(head: Header, steering: float, speeds: list[float]) -> Any:
+    message = msg.WheelSpeedsStamped(header=head)
+    wheels = message.speeds
+    wheels.steering = steering
+    wheels.lf_speed, wheels.rf_speed, wheels.lb_speed, wheels.rb_speed = speeds
+    return message

@@ -1,0 +1,147 @@
+"""What the bridges to other simulators' topics share: the clock, the transforms and the command."""
+
+import math
+from typing import Any
+
+from rosgraph_msgs.msg import Clock
+from tf2_msgs.msg import TFMessage
+
+from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.bridges.frames import Frames
+from fsai_sim.nodes.bridges.marshal import Marshal
+from fsai_sim.nodes.bridges.stack_topics import StackTopics
+from fsai_sim.race import decoding
+from fsai_sim.support.clock import to_seconds
+from fsai_sim.support.geometry import Pose
+from fsai_sim.vehicle.command import Command
+from fsai_sim.vehicle.vcu import State
+
+
+class SimulatorBridge(SimNode):
+    brakes_to_finish = True  # for a stack that declares its finish while it moves
+    sends_truth_tf = False
+
+    def make_frames(self) -> Frames:
+        raise NotImplementedError
+
+    def connect(self) -> None:
+        """Declare the stack's inputs and services, and the outputs of `report`."""
+        raise NotImplementedError
+
+    def relay_sensors(self) -> None:
+        """One `self.stack.relay` for each sensor topic of the simulator's."""
+        raise NotImplementedError
+
+    def report(self) -> None:
+        """Publish what follows from `self.car`, at the control rate."""
+        raise NotImplementedError
+
+    def wanted_command(self) -> Command:
+        """What the stack's newest command means now."""
+        raise NotImplementedError
+
+    def begin(self) -> None:
+        """Forget the last race."""
+        self.marshal.begin()
+        self.forget_command()
+
+    def forget_command(self) -> None:
+        self._heard_at: int | None = None
+
+    def run(self) -> None:
+        race = self.race = self.await_race()
+        self.config, self.frames = race.config, self.make_frames()
+        self.show_settings(race.config, "bridge")
+        if race.config.bridge.truth_tf is not None:
+            self.sends_truth_tf = race.config.bridge.truth_tf
+        self.marshal = Marshal(self, race)
+        self.stack = StackTopics(self, race.config.graph.namespace)
+        self._commands = self.advertise(topics.COMMAND) if race.config.bridge_drives else None
+        self._clock_out = self.stack.output("clock", Clock)
+        self._tf_out = self.stack.output("tf", TFMessage)
+        self.begin()
+        first = self.await_message(topics.STATE)  # no request is taken before there is a car
+        self.car, self.now = decoding.state_from(first), decoding.time_of(first)
+        self._origin, self._is_resetting = decoding.origin_of(first), False
+        self.connect()
+        self.relay_sensors()
+        self.listen(topics.STATE, self._on_state)
+        self.spin_until()
+
+    @property
+    def silent_s(self) -> float:
+        return math.inf if self._heard_at is None else to_seconds(self.now - self._heard_at)
+
+    def stack_has_started(self) -> bool:
+        return self.stack.has_publisher or self.marshal.wants_mission
+
+    def hear_command(self, *numbers: float) -> bool:
+        """Returns whether the command can be used. If so, store it, then call `drive`."""
+        if is_usable := all(map(math.isfinite, numbers)):
+            self._heard_at = self.now
+        else:
+            self.get_logger().warning("a command is not finite: dropped", throttle_duration_sec=5)
+        return is_usable
+
+    def declare_finish(self, *_: Any) -> None:
+        """Ignored before the start, where it is left over from an earlier run."""
+        self.marshal.wants_finish |= self.car.vcu_state is State.DRIVING
+        self.drive()
+
+    def reset(self, *_: Any) -> None:
+        if not self._is_resetting and self.car.vcu_state is not State.OFF:
+            self._is_resetting = self.marshal.reset()
+        self.begin()
+
+    def mount(self, parent: str, child: str) -> None:
+        """A static transform between two frames that coincide."""
+        same = messages.transform_message(parent, child, Pose(0.0, 0.0, 0.0), decoding.FIRST_ORIGIN)
+        output = self.stack.output("tf_static", TFMessage, topics.LATCHED)
+        output.publisher.publish(TFMessage(transforms=[same]))
+
+    def body_imu(self, imu: Any) -> Any:
+        """With the true heading on the map, which these simulators' IMUs give."""
+        imu.header.frame_id, imu.orientation_covariance[0] = self.frames.body, 0.0
+        yaw = self.frames.truth(self.car).pose.yaw
+        imu.orientation = messages.pose_message(0.0, 0.0, yaw=yaw).orientation
+        return imu
+
+    def drive(self) -> None:
+        """Send the car its command. In lockstep that lets the clock go on."""
+        if not self._commands or self._is_resetting:
+            return
+        wanted = None if self._heard_at is None else self.wanted_command()
+        command = self.marshal.command(self.car, wanted, self.brakes_to_finish)
+        if not (self.config.graph.lockstep and self._awaits_stack()):
+            self._commands.publish(messages.command_message(command, self.now, self.get_name()))
+
+    def _awaits_stack(self) -> bool:
+        if self.car.vcu_state is State.OFF:
+            return not self.stack_has_started()
+        is_racing = self.car.vcu_state is State.DRIVING and not self.marshal.wants_finish
+        return is_racing and self.config.bridge.command_age_s < self.silent_s < math.inf
+
+    def _on_state(self, message: Any) -> None:
+        if (origin := decoding.origin_of(message)) != self._origin:
+            if not self._is_resetting:
+                self.begin()
+            self._origin, self._is_resetting = origin, False
+        if self._is_resetting:
+            return
+        car, shown = decoding.state_from(message), self.marshal.state
+        self.car, self.now = car, origin + car.tick
+        self.marshal.observe(car)
+        self._clock_out.send(lambda: Clock(clock=message.header.stamp))
+        if self.config.control.schedule.is_due(car.tick) or self.marshal.state is not shown:
+            if self.sends_truth_tf:
+                self._tf_out.send(self._true_transform)
+            self.report()
+            self.drive()
+
+    def _true_transform(self) -> TFMessage:
+        frames = self.frames
+        pose = frames.truth(self.car).pose
+        return TFMessage(
+            transforms=[messages.transform_message(frames.map, frames.body, pose, self.now)]
+        )

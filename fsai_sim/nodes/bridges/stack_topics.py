@@ -1,0 +1,77 @@
+"""The topics and services that a team's stack sees. A message is built only for a subscriber."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+from rclpy.serialization import deserialize_message
+
+from fsai_sim.nodes import topics
+
+_RELIABLE = QoSProfile(depth=10)
+
+
+class Output(NamedTuple):
+    publisher: Any
+    yields: bool  # to a publisher of the team's own, on the same name
+    node: Node
+
+    @property
+    def is_wanted(self) -> bool:
+        return self.publisher.get_subscription_count() > 0 and not (
+            self.yields and self.node.count_publishers(self.publisher.topic_name) > 1
+        )
+
+    def send(self, build: Callable[[], Any]) -> None:
+        if self.is_wanted:
+            self.publisher.publish(build())
+
+
+class StackTopics:
+    def __init__(self, node: Node, namespace: str) -> None:
+        self._node, self._root = node, f"/{namespace.strip('/')}".rstrip("/")
+        self._relays: dict[str, list[tuple[Output, Callable[[Any], Any]]]] = defaultdict(list)
+        self._inputs: list[str] = []
+
+    @property
+    def has_publisher(self) -> bool:
+        """On any of the inputs."""
+        return any(map(self._node.count_publishers, self._inputs))
+
+    def output(
+        self, name: str, kind: Any, qos: QoSProfile = _RELIABLE, yields: bool = False
+    ) -> Output:
+        publisher = self._node.create_publisher(kind, f"{self._root}/{name}", qos)
+        return Output(publisher, yields, self._node)
+
+    def relay(
+        self,
+        source: topics.Topic,
+        name: str,
+        kind: Any,
+        convert: Callable[[Any], Any],
+        yields: bool = False,
+    ) -> None:
+        """Publish each message of `source` on `name`, as `convert` makes it."""
+        if source.name not in self._relays:
+            on_data = partial(self._on_data, source)
+            self._node.create_subscription(source.type, source.name, on_data, _RELIABLE, raw=True)
+        self._relays[source.name].append((self.output(name, kind, yields=yields), convert))
+
+    def input(self, name: str, kind: Any, callback: Callable[[Any], None]) -> None:
+        self._inputs.append(f"{self._root}/{name}")
+        self._node.create_subscription(kind, self._inputs[-1], callback, _RELIABLE)
+
+    def serve(self, name: str, kind: Any, answer: Callable[[Any], Any]) -> None:
+        """`answer` gives the response's fields as a dict, or None to leave them empty."""
+        self._node.create_service(
+            kind, f"{self._root}/{name}", lambda asked, _: kind.Response(**answer(asked) or {})
+        )
+
+    def _on_data(self, source: topics.Topic, data: bytes) -> None:
+        for output, convert in self._relays[source.name]:
+            if output.is_wanted:
+                output.publisher.publish(convert(deserialize_message(data, source.type)))

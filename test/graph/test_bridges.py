@@ -1,0 +1,206 @@
+"""The bridges, seen only through the other simulators' names."""
+
+import math
+import sys
+
+import numpy as np
+import pytest
+from ackermann_msgs.msg import AckermannDrive, AckermannDriveStamped
+from geometry_msgs.msg import TwistWithCovarianceStamped
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import Imu
+from std_msgs.msg import Bool, String
+from tf2_msgs.msg import TFMessage
+
+from fsai_sim.nodes import topics
+from fsai_sim.nodes.launching.race import LAUNCH
+from fsai_sim.race.decoding import time_of
+from fsai_sim.support.errors import InputError
+from fsai_sim.track.cones import Colour
+from fsai_sim.track.sources import load_track
+from fsai_sim.vehicle.vcu import Fault, State
+from helpers import ROOT, SHARED, needs_shared
+
+eufs, eufs_srv, fsds, pacsim = map(
+    pytest.importorskip, ("eufs_msgs.msg", "eufs_msgs.srv", "fs_msgs.msg", "pacsim.msg")
+)
+OVAL = SHARED / "eufs" / "qut_small_oval.csv"
+HALF_WHEELBASE_M, WHEEL_RADIUS_M = 0.765, 0.2525
+
+
+def watch(ros, name, kind, qos=100):
+    return ros.watch(topics.Topic(name, kind, qos))
+
+
+def send_until(ros, name, message, condition):
+    publisher = ros.node.create_publisher(type(message), name, 1)
+    timer = ros.node.create_timer(0.02, lambda: publisher.publish(message))
+    ros.until(condition)
+    ros.node.destroy_timer(timer)
+
+
+def lap(ros, interface):
+    """The true states of the example's lap by their stamps, and the first as a pose."""
+    states = ros.watch(topics.STATE, "/fsai/")
+    run = ros.launch(
+        interface=interface, track=OVAL, sensors="noiseless", lockstep=True, speed="max"
+    )
+    ros.until(lambda: states or run.popen.poll())  # in lockstep the clock waits for the stack
+    ros.start("stack", ROOT / "examples" / f"{interface}_node.py")
+    assert run.wait() == 0
+    assert (run.result.status, len(run.result.lap_times_s)) == ("finished", 1)
+    return {time_of(state): state for state in states}
+
+
+def in_a_corner(states, messages):
+    """The message from the moment of the most steering, and the true state then."""
+    stamps = {stamp_of(message): message for message in messages}
+    now = max(stamps.keys() & states.keys(), key=lambda now: abs(states[now].steer))
+    assert abs(states[now].steer) > 0.1
+    return stamps[now], states[now]
+
+
+def stamp_of(message):
+    stamp = getattr(message, "header", message).stamp
+    return round(100 * (stamp.sec + stamp.nanosec / 1e9))
+
+
+def middle(state):
+    """The place midway between the axles, and the heading, as complex numbers."""
+    heading = np.exp(1j * state.yaw)
+    return complex(state.x, state.y) + HALF_WHEELBASE_M * heading, heading
+
+
+def seen_from(state, place):
+    origin, heading = middle(state)
+    return (place - origin) / heading
+
+
+def as_complex(point):
+    return complex(point.x, point.y)
+
+
+def assert_are_cones(points, colour, state):
+    cones = seen_from(state, load_track(OVAL).cones.of(colour) @ (1, 1j))
+    assert points
+    assert max(np.abs(cones - as_complex(point)).min() for point in points) < 0.01
+
+
+def assert_is_true_motion(twist, state):
+    sideways = state.vy + HALF_WHEELBASE_M * state.yaw_rate
+    wanted = state.vx, sideways, state.yaw_rate
+    assert (twist.linear.x, twist.linear.y, twist.angular.z) == pytest.approx(wanted)
+
+
+def assert_is_true_odometry(states, messages, frames):
+    odometry, state = in_a_corner(states, messages)
+    assert (odometry.header.frame_id, odometry.child_frame_id) == frames
+    place = seen_from(states[min(states)], middle(state)[0])
+    assert as_complex(odometry.pose.pose.position) == pytest.approx(place)
+    assert_is_true_motion(odometry.twist.twist, state)
+
+
+def mean_rpm(state):
+    return state.vx / WHEEL_RADIUS_M * 60 / math.tau
+
+
+@needs_shared
+def test_a_node_for_eufs_sim_laps(ros):
+    texts = watch(ros, "/ros_can/state_str", String)
+    cones = watch(ros, "/cones", eufs.ConeArrayWithCovariance)
+    wheels = watch(ros, "/ros_can/wheel_speeds", eufs.WheelSpeedsStamped)
+    truth = watch(ros, "/ground_truth/state", eufs.CarState)
+    states = lap(ros, "eufs")
+
+    assert texts[-1].data == "AS:FINISHED AMI:AUTOCROSS MISSION_COMPLETED:TRUE"
+    assert_is_true_odometry(states, truth, ("map", "base_footprint"))
+    seen, state = in_a_corner(states, cones)
+    assert seen.header.frame_id == "base_footprint"
+    assert_are_cones([cone.point for cone in seen.blue_cones], Colour.BLUE, state)
+    message, state = in_a_corner(states, wheels)
+    speeds = message.speeds
+    assert speeds.steering == pytest.approx(state.steer)
+    assert (speeds.lb_speed + speeds.rb_speed) / 2 == pytest.approx(mean_rpm(state), rel=0.01)
+    assert (speeds.rb_speed - speeds.lb_speed) * state.yaw_rate > 0
+
+
+@needs_shared
+def test_a_node_for_fsds_laps(ros):
+    go = watch(ros, "/fsds/signal/go", fsds.GoSignal)
+    track = watch(ros, "/fsds/testing_only/track", fsds.Track, topics.LATCHED)
+    odometry = watch(ros, "/fsds/testing_only/odom", Odometry)
+    wheels = watch(ros, "/fsds/wheel_states", fsds.WheelStates)
+    imu = watch(ros, "/fsds/imu", Imu)
+    states = lap(ros, "fsds")
+
+    assert {(m.mission, m.track, time_of(m)) for m in go} == {("autocross", "A", time_of(go[0]))}
+    assert_is_true_odometry(states, odometry, ("fsds/map", "fsds/FSCar"))
+    big = [cone.location for cone in track[0].track if cone.color == 2]
+    assert_are_cones(big, Colour.BIG_ORANGE, states[min(states)])
+    message, state = in_a_corner(states, wheels)
+    assert message.fl_steering_angle == pytest.approx(-state.steer)
+    message, state = in_a_corner(states, imu)
+    assert message.header.frame_id == "fsds/FSCar"
+    assert message.angular_velocity.z == pytest.approx(state.yaw_rate)
+
+
+@needs_shared
+def test_a_node_for_pacsim_laps(ros):
+    steering = watch(ros, "/pacsim/steeringFront", pacsim.StampedScalar)
+    motors = watch(ros, "/pacsim/wheelspeeds", pacsim.Wheels)
+    velocity = watch(ros, "/pacsim/velocity", TwistWithCovarianceStamped)
+    transforms = watch(ros, "/tf", TFMessage)
+    states = lap(ros, "pacsim")
+
+    message, state = in_a_corner(states, steering)
+    assert message.value * 0.23 == pytest.approx(state.steer)
+    message, state = in_a_corner(states, motors)
+    speed = (message.rl + message.rr) / 2 / 12.23 / 60 * math.tau * 0.206
+    assert speed == pytest.approx(state.vx, rel=0.01)
+    message, state = in_a_corner(states, velocity)
+    assert_is_true_motion(message.twist.twist, state)
+    every = [each for message in transforms for each in message.transforms]
+    assert {(each.header.frame_id, each.child_frame_id) for each in every} == {("map", "car")}
+    message, state = in_a_corner(states, every)
+    place = seen_from(states[min(states)], middle(state)[0])
+    assert as_complex(message.transform.translation) == pytest.approx(place)
+
+
+def test_a_ros_can_stack_that_picks_no_mission_starts_late_and_falls_silent(ros):
+    states = ros.watch(topics.STATE, "/fsai/")
+    run = ros.launch(
+        interface="eufs",
+        keep_alive=True,
+        rules__stuck_s=1,
+        bridge__eufs__variant="ros_can",
+        bridge__eufs__select_after_s=0,
+    )
+    refusal = ros.call("/set_mission", eufs_srv.SetMission, mission=4)
+    assert not refusal.success
+    assert "mission:=trackdrive" in refusal.message
+    assert ros.until(lambda: states)[-1].vcu_state == State.OFF
+
+    shown = watch(ros, "/ros_can/state", eufs.CanState)
+    ros.until(lambda: shown and (shown[-1].as_state, shown[-1].ami_state) == (2, 13))
+    command = AckermannDriveStamped(drive=AckermannDrive(acceleration=2.0, steering_angle=0.05))
+    late = states[-1].tick + 120
+    send_until(ros, "/cmd", command, lambda: states[-1].tick > late)
+    assert (states[-1].vx, states[-1].fault) == (0, Fault.NONE)  # no flag yet, and not stuck
+
+    texts = watch(ros, "/ros_can/state_str", String)
+    flag = Bool(data=True)
+    send_until(ros, "/state_machine/driving_flag", flag, lambda: texts and "TRUE" in texts[-1].data)
+    send_until(ros, "/cmd", command, lambda: states[-1].vx > 1)
+    assert (states[-1].ax, states[-1].steer) == pytest.approx((2.0, 0.05), rel=0.1)
+    ros.until(lambda: shown[-1].as_state == 3)
+    assert "no command for 0.5 s" in run.output
+
+    assert ros.call("/ros_can/reset").success
+    ros.until(lambda: shown[-1].as_state == 2 and states[-1].fault == Fault.NONE)
+
+
+def test_missing_messages_are_named_before_anything_starts(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "fs_msgs", None)
+    with pytest.raises(InputError, match="fsds needs the ROS package fs_msgs: source your"):
+        LAUNCH.plan({"interface": "fsds", "out": str(tmp_path / "run")})
+    assert not (tmp_path / "run").exists()
