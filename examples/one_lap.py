@@ -11,7 +11,7 @@ from rclpy.parameter import Parameter
 Points = list[tuple[float, float]]
 
 PERIOD_S = 0.1
-SPEED_MPS = 4.0
+SPEED_MPS = 5.0
 WHEELBASE_M = 1.53
 HALF_LANE_M = 1.7
 AIM_FROM_M, AIM_TO_M = 2.5, 8.0

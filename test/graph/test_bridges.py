@@ -43,7 +43,12 @@ def lap(ros, interface):
     """The true states of the example's lap by their stamps, and the first as a pose."""
     states = ros.watch(topics.STATE, "/fsai/")
     run = ros.launch(
-        interface=interface, track=OVAL, sensors="noiseless", lockstep=True, speed="max"
+        interface=interface,
+        track=OVAL,
+        sensors="noiseless",
+        lockstep=True,
+        speed="max",
+        control__rate_hz=20,
     )
     ros.until(lambda: states or run.popen.poll())  # in lockstep the clock waits for the stack
     ros.start("stack", ROOT / "examples" / f"{interface}_node.py")
@@ -171,7 +176,7 @@ def test_a_ros_can_stack_that_picks_no_mission_starts_late_and_falls_silent(ros)
     run = ros.launch(
         interface="eufs",
         keep_alive=True,
-        rules__stuck_s=1,
+        rules__stuck_s=2,
         bridge__eufs__variant="ros_can",
         bridge__eufs__select_after_s=0,
     )
@@ -183,7 +188,7 @@ def test_a_ros_can_stack_that_picks_no_mission_starts_late_and_falls_silent(ros)
     shown = watch(ros, "/ros_can/state", eufs.CanState)
     ros.until(lambda: shown and (shown[-1].as_state, shown[-1].ami_state) == (2, 13))
     command = AckermannDriveStamped(drive=AckermannDrive(acceleration=2.0, steering_angle=0.05))
-    late = states[-1].tick + 120
+    late = states[-1].tick + 220
     send_until(ros, "/cmd", command, lambda: states[-1].tick > late)
     assert (states[-1].vx, states[-1].fault) == (0, Fault.NONE)  # no flag yet, and not stuck
 

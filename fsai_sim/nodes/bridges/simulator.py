@@ -51,7 +51,8 @@ class SimulatorBridge(SimNode):
 
     def run(self) -> None:
         race = self.race = self.await_race()
-        self.config, self.frames = race.config, self.make_frames()
+        self.config = race.config
+        self.frames = self.make_frames()
         self.show_settings(race.config, "bridge")
         if race.config.bridge.truth_tf is not None:
             self.sends_truth_tf = race.config.bridge.truth_tf
