@@ -14,7 +14,7 @@ from std_msgs.msg import Bool
 class EufsLap(OneLap):
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self.state = None
+        self.state, self.has_cones = None, False
         self.commands = self.create_publisher(AckermannDriveStamped, "/cmd", 1)
         self.completed = self.create_publisher(Bool, "/ros_can/mission_completed", 1)
         self.set_mission = self.create_client(SetCanState, "/ros_can/set_mission")
@@ -26,6 +26,7 @@ class EufsLap(OneLap):
         self.state = state.as_state
 
     def on_cones(self, cones: ConeArrayWithCovariance) -> None:
+        self.has_cones = True
         sides = cones.blue_cones, cones.yellow_cones
         self.see(*([(cone.point.x, cone.point.y) for cone in side] for side in sides))
 
@@ -36,7 +37,7 @@ class EufsLap(OneLap):
     def control(self) -> None:
         if self.state == CanState.AS_OFF and self.set_mission.service_is_ready():
             self.set_mission.call_async(SetCanState.Request(ami_state=CanState.AMI_AUTOCROSS))
-        elif self.state == CanState.AS_DRIVING:
+        elif self.state == CanState.AS_DRIVING and self.has_cones:
             command = AckermannDriveStamped()
             command.drive.steering_angle, command.drive.acceleration = self.steer, self.acceleration
             self.commands.publish(command)

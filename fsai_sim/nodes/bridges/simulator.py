@@ -67,6 +67,9 @@ class SimulatorBridge(SimNode):
         self._origin, self._is_resetting = decoding.origin_of(first), False
         self.connect()
         self.relay_sensors()
+        self._sensed_at = 0
+        if race.config.graph.lockstep:
+            self.listen(topics.WHEELS, self._on_sensed)
         self.listen(topics.STATE, self._on_state)
         self.spin_until()
 
@@ -114,14 +117,20 @@ class SimulatorBridge(SimNode):
             return
         wanted = None if self._heard_at is None else self.wanted_command()
         command = self.marshal.command(self.car, wanted, self.brakes_to_finish)
-        if not (self.config.graph.lockstep and self._awaits_stack()):
+        if not (self.config.graph.lockstep and self._holds_clock()):
             self._commands.publish(messages.command_message(command, self.now, self.get_name()))
 
-    def _awaits_stack(self) -> bool:
+    def _holds_clock(self) -> bool:
+        if self._sensed_at < self.now:  # or the car would outrun its sensors
+            return True
         if self.car.vcu_state is State.OFF:
             return not self.stack_has_started()
         is_racing = self.car.vcu_state is State.DRIVING and not self.marshal.wants_finish
         return is_racing and self.config.bridge.command_age_s < self.silent_s < math.inf
+
+    def _on_sensed(self, wheels: Any) -> None:
+        self._sensed_at = decoding.time_of(wheels)
+        self.drive()
 
     def _on_state(self, message: Any) -> None:
         if (origin := decoding.origin_of(message)) != self._origin:
