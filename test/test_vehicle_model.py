@@ -25,6 +25,7 @@ class Flywheel(NamedTuple):
     radius: float = 0.25
     traction: float = 0.8
     extra_rows: int = 1
+    speed_row: int = rows.VX
 
     @python_or_inline
     def move_cars(self, limits, state):

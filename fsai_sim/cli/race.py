@@ -32,6 +32,9 @@ def race(
     sensors: Annotated[
         str | None, typer.Option(help="A preset or a YAML file.", show_default="default")
     ] = None,
+    conditions: Annotated[
+        str | None, typer.Option(help="default, race_day or a YAML file.", show_default="default")
+    ] = None,
     map_mode: Annotated[str | None, typer.Option("--map", help="known or perceived.")] = None,
     seed: options.Seed = None,
     config: options.Config = None,
@@ -60,6 +63,7 @@ def race(
         laps=laps,
         vehicle=vehicle,
         sensors=sensors,
+        conditions=conditions,
         map=map_mode,
         seed=seed,
     )

@@ -26,6 +26,7 @@ class CanWorld(World):
     def __init__(self, race: Race, auto_start: bool = True) -> None:
         super().__init__(race, auto_start)
         config = self._config = race.config
+        self._vehicle = race.actual_vehicle
         self.vcu_end = VcuEnd(self.car, config.can.timeout_s)
         self.waited_s = TICK_S  # since the last tick, as far as that counts against the AI
         self._motion = race.motion_sensors()
@@ -42,7 +43,7 @@ class CanWorld(World):
         frames = list(imu_frames(imu, car.yaw))
         if self._config.sensors.gnss.schedule.is_due(car.tick):
             frames += gps_frames(self._gnss.measure(car))
-        frames += vcu_frames(self.vcu_end, self._config.vehicle, wheels.rpm, wheels.pulse_counts)
+        frames += vcu_frames(self.vcu_end, self._vehicle, wheels.rpm, wheels.pulse_counts)
         return frames
 
     def step(self) -> CarState:
@@ -75,7 +76,7 @@ class CanWorld(World):
                 + how * (len(late) > 5)
             )
         if vcu.state is State.READY and vcu.has_been_ready:
-            refusal = vcu.why_not_go(car.request, car.state.steer)
+            refusal = vcu.why_not_go(car.request, car.measured_steer)
             return f"the car will not take Go: {refusal}" if refusal else ""
         if vcu.state is State.DRIVING and car.request.throttle > 0 and car.state.at_rest:
             if vcu.neutral:

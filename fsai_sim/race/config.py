@@ -7,18 +7,21 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, cast
 
 import msgspec
+from msgspec.structs import replace
 
 from fsai_sim.controllers.protocol import STEPPED_MISSIONS, MapMode, MissionName
 from fsai_sim.controllers.registry import NO_CONTROLLER
 from fsai_sim.race.bridge_settings import MESSAGE_PACKAGES, BridgeSettings
 from fsai_sim.race.carry_over import DEFAULT_CONTROLLER, carry_over
+from fsai_sim.race.conditions import Conditions
 from fsai_sim.race.rules import Rules
 from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.stack.inputs import StageNames
 from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
 from fsai_sim.support.clock import Schedule, period_of, to_ticks
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.settings import Settings, Tree, merge, within, without
+from fsai_sim.support.random_streams import random_stream
+from fsai_sim.support.settings import Settings, Tree, merge, to_tree, within, without
 from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.track.competition import CompetitionSettings
 from fsai_sim.track.harmonic import HarmonicSettings
@@ -26,6 +29,7 @@ from fsai_sim.track.rules import TrackRules
 from fsai_sim.vehicle.ackermann import AckermannMode
 from fsai_sim.vehicle.can.settings import CanSettings
 from fsai_sim.vehicle.parameters import Vehicle
+from fsai_sim.vehicle.spread import draw_vehicle
 from fsai_sim.vehicle.vcu import VcuSettings
 
 _NAMESPACE = r"^(/?[A-Za-z][A-Za-z0-9_]*(/[A-Za-z][A-Za-z0-9_]*)*|/?)\Z"
@@ -69,7 +73,7 @@ class GraphSettings(Settings, frozen=True):
 
 
 class RunConfig(Settings, frozen=True, kw_only=True):
-    path_keys = "track", "tuning.policy", "tuning.preset"
+    path_keys = "track", "tuning.policy", "tuning.preset", "actual.preset"
 
     track: str = "random"
     controller: str = DEFAULT_CONTROLLER
@@ -84,6 +88,10 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     seed: Seed = 0
     tuning: dict[str, Any] = msgspec.field(default_factory=dict)
     vehicle: Vehicle
+    actual: dict[str, Any] = msgspec.field(
+        default_factory=dict
+    )  # keys of `vehicle`; told to nobody
+    conditions: Conditions = msgspec.field(default_factory=Conditions)
     sensors: SensorSettings
     control: ControlSettings = ControlSettings()
     vcu: VcuSettings = VcuSettings()
@@ -98,6 +106,26 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.control.ticks >= to_ticks(self.vcu.watchdog_s):
             raise InputError("control.rate_hz is too low: commands must come within vcu.watchdog_s")
+
+    @property
+    def pinned(self) -> Tree:
+        """What is fixed of the actual car. A preset or a file fixes all that it describes."""
+        pinned = merge(self.conditions.actual, self.actual)
+        if "preset" not in pinned:
+            return pinned
+        whole = to_tree(load_settings(Vehicle, None, [pinned], section="actual"))
+        return (
+            whole
+            if "model" in pinned or whole["model"] != "single_track"
+            else without(whole, "model")
+        )
+
+    @property
+    def actual_vehicle(self) -> Vehicle:
+        """The car that is simulated."""
+        told = replace(self.vehicle, model=self.conditions.model or self.vehicle.model)
+        rng = random_stream(self.seed, "actual car")
+        return draw_vehicle(told, self.conditions.spread, self.pinned, rng)
 
     @property
     def stages(self) -> StageNames:
@@ -116,6 +144,8 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     @staticmethod
     def expand_shorthand(layer: Tree) -> Tree:
         """`policy: FILE` stands for the controller, and its tuning. An interface implies none."""
+        if isinstance(layer.get("actual"), str):
+            layer = {**layer, "actual": {"preset": layer["actual"]}}
         if layer.get("interface") and not layer.keys() & {"controller", "policy", *STAGES}:
             return {**layer, "controller": NO_CONTROLLER}
         if "policy" not in layer:

@@ -1,12 +1,14 @@
 """A race that is ready to start: its track loaded, and every default settled."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from fsai_sim.controllers.protocol import STEPPED_MISSIONS, MissionName
 from fsai_sim.controllers.registry import OUTSIDE, find_controller
+from fsai_sim.race.conditions import GripMap
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.controller_settings import settle_controller
 from fsai_sim.sensors.motion import MotionSensors
@@ -16,6 +18,7 @@ from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_built_in, load_track
 from fsai_sim.vehicle.model import model_of
+from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.stands import Stands, WheelModel
 
 
@@ -24,6 +27,10 @@ class Race:
     config: RunConfig
     track: Track
     asked: RunConfig | None = None  # before the defaults that follow from other settings
+
+    @cached_property
+    def actual_vehicle(self) -> Vehicle:
+        return self.config.actual_vehicle
 
     @property
     def mission(self) -> MissionName:
@@ -46,28 +53,41 @@ class Race:
 
     def stands(self) -> Stands | None:
         is_static = self.mission in ("inspection_a", "inspection_b")
-        return Stands(self.config.vehicle) if is_static else None
+        return Stands(self.actual_vehicle) if is_static else None
 
     def wheel_model(self) -> WheelModel:
-        return self.stands() or model_of(self.config.vehicle)
+        return self.stands() or model_of(self.actual_vehicle)
 
     def motion_sensors(self) -> MotionSensors:
         """A second set, with the same scale error and bias as the suite's."""
         config = self.config
         rng = random_stream(config.seed, "motion")
-        return MotionSensors(config.sensors.motion, config.vehicle, rng, self.wheel_model())
+        return MotionSensors(config.sensors.motion, self.actual_vehicle, rng, self.wheel_model())
 
     def sensor_suite(self) -> SensorSuite:
         config = self.config
         period = config.control.schedule.period
         return SensorSuite(
-            config.sensors, config.vehicle, self.track, period, config.seed, self.wheel_model()
+            config.sensors,
+            self.actual_vehicle,
+            self.track,
+            period,
+            config.seed,
+            self.wheel_model(),
+            told=config.vehicle,
+            sensing=config.conditions.sensing,
         )
+
+    def grip_map(self) -> GripMap | None:
+        wet = self.config.conditions.wet
+        return GripMap(self.track, wet) if wet else None
 
 
 def prepare_race(config: RunConfig) -> Race:
     """Raises `InputError` for anything that would stop the race from starting."""
-    asked = config
+    # Written out, so that the run's folder does not need the file.
+    conditions = replace(config.conditions, actual={})
+    asked = config = replace(config, actual=config.pinned, conditions=conditions)
     config = settle_controller(config)
     layout = "acceleration" if config.mission in STEPPED_MISSIONS else config.mission
     if config.track in ("random", "competition") and layout in ("skidpad", "acceleration"):
@@ -77,6 +97,7 @@ def prepare_race(config: RunConfig) -> Race:
         config = replace(config, track=str(Path(config.track).expanduser().resolve()))
         asked = replace(asked, track=config.track)
     race = Race(config, track)
+    race.wheel_model(), race.grip_map()  # each refuses what does not fit
     event = "circuit" if race.mission in ("autocross", "trackdrive") else race.mission
     if race.is_stepped and config.laps not in (None, race.laps):
         raise InputError(f"laps: {race.mission} has steps, not laps")

@@ -28,7 +28,7 @@ class Referee:
         track = race.track
         self._rules = race.config.rules
         self._mission_rules = self._rules.of(race.mission)
-        self._contacts = Contacts(track, race.config.vehicle)
+        self._contacts = Contacts(track, race.actual_vehicle)
 
         self._lines = list(track.timing_stations)
         if track.lane.closed:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from fsai_sim.race.entry import Race
+from fsai_sim.race.ideal import differences_of, ideal_in
 from fsai_sim.race.points import points_of
 from fsai_sim.race.referee import Referee
 from fsai_sim.race.status import Phase, RaceStatus
@@ -44,6 +45,8 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     shutdown: Shutdown | None = None  # over CAN: why the VCU applied the EBS
     steps: list[StepResult] | None = None  # of an inspection or the demonstration
     points: float | None = None
+    ideal: list[str] | None = None  # what was kinder than on a real car
+    actual: dict[str, Any] | None = None  # by dotted key: where the car was not as told
     config: dict[str, Any]
 
     @property
@@ -69,6 +72,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
         for stage, figures in (self.scores.by_stage() if self.scores else {}).items():
             listed = ", ".join(f"{name} {value:g}" for name, value in figures.items())
             lines.append(f"  {stage:<11}{listed}")
+        lines += [f"  ideal      {', '.join(self.ideal)}"] if self.ideal else []
         return "\n".join(lines)
 
     def _points_note(self) -> str:
@@ -126,6 +130,8 @@ def result_of(
         shutdown=shutdown,
         steps=referee.steps,
         points=points_of(race, total_s, len(laps), referee.unsafe_stop),
+        ideal=ideal_in(race),
+        actual=differences_of(race),
         config={"format": FORMAT, **to_tree(config)},
     )
 

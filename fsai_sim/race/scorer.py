@@ -36,7 +36,7 @@ class Scorer:
         self.step_ms: dict[str, float] = {}
         self.error: str | None = None
         self._shutdown: Shutdown | None = None
-        self._nose_at_start = race.track.start_station + race.config.vehicle.body.nose_m
+        self._nose_at_start = race.track.start_station + race.actual_vehicle.body.nose_m
 
     @property
     def status(self) -> RaceStatus:

@@ -15,7 +15,7 @@ class StepReferee:
     unsafe_stop = False
 
     def __init__(self, race: Race) -> None:
-        vehicle = race.config.vehicle
+        vehicle = race.actual_vehicle
         self._rules, self._truth = race.config.rules.steps, Truth()
         self._model, self._rpm_per_mps = race.wheel_model(), vehicle.rpm_per_mps
         self._contacts = Contacts(race.track, vehicle)

@@ -16,7 +16,7 @@ class World:
     def __init__(self, race: Race, auto_start: bool = True) -> None:
         config = race.config
         self.car = Car(
-            config.vehicle,
+            race.actual_vehicle,
             race.track.start,
             config.vcu,
             on_can=config.interface == "can",
@@ -24,6 +24,7 @@ class World:
         )
         self.mission = Mission[race.mission.replace("inspection", "static_inspection").upper()]
         self.chequered_flag = False
+        self._grip_map = race.grip_map()
         self._auto_start = auto_start and not config.bridge_drives
         self._auto_stop = config.rules.auto_stop
         # A stack behind a bridge has a way to declare its finish, as it must on the car.
@@ -58,8 +59,10 @@ class World:
             if vcu.state is State.OFF:
                 if self._may_select_mission():
                     vcu.select_mission(self.mission)
-            elif not vcu.why_not_go(car.request, car.state.steer):
-                vcu.go(car.request, car.state.steer)
+            elif not vcu.why_not_go(car.request, car.measured_steer):
+                vcu.go(car.request, car.measured_steer)
+        if self._grip_map:
+            car.set_grip(self._grip_map.at(car.state.x, car.state.y))
         return car.step()
 
     def _may_select_mission(self) -> bool:

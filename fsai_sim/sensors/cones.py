@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fsai_sim.sensors.live_cones import LiveCones
 from fsai_sim.sensors.readings import DetectedCones
 from fsai_sim.sensors.settings import ConeSettings
-from fsai_sim.support.compiling import compiled_for, kernel
+from fsai_sim.support.compiling import compiled_for, inline, kernel
 from fsai_sim.support.geometry import Floats, Indices, Pose
-from fsai_sim.support.nearby import Nearby
 from fsai_sim.track.cones import Colour, Cones
 
 _UNKNOWN = int(Colour.UNKNOWN)  # the true colours are the values below it
+_FALLEN_MISS_RATE = 0.5
+_SOLID = 0.6  # a cone's width a third of the way up, as a share of its base
 
 
 class _Optics(NamedTuple):
@@ -24,10 +26,18 @@ class _Optics(NamedTuple):
     bearing_noise: float
     miss_rate: float
     wrong_colour_rate: float
+    occlusion: bool
 
 
 class ConeDetector:
-    def __init__(self, settings: ConeSettings, cones: Cones, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        settings: ConeSettings,
+        cones: Cones | LiveCones,
+        rng: np.random.Generator,
+        occlusion: bool = False,
+    ) -> None:
+        live = cones if isinstance(cones, LiveCones) else LiveCones(cones)
         self._optics = _Optics(
             settings.range_m,
             math.radians(settings.view_deg) / 2,
@@ -36,24 +46,23 @@ class ConeDetector:
             settings.bearing_noise_rad,
             settings.miss_rate,
             settings.wrong_colour_rate,
+            occlusion,
         )
         self._false_per_frame = settings.false_per_frame
-        self._cones = cones
-        self._nearby = Nearby(cones.positions, settings.range_m)
+        self._cones = live.positions, live.colours, live.radii, live.fallen
+        self._nearby = live.within(settings.range_m)
         self._rng = rng
         table, near = np.zeros((2, 3)), self._nearby.around(0, 0)
         self._sight = compiled_for(
-            _sight, self._optics, 0.0, 0.0, 0.0, cones.positions, cones.colours, near, table, table
+            _sight, self._optics, 0.0, 0.0, 0.0, *self._cones, near, table, table
         )
         self._to_cartesian = compiled_for(_to_cartesian, self._optics, table)
 
     def detect(self, tick: int, pose: Pose) -> DetectedCones:
-        near, cones = self._nearby.around(pose.x, pose.y), self._cones
+        near = self._nearby.around(pose.x, pose.y)
         candidates = len(near) + self._rng.poisson(self._false_per_frame)
         luck, noise = self._rng.random((candidates, 3)), self._rng.standard_normal((candidates, 2))
-        polar, colours = self._sight(
-            self._optics, *pose, cones.positions, cones.colours, near, luck, noise
-        )
+        polar, colours = self._sight(self._optics, *pose, *self._cones, near, luck, noise)
         order = polar[:, 0].argsort()  # the file's order would give the lane away
         positions, covariances = self._to_cartesian(self._optics, polar[order])
         return DetectedCones(tick, positions, colours[order], covariances)
@@ -67,6 +76,8 @@ def _sight(
     yaw: float,
     positions: Floats,
     true_colours: NDArray[np.uint8],
+    radii: Floats,
+    fallen: NDArray[np.bool_],
     near: Indices,
     luck: Floats,
     noise: Floats,
@@ -84,10 +95,11 @@ def _sight(
             if (
                 distance > optics.reach
                 or abs(bearing) > optics.half_view
-                or luck[i, 0] < optics.miss_rate
+                or luck[i, 0] < max(optics.miss_rate, _FALLEN_MISS_RATE * fallen[near[i]])
+                or (optics.occlusion and _is_hidden(x, y, dx, dy, positions, radii, fallen, near))
             ):
                 continue
-            colour = int(true_colours[near[i]])
+            colour = _UNKNOWN if fallen[near[i]] else int(true_colours[near[i]])
             if colour != _UNKNOWN and luck[i, 1] < optics.wrong_colour_rate:
                 colour = (colour + 1 + int(luck[i, 2] * (_UNKNOWN - 1))) % _UNKNOWN
         else:
@@ -101,6 +113,28 @@ def _sight(
         colours[seen] = colour if distance <= optics.colour_reach else _UNKNOWN
         seen += 1
     return polar[:seen], colours[:seen]
+
+
+@inline
+def _is_hidden(
+    x: float,
+    y: float,
+    dx: float,
+    dy: float,
+    positions: Floats,
+    radii: Floats,
+    fallen: NDArray[np.bool_],
+    near: Indices,
+) -> bool:
+    """Whether a standing cone lies across the sight line from (x, y) to a cone (dx, dy) away."""
+    squared = dx * dx + dy * dy
+    for other in near:
+        to_x, to_y = positions[other, 0] - x, positions[other, 1] - y
+        along, across = to_x * dx + to_y * dy, to_x * dy - to_y * dx
+        is_between = 0.0 < along < 0.999 * squared
+        if is_between and across**2 < (_SOLID * radii[other]) ** 2 * squared and not fallen[other]:
+            return True
+    return False
 
 
 @kernel

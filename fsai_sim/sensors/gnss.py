@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pymap3d
 
-from fsai_sim.sensors.readings import Fix
-from fsai_sim.sensors.settings import GnssSettings
+from fsai_sim.sensors.optional_readings import Fix
+from fsai_sim.sensors.optional_settings import GnssSettings
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.vehicle.state import CarState
 

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from fsai_sim.sensors.live_cones import LiveCones
 from fsai_sim.sensors.settings import LidarSettings
 from fsai_sim.support.compiling import kernel
 from fsai_sim.support.geometry import Floats, Pose
-from fsai_sim.support.nearby import Nearby
 from fsai_sim.track.cones import BIG_CONE_RADIUS_M, Cones
 
 
@@ -27,13 +27,16 @@ def _scan_circles(directions: Floats, centres: Floats, radii: Floats, reach: flo
 
 
 class Lidar:
-    def __init__(self, settings: LidarSettings, cones: Cones, rng: np.random.Generator) -> None:
+    def __init__(
+        self, settings: LidarSettings, cones: Cones | LiveCones, rng: np.random.Generator
+    ) -> None:
+        cones = cones if isinstance(cones, LiveCones) else LiveCones(cones)
         half_view = math.radians(settings.view_deg) / 2
         self.angles = np.linspace(-half_view, half_view, settings.beams)
         self._directions = np.array([np.cos(self.angles), np.sin(self.angles)])
         self._settings = settings
         self._positions, self._radii = cones.positions, cones.radii
-        self._nearby = Nearby(cones.positions, settings.range_m + BIG_CONE_RADIUS_M)
+        self._nearby = cones.within(settings.range_m + BIG_CONE_RADIUS_M)
         self._rng = rng
 
     def scan(self, pose: Pose) -> Floats:

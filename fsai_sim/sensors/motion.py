@@ -34,7 +34,13 @@ class MotionSensors:
         vehicle: Vehicle,
         rng: np.random.Generator,
         model: WheelModel | None = None,
+        *,
+        told: Vehicle | None = None,
+        true_side_slip: bool = True,
     ) -> None:
+        """Odometry takes the wheels' size from `told`."""
+        self._size_error = (told or vehicle).wheel_radius_m / vehicle.wheel_radius_m
+        self._true_side_slip, self._as_measured = true_side_slip, vehicle.steering.as_measured
         self._settings = settings
         self._model: WheelModel = model or model_of(vehicle)
         self._rpm_per_mps = vehicle.rpm_per_mps
@@ -64,12 +70,13 @@ class MotionSensors:
         yaw_rate = measured_yaw_rate(
             car.yaw_rate, self._gyro_bias, settings.gyro_noise_rad_per_s, gyro_draw
         )
-        vy = measured_speed(car.vy, scale, noise, vy_draw)
-        self._integrate((speeds[2] + speeds[3]) / 2, vy, rolling * yaw_rate, elapsed)
+        vx = self._size_error * (speeds[2] + speeds[3]) / 2
+        vy = measured_speed(car.vy, scale, noise, vy_draw) if self._true_side_slip else 0.0
+        self._integrate(vx, vy, rolling * yaw_rate, elapsed)
 
         shake = settings.accelerometer_noise_mps2
         imu = Imu(car.ax + shake * ax_draw, car.ay + shake * ay_draw, yaw_rate)
-        wheels = Wheels(tuple(rpm), tuple(pulses), car.steer)
+        wheels = Wheels(tuple(rpm), tuple(pulses), self._as_measured(car.steer))
         return MotionReadings(car.tick, self._odometry, imu, wheels)
 
     def _integrate(self, vx: float, vy: float, yaw_rate: float, elapsed: float) -> None:

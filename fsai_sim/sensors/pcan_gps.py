@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from fsai_sim.sensors.readings import Fix, Imu
+from fsai_sim.sensors.optional_readings import Fix
+from fsai_sim.sensors.readings import Imu
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.vehicle.can.bus import Frame
 from fsai_sim.vehicle.can.frames import encode

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from fsai_sim.sensors.cone_edges import MOST_CONES, UNSEEN, join_cones, remember_cones
 from fsai_sim.sensors.noise import measured_range
-from fsai_sim.sensors.readings import Rays
+from fsai_sim.sensors.readings import DetectedCones, Rays
 from fsai_sim.sensors.settings import RaySettings
 from fsai_sim.support.compiling import compiled_for, inline, kernel
 from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
@@ -89,8 +90,32 @@ class RaySensor:
     def measure(self, tick: int, pose: Pose) -> Rays:
         settings = self._settings
         x, y, yaw = pose.ahead(settings.mount_x_m)
-        near = self._nearby.around(x, y)
+        near = self._edges_around(x, y)
         count = len(self._angles)
         ranges = self._cast(x, y, yaw, self._fan, self._edges, near, settings.range_m, count)
         draws = self._rng.standard_normal(count)
         return Rays(tick, self._angles, measured_range(ranges, settings.noise_m, draws))
+
+    def _edges_around(self, x: float, y: float) -> Indices:
+        return self._nearby.around(x, y)
+
+
+class RaysFromCones(RaySensor):
+    """It never sees the lane. Its poses are the odometry's."""
+
+    def __init__(self, settings: RaySettings, rng: np.random.Generator) -> None:
+        super().__init__(settings, np.zeros((2 * MOST_CONES, 4)), rng)
+        table = self._table = np.zeros((MOST_CONES, UNSEEN + 1))
+        self._count, self._joined = 0, np.arange(0)
+        self._remember = compiled_for(
+            remember_cones, table, 0, (0.0, 0.0, 0.0), table, np.zeros(0, np.uint8)
+        )
+        self._join = compiled_for(join_cones, table, 0, 0.0, 0.0, 0.0, self._edges)
+
+    def take_in(self, cones: DetectedCones, seen_from: Pose) -> None:
+        table, (x, y, yaw) = self._table, seen_from
+        self._count = self._remember(table, self._count, (x, y, yaw), *cones[1:3])
+        self._joined = np.arange(self._join(table, self._count, x, y, yaw, self._edges))
+
+    def _edges_around(self, x: float, y: float) -> Indices:
+        return self._joined

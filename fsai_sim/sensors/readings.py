@@ -53,15 +53,3 @@ class MotionReadings(NamedTuple):
     odometry: Odometry
     imu: Imu
     wheels: Wheels
-
-
-class Fix(NamedTuple):
-    """Of the GNSS receiver, on WGS 84."""
-
-    tick: int
-    latitude_deg: float
-    longitude_deg: float
-    altitude_m: float
-    east_mps: float
-    north_mps: float
-    variance_m2: float  # on each axis

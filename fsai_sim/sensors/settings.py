@@ -4,6 +4,13 @@ from typing import Annotated, Any
 
 import msgspec
 
+from fsai_sim.sensors.optional_settings import (
+    BodyTilt,
+    CameraSettings,
+    GnssSettings,
+    GroundSpeedSettings,
+    Lidar3dSettings,
+)
 from fsai_sim.support.clock import Schedule, period_of, require_whole_ticks, to_ticks
 from fsai_sim.support.settings import Presets, Settings, within
 from fsai_sim.support.settings_loader import load_settings
@@ -76,23 +83,6 @@ class MotionSettings(Settings, frozen=True):
     accelerometer_noise_mps2: _Noise
 
 
-class GnssSettings(Settings, frozen=True):
-    """The track's origin lies at this place, with x to the east. The default is Silverstone."""
-
-    rate_hz: _Rate = 10.0
-    latitude_deg: Annotated[float, within(-89, 89)] = 52.0786
-    longitude_deg: _Angle = -1.0169
-    altitude_m: Annotated[float, within(-500, 9000)] = 150.0
-    noise_m: _Noise = 0.3
-    drift_m: Annotated[float, within(0, 50)] = 1.0  # wanders, over `drift_s`
-    drift_s: Annotated[float, within(0.1, 1e4)] = 60.0
-    speed_noise_mps: _Noise = 0.05
-
-    @property
-    def schedule(self) -> Schedule:
-        return Schedule(period_of(self.rate_hz))
-
-
 class SensorSettings(Settings, frozen=True):
     presets = Presets("sensors", DEFAULT_SENSORS)
 
@@ -100,7 +90,11 @@ class SensorSettings(Settings, frozen=True):
     rays: RaySettings
     lidar: LidarSettings
     motion: MotionSettings
+    lidar3d: Lidar3dSettings = msgspec.field(default_factory=Lidar3dSettings)
+    camera: CameraSettings = CameraSettings()
     gnss: GnssSettings = GnssSettings()
+    ground_speed: GroundSpeedSettings = GroundSpeedSettings()
+    tilt: BodyTilt = BodyTilt()
 
 
 def load_sensors(preset: str = DEFAULT_SENSORS, **overrides: Any) -> SensorSettings:

@@ -1,15 +1,18 @@
 """The sensors that feed a controller, each on its own schedule."""
 
+import math
 from collections import deque
-from collections.abc import Callable
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from fsai_sim.sensors.cones import ConeDetector
+from fsai_sim.sensors.delay import Delayed
+from fsai_sim.sensors.live_cones import LiveCones
 from fsai_sim.sensors.motion import MotionSensors
-from fsai_sim.sensors.rays import RaySensor
+from fsai_sim.sensors.rays import RaySensor, RaysFromCones
 from fsai_sim.sensors.readings import DetectedCones, MotionReadings, Rays
+from fsai_sim.sensors.sensing import Sensing
 from fsai_sim.sensors.settings import SensorSettings
-from fsai_sim.support.clock import Schedule
+from fsai_sim.support.clock import Schedule, to_seconds
 from fsai_sim.support.geometry import Pose
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.model import Track
@@ -18,8 +21,6 @@ from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.stands import WheelModel
 from fsai_sim.vehicle.state import CarState
 
-_Frame = TypeVar("_Frame", DetectedCones, Rays)
-
 
 class Readings(NamedTuple):
     """The newest of each. Cones and rays are None until their first frame is delivered."""
@@ -27,22 +28,6 @@ class Readings(NamedTuple):
     motion: MotionReadings
     cones: DetectedCones | None
     rays: Rays | None
-
-
-class _Delayed(Generic[_Frame]):
-    def __init__(self, schedule: Schedule, capture: Callable[[int, Pose], _Frame]) -> None:
-        self._is_due, self._delay = schedule.is_due, schedule.delay
-        self._capture: Callable[[int, Pose], _Frame] = capture
-        self._in_flight: deque[_Frame] = deque()
-        self._delivered: _Frame | None = None
-
-    def step(self, car: CarState) -> _Frame | None:
-        tick, in_flight = car.tick, self._in_flight
-        if self._is_due(tick):
-            in_flight.append(self._capture(tick, car.pose))
-        while in_flight and in_flight[0].tick + self._delay <= tick:
-            self._delivered = in_flight.popleft()
-        return self._delivered
 
 
 class SensorSuite:
@@ -54,22 +39,53 @@ class SensorSuite:
         control_ticks: float,
         seed: int,
         model: WheelModel | None = None,
+        *,
+        told: Vehicle | None = None,
+        sensing: Sensing = Sensing(),  # noqa: B008  frozen
     ) -> None:
-        detector = ConeDetector(settings.cones, track.cones, random_stream(seed, "cones"))
-        rays = RaySensor(settings.rays, track.edges, random_stream(seed, "rays"))
-        self._cones = _Delayed(settings.cones.schedule, detector.detect)
-        self._rays = _Delayed(settings.rays.schedule(control_ticks), rays.measure)
-        model = model or model_of(vehicle)
-        self._motion = MotionSensors(settings.motion, vehicle, random_stream(seed, "motion"), model)
+        """`vehicle` is the actual car."""
+        body = vehicle.body if sensing.movable_cones else None
+        self.cones = LiveCones(track.cones, body, random_stream(seed, "knocks"))
+        rng = random_stream(seed, "cones")
+        self._detector = ConeDetector(settings.cones, self.cones, rng, sensing.occlusion)
+        model, rng = model or model_of(vehicle), random_stream(seed, "motion")
+        self._motion = MotionSensors(
+            settings.motion, vehicle, rng, model, told=told, true_side_slip=sensing.true_side_slip
+        )
         self._is_control_tick = Schedule(control_ticks).is_due
-        at_rest = CarState(extra=(0.0,) * model.extra_rows)
+        offset = math.radians(vehicle.steering.offset_deg)
+        at_rest = CarState(steer=offset, extra=(0.0,) * model.extra_rows)
         self._readings = Readings(self._motion.measure(at_rest), None, None)
+
+        rng, ray_schedule = random_stream(seed, "rays"), settings.rays.schedule(control_ticks)
+        self._from_cones = None if sensing.true_lane_rays else RaysFromCones(settings.rays, rng)
+        self._ray_sensor = self._from_cones or RaySensor(settings.rays, track.edges, rng)
+        self._seen_from: deque[Pose] = deque()  # by odometry, for each frame of cones in flight
+        self._cones = Delayed(settings.cones.schedule, self._detect)
+        self._rays = Delayed(ray_schedule, self._cast)
 
     def step(self, car: CarState) -> Readings:
         """Call once a tick. A reading stays the same object until a newer one replaces it."""
-        cones, rays, last = self._cones.step(car), self._rays.step(car), self._readings
-        if self._is_control_tick(car.tick):
-            self._readings = Readings(self._motion.measure(car), cones, rays)
-        elif cones is not last.cones or rays is not last.rays:
-            self._readings = Readings(last.motion, cones, rays)
+        last = self._readings
+        if self.cones.can_move:
+            self.cones.update(car)
+        motion = self._motion.measure(car) if self._is_control_tick(car.tick) else last.motion
+        self._newest_motion = motion
+        cones = self._cones.step(car)
+        if self._from_cones and cones and cones is not last.cones:
+            self._from_cones.take_in(cones, self._seen_from.popleft())
+        rays = self._rays.step(car)
+        if motion is not last.motion or cones is not last.cones or rays is not last.rays:
+            self._readings = Readings(motion, cones, rays)
         return self._readings
+
+    def _detect(self, car: CarState) -> DetectedCones:
+        if self._from_cones:
+            tick, (pose, vx, _, yaw_rate), *_ = self._newest_motion
+            since_s = to_seconds(car.tick - tick)
+            self._seen_from.append(pose.compose(Pose(vx * since_s, 0.0, yaw_rate * since_s)))
+        return self._detector.detect(car.tick, car.pose)
+
+    def _cast(self, car: CarState) -> Rays:
+        pose = self._newest_motion.odometry.pose if self._from_cones else car.pose
+        return self._ray_sensor.measure(car.tick, pose)

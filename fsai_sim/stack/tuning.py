@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, TypeVar
 
-from msgspec.structs import replace
-
 from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.stack.inputs import Briefing, StageNames
 from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
@@ -24,7 +22,7 @@ class StackTuning(Settings, frozen=True):
     heed_flag: bool = True  # false: stop by its own count of laps
 
     def assume(self, vehicle: Vehicle) -> Vehicle:
-        return replace(vehicle, tyre=replace(vehicle.tyre, D=self.assumed_grip or vehicle.tyre.D))
+        return vehicle.with_grip(self.assumed_grip) if self.assumed_grip else vehicle
 
 
 class ClearanceTuning(Settings, frozen=True):

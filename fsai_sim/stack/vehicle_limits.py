@@ -9,7 +9,7 @@ from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.actuators import Limits, limits_of, torque_caps_of
 from fsai_sim.vehicle.chassis import Chassis, chassis_of
-from fsai_sim.vehicle.model import VehicleModel, model_of
+from fsai_sim.vehicle.model import VehicleModel, planning_model_of
 from fsai_sim.vehicle.outline import Outline, outline_of
 from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
 
@@ -29,6 +29,7 @@ class VehicleLimits(NamedTuple):
 
 
 def vehicle_limits_of(vehicle: Vehicle, grip_share: float) -> VehicleLimits:
+    rear = vehicle.axle_tyres[1]
     return VehicleLimits(
         chassis_of(vehicle),
         limits_of(vehicle),
@@ -36,9 +37,9 @@ def vehicle_limits_of(vehicle: Vehicle, grip_share: float) -> VehicleLimits:
         outline_of(vehicle.body),
         float(vehicle.wheelbase_m),
         float(vehicle.steering.rate_rad_per_s),
-        float(vehicle.tyre.B * vehicle.tyre.C),
+        float(rear.B * rear.C),
         float(grip_share),
-        model_of(vehicle),
+        planning_model_of(vehicle),
     )
 
 
@@ -57,9 +58,9 @@ def most_drive(car: VehicleLimits, speed: float) -> float:
 
 @inline
 def slip_at(car: VehicleLimits, speed: float, lateral: float) -> float:
-    """About the tyres' slip angle, in steady cornering."""
+    """About the rear tyres' slip angle, in steady cornering."""
     chassis = car.chassis
-    limit = chassis.tyre.friction * (GRAVITY + chassis.downforce * speed**2 / chassis.mass)
+    limit = chassis.rear_tyre.friction * (GRAVITY + chassis.downforce * speed**2 / chassis.mass)
     share = min(max(lateral / limit, -1.0), 1.0)
     return share * (1 + 0.55 * share**2) / car.stiffness
 
@@ -72,6 +73,7 @@ def demands(
     chassis, limits = car.chassis, car.limits
     load = GRAVITY + chassis.downforce * speed**2 / chassis.mass
     front_load = (load * chassis.to_rear - forward * chassis.height) / car.wheelbase
+    front_load += chassis.aero_shift * (load - GRAVITY)
     front_load = min(max(front_load, 0.05 * load), 0.95 * load)
     push = forward + chassis.drag * speed**2 / chassis.mass + lateral * slip_at(car, speed, lateral)
     if push > 0:
@@ -81,11 +83,12 @@ def demands(
     across = lateral + chassis.to_rear * yaw_acceleration
     turning = chassis.inertia / chassis.mass * yaw_acceleration
     front_across = (across * chassis.to_rear + turning) / car.wheelbase
-    allowed = chassis.tyre.friction * car.grip_share
+    front_grip = chassis.tyre.friction * car.grip_share
+    rear_grip = chassis.rear_tyre.friction * car.grip_share
     pedal = push + chassis.rolling * load
     return (
-        math.sqrt(front_push**2 + front_across**2) / (allowed * front_load),
+        math.sqrt(front_push**2 + front_across**2) / (front_grip * front_load),
         math.sqrt((push - front_push) ** 2 + (across - front_across) ** 2)
-        / (allowed * (load - front_load)),
+        / (rear_grip * (load - front_load)),
         1 + max(pedal - most_drive(car, speed), -pedal - chassis.braking) / GRAVITY,
     )

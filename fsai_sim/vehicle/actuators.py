@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsai_sim.support.clock import TICK_S
+from fsai_sim.support.clock import TICK_S, to_ticks
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.parameters import RPM_PER_RAD_PER_S, Vehicle
@@ -21,6 +21,17 @@ class Limits(NamedTuple):
     front_driven: float  # 1 or 0
     rear_driven: float
     reverse_speed: float  # of the wheels, in rad/s
+    steer_gain: float
+    steer_offset: float
+    steer_lag: float  # each lag is the share of a step that is still to come after one tick
+    drive_lag: float
+    brake_lag: float
+    drive_delay: int  # in ticks
+    brake_delay: int
+
+
+def lag_of(time_constant_s: float) -> float:
+    return math.exp(-TICK_S / time_constant_s) if time_constant_s else 0.0
 
 
 def limits_of(vehicle: Vehicle) -> Limits:
@@ -35,6 +46,13 @@ def limits_of(vehicle: Vehicle) -> Limits:
         front_driven=float(drive.axles != "rear"),
         rear_driven=float(drive.axles != "front"),
         reverse_speed=drive.reverse_rpm / RPM_PER_RAD_PER_S,
+        steer_gain=float(vehicle.steering.gain),
+        steer_offset=math.radians(vehicle.steering.offset_deg),
+        steer_lag=lag_of(vehicle.steering.lag_s),
+        drive_lag=lag_of(drive.lag_s),
+        brake_lag=lag_of(vehicle.brakes.lag_s),
+        drive_delay=to_ticks(drive.delay_s),
+        brake_delay=to_ticks(vehicle.brakes.delay_s),
     )
 
 
@@ -59,7 +77,9 @@ def limit_pedals(limits: Limits, throttle: float, brake: float) -> tuple[float, 
 
 
 @inline
-def turn_rack(limits: Limits, steer: float, target: float) -> float:
+def turn_rack(limits: Limits, steer: float, request: float) -> float:
+    target = limits.steer_gain * request + limits.steer_offset
+    target += limits.steer_lag * (steer - target)
     return min(max(target, steer - limits.steer_per_tick), steer + limits.steer_per_tick)
 
 

@@ -7,8 +7,9 @@ from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.axle_drive import AxleDrive
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.fleet import Fleet, actuate
+from fsai_sim.vehicle.model import planning_model_of
 from fsai_sim.vehicle.parameters import Vehicle
-from fsai_sim.vehicle.rows import BRAKE, ROWS
+from fsai_sim.vehicle.rows import BRAKE, GRIP_SCALE, ROWS
 from fsai_sim.vehicle.stands import Stands, WheelModel
 from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu import State, Vcu, VcuSettings
@@ -29,8 +30,8 @@ class Car:
     ) -> None:
         self.vcu = Vcu(vcu, on_can)
         self.request = Command()
-        self._rpm_per_mps = vehicle.rpm_per_mps
-        self._fleet = Fleet(vehicle, 1)
+        self._rpm_per_mps, self._steering = vehicle.rpm_per_mps, vehicle.steering
+        self._fleet = Fleet(vehicle, 1, planning_model_of(vehicle) if stands else None)
         self._fleet.place(0, start)
         plant = self._plant = stands.lift(self._fleet.plant) if stands else self._fleet.plant
         self._stands, self._actuate = stands, compiled_for(actuate, plant) if stands else actuate
@@ -44,6 +45,9 @@ class Car:
         """At rest."""
         self._fleet.place(0, pose)
         self.state = self._read_state(self.state.tick)
+
+    def set_grip(self, share: float) -> None:
+        self._column[GRIP_SCALE] = share
 
     def send(self, command: Command) -> None:
         """The request holds until the next one. One that is not finite counts as silence."""
@@ -74,6 +78,10 @@ class Car:
     def speed(self) -> float:
         """For a speed loop: on stands, it is that of the wheels."""
         return self._fastest_wheel_rpm() / self._rpm_per_mps if self._stands else self.state.vx
+
+    @property
+    def measured_steer(self) -> float:
+        return self._steering.as_measured(self.state.steer)
 
     def wheel_rpm(self) -> list[float]:
         """Front left, front right, rear left, rear right."""

@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
-from fsai_sim.vehicle.parameters import Vehicle
+from fsai_sim.support.compiling import inline
+from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
 from fsai_sim.vehicle.tyres import TyreCurve, curve_of
+
+_MIN_AXLE_LOAD = 0.02  # of the total: an axle that lifts would leave no friction circle
 
 
 class Chassis(NamedTuple):
@@ -18,6 +21,8 @@ class Chassis(NamedTuple):
     braking: float
     front_braking: float
     tyre: TyreCurve
+    rear_tyre: TyreCurve
+    aero_shift: float  # the share of the downforce that the front has, beyond its share of weight
 
 
 class Motion(NamedTuple):
@@ -32,6 +37,7 @@ class Motion(NamedTuple):
 
 
 def chassis_of(vehicle: Vehicle) -> Chassis:
+    aero = vehicle.aero_front_share
     return Chassis(
         mass=vehicle.mass_kg,
         inertia=vehicle.yaw_inertia_kgm2,
@@ -44,4 +50,16 @@ def chassis_of(vehicle: Vehicle) -> Chassis:
         braking=vehicle.brakes.deceleration_mps2,
         front_braking=vehicle.brakes.front_share,
         tyre=curve_of(vehicle.tyre),
+        rear_tyre=curve_of(vehicle.axle_tyres[1]),
+        aero_shift=0.0 if aero is None else aero - vehicle.cog_to_rear_m / vehicle.wheelbase_m,
     )
+
+
+@inline
+def front_axle_load(car: Chassis, now: Motion, mass: float) -> tuple[float, float]:
+    """The whole load in N, and the part of it on the front axle."""
+    downforce = car.downforce * now.vx * now.vx
+    load = mass * GRAVITY + downforce
+    front = (load * car.to_rear - mass * now.ax * car.height) * (1.0 / (car.to_front + car.to_rear))
+    front += car.aero_shift * downforce
+    return load, min(max(front, _MIN_AXLE_LOAD * load), (1.0 - _MIN_AXLE_LOAD) * load)

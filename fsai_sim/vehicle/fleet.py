@@ -37,6 +37,8 @@ from fsai_sim.vehicle.rows import (
     Y,
 )
 
+_AXLE_ROWS = 4  # from FRONT_TORQUE to REAR_BRAKE
+
 
 class Plant(NamedTuple):
     """A fleet in the form that kernels take. Each array has a column for each car."""
@@ -47,6 +49,9 @@ class Plant(NamedTuple):
     state: Floats
     commands: Floats  # three finite rows: steering angle, throttle, brake
     steer_queue: Floats
+    # The four rows of torques and brakes: as they act, then as asked at each tick of their delay.
+    # It has no rows for a car that answers at once.
+    axle_queue: Floats
     tick: Indices  # one element, so that kernels can count
 
 
@@ -54,13 +59,18 @@ def plant_of(vehicle: Vehicle, size: int, model: VehicleModel | None = None) -> 
     model = model_of(vehicle) if model is None else model
     state = np.zeros((ROWS + model.extra_rows, size))
     state[[GRIP_SCALE, MASS_SCALE]] = 1.0
+    limits = limits_of(vehicle)
+    state[STEER] = limits.steer_offset
+    delay = max(limits.drive_delay, limits.brake_delay)
+    is_slow = delay or limits.drive_lag or limits.brake_lag
     return Plant(
         model,
-        limits_of(vehicle),
+        limits,
         torque_caps_of(vehicle),
         state,
         np.zeros((3, size)),
         np.zeros((to_ticks(vehicle.steering.delay_s) + 1, size)),
+        np.zeros((_AXLE_ROWS * (delay + 2) if is_slow else 0, size)),
         np.zeros(1, np.intp),
     )
 
@@ -96,6 +106,8 @@ def place_car(plant: Plant, i: int, x: float, y: float, yaw: float, speed: float
     state[:GRIP_SCALE, i] = 0.0
     state[ROWS:, i] = 0.0
     plant.steer_queue[:, i] = 0.0
+    plant.axle_queue[:, i] = 0.0
+    state[STEER, i] = plant.limits.steer_offset
     state[X, i], state[Y, i], state[YAW, i], state[VX, i] = x, y, yaw, speed
     plant.model.start_rolling(state, i)
 
@@ -117,18 +129,44 @@ def actuate(plant: Plant) -> None:
         plant.steer_queue,
         plant.tick[0],
         plant.commands,
+        plant.model.speed_row,
     )
 
 
 @kernel
 def move_on(plant: Plant) -> None:
+    if len(plant.axle_queue):
+        _respond(plant.limits, plant.state, plant.axle_queue, plant.tick[0])
     plant.model.move_cars(plant.limits, plant.state)
     plant.tick[0] += 1
 
 
+@inline
+def _respond(limits: Limits, state: Floats, queue: Floats, tick: int) -> None:
+    """The motors and brakes follow what they are asked, late and slowly."""
+    slots = len(queue) // _AXLE_ROWS - 1
+    for row in range(_AXLE_ROWS):
+        is_brake = FRONT_TORQUE + row >= FRONT_BRAKE
+        delay = limits.brake_delay if is_brake else limits.drive_delay
+        lag = limits.brake_lag if is_brake else limits.drive_lag
+        newest = row + _AXLE_ROWS * (1 + tick % slots)
+        due = row + _AXLE_ROWS * (1 + (tick + slots - delay) % slots)
+        for i in range(state.shape[1]):
+            queue[newest, i] = state[FRONT_TORQUE + row, i]
+            to_come = lag * (queue[row, i] - queue[due, i])
+            acting = queue[due, i] + (to_come if abs(to_come) > 1e-9 else 0.0)  # so that it ends
+            state[FRONT_TORQUE + row, i] = queue[row, i] = acting
+
+
 @kernel
 def _actuate(
-    limits: Limits, torque_caps: Floats, state: Floats, queue: Floats, tick: int, commands: Floats
+    limits: Limits,
+    torque_caps: Floats,
+    state: Floats,
+    queue: Floats,
+    tick: int,
+    commands: Floats,
+    speed_row: int,
 ) -> None:
     cars = state.shape[1]
     newest, oldest = tick % len(queue), (tick + 1) % len(queue)
@@ -139,7 +177,7 @@ def _actuate(
     for i in range(cars):
         state[THROTTLE, i], state[BRAKE, i] = limit_pedals(limits, commands[1, i], commands[2, i])
     for i in range(cars):
-        wheel_speed = state[VX, i] / limits.wheel_radius
+        wheel_speed = state[speed_row, i] / limits.wheel_radius
         state[AXLE_TORQUE, i] = requested_torque(limits, state[THROTTLE, i], wheel_speed)
     for i in range(cars):  # the model never takes a car through zero: reverse starts it below
         starts_back = (state[VX, i] == 0.0) & (state[AXLE_TORQUE, i] < 0.0)
@@ -148,7 +186,7 @@ def _actuate(
         above, cap = torque_caps[row, 0] * limits.wheel_radius, torque_caps[row, 1]
         for i in range(cars):
             torque = state[AXLE_TORQUE, i]
-            state[AXLE_TORQUE, i] = min(torque, cap) if state[VX, i] > above else torque
+            state[AXLE_TORQUE, i] = min(torque, cap) if state[speed_row, i] > above else torque
     for i in range(cars):
         state[FRONT_TORQUE, i] = state[AXLE_TORQUE, i] * limits.front_driven
         state[REAR_TORQUE, i] = state[AXLE_TORQUE, i] * limits.rear_driven

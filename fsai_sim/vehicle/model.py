@@ -12,6 +12,7 @@ from fsai_sim.support.compiling import callable_in_kernels
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.actuators import Limits
 from fsai_sim.vehicle.chassis import Motion
+from fsai_sim.vehicle.four_wheel_model import four_wheel_of
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.single_track_model import single_track_of
 
@@ -19,6 +20,10 @@ from fsai_sim.vehicle.single_track_model import single_track_of
 class VehicleModel(Protocol):
     @property
     def extra_rows(self) -> int: ...
+
+    @property
+    def speed_row(self) -> int:
+        """The row with the driven wheels' speed in m/s, which caps the motors."""
 
     @callable_in_kernels
     def move_cars(self, limits: Limits, state: Floats) -> None:
@@ -52,4 +57,9 @@ class VehicleModel(Protocol):
 
 def model_of(vehicle: Vehicle) -> VehicleModel:
     """Import every model here: that puts its source in the cache key of the kernels that use it."""
+    return four_wheel_of(vehicle) if vehicle.model == "four_wheel" else single_track_of(vehicle)
+
+
+def planning_model_of(vehicle: Vehicle) -> VehicleModel:
+    """One with no rows of its own, whichever model simulates the car."""
     return single_track_of(vehicle)

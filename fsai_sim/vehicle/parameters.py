@@ -3,6 +3,8 @@
 import math
 from typing import Annotated, Any, Literal
 
+from msgspec.structs import asdict, replace
+
 from fsai_sim.support.clock import require_whole_ticks
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Presets, Settings, within
@@ -15,6 +17,8 @@ DEFAULT_VEHICLE = "ads_dv"
 _Length = Annotated[float, within(0.05, 10)]
 _Rpm = Annotated[float, within(0, 10_000)]
 _Torque = Annotated[float, within(0, 5000)]
+_Seconds = Annotated[float, within(0, 1)]
+ModelName = Literal["single_track", "four_wheel"]
 
 
 class Body(Settings, frozen=True):
@@ -37,14 +41,41 @@ class Tyre(Settings, frozen=True):
     E: Annotated[float, within(-5, 1)]
 
 
+class RearTyre(Settings, frozen=True):
+    """A factor that is None is the same as in `tyre`."""
+
+    B: Annotated[float, within(1, 50)] | None = None
+    C: Annotated[float, within(1, 2)] | None = None
+    D: Annotated[float, within(0.05, 3)] | None = None
+    E: Annotated[float, within(-5, 1)] | None = None
+
+
+class FourWheels(Settings, frozen=True):
+    """What only the four-wheel model reads."""
+
+    inertia_kgm2: Annotated[float, within(1e-4, 100)] | None = None  # each; None: by the car's size
+    load_sensitivity: Annotated[float, within(0, 0.4)] = 0.1  # grip lost at twice the static load
+    slip_stiffness_ratio: Annotated[float, within(0.5, 3)] = 1.3  # along the wheel, over across
+    ackermann: Annotated[float, within(-1, 1.5)] = 1.0  # 0 steers the front wheels in parallel
+    roll_front_share: Annotated[float, within(0, 1)] = 0.55  # of the lateral load transfer
+    differential: Literal["open", "locked"] = "open"  # on a driven axle
+
+
 class Steering(Settings, frozen=True):
     max_deg: Annotated[float, within(1, 60)]
     step_deg: Annotated[float, within(1e-6, 5)]
     rate_rad_per_s: Annotated[float, within(0.01, 1000)]
-    delay_s: Annotated[float, within(0, 1)]
+    delay_s: _Seconds
+    lag_s: _Seconds = 0.0  # each lag is a first-order time constant
+    # The wheels stand at gain x the request + offset. The car's own sensor shows neither.
+    offset_deg: Annotated[float, within(-10, 10)] = 0.0
+    gain: Annotated[float, within(0.3, 2)] = 1.0
 
     def __post_init__(self) -> None:
         require_whole_ticks("delay_s", self.delay_s)
+
+    def as_measured(self, angle: float) -> float:
+        return (angle - math.radians(self.offset_deg)) / self.gain
 
 
 class Drive(Settings, frozen=True):
@@ -54,6 +85,11 @@ class Drive(Settings, frozen=True):
     max_rpm: _Rpm
     max_power_w: Annotated[float, within(1, 1e6)] | None
     reverse_rpm: _Rpm = 0.0  # the top speed backwards, on a throttle below zero
+    delay_s: _Seconds = 0.0
+    lag_s: _Seconds = 0.0
+
+    def __post_init__(self) -> None:
+        require_whole_ticks("delay_s", self.delay_s)
 
     @property
     def axle_count(self) -> int:
@@ -63,6 +99,11 @@ class Drive(Settings, frozen=True):
 class Brakes(Settings, frozen=True):
     deceleration_mps2: Annotated[float, within(0.1, 50)]
     front_share: Annotated[float, within(0, 1)]
+    delay_s: _Seconds = 0.0
+    lag_s: _Seconds = 0.0
+
+    def __post_init__(self) -> None:
+        require_whole_ticks("delay_s", self.delay_s)
 
 
 class Vehicle(Settings, frozen=True):
@@ -83,6 +124,10 @@ class Vehicle(Settings, frozen=True):
     steering: Steering
     drive: Drive
     brakes: Brakes
+    rear_tyre: RearTyre = RearTyre()
+    aero_front_share: Annotated[float, within(0, 1)] | None = None  # None: as the weight's
+    model: ModelName = "single_track"
+    wheels: FourWheels = FourWheels()
 
     def __post_init__(self) -> None:
         if self.body.nose_m <= 0:
@@ -105,8 +150,20 @@ class Vehicle(Settings, frozen=True):
 
     @property
     def grip_mps2(self) -> float:
-        """The tyres' limit without downforce."""
-        return self.tyre.D * GRAVITY
+        """The weaker tyres' limit without downforce."""
+        return min(self.tyre.D, self.rear_tyre.D or self.tyre.D) * GRAVITY
+
+    @property
+    def axle_tyres(self) -> tuple[Tyre, Tyre]:
+        """Front and rear."""
+        own = {key: value for key, value in asdict(self.rear_tyre).items() if value is not None}
+        return self.tyre, replace(self.tyre, **own)
+
+    def with_grip(self, friction: float) -> "Vehicle":
+        """With this `tyre.D`, and the rear tyres' in proportion."""
+        rear = self.rear_tyre.D and min(max(self.rear_tyre.D * friction / self.tyre.D, 0.05), 3.0)
+        tyre, rear_tyre = replace(self.tyre, D=friction), replace(self.rear_tyre, D=rear)
+        return replace(self, tyre=tyre, rear_tyre=rear_tyre)
 
     @property
     def rpm_per_mps(self) -> float:

@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 from fsai_sim.support.clock import TICK_S
 from fsai_sim.support.compiling import inline
-from fsai_sim.vehicle.chassis import Chassis, Motion
+from fsai_sim.vehicle.chassis import Chassis, Motion, front_axle_load
 from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
 from fsai_sim.vehicle.trigonometry import cos_and_sin, wrap
 from fsai_sim.vehicle.tyres import MIN_ROLLING_MPS, axle_force
 
 KINEMATIC_BELOW_MPS = 1.5
 DYNAMIC_ABOVE_MPS = 3.5
-_MIN_AXLE_LOAD = 0.02  # of the total: an axle that lifts would leave no friction circle
 _MAX_STEP_TIMES_RATE = 2.0  # RK4 diverges past 2.78
 
 
@@ -45,36 +44,36 @@ class Axles(NamedTuple):
 
 
 def substeps_for(vehicle: Vehicle) -> int:
-    """Enough steps a tick for the fastest lateral mode, which peaks at one end of the speeds."""
+    return math.ceil(fastest_rate(vehicle) * TICK_S / _MAX_STEP_TIMES_RATE)
+
+
+def fastest_rate(vehicle: Vehicle) -> float:
+    """In 1/s, of the fastest lateral mode, which peaks at one end of the speeds."""
     top_speed = max(vehicle.drive.max_rpm / vehicle.rpm_per_mps, MIN_ROLLING_MPS)
     load_per_speed = max(
         (vehicle.mass_kg * GRAVITY + vehicle.downforce_kg_per_m * speed**2) / speed
         for speed in (MIN_ROLLING_MPS, top_speed)
     )
-    damping = vehicle.tyre.B * vehicle.tyre.C * vehicle.tyre.D * load_per_speed
+    damping = max(tyre.B * tyre.C * tyre.D for tyre in vehicle.axle_tyres) * load_per_speed
     lever = max(vehicle.cog_to_front_m, vehicle.cog_to_rear_m)
-    rate = damping * max(1 / vehicle.mass_kg, lever**2 / vehicle.yaw_inertia_kgm2)
-    return math.ceil(rate * TICK_S / _MAX_STEP_TIMES_RATE)
+    return damping * max(1 / vehicle.mass_kg, lever**2 / vehicle.yaw_inertia_kgm2)
 
 
 @inline
 def load_axles(car: Chassis, now: Motion, inputs: Actuation) -> Axles:
     mass = car.mass * inputs.mass_scale
-    load = mass * GRAVITY + car.downforce * now.vx * now.vx
-    front = (load * car.to_rear - mass * now.ax * car.height) * (1.0 / (car.to_front + car.to_rear))
-    front = min(max(front, _MIN_AXLE_LOAD * load), (1.0 - _MIN_AXLE_LOAD) * load)
+    load, front = front_axle_load(car, now, mass)
     rear = load - front
     front_braking = inputs.front_brake * car.braking * car.mass * car.front_braking
     rear_braking = inputs.rear_brake * car.braking * car.mass * (1.0 - car.front_braking)
     forwards = 1.0 if now.vx >= 0.0 else -1.0
-    friction = car.tyre.friction * inputs.grip_scale
     per_mass = 1.0 / mass
     cos_steer, sin_steer = cos_and_sin(inputs.steer)
     return Axles(
         cos_steer,
         sin_steer,
-        friction * front,
-        friction * rear,
+        car.tyre.friction * inputs.grip_scale * front,
+        car.rear_tyre.friction * inputs.grip_scale * rear,
         inputs.front_drive - forwards * (front_braking + car.rolling * front),
         inputs.rear_drive - forwards * (rear_braking + car.rolling * rear),
         per_mass,
@@ -91,7 +90,9 @@ def rates(car: Chassis, axles: Axles, u: float, v: float, r: float) -> tuple[flo
         car.tyre, axles.front_limit, axles.front_push, c * u + s * v_front, c * v_front - s * u
     )
     front_x, front_y = c * along - s * across, s * along + c * across
-    rear_x, rear_y = axle_force(car.tyre, axles.rear_limit, axles.rear_push, u, v - car.to_rear * r)
+    rear_x, rear_y = axle_force(
+        car.rear_tyre, axles.rear_limit, axles.rear_push, u, v - car.to_rear * r
+    )
     return (
         (front_x + rear_x - car.drag * u * abs(u)) * axles.per_mass + r * v,
         (front_y + rear_y) * axles.per_mass - r * u,

@@ -10,6 +10,7 @@ from fsai_sim.vehicle.actuators import Limits
 from fsai_sim.vehicle.chassis import Chassis, Motion, chassis_of
 from fsai_sim.vehicle.integrator import move
 from fsai_sim.vehicle.parameters import Vehicle
+from fsai_sim.vehicle.rows import VX
 from fsai_sim.vehicle.single_track import (
     Actuation,
     Axles,
@@ -31,6 +32,7 @@ class SingleTrack(NamedTuple):
     wheelbase: float
     half_track: float
     extra_rows: int = 0
+    speed_row: int = VX
 
     @kernel
     def move_cars(self, limits: Limits, state: Floats) -> None:
@@ -77,7 +79,7 @@ def single_track_of(vehicle: Vehicle) -> SingleTrack:
     return SingleTrack(
         chassis_of(vehicle),
         substeps_for(vehicle),
-        float(vehicle.tyre.B * vehicle.tyre.C),
+        float(max(tyre.B * tyre.C for tyre in vehicle.axle_tyres)),
         float(vehicle.wheelbase_m),
         vehicle.wheel_track_m / 2,
     )

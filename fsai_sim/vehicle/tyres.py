@@ -53,13 +53,25 @@ def _four_terms(terms: tuple[float, ...], first: int, w: float, w2: float) -> fl
 def share_of_peak(tyre: TyreCurve, sliding: float, rolling: float) -> float:
     """The lateral force, from -1 to 1, at a slip angle of atan(sliding / rolling)."""
     z = sliding / (abs(sliding) + tyre.knee * rolling)
-    w = 2.0 * abs(z) - 1.0
+    return z * _share_over_z(tyre, abs(z))
+
+
+@inline
+def share_per_sliding(tyre: TyreCurve, sliding: float, rolling: float) -> float:
+    """`share_of_peak` over `sliding`, which is not below zero, and may be zero."""
+    z_per_sliding = 1.0 / (sliding + tyre.knee * rolling)
+    return z_per_sliding * _share_over_z(tyre, sliding * z_per_sliding)
+
+
+@inline
+def _share_over_z(tyre: TyreCurve, z: float) -> float:
+    w = 2.0 * z - 1.0
     w2 = w * w
     w4 = w2 * w2
     # Grouped so that the parts evaluate side by side.
     low = _four_terms(tyre.terms, 0, w, w2) + _four_terms(tyre.terms, 4, w, w2) * w4
     high = _four_terms(tyre.terms, 8, w, w2) + _four_terms(tyre.terms, 12, w, w2) * w4
-    return z * (low + high * (w4 * w4))
+    return low + high * (w4 * w4)
 
 
 @inline

@@ -34,6 +34,7 @@ _ARGUMENTS = {
     "laps": "overrides the mission's count",
     "vehicle": "a preset or a YAML file (default: ads_dv)",
     "sensors": "a preset or a YAML file (default: default)",
+    "conditions": "default, race_day or a YAML file (default: default)",
     "map": "known or perceived (default: the controller's own)",
     "seed": "for the track and the sensors' noise (default: 0)",
     "config": "a YAML file of overrides; section.key:=value overrides one setting",
@@ -47,7 +48,16 @@ _ARGUMENTS = {
     "auto_start": "select the mission and give Go (default: true)",
     "keep_alive": "stay up after the race, for sim/reset (default: false)",
 }
-_TEXT_ARGUMENTS = ("track", "controller", "interface", *STAGES, "policy", "vehicle", "sensors")
+_TEXT_ARGUMENTS = (
+    "track",
+    "controller",
+    "interface",
+    *STAGES,
+    "policy",
+    "vehicle",
+    "sensors",
+    "conditions",
+)
 
 
 def _plan(given: dict[str, str]) -> Graph:

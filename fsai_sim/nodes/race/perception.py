@@ -49,7 +49,7 @@ class Perception(SimNode):
         self._suite = race.sensor_suite()
         self._drift = OdometryCovariance(self._settings.motion)
         self._lidar = Lidar(
-            self._settings.lidar, race.track.cones, random_stream(race.config.seed, "lidar")
+            self._settings.lidar, self._suite.cones, random_stream(race.config.seed, "lidar")
         )
         self._readings: Readings | None = None
 
@@ -97,7 +97,7 @@ class Perception(SimNode):
         self._send(topics.TF, TFMessage(transforms=transforms))
 
     def _publish_mounts(self) -> None:
-        vehicle = self._race.config.vehicle
+        vehicle = self._race.actual_vehicle
         mounts = [
             (messages.IMU_LINK, vehicle.cog_to_rear_m, vehicle.cog_height_m),
             (messages.LIDAR_LINK, self._settings.lidar.mount_x_m, _SENSOR_HEIGHT_M),

@@ -67,11 +67,11 @@ class VehicleServices:
 
     def _go(self, _: Any) -> None:
         car = self._node.world.car
-        car.vcu.go(car.request, car.state.steer)
+        car.vcu.go(car.request, car.measured_steer)
 
     def _switch_go(self, request: Any) -> None:
         car = self._node.world.car
-        car.vcu.switch_go(request.data, car.request, car.state.steer)
+        car.vcu.switch_go(request.data, car.request, car.measured_steer)
 
     def _set_neutral(self, request: Any) -> None:
         self._node.world.car.vcu.neutral = request.data

@@ -28,7 +28,7 @@ def vcu_frames(
     ebs = _EBS_TRIGGERED if vcu.fault else _EBS_ARMED
     states = {"as_state": vcu.state, "mission": vcu.mission, "ebs_state": ebs}
     is_driving = vcu.state is State.DRIVING
-    steer, steer_request = math.degrees(car.steer), math.degrees(axles.steering_angle)
+    steer, steer_request = math.degrees(end.car.measured_steer), math.degrees(axles.steering_angle)
 
     drives = zip(axles.torques_nm, axles.requests, axles.most_torques_nm, strict=True)
     for name, (torque, asked, most) in zip(("front", "rear"), drives, strict=True):

@@ -1,0 +1,26 @@
+"""What a race made easier than the real event, so that two results can be compared."""
+
+from msgspec.structs import replace
+
+from fsai_sim.race.entry import Race
+from fsai_sim.support.settings import Tree, flatten, to_tree
+
+
+def ideal_in(race: Race) -> list[str]:
+    config, actual = race.config, race.actual_vehicle
+    sensing = config.conditions.sensing
+    found = {
+        "known_map": config.map == "known",
+        "car_as_told": replace(actual, model=config.vehicle.model) == config.vehicle,
+        "no_wheel_slip": actual.model == "single_track",
+        "true_side_slip": sensing.true_side_slip,
+        "true_lane_rays": sensing.true_lane_rays,
+        "no_occlusion": not sensing.occlusion,
+        "fixed_cones": not sensing.movable_cones,
+    }
+    return [name for name, holds in found.items() if holds]
+
+
+def differences_of(race: Race) -> Tree:
+    told, actual = (flatten(to_tree(car)) for car in (race.config.vehicle, race.actual_vehicle))
+    return {key: value for key, value in actual.items() if value != told[key]}

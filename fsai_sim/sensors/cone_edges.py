@@ -1,0 +1,137 @@
+"""The lane's edges as a car can know them: the detected cones, remembered and joined up.
+
+Cones are kept in the odometry's frame, as rows of a table. Neighbours of one colour are joined,
+nearest first, and each row of cones then runs on through those whose colour is not yet known.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.track.cones import Colour
+
+MOST_CONES = 160
+X, Y, SIGHTINGS, BLUENESS, UNSEEN = range(5)  # the columns; the last counts frames
+_BLUE, _YELLOW = int(Colour.BLUE), int(Colour.YELLOW)
+_SAME_CONE_M = 0.6
+_NEAR_M = 6.0  # a cone this near may have left the view, and is kept
+_MOST_UNSEEN = 6
+_USUAL_GAP_M, _LONGEST_GAP_M = 6.0, 11.0  # the longer is for one cone that is missing
+# Cosines of the sharpest bend: in a row of one colour, and into a cone that has none or a gap.
+_KNOWN_BEND, _GUESSED_BEND = math.cos(math.radians(80)), math.cos(math.radians(35))
+_RUN_ON_M = 4.0
+
+
+@kernel
+def remember_cones(
+    table: Floats,
+    count: int,
+    pose: tuple[float, float, float],
+    positions: Floats,
+    colours: NDArray[np.uint8],
+) -> int:
+    """Takes in one frame of detections, made from `pose`. Returns the count of rows now."""
+    x, y, cos, sin = pose[0], pose[1], math.cos(pose[2]), math.sin(pose[2])
+    known = count
+    for row in range(count):
+        table[row, UNSEEN] += 1.0
+    for i in range(len(positions)):
+        at_x = x + cos * positions[i, 0] - sin * positions[i, 1]
+        at_y = y + sin * positions[i, 0] + cos * positions[i, 1]
+        match, least = count, _SAME_CONE_M**2
+        for row in range(known):
+            gap = (table[row, X] - at_x) ** 2 + (table[row, Y] - at_y) ** 2
+            if gap < least:
+                match, least = row, gap
+        if match == len(table):
+            continue
+        if match == count:
+            for column in range(table.shape[1]):
+                table[count, column] = 0.0
+            count += 1
+        table[match, SIGHTINGS] += 1.0
+        weight = max(1.0 / table[match, SIGHTINGS], 0.5)  # the odometry drifts
+        table[match, X] += weight * (at_x - table[match, X])
+        table[match, Y] += weight * (at_y - table[match, Y])
+        table[match, BLUENESS] += (colours[i] == _BLUE) * 1.0 - (colours[i] == _YELLOW) * 1.0
+        table[match, UNSEEN] = 0.0
+    kept = 0
+    for row in range(count):
+        dx, dy = table[row, X] - x, table[row, Y] - y
+        is_passed = dx * dx + dy * dy < _NEAR_M**2 and cos * dx + sin * dy < 0.5
+        if table[row, UNSEEN] < min(_MOST_UNSEEN, 2 * table[row, SIGHTINGS]) or (
+            is_passed and table[row, SIGHTINGS] > 1
+        ):
+            for column in range(table.shape[1]):
+                table[kept, column] = table[row, column]
+            kept += 1
+    return kept
+
+
+@kernel
+def join_cones(table: Floats, count: int, x: float, y: float, yaw: float, edges: Floats) -> int:
+    """Fills rows of `edges` (x1, y1, x2, y2), and returns how many."""
+    links = np.full((count, 2), -1, np.intp)
+    pairs, gaps = _close_pairs(table, count)
+    order, found = np.argsort(gaps), 0
+    for sweep in range(4):  # each later one carries the rows on by a cone or more
+        for pair in order:
+            a, b = pairs[pair, 0], pairs[pair, 1]
+            sides = table[a, BLUENESS] * table[b, BLUENESS]
+            is_sure = sides > 0 and gaps[pair] < _USUAL_GAP_M
+            if links[a, 1] >= 0 or links[b, 1] >= 0 or links[a, 0] == b:
+                continue
+            if not is_sure and (sweep == 0 or max(links[a, 0], links[b, 0]) < 0):
+                continue
+            least = _KNOWN_BEND if is_sure else _GUESSED_BEND
+            if _bend(table, links, a, b) > least and _bend(table, links, b, a) > least:
+                links[a, int(links[a, 0] >= 0)], links[b, int(links[b, 0] >= 0)] = b, a
+                found = _add(edges, found, table[a, X], table[a, Y], table[b, X], table[b, Y])
+    # At the start, the cones beside the car have never been in view.
+    for a in range(count):
+        if links[a, 0] >= 0 and links[a, 1] < 0:
+            at_x, at_y = table[a, X], table[a, Y]
+            dx, dy = at_x - table[links[a, 0], X], at_y - table[links[a, 0], Y]
+            scale = _RUN_ON_M / math.hypot(dx, dy)
+            is_backwards = scale * (dx * math.cos(yaw) + dy * math.sin(yaw)) < -0.8 * _RUN_ON_M
+            if is_backwards and math.hypot(at_x - x, at_y - y) < _NEAR_M:
+                found = _add(edges, found, at_x, at_y, at_x + scale * dx, at_y + scale * dy)
+    return found
+
+
+@kernel
+def _close_pairs(table: Floats, count: int) -> tuple[Indices, Floats]:
+    """Of cones that were seen more than once, and are not of opposite sides."""
+    most = count * count // 2
+    pairs, gaps, found = np.empty((most, 2), np.intp), np.empty(most), 0
+    needed = 1.0
+    for a in range(count):
+        needed = max(needed, min(table[a, SIGHTINGS], 2.0))  # in the first frame, none has been
+    for a in range(count):
+        for b in range(a):
+            gap = (table[a, X] - table[b, X]) ** 2 + (table[a, Y] - table[b, Y]) ** 2
+            is_seen = min(table[a, SIGHTINGS], table[b, SIGHTINGS]) >= needed
+            if is_seen and gap < _LONGEST_GAP_M**2 and table[a, BLUENESS] * table[b, BLUENESS] >= 0:
+                pairs[found, 0], pairs[found, 1], gaps[found] = a, b, math.sqrt(gap)
+                found += 1
+    return pairs[:found], gaps[:found]
+
+
+@inline
+def _bend(table: Floats, links: Indices, a: int, b: int) -> float:
+    """The cosine of the turn at `a`, from its one neighbour on to `b`."""
+    before = links[a, 0]
+    if before < 0:
+        return 1.0
+    in_x, in_y = table[a, X] - table[before, X], table[a, Y] - table[before, Y]
+    out_x, out_y = table[b, X] - table[a, X], table[b, Y] - table[a, Y]
+    return float(in_x * out_x + in_y * out_y) / (math.hypot(in_x, in_y) * math.hypot(out_x, out_y))
+
+
+@inline
+def _add(edges: Floats, found: int, x1: float, y1: float, x2: float, y2: float) -> int:
+    edges[found, 0], edges[found, 1], edges[found, 2], edges[found, 3] = x1, y1, x2, y2
+    return found + 1
