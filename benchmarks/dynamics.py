@@ -1,4 +1,7 @@
-"""The batched dynamics against the same RK4 model on libm, which runs one car at a time."""
+"""The batched dynamics against the same RK4 model on libm, which runs one car at a time.
+
+Then the four-wheel model against the single track, each through a whole tick of a fleet.
+"""
 
 import math
 import timeit
@@ -10,7 +13,7 @@ import numba
 import numpy as np
 
 from fsai_sim.vehicle import integrator, rows
-from fsai_sim.vehicle.fleet import plant_of
+from fsai_sim.vehicle.fleet import Fleet, plant_of
 from fsai_sim.vehicle.parameters import load_vehicle
 
 CARS = 4000
@@ -71,5 +74,17 @@ def main() -> None:
     print(f"ratio {batched / scalar:.1f}; largest difference in state {difference:.1e}")
 
 
+def compare_models() -> None:
+    commands = np.random.default_rng(0).uniform((-0.15, 0, -3), (0.15, 1, 0.3), (CARS, 3)).T
+    fleets = [Fleet(load_vehicle(model=model), CARS) for model in ("single_track", "four_wheel")]
+    for fleet in fleets:
+        fleet.step(commands)
+    rounds = [[timeit.timeit(fleet.hold, number=TICKS) for fleet in fleets] for _ in range(15)]
+    single, four = CARS * TICKS / np.min(rounds, axis=0) / 1e6
+    print(f"single track {single:.1f}, four wheels {four:.1f} million car-steps a second")
+    print(f"ratio {four / single:.2f}")
+
+
 if __name__ == "__main__":
     main()
+    compare_models()

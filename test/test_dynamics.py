@@ -27,7 +27,7 @@ def drive(vehicle, command, seconds, speed=0.0, fleet=None):
     """The state at every tick. `command` is constant, or a function of the state."""
     if fleet is None:
         fleet = Fleet(vehicle, 1)
-        fleet.state[rows.VX] = speed
+        fleet.place(0, (0, 0, 0), speed)
     states = []
     for _ in range(round(seconds * 100)):
         request = command(fleet.state[:, 0]) if callable(command) else command
