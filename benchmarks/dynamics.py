@@ -36,12 +36,12 @@ LIBM: dict[str, Callable[..., Any]] = {"share_of_peak": share_of_peak, "cos_and_
 
 def on_libm(kernel: Any) -> Any:
     """A copy of a kernel, and of all that it calls, with libm in place of the polynomials."""
-    source = kernel.py_func
+    source = getattr(kernel, "py_func", kernel)
     names = dict(source.__globals__)
     for name in source.__code__.co_names:
         if name in LIBM:
             names[name] = numba.njit(forceinline=True, error_model="numpy")(LIBM[name])
-        elif hasattr(names.get(name), "py_func"):
+        elif isinstance(names.get(name), types.FunctionType):
             names[name] = on_libm(names[name])
     copy = types.FunctionType(source.__code__, names)
     return numba.njit(forceinline=True, error_model="numpy", fastmath={"contract"})(copy)

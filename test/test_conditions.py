@@ -47,7 +47,7 @@ def test_a_pinned_value_holds_and_changes_no_other_draw():
     pinned = actual_of(conditions="race_day", actual__tyre__D=0.5, actual__mass_kg=310)
     assert (pinned.tyre.D, pinned.mass_kg, pinned.steering) == (0.5, 310, free.steering)
     wet = actual_of(vehicle__rear_tyre__D=1.0, actual__tyre__D=0.4)
-    assert wet.rear_tyre.D == pytest.approx(0.5)
+    assert pytest.approx(0.5) == wet.rear_tyre.D
 
 
 def test_files_give_the_conditions_and_the_actual_car_and_the_run_needs_neither(tmp_path):

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
+from test_dynamics import LOSSLESS, PRESETS, drive, holding, requests
 from vehiclemodels.parameters_vehicle2 import parameters_vehicle2
 from vehiclemodels.vehicle_dynamics_std import vehicle_dynamics_std
 
@@ -18,7 +19,6 @@ from fsai_sim.vehicle.four_wheel_model import RIMS
 from fsai_sim.vehicle.parameters import GRAVITY, load_vehicle
 from fsai_sim.vehicle.tyres import magic_formula
 from fsai_sim.vehicle.wheel_drive import step_by_wheel
-from test_dynamics import LOSSLESS, PRESETS, drive, holding, requests
 
 FL, FR, RL, RR = range(RIMS, RIMS + 4)
 BOTH_MODELS = pytest.mark.parametrize("model", ["single_track", "four_wheel"])

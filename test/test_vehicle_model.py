@@ -9,7 +9,7 @@ import pytest
 from fsai_sim.stack.tracking.mpc import model as mpc
 from fsai_sim.stack.vehicle_limits import vehicle_limits_of
 from fsai_sim.support.clock import TICK_S
-from fsai_sim.support.compiling import python_or_inline
+from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle import fleet, rows
 from fsai_sim.vehicle.chassis import Motion
@@ -27,18 +27,18 @@ class Flywheel(NamedTuple):
     extra_rows: int = 1
     speed_row: int = rows.VX
 
-    @python_or_inline
+    @inline
     def move_cars(self, limits, state):
         for i in range(state.shape[1]):
             state[SPIN, i] += TICK_S * state[rows.AXLE_TORQUE, i] / self.inertia
             state[rows.VX, i] = self.traction * self.radius * state[SPIN, i]
             state[rows.X, i] += TICK_S * state[rows.VX, i]
 
-    @python_or_inline
+    @inline
     def start_rolling(self, state, i):
         state[SPIN, i] = state[rows.VX, i] / (self.traction * self.radius)
 
-    @python_or_inline
+    @inline
     def predict_motion(self, limits, now, steer, push, grip, dt):
         speed = now.vx + dt * push * self.traction
         return Motion(now.x + dt * speed, now.y, now.yaw, speed, 0.0, 0.0, 0.0, 0.0)
@@ -47,9 +47,7 @@ class Flywheel(NamedTuple):
 @pytest.fixture(autouse=True)
 def uncached(monkeypatch):
     """A kernel stored with this file's model could not be read by a process that lacks it."""
-    of_fleet = ((fleet, name) for name in ("advance", "actuate", "move_on", "place_car"))
-    for module, name in (*of_fleet, (mpc, "predict")):
-        monkeypatch.setattr(module, name, numba.njit(getattr(module, name).py_func))
+    monkeypatch.setattr(fleet, "advance", numba.njit(fleet.advance.py_func))
 
 
 def test_a_fleet_places_and_steps_a_model_with_rows_of_its_own():
@@ -66,5 +64,5 @@ def test_a_fleet_places_and_steps_a_model_with_rows_of_its_own():
 
 def test_the_mpc_predicts_with_the_model_that_it_is_given():
     car = vehicle_limits_of(load_vehicle(), 1.0)._replace(model=Flywheel())
-    after = mpc.predict(car, 1.0, (0.0, 0.0, 0.0, 5.0, 0.0, 0.0, 0.3), 0.0, 2.0, 0.1)
+    after = numba.njit(mpc.predict)(car, 1.0, (0.0, 0.0, 0.0, 5.0, 0.0, 0.0, 0.3), 0.0, 2.0, 0.1)
     assert (after[mpc.VX], after[mpc.YAW]) == pytest.approx((5.16, 0))

@@ -26,7 +26,7 @@ from fsai_sim.city.trips import (
 )
 from fsai_sim.controllers.policy.interface import Features
 from fsai_sim.support.clock import to_ticks
-from fsai_sim.support.compiling import compiled_for
+from fsai_sim.support.compiling import compiled_for, kernel
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.support.kernel_random import new_rng_states
@@ -36,6 +36,8 @@ from fsai_sim.vehicle.outline import Outline
 from fsai_sim.vehicle.parameters import GRAVITY
 
 _AT_REST_MPS = 0.05
+
+_look = kernel(look)
 
 
 class Town(NamedTuple):
@@ -115,7 +117,7 @@ class World:
     def view_of(self, car: int) -> Floats:
         """A row of distances for each channel of its grid. Looking changes nothing."""
         ranges, owners = np.full((3, self._grid.cells), np.inf), np.empty(self._grid.cells, np.intp)
-        look(self._grid, self.roads, self.hull.outline, self.cars, self.near, car, ranges, owners)
+        _look(self._grid, self.roads, self.hull.outline, self.cars, self.near, car, ranges, owners)
         return ranges
 
     def route_of(self, car: int, distances: Floats) -> Floats:

@@ -16,7 +16,7 @@ from fsai_sim.sensors.noise import (
     wheel_scale,
 )
 from fsai_sim.sensors.rays import RAY_SCRATCH, cast_rays
-from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.compiling import inline, kernel, subkernel
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.kernel_random import RngStates, noise_offset, pick, uniform
 from fsai_sim.track.lane import SPACING_M
@@ -172,7 +172,7 @@ def _judge(task: Task, courses: Courses, state: Floats, car: Any, i: int, out: O
     car.reward_sum += out.rewards[i]
 
 
-@kernel
+@subkernel
 def _sense(
     task: Task, courses: Courses, cars: Cars, observations: Features, first: int, last: int
 ) -> None:
@@ -208,7 +208,7 @@ def _sense(
         observe(ranges, task.reach, motion, observations[i])
 
 
-@kernel
+@subkernel
 def _place(task: Task, courses: Courses, track: int, cars: Cars, i: int) -> None:
     car, rng_states, state = cars.records[i], cars.rng_states, cars.plant.state
     x, y, yaw, station = courses.starts[track]

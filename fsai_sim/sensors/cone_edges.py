@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.compiling import inline, kernel, subkernel
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.cones import Colour
 
@@ -102,7 +102,7 @@ def join_cones(table: Floats, count: int, x: float, y: float, yaw: float, edges:
     return found
 
 
-@kernel
+@subkernel
 def _close_pairs(table: Floats, count: int) -> tuple[Indices, Floats]:
     """Of cones that were seen more than once, and are not of opposite sides."""
     most = count * count // 2

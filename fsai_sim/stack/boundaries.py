@@ -135,7 +135,7 @@ def _boundary(ends: Floats, side: float, cones: Floats) -> tuple[Floats, Indices
     return boundary, windows
 
 
-@kernel
+@inline
 def measure_gaps(
     boundaries: Boundaries, gate: int, body: Outline, x: float, y: float, yaw: float, gaps: Floats
 ) -> None:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.compiling import inline, kernel, subkernel
 from fsai_sim.support.geometry import Floats
 from fsai_sim.track.lane import SPACING_M
 
@@ -70,7 +70,7 @@ def _apart(rows: Floats, i: int, x: float, y: float) -> float:
     return math.sqrt((rows[i, 0] - x) ** 2 + (rows[i, 1] - y) ** 2)
 
 
-@kernel
+@subkernel
 def _knots(points: Floats, speeds: Floats, closed: bool, x: float, y: float, yaw: float) -> Floats:
     """Rows of x, y and speed: at least two, none repeated, and not starting ahead of the car."""
     rows, end = np.empty((len(points) + 1, 3)), 1  # the first row is kept for a lead-in
@@ -107,7 +107,7 @@ def _tangent(knots: Floats, i: int, closed: bool) -> tuple[float, float]:
     return _direction(knots, max(i - 1, 0), min(i + 1, count - 1))
 
 
-@kernel
+@subkernel
 def _densified(knots: Floats, closed: bool) -> tuple[Floats, Floats]:
     """A Catmull-Rom curve through the knots, and the distance along it. A lap ends on its start."""
     spans, total = len(knots) - (not closed), 1

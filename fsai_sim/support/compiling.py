@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -22,6 +22,7 @@ _IMPORT = re.compile(rb"^from fsai_sim\.([\w.]+) import (\([^)]*\)|.*)", re.MULT
 _OPTIONS: dict[str, Any] = {
     "cache": True,
     "forceinline": True,
+    "no_cfunc_wrapper": True,
     "error_model": "numpy",
     "fastmath": {"contract"},
 }
@@ -30,46 +31,52 @@ _UNCACHED = _OPTIONS | {"cache": False}  # for parts that are stored only within
 
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls."""
-    return cast(_Function, njit(nogil=True, **_OPTIONS)(_keyed_by_source(function)))
+    return cast(_Function, njit(nogil=True, _nrt=True, **_OPTIONS)(_keyed_by_source(function)))
 
 
 def inline(function: _Function) -> _Function:
-    """Compile a small part of a kernel.
+    """A small part of a kernel. Python runs it as it stands, or else `kernel` of it.
 
-    It cannot make arrays, and in return does not count references to those that it is given,
-    which in a loop over cars costs as much as the work.
+    So it needs no code to convert Python's arguments, which is half the cost of compiling. It
+    cannot make arrays, and in return does not count references to those that it is given, which
+    in a loop over cars costs as much as the work.
     """
-    return cast(_Function, njit(_nrt=False, **_OPTIONS)(_keyed_by_source(function)))
+    return cast(_Function, register_jitable(_nrt=False, **_UNCACHED)(function))
 
 
-def python_or_inline(function: _Function) -> _Function:
-    """A formula that kernels inline, and that Python runs as it stands, with no call into numba."""
-    return cast(_Function, register_jitable(**_UNCACHED)(function))
+def subkernel(function: _Function) -> _Function:
+    """As `inline`, for a part that makes arrays."""
+    return cast(_Function, register_jitable(_nrt=True, **_UNCACHED)(function))
 
 
 def callable_in_kernels(method: _Function) -> _Function:
-    """Let kernels call the method of this name on any named tuple whose class has one.
+    """Let kernels call the method of this name on any named tuple whose class has it `inline`.
 
     The class is known when the kernel compiles, so the choice costs nothing when it runs.
     """
 
+    @wraps(method)  # numba reads the signature
     def choose(record: Any, *arguments: Any) -> Any:
-        chosen = getattr(record.instance_class, method.__name__)
-        return lambda record, *arguments: chosen(record, *arguments)
+        return getattr(record.instance_class, method.__name__)
 
-    overload_method(types.BaseNamedTuple, method.__name__, jit_options=_UNCACHED, strict=False)(
+    options = _UNCACHED | {"_nrt": False}
+    overload_method(types.BaseNamedTuple, method.__name__, jit_options=options, strict=False)(
         choose
     )
     return method
 
 
 def compiled_for(function: _Function, *example: object) -> _Function:
-    """Compile a kernel now, for arguments of exactly the example's types.
+    """Compile a kernel or a part now, for arguments of exactly the example's types.
 
     The result skips numba's check of the types, which for named tuples costs several times what
     one car's tick does. So call it only with arrays that the caller itself made.
     """
-    return cast(_Function, cast(Any, function).compile(tuple(map(typeof, example))))
+    compiled: Any = function if hasattr(function, "compile") else _kernel_of(function)
+    return cast(_Function, compiled.compile(tuple(map(typeof, example))))
+
+
+_kernel_of = cache(kernel)
 
 
 def _keyed_by_source(function: _Function) -> _Function:

@@ -5,7 +5,7 @@ A pose is that of the rear axle, with its heading as a cosine and a sine.
 
 import math
 
-from fsai_sim.support.compiling import inline, python_or_inline
+from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.track.lane import Route
 from fsai_sim.track.locate import is_on_lane, locate
@@ -31,13 +31,13 @@ def locate_ahead(
     return locate(route, x + cos * ahead, y + sin * ahead, last_station)
 
 
-@python_or_inline
+@inline
 def note_progress(station: float, milestone: float, waited: float) -> tuple[float, float]:
     """The milestone and the wait since it: both start anew a metre past the last one."""
     return (station, 0.0) if station > milestone + _PROGRESS_M else (milestone, waited)
 
 
-@python_or_inline
+@inline
 def is_stuck(waited_s: float, limit_s: float) -> bool:
     return waited_s >= limit_s
 

@@ -1,7 +1,10 @@
 """A buffer of a few cars' rows, laid out for vector instructions.
 
 Its rows lie a constant distance apart, which proves to the compiler that they do not overlap.
+Indices are unsigned, or numba's test for a negative one would hide that.
 """
+
+import numpy as np
 
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
@@ -31,7 +34,7 @@ def _copy(source: Floats, target: Floats, count: int) -> None:
 
 @inline
 def one(block: Floats, row: int, i: int) -> float:
-    return float(block[row * BLOCK + i])
+    return float(block[np.uintp(row * BLOCK + i)])
 
 
 @inline
@@ -58,4 +61,4 @@ def motion(block: Floats, i: int) -> Motion:
 @inline
 def store(block: Floats, row: int, i: int, values: tuple[float, ...]) -> None:
     for offset in range(len(values)):
-        block[(row + offset) * BLOCK + i] = values[offset]
+        block[np.uintp((row + offset) * BLOCK + i)] = values[offset]

@@ -119,7 +119,7 @@ def advance(plant: Plant) -> None:
     move_on(plant)
 
 
-@kernel
+@inline
 def actuate(plant: Plant) -> None:
     """The first half of a tick: from the commands to the steering, torques and brakes."""
     _actuate(
@@ -133,7 +133,7 @@ def actuate(plant: Plant) -> None:
     )
 
 
-@kernel
+@inline
 def move_on(plant: Plant) -> None:
     if len(plant.axle_queue):
         _respond(plant.limits, plant.state, plant.axle_queue, plant.tick[0])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsai_sim.support.clock import TICK_S
-from fsai_sim.support.compiling import inline, kernel, python_or_inline
+from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.actuators import Limits
@@ -44,31 +44,16 @@ class FourWheel(NamedTuple):
     extra_rows: int = _WHEELS - RIMS
     speed_row: int = DRIVEN_SPEED
 
-    @kernel
+    @inline
     def move_cars(self, limits: Limits, state: Floats) -> None:
-        car, gear, dt = self.settled.chassis, self.gear, TICK_S / self.substeps
-        block = np.empty((_REAR_LOADS + 3) * BLOCK)
-        for first in range(0, state.shape[1], BLOCK):
-            cars = min(BLOCK, state.shape[1] - first)
-            copy_in(state, block, first, cars)
-            for i in range(cars):
-                _set_wheels(car, gear, limits, block, i)
-            for _ in range(self.substeps):
-                for i in range(cars):
-                    _step_front(car, gear, block, i, dt)
-                for i in range(cars):
-                    _step_rear(car, gear, block, i, dt)
-                for i in range(cars):
-                    _step_body(car, limits, block, i, dt)
-            copy_out(block, state, first, cars, rows.X, rows.AY + 1)
-            copy_out(block, state, first, cars, RIMS, TORQUE_SPLIT - RIMS)
+        _move(self.settled.chassis, self.gear, limits, state, self.substeps)
 
     @inline
     def start_rolling(self, state: Floats, i: int) -> None:
         for row in range(RIMS, TORQUE_SPLIT):
             state[row, i] = state[rows.VX, i]
 
-    @python_or_inline
+    @inline
     def wheel_speeds(
         self, vx: float, vy: float, yaw_rate: float, steer: float, extra: Sequence[float] | Floats
     ) -> tuple[float, float, float, float]:
@@ -93,6 +78,26 @@ def four_wheel_of(vehicle: Vehicle) -> FourWheel:
     rate = fastest_rate(vehicle) * (1 + ratio * (vehicle.wheel_track_m / vehicle.wheelbase_m) ** 2)
     substeps = max(math.ceil(rate * TICK_S / 1.2), _MIN_SUBSTEPS)  # Euler's method diverges past 2
     return FourWheel(single_track_of(vehicle), running_of(vehicle), substeps)
+
+
+@kernel
+def _move(car: Chassis, gear: Running, limits: Limits, state: Floats, substeps: int) -> None:
+    dt = TICK_S / substeps
+    block = np.empty((_REAR_LOADS + 3) * BLOCK)
+    for first in range(0, state.shape[1], BLOCK):
+        cars = min(BLOCK, state.shape[1] - first)
+        copy_in(state, block, first, cars)
+        for i in range(cars):
+            _set_wheels(car, gear, limits, block, i)
+        for _ in range(substeps):
+            for i in range(cars):
+                _step_front(car, gear, block, i, dt)
+            for i in range(cars):
+                _step_rear(car, gear, block, i, dt)
+            for i in range(cars):
+                _step_body(car, limits, block, i, dt)
+        copy_out(block, state, first, cars, rows.X, rows.AY + 1)
+        copy_out(block, state, first, cars, RIMS, TORQUE_SPLIT - RIMS)
 
 
 @inline
@@ -149,4 +154,4 @@ def _step_body(car: Chassis, limits: Limits, block: Floats, i: int, dt: float) -
     store(block, rows.X, i, step_body(car, motion(block, i), loads, mass, turning, dt))
     ahead = 0.5 * (rims[0] + rims[1]) * limits.front_driven
     behind = 0.5 * (rims[2] + rims[3]) * limits.rear_driven
-    block[DRIVEN_SPEED * BLOCK + i] = ahead if abs(ahead) > abs(behind) else behind
+    store(block, DRIVEN_SPEED, i, (ahead if abs(ahead) > abs(behind) else behind,))

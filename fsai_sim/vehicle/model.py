@@ -1,7 +1,7 @@
 """The vehicle-model interface: all that the plant, the sensors and the MPC ask of the dynamics.
 
-A model is a named tuple of its parameters with these methods, each compiled by a decorator of
-`support.compiling`. Kernels call them as Python does, and are compiled once for each model.
+A model is a named tuple of its parameters with these methods, each marked
+`support.compiling.inline`. Kernels call them as Python does, and are compiled once for each model.
 A model's state is the rows of `rows.py`, followed by `extra_rows` of its own.
 """
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fsai_sim.support.compiling import inline, kernel, python_or_inline
+from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.actuators import Limits
 from fsai_sim.vehicle.chassis import Chassis, Motion, chassis_of
@@ -34,7 +34,7 @@ class SingleTrack(NamedTuple):
     extra_rows: int = 0
     speed_row: int = VX
 
-    @kernel
+    @inline
     def move_cars(self, limits: Limits, state: Floats) -> None:
         move(self.chassis, limits, state, self.substeps)
 
@@ -42,7 +42,7 @@ class SingleTrack(NamedTuple):
     def start_rolling(self, state: Floats, i: int) -> None:
         """Its wheels have no state."""
 
-    @python_or_inline
+    @inline
     def wheel_speeds(
         self, vx: float, vy: float, yaw_rate: float, steer: float, extra: Sequence[float] | Floats
     ) -> tuple[float, float, float, float]:

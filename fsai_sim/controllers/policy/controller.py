@@ -13,10 +13,13 @@ from fsai_sim.controllers.policy.model import Policy
 from fsai_sim.controllers.policy.stop_after_flag import spare_braking, steer_to_the_middle
 from fsai_sim.controllers.protocol import LANE_MISSIONS, Briefing, Observation
 from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.support.compiling import kernel
 from fsai_sim.support.settings import Settings, Tree, validate
 from fsai_sim.vehicle.command import Command
 
 _STOPPING_MPS = 8.0
+
+_observe = kernel(observe)
 
 
 class PolicyTuning(Settings, frozen=True):
@@ -78,7 +81,7 @@ class PolicyController:
 
     def _decide(self, ranges: Any, motion: Motion) -> tuple[float, float]:
         interface = self._policy.interface
-        observe(ranges, interface.ray_range_m, motion, self._features[0])
+        _observe(ranges, interface.ray_range_m, motion, self._features[0])
         turn, pedal = self._policy(self._features)[0][0].tolist()
         step = interface.steer_rate_rad_per_s * self._period_s
         return act(motion.steer_request, turn, pedal, step, interface.max_steer_rad)

@@ -40,7 +40,8 @@ def search_gates(
     nodes = _BEAM * (_MAX_MOVES + 1)
     gates, parents = np.empty((nodes, 2, END_FIELDS)), np.full(nodes, -1)
     scores, lengths = np.full(nodes, -math.inf), np.zeros(nodes)
-    gates[0], scores[0], best = first, 0.0, 0
+    _copy(first, gates[0])
+    scores[0], best = 0.0, 0
     ahead = np.empty(len(positions), np.intp)
     for level in range(_BEAM, nodes, _BEAM):
         for parent in range(level - _BEAM, level):

@@ -108,7 +108,7 @@ def _bend(into: tuple[float, float], out: tuple[float, float]) -> tuple[float, f
     return 4 * cross / (before * after + dot) / (before + after), after
 
 
-@kernel
+@inline
 def _terms(
     car: VehicleLimits, nodes: Nodes, i: int, local: Floats, terms: Floats
 ) -> tuple[float, float, float]:

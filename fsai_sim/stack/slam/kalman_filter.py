@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.compiling import inline, kernel, subkernel
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.cones import Colour
 
@@ -114,7 +114,7 @@ def correct(
         _prune(belief, model, seen)
 
 
-@kernel
+@subkernel
 def _in_map_axes(
     model: Model, yaw: float, positions: Floats, covariances: Floats, frozen: bool
 ) -> tuple[Floats, Floats]:
@@ -167,7 +167,7 @@ def _innovation(state: Floats, cone: int, axis: int, offset: float) -> float:
     return float(offset + state[axis] - state[CAR_STATES + 2 * cone + axis])
 
 
-@kernel
+@subkernel
 def _associate(
     belief: Filter, frozen: bool, offsets: Floats, noises: Floats
 ) -> tuple[Indices, Floats]:
@@ -193,7 +193,7 @@ def _associate(
     return cones, distances
 
 
-@kernel
+@subkernel
 def _update(
     belief: Filter, frozen: bool, matched: Indices, cones: Indices, offsets: Floats, noises: Floats
 ) -> None:
@@ -218,7 +218,9 @@ def _update(
     for row in range(rows):
         for earlier in range(row):
             _subtract(links[row], links[earlier], root[row, earlier], size + 1)
-        links[row] *= 1.0 / root[row, row]
+        per_root = 1.0 / root[row, row]
+        for column in range(size + 1):
+            links[row, column] *= per_root
     change = np.dot(links.T, links)
     for i in range(size):
         belief.state[i] += change[i, size]
@@ -231,7 +233,7 @@ def _subtract(target: Floats, source: Floats, factor: float, count: int) -> None
         target[i] -= factor * source[i]
 
 
-@kernel
+@inline
 def _add(belief: Filter, forward: float, left: float, noise: Floats) -> int:
     state, covariance, cone = belief.state, belief.covariance, int(belief.held[0])
     at, cos, sin = CAR_STATES + 2 * cone, math.cos(state[YAW]), math.sin(state[YAW])
@@ -245,12 +247,13 @@ def _add(belief: Filter, forward: float, left: float, noise: Floats) -> int:
     for row in range(2):
         for column in range(2):
             covariance[at + row, at + column] += noise[row + column]
-    belief.tally[cone] = 0.0
+    for column in range(belief.tally.shape[1]):
+        belief.tally[cone, column] = 0.0
     belief.held[0] += 1
     return cone
 
 
-@kernel
+@inline
 def _prune(belief: Filter, model: Model, seen: NDArray[np.bool_]) -> None:
     """Drop what should be in view and is not, and what is far away once the map is full."""
     state, covariance, tally = belief.state, belief.covariance, belief.tally

@@ -107,7 +107,8 @@ def _shifted(plan: Prediction, times: Floats, age: float, state: Floats) -> tupl
     for k in range(stages + 1):
         states[k, YAW] += turns * math.tau
         states[k, VX] = max(states[k, VX], MIN_SPEED_MPS / 2)
-    states[0] = state
+    for row in range(STATES):
+        states[0, row] = state[row]
     for k in range(stages):
         controls[k, RATE] = (states[k + 1, STEER] - states[k, STEER]) / plan.steps[k]
     return states, controls
@@ -119,7 +120,9 @@ def _seeded(
 ) -> tuple[Floats, Floats]:
     """A first guess: beside the line, as far from it as the car is."""
     states, controls = np.zeros((len(steps) + 1, STATES)), np.zeros((len(steps), 2))
-    states[0], station = state, aim.station
+    station = aim.station
+    for row in range(STATES):
+        states[0, row] = state[row]
     first_x, first_y = sample(line, aim, station)[:2]
     for k in range(len(steps)):
         station += states[k, VX] * steps[k]

@@ -8,7 +8,7 @@ the steering angle. Controls u: the steering rate, and the pedals' force as an a
 import math
 
 from fsai_sim.stack.vehicle_limits import VehicleLimits
-from fsai_sim.support.compiling import kernel
+from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.chassis import Motion
 
@@ -21,7 +21,7 @@ _NUDGE = 1e-4
 State = tuple[float, float, float, float, float, float, float]
 
 
-@kernel
+@inline
 def predict(
     car: VehicleLimits, grip: float, z: State, rate: float, push: float, dt: float
 ) -> State:

@@ -25,7 +25,7 @@ from fsai_sim.stack.tracking.mpc.model import (
     linearise,
 )
 from fsai_sim.stack.vehicle_limits import VehicleLimits, most_drive
-from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.compiling import inline, kernel, subkernel
 from fsai_sim.support.geometry import Floats
 from fsai_sim.track.locate import locate
 from fsai_sim.vehicle.parameters import GRAVITY
@@ -107,7 +107,8 @@ def build_qp(
             continue
 
         _mix(effect, z[STEER], (STEER, X, X), (1.0, 0.0, 0.0), 1.0, row)
-        rows[count, :controls] = row[:controls]
+        for column in range(controls):
+            rows[count, column] = row[column]
         upper[unknowns + count] = car.limits.max_steer - row[controls]
         lower[unknowns + count] = -car.limits.max_steer - row[controls]
         count += 1
@@ -131,8 +132,10 @@ def build_qp(
 
     squares = errors[:error].T @ errors[:error]
     hessian, gradient = np.zeros((unknowns, unknowns)), np.zeros(unknowns)
-    hessian[:controls, :controls] = squares[:controls, :controls]
-    gradient[:controls] = squares[controls, :controls]
+    for i in range(controls):
+        gradient[i] = squares[controls, i]
+        for j in range(controls):
+            hessian[i, j] = squares[i, j]
     _weigh_controls(aim, guess, hessian, gradient)
     _bound_controls(car, aim, guess, upper, lower)
     bounds = unknowns + count
@@ -160,7 +163,7 @@ def sample(line: Line, aim: Aim, station: float) -> tuple[float, float, float, f
     )
 
 
-@kernel
+@subkernel
 def _condense(car: VehicleLimits, grip: float, guess: Prediction) -> Floats:
     stages = len(guess.steps)
     effects = np.zeros((stages + 1, STATES, 2 * stages + 1))
