@@ -11,30 +11,29 @@ from typing import TYPE_CHECKING, Any
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rosgraph_msgs.msg import Clock
 
-from fsai_sim.controllers.registry import OUTSIDE
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import POLL_S, SimNode
 from fsai_sim.nodes.pacing import Pacer
 from fsai_sim.nodes.race.command_input import CommandInput
+from fsai_sim.nodes.race.controller_watch import ControllerWatch
+from fsai_sim.nodes.race.pose_input import listen_to_initial_pose
 from fsai_sim.nodes.race.request_input import RequestInput
+from fsai_sim.nodes.race.startup import await_other_nodes
 from fsai_sim.nodes.race.true_state import StateOutput
 from fsai_sim.nodes.race.vehicle_services import VehicleServices
 from fsai_sim.race import decoding
 from fsai_sim.race.config import check_speed
 from fsai_sim.race.driver import true_odometry
 from fsai_sim.race.entry import Race
-from fsai_sim.race.placing import placed_at
 from fsai_sim.race.status import Phase
 from fsai_sim.race.world import World
-from fsai_sim.stack.registry import OUTSIDE_STAGE
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.geometry import Pose, wrap_angle
+from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.vcu import Fault, State
 
 if TYPE_CHECKING:
     from fsai_sim.nodes.bridges.can_port import CanPort
 
-_STARTUP_S = 180.0
 _REPEAT_S = 0.5  # a stalled tick is sent again, for a controller that joined after it went out
 _STANDBY_S = 1.0
 
@@ -46,9 +45,6 @@ class VehicleDynamics(SimNode):
     def run(self) -> None:
         race = self._race = self.await_race()
         graph = self._graph = race.config.graph
-        self._has_controller_node = race.config.controller not in OUTSIDE
-        self._has_own_controller = self._has_controller_node and not race.config.outside_stages
-        self._stack_waited = 0  # the newest stamp at which it had no answer from an outside stage
         self.show_settings(race.config, "vehicle", "vcu", "control")
         self.can = _can_port(self, race) if race.config.interface == "can" else None
         self.world = self._new_world()
@@ -60,12 +56,9 @@ class VehicleDynamics(SimNode):
         self.pacer = Pacer(speed, may_catch_up=bool(graph.lockstep))
         self.add_on_set_parameters_callback(self._on_parameters)
 
-        self._origin, self._judged, self._phase, self._reset_wanted = (
-            decoding.FIRST_ORIGIN,
-            0,
-            Phase.WAITING,
-            False,
-        )
+        self._origin, self._judged, self._phase = decoding.FIRST_ORIGIN, 0, Phase.WAITING
+        self._reset_wanted = False
+        self._placed: Pose | None = None
         self._state_out = StateOutput(self, race)
         self._clock_out, self._truth_out, self._status_out = map(
             self.advertise, (topics.CLOCK, topics.GROUND_TRUTH, topics.VEHICLE_STATUS)
@@ -74,11 +67,12 @@ class VehicleDynamics(SimNode):
         self.commands = CommandInput(self, race.config, lambda: self.world)
         self._requests = RequestInput(self, race.config, self.commands, lambda: self.world)
         self.listen(topics.RACE_STATUS, self._on_race_status)
-        self.listen(topics.STACK_STATUS, self._on_stack_status)
-        self._placed: Pose | None = None
-        self.listen(topics.INITIAL_POSE, self._on_initial_pose)
+        self._controller = ControllerWatch(
+            self, race.config, self.commands, lambda: self.world, lambda: self._origin
+        )
+        listen_to_initial_pose(self, race, self.request_reset)
         VehicleServices(self)
-        self._await_other_nodes()
+        await_other_nodes(self, self._state_out, self._controller, graph.record)
         while True:
             self._tick()
 
@@ -157,7 +151,7 @@ class VehicleDynamics(SimNode):
                     not self._graph.lockstep
                     or self.world.car.vcu.fault
                     or (arbiter.active_has_answered and not self._requests.is_awaited)
-                    or self._stack_waited >= self._now
+                    or self._controller.waited_at >= self._now
                 ):
                     break
                 if arbiter.any_has_answered and time.monotonic() - began > _STANDBY_S:
@@ -186,63 +180,12 @@ class VehicleDynamics(SimNode):
             self.spin_once(wait_s)
 
     def _watch_controller(self) -> None:
-        """The car's own watchdog counts simulated time, and only once it is driving."""
-        vcu = self.world.car.vcu
-        if self._phase >= Phase.FINISHED or (self.can and not self._has_controller_node):
-            return
-        if time.monotonic() - self.commands.heard_at > self._graph.controller_timeout_s and (
-            self._has_own_controller or vcu.state is State.DRIVING or self._controller_is_absent()
-        ):
-            vcu.trip(Fault.CONTROLLER_TIMEOUT)
-
-    def _controller_is_absent(self) -> bool:
-        """One that waits for an outside stage sends no commands, but has its status topic."""
-        if self._has_own_controller:
-            return not self.commands.count_publishers()
-        return self._has_controller_node and not self.count_publishers(topics.STACK_STATUS.name)
-
-    def _await_other_nodes(self) -> None:
-        wanted = {"perception", "referee"} | ({"recorder"} if self._graph.record else set())
-        deadline = time.monotonic() + _STARTUP_S
-        while True:
-            listeners, reached = self._state_out.listeners()
-            missing = wanted - listeners
-            if self._controller_is_absent():
-                missing.add("the controller")
-            if not missing and reached:
-                return
-            if missing and time.monotonic() > deadline:
-                raise InputError(
-                    f"{', '.join(sorted(missing))} did not start in {_STARTUP_S:.0f} s"
-                )
-            self.spin_once(0.02)
-
-    def _on_initial_pose(self, message: Any) -> None:
-        at, turn = message.pose.pose.position, message.pose.pose.orientation
-        pose = Pose(at.x, at.y, wrap_angle(2 * math.atan2(turn.z, turn.w)))
-        try:
-            if message.header.frame_id not in ("", messages.MAP):
-                raise InputError(f"its frame is {message.header.frame_id}, and must be map")
-            placed_at(self._race, pose)
-        except InputError as refusal:
-            self.get_logger().warning(f"initialpose is ignored: {refusal}")
-            return
-        self.get_logger().info("the car is placed, and is not timed until sim/reset")
-        self.request_reset(pose)
+        if self._phase < Phase.FINISHED:
+            self._controller.check_silence()
 
     def _on_race_status(self, message: Any) -> None:
         if decoding.origin_of(message) == self._origin:
             self._judged, self._phase = decoding.time_of(message), Phase(message.phase)
-
-    def _on_stack_status(self, message: Any) -> None:
-        now, vcu = decoding.time_of(message), self.world.car.vcu
-        if message.waiting:
-            self._stack_waited = now
-        sender, arbiter = message.header.frame_id, self.commands.arbiter
-        # The failure of one that stands by, or that has a standby, ends no race.
-        drives = self._race.config.tracker == OUTSIDE_STAGE or not {*arbiter.senders} - {sender}
-        if message.failed_stage and now >= self._origin and drives:
-            vcu.trip(Fault.of_stage(message.failed_stage))
 
     def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
         try:

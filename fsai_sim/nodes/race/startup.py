@@ -1,0 +1,27 @@
+"""Holds the first tick until every node of the launch can hear it."""
+
+import time
+
+from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.race.controller_watch import ControllerWatch
+from fsai_sim.nodes.race.true_state import StateOutput
+from fsai_sim.support.errors import InputError
+
+_STARTUP_S = 180.0
+
+
+def await_other_nodes(
+    node: SimNode, state_out: StateOutput, controller: ControllerWatch, records: bool
+) -> None:
+    wanted = {"perception", "referee"} | ({"recorder"} if records else set())
+    deadline = time.monotonic() + _STARTUP_S
+    while True:
+        listeners, reached = state_out.listeners()
+        missing = wanted - listeners
+        if controller.is_absent():
+            missing.add("the controller")
+        if not missing and reached:
+            return
+        if missing and time.monotonic() > deadline:
+            raise InputError(f"{', '.join(sorted(missing))} did not start in {_STARTUP_S:.0f} s")
+        node.spin_once(0.02)
