@@ -17,6 +17,7 @@ from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_built_in, load_track
 from fsai_sim.vehicle.model import model_of
 from fsai_sim.vehicle.stands import Stands, WheelModel
+from fsai_sim.vehicle.vcu import Mission
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ class Race:
     def mission(self) -> MissionName:
         default = "autocross" if self.track.event == "circuit" else self.track.event
         return self.config.mission or default
+
+    @property
+    def vcu_mission(self) -> Mission:
+        return Mission[self.mission.replace("inspection", "static_inspection").upper()]
 
     @property
     def is_stepped(self) -> bool:

@@ -6,7 +6,7 @@ from fsai_sim.vehicle.car import Car
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.mission_request import MissionRequest
 from fsai_sim.vehicle.state import CarState
-from fsai_sim.vehicle.vcu import Fault, Mission, State
+from fsai_sim.vehicle.vcu import Fault, State
 
 # Asked every tick, and looking up an enum's member costs as much as a call.
 _BEFORE_GO, _DRIVING = (State.OFF, State.READY), State.DRIVING
@@ -22,7 +22,7 @@ class World:
             on_can=config.interface == "can",
             stands=race.stands(),
         )
-        self.mission = Mission[race.mission.replace("inspection", "static_inspection").upper()]
+        self.mission = race.vcu_mission
         self.chequered_flag = False
         self._auto_start = auto_start and not config.bridge_drives
         self._auto_stop = config.rules.auto_stop

@@ -199,9 +199,69 @@ def test_a_ros_can_stack_that_picks_no_mission_starts_late_and_falls_silent(ros)
     assert (states[-1].ax, states[-1].steer) == pytest.approx((2.0, 0.05), rel=0.1)
     ros.until(lambda: shown[-1].as_state == 3)
     assert "no command for 0.5 s" in run.output
+    ros.until(lambda: states[-1].fault == Fault.AI_EMERGENCY_STOP)
 
     assert ros.call("/ros_can/reset").success
     ros.until(lambda: shown[-1].as_state == 2 and states[-1].fault == Fault.NONE)
+
+
+def spin_up_on_stands(ros, mission, rpm, angles=()):
+    """Returns the launch, once the stack has steered to each angle and the wheels are at `rpm`."""
+    wheels = watch(ros, "/ground_truth/wheel_speeds", eufs.WheelSpeedsStamped)
+    settings = {"bridge__eufs__command_mode": "velocity", "bridge__eufs__select_after_s": 0}
+    run = ros.launch(interface="eufs", mission=mission, **settings)
+
+    def drive_until(condition, **fields):
+        command = AckermannDriveStamped(drive=AckermannDrive(**fields))
+        send_until(ros, "/cmd", command, lambda: wheels and condition(wheels[-1].speeds))
+
+    for angle in angles:
+        drive_until(lambda now, to=angle: abs(now.steering - to) < 0.01, steering_angle=angle)
+    drive_until(lambda now: now.lb_speed > rpm, speed=1.1 * rpm / 60 * math.tau * WHEEL_RADIUS_M)
+    return run
+
+
+def test_a_finish_on_stands_waits_for_the_wheels(ros):
+    run = spin_up_on_stands(ros, "inspection_a", 200, (0.35, -0.35, 0.0))
+    send_until(ros, "/ros_can/mission_completed", Bool(data=True), lambda: "saved" in run.output)
+    assert run.wait() == 0
+    assert {step.verdict for step in run.result.steps} == {"passed"}
+
+
+def test_the_ebs_service_is_the_request_that_inspection_b_wants(ros):
+    run = spin_up_on_stands(ros, "inspection_b", 50)
+    assert ros.call("/ros_can/ebs").success
+    assert run.wait() == 0
+    assert run.result.steps[-1].measured == "the AI asked for the EBS"
+
+
+@pytest.mark.parametrize("interface", ["fsds", "pacsim"])
+@pytest.mark.parametrize("mission", ["inspection_b", "demo"])
+def test_a_mission_that_needs_the_ebs_is_refused_without_one(tmp_path, interface, mission):
+    with pytest.raises(InputError, match=f"{mission} ends with .* EBS, which .*{interface} does"):
+        LAUNCH.plan({"interface": interface, "mission": mission, "out": str(tmp_path / "run")})
+    assert not (tmp_path / "run").exists()
+
+
+@needs_shared
+@pytest.mark.skipif(not hasattr(eufs, "ConeWithColorProbability"), reason="an older eufs_msgs")
+def test_eufs_sim2_has_its_own_cones_state_text_and_transform(ros):
+    kind, states = eufs.ConeWithColorProbabilityArray, ros.watch(topics.STATE, "/fsai/")
+    heard = [watch(ros, name, kind) for name in ("/cones", "/cones/lenient", "/camera/cones")]
+    heard.append(watch(ros, "/map", kind, topics.LATCHED))
+    texts, transforms = watch(ros, "/sim/ros_can/state_str", String), watch(ros, "/tf", TFMessage)
+    settings = {"bridge__eufs__variant": "eufs_sim2", "bridge__eufs__select_after_s": 0}
+    ros.launch(interface="eufs", track=OVAL, mission="trackdrive", sensors="noiseless", **settings)
+    ros.until(lambda: states and all(heard) and transforms)
+    ros.until(lambda: texts and "DRIVING" in texts[-1].data)
+
+    assert texts[-1].data == "AMIState: TRACK_DRIVE  ASState: DRIVING"
+    assert transforms[0].transforms[0].child_frame_id == "base_footprint"
+    assert [m[0].header.frame_id for m in heard] == ["base_footprint"] * 3 + ["map"]
+    for first, *_ in heard:
+        for field, colour in ("blue_prob", Colour.BLUE), ("yellow_prob", Colour.YELLOW):
+            points = [cone.point for cone in first.cones if getattr(cone, field) == 1]
+            assert_are_cones(points, colour, states[0])
 
 
 def test_missing_messages_are_named_before_anything_starts(monkeypatch, tmp_path):

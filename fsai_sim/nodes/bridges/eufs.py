@@ -10,6 +10,7 @@ from std_msgs.msg import Bool, String
 from std_srvs.srv import Trigger
 
 from fsai_sim.nodes.bridges import eufs_messages
+from fsai_sim.nodes.bridges.eufs_cones import EufsCones
 from fsai_sim.nodes.bridges.eufs_sensors import EufsSensors
 from fsai_sim.nodes.bridges.frames import Frames
 from fsai_sim.nodes.bridges.simulator import SimulatorBridge
@@ -37,6 +38,7 @@ class EufsBridge(SimulatorBridge):
         stack, settings = self.stack, self.config.bridge.eufs
         self._settings, self._is_ros_can = settings, settings.variant == "ros_can"
         self.brakes_to_finish = not self._is_ros_can
+        self.sends_truth_tf = settings.variant == "eufs_sim2"
         self._by_speed = AckermannAdapter(self.config.vehicle, "speed")
         roots = "ros_can", "sim/ros_can"
         self._states_out = [stack.output(f"{root}/state", CanState) for root in roots]
@@ -60,6 +62,7 @@ class EufsBridge(SimulatorBridge):
 
     def relay_sensors(self) -> None:
         EufsSensors(self)
+        EufsCones(self)
 
     def stack_has_started(self) -> bool:
         outputs = *self._states_out, *self._texts_out
@@ -72,13 +75,10 @@ class EufsBridge(SimulatorBridge):
             waited_s = time.monotonic() - self._stack_seen_at
             marshal.wants_mission |= waited_s >= self._settings.select_after_s
         mission = Mission.NONE if state is State.OFF else marshal.mission
-        flag = ("DRIVING", self._driving_flag)
-        if not self._is_ros_can:
-            flag = ("MISSION_COMPLETED", marshal.wants_finish)
         for output in self._states_out:
             output.send(lambda: eufs_messages.can_state(state, mission))
         for output in self._texts_out:
-            output.send(lambda: String(data=eufs_messages.state_text(state, mission, *flag)))
+            output.send(lambda: String(data=self._state_text(state, mission)))
 
     def wanted_command(self) -> Command:
         drive, speed, marshal = self._drive, self.car.vx, self.marshal
@@ -92,8 +92,16 @@ class EufsBridge(SimulatorBridge):
         elif self.silent_s > _SILENCE_S:
             acceleration = _SILENT_MPS2
         elif self._settings.command_mode == "velocity":
-            return self._by_speed.command(steer, drive.speed, 0.0, speed)
+            return self._by_speed.command(steer, drive.speed, 0.0, self.speed)
         return command_for_acceleration(self.config.vehicle, steer, acceleration, speed)
+
+    def _state_text(self, state: State, mission: Mission) -> str:
+        if self._settings.variant == "eufs_sim2":
+            return eufs_messages.sim2_state_text(state, mission)
+        if self._is_ros_can:
+            return eufs_messages.state_text(state, mission, "DRIVING", self._driving_flag)
+        has_completed = self.marshal.wants_finish
+        return eufs_messages.state_text(state, mission, "MISSION_COMPLETED", has_completed)
 
     def _on_command(self, message: Any) -> None:
         drive, warn = message.drive, self.get_logger().warning
@@ -143,6 +151,8 @@ class EufsBridge(SimulatorBridge):
     def _emergency_stop(self, _: Any) -> dict[str, Any]:
         if self.marshal.state is State.OFF:
             return {"message": "there is no EBS before a mission is selected"}
+        if not self.config.bridge_drives:
+            return {"message": f"the controller {self.config.controller} drives, not the stack"}
         self.marshal.wants_emergency_stop = True
         self.drive()
         return _DONE

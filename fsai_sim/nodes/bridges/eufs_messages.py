@@ -1,6 +1,7 @@
 """The core's values as the messages of eufs_msgs."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,11 @@ MISSIONS = {
     Mission.STATIC_INSPECTION_B: (19, 9, "DDT_INSPECTION_B"),
     Mission.DEMO: (15, 10, "AUTONOMOUS_DEMO"),
 }
+_SIM2_NAMES = {Mission.TRACKDRIVE: "TRACK_DRIVE", Mission.DEMO: "DDT_AUTONOMOUS_DEMO"}
 BY_AMI_STATE = {numbers[0]: mission for mission, numbers in MISSIONS.items()}
 BY_SET_MISSION = {numbers[1]: mission for mission, numbers in MISSIONS.items()}
 _LISTS = "blue", "yellow", "orange", "big_orange", "unknown_color"  # in the order of Colour
+_PROBABILITIES = "blue_prob", "yellow_prob", "orange_prob", "big_orange_prob", "unknown_prob"
 
 
 def can_state(state: State, mission: Mission) -> Any:
@@ -36,15 +39,37 @@ def state_text(state: State, mission: Mission, flag_name: str, flag: bool) -> st
     return f"AS:{name} AMI:{MISSIONS[mission][2]} {flag_name}:{str(flag).upper()}"
 
 
+def sim2_state_text(state: State, mission: Mission) -> str:
+    return f"AMIState: {_SIM2_NAMES.get(mission, MISSIONS[mission][2])}  ASState: {state.name}"
+
+
 def cone_array(
     head: Header, positions: Floats, colours: Any, covariances: Floats | None = None
 ) -> Any:
     message = msg.ConeArrayWithCovariance(header=head)
     lists = [getattr(message, f"{name}_cones") for name in _LISTS]
+    for colour, fields in _cones(positions, colours, covariances):
+        lists[colour].append(msg.ConeWithCovariance(**fields))
+    return message
+
+
+def probability_array(
+    head: Header, positions: Floats, colours: Any, covariances: Floats | None = None
+) -> Any:
+    """eufs_sim2's type. A cone's id is its place in the list."""
+    cones = [
+        msg.ConeWithColorProbability(id=index, **{_PROBABILITIES[colour]: 1.0}, **fields)
+        for index, (colour, fields) in enumerate(_cones(positions, colours, covariances))
+    ]
+    return msg.ConeWithColorProbabilityArray(header=head, cones=cones)
+
+
+def _cones(
+    positions: Floats, colours: Any, covariances: Floats | None
+) -> Iterator[tuple[int, dict[str, Any]]]:
     spreads = np.zeros((len(colours), 4)) if covariances is None else covariances.reshape(-1, 4)
     for (x, y), colour, spread in zip(positions.tolist(), colours, spreads, strict=True):
-        lists[colour].append(msg.ConeWithCovariance(point=Point(x=x, y=y), covariance=spread))
-    return message
+        yield colour, {"point": Point(x=x, y=y), "covariance": spread}
 
 
 def car_state(odometry: Any, ax: float, ay: float) -> Any:

@@ -11,16 +11,18 @@ from typing import Any
 from std_srvs.srv import Trigger
 
 from fsai_sim import srv
+from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.race.entry import Race
 from fsai_sim.support.clock import to_ticks
 from fsai_sim.vehicle.command import Command, braking_to_stop
+from fsai_sim.vehicle.mission_request import MissionRequest
 from fsai_sim.vehicle.state import CarState
-from fsai_sim.vehicle.vcu import Mission, State
+from fsai_sim.vehicle.vcu import TURNING_RPM, State
 
 _PARKED = Command(brake=1.0)
 _ASK_AGAIN_S = 0.1
-_TRIGGERS = "vehicle/go", "vehicle/finish", "vehicle/emergency_stop", "sim/reset"
+_TRIGGERS = "vehicle/go", "vehicle/finish", "sim/reset"
 _SELECT = "vehicle/select_mission"
 
 
@@ -28,10 +30,11 @@ class Marshal:
     """The `wants_` flags are the stack's requests. Each is put to the car until it is met."""
 
     def __init__(self, node: SimNode, race: Race) -> None:
-        self.mission = Mission[race.mission.upper()]
+        self.mission = race.vcu_mission
         self._config = race.config
         self._clients = {name: node.create_client(Trigger, name) for name in _TRIGGERS}
         self._clients[_SELECT] = node.create_client(srv.SelectMission, _SELECT)
+        self._request_out, self._sender = node.advertise(topics.MISSION_REQUEST), node.get_name()
         self._asked_at: dict[str, float] = {}
         self.begin()
 
@@ -40,9 +43,11 @@ class Marshal:
         self.wants_go = self._config.graph.auto_start
         self.state = State.OFF  # as the stack is told it
         self._ready_tick: int | None = None
+        self._now, self._is_at_rest = 0, True
 
-    def observe(self, car: CarState) -> None:
-        self.state = car.vcu_state
+    def observe(self, car: CarState, now: int, fastest_wheel_rpm: float) -> None:
+        self.state, self._now = car.vcu_state, now
+        self._is_at_rest = car.at_rest and fastest_wheel_rpm <= TURNING_RPM  # also on stands
         if self.state is not State.READY:
             self._ready_tick = None
         elif self._ready_tick is None:
@@ -56,11 +61,12 @@ class Marshal:
             if self.wants_mission:
                 self._ask(_SELECT, mission=int(self.mission))
         elif self.wants_emergency_stop and not car.fault:
-            self._ask("vehicle/emergency_stop")
+            request = MissionRequest(emergency_stop=True)  # the AI's own, not the remote stop
+            self._request_out.publish(messages.request_message(request, self._now, self._sender))
         elif car.vcu_state is State.DRIVING:
             if not self.wants_finish:
                 return wanted or _PARKED
-            if car.at_rest or not brakes_to_finish:
+            if self._is_at_rest or not brakes_to_finish:
                 self._ask("vehicle/finish")
             steer = wanted.steering_angle if wanted else 0.0
             return Command(steer, 0.0, braking_to_stop(self._config.vehicle, steer, car.vx))

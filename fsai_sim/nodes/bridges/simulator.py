@@ -11,10 +11,12 @@ from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.bridges.frames import Frames
 from fsai_sim.nodes.bridges.marshal import Marshal
 from fsai_sim.nodes.bridges.stack_topics import StackTopics
+from fsai_sim.nodes.race.true_state import listen_to_car
 from fsai_sim.race import decoding
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.command import Command
+from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu import State
 
 
@@ -54,8 +56,6 @@ class SimulatorBridge(SimNode):
         self.config = race.config
         self.frames = self.make_frames()
         self.show_settings(race.config, "bridge")
-        if race.config.bridge.truth_tf is not None:
-            self.sends_truth_tf = race.config.bridge.truth_tf
         self.marshal = Marshal(self, race)
         self.stack = StackTopics(self, race.config.graph.namespace)
         self._commands = self.advertise(topics.COMMAND) if race.config.bridge_drives else None
@@ -65,17 +65,26 @@ class SimulatorBridge(SimNode):
         first = self.await_message(topics.STATE)  # no request is taken before there is a car
         self.car, self.now = decoding.state_from(first), decoding.time_of(first)
         self._origin, self._is_resetting = decoding.origin_of(first), False
+        self._wheel_model, self.wheel_speeds = race.wheel_model(), (0.0, 0.0, 0.0, 0.0)  # m/s
+        self._is_on_stands = race.stands() is not None
         self.connect()
+        if race.config.bridge.truth_tf is not None:
+            self.sends_truth_tf = race.config.bridge.truth_tf
         self.relay_sensors()
         self._sensed_at = 0
         if race.config.graph.lockstep:
             self.listen(topics.WHEELS, self._on_sensed)
-        self.listen(topics.STATE, self._on_state)
+        listen_to_car(self, race, self._on_state)
         self.spin_until()
 
     @property
     def silent_s(self) -> float:
         return math.inf if self._heard_at is None else to_seconds(self.now - self._heard_at)
+
+    @property
+    def speed(self) -> float:
+        """For a speed loop: on stands, it is that of the wheels."""
+        return max(self.wheel_speeds) if self._is_on_stands else self.car.vx
 
     def stack_has_started(self) -> bool:
         return self.stack.has_publisher or self.marshal.wants_mission
@@ -132,16 +141,18 @@ class SimulatorBridge(SimNode):
         self._sensed_at = decoding.time_of(wheels)
         self.drive()
 
-    def _on_state(self, message: Any) -> None:
+    def _on_state(self, car: CarState, message: Any) -> None:
         if (origin := decoding.origin_of(message)) != self._origin:
             if not self._is_resetting:
                 self.begin()
             self._origin, self._is_resetting = origin, False
         if self._is_resetting:
             return
-        car, shown = decoding.state_from(message), self.marshal.state
+        shown, motion = self.marshal.state, (car.vx, car.vy, car.yaw_rate, car.steer, car.extra)
         self.car, self.now = car, origin + car.tick
-        self.marshal.observe(car)
+        self.wheel_speeds = self._wheel_model.wheel_speeds(*motion)
+        fastest_rpm = max(map(abs, self.wheel_speeds)) * self.config.vehicle.rpm_per_mps
+        self.marshal.observe(car, self.now, fastest_rpm)
         self._clock_out.send(lambda: Clock(clock=message.header.stamp))
         if self.config.control.schedule.is_due(car.tick) or self.marshal.state is not shown:
             if self.sends_truth_tf:

@@ -54,12 +54,13 @@ class StackTopics:
         kind: Any,
         convert: Callable[[Any], Any],
         yields: bool = False,
+        qos: QoSProfile = _RELIABLE,
     ) -> None:
         """Publish each message of `source` on `name`, as `convert` makes it."""
         if source.name not in self._relays:
             on_data = partial(self._on_data, source)
             self._node.create_subscription(source.type, source.name, on_data, _RELIABLE, raw=True)
-        self._relays[source.name].append((self.output(name, kind, yields=yields), convert))
+        self._relays[source.name].append((self.output(name, kind, qos, yields), convert))
 
     def input(self, name: str, kind: Any, callback: Callable[[Any], None]) -> None:
         self._inputs.append(f"{self._root}/{name}")

@@ -48,6 +48,7 @@ _ARGUMENTS = {
     "keep_alive": "stay up after the race, for sim/reset (default: false)",
 }
 _TEXT_ARGUMENTS = ("track", "controller", "interface", *STAGES, "policy", "vehicle", "sensors")
+_ENDED_BY_EBS = "inspection_b", "demo"
 
 
 def _plan(given: dict[str, str]) -> Graph:
@@ -108,6 +109,11 @@ def prepare_graph_race(asked: RunConfig) -> Race:
     if asked.interface == "can":
         _check_can(lockstep or graph.speed == "max")
     check_speed(graph.speed, lockstep)
+    if asked.bridge_drives and asked.interface != "eufs" and asked.mission in _ENDED_BY_EBS:
+        raise InputError(
+            f"mission: {asked.mission} ends with a request for the EBS, which interface "
+            f"{asked.interface} does not have: use eufs or can"
+        )
     race = prepare_race(asked)
     source = graph.map_to_odom or ("controller" if makes_own_map(race.config) else "truth")
     settled = replace(race.config, graph=replace(graph, lockstep=lockstep, map_to_odom=source))
