@@ -16,3 +16,4 @@ motion:
   gyro_bias_rad_per_s: 0
   gyro_noise_rad_per_s: 0
   accelerometer_noise_mps2: 0
+gnss: {noise_m: 0, drift_m: 0, speed_noise_mps: 0}
