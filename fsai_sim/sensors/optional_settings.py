@@ -11,6 +11,7 @@ from fsai_sim.support.settings import Presets, Settings, Tree, within
 
 MAX_POINTS_A_SWEEP = 300_000
 MAX_PIXELS = 1920 * 1080
+MIN_MOUNT_HEIGHT_M = 0.05
 
 _Rate = Annotated[float, within(0.1, 100)]
 _Noise = Annotated[float, within(0, 5)]
@@ -19,6 +20,11 @@ _Pixels = Annotated[int, within(16, 4096)]
 _Elevations = Annotated[
     tuple[Annotated[float, within(-89, 89)], ...], msgspec.Meta(min_length=1, max_length=128)
 ]
+
+
+def _require_above_ground(mount: MountPose) -> None:
+    if mount.z_m < MIN_MOUNT_HEIGHT_M:
+        raise InputError(f"mount.z_m must be at least {MIN_MOUNT_HEIGHT_M} m above the ground")
 
 
 class OptionalSensor(Settings, frozen=True):
@@ -44,16 +50,21 @@ class Lidar3dSettings(OptionalSensor, frozen=True):
     azimuth_step_deg: Annotated[float, within(0.02, 10)] = 0.2
     view_deg: Annotated[float, within(1, 360)] = 360.0
     min_range_m: Annotated[float, within(0, 10)] = 0.5
-    range_m: Annotated[float, within(1, 300)] = 100.0
+    range_m: Annotated[float, within(1, 300)] = 100.0  # as rated: returns fade towards it
     range_noise_m: _Noise = 0.015
     beam_divergence_rad: Annotated[float, within(0, 0.05)] = 0.003
     dropout: _Share = 0.02  # of strong returns; more of the weak ones
+    dual_return: bool = False  # the first and the last echo, which are mostly one point twice
     motion_distortion: bool = True
     clutter_per_100_m: Annotated[float, within(0, 200)] = 10.0  # objects beside the track
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        points = len(self.elevations_deg) * round(self.view_deg / self.azimuth_step_deg)
+        _require_above_ground(self.mount)
+        if self.azimuth_step_deg > self.view_deg:
+            raise InputError("azimuth_step_deg must not be more than view_deg")
+        columns = round(self.view_deg / self.azimuth_step_deg)
+        points = len(self.elevations_deg) * columns * (2 if self.dual_return else 1)
         if points > MAX_POINTS_A_SWEEP:
             raise InputError(f"{points} points a sweep is more than {MAX_POINTS_A_SWEEP}")
         if self.min_range_m >= self.range_m:
@@ -77,6 +88,7 @@ class CameraSettings(OptionalSensor, frozen=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        _require_above_ground(self.mount)
         if self.width * self.height > MAX_PIXELS:
             raise InputError(f"{self.width} x {self.height} is more than {MAX_PIXELS} pixels")
 
