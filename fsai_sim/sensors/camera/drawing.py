@@ -1,4 +1,4 @@
-"""Draws a frame: sky and ground, then each solid over the pixels that it may cover."""
+"""Draws each solid over the pixels that it may cover, and finds what still shows of each cone."""
 
 import math
 from typing import NamedTuple
@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.sensors.scene.paints import ASPHALT, finish_at
+from fsai_sim.sensors.scene.paints import finish_at
 from fsai_sim.sensors.scene.solids import (
-    NOT_A_CONE,
     Shape,
     Solids,
     Vector,
@@ -23,11 +22,6 @@ from fsai_sim.support.compiling import inline, kernel
 
 Singles = NDArray[np.float32]
 
-TEXELS = 512  # along each side of a tile; a power of two
-GRAIN_TEXEL_M, PATCH_TEXEL_M = 0.025, 0.1
-_GRAIN_FADES_M, _PATCHES_FADE_M = 0.25, 4.0  # at this much ground a pixel, so that neither shimmers
-_HORIZON, _ZENITH = (205.0, 215.0, 225.0), (125.0, 165.0, 215.0)
-_HAZE_M = 400.0
 _SUN = -0.48, 0.36, 0.8
 _AMBIENT, _SUNLIGHT = 0.72, 0.28
 
@@ -49,57 +43,23 @@ class Canvas(NamedTuple):
 
 
 @inline
-def _first_ray(view: View, row: int, height: int, width: int) -> Vector:
+def first_ray(view: View, row: int, height: int, width: int) -> Vector:
     """Through the row's first pixel, and one unit deep."""
     ray = moved(view.forward, view.down, (row - (height - 1) / 2) / view.focal)
     return moved(ray, view.right, -(width - 1) / 2 / view.focal)
 
 
 @inline
-def _texel(metres: float, size: float) -> np.uint64:
-    return np.uint64(math.floor(metres * (1 / size)) & (TEXELS - 1))
-
-
-@kernel
-def draw_background(view: View, tiles: NDArray[np.int8], canvas: Canvas) -> None:
-    """`tiles` is (2, TEXELS, TEXELS): the brightness of the ground's grain and of its patches."""
-    colour, depth, cones = canvas
-    (height, width), (x, y, z) = depth.shape, view.origin
-    per_pixel, spread = 1 / view.focal, 1 / (view.focal * z)
-    for row in range(height):
-        first = _first_ray(view, row, height, width)
-        for column in range(width):
-            dx, dy, dz = moved(first, view.right, column * per_pixel)
-            if dz < -1e-6:
-                far = -z / dz
-                covered, east, north = far * far * spread, x + far * dx, y + far * dy
-                grain = tiles[0, _texel(east, GRAIN_TEXEL_M), _texel(north, GRAIN_TEXEL_M)]
-                patch = tiles[1, _texel(east, PATCH_TEXEL_M), _texel(north, PATCH_TEXEL_M)]
-                grey = grain * max(1 - covered * (1 / _GRAIN_FADES_M), 0.0)
-                grey += patch * max(1 - covered * (1 / _PATCHES_FADE_M), 0.0)
-                own = ASPHALT.red + grey, ASPHALT.green + grey, ASPHALT.blue + grey
-                haze = min(far * (1 / _HAZE_M), 0.5)
-            else:
-                far, own, haze = math.inf, _ZENITH, max(1 - 1.5 * dz, 0.0)
-            red, green, blue = moved(own, moved(_HORIZON, own, -1.0), haze)
-            colour[row, column, 0] = int(red)
-            colour[row, column, 1] = int(green)
-            colour[row, column, 2] = int(blue)
-            depth[row, column], cones[row, column] = far, NOT_A_CONE
-
-
-@inline
 def _span(shape: Shape, view: View, axis: Vector, pixels: int) -> tuple[int, int]:
     """The pixels along one axis of the image that the box around a solid may cover.
 
-    After Blinn, "Calculating screen coverage": a corner behind the camera opens the span on its side.
+    A corner behind the camera opens the span on its side.
     """
-    low, high, radius = math.inf, -math.inf, max(shape.half_width, shape.top_radius)
-    length = max(shape.half_length, shape.top_radius)
+    low, high, length, width = math.inf, -math.inf, shape.half_length, shape.half_width
     for step in range(16):  # the corners in front, then those behind
         corner = moved(shape.foot, view.origin, -1.0)
         corner = moved(corner, shape.along, length if step & 1 else -length)
-        corner = moved(corner, shape.across, radius if step & 2 else -radius)
+        corner = moved(corner, shape.across, width if step & 2 else -width)
         corner = moved(corner, shape.axis, shape.height if step & 4 else 0.0)
         aside, deep = dot(corner, axis), dot(corner, view.forward)
         if step < 8 and deep > 0:
@@ -127,7 +87,7 @@ def draw_solids(view: View, solids: Solids, canvas: Canvas, windows: NDArray[np.
         start = in_axes_of(shape, moved(view.origin, shape.foot, -1.0))
         rightwards, sun = in_axes_of(shape, view.right), in_axes_of(shape, _SUN)
         for row in range(top, bottom):
-            first = in_axes_of(shape, _first_ray(view, row, height, width))
+            first = in_axes_of(shape, first_ray(view, row, height, width))
             for column in range(left, right):
                 hit = meet(shape, start, moved(first, rightwards, column * (1 / view.focal)), 0.0)
                 if hit.distance < depth[row, column]:

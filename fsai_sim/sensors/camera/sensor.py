@@ -4,16 +4,9 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter
 
-from fsai_sim.sensors.camera.drawing import (
-    TEXELS,
-    Canvas,
-    View,
-    draw_background,
-    draw_solids,
-    shrink_to_visible,
-)
+from fsai_sim.sensors.camera.background import draw_background, ground_tiles
+from fsai_sim.sensors.camera.drawing import Canvas, View, draw_solids, shrink_to_visible
 from fsai_sim.sensors.camera.noise import FrameNoise
 from fsai_sim.sensors.camera.pinhole import intrinsics_of, optical_axes
 from fsai_sim.sensors.live_cones import LiveCones
@@ -37,7 +30,7 @@ class Camera:
         reach_m, self._colours = max(DRAWN_WITHIN_M, camera.depth_range_m), cones.colours
         self._surroundings = Surroundings(settings, track, cones, seed, reach_m)
         self._intrinsics, self._axes = intrinsics_of(camera), optical_axes(camera)
-        self._tiles = np.stack([_tile(rng, 0.7, 7.0), _tile(rng, 5.0, 6.0)])
+        self._tiles = ground_tiles(rng)
         self._noise = FrameNoise(camera.width, camera.pixel_noise, camera.depth_noise_per_m, rng)
         self._shown = np.empty((camera.height, camera.width), np.int32)
         self.capture(CarState(0, *track.start))  # compiles, before any clock starts
@@ -48,6 +41,7 @@ class Camera:
         solids = self._surroundings.around(x, y)
         colour, depth = np.empty((*shape, 3), np.uint8), np.empty(shape, np.float32)
         canvas, windows = Canvas(colour, depth, self._shown), np.empty((len(solids), 4), np.int64)
+        self._shown.fill(NOT_A_CONE)
         draw_background(view, self._tiles, canvas)
         draw_solids(view, solids, canvas, windows)
         rng = random_stream(self._seed, f"camera {car.tick}")
@@ -71,10 +65,3 @@ class Camera:
         corners = np.hstack([np.minimum(bases, bodies)[:, :2], np.maximum(bases, bodies)[:, 2:]])
         shows = corners[:, 2] > 0
         return TrueBoxes(tick, corners[shows].astype(float), self._colours[which[::2][shows]])
-
-
-def _tile(rng: np.random.Generator, blur_texels: float, contrast: float) -> NDArray[np.int8]:
-    """Blurred noise that joins up at its edges."""
-    noise = rng.standard_normal((TEXELS, TEXELS), np.float32)
-    blurred = gaussian_filter(noise, blur_texels, mode="wrap")
-    return np.asarray(np.rint(blurred * (contrast / blurred.std())), np.int8)

@@ -31,6 +31,7 @@ CENTRE, RIM = range(2)
 _RIM_SHARE = 0.25  # of the beam's power: between none and half of it falls on the solid
 _RESOLVED_M = 0.5  # echoes that are closer than this are one pulse
 _RATED_REFLECTIVITY = 0.1
+_WEAK_SIGNAL = 4.0
 _FULL_INTENSITY = 100.0  # of a white wall, head on
 
 
@@ -124,9 +125,9 @@ def _signal(beams: Beams, distance: float, albedo: float) -> float:
 
 @inline
 def _is_heard(signal: float, dropout: float, chance: float) -> bool:
-    if signal <= 0 or chance < dropout:
-        return False
-    return signal > 20 or chance >= dropout ** -math.expm1(-signal / 2)
+    """The odds of a loss are those of `dropout`, times 1 + (_WEAK_SIGNAL / signal) squared."""
+    lost, kept = dropout * (signal**2 + _WEAK_SIGNAL**2), (1 - dropout) * signal**2
+    return kept > 0 and chance * (lost + kept) >= lost
 
 
 @kernel

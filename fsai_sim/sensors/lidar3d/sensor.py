@@ -25,6 +25,10 @@ from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.state import CarState
 
+_STARTS = (
+    1 << 18
+)  # a sweep reads its draws from a random place in a table, which beats drawing anew
+
 
 class Lidar3d:
     """A sweep depends only on the seed, the car's state and the cones."""
@@ -36,6 +40,8 @@ class Lidar3d:
         self._beams = beams = _beams_of(lidar)
         self._shape = len(beams.azimuths), len(beams.elevations)
         self._echoes = Echoes(np.zeros((2, *self._shape)), np.zeros((2, *self._shape)))
+        rng, size = random_stream(seed, "lidar3d"), _STARTS + math.prod(self._shape)
+        self._draws = rng.random(size, np.float32), rng.standard_normal(size, np.float32)
         axes = np.zeros((len(beams.azimuths), 4, 3))
         axes[:, FORWARD, :2], axes[:, UP, 2] = beams.azimuths, 1.0
         axes[:, LEFT, :2] = beams.azimuths[:, ::-1] * [-1, 1]
@@ -53,10 +59,12 @@ class Lidar3d:
         solids = self._surroundings.around(*fans[-1, ORIGIN, :2])
         cast_at_solids(fans, beams, turn, travel, solids, echoes)
 
-        rng = random_stream(self._seed, f"lidar3d {car.tick}")
-        chances = rng.random(self._shape, np.float32)
-        noise = rng.standard_normal(self._shape, np.float32)
-        most = chances.size * (2 if beams.dual_return else 1)
+        rng, size = random_stream(self._seed, f"lidar3d {car.tick}"), math.prod(self._shape)
+        chances, noise = (
+            draws[start : start + size].reshape(self._shape)
+            for draws, start in zip(self._draws, rng.integers(_STARTS, size=2), strict=True)
+        )
+        most = size * (2 if beams.dual_return else 1)
         points, rings = np.empty((most, 3), np.float32), np.empty(most, np.uint16)
         intensities, times = np.empty(most, np.float32), np.empty(most, np.float32)
         n = gather_points(beams, echoes, chances, noise, (points, intensities, rings, times))

@@ -31,7 +31,7 @@ _KINDS = {
     "tyre stack": _Kind(0.2, Paint.RUBBER, 0.3, 0.3, 0.7, 0.3),
     "wall": _Kind(0.15, Paint.CONCRETE, 2.5, 0.15, 0.9, 0.0),
     "person": _Kind(0.1, Paint.CLOTH, 0.22, 0.22, 1.5, 0.15),
-    "tuft": _Kind(0.35, Paint.GRASS, 0.12, 0.12, 0.14, 0.16),
+    "tuft": _Kind(0.35, Paint.GRASS, 0.15, 0.15, 0.14, 0.1),
 }
 _SCALES = 0.75, 1.25
 LARGEST_RADIUS_M = _SCALES[1] * max(kind.half_length + kind.half_width for kind in _KINDS.values())

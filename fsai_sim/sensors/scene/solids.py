@@ -18,7 +18,7 @@ SOLID = np.dtype(
     [
         *((name, float) for name in ("x", "y", "z", "heading", "lean")),
         *((name, float) for name in ("half_length", "half_width", "height")),
-        ("top_radius", float),  # zero for a box; the radius of a taper's foot is `half_width`
+        ("top_radius", float),  # zero for a box; a taper narrows to it from `half_width`
         ("paint", np.int64),
         ("cone", np.int64),  # the index of the cone that it is part of
     ]
