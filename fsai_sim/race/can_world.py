@@ -4,6 +4,7 @@ import logging
 
 from fsai_sim.race.entry import Race
 from fsai_sim.race.world import World
+from fsai_sim.sensors.delay import Delayed
 from fsai_sim.sensors.gnss import Gnss
 from fsai_sim.sensors.pcan_gps import gps_frames, imu_frames
 from fsai_sim.support.clock import TICK_S, TICKS_PER_SECOND
@@ -30,7 +31,9 @@ class CanWorld(World):
         self.vcu_end = VcuEnd(self.car, config.can.timeout_s)
         self.waited_s = TICK_S  # since the last tick, as far as that counts against the AI
         self._motion = race.motion_sensors()
-        self._gnss = Gnss(config.sensors.gnss, random_stream(config.seed, "gnss"))
+        # The PCAN-GPS is always fitted. Its fixes are those of the optional sensor, draw for draw.
+        gnss = Gnss(config.sensors.gnss, random_stream(config.seed, "gnss"))
+        self._gnss = Delayed(config.sensors.gnss.schedule, gnss.measure)
         self._obstacle, self._obstacle_ticks = "", 0
 
     def send(self, command: Command) -> None:
@@ -41,8 +44,9 @@ class CanWorld(World):
         car = self.car.state
         _, _, imu, wheels = self._motion.measure(car)
         frames = list(imu_frames(imu, car.yaw))
-        if self._config.sensors.gnss.schedule.is_due(car.tick):
-            frames += gps_frames(self._gnss.measure(car))
+        fix = self._gnss.step(car)
+        if fix and fix.tick + self._config.sensors.gnss.schedule.delay == car.tick:
+            frames += gps_frames(fix)
         frames += vcu_frames(self.vcu_end, self._vehicle, wheels.rpm, wheels.pulse_counts)
         return frames
 

@@ -17,12 +17,13 @@ from fsai_sim.controllers.registry import (
     supported_maps,
 )
 from fsai_sim.race.config import RunConfig
+from fsai_sim.sensors.optional import OPTIONAL_SENSORS
 from fsai_sim.sensors.settings import SensorSettings, load_sensors
 from fsai_sim.stack.assembly import Stack
 from fsai_sim.stack.inputs import StageNames
 from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED, WITHOUT_OWN_MAP
-from fsai_sim.stack.tuning import complete_stack_tuning, declared_tuning
-from fsai_sim.support.errors import InputError
+from fsai_sim.stack.tuning import complete_stack_tuning, declared_tuning, stage_classes
+from fsai_sim.support.errors import InputError, unknown_name
 from fsai_sim.support.settings import Tree, flatten, to_tree, validate, without
 
 _log = logging.getLogger(__name__)
@@ -46,6 +47,8 @@ def settle_controller(config: RunConfig) -> RunConfig:
     tuning = without(config.tuning, *detector_tuning)
     sensors = configure_sensors(controller, tuning, config.sensors)
     _check_nothing_is_overruled(config, sensors)
+    for source, plugin in (*stage_classes(names), (f"controller {config.controller}", controller)):
+        sensors = _with_needs(sensors, source, getattr(plugin, "needs", ()))
     if is_stack_own(controller, "complete_tuning"):
         tuning = complete_stack_tuning(names, config.tuning, sensors)
     else:
@@ -74,6 +77,17 @@ def makes_own_map(config: RunConfig) -> bool:
 def is_stack_own(controller: type[Any], attribute: str) -> bool:
     """False for a subclass that has its own."""
     return getattr_static(controller, attribute, None) is getattr_static(Stack, attribute)
+
+
+def _with_needs(sensors: SensorSettings, source: str, needs: Any) -> SensorSettings:
+    """Switches on the optional sensors that a class names, unless the user has decided."""
+    for name in needs if isinstance(needs, tuple | list | set | frozenset) else [needs]:
+        if name not in OPTIONAL_SENSORS:
+            problem = unknown_name("sensor", str(name), OPTIONAL_SENSORS)
+            raise InputError(f"{source}: needs: {problem}")
+        if (sensor := getattr(sensors, name)).enabled is None:
+            sensors = replace(sensors, **{name: replace(sensor, enabled=True)})
+    return sensors
 
 
 def _settle_outside(config: RunConfig) -> RunConfig:

@@ -12,6 +12,7 @@ from fsai_sim.controllers.registry import find_controller, makes_requests
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.controller_settings import controller_tuning, is_stack_own
 from fsai_sim.race.status import Phase, RaceStatus
+from fsai_sim.sensors.optional import NO_READINGS, OptionalReadings
 from fsai_sim.sensors.readings import DetectedCones, Odometry
 from fsai_sim.sensors.suite import Readings
 from fsai_sim.stack.assembly import Stack
@@ -91,15 +92,23 @@ class Driver:
         has_answers = self.stack.trajectory if self.stack else self.detections
         return self._starts_early and has_answers is None
 
-    def command(self, status: RaceStatus, readings: Readings, truth: Odometry | None) -> Command:
-        """Zero until Go, and until every sensor has reported."""
+    def command(
+        self,
+        status: RaceStatus,
+        readings: Readings,
+        truth: Odometry | None,
+        optional: OptionalReadings = NO_READINGS,
+    ) -> Command:
+        """Zero until Go, and until the cones and the rays have come."""
         (_, self._odometry, imu, wheels), cones, rays = readings
         before_go = status.phase is _WAITING
         if cones is None or rays is None or (before_go and not self._starts_early):
             return Command()
         flag, truth = status.phase >= _STOPPING, truth if self.sees_truth else None
         time_s, self._has_stopped = to_seconds(status.tick), flag and not any(wheels.rpm)
-        observation = Observation(time_s, cones, rays, self._odometry, imu, wheels, flag, truth)
+        observation = Observation(
+            time_s, cones, rays, self._odometry, imu, wheels, flag, truth, *optional
+        )
         self.detections = self._detector.step(observation) or self.detections
         if self.detections is None:
             return Command()

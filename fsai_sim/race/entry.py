@@ -1,5 +1,6 @@
 """A race that is ready to start: its track loaded, and every default settled."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,9 @@ from fsai_sim.controllers.registry import OUTSIDE, find_controller
 from fsai_sim.race.conditions import GripMap
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.controller_settings import settle_controller
+from fsai_sim.sensors.live_cones import LiveCones
 from fsai_sim.sensors.motion import MotionSensors
+from fsai_sim.sensors.optional import OPTIONAL_SENSORS, OptionalSensors
 from fsai_sim.sensors.suite import SensorSuite
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.random_streams import random_stream
@@ -77,6 +80,11 @@ class Race:
             told=config.vehicle,
             sensing=config.conditions.sensing,
         )
+
+    def optional_sensors(
+        self, cones: LiveCones, only: Collection[str] = OPTIONAL_SENSORS
+    ) -> OptionalSensors:
+        return OptionalSensors(self.config.sensors, self.track, cones, self.config.seed, only)
 
     def grip_map(self) -> GripMap | None:
         wet = self.config.conditions.wet

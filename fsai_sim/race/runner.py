@@ -57,6 +57,7 @@ def require_no_outside_node(config: RunConfig) -> None:
 def _drive(race: Race, scorer: Scorer, views: BinaryIO | None, stop: StopRequest | None) -> None:
     interruptible = stop.interruptible if stop else nullcontext
     world, sensors, control = World(race), race.sensor_suite(), race.config.control.schedule
+    optional_sensors = race.optional_sensors(sensors.cones)
 
     def retire(error: StageError) -> None:
         """It is the user's own code: its race ends, and its traceback helps."""
@@ -73,13 +74,13 @@ def _drive(race: Race, scorer: Scorer, views: BinaryIO | None, stop: StopRequest
         views.write(VIEW_HEADER)
     car, noted = world.car.state, None
     while not (status := scorer.observe(car)).is_over:
-        readings = sensors.step(car)
+        readings, optional = sensors.step(car), optional_sensors.step(car)
         if control.is_due(car.tick) and not scorer.error:
             world.chequered_flag = status.phase is Phase.STOPPING
             try:
                 with interruptible():
                     truth = true_odometry(car) if driver.sees_truth else None
-                    command = driver.command(status, readings, truth)
+                    command = driver.command(status, readings, truth, optional)
                 world.send(command)
                 if request := driver.request():
                     world.declare(request)

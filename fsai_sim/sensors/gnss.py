@@ -1,10 +1,11 @@
-"""A GNSS receiver on the rear axle: white noise, on an error that wanders."""
+"""A GNSS receiver: white noise, on an error that wanders."""
 
 import math
 
 import numpy as np
 import pymap3d
 
+from fsai_sim.sensors.ground_speed import velocity_at
 from fsai_sim.sensors.optional_readings import Fix
 from fsai_sim.sensors.optional_settings import GnssSettings
 from fsai_sim.support.clock import to_seconds
@@ -21,11 +22,12 @@ class Gnss:
         kept = math.exp(-to_seconds(car.tick - self._tick) / settings.drift_s)
         self._drift = kept * self._drift + settings.drift_m * math.sqrt(1 - kept**2) * wander
         self._tick = car.tick
-        place = np.array([car.x, car.y, 0.0]) + self._drift + settings.noise_m * noise
+        antenna = *car.pose.to_parent(settings.mount.position[None, :2])[0], settings.mount.z_m
+        place = np.array(antenna) + self._drift + settings.noise_m * noise
         origin = settings.latitude_deg, settings.longitude_deg, settings.altitude_m
         latitude, longitude, altitude = map(float, pymap3d.enu2geodetic(*place, *origin))
-        cos, sin = math.cos(car.yaw), math.sin(car.yaw)
-        east = cos * car.vx - sin * car.vy + settings.speed_noise_mps * float(speed_noise[0])
-        north = sin * car.vx + cos * car.vy + settings.speed_noise_mps * float(speed_noise[1])
+        cos, sin, (vx, vy) = math.cos(car.yaw), math.sin(car.yaw), velocity_at(settings.mount, car)
+        east = cos * vx - sin * vy + settings.speed_noise_mps * float(speed_noise[0])
+        north = sin * vx + cos * vy + settings.speed_noise_mps * float(speed_noise[1])
         variance = settings.drift_m**2 + settings.noise_m**2
         return Fix(car.tick, latitude, longitude, altitude, east, north, variance)

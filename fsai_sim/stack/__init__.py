@@ -1,5 +1,6 @@
 """The driving stack, and what a team needs to write a stage of its own."""
 
+from fsai_sim.sensors.optional_readings import CameraFrame, Fix, GroundSpeed, PointCloud
 from fsai_sim.sensors.readings import DetectedCones, Odometry
 from fsai_sim.stack.inputs import Briefing, Observation
 from fsai_sim.stack.protocols import Detector, Estimate, Planner, Slam, Tracker, Trajectory
@@ -9,15 +10,19 @@ from fsai_sim.vehicle.command import Command, command_for_acceleration
 
 __all__ = [
     "Briefing",
+    "CameraFrame",
     "Colour",
     "Command",
     "Cones",
     "DetectedCones",
     "Detector",
     "Estimate",
+    "Fix",
+    "GroundSpeed",
     "Observation",
     "Odometry",
     "Planner",
+    "PointCloud",
     "Pose",
     "Slam",
     "Tracker",

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from fsai_sim.sensors.optional_readings import CameraFrame, Fix, GroundSpeed, PointCloud
 from fsai_sim.sensors.readings import DetectedCones, Imu, Odometry, Rays, Wheels
 from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.track.model import Track
@@ -56,3 +57,8 @@ class Observation:
     wheels: Wheels
     chequered_flag: bool  # the last lap is done: stop
     ground_truth: Odometry | None  # in the track's frame; only with map=known
+    # None from a sensor that is off or has yet to deliver. Their arrays are read-only.
+    cloud: PointCloud | None = None
+    camera: CameraFrame | None = None
+    gnss: Fix | None = None
+    ground_speed: GroundSpeed | None = None
