@@ -15,6 +15,7 @@ from fsai_sim.support.errors import InputError, prefix_errors
 
 # What tells a simulator's namespace from the rest of a bag.
 _LANDMARKS = "vehicle/state", "race/config", "race/status", "ground_truth/odom", "city/cars"
+_BULKY = [f"sensor_msgs/msg/{kind}" for kind in ("PointCloud2", "Image", "CompressedImage")]
 _log = logging.getLogger(__name__)
 
 
@@ -51,11 +52,13 @@ class Bag:
         }
 
     def records(self, topics: Collection[str] | None = None) -> Iterator[tuple[str, Record]]:
-        """By default, all but RViz's markers."""
+        """By default, all but RViz's markers, clouds and images."""
 
         def wanted(stream: Stream) -> bool:
             name = self._names[stream.topic] = _name_within(stream.topic, namespace)
-            return name in topics if topics is not None else name[:4] not in ("", "viz/")
+            if topics is not None:
+                return name in topics
+            return name[:4] not in ("", "viz/") and stream.type not in _BULKY
 
         namespace = self.namespace
         with prefix_errors(self.path):

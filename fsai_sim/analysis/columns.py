@@ -24,7 +24,7 @@ def load_bag(
     """For each topic, an array for each field, such as `pose.pose.position.x`, and `time_s`.
 
     A field that is itself an array gives a row a message; where their lengths differ, an array of
-    arrays. By default, every topic but RViz's markers.
+    arrays. By default, every topic but RViz's markers, clouds and images.
     """
     rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for topic, time, message in Bag(path, namespace).messages(topics):

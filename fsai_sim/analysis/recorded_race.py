@@ -19,6 +19,7 @@ class RecordedRace:
     origin: int  # the stamp of tick 0
     resets: int
     by_tick: dict[str, dict[int, Any]]  # for each topic; empty for one that is missing
+    bag: Bag | None = None  # for clouds and images, which are too large to hold
 
 
 def read_recorded_race(
@@ -46,4 +47,4 @@ def read_recorded_race(
     with prefix_errors(bag.path):
         config = decoding.config_from(latched["race/config"]) if "race/config" in latched else None
     track = decoding.track_from(latched["track"]) if "track" in latched else None
-    return RecordedRace(config, track, origin, max(len(origins) - 1, 0), by_tick)
+    return RecordedRace(config, track, origin, max(len(origins) - 1, 0), by_tick, bag)

@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 
 from fsai_sim.analysis.recorded_race import RecordedRace
+from fsai_sim.analysis.recorded_sensors import RecordedSensors
 from fsai_sim.controllers.registry import OUTSIDE
 from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig, load_config
-from fsai_sim.race.controller_settings import settle_controller
+from fsai_sim.race.controller_settings import sensors_read, settle_controller
 from fsai_sim.race.driver import Driver
+from fsai_sim.sensors.optional import OPTIONAL_SENSORS, enabled_sensors
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
-from fsai_sim.support.settings import Tree, merge, to_tree
+from fsai_sim.support.settings import Tree, merge, to_tree, without
 from fsai_sim.vehicle.command import Command
 
 TOPICS = *decoding.INPUT_TOPICS, "command", "vehicle/state"
@@ -29,6 +31,7 @@ class Comparison:
     progress_m: Floats
     recorded: Floats  # a row a step: steering angle, throttle, brake
     replayed: Floats
+    caveats: tuple[str, ...] = ()
 
     @property
     def differences(self) -> Floats:
@@ -78,7 +81,15 @@ def configure(race: RecordedRace, overrides: Iterable[Tree]) -> RunConfig:
     for kind in config.outside_stages:
         raise InputError(f"its {kind} was an outside node: choose one with --{kind}")
     config = settle_controller(config)
-    if config.sensors != race.config.sensors:
+    for name in enabled_sensors(config.sensors):
+        if name not in enabled_sensors(race.config.sensors):
+            raise InputError(
+                f"sensors.{name} was off in this race: to replay without it, "
+                f"--set sensors.{name}.enabled=false"
+            )
+    switches = [f"{name}.enabled" for name in OPTIONAL_SENSORS]
+    asked, recorded = (without(to_tree(c.sensors), *switches) for c in (config, race.config))
+    if asked != recorded:
         raise InputError(f"{config.controller} needs other sensors than those recorded")
     return config
 
@@ -116,6 +127,7 @@ def replay(race: RecordedRace, config: RunConfig) -> Comparison:
     missing = [topic for topic in (*every_tick, *schedules, "command") if not topics[topic]]
     if missing := missing + ["track"] * (known and race.track is None):
         raise InputError(f"a replay needs {', '.join(missing)}, which the bag lacks")
+    optional = RecordedSensors(race, config.sensors, sensors_read(config))
     driver = Driver(config, race.track)
     newest: dict[str, Any] = {}
     rows = []
@@ -126,7 +138,7 @@ def replay(race: RecordedRace, config: RunConfig) -> Comparison:
             continue
         newest |= {topic: topics[topic][tick] for topic in every_tick}
         inputs = decoding.inputs_from(newest, race.origin)
-        command = driver.command(inputs.status, inputs.readings, inputs.truth)
+        command = driver.command(inputs.status, inputs.readings, inputs.truth, optional.at(tick))
         if recorded := topics["command"].get(tick):
             rows.append(
                 (
@@ -139,4 +151,4 @@ def replay(race: RecordedRace, config: RunConfig) -> Comparison:
     if not rows:
         raise InputError("no recorded command bears the stamp of the sensor data that it answers")
     table = np.array(rows)
-    return Comparison(table[:, 0], table[:, 1], table[:, 2:5], table[:, 5:])
+    return Comparison(table[:, 0], table[:, 1], table[:, 2:5], table[:, 5:], optional.caveats())

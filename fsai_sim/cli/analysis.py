@@ -42,7 +42,8 @@ def export(
     bag: BagPath,
     out: Annotated[Path, typer.Option("--out", "-o", help="A folder.")] = Path("csv"),
     topics: Annotated[
-        list[str] | None, typer.Option("--topic", help="Repeat it.", show_default="all but viz/*")
+        list[str] | None,
+        typer.Option("--topic", help="Repeat it.", show_default="all but viz/*, clouds and images"),
     ] = None,
     namespace: Namespace = None,
     force: options.Force = False,
@@ -92,7 +93,7 @@ def replay(
     with prefix_errors(bag):
         config = replaying.configure(recorded, layers)
         comparison = replaying.replay(recorded, config)
-    for caveat in replaying.caveats(recorded, config):
+    for caveat in (*replaying.caveats(recorded, config), *comparison.caveats):
         print(f"warning: {caveat}", file=sys.stderr)
     print(f"{config.controller}, map {config.map}: {comparison.summary(tolerance)}")
     if out:

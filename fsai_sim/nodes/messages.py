@@ -38,7 +38,7 @@ MAP, ODOM, BASE_LINK = "map", "odom", "base_link"
 START = "start"
 IMU_LINK, LIDAR_LINK, RAYS_LINK = "imu_link", "lidar_link", "rays_link"
 _PLANAR = np.arange(36).reshape(6, 6)[np.ix_([0, 1, 5], [0, 1, 5])].ravel()  # x, y and yaw
-_LEAST_VARIANCE = 1e-9  # so that a filter can invert the matrix
+LEAST_VARIANCE = 1e-9  # so that a filter can invert the matrix
 
 
 def stamp(now: int) -> Time:
@@ -140,8 +140,8 @@ def noisy_odometry_message(
     twist[0] = noise.wheel_noise_mps**2 / 2 + (noise.wheel_scale_error * odometry.vx) ** 2
     twist[7] = noise.wheel_noise_mps**2 + (noise.wheel_scale_error * odometry.vy) ** 2
     twist[35] = noise.gyro_noise_rad_per_s**2 + noise.gyro_bias_rad_per_s**2
-    pose[::7] += _LEAST_VARIANCE
-    twist[::7] += _LEAST_VARIANCE
+    pose[::7] += LEAST_VARIANCE
+    twist[::7] += LEAST_VARIANCE
     return message
 
 

@@ -17,6 +17,7 @@ EXECUTABLES = {
     "track_generator": "race.track_generator:TrackGenerator",
     "vehicle_dynamics": "race.vehicle_dynamics:VehicleDynamics",
     "perception": "race.perception:Perception",
+    "renderer": "race.renderer:Renderer",
     "controller": "race.controller:ControllerNode",
     "lookahead_controller": "race.controller:ControllerNode",
     "fuzzy_controller": "race.controller:ControllerNode",

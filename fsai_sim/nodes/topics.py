@@ -3,20 +3,21 @@
 from typing import Any, NamedTuple
 
 from ackermann_msgs.msg import AckermannDriveStamped
-from geometry_msgs.msg import PoseArray, PoseWithCovarianceStamped
+from geometry_msgs.msg import PoseArray, PoseWithCovarianceStamped, TwistWithCovarianceStamped
 from nav_msgs.msg import Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import Imu, Joy, LaserScan
+from sensor_msgs.msg import CameraInfo, Image, Imu, Joy, LaserScan, NavSatFix, PointCloud2
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
-from visualization_msgs.msg import MarkerArray
+from visualization_msgs.msg import ImageMarker, MarkerArray
 
 from fsai_sim import msg
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STREAM = QoSProfile(depth=1000)
 NEWEST = QoSProfile(depth=1)
+BULKY = QoSProfile(depth=20)  # clouds and images
 SAMPLED = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 # A best-effort subscription hears reliable and best-effort publishers alike.
 ANY_SENDER = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -35,6 +36,12 @@ STATE = Topic("vehicle/state", msg.VehicleState)
 MODEL_STATE = Topic("vehicle/model_state", msg.ModelState)
 VEHICLE_STATUS = Topic("vehicle/status", msg.VehicleStatus)
 GROUND_TRUTH = Topic("ground_truth/odom", Odometry)
+# Where cones can move. Unlike a LATCHED topic, each message is recorded and played at its time.
+CONE_POSES = Topic(
+    "ground_truth/cone_poses",
+    PoseArray,
+    QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL),
+)
 CONES = Topic("perception/cones", msg.ConeArray)
 SIMULATED_CONES = Topic("perception/simulated_cones", msg.ConeArray)  # for another detector
 RAYS = Topic("perception/rays", msg.Rays)
@@ -64,7 +71,10 @@ VIZ_CAR, VIZ_DETECTIONS, VIZ_RAYS, VIZ_TARGETS, VIZ_TRAIL, VIZ_OVERLAY, VIZ_EXPL
     Topic(f"viz/{name}", MarkerArray, QoSProfile(depth=10))
     for name in ("car", "detections", "rays", "targets", "trail", "overlay", "explanation")
 )
-VIZ_MAP = Topic("viz/map", MarkerArray, QoSProfile(depth=10))
+VIZ_MAP, VIZ_GNSS, VIZ_GROUND_SPEED = (
+    Topic(f"viz/{name}", MarkerArray, QoSProfile(depth=10))
+    for name in ("map", "gnss", "ground_speed")
+)
 
 # Those of a race.
 ALL = [value for value in list(globals().values()) if isinstance(value, Topic)]
@@ -76,6 +86,22 @@ OF_STAGE = {
 }
 JOY = Topic("joy", Joy)  # another program's, and so not among them
 INITIAL_POSE = Topic("initialpose", PoseWithCovarianceStamped, ANY_SENDER)  # likewise
+
+# Not among them either: while a sensor is off, its names are free for a team's own.
+CLOUD = Topic("lidar/points", PointCloud2, BULKY)
+IMAGE = Topic("camera/image", Image, BULKY)
+DEPTH = Topic("camera/depth", Image, BULKY)
+CAMERA_INFO = Topic("camera/camera_info", CameraInfo)
+BOXES = Topic("ground_truth/boxes", ImageMarker, QoSProfile(depth=100))
+FIX = Topic("gnss/fix", NavSatFix)
+GNSS_VELOCITY = Topic("gnss/velocity", TwistWithCovarianceStamped)
+GROUND_SPEED = Topic("ground_speed", TwistWithCovarianceStamped)
+OF_SENSOR = {
+    "lidar3d": [CLOUD],
+    "camera": [IMAGE, DEPTH, CAMERA_INFO, BOXES],
+    "gnss": [FIX, GNSS_VELOCITY],
+    "ground_speed": [GROUND_SPEED],
+}
 
 CITY_CONFIG = Topic("city/config", String, LATCHED)
 CITY_CARS = Topic("city/cars", msg.CityCars)

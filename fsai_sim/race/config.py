@@ -15,6 +15,7 @@ from fsai_sim.race.bridge_settings import MESSAGE_PACKAGES, BridgeSettings
 from fsai_sim.race.carry_over import DEFAULT_CONTROLLER, carry_over
 from fsai_sim.race.conditions import Conditions
 from fsai_sim.race.rules import Rules
+from fsai_sim.sensors.optional import RENDERED_SENSORS, enabled_sensors
 from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.stack.inputs import StageNames
 from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
@@ -135,6 +136,12 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     def outside_stages(self) -> list[str]:
         """The kinds that are left to a team's own nodes."""
         return [kind for kind, name in self.stages._asdict().items() if name == OUTSIDE_STAGE]
+
+    @property
+    def rendered_apart(self) -> list[str]:
+        """The sensors that get a node of their own in the graph, as the clock does not wait."""
+        on = [] if self.graph.lockstep else enabled_sensors(self.sensors)
+        return [name for name in on if name in RENDERED_SENSORS]
 
     @property
     def bridge_drives(self) -> bool:

@@ -1,6 +1,7 @@
 """The settings that follow from the controller: its stages, map, sensors and tuning."""
 
 import logging
+from collections.abc import Iterator
 from inspect import getattr_static
 from typing import Any
 
@@ -17,13 +18,14 @@ from fsai_sim.controllers.registry import (
     supported_maps,
 )
 from fsai_sim.race.config import RunConfig
-from fsai_sim.sensors.optional import OPTIONAL_SENSORS
+from fsai_sim.sensors.optional import OPTIONAL_SENSORS, enabled_sensors
 from fsai_sim.sensors.settings import SensorSettings, load_sensors
 from fsai_sim.stack.assembly import Stack
 from fsai_sim.stack.inputs import StageNames
 from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED, WITHOUT_OWN_MAP
 from fsai_sim.stack.tuning import complete_stack_tuning, declared_tuning, stage_classes
 from fsai_sim.support.errors import InputError, unknown_name
+from fsai_sim.support.plugins import is_bundled
 from fsai_sim.support.settings import Tree, flatten, to_tree, validate, without
 
 _log = logging.getLogger(__name__)
@@ -47,8 +49,9 @@ def settle_controller(config: RunConfig) -> RunConfig:
     tuning = without(config.tuning, *detector_tuning)
     sensors = configure_sensors(controller, tuning, config.sensors)
     _check_nothing_is_overruled(config, sensors)
-    for source, plugin in (*stage_classes(names), (f"controller {config.controller}", controller)):
-        sensors = _with_needs(sensors, source, getattr(plugin, "needs", ()))
+    for name in _needs(config.controller, names):
+        if (sensor := getattr(sensors, name)).enabled is None:  # unless the user has decided
+            sensors = replace(sensors, **{name: replace(sensor, enabled=True)})
     if is_stack_own(controller, "complete_tuning"):
         tuning = complete_stack_tuning(names, config.tuning, sensors)
     else:
@@ -79,15 +82,26 @@ def is_stack_own(controller: type[Any], attribute: str) -> bool:
     return getattr_static(controller, attribute, None) is getattr_static(Stack, attribute)
 
 
-def _with_needs(sensors: SensorSettings, source: str, needs: Any) -> SensorSettings:
-    """Switches on the optional sensors that a class names, unless the user has decided."""
-    for name in needs if isinstance(needs, tuple | list | set | frozenset) else [needs]:
-        if name not in OPTIONAL_SENSORS:
-            problem = unknown_name("sensor", str(name), OPTIONAL_SENSORS)
-            raise InputError(f"{source}: needs: {problem}")
-        if (sensor := getattr(sensors, name)).enabled is None:
-            sensors = replace(sensors, **{name: replace(sensor, enabled=True)})
-    return sensors
+def sensors_read(config: RunConfig) -> list[str]:
+    """Of the optional sensors that are on. Ours say what they read; a team's code need not."""
+    on = enabled_sensors(config.sensors)
+    if on and all(is_bundled(each) for _, each in _classes(config.controller, config.stages)):
+        return [name for name in on if name in _needs(config.controller, config.stages)]
+    return on
+
+
+def _classes(controller: str, names: StageNames) -> list[tuple[str, type[Any]]]:
+    return [*stage_classes(names), (f"controller {controller}", find_controller(controller))]
+
+
+def _needs(controller: str, names: StageNames) -> Iterator[str]:
+    for source, plugin in _classes(controller, names):
+        needs: Any = getattr(plugin, "needs", ())
+        for name in needs if isinstance(needs, tuple | list | set | frozenset) else [needs]:
+            if name not in OPTIONAL_SENSORS:
+                problem = unknown_name("sensor", name, OPTIONAL_SENSORS)
+                raise InputError(f"{source}: needs: {problem}")
+            yield name
 
 
 def _settle_outside(config: RunConfig) -> RunConfig:

@@ -13,6 +13,7 @@ import numpy as np
 
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.status import Phase, RaceStatus
+from fsai_sim.sensors.optional import NO_READINGS, OptionalReadings
 from fsai_sim.sensors.readings import DetectedCones, Imu, MotionReadings, Odometry, Rays, Wheels
 from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.sensors.suite import Readings
@@ -45,6 +46,7 @@ class DriverInputs(NamedTuple):
     status: RaceStatus
     readings: Readings
     truth: Odometry | None
+    optional: OptionalReadings = NO_READINGS
 
 
 def time_of(message: Any) -> int:
@@ -123,13 +125,25 @@ def wheels_from(message: Any) -> Wheels:
 def detections_from(
     message: Any, origin: int, sensors: SensorSettings | None = None
 ) -> DetectedCones:
-    """With `sensors`, a team's detections may also be in the lidar's frame."""
+    """With `sensors`, a team's detections may also be in a lidar's or the camera's frame."""
     cones = cones_from(message)
     given = np.array(message.covariance) if len(message.covariance) else np.zeros(3 * len(cones))
     covariances = given.reshape(-1, 3)[:, [0, 1, 1, 2]].reshape(-1, 2, 2)
-    if sensors and message.header.frame_id == "lidar_link":
-        cones.positions[:, 0] += sensors.lidar.mount_x_m
+    if sensors and (mount := _mount_of(message.header.frame_id, sensors)):
+        cos, sin = math.cos(mount.yaw), math.sin(mount.yaw)
+        turn = np.array([[cos, -sin], [sin, cos]])
+        with np.errstate(invalid="ignore"):  # the stack names a NaN
+            cones.positions[:] = mount.to_parent(cones.positions)
+            covariances = turn @ covariances @ turn.T
     return DetectedCones(time_of(message) - origin, cones.positions, cones.colours, covariances)
+
+
+def _mount_of(frame: str, sensors: SensorSettings) -> Pose | None:
+    """As seen from above."""
+    if frame == "lidar_link":
+        return Pose(sensors.lidar.mount_x_m, 0.0, 0.0)
+    mount = {"lidar3d_link": sensors.lidar3d.mount, "camera_link": sensors.camera.mount}.get(frame)
+    return Pose(mount.x_m, mount.y_m, math.radians(mount.yaw_deg)) if mount else None
 
 
 def rays_from(message: Any, origin: int) -> Rays:

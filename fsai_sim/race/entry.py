@@ -15,7 +15,7 @@ from fsai_sim.race.controller_settings import settle_controller
 from fsai_sim.sensors.live_cones import LiveCones
 from fsai_sim.sensors.motion import MotionSensors
 from fsai_sim.sensors.optional import OPTIONAL_SENSORS, OptionalSensors
-from fsai_sim.sensors.suite import SensorSuite
+from fsai_sim.sensors.suite import SensorSuite, live_cones
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.model import Track
@@ -85,6 +85,11 @@ class Race:
             told=config.vehicle,
             sensing=config.conditions.sensing,
         )
+
+    def live_cones(self) -> LiveCones:
+        """A second set, which moves as the suite's does if it is shown the same ticks."""
+        config = self.config
+        return live_cones(self.track, self.actual_vehicle, config.conditions.sensing, config.seed)
 
     def optional_sensors(
         self, cones: LiveCones, only: Collection[str] = OPTIONAL_SENSORS

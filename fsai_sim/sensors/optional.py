@@ -1,6 +1,7 @@
 """The sensors that are off unless asked for, each on its own schedule."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from fsai_sim.track.model import Track
 from fsai_sim.vehicle.state import CarState
 
 OPTIONAL_SENSORS = "lidar3d", "camera", "gnss", "ground_speed"  # sections of SensorSettings
+RENDERED_SENSORS = "lidar3d", "camera"  # whose frames are large, and depend on no earlier frame
 _Frame = TypeVar("_Frame", PointCloud, CameraFrame)
 
 
@@ -52,25 +54,34 @@ class OptionalSensors:
         seed: int,
         only: Collection[str] = OPTIONAL_SENSORS,
     ) -> None:
+        self._unwanted: Collection[str] = ()
         self._sensors = {
             name: Delayed(
-                getattr(settings, name).schedule, _capture(name, settings, track, cones, seed)
+                getattr(settings, name).schedule,
+                partial(self._capture, name, _make_sensor(name, settings, track, cones, seed)),
             )
             for name in enabled_sensors(settings)
             if name in only
         }
         self.true_boxes: TrueBoxes | None = None  # of the newest camera frame; no stage sees them
 
-    def step(self, car: CarState) -> OptionalReadings:
-        """Call once a tick. A reading stays the same object until a newer one replaces it."""
+    def step(self, car: CarState, unwanted: Collection[str] = ()) -> OptionalReadings:
+        """Call once a tick. A reading stays the same object until a newer one replaces it.
+
+        A sensor that is `unwanted` captures nothing at this tick, and delivers None for it.
+        """
         if not self._sensors:
             return NO_READINGS
+        self._unwanted = unwanted
         newest = {name: sensor.step(car) for name, sensor in self._sensors.items()}
         newest["camera"], self.true_boxes = newest.get("camera") or (None, None)
         return OptionalReadings._make(map(newest.get, OPTIONAL_SENSORS))
 
+    def _capture(self, name: str, measure: Callable[[CarState], Any], car: CarState) -> Any:
+        return None if name in self._unwanted else measure(car)
 
-def _capture(
+
+def _make_sensor(
     name: str, settings: SensorSettings, track: Track, cones: LiveCones, seed: int
 ) -> Callable[[CarState], Any]:
     """A sensor's module is imported only here, so that one that is off costs nothing."""

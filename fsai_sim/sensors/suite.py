@@ -30,6 +30,11 @@ class Readings(NamedTuple):
     rays: Rays | None
 
 
+def live_cones(track: Track, vehicle: Vehicle, sensing: Sensing, seed: int) -> LiveCones:
+    body = vehicle.body if sensing.movable_cones else None
+    return LiveCones(track.cones, body, random_stream(seed, "knocks"))
+
+
 class SensorSuite:
     def __init__(
         self,
@@ -44,8 +49,7 @@ class SensorSuite:
         sensing: Sensing = Sensing(),  # noqa: B008  frozen
     ) -> None:
         """`vehicle` is the actual car."""
-        body = vehicle.body if sensing.movable_cones else None
-        self.cones = LiveCones(track.cones, body, random_stream(seed, "knocks"))
+        self.cones = live_cones(track, vehicle, sensing, seed)
         rng = random_stream(seed, "cones")
         self._detector = ConeDetector(settings.cones, self.cones, rng, sensing.occlusion)
         model, rng = model or model_of(vehicle), random_stream(seed, "motion")

@@ -91,6 +91,8 @@ def _plan(given: dict[str, str]) -> Graph:
         "referee": {"run_folder": folder.path},
         "visualizer": {},
     }
+    if race.config.rendered_apart:
+        nodes["renderer"] = {}
     if config.controller != NO_CONTROLLER:
         nodes[CONTROLLER_EXECUTABLES.get(config.controller, "controller")] = terminal
     if config.interface == "can" and config.controller != NO_CONTROLLER:

@@ -112,10 +112,13 @@ class ControllerNode(SimNode):
     def _answer(self, driver: Driver, inputs: decoding.DriverInputs | None, now: int) -> None:
         if inputs:
             with self.stop.interruptible():
-                command = driver.command(inputs.status, inputs.readings, inputs.truth)
+                command = driver.command(*inputs[1:])
             self._last_sent = messages.command_message(command, now, self.get_name())
-        if inputs or not self._command_out:
-            self._publish_stages(again=not inputs)
+        # As in one process, what the stages make of the race's last tick is not scored.
+        if inputs and not inputs.status.is_over:
+            self._publish_stages()
+        elif not inputs and not self._command_out:
+            self._publish_stages(again=True)
         if self._request_out and (request := driver.request()):
             self._request_out.publish(messages.request_message(request, now, self.get_name()))
         if self._command_out and not driver.is_waiting:

@@ -2,14 +2,18 @@
 
 from typing import Any
 
+from geometry_msgs.msg import PoseArray
 from tf2_msgs.msg import TFMessage
 
-from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes import messages, sensor_messages, topics
 from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.race.sensor_output import SensorOutput
 from fsai_sim.nodes.race.true_state import listen_to_car
+from fsai_sim.nodes.viz.track_scene import cone_poses
 from fsai_sim.race import decoding
 from fsai_sim.sensors.lidar import Lidar
 from fsai_sim.sensors.odometry_covariance import OdometryCovariance
+from fsai_sim.sensors.optional import OPTIONAL_SENSORS
 from fsai_sim.sensors.readings import MotionReadings
 from fsai_sim.sensors.suite import Readings
 from fsai_sim.support.geometry import Pose
@@ -24,6 +28,9 @@ class Perception(SimNode):
         self._race = self.await_race()
         self._settings = self._race.config.sensors
         self.show_settings(self._race.config, "sensors")
+        own = set(OPTIONAL_SENSORS).difference(self._race.config.rendered_apart)
+        self._optional = SensorOutput(self, self._race, own)
+        self._optional.warm_up()
         self._begin(origin=0)
         self._lidar.scan(Pose(0.0, 0.0, 0.0))  # compiles its kernel before the clock starts
         is_detector = decoding.cones_topic(self._race.config) == topics.CONES.name
@@ -36,6 +43,7 @@ class Perception(SimNode):
             topics.IMU,
             topics.WHEELS,
             topics.TF,
+            *[topics.CONE_POSES] * self._suite.cones.can_move,
         )
         self._out = {topic.name: self.advertise(topic) for topic in outputs}
         self._publish_mounts()
@@ -51,16 +59,22 @@ class Perception(SimNode):
         self._lidar = Lidar(
             self._settings.lidar, self._suite.cones, random_stream(race.config.seed, "lidar")
         )
+        self._optional.begin(origin, self._suite.cones)
         self._readings: Readings | None = None
+        self._cones_sent = b""
 
     def _on_state(self, car: CarState, message: Any) -> None:
         if decoding.origin_of(message) != self._origin:
             self._begin(decoding.origin_of(message))
         if car.tick == self._tick and self._readings:
-            self._publish(car, self._readings, None)  # the tick is repeated for a late controller
+            self._optional.publish()  # the tick is repeated for a late controller
+            self._publish(car, self._readings, None)
             return
         before, self._readings, self._tick = self._readings, self._suite.step(car), car.tick
+        self._optional.step(car)  # first, since the wheels' message lets a bridge's clock go on
         self._publish(car, self._readings, before)
+        if self._suite.cones.can_move:
+            self._publish_moved_cones(car.tick)
         lidar = self._settings.lidar
         if lidar.schedule.is_due(car.tick):
             ranges = self._lidar.scan(car.pose)
@@ -96,6 +110,12 @@ class Perception(SimNode):
             )
         self._send(topics.TF, TFMessage(transforms=transforms))
 
+    def _publish_moved_cones(self, tick: int) -> None:
+        cones = self._suite.cones
+        if (now := cones.positions.tobytes() + cones.headings.tobytes()) != self._cones_sent:
+            self._cones_sent, head = now, messages.header(self._origin + tick, messages.MAP)
+            self._send(topics.CONE_POSES, PoseArray(header=head, poses=cone_poses(cones)))
+
     def _publish_mounts(self) -> None:
         vehicle = self._race.actual_vehicle
         mounts = [
@@ -109,6 +129,7 @@ class Perception(SimNode):
             )
             for frame, x, z in mounts
         ]
+        transforms += sensor_messages.mount_messages(self._settings)
         start, first = self._race.track.start, decoding.FIRST_ORIGIN
         transforms.append(messages.transform_message(messages.MAP, messages.START, start, first))
         self.advertise(topics.TF_STATIC).publish(TFMessage(transforms=transforms))

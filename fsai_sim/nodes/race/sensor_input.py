@@ -8,7 +8,9 @@ from fsai_sim.nodes import topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig
+from fsai_sim.race.controller_settings import sensors_read
 from fsai_sim.race.decoding import DriverInputs
+from fsai_sim.race.optional_decoding import SensorInbox, readings_from
 
 _INPUTS = (
     topics.ODOMETRY,
@@ -42,12 +44,24 @@ class SensorInput:
         for topic in _INPUTS:
             if topic.name in self._times:
                 node.listen(topic, partial(self._on_message, topic.name), topics.NEWEST)
+        self._inboxes = [SensorInbox(name, config.sensors) for name in sensors_read(config)]
+        for inbox in self._inboxes:
+            for topic in topics.OF_SENSOR[inbox.name]:
+                if topic.name in inbox.topics:
+                    node.listen(topic, partial(self._on_part, inbox, topic.name), topics.NEWEST)
+
+    def _on_part(self, inbox: SensorInbox, name: str, message: Any) -> None:
+        inbox.add(name, message)
+        self._handle_tick()
 
     def _on_message(self, name: str, message: Any) -> None:
         time = decoding.time_of(message)
         if name == topics.ODOMETRY.name and time == self._times[name] == self._handled:
             self._on_repeat()
         self._newest[name], self._times[name] = message, time
+        self._handle_tick()
+
+    def _handle_tick(self) -> None:
         now = min([self._times[name] for name in self._every_tick])
         if now <= self._handled:
             return
@@ -55,9 +69,15 @@ class SensorInput:
         if now >= origin and not (self._lockstep and self._frame_is_missing(origin, now)):
             self._handled = now
             fresh = {name: m for name, m in self._newest.items() if self._times[name] >= origin}
-            self._on_tick(decoding.inputs_from(fresh, origin))
+            inputs = decoding.inputs_from(fresh, origin)
+            if self._inboxes:
+                optional = readings_from(self._inboxes, origin, inputs.status.tick)
+                inputs = inputs._replace(optional=optional)
+            self._on_tick(inputs)
 
     def _frame_is_missing(self, origin: int, now: int) -> bool:
+        if any(inbox.is_behind(origin, now - origin) for inbox in self._inboxes):
+            return True
         due = {
             name: schedule.newest_delivered(now - origin)
             for name, schedule in self._schedules.items()

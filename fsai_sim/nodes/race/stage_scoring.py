@@ -13,7 +13,7 @@ from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.scorer import Scorer
 from fsai_sim.sensors.readings import DetectedCones
-from fsai_sim.stack.registry import OUTSIDE_STAGE
+from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED
 
 _MAX_LEAD_TICKS = 1000  # a stamp further ahead is from the wall clock
 
@@ -26,6 +26,8 @@ class StageScoring:
         self._scorer, self._sensors, self._estimate_frame = scorer, config.sensors, messages.MAP
         self._steps = config.control.schedule
         self._newest_frame: tuple[Scorer, DetectedCones] | None = None
+        # Such a detector publishes only what the controller used, from a sensor of any delay.
+        self._uses_every_frame = config.detector not in (None, SIMULATED, OUTSIDE_STAGE)
         whole = config.controller in OUTSIDE
         detector, slam, planner, _ = (name == OUTSIDE_STAGE for name in config.stages)
         heard = [
@@ -49,7 +51,7 @@ class StageScoring:
             scorer, cones = self._newest_frame
             last_step = self._steps.newest_delivered(scorer.status.tick - 1)
             delivered = cones.tick + self._sensors.cones.schedule.delay
-            if not scorer.status.is_over or delivered <= last_step:
+            if self._uses_every_frame or not scorer.status.is_over or delivered <= last_step:
                 scorer.stages.note_detections(cones)
 
     def _on_message(self, note: Callable[[Scorer, int, Any], None], message: Any) -> None:

@@ -5,15 +5,17 @@ import time
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.race.controller_watch import ControllerWatch
 from fsai_sim.nodes.race.true_state import StateOutput
+from fsai_sim.race.config import RunConfig
 from fsai_sim.support.errors import InputError
 
 _STARTUP_S = 180.0
 
 
 def await_other_nodes(
-    node: SimNode, state_out: StateOutput, controller: ControllerWatch, records: bool
+    node: SimNode, state_out: StateOutput, controller: ControllerWatch, config: RunConfig
 ) -> None:
-    wanted = {"perception", "referee"} | ({"recorder"} if records else set())
+    wanted = {"perception", "referee"}
+    wanted.update(["recorder"] * config.graph.record, ["renderer"] * bool(config.rendered_apart))
     deadline = time.monotonic() + _STARTUP_S
     while True:
         listeners, reached = state_out.listeners()

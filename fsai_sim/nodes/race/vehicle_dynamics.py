@@ -72,7 +72,7 @@ class VehicleDynamics(SimNode):
         )
         listen_to_initial_pose(self, race, self.request_reset)
         VehicleServices(self)
-        await_other_nodes(self, self._state_out, self._controller, graph.record)
+        await_other_nodes(self, self._state_out, self._controller, race.config)
         while True:
             self._tick()
 

@@ -9,6 +9,7 @@ from rosgraph_msgs.msg import Clock
 from fsai_sim.analysis.bag import Bag
 from fsai_sim.nodes import topics
 from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.replay.bag_writer import type_name
 from fsai_sim.support.errors import InputError
 
 _RVIZ_STARTS_S = 2.0
@@ -28,6 +29,10 @@ class Player(SimNode):
         played = {
             t.name: t for t in topics.ALL if t not in silent and not t.name.startswith("viz/")
         }
+        recorded = bag.topics()
+        played |= {
+            t.name: t for own in topics.OF_SENSOR.values() for t in own if t.name in recorded
+        }
         out = {name: self.advertise(topic) for name, topic in played.items()}
         clock = self.advertise(topics.CLOCK)
 
@@ -37,7 +42,9 @@ class Player(SimNode):
         self.spin_until(out[topics.STATE.name].get_subscription_count)
 
         first_ns, began = None, time.monotonic() + _RVIZ_STARTS_S
-        for name, (_, time_ns, data) in bag.records(played.keys() - latched):
+        for name, (stream, time_ns, data) in bag.records(played.keys() - latched):
+            if stream.type != type_name(played[name]):  # a team's own, under a sensor's name
+                continue
             first_ns = first_ns or time_ns
             if (due_s := (time_ns - first_ns) / 1e9 - given.get("start", 0)) < 0:
                 continue

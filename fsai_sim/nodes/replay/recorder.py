@@ -18,10 +18,11 @@ from fsai_sim.nodes.replay.team_topics import TeamTopics
 from fsai_sim.race import decoding
 from fsai_sim.race.config import GraphSettings
 from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.sensors.optional import enabled_sensors
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.signals import Stopped
 
-_BACKLOG = 5000
+_BACKLOG, _BULKY_BACKLOG = 5000, 50
 _REPEAT_LATCHED_NS = 10 * 10**9  # `ros2 bag play --start-offset` skips earlier messages
 _FLUSH_S = 0.5  # by either clock: the most that a kill loses
 _LOOK_S = 0.1  # between looks for a team's new topics
@@ -60,6 +61,11 @@ class Recorder(SimNode):
                 round(config.sensors.cones.delay_s * 10**9)
             )
             self._delays_ns[topics.RAYS.name] = round(config.sensors.rays.delay_s * 10**9)
+            for name in enabled_sensors(config.sensors):
+                delay_ns = round(getattr(config.sensors, name).delay_s * 10**9)
+                kept = [t for t in topics.OF_SENSOR[name] if not self._is_left_out(t)]
+                self._delays_ns |= {topic.name: delay_ns for topic in kept}
+                recorded = [*recorded, *kept]
         self._latched: dict[tuple[str, bytes], tuple[topics.Topic, bytes]] = {}
         self._recent: dict[str, deque[tuple[int, bytes]]] = defaultdict(
             lambda: deque(maxlen=_RECENT)
@@ -74,8 +80,9 @@ class Recorder(SimNode):
             # The state comes last: the car starts once it sees that subscription.
             for topic in sorted(recorded, key=lambda topic: topic is self._pulse):
                 heard = topics.ANY_SENDER if topic in outside else topic.qos
+                depth = _BULKY_BACKLOG if heard is topics.BULKY else _BACKLOG
                 qos = QoSProfile(
-                    depth=_BACKLOG, reliability=heard.reliability, durability=heard.durability
+                    depth=depth, reliability=heard.reliability, durability=heard.durability
                 )
                 self.create_subscription(
                     topic.type, topic.name, partial(self._record, topic), qos, raw=True
@@ -96,10 +103,13 @@ class Recorder(SimNode):
 
     def _look(self) -> None:
         for topic in self._team.new():
-            if not any(fnmatchcase(topic.name, p.lstrip("/")) for p in self._graph.record_except):
+            if not self._is_left_out(topic):
                 record = partial(self._record_as_heard, topic)
                 self.create_subscription(topic.type, topic.name, record, topic.qos, raw=True)
         self._looked_at = time.monotonic()
+
+    def _is_left_out(self, topic: topics.Topic) -> bool:
+        return any(fnmatchcase(topic.name, p.lstrip("/")) for p in self._graph.record_except)
 
     def _record_as_heard(self, topic: topics.Topic, data: bytes) -> None:
         self._bag.write(topic, self._now_ns, data)
@@ -134,6 +144,8 @@ class Recorder(SimNode):
 
     def _is_resent(self, topic: topics.Topic, time_ns: int, data: bytes) -> bool:
         """By content: the padding between fields can differ from one sending to the next."""
+        if topic.qos is topics.BULKY:  # too large to compare, and its stamp says enough
+            data = b""
         recent, read = (
             self._recent[topic.name],
             partial(deserialize_message, message_type=topic.type),

@@ -4,12 +4,13 @@ import math
 from collections.abc import Collection
 
 import numpy as np
-from geometry_msgs.msg import Quaternion
+from geometry_msgs.msg import Pose, Quaternion
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker
 
-from fsai_sim.nodes.messages import MAP
+from fsai_sim.nodes.messages import MAP, pose_message
 from fsai_sim.nodes.viz.markers import BLACK, WHITE, Rgb, marker, points
+from fsai_sim.sensors.live_cones import LiveCones
 from fsai_sim.track.cones import Colour
 from fsai_sim.track.model import Track
 
@@ -40,15 +41,32 @@ class ConeMarkers:
     def update(self, hit: Collection[int], push_yaw: float) -> list[Marker]:
         """Newly hit cones fall the way that the car is heading; after a reset they stand again."""
         for number in self._toppled.symmetric_difference(hit):
-            half_tilt = _TOPPLED_RAD / 2 if number in hit else 0.0
-            lean = math.sin(half_tilt)
             for part in self._pairs[number]:
-                part.pose.orientation = Quaternion(
-                    x=-math.sin(push_yaw) * lean, y=math.cos(push_yaw) * lean, w=math.cos(half_tilt)
-                )
-                part.pose.position.z = part.scale.x / 2 if number in hit else 0.0
+                at = part.pose.position
+                part.pose = _pose(at.x, at.y, part.scale.x / 2, number in hit, push_yaw)
         self._toppled = set(hit)
         return [part for pair in self._pairs for part in pair]
+
+    def place(self, poses: list[Pose]) -> list[Marker]:
+        """For cones that can move: a pose for each."""
+        for (cone, stripe), pose in zip(self._pairs, poses, strict=False):
+            cone.pose = stripe.pose = pose
+        return [part for pair in self._pairs for part in pair]
+
+
+def cone_poses(cones: LiveCones) -> list[Pose]:
+    """Each at the middle of its base, with z towards its tip."""
+    return list(map(_pose, *cones.positions.T, cones.radii, cones.fallen, cones.headings))
+
+
+def _pose(x: float, y: float, radius: float, has_fallen: bool, heading: float) -> Pose:
+    pose = pose_message(x, y, radius if has_fallen else 0.0)
+    if has_fallen:
+        lean, upright = math.sin(_TOPPLED_RAD / 2), math.cos(_TOPPLED_RAD / 2)
+        pose.orientation = Quaternion(
+            x=-math.sin(heading) * lean, y=math.cos(heading) * lean, w=upright
+        )
+    return pose
 
 
 def _cone(number: int, kind: Colour, x: float, y: float, radius: float) -> list[Marker]:

@@ -9,7 +9,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from fsai_sim.nodes import topics
 from fsai_sim.nodes.base import SimNode
-from fsai_sim.nodes.viz import car_scene, overlay, track_scene
+from fsai_sim.nodes.viz import car_scene, overlay, sensor_scene, track_scene
 from fsai_sim.race import decoding
 
 _FRAME_S = 0.05
@@ -38,17 +38,23 @@ class Visualizer(SimNode):
         }
         self._cones = track_scene.ConeMarkers(race.track)
         self._hit: tuple[int, ...] = ()
-        self._body = car_scene.body_markers(race.config.vehicle)
+        self._body = car_scene.body_markers(race.actual_vehicle)
         self._trail, self._origin = car_scene.Trail(), decoding.FIRST_ORIGIN
         self._show(topics.VIZ_CONES, self._cones.update(self._hit, 0.0))
         self._show(topics.VIZ_LANE, track_scene.lane_markers(race.track))
         self._newest: dict[str, Any] = {}
         self._fresh: set[str] = set()
-        for topic in _INPUTS:
+        sensors, inputs = race.config.sensors, list(_INPUTS)
+        inputs += [topics.FIX] * bool(sensors.gnss.enabled)
+        inputs += [topics.GROUND_SPEED] * bool(sensors.ground_speed.enabled)
+        for topic in inputs:
             self.listen(topic, partial(self._keep, topic.name), topics.SAMPLED)
+        self._cones_move = race.config.conditions.sensing.movable_cones
+        if self._cones_move:
+            self.listen(topics.CONE_POSES, self._draw_moved_cones)
         while True:
             time.sleep(_FRAME_S)
-            for _ in range(len(_INPUTS) + 1):
+            for _ in range(len(inputs) + 2):
                 self.spin_once(0.0)
             self._draw_car()
             self._draw_senses()
@@ -57,6 +63,9 @@ class Visualizer(SimNode):
     def _keep(self, name: str, message: Any) -> None:
         self._newest[name] = message
         self._fresh.add(name)
+
+    def _draw_moved_cones(self, message: Any) -> None:
+        self._show(topics.VIZ_CONES, self._cones.place(message.poses))
 
     def _draw_car(self) -> None:
         if topics.STATE.name not in self._newest or topics.RACE_STATUS.name not in self._newest:
@@ -67,13 +76,13 @@ class Visualizer(SimNode):
         if decoding.origin_of(state) != self._origin:
             self._trail, self._origin = car_scene.Trail(), decoding.origin_of(state)
             self._show(topics.VIZ_TRAIL, [Marker(header=state.header, action=Marker.DELETEALL)])
-        if status.hit_cones != self._hit:
+        if status.hit_cones != self._hit and not self._cones_move:
             self._hit = status.hit_cones
             self._show(topics.VIZ_CONES, self._cones.update(self._hit, car.yaw))
         if self._is_watched(topics.VIZ_CAR):
             self._show(
                 topics.VIZ_CAR,
-                self._body + car_scene.wheel_markers(self._race.config.vehicle, car.steer),
+                self._body + car_scene.wheel_markers(self._race.actual_vehicle, car.steer),
             )
         if self._is_watched(topics.VIZ_TRAIL):
             self._show(topics.VIZ_TRAIL, self._trail.extend(car))
@@ -82,12 +91,15 @@ class Visualizer(SimNode):
 
     def _draw_senses(self) -> None:
         rays = partial(car_scene.ray_markers, reach=self._race.config.sensors.rays.range_m)
+        fix = partial(sensor_scene.fix_markers, gnss=self._race.config.sensors.gnss)
         for source, output, draw in (
             (topics.CONES, topics.VIZ_DETECTIONS, car_scene.detection_markers),
             (topics.MAPPED, topics.VIZ_MAP, car_scene.map_markers),
             (topics.RAYS, topics.VIZ_RAYS, rays),
             (topics.TARGETS, topics.VIZ_TARGETS, car_scene.target_markers),
             (topics.EXPLANATION, topics.VIZ_EXPLANATION, overlay.explanation_markers),
+            (topics.FIX, topics.VIZ_GNSS, fix),
+            (topics.GROUND_SPEED, topics.VIZ_GROUND_SPEED, sensor_scene.ground_speed_markers),
         ):
             if source.name in self._fresh and self._is_watched(output):
                 self._show(output, draw(self._newest[source.name]))
