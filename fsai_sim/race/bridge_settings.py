@@ -2,10 +2,16 @@
 
 from typing import Annotated, Literal
 
+import msgspec
+
+from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Settings, within
 
 # Each simulator's interface, and the ROS package of its messages.
 MESSAGE_PACKAGES = {"eufs": "eufs_msgs", "fsds": "fs_msgs", "pacsim": "pacsim"}
+_TopicName = Annotated[
+    str, msgspec.Meta(pattern=r"^[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*\Z", max_length=64)
+]
 
 
 class EufsSettings(Settings, frozen=True):
@@ -17,6 +23,14 @@ class EufsSettings(Settings, frozen=True):
 class FsdsSettings(Settings, frozen=True):
     prefixed: bool = True  # names are under fsds/
     full_lock_deg: Annotated[float, within(1, 90)] = 25.0
+    # As in the team's settings.json.
+    lidar: _TopicName = "Lidar1"
+    camera: _TopicName = "cam1"
+    depth_camera: _TopicName = "depth"
+
+    def __post_init__(self) -> None:
+        if len({self.lidar, self.camera, self.depth_camera}) < 3:
+            raise InputError("lidar, camera and depth_camera must have different names")
 
 
 class PacsimSettings(Settings, frozen=True):

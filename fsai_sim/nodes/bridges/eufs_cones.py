@@ -18,11 +18,12 @@ _Build = Callable[..., Any]  # cone_array or probability_array
 
 class EufsCones:
     def __init__(self, bridge: SimulatorBridge) -> None:
-        self._bridge, self._frames, self._cones = bridge, bridge.frames, bridge.race.track.cones
+        self._bridge, self._frames = bridge, bridge.frames
+        self._tracks: dict[_Build, tuple[bytes, Any]] = {}  # each with the positions that it shows
         # The truth is the newest, and only takes its rate from the detections.
         relay, by_colour = partial(bridge.stack.relay, topics.CONES), msg.ConeArrayWithCovariance
         relay("ground_truth/cones", by_colour, partial(self._in_view, cone_array))
-        relay("ground_truth/track", by_colour, partial(self._stamped, self._track(cone_array)))
+        relay("ground_truth/track", by_colour, partial(self._track, cone_array))
         # A team's eufs_msgs may be older than this type.
         kind = getattr(msg, "ConeWithColorProbabilityArray", None)
         if not kind or bridge.config.bridge.eufs.variant != "eufs_sim2":
@@ -31,7 +32,7 @@ class EufsCones:
         for name in "cones", "camera/cones", "lidar_grid/cones":
             relay(name, kind, partial(self._detected, probability_array), yields=True)
         relay("cones/lenient", kind, partial(self._in_view, probability_array))
-        track = partial(self._stamped, self._track(probability_array))
+        track = partial(self._track, probability_array)
         for name in "map", "ground_truth/map":
             relay(name, kind, track, yields=True, qos=topics.LATCHED)
 
@@ -41,16 +42,18 @@ class EufsCones:
 
     def _in_view(self, build: _Build, _: Any) -> Any:
         bridge, sensor = self._bridge, self._bridge.config.sensors.cones
-        local = bridge.car.pose.ahead(self._frames.ahead_m).to_local(self._cones.positions)
+        local = bridge.car.pose.ahead(self._frames.ahead_m).to_local(bridge.cones.positions)
         bearings = np.abs(np.arctan2(local[:, 1], local[:, 0]))
         seen = (lengths(local) <= sensor.range_m) & (bearings <= math.radians(sensor.view_deg / 2))
         head = messages.header(bridge.now, self._frames.body)
-        return build(head, local[seen], self._cones.colours[seen])
+        return build(head, local[seen], bridge.cones.colours[seen])
 
-    def _track(self, build: _Build) -> Any:
-        head = messages.header(self._bridge.now, self._frames.map)
-        return build(head, self._frames.on_map(self._cones.positions), self._cones.colours)
-
-    def _stamped(self, track: Any, _: Any) -> Any:
+    def _track(self, build: _Build, _: Any) -> Any:
+        """Slow to build, so it is kept until a cone moves."""
+        cones, (shown, track) = self._bridge.cones, self._tracks.get(build, (None, None))
+        if shown != cones.positions.tobytes():
+            head = messages.header(self._bridge.now, self._frames.map)
+            track = build(head, self._frames.on_map(cones.positions), cones.colours)
+            self._tracks[build] = cones.positions.tobytes(), track
         track.header.stamp = messages.stamp(self._bridge.now)
         return track

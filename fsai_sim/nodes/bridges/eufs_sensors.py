@@ -1,16 +1,21 @@
 """The car's sensors and its true motion, on the topics of eufs_sim, eufs_sim2 and ros_can."""
 
+from functools import partial
 from typing import Any
 
 from eufs_msgs.msg import CarState, WheelSpeedsStamped
 from geometry_msgs.msg import TwistWithCovarianceStamped
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import Imu
+from sensor_msgs.msg import CameraInfo, Image, Imu, NavSatFix, PointCloud2
 
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.bridges import eufs_messages
+from fsai_sim.nodes.bridges.clouds_and_images import bgr_image, in_frame
 from fsai_sim.nodes.bridges.simulator import SimulatorBridge
 from fsai_sim.race import decoding
+
+_LIDAR, _GPS = "velodyne", "gps_base_link"
+_COLOUR, _DEPTH = "zed_left_camera_optical_frame", "zed_depth_camera_frame"
 
 
 class EufsSensors:
@@ -21,37 +26,53 @@ class EufsSensors:
         relay(topics.IMU, "imu/data", Imu, bridge.body_imu)
         relay(topics.IMU, "ros_can/imu", Imu, bridge.body_imu)
         relay(topics.WHEELS, "ros_can/wheel_speeds", WheelSpeedsStamped, self._wheels)
-        relay(
-            topics.ODOMETRY, "ros_can/twist", TwistWithCovarianceStamped, self._twist, yields=True
-        )
+        twist = bridge.odometry_twist
+        relay(topics.ODOMETRY, "ros_can/twist", TwistWithCovarianceStamped, twist, yields=True)
         relay(topics.ODOMETRY, "odometry_integration/car_state", CarState, self._state)
         # The truth is the newest, and only takes its rate from the source.
         relay(topics.WHEELS, "ground_truth/wheel_speeds", WheelSpeedsStamped, self._true_wheels)
         relay(topics.WHEELS, "ground_truth/state", CarState, self._true_state)
         relay(topics.WHEELS, "ground_truth/odom", Odometry, self._true_odometry)
         relay(topics.WHEELS, "odom", Odometry, self._true_odometry, yields=True)
+        self._relay_optional_sensors()
+
+    def _relay_optional_sensors(self) -> None:
+        bridge, relay = self._bridge, self._bridge.stack.relay
+        sensors = bridge.config.sensors
+        if sensors.lidar3d.enabled:
+            bridge.mount_sensor(_LIDAR, sensors.lidar3d.mount)
+            relay(topics.CLOUD, "velodyne_points", PointCloud2, partial(in_frame, _LIDAR))
+        if sensors.camera.enabled:
+            # In the simulator this frame has x forward, whatever its name says.
+            is_real = bridge.config.bridge.eufs.variant == "ros_can"
+            bridge.mount_sensor(_COLOUR, sensors.camera.mount, optical=is_real)
+            bridge.mount_sensor(_DEPTH, sensors.camera.mount)
+            relay(topics.IMAGE, "zed/left/image_rect_color", Image, partial(bgr_image, _COLOUR))
+            relay(topics.DEPTH, "zed/depth/image_raw", Image, partial(in_frame, _DEPTH))
+            for name, frame in ("left", _COLOUR), ("depth", _DEPTH):
+                info = partial(in_frame, frame)
+                relay(topics.CAMERA_INFO, f"zed/{name}/camera_info", CameraInfo, info)
+        if sensors.gnss.enabled:
+            bridge.mount_sensor(_GPS, sensors.gnss.mount)
+            relay(topics.FIX, "gps", NavSatFix, partial(in_frame, _GPS))
+            relay(topics.FIX, "ros_can/fix", NavSatFix, partial(in_frame, self._frames.body))
 
     def _wheels(self, wheels: Any) -> Any:
         wheels.header.frame_id = self._frames.body
         speeds = (wheels.rpm * self._per_rpm).tolist()
         return eufs_messages.wheel_speeds(wheels.header, wheels.steering_angle, speeds)
 
-    def _twist(self, odometry: Any) -> Any:
-        frames = self._frames
-        message = frames.twist_message(frames.estimate(odometry), decoding.time_of(odometry))
-        message.twist.covariance = odometry.twist.covariance
-        return message
-
     def _state(self, odometry: Any) -> Any:
-        frames, car = self._frames, self._bridge.car
+        frames, car, measured = self._frames, self._bridge.car, self._bridge.measured
         message = frames.odometry_message(frames.estimate(odometry), decoding.time_of(odometry))
         message.pose.covariance = odometry.pose.covariance
         message.twist.covariance = odometry.twist.covariance
-        return eufs_messages.car_state(message, car.ax, car.ay)
+        acceleration = measured.acceleration if measured.hides_truth else (car.ax, car.ay)
+        return eufs_messages.car_state(message, *acceleration)
 
     def _true_wheels(self, _: Any) -> Any:
         bridge = self._bridge
-        scale = bridge.config.vehicle.rpm_per_mps * self._per_rpm
+        scale = bridge.race.actual_vehicle.rpm_per_mps * self._per_rpm
         speeds = [speed * scale for speed in bridge.wheel_speeds]
         head = messages.header(bridge.now, self._frames.body)
         return eufs_messages.wheel_speeds(head, bridge.car.steer, speeds)

@@ -37,6 +37,12 @@ class Frames(NamedTuple):
         seen = decoding.detections_from(cones, 0)
         return seen._replace(positions=seen.positions - (self.ahead_m, 0.0))
 
+    def measured_twist(self, axle: Odometry, source: Any) -> TwistWithCovarianceStamped:
+        """With the stamp and the covariance of the message that it was worked out from."""
+        message = self.twist_message(self._of_body(axle), decoding.time_of(source))
+        message.twist.covariance = source.twist.covariance
+        return message
+
     def odometry_message(self, odometry: Odometry, now: int) -> OdometryMessage:
         message = messages.odometry_message(odometry, now, self.map)
         message.child_frame_id = self.body

@@ -1,14 +1,17 @@
 """The topics of the Formula Student Driverless Simulator."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from fs_msgs import msg, srv
-from geometry_msgs.msg import Point
+from geometry_msgs.msg import Point, TwistWithCovarianceStamped
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import Imu
+from sensor_msgs.msg import CameraInfo, Image, Imu, NavSatFix, PointCloud2
 
 from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes.bridges.clouds_and_images import bare_cloud, bgr_image, in_frame, range_image
 from fsai_sim.nodes.bridges.frames import Frames
 from fsai_sim.nodes.bridges.simulator import SimulatorBridge
 from fsai_sim.support.clock import TICKS_PER_SECOND
@@ -55,6 +58,28 @@ class FsdsBridge(SimulatorBridge):
         relay, root = self.stack.relay, self._root
         relay(topics.IMU, f"{root}imu", Imu, self.body_imu)
         relay(topics.WHEELS, f"{root}wheel_states", msg.WheelStates, self._wheel_states)
+        sensors, names = self.config.sensors, self.config.bridge.fsds
+        if sensors.gnss.enabled:
+            relay(topics.FIX, f"{root}gps", NavSatFix, partial(in_frame, self.frames.body))
+        if sensors.ground_speed.enabled:
+            relay(topics.GROUND_SPEED, f"{root}gss", TwistWithCovarianceStamped, self.ground_twist)
+        if sensors.lidar3d.enabled:
+            name, frame = f"{root}lidar/{names.lidar}", f"fsds/{names.lidar}"
+            self.mount_sensor(frame, sensors.lidar3d.mount)
+            relay(topics.CLOUD, name, PointCloud2, partial(bare_cloud, frame))
+        if sensors.camera.enabled:
+            self._relay_camera(topics.IMAGE, names.camera, bgr_image)
+            self._relay_camera(
+                topics.DEPTH, names.depth_camera, partial(range_image, sensors.camera)
+            )
+
+    def _relay_camera(
+        self, source: topics.Topic, camera: str, convert: Callable[[str, Any], Any]
+    ) -> None:
+        relay, name, frame = self.stack.relay, self._root + camera, f"fsds/{camera}"
+        self.mount_sensor(frame, self.config.sensors.camera.mount)
+        relay(source, f"{name}/image_color", Image, partial(convert, frame))
+        relay(topics.CAMERA_INFO, f"{name}/camera_info", CameraInfo, partial(in_frame, frame))
 
     def report(self) -> None:
         frames, now = self.frames, self.now

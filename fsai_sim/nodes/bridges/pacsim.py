@@ -1,5 +1,6 @@
 """The topics of PacSim."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from std_srvs.srv import Empty
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.bridges.frames import Frames
 from fsai_sim.nodes.bridges.simulator import SimulatorBridge
+from fsai_sim.nodes.bridges.stack_topics import Output
+from fsai_sim.race import decoding
 from fsai_sim.track.cones import Colour
 from fsai_sim.vehicle.command import Command
 
@@ -26,6 +29,7 @@ _CLASSES = {
 _SENSOR = "livox_front"
 _WHEELS = "fl", "fr", "rl", "rr"
 _NO_ID = -1
+_UNKNOWN = -1.0  # as a variance
 
 
 class PacsimBridge(SimulatorBridge):
@@ -49,7 +53,6 @@ class PacsimBridge(SimulatorBridge):
         stack.input("pacsim/steering_setpoint", msg.StampedScalar, self._on_steering)
         stack.input("pacsim/torques_max", msg.Wheels, self._on_torques)
         stack.serve("pacsim/finish_signal", Empty, self.declare_finish)
-        self._velocity_out = stack.output("pacsim/velocity", TwistWithCovarianceStamped)
         self._torques_out = stack.output("pacsim/torques", msg.Wheels)
         self._track = self._track_message()
         self.mount("cog", _SENSOR)
@@ -61,11 +64,41 @@ class PacsimBridge(SimulatorBridge):
         relay(topics.IMU, "pacsim/imu/cog_imu", Imu, _imu)
         relay(topics.WHEELS, "pacsim/wheelspeeds", msg.Wheels, self._motor_speeds)
         relay(topics.WHEELS, "pacsim/steeringFront", msg.StampedScalar, self._steering_wheel)
+        velocity, sensors = ("pacsim/velocity", TwistWithCovarianceStamped), self.config.sensors
+        self._true_velocity_out: Output | None = None
+        if sensors.ground_speed.enabled:
+            relay(topics.GROUND_SPEED, *velocity, self.ground_twist)
+        elif self.measured.hides_truth:
+            relay(topics.ODOMETRY, *velocity, self.odometry_twist)
+        else:
+            self._true_velocity_out = self.stack.output(*velocity)
+        if sensors.gnss.enabled:
+            self._connect_gnss()
+
+    def _connect_gnss(self) -> None:
+        if not hasattr(msg, "GNSS"):
+            self.get_logger().warning("this pacsim package has no GNSS message: use fsai/gnss/fix")
+            return
+        self._gnss_out = self.stack.output("pacsim/gnss/gnss_front", msg.GNSS)
+        self._gnss_parts: dict[int, dict[str, Any]] = {}
+        for topic in topics.FIX, topics.GNSS_VELOCITY:
+            self.listen(topic, partial(self._on_gnss, topic.name))
+
+    def _on_gnss(self, name: str, message: Any) -> None:
+        """The two parts wait for each other, by their stamp."""
+        now = decoding.time_of(message)
+        parts = self._gnss_parts.setdefault(now, {})
+        parts[name] = message
+        if len(parts) == 2:
+            self._gnss_parts = {t: p for t, p in self._gnss_parts.items() if t > now}
+            fix, velocity = parts[topics.FIX.name], parts[topics.GNSS_VELOCITY.name]
+            self._gnss_out.send(lambda: _gnss(fix, velocity.twist))
 
     def report(self) -> None:
         frames, car, now = self.frames, self.car, self.now
         self.marshal.wants_mission = self.config.graph.auto_start
-        self._velocity_out.send(lambda: frames.twist_message(frames.truth(car), now))
+        if self._true_velocity_out:
+            self._true_velocity_out.send(lambda: frames.twist_message(frames.truth(car), now))
         force_n = car.throttle * self._most_drive_n - car.brake * self._most_braking_n
         torques = [force_n / self._newtons_per_nm / 4] * 4
         self._torques_out.send(lambda: _wheels(messages.stamp(now), torques))
@@ -141,6 +174,22 @@ def _landmark(head: Header, position: Any, kind: int, number: int) -> Any:
 
 def _wheels(stamp: Any, values: list[float]) -> Any:
     return msg.Wheels(stamp=stamp, **dict(zip(_WHEELS, values, strict=True)))
+
+
+def _gnss(fix: Any, velocity: Any) -> Any:
+    message = msg.GNSS(
+        header=Header(stamp=fix.header.stamp),
+        status=msg.GNSS.STATUS_FIX,
+        latitude=fix.latitude,
+        longitude=fix.longitude,
+        altitude=fix.altitude,
+        position_covariance=fix.position_covariance,
+        velocity_east=velocity.twist.linear.x,
+        velocity_north=velocity.twist.linear.y,
+    )
+    message.velocity_covariance[::4] = velocity.covariance[0], velocity.covariance[7], _UNKNOWN
+    message.orientation_covariance[::4] = _UNKNOWN
+    return message
 
 
 def _imu(imu: Any) -> Any:

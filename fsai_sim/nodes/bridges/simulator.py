@@ -6,13 +6,15 @@ from typing import Any
 from rosgraph_msgs.msg import Clock
 from tf2_msgs.msg import TFMessage
 
-from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes import messages, sensor_messages, topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.bridges.frames import Frames
 from fsai_sim.nodes.bridges.marshal import Marshal
+from fsai_sim.nodes.bridges.measured_motion import MeasuredMotion
 from fsai_sim.nodes.bridges.stack_topics import StackTopics
 from fsai_sim.nodes.race.true_state import listen_to_car
 from fsai_sim.race import decoding
+from fsai_sim.sensors.mount import MountPose
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.command import Command
@@ -61,6 +63,9 @@ class SimulatorBridge(SimNode):
         self._commands = self.advertise(topics.COMMAND) if race.config.bridge_drives else None
         self._clock_out = self.stack.output("clock", Clock)
         self._tf_out = self.stack.output("tf", TFMessage)
+        self._mounts_out = self.stack.output("tf_static", TFMessage, topics.LATCHED)
+        self._mounts = TFMessage()
+        self.measured, self.cones = MeasuredMotion(self, race.config), race.live_cones()
         self.begin()
         first = self.await_message(topics.STATE)  # no request is taken before there is a car
         self.car, self.now = decoding.state_from(first), decoding.time_of(first)
@@ -71,6 +76,8 @@ class SimulatorBridge(SimNode):
         if race.config.bridge.truth_tf is not None:
             self.sends_truth_tf = race.config.bridge.truth_tf
         self.relay_sensors()
+        if self._mounts.transforms:
+            self._mounts_out.publisher.publish(self._mounts)
         self._sensed_at = 0
         if race.config.graph.lockstep:
             self.listen(topics.WHEELS, self._on_sensed)
@@ -110,13 +117,30 @@ class SimulatorBridge(SimNode):
     def mount(self, parent: str, child: str) -> None:
         """A static transform between two frames that coincide."""
         same = messages.transform_message(parent, child, Pose(0.0, 0.0, 0.0), decoding.FIRST_ORIGIN)
-        output = self.stack.output("tf_static", TFMessage, topics.LATCHED)
-        output.publisher.publish(TFMessage(transforms=[same]))
+        self._mounts.transforms.append(same)
+
+    def mount_sensor(self, frame: str, mount: MountPose, optical: bool = False) -> None:
+        body, ahead_m = self.frames.body, self.frames.ahead_m
+        link = sensor_messages.mount_message(body, frame, mount, ahead_m, optical)
+        self._mounts.transforms.append(link)
+
+    def odometry_twist(self, odometry: Any) -> Any:
+        return self.frames.measured_twist(decoding.odometry_from(odometry), odometry)
+
+    def ground_twist(self, twist: Any) -> Any:
+        message = self.frames.measured_twist(self.measured.over_ground(twist), twist)
+        gyro = self.config.sensors.motion
+        variance = gyro.gyro_noise_rad_per_s**2 + gyro.gyro_bias_rad_per_s**2
+        message.twist.covariance[35] = variance + messages.LEAST_VARIANCE
+        return message
 
     def body_imu(self, imu: Any) -> Any:
-        """With the true heading on the map, which these simulators' IMUs give."""
+        """With the heading on the map, which these simulators' IMUs give."""
         imu.header.frame_id, imu.orientation_covariance[0] = self.frames.body, 0.0
-        yaw = self.frames.truth(self.car).pose.yaw
+        if self.measured.hides_truth:
+            yaw = self.measured.heading(decoding.time_of(imu), self._origin)
+        else:
+            yaw = self.frames.truth(self.car).pose.yaw
         imu.orientation = messages.pose_message(0.0, 0.0, yaw=yaw).orientation
         return imu
 
@@ -146,17 +170,21 @@ class SimulatorBridge(SimNode):
             if not self._is_resetting:
                 self.begin()
             self._origin, self._is_resetting = origin, False
+            self.cones = self.race.live_cones()
         if self._is_resetting:
             return
+        if origin + car.tick != self.now:  # and not a tick that is sent again
+            self.cones.update(car)
         shown, motion = self.marshal.state, (car.vx, car.vy, car.yaw_rate, car.steer, car.extra)
         self.car, self.now = car, origin + car.tick
         self.wheel_speeds = self._wheel_model.wheel_speeds(*motion)
-        fastest_rpm = max(map(abs, self.wheel_speeds)) * self.config.vehicle.rpm_per_mps
+        fastest_rpm = max(map(abs, self.wheel_speeds)) * self.race.actual_vehicle.rpm_per_mps
         self.marshal.observe(car, self.now, fastest_rpm)
         self._clock_out.send(lambda: Clock(clock=message.header.stamp))
         if self.config.control.schedule.is_due(car.tick) or self.marshal.state is not shown:
             if self.sends_truth_tf:
                 self._tf_out.send(self._true_transform)
+            self.stack.subscribe_to_wanted()
             self.report()
             self.drive()
 

@@ -35,6 +35,7 @@ class StackTopics:
         self._node, self._root = node, f"/{namespace.strip('/')}".rstrip("/")
         self._relays: dict[str, list[tuple[Output, Callable[[Any], Any]]]] = defaultdict(list)
         self._inputs: list[str] = []
+        self._unheard: list[topics.Topic] = []
 
     @property
     def has_publisher(self) -> bool:
@@ -58,9 +59,18 @@ class StackTopics:
     ) -> None:
         """Publish each message of `source` on `name`, as `convert` makes it."""
         if source.name not in self._relays:
-            on_data = partial(self._on_data, source)
-            self._node.create_subscription(source.type, source.name, on_data, _RELIABLE, raw=True)
+            if source in topics.OF_SENSOR["lidar3d"] + topics.OF_SENSOR["camera"]:
+                self._unheard.append(source)
+            else:
+                self._subscribe(source)
         self._relays[source.name].append((self.output(name, kind, qos, yields), convert))
+
+    def subscribe_to_wanted(self) -> None:
+        """Clouds and images are costly to send, so they are fetched only once the stack listens."""
+        for source in list(self._unheard):
+            if any(output.is_wanted for output, _ in self._relays[source.name]):
+                self._unheard.remove(source)
+                self._subscribe(source)
 
     def input(self, name: str, kind: Any, callback: Callable[[Any], None]) -> None:
         self._inputs.append(f"{self._root}/{name}")
@@ -71,6 +81,10 @@ class StackTopics:
         self._node.create_service(
             kind, f"{self._root}/{name}", lambda asked, _: kind.Response(**answer(asked) or {})
         )
+
+    def _subscribe(self, source: topics.Topic) -> None:
+        on_data = partial(self._on_data, source)
+        self._node.create_subscription(source.type, source.name, on_data, _RELIABLE, raw=True)
 
     def _on_data(self, source: topics.Topic, data: bytes) -> None:
         for output, convert in self._relays[source.name]:
