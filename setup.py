@@ -34,6 +34,7 @@ setup(
         "pillow>=10",
         "plotly>=6,<8",
         "pymap3d>=3,<4",
+        "pypcd4>=1.5,<2",
         "PyYAML>=6,<7",
         "rich>=13,<16",
         "rosbags>=0.11,<0.12",
@@ -80,7 +81,10 @@ setup(
             "mpc = fsai_sim.controllers.mpc.controller:MpcController",
             "inspection = fsai_sim.controllers.inspection:InspectionController",
         ],
-        "fsai_sim.detectors": ["simulated = fsai_sim.stack.detection.simulated:SimulatedDetector"],
+        "fsai_sim.detectors": [
+            "simulated = fsai_sim.stack.detection.simulated:SimulatedDetector",
+            "lidar = fsai_sim.stack.detection.lidar:LidarDetector",
+        ],
         "fsai_sim.slam": [
             "ekf = fsai_sim.stack.slam.ekf:EkfSlam",
             "local_ekf = fsai_sim.stack.slam.ekf:LocalEkfSlam",

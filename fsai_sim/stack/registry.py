@@ -15,7 +15,13 @@ def _registry(kind: str, group: str, package: str, **classes: str) -> Registry:
 STAGES = {
     registry.kind: registry
     for registry in (
-        _registry("detector", "detectors", "detection", simulated="simulated:SimulatedDetector"),
+        _registry(
+            "detector",
+            "detectors",
+            "detection",
+            simulated="simulated:SimulatedDetector",
+            lidar="lidar:LidarDetector",
+        ),
         _registry(
             "slam",
             "slam",

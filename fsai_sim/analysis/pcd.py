@@ -1,0 +1,104 @@
+"""The points of a PCD file."""
+
+import os
+import struct
+import warnings
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from pypcd4 import Encoding, MetaData, PointCloud
+
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Floats
+
+MAX_FILE_BYTES = 100_000_000
+MAX_POINTS = 2_000_000
+_MAX_HEADER_BYTES, _MAX_VALUES_A_POINT = 65_536, 1000
+_DAMAGE = ValueError, TypeError, LookupError, RuntimeError, struct.error
+
+
+def read_pcd(path: Path) -> Floats:
+    """(n, 3), without the points that are not finite."""
+    with path.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        if size > MAX_FILE_BYTES:
+            raise InputError(f"larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
+        header = _read_header(file)
+        _check_length(header, file, size - file.tell())
+        file.seek(0)
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # of text with no rows, which is refused below
+                table = np.atleast_1d(PointCloud.from_fileobj(file).pc_data)
+        except _DAMAGE as error:
+            cause = str(error).partition(";")[0] if header.data == Encoding.ASCII else "bad data"
+            raise InputError(f"its points are cut short or damaged: {cause}") from None
+    if len(table) != header.points:
+        cause = "cut short" if len(table) < header.points else "damaged"
+        raise InputError(f"{cause}: it holds {len(table)} points, and declares {header.points}")
+    points = finite_points(table)
+    if not len(points):
+        raise InputError("the cloud is empty: no point is finite")
+    return points
+
+
+def finite_points(table: NDArray[Any]) -> Floats:
+    with np.errstate(invalid="ignore"):
+        points: Floats = np.column_stack([table[axis].ravel() for axis in "xyz"]).astype(float)
+    return points[np.isfinite(points).all(axis=1)]
+
+
+def check_layout(fields: list[str], points: int) -> None:
+    if missing := [axis for axis in "xyz" if axis not in fields]:
+        raise InputError(f"the cloud has no field {', '.join(missing)}")
+    if points > MAX_POINTS:
+        raise InputError(f"{points:,} points is more than the limit of {MAX_POINTS:,}")
+
+
+def _read_header(file: BinaryIO) -> MetaData:
+    """Leaves the file at its first point."""
+    lines = []
+    while line := file.readline(_MAX_HEADER_BYTES - file.tell()):
+        lines.append(line.decode("utf-8-sig", errors="replace").strip())
+        if lines[-1].startswith("DATA"):
+            break
+    if not any(lines):
+        raise InputError("the file is empty")
+    if lines[0].startswith("version https://git-lfs"):
+        raise InputError("a Git LFS pointer, not the cloud itself: run `git lfs pull`")
+    if not any(line.startswith(("VERSION", "FIELDS", "# .PCD")) for line in lines):
+        raise InputError("not a PCD file: it has no FIELDS line")
+    if not lines[-1].startswith("DATA"):
+        raise InputError("cut short: its header has no DATA line")
+    try:
+        header = MetaData.parse_header(lines)
+        if sum(header.count) > _MAX_VALUES_A_POINT:
+            raise ValueError("COUNT is too large")
+        fields = list(header.build_dtype().names or ())
+    except LookupError:
+        raise InputError("its header's FIELDS, SIZE, TYPE and COUNT do not fit together") from None
+    except ValueError as error:
+        faults = getattr(error, "errors", list)()  # pydantic's, for each line
+        cause = f"{faults[0]['loc'][0].upper()}: {faults[0]['msg']}" if faults else error
+        raise InputError(f"its header is not valid: {cause}") from None
+    check_layout(fields, header.points)
+    if not header.points:
+        raise InputError("the cloud is empty: it has no points")
+    return header
+
+
+def _check_length(header: MetaData, file: BinaryIO, remaining: int) -> None:
+    needed = header.points * header.build_dtype().itemsize
+    if needed > 4 * MAX_FILE_BYTES:
+        raise InputError(f"unpacks to more than the limit of {4 * MAX_FILE_BYTES // 10**6} MB")
+    if header.data == Encoding.ASCII:
+        return
+    if header.data != Encoding.BINARY:
+        packed, unpacked = struct.unpack("<II", file.read(8).ljust(8, b"\0"))
+        if remaining >= 8 and unpacked != needed:
+            raise InputError("damaged: its compressed data is not of the size that it declares")
+        needed = 8 + packed
+    if remaining < needed:
+        raise InputError(f"cut short: it has {remaining:,} of its points' {needed:,} bytes")

@@ -1,0 +1,68 @@
+"""`fsai detect`"""
+
+import json
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fsai_sim.support.errors import InputError, prefix_errors
+
+if TYPE_CHECKING:
+    from fsai_sim.support.geometry import Floats
+
+_BAG_SUFFIXES = ".mcap", ".db3", ".zstd", ".yaml"
+_Row = dict[str, float]
+
+
+def detect(
+    files: Annotated[list[str], typer.Argument(metavar="PCD_OR_BAG...")],
+    as_json: Annotated[bool, typer.Option("--json", help="A list of cones for each file.")] = False,
+    topic: Annotated[str | None, typer.Option(help="For a bag with clouds on several.")] = None,
+    range_m: Annotated[float, typer.Option("--range", help="Look this far, in metres.")] = 25.0,
+) -> None:
+    """Find the cones in lidar clouds. Places are in metres, in the sensor's frame."""
+    if not 1 <= range_m <= 200:
+        raise InputError(f"--range: {range_m:g} is not from 1 to 200")
+    found = {file: list(_cones_in_file(Path(file), topic, range_m)) for file in files}
+    if as_json:
+        print(json.dumps(found))
+    else:
+        print("\n\n".join(_table(file, rows) for file, rows in found.items()))
+
+
+def _cones_in_file(path: Path, topic: str | None, range_m: float) -> Iterator[_Row]:
+    with prefix_errors(path):
+        is_bag = path.is_dir() or path.suffix in _BAG_SUFFIXES
+    if is_bag:
+        from fsai_sim.analysis.bag_clouds import read_clouds
+
+        for number, (time_s, points) in enumerate(read_clouds(path, topic)):
+            yield from (row | {"cloud": number, "t": time_s} for row in _cones(points, range_m))
+    else:
+        from fsai_sim.analysis.pcd import read_pcd
+
+        with prefix_errors(path):
+            points = read_pcd(path)
+        yield from _cones(points, range_m)
+
+
+def _cones(points: "Floats", range_m: float) -> Iterator[_Row]:
+    from fsai_sim.stack.detection.cloud_cones import find_cones
+
+    feet, heights, counts, _ = (column.tolist() for column in find_cones(points, range_m))
+    for (x, y, z), height, count in zip(feet, heights, counts, strict=True):
+        sizes = {"x": x, "y": y, "z": z, "range": math.hypot(x, y), "height": height}
+        yield {name: round(size, 3) for name, size in sizes.items()} | {"points": count}
+
+
+def _table(file: str, rows: list[_Row]) -> str:
+    lines = [list(rows[0])] if rows else []
+    lines += [
+        [f"{v:.2f}" if isinstance(v, float) else str(v) for v in row.values()] for row in rows
+    ]
+    widths = [max(map(len, column)) + 2 for column in zip(*lines, strict=True)]
+    title = f"{file}: {len(rows)} cone{'s' * (len(rows) != 1)}"
+    return "\n".join([title, *("".join(map(str.rjust, line, widths)) for line in lines)])

@@ -1,0 +1,110 @@
+"""The cones in a point cloud: what has a cone's size, stands alone, and casts a cone's shadow.
+
+Only geometry is used. Intensity means something else on each lidar, and in the wet.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from fsai_sim.stack.detection.clusters import Clusters, one_in_each_voxel
+from fsai_sim.stack.detection.ground import heights_above_ground
+from fsai_sim.stack.detection.shadows import passing_beams
+from fsai_sim.support.geometry import Floats, Indices
+
+RANGE_M = 25.0
+_NEAREST_M = 0.3  # some drivers report a beam with no return as a point at the origin
+
+# The rules' cones are 0.325 and 0.505 m tall, on bases 0.228 and 0.285 m wide.
+_SMALL_M, _TALLEST_M = 0.36, 0.58  # each with room for the ground's error
+_MAX_SPREAD_M = 0.15  # RMS, from the axis
+_SURFACE_M = 0.04  # from the middle of the side that the lidar sees to the axis
+_ROUGHNESS_M = 0.05  # lower points are ground
+_STUB_M = 0.09
+_OVERHEAD_M = 1.5  # a cone may stand under a branch or a gantry
+
+_ALONE_M = 1.2
+_MAX_CROWD = 0.75  # other things' points for each of the cone's own
+_CONE_AS_CROWD = 0.2  # cones do stand in pairs and rows
+_MIN_BESIDE = 3
+
+
+class CloudCones(NamedTuple):
+    """In the cloud's frame, nearest first."""
+
+    feet: Floats  # (n, 3): where each cone's axis meets the ground
+    heights: Floats  # of its highest point, above the ground
+    counts: Indices  # of its points
+    members: Indices  # one of them, as an index into the cloud
+
+
+_NONE = CloudCones(np.zeros((0, 3)), np.zeros(0), np.zeros(0, np.intp), np.zeros(0, np.intp))
+
+
+def find_cones(points: NDArray[np.floating[Any]], range_m: float = RANGE_M) -> CloudCones:
+    """`points` is (n, 3), from a sensor at the origin whose z is within 25° of up."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        x, y, z = axes = np.array(points.T, np.float32, order="C")
+        squared = x * x + y * y
+    valid = np.isfinite(squared) & (squared > _NEAREST_M**2) & (np.abs(z) < range_m)
+    valid[1:] &= (x[1:] != x[:-1]) | (y[1:] != y[:-1]) | (z[1:] != z[:-1])  # spares work only
+    near = np.flatnonzero(valid & (squared < (range_m + _ALONE_M) ** 2))
+    heights = heights_above_ground(axes.take(near, axis=1).T)
+    if heights is None:
+        return _NONE
+    raised = np.flatnonzero((heights > _ROUGHNESS_M) & (heights < _OVERHEAD_M))
+    raised = raised[one_in_each_voxel(axes.T[near[raised]])]
+    if not np.any(heights[raised] < _TALLEST_M):
+        return _NONE
+    cones = _lone_cone_shapes(axes.T[near[raised]].astype(float), heights[raised])
+    cones = _chosen(cones, _casts_shadow(cones, axes.compress(valid, axis=1).T))
+
+    distances = np.hypot(cones.feet[:, 0], cones.feet[:, 1])
+    cones.feet[:, :2] *= 1 + _SURFACE_M / distances[:, None]
+    order = distances.argsort()
+    cones = cones._replace(members=near[raised[cones.members]])
+    return _chosen(cones, order[distances[order] + _SURFACE_M <= range_m])
+
+
+def _lone_cone_shapes(points: Floats, heights: Floats) -> CloudCones:
+    """Of the points that are above the ground."""
+    low = np.flatnonzero(heights < _TALLEST_M)
+    (x, y, z), clusters = points[low].T, Clusters(points[low, :2])
+    feet = np.column_stack([clusters.mean(axis) for axis in (x, y, z - heights[low])])
+    spreads = clusters.mean(np.sum((points[low, :2] - feet[clusters.labels, :2]) ** 2, axis=1))
+    tops, bottoms = clusters.greatest(heights[low]), -clusters.greatest(-heights[low])
+    is_shaped = (spreads < _MAX_SPREAD_M**2) & (bottoms < _SMALL_M)
+    shaped = np.flatnonzero(is_shaped)
+
+    # A post, a leg or a wall has more points above or around its foot than on it.
+    owners, weights = np.full(len(points), -1), np.minimum(heights / _SMALL_M, 1.0)
+    owners[low] = clusters.labels
+    weights[low[is_shaped[clusters.labels]]] *= _CONE_AS_CROWD
+    pairs = KDTree(feet[shaped, :2]).sparse_distance_matrix(
+        KDTree(points[:, :2], balanced_tree=False), _ALONE_M, output_type="ndarray"
+    )
+    pairs = pairs[owners[pairs["j"]] != shaped[pairs["i"]]]
+    nearness = (1 - (pairs["v"] / _ALONE_M) ** 2) ** 2
+    crowds = np.bincount(pairs["i"], nearness * weights[pairs["j"]], len(shaped))
+
+    members = low[np.unique(clusters.labels, return_index=True)[1]]
+    alone = crowds < _MAX_CROWD * clusters.sizes[shaped]
+    return _chosen(CloudCones(feet, tops, clusters.sizes, members), shaped[alone])
+
+
+def _casts_shadow(cones: CloudCones, points: Floats) -> NDArray[np.bool_]:
+    """One point, or a few low ones, are a cone only where the beams could show no more of it."""
+    beams = passing_beams(points, cones.feet)
+    is_single, is_stub = cones.counts == 1, cones.heights < _STUB_M
+    missed_above = beams.highest_m > cones.heights + _ROUGHNESS_M
+    missed_below = beams.lowest_m < cones.heights - _ROUGHNESS_M
+    in_doubt = (beams.beside < _MIN_BESIDE) | missed_above | (is_single & (missed_below | is_stub))
+    solid: NDArray[np.bool_] = (beams.through < cones.counts) & ~((is_single | is_stub) & in_doubt)
+    return solid
+
+
+def _chosen(cones: CloudCones, which: Indices | NDArray[np.bool_]) -> CloudCones:
+    feet, heights, counts, members = cones
+    return CloudCones(feet[which], heights[which], counts[which], members[which])

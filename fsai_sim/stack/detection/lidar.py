@@ -1,0 +1,93 @@
+"""Cones from the 3D lidar's points, with their colours from the camera's pixels."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fsai_sim.sensors.optional_readings import CameraFrame, PointCloud
+from fsai_sim.sensors.readings import DetectedCones
+from fsai_sim.stack.detection.cloud_cones import find_cones
+from fsai_sim.stack.detection.colours import GRASS, colours_in
+from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.stack.slam.odometry_history import OdometryHistory
+from fsai_sim.support.clock import to_seconds
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
+from fsai_sim.track.cones import Colour
+
+_SHAPE_M = 0.03  # where on a cone its points fall
+_BEARING_RAD = 0.002  # what the odometry leaves of the sweep's distortion
+
+
+class LidarDetector:
+    """It reports what lies within `sensors.cones`' range and view, where SLAM expects cones."""
+
+    needs = ("lidar3d", "camera")
+
+    def reset(self, briefing: Briefing) -> None:
+        self._sensors = sensors = briefing.sensors
+        if sensors.lidar3d.enabled is False:
+            raise InputError("sensors.lidar3d.enabled is false, and this detector needs its points")
+        mount = sensors.lidar3d.mount
+        self._to_car_axes = mount.rotation.as_matrix().T.astype(np.float32)
+        self._range_m = sensors.cones.range_m + math.hypot(mount.x_m, mount.y_m)
+        # A history is asked in the order of time, and each sensor has its own delay.
+        self._for_lidar, self._for_camera = OdometryHistory(), OdometryHistory()
+        self._tick: int | None = None
+
+    def step(self, observation: Observation) -> DetectedCones | None:
+        for history in self._for_lidar, self._for_camera:
+            history.add(observation.time_s, observation.odometry)
+        cloud = observation.cloud
+        if cloud is None or cloud.tick == self._tick:
+            return None
+        self._tick = cloud.tick
+        feet, counts, pose = self._locate(cloud)
+        colours = self._colour(observation.camera, feet, pose)
+
+        limits, places = self._sensors.cones, feet[:, :2]
+        distances, bearings = lengths(places), np.arctan2(places[:, 1], places[:, 0])
+        in_view = (distances <= limits.range_m) & (
+            np.abs(bearings) <= math.radians(limits.view_deg) / 2
+        )
+        kept = np.flatnonzero(in_view & (colours != GRASS))
+        kept = kept[distances[kept].argsort()]
+        covariances = self._covariances(places[kept], counts[kept])
+        return DetectedCones(cloud.tick, places[kept], colours[kept], covariances)
+
+    def _locate(self, cloud: PointCloud) -> tuple[Floats, Indices, Pose]:
+        """The cones' feet in `base_link` at the sweep's end, their points, and the pose then.
+
+        Driving does not bend the ground or one cone, so it is enough to move each cone afterwards.
+        """
+        found = find_cones(cloud.points @ self._to_car_axes, self._range_m)
+        feet, end_s = found.feet + self._sensors.lidar3d.mount.position, to_seconds(cloud.tick)
+        times = end_s + cloud.times[found.members].astype(float)
+        for i in times.argsort():
+            feet[i, :2] = self._for_lidar.pose_at(times[i]).compose(Pose(*feet[i, :2], 0.0))[:2]
+        pose = self._for_lidar.pose_at(end_s)
+        feet[:, :2] = pose.to_local(feet[:, :2])
+        return feet, found.counts, pose
+
+    def _colour(self, frame: CameraFrame | None, feet: Floats, pose: Pose) -> NDArray[np.uint8]:
+        if frame is None:
+            return np.full(len(feet), Colour.UNKNOWN, np.uint8)
+        then = self._for_camera.pose_at(to_seconds(frame.tick))
+        places = then.to_local(pose.to_parent(feet[:, :2]))
+        return colours_in(frame, self._sensors.camera, np.column_stack([places, feet[:, 2]]))
+
+    def _covariances(self, places: Floats, counts: Indices) -> Floats:
+        """Range noise along the beam; across it, the gap between two beams."""
+        lidar = self._sensors.lidar3d
+        offsets = places - lidar.mount.position[:2]
+        distances = np.maximum(lengths(offsets), _SHAPE_M)
+        along = _SHAPE_M**2 + lidar.range_noise_m**2 / counts
+        angular = math.radians(lidar.azimuth_step_deg) ** 2 / 12 + _BEARING_RAD**2
+        across = _SHAPE_M**2 + angular * distances**2
+        beams = offsets / distances[:, None]
+        radial = beams[:, :, None] * beams[:, None, :]
+        covariances: Floats = along[:, None, None] * radial + across[:, None, None] * (
+            np.eye(2) - radial
+        )
+        return covariances
