@@ -1,5 +1,6 @@
 """The points of a PCD file."""
 
+import io
 import os
 import struct
 import warnings
@@ -27,14 +28,7 @@ def read_pcd(path: Path) -> Floats:
             raise InputError(f"larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
         header = _read_header(file)
         _check_length(header, file, size - file.tell())
-        file.seek(0)
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # of text with no rows, which is refused below
-                table = np.atleast_1d(PointCloud.from_fileobj(file).pc_data)
-        except _DAMAGE as error:
-            cause = str(error).partition(";")[0] if header.data == Encoding.ASCII else "bad data"
-            raise InputError(f"its points are cut short or damaged: {cause}") from None
+        table = _read_table(header, file)
     if len(table) != header.points:
         cause = "cut short" if len(table) < header.points else "damaged"
         raise InputError(f"{cause}: it holds {len(table)} points, and declares {header.points}")
@@ -73,7 +67,8 @@ def _read_header(file: BinaryIO) -> MetaData:
     if not lines[-1].startswith("DATA"):
         raise InputError("cut short: its header has no DATA line")
     try:
-        header = MetaData.parse_header(lines)
+        fields = next((line.split()[1:] for line in lines if line.startswith("FIELDS")), [])
+        header = MetaData.parse_header(["COUNT" + " 1" * len(fields), *lines])  # it is optional
         if sum(header.count) > _MAX_VALUES_A_POINT:
             raise ValueError("COUNT is too large")
         fields = list(header.build_dtype().names or ())
@@ -89,6 +84,23 @@ def _read_header(file: BinaryIO) -> MetaData:
     return header
 
 
+def _read_table(header: MetaData, file: BinaryIO) -> NDArray[Any]:
+    if header.data == Encoding.ASCII:
+        # PCL takes any white space between numbers, and pypcd4 only a single space.
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # of no rows at all, which the caller refuses
+                return np.loadtxt(file, header.build_dtype(), ndmin=1)
+        except ValueError as error:
+            cause = str(error).partition(";")[0]
+            raise InputError(f"its points are cut short or damaged: {cause}") from None
+    whole: Any = io.BytesIO(header.compose_header().encode() + file.read())
+    try:
+        return PointCloud.from_fileobj(whole).pc_data
+    except _DAMAGE:
+        raise InputError("damaged: its points do not unpack") from None
+
+
 def _check_length(header: MetaData, file: BinaryIO, remaining: int) -> None:
     needed = header.points * header.build_dtype().itemsize
     if needed > 4 * MAX_FILE_BYTES:
@@ -100,5 +112,6 @@ def _check_length(header: MetaData, file: BinaryIO, remaining: int) -> None:
         if remaining >= 8 and unpacked != needed:
             raise InputError("damaged: its compressed data is not of the size that it declares")
         needed = 8 + packed
+        file.seek(-remaining, os.SEEK_END)
     if remaining < needed:
         raise InputError(f"cut short: it has {remaining:,} of its points' {needed:,} bytes")

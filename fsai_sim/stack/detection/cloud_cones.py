@@ -27,7 +27,8 @@ _OVERHEAD_M = 1.5  # a cone may stand under a branch or a gantry
 
 _ALONE_M = 1.2
 _MAX_CROWD = 0.75  # other things' points for each of the cone's own
-_CONE_AS_CROWD = 0.2  # cones do stand in pairs and rows
+_HARMLESS = 0.2  # the weight of a drop of rain, and of another cone: they do stand in pairs
+_DROP_RAD = 0.015  # a surface has points closer together than this
 _MIN_BESIDE = 3
 
 
@@ -78,20 +79,29 @@ def _lone_cone_shapes(points: Floats, heights: Floats) -> CloudCones:
     is_shaped = (spreads < _MAX_SPREAD_M**2) & (bottoms < _SMALL_M)
     shaped = np.flatnonzero(is_shaped)
 
-    # A post, a leg or a wall has more points above or around its foot than on it.
-    owners, weights = np.full(len(points), -1), np.minimum(heights / _SMALL_M, 1.0)
-    owners[low] = clusters.labels
-    weights[low[is_shaped[clusters.labels]]] *= _CONE_AS_CROWD
-    pairs = KDTree(feet[shaped, :2]).sparse_distance_matrix(
-        KDTree(points[:, :2], balanced_tree=False), _ALONE_M, output_type="ndarray"
-    )
-    pairs = pairs[owners[pairs["j"]] != shaped[pairs["i"]]]
-    nearness = (1 - (pairs["v"] / _ALONE_M) ** 2) ** 2
-    crowds = np.bincount(pairs["i"], nearness * weights[pairs["j"]], len(shaped))
-
+    owners = np.full(len(points), -1)
+    owners[low] = np.where(is_shaped, is_shaped.cumsum() - 1, -1)[clusters.labels]
+    crowds = _crowds(feet[shaped, :2], points[:, :2], heights, owners)
     members = low[np.unique(clusters.labels, return_index=True)[1]]
     alone = crowds < _MAX_CROWD * clusters.sizes[shaped]
     return _chosen(CloudCones(feet, tops, clusters.sizes, members), shaped[alone])
+
+
+def _crowds(feet: Floats, places: Floats, heights: Floats, owners: Indices) -> Floats:
+    """A post, a leg or a wall has more points above or around its foot than on it.
+
+    `owners` gives the foot that each point belongs to, or -1.
+    """
+    tree = KDTree(places, balanced_tree=False)
+    pairs = KDTree(feet).sparse_distance_matrix(tree, _ALONE_M, output_type="ndarray")
+    pairs = pairs[owners[pairs["j"]] != pairs["i"]]
+    others, which = np.unique(pairs["j"], return_inverse=True)
+    gaps = tree.query(places[others], [2])[0][:, 0]
+    is_drop = gaps > _DROP_RAD * np.hypot(*places[others].T)
+    weights = np.minimum(heights[others] / _SMALL_M, 1.0)  # a kerb counts for little
+    weights[is_drop | (owners[others] >= 0)] *= _HARMLESS
+    nearness = (1 - (pairs["v"] / _ALONE_M) ** 2) ** 2
+    return np.bincount(pairs["i"], nearness * weights[which], len(feet))
 
 
 def _casts_shadow(cones: CloudCones, points: Floats) -> NDArray[np.bool_]:

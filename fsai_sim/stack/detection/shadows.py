@@ -8,6 +8,7 @@ from fsai_sim.support.geometry import Floats, Indices
 
 _BESIDE_M, _BEYOND_M = 0.4, 0.3
 _CORE_RADIUS_M, _CORE_HEIGHT_M = 0.07, 0.3  # a solid that fits within every cone
+_TIP_M = 0.36
 _BESIDE_RAD = 0.05
 _CLEARANCE_M = 0.03
 _WIDE_UP_TO_M = 0.18  # a beam as low as this does not slip past a cone
@@ -31,7 +32,7 @@ def passing_beams(points: Floats, feet: Floats) -> PassingBeams:
     x, y, z = (axis[beam] for axis in points.T)
     distance, length = distances[foot], np.sqrt(x * x + y * y)
     height = z * distance / length - feet[:, 2][foot]
-    passed = (length > distance + _BEYOND_M) & (height > _CLEARANCE_M) & (height < _CORE_HEIGHT_M)
+    passed = (length > distance + _BEYOND_M) & (height > _CLEARANCE_M) & (height < _TIP_M)
     foot, beam, height = foot[passed], beam[passed], height[passed]
 
     aside = np.abs(azimuths[beam] - bearings[foot]) * distances[foot]

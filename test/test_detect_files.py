@@ -1,0 +1,162 @@
+"""Reading clouds, and `fsai detect`."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from pypcd4 import Encoding, PointCloud
+from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
+
+from fsai_sim.analysis.bag_clouds import read_clouds
+from fsai_sim.analysis.pcd import MAX_FILE_BYTES, read_pcd
+from fsai_sim.support.errors import InputError
+from helpers import fsai
+
+CONES = [(5.0, 1.5), (9.0, -2.0)]
+POINTS = np.array([[1.0, 2.0, 3.0], [4.0, 5.0, -6.5], [7.0, 8.25, 9.0]])
+TEXT = """# .PCD v0.7 - Point Cloud Data file format
+VERSION 0.7
+FIELDS x y z
+SIZE 4 4 4
+TYPE F F F
+COUNT 1 1 1
+WIDTH 2
+HEIGHT 2
+VIEWPOINT 0 0 0 1 0 0 0
+POINTS 4
+DATA ascii
+1 2 3
+4 5 -6.5
+nan nan nan
+7 8.25 9
+"""
+HEADER = TEXT[: TEXT.index("1 2 3")]
+
+
+def scene():
+    ground = [(x, y, -1.0) for x in np.arange(2, 12, 0.5) for y in np.arange(-4, 4, 0.5)]
+    sides = [(x - 0.04, y + dy, z) for x, y in CONES for dy in (-0.04, 0.04) for z in (-0.9, -0.75)]
+    return np.array([point for point in ground if point[0] < 5 or point[1] > 3.2] + sides)
+
+
+def save(path, points, encoding=Encoding.BINARY):
+    x, y, z = points.T
+    columns = [np.zeros(len(x), np.uint16), z, x.astype(np.float32), y.astype(np.float32)]
+    types = [column.dtype for column in columns]
+    PointCloud.from_points(columns, ("ring", "z", "x", "y"), types).save(path, encoding)
+    return path
+
+
+def write_bag(path, clouds, storage=StoragePlugin.MCAP, order="<", cut=0):
+    """`clouds` has a list for each topic. Each cloud is a column, with padded points and rows."""
+    store = get_typestore(Stores.ROS2_JAZZY)
+    make = {name.rpartition("/")[2]: kind for name, kind in store.types.items()}
+    fields = [make["PointField"](axis, 4 + 4 * i, 7, 1) for i, axis in enumerate("xyz")]
+    with Writer(path, version=9, storage_plugin=storage) as writer:
+        for topic, series in clouds.items():
+            kind = "sensor_msgs/msg/PointCloud2"
+            connection = writer.add_connection(topic, kind, typestore=store)
+            for second, points in enumerate(series):
+                data = np.pad(points, ((0, 0), (1, 2))).astype(order + "f4").view(np.uint8).ravel()
+                header = make["Header"](make["Time"](second, 500_000_000), "lidar")
+                layout = len(points), 1, fields, order == ">", 20, 24
+                cloud = make["PointCloud2"](header, *layout, data[: len(data) - cut], False)
+                writer.write(connection, second, store.serialize_cdr(cloud, kind))
+    return path
+
+
+@pytest.mark.parametrize("encoding", [Encoding.ASCII, Encoding.BINARY, Encoding.BINARY_COMPRESSED])
+def test_each_encoding_reads_whole_or_says_that_it_is_cut(tmp_path, encoding):
+    points = np.tile(POINTS, (30, 1))
+    path = save(tmp_path / "a.pcd", points, encoding)
+    assert np.array_equal(read_pcd(path), points)
+    whole = path.read_bytes()
+    for length in range(20, len(whole) - 20, 7):
+        path.write_bytes(whole[:length])
+        with pytest.raises(InputError, match=r"cut short|damaged"):
+            read_pcd(path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TEXT,
+        TEXT.replace("\n", "\r\n"),
+        TEXT.replace("\n", " \n") + "\n\n",
+        TEXT.replace(" ", "\t"),
+        TEXT.replace(" ", "  "),
+        TEXT.replace("COUNT 1 1 1\n", "").replace("VIEWPOINT 0 0 0 1 0 0 0\n", ""),
+        "\ufeff" + TEXT,
+    ],
+)
+def test_an_organised_text_cloud_reads_however_it_is_spaced(tmp_path, text):
+    (tmp_path / "a.pcd").write_bytes(text.encode())
+    assert np.array_equal(read_pcd(tmp_path / "a.pcd"), POINTS)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "the file is empty"),
+        ("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", "git lfs pull"),
+        ("ply\nformat ascii 1.0\n", "not a PCD file"),
+        (HEADER.replace("POINTS 4", "POINTS 0"), "the cloud is empty"),
+        (HEADER + "nan nan nan\n" * 4, "no point is finite"),
+        (HEADER, "holds 0 points, and declares 4"),
+        (TEXT.replace("POINTS 4", "POINTS 3000000"), "limit of 2,000,000"),
+        (TEXT.replace("x y z", "x y w"), "no field z"),
+        (TEXT.replace("SIZE 4 4 4", "SIZE 4 4"), "do not fit together"),
+        (TEXT.replace("TYPE F F F", "TYPE F F Q"), "not valid: TYPE"),
+        (TEXT.replace("8.25", "8,25"), "8,25"),
+    ],
+)
+def test_a_bad_cloud_names_its_cause(tmp_path, text, cause):
+    (tmp_path / "a.pcd").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_pcd(tmp_path / "a.pcd")
+
+
+def test_a_file_past_the_limit_is_refused(tmp_path):
+    with (tmp_path / "a.pcd").open("wb") as file:
+        file.truncate(MAX_FILE_BYTES + 1)
+    with pytest.raises(InputError, match="limit of 100 MB"):
+        read_pcd(tmp_path / "a.pcd")
+
+
+@pytest.mark.parametrize(("storage", "order"), [(StoragePlugin.MCAP, "<"), (StoragePlugin.SQLITE3, ">")])
+def test_a_bag_gives_the_clouds_of_one_topic(tmp_path, storage, order):
+    clouds = {"/car/front": [POINTS, POINTS[:0], POINTS * [1, np.nan, 1]], "/rear": [POINTS[:0]]}
+    bag = write_bag(tmp_path / "bag", clouds, storage, order)
+    read = [(time_s, points.tolist()) for time_s, points in read_clouds(bag, "car/front")]
+    assert read == [(0.5, POINTS.tolist()), (1.5, []), (2.5, [])]
+    for topic, cause in (None, "from /car/front, /rear"), ("/x", "no clouds"), ("/rear", "any points"):
+        with pytest.raises(InputError, match=cause):
+            list(read_clouds(bag, topic))
+
+
+def test_a_cut_cloud_in_a_bag_is_named(tmp_path):
+    with pytest.raises(InputError, match="cloud 1 of /points: cut short"):
+        list(read_clouds(write_bag(tmp_path / "bag", {"/points": [POINTS]}, cut=12)))
+
+
+def test_the_command_keys_its_answer_by_the_arguments_as_typed(tmp_path):
+    shutil.copy(save(tmp_path / "a.pcd", scene()), tmp_path / "[b] é.PCD")
+    write_bag(tmp_path / "run", {"/points": [scene()]})
+    names = ["./a.pcd", "[b] é.PCD", "run/"]
+    found = json.loads(fsai("detect", *names, "--json", cwd=tmp_path).stdout)
+    assert list(found) == names
+    for cones in found.values():
+        places = [(cone["x"], cone["y"], cone["z"]) for cone in cones]
+        assert np.allclose(places, [(x, y, -1) for x, y in CONES], atol=0.02)
+    assert found["run/"][0]["t"] == 0.5
+
+
+def test_the_command_prints_a_table_or_one_line_of_error(tmp_path):
+    save(tmp_path / "a.pcd", scene())
+    title, heads, first = fsai("detect", "a.pcd", "--range", 7, cwd=tmp_path).stdout.splitlines()
+    assert (title, heads.split()[:2], first.split()[0]) == ("a.pcd: 1 cone", ["x", "y"], "5.00")
+    done = fsai("detect", "a.pcd", "b.pcd", "--json", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr == "error: b.pcd: No such file or directory\n"
