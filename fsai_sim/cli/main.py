@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from fsai_sim.cli import analysis, can, city, fuzzy, race, sweep, track, train
+from fsai_sim.cli import analysis, can, city, fuzzy, race, sweep, track, train, vehicle
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.signals import end_outright_on_ctrl_c
 from fsai_sim.support.startup import tune_process
@@ -29,6 +29,7 @@ app.command()(sweep.sweep)
 app.add_typer(track.app, name="track")
 app.add_typer(fuzzy.app, name="fuzzy")
 app.add_typer(can.app, name="can")
+app.add_typer(vehicle.app, name="vehicle")
 
 
 @app.command()

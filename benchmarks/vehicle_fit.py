@@ -1,0 +1,61 @@
+"""How well a fit predicts the half of a real log that it did not see, and finds hidden values."""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parent.parent / "test"))
+
+from driven_logs import AV21, HIDDEN, PUTNAM_PARK, halves, relative_errors, simulate, write_csv
+
+from fsai_sim.analysis.logs.reading import read_log
+from fsai_sim.vehicle.fitting.fit import Fit, fit_vehicle
+from fsai_sim.vehicle.fitting.log import Log
+from fsai_sim.vehicle.fitting.replay import predict
+from fsai_sim.vehicle.fitting.report import table, yaw_error
+from fsai_sim.vehicle.fitting.start import load_start
+from fsai_sim.vehicle.parameters import Vehicle, load_vehicle
+
+
+def timed_fit(log: Log, start: Vehicle) -> tuple[Fit, str]:
+    predict(log, start)  # compiles
+    began = time.process_time()
+    fit = fit_vehicle(log, start)
+    spent = time.process_time() - began
+    return fit, f"{spent:.1f} s of CPU for {log.t[-1]:.0f} s of log"
+
+
+def real(folder: Path, model: str) -> None:
+    (folder / "av21.yaml").write_text(f"{AV21}model: {model}\n")
+    start, _ = load_start(str(folder / "av21.yaml"))
+    logs = [read_log(half) for half in halves(PUTNAM_PARK, folder)]
+    for name, seen, unseen in (("first", *logs), ("second", *logs[::-1])):
+        fit, cost = timed_fit(seen, start)
+        error = yaw_error(unseen, predict(unseen, fit.vehicle)["yaw_rate"], start.wheelbase_m)
+        print(f"Putnam Park, {model}, fitted on the {name} half in {cost}\n  {error}")
+        if "-v" in sys.argv:
+            print(*table(fit), *fit.notes, sep="\n")
+
+
+def hidden(folder: Path, model: str) -> None:
+    actual = load_vehicle(model=model, **HIDDEN)
+    driven = simulate(actual, 60)
+    for names in (list(driven), ["t", "vx", "steer", "yaw_rate"]):
+        log = read_log(write_csv(folder / "log.csv", {name: driven[name] for name in names}))
+        fit, cost = timed_fit(log, load_vehicle(model=model, downforce_kg_per_m=2))
+        errors = relative_errors(fit, actual)
+        print(f"simulated, {model}, {len(names)} columns, in {cost}")
+        for status in dict.fromkeys(each.status for each in fit.estimates):
+            keys = [each.key for each in fit.estimates if each.status == status]
+            print(f"  {status}: " + ", ".join(f"{key} {errors[key]:+.1%}" for key in keys))
+        if "-v" in sys.argv:
+            print(*table(fit), *fit.notes, sep="\n")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for model in ("single_track", "four_wheel"):
+            hidden(Path(scratch), model)
+            if PUTNAM_PARK.is_file():
+                real(Path(scratch), model)

@@ -1,0 +1,1 @@
+"""Logs of driving, read as loggers save them."""

@@ -1,0 +1,186 @@
+"""A log from a table with a column for each channel."""
+
+import csv
+import io
+import math
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fsai_sim.analysis.logs.channels import fill_log
+from fsai_sim.analysis.logs.names import (
+    ALIASES,
+    Label,
+    factor_of,
+    parse_label,
+    plain,
+    trailing_unit,
+    unit_in_name,
+)
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Floats
+from fsai_sim.vehicle.fitting.log import Log, Series
+
+MAX_MEGABYTES = 100
+_MAX_PREAMBLE = 60  # lines above the header
+_SLOWER_CHANNEL = 0.2  # a column with this share of empty cells has a rate of its own
+_EPOCH_UNITS = (1e17, "ns"), (1e14, "us"), (1e11, "ms")  # by the size of a time since 1970
+
+_Columns = dict[str, tuple[int, Label]]
+
+
+def read_csv(
+    path: Path, choices: Mapping[str, Label], wanted: Collection[str], needed: Collection[str]
+) -> Log:
+    with path.open("rb") as file:
+        data = file.read(MAX_MEGABYTES * 10**6 + 1)
+    if len(data) > MAX_MEGABYTES * 10**6:
+        raise InputError(f"larger than the limit of {MAX_MEGABYTES} MB")
+    text = data.decode("utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise InputError("neither a bag nor UTF-8 text; save it as CSV in UTF-8")
+    lines = io.StringIO(text, newline=None).readlines()
+    try:
+        top, delimiter, header = _find_header(lines, choices)
+        columns = _find_columns(header, choices, ["t", *wanted])
+        for channel in ("t", *needed):
+            if channel not in columns:
+                raise _missing(channel, choices, header)
+        _refuse_twins(header, columns)
+        rows = list(_rows(lines, top, delimiter, len(header), [i for i, _ in columns.values()]))
+    except csv.Error as error:
+        raise InputError(f"not a table: {error}") from None
+    labels = {channel: label for channel, (_, label) in columns.items()}
+    if rows and not any(_is_number(cell) for cell in rows[0][1]):  # units, under the names
+        for (channel, label), unit in zip(labels.items(), rows.pop(0)[1], strict=True):
+            labels[channel] = label._replace(unit=label.unit or unit.strip("()[]"))
+    if len(rows) < 2:
+        raise InputError("has fewer than two rows under its header")
+    numbers = [line for line, _ in rows]
+    cells = dict(zip(labels, zip(*(row for _, row in rows), strict=True), strict=True))
+    log = _timeline(cells["t"], labels.pop("t"), numbers)
+
+    def read(channel: str) -> Series:
+        name = labels[channel].name
+        kept = np.flatnonzero([bool(cell) for cell in cells[channel]])
+        if len(kept) > (1 - _SLOWER_CHANNEL) * len(numbers):
+            kept = np.arange(len(numbers))
+        values = _values([cells[channel][i] for i in kept], name, [numbers[i] for i in kept])
+        return Series(log.t[kept], values, name)
+
+    return fill_log(log, labels, needed, read)
+
+
+def _find_header(lines: list[str], choices: Mapping[str, Label]) -> tuple[int, str, list[Label]]:
+    """The line and the delimiter that give the most channels."""
+    best, most = None, (0, 0)
+    for top, line in enumerate(lines[:_MAX_PREAMBLE]):
+        for delimiter in ",;\t ":
+            names = next(csv.reader([line.strip("\n").lstrip("#% ")], **_dialect(delimiter)), [])
+            if not names or any(map(_is_number, names[:3])):
+                continue
+            header = [parse_label(name) for name in names]
+            score = len(_find_columns(header, choices, ALIASES)), delimiter != " " and len(names)
+            if score > most:
+                best, most = (top, delimiter, header), score
+    if best is None:
+        raise InputError("has no header; expected a line that names t, vx, steer and yaw_rate")
+    return best
+
+
+def _dialect(delimiter: str) -> dict[str, Any]:
+    return {"delimiter": delimiter, "skipinitialspace": True}
+
+
+def _find_columns(
+    header: list[Label], choices: Mapping[str, Label], channels: Collection[str]
+) -> _Columns:
+    found: _Columns = {}
+    names = [plain(label.name) for label in header]
+    taken = {plain(choice.name) for choice in choices.values()}
+    for channel in channels:
+        if choice := choices.get(channel):
+            if choice.name and plain(choice.name) in names:
+                exact = [i for i, label in enumerate(header) if label.name == choice.name]
+                index = exact[0] if exact else names.index(plain(choice.name))
+                name, unit, _ = header[index]
+                unit = choice.unit or unit or trailing_unit(channel, name)
+                found[channel] = index, Label(name, unit, choice.sign)
+            continue
+        matches = (
+            (index, Label(label.name, label.unit or unit))
+            for alias in ALIASES[channel].split()
+            for stem in [plain(alias)]
+            for index, label in enumerate(header)
+            if names[index].startswith(stem) and names[index] not in taken
+            if (unit := unit_in_name(channel, label.name, alias)) is not None
+        )
+        if match := next(matches, None):
+            found[channel] = match
+    return found
+
+
+def _missing(channel: str, choices: Mapping[str, Label], header: list[Label]) -> InputError:
+    names = ", ".join(label.name[:30] for label in header[:40])
+    if channel in choices:
+        return InputError(f"no column {choices[channel].name!r} for {channel}; it has {names}")
+    return InputError(f"no column for {channel}; name one with --column {channel}=NAME, of {names}")
+
+
+def _refuse_twins(header: list[Label], columns: _Columns) -> None:
+    for index, label in columns.values():
+        if header.count(header[index]) > 1:
+            raise InputError(f"two columns are named {label.name}")
+
+
+def _rows(
+    lines: list[str], top: int, delimiter: str, width: int, indices: list[int]
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row's line, and its cells at `indices`."""
+    reader = csv.reader(lines[top + 1 :], **_dialect(delimiter))
+    for row in reader:
+        line = top + 1 + reader.line_num
+        if not any(map(str.strip, row)) or row[0].startswith("#"):
+            continue
+        if len(row) < width and line == len(lines):  # the logger was stopped in the middle of it
+            return
+        if len(row) <= max(indices) or any(map(str.strip, row[width:])):
+            raise InputError(f"line {line} has {len(row)} cells, and the header has {width}")
+        yield line, [row[i].strip().replace(",", ".").replace("\u2212", "-") for i in indices]
+
+
+def _timeline(cells: Collection[str], label: Label, lines: list[int]) -> Log:
+    times, notes = _values(cells, label.name, lines), []
+    if not label.unit:
+        label = label._replace(unit=next((u for size, u in _EPOCH_UNITS if times[0] > size), ""))
+    factor = factor_of("t", label)
+    if label.name != "t" or factor != 1:
+        notes.append(f"t is {label.name} [{label.unit or 's'}]")
+    if len(back := np.flatnonzero(np.diff(times) * factor < 0)):
+        step = (times[back[0]] - times[back[0] + 1]) * factor
+        raise InputError(f"line {lines[back[0] + 1]}: time goes back by {step:.3g} s")
+    return Log((times - times[0]) * factor, times[0] * factor, {}, notes)
+
+
+def _values(cells: Collection[str], name: str, lines: list[int]) -> Floats:
+    values = np.array([_number(cell) for cell in cells])
+    for index in np.flatnonzero(~np.isfinite(values))[:1]:
+        cell = list(cells)[index]
+        cause = f"{cell[:30]!r}, not a finite number" if cell else "empty"
+        raise InputError(
+            f"line {lines[index]}: {name} is {'NaN' if cell.lower() == 'nan' else cause}"
+        )
+    return values
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return math.nan
+
+
+def _is_number(cell: str) -> bool:
+    return math.isfinite(_number(cell))

@@ -1,0 +1,32 @@
+"""A log from a CSV file, a bag or a run folder."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from fsai_sim.analysis.logs.from_bag import read_bag
+from fsai_sim.analysis.logs.from_csv import read_csv
+from fsai_sim.analysis.logs.names import ALIASES, parse_choices
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.vehicle.fitting.log import REQUIRED, Log
+
+_BAG_FILES = ".mcap", ".db3", ".zstd", "metadata.yaml"
+
+
+def read_log(
+    path: str | Path,
+    columns: Iterable[str] = (),
+    required: Collection[str] = REQUIRED,
+    optional: Collection[str] = tuple(ALIASES)[1:],
+) -> Log:
+    """`columns` are as `--column` takes them. A channel with no name after it is not read."""
+    path, choices = Path(path).expanduser(), parse_choices(columns)
+    refused = {channel for channel, label in choices.items() if not label.name}
+    for channel in refused & {"t", *required}:
+        raise InputError(f"--column {channel}= needs a name")
+    wanted = [name for name in dict.fromkeys([*required, *optional]) if name not in refused]
+    needed = [name for name in wanted if name in required or name in choices]
+    if (path / "telemetry.csv").is_file():
+        path /= "telemetry.csv"
+    read = read_bag if path.is_dir() or path.name.endswith(_BAG_FILES) else read_csv
+    with prefix_errors(path):
+        return read(path, choices, wanted, needed)
