@@ -21,10 +21,11 @@ def factor(folder: Path) -> float:
     return result.sim_s / result.wall_s
 
 
-def in_process(folder: Path) -> tuple[float, float]:
+def in_process(folder: Path, *arguments: str) -> tuple[float, float]:
     """Times real time, and the seconds that the command spends outside the race itself."""
     began = time.perf_counter()
-    subprocess.run([*FSAI, "race", "--out", folder, "--force"], check=True, capture_output=True)
+    command = [*FSAI, "race", "--out", folder, "--force", *arguments]
+    subprocess.run(command, check=True, capture_output=True)
     elapsed = time.perf_counter() - began
     return factor(folder), elapsed - read_result(folder / "result.json").wall_s
 
@@ -49,6 +50,8 @@ def main(folder: Path) -> None:
     factors, starts = zip(*(in_process(folder) for _ in range(7)), strict=True)
     print(f"fsai race: {statistics.median(factors):.0f} x real time")
     print(f"  start and exit: {statistics.median(starts):.2f} s")
+    harsh = [in_process(folder, "--conditions=race_day")[0] for _ in range(7)]
+    print(f"  race_day: {statistics.median(harsh) / statistics.median(factors):.2f} of that")
     for arguments in ("speed:=max", "speed:=max record:=true", "speed:=1 record:=true"):
         print(f"graph, {arguments}: {graph(folder, *arguments.split())[0]:.3f} x")
 

@@ -149,7 +149,7 @@ def test_rays_from_cones_find_the_lane_that_is_near_and_none_that_is_not_seen(se
 
     true, built = ranges(), ranges(conditions__sensing__true_lane_rays=False)
     near = true < 8
-    assert np.mean(np.abs(built[near] - true[near]) < 0.5) > 0.95
+    assert np.mean(np.abs(built[near] - true[near]) < 0.5) > 0.98
     assert np.mean(built < 0.7 * np.minimum(true, 8)) < 0.005
     blind = ranges(
         conditions__sensing__true_lane_rays=False,

@@ -125,13 +125,19 @@ def test_a_file_past_the_limit_is_refused(tmp_path):
         read_pcd(tmp_path / "a.pcd")
 
 
-@pytest.mark.parametrize(("storage", "order"), [(StoragePlugin.MCAP, "<"), (StoragePlugin.SQLITE3, ">")])
+@pytest.mark.parametrize(
+    ("storage", "order"), [(StoragePlugin.MCAP, "<"), (StoragePlugin.SQLITE3, ">")]
+)
 def test_a_bag_gives_the_clouds_of_one_topic(tmp_path, storage, order):
     clouds = {"/car/front": [POINTS, POINTS[:0], POINTS * [1, np.nan, 1]], "/rear": [POINTS[:0]]}
     bag = write_bag(tmp_path / "bag", clouds, storage, order)
     read = [(time_s, points.tolist()) for time_s, points in read_clouds(bag, "car/front")]
     assert read == [(0.5, POINTS.tolist()), (1.5, []), (2.5, [])]
-    for topic, cause in (None, "from /car/front, /rear"), ("/x", "no clouds"), ("/rear", "any points"):
+    for topic, cause in (
+        (None, "from /car/front, /rear"),
+        ("/x", "no clouds"),
+        ("/rear", "any points"),
+    ):
         with pytest.raises(InputError, match=cause):
             list(read_clouds(bag, topic))
 

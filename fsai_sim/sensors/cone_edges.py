@@ -15,7 +15,7 @@ from fsai_sim.track.cones import Colour
 
 MOST_CONES = 160
 X, Y, SIGHTINGS, BLUENESS, UNSEEN = range(5)  # the columns; the last counts frames
-_BLUE, _YELLOW = int(Colour.BLUE), int(Colour.YELLOW)
+_BLUE, _YELLOW, _UNKNOWN = int(Colour.BLUE), int(Colour.YELLOW), int(Colour.UNKNOWN)
 _SAME_CONE_M = 0.6
 _NEAR_M = 6.0  # a cone this near may have left the view, and is kept
 _MOST_UNSEEN = 6
@@ -23,6 +23,7 @@ _USUAL_GAP_M, _LONGEST_GAP_M = 6.0, 11.0  # the longer is for one cone that is m
 # Cosines of the sharpest bend: in a row of one colour, and into a cone that has none or a gap.
 _KNOWN_BEND, _GUESSED_BEND = math.cos(math.radians(80)), math.cos(math.radians(35))
 _RUN_ON_M = 4.0
+_ALONG = math.sin(math.radians(15))
 
 
 @kernel
@@ -56,7 +57,10 @@ def remember_cones(
         weight = max(1.0 / table[match, SIGHTINGS], 0.5)  # the odometry drifts
         table[match, X] += weight * (at_x - table[match, X])
         table[match, Y] += weight * (at_y - table[match, Y])
-        table[match, BLUENESS] += (colours[i] == _BLUE) * 1.0 - (colours[i] == _YELLOW) * 1.0
+        if colours[i] in (_BLUE, _YELLOW):
+            table[match, BLUENESS] += 1.0 if colours[i] == _BLUE else -1.0
+        elif colours[i] != _UNKNOWN:  # an orange cone that was once taken for blue has no side
+            table[match, BLUENESS] = math.trunc(table[match, BLUENESS] / 2)
         table[match, UNSEEN] = 0.0
     kept = 0
     for row in range(count):
@@ -84,7 +88,10 @@ def join_cones(table: Floats, count: int, x: float, y: float, yaw: float, edges:
             is_sure = sides > 0 and gaps[pair] < _USUAL_GAP_M
             if links[a, 1] >= 0 or links[b, 1] >= 0 or links[a, 0] == b:
                 continue
-            if not is_sure and (sweep == 0 or max(links[a, 0], links[b, 0]) < 0):
+            is_alone = max(links[a, 0], links[b, 0]) < 0
+            if not is_sure and (
+                sweep == 0 or (is_alone and not _is_beside(table, a, b, x, y, yaw))
+            ):
                 continue
             least = _KNOWN_BEND if is_sure else _GUESSED_BEND
             if _bend(table, links, a, b) > least and _bend(table, links, b, a) > least:
@@ -118,6 +125,15 @@ def _close_pairs(table: Floats, count: int) -> tuple[Indices, Floats]:
                 pairs[found, 0], pairs[found, 1], gaps[found] = a, b, math.sqrt(gap)
                 found += 1
     return pairs[:found], gaps[:found]
+
+
+@inline
+def _is_beside(table: Floats, a: int, b: int, x: float, y: float, yaw: float) -> bool:
+    """Whether two cones run along the car from near it, as the first blue and the big orange do."""
+    dx, dy = table[b, X] - table[a, X], table[b, Y] - table[a, Y]
+    near = a if dx * math.cos(yaw) + dy * math.sin(yaw) > 0 else b
+    is_along = abs(dx * math.sin(yaw) - dy * math.cos(yaw)) < _ALONG * math.hypot(dx, dy)
+    return is_along and math.hypot(table[near, X] - x, table[near, Y] - y) < _NEAR_M
 
 
 @inline

@@ -59,6 +59,7 @@ def load_run(path: Path, namespace: str | None = None) -> Run:
         keys = "status", "reason", "lap_times_s", "cones_hit", "off_course", "penalty_s", "total_s"
         run.outcome = {key: getattr(result, key) for key in keys}
         run.outcome |= {"points": result.points, "steps": msgspec.to_builtins(result.steps)}
+        run.outcome["ideal"] = result.ideal
         run.scores = result.scores
         run.notes += [result.error] if result.error else []
     return run
