@@ -7,6 +7,7 @@ from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import angles_between, lengths
 from fsai_sim.support.settings import preset_names
 from fsai_sim.track.clearance import clearance_warnings
+from fsai_sim.track.cones import CONE_RADIUS_M
 from fsai_sim.track.harmonic import HarmonicSettings, harmonic_curve
 from fsai_sim.track.rules import TrackRules, broken_rules
 from fsai_sim.track.sources import load_track
@@ -67,10 +68,10 @@ def test_the_event_layouts_follow_the_rules():
     assert (skidpad.event, straight.event) == ("skidpad", "acceleration")
     for side, inner_colour in ((1, 0), (-1, 1)):
         radii = lengths(skidpad.cones.positions - (0, side * 9.125))
-        assert np.sum(np.isclose(radii, 15.25 / 2) & (skidpad.cones.colours == inner_colour)) == 16
-        assert (
-            np.sum(np.isclose(radii, 21.25 / 2) & (skidpad.cones.positions[:, 1] * side > 0)) == 13
-        )
+        inner = np.isclose(radii + CONE_RADIUS_M, 15.25 / 2)  # the lane is 3 m between the bases
+        outer = np.isclose(radii - CONE_RADIUS_M, 21.25 / 2)
+        assert np.sum(inner & (skidpad.cones.colours == inner_colour)) == 16
+        assert np.sum(outer & (skidpad.cones.positions[:, 1] * side > 0)) == 13
     assert skidpad.start.ahead(2.251) == pytest.approx((-15, 0, 0), abs=0.05)
     assert straight.start.ahead(2.251) == pytest.approx((-0.3, 0, 0), abs=1e-6)
     assert straight.length_m == pytest.approx(75)
