@@ -10,6 +10,7 @@ from fsai_sim.stack.protocols import Estimate, Trajectory
 from fsai_sim.support.geometry import Floats, Pose, lengths
 from fsai_sim.track.cones import MAX_CONES, Colour, Cones
 from fsai_sim.vehicle.command import Command
+from fsai_sim.vehicle.parameters import Vehicle
 
 MAX_POINTS, MAX_LENGTH_M = 250_000, 120_000.0  # a little more than the longest track has
 _FARTHEST_M = 1e8  # beyond UTM's coordinates
@@ -28,7 +29,7 @@ def checked_detections(answer: object) -> DetectedCones:
 
 
 def checked_estimate(answer: object) -> Estimate:
-    odometry, cones, sightings, inspected = _typed(answer, Estimate)
+    odometry, cones, sightings, inspected, vehicle = _typed(answer, Estimate)
     pose, *velocity = _typed(odometry, Odometry)
     x, y, yaw, *velocity = _numbers("odometry", [*pose, *velocity], (6,)).tolist()
     cones = _cones(_typed(cones, Cones).positions, cones.colours)
@@ -38,6 +39,7 @@ def checked_estimate(answer: object) -> Estimate:
         cones,
         None if sightings is None else _numbers("sightings", sightings, each),
         None if inspected is None else _numbers("inspected", inspected, each) > 0,
+        None if vehicle is None else _typed(vehicle, Vehicle),
     )
 
 
@@ -54,7 +56,10 @@ def checked_trajectory(answer: object) -> Trajectory:
     if sides is not None:
         left, right = sides
         sides = _points("boundaries", left), _points("boundaries", right)
-    return Trajectory(points, speeds, bool(given.closed), sides)
+    grip = None if given.grip_mps2 is None else float(given.grip_mps2)
+    if grip is not None and not 0 < grip < _FARTHEST_M:
+        raise ValueError(f"grip_mps2: {grip} is not an acceleration above zero")
+    return Trajectory(points, speeds, bool(given.closed), sides, grip)
 
 
 def checked_command(answer: object) -> Command:

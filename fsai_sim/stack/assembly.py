@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.stack.identification.identifier import VehicleIdentifier
 from fsai_sim.stack.inputs import Briefing, Observation, StageNames
 from fsai_sim.stack.lap_counter import RaceLaps
 from fsai_sim.stack.protocols import Estimate, Explanation, Plan, Survey
@@ -50,26 +51,38 @@ class Stack:
         self._resampler = Resampler(told)
         on_a_circuit = briefing.mission in ("autocross", "trackdrive")
         self._own_count = RaceLaps(told) if on_a_circuit and not tuning.heed_flag else None
+        self._identifier = VehicleIdentifier(told.vehicle) if tuning.learn_vehicle else None
+        self._told_vehicle = told.vehicle
+        self._command: Command | None = None
         self._has_own_map = told.known_track is None
 
     def step(self, observation: Observation) -> Command:
         observation = self.update_trajectory(observation)
-        if self.trajectory is None or "tracker" not in self.stages:
+        if "tracker" not in self.stages:
             return Command(brake=1.0)
-        command: Command = self.stages["tracker"].step(observation, self.estimate, self.trajectory)
+        command = Command(brake=1.0)
+        if self.trajectory is not None:
+            command = self.stages["tracker"].step(observation, self.estimate, self.trajectory)
+        self._command = command
         return command
 
     def update_trajectory(self, observation: Observation) -> Observation:
         """Runs the SLAM and the planner. Returns the observation, as the tracker is to see it."""
         self._odometry = observation.odometry
-        estimate = self.estimate = self.stages["slam"].step(observation) or self.estimate
-        if estimate is not None:
+        if (fresh := self.stages["slam"].step(observation)) is not None:
+            self.estimate = fresh if fresh.vehicle else self._with_vehicle(observation, fresh)
+        if (estimate := self.estimate) is not None:
             if laps := self._own_count:
                 laps.update(observation, estimate)
                 observation = replace(observation, chequered_flag=laps.is_over(observation.time_s))
             planned = self.stages["planner"].step(observation, estimate)
             self.trajectory = self._resampler.follow(planned, estimate.odometry.pose)
         return observation
+
+    def _with_vehicle(self, observation: Observation, estimate: Estimate) -> Estimate:
+        if identifier := self._identifier:
+            identifier.update(observation, estimate.odometry, self._command)
+        return Estimate(*estimate[:4], identifier.vehicle if identifier else self._told_vehicle)
 
     @property
     def plan(self) -> Plan | None:

@@ -12,6 +12,7 @@ from fsai_sim.stack.inputs import Briefing, Observation
 from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.track.cones import Cones
 from fsai_sim.vehicle.command import Command
+from fsai_sim.vehicle.parameters import Vehicle
 
 
 class Estimate(NamedTuple):
@@ -21,6 +22,7 @@ class Estimate(NamedTuple):
     cones: Cones
     sightings: Floats | None = None  # of each cone; None: all are certain
     inspected: NDArray[np.bool_] | None = None  # seen from near enough for a colour to show
+    vehicle: Vehicle | None = None  # as learned so far; the stack fills it in, if the SLAM does not
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,7 @@ class Trajectory:
     speeds: Floats | None = None  # (n,); None: the stack adds safe ones
     closed: bool = False  # the last point leads on to the first
     boundaries: tuple[Floats, Floats] | None = None  # the left and the right row of cones
+    grip_mps2: float | None = None  # that the speeds assume; None: the told car's
 
 
 class Plan(NamedTuple):

@@ -61,7 +61,8 @@ class ResampledTrajectory(Trajectory):
     station: float  # of the car, along `path`
 
     def __init__(self, path: EvenPath, station: float) -> None:
-        self.__dict__.update(path=path, station=station, closed=path.route.closed)
+        closed, grip = path.route.closed, path.given.grip_mps2
+        self.__dict__.update(path=path, station=station, closed=closed, grip_mps2=grip)
 
     @cached_property
     def points(self) -> Floats:

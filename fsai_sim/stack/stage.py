@@ -87,6 +87,7 @@ def own_copy(observation: Observation) -> Observation:
 
 
 def _own_estimate(estimate: Estimate) -> Estimate:
-    odometry, cones, *optional = estimate
+    odometry, cones, *optional, vehicle = estimate
     copies: list[Any] = [None if each is None else each.copy() for each in optional]
-    return Estimate(odometry, Cones(cones.positions.copy(), cones.colours.copy()), *copies)
+    own = Cones(cones.positions.copy(), cones.colours.copy())
+    return Estimate(odometry, own, copies[0], copies[1], vehicle)

@@ -20,6 +20,7 @@ class StackTuning(Settings, frozen=True):
     assumed_grip: Annotated[float, within(0.05, 3)] | None = None  # None: the car's tyre.D
     exploring_share: GripShare = 0.72  # for the speeds that the stack adds
     heed_flag: bool = True  # false: stop by its own count of laps
+    learn_vehicle: bool = True  # false: `Estimate.vehicle` stays the told car
 
     def assume(self, vehicle: Vehicle) -> Vehicle:
         return vehicle.with_grip(self.assumed_grip) if self.assumed_grip else vehicle

@@ -1,9 +1,11 @@
 """Pacejka's lateral force, sharing a friction circle with the drive and the brakes."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.polynomial import chebyshev
 
 from fsai_sim.support.compiling import inline
@@ -34,6 +36,11 @@ def magic_formula(tyre: Tyre, slip: Floats) -> Floats:
 
 
 def curve_of(tyre: Tyre) -> TyreCurve:
+    return _unit_curve(replace(tyre, D=1.0))._replace(friction=tyre.D)
+
+
+@lru_cache(256)
+def _unit_curve(tyre: Tyre) -> TyreCurve:
     knee = 1.25 / tyre.B
 
     def force_over_z(w: Floats) -> Floats:

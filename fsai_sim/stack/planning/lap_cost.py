@@ -11,7 +11,7 @@ import numpy as np
 
 from fsai_sim.stack.boundaries import GAPS, Boundaries, measure_gaps
 from fsai_sim.stack.vehicle_limits import VehicleLimits, demands, slip_at
-from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.compiling import inline, subkernel
 from fsai_sim.support.geometry import Floats, Indices
 
 BAND = 14
@@ -22,7 +22,7 @@ _TERMS = _GAPS + GAPS
 _NUDGE = 1e-6
 _LOCK_SHARE, _RATE_SHARE = 0.96, 0.75
 _SMOOTHNESS, _CENTRING = 0.04, 0.004
-_GAP_WEIGHT, _LOCK_WEIGHT, _RATE_WEIGHT = 2.0, 2.0, 0.4
+_GAP_WEIGHT, _LOCK_WEIGHT, _RATE_WEIGHT, _TOP_WEIGHT = 2.0, 2.0, 0.4, 1.0
 
 
 class Nodes(NamedTuple):
@@ -32,9 +32,13 @@ class Nodes(NamedTuple):
     slots: Indices  # each node's place among the unknowns: neighbours lie close, also on a loop
     closed: bool
     clearance: float
+    grips: Floats  # each node's share of what the car's limits allow
+    anchors: Floats  # offsets at which the nodes are held,
+    holds: Floats  # and how firmly
+    tops: Floats  # speeds
 
 
-@kernel
+@subkernel
 def lap_cost(
     car: VehicleLimits,
     boundaries: Boundaries,
@@ -48,6 +52,16 @@ def lap_cost(
     gradient, band = np.zeros(2 * count), np.zeros((BAND, 2 * count * slopes))
     where, local, gaps = np.empty(_LOCAL, np.intp), np.empty(_LOCAL), np.empty((GAPS, 4))
     terms, weights, jacobian = np.empty(_TERMS), np.empty(_TERMS), np.empty((_LOCAL, _TERMS))
+    for i in range(count):
+        offset, energy = 2 * nodes.slots[i], 2 * nodes.slots[i] + 1
+        away, excess = (
+            unknowns[offset] - nodes.anchors[i],
+            unknowns[energy] - nodes.tops[i] ** 2 / 2,
+        )
+        cost += 0.5 * (nodes.holds[i] * away**2 + _TOP_WEIGHT * max(excess, 0.0) ** 2)
+        if slopes:
+            gradient[offset], gradient[energy] = nodes.holds[i] * away, _TOP_WEIGHT * max(excess, 0)
+            band[0, offset], band[0, energy] = nodes.holds[i], _TOP_WEIGHT * (excess > -0.1)
     for i in range(0 if nodes.closed else 1, count if nodes.closed else count - 2):
         for j in range(4):
             where[j] = 2 * nodes.slots[(i + j - 1) % count]
@@ -127,8 +141,10 @@ def _terms(
     grip = 10 * car.chassis.tyre.friction
     terms[_TIME], terms[_FORWARD], terms[_LATERAL] = length / speed, forward / grip, lateral / grip
     terms[_SMOOTH], terms[_SMOOTH + 1] = _SMOOTHNESS * steering, _CENTRING * local[1]
-    terms[_LIMITS], terms[_LIMITS + 1], terms[_LIMITS + 2] = front - 1, rear - 1, pedals - 1
-    lock = abs(curvature) * car.wheelbase / math.tan(car.limits.max_steer)
+    terms[_LIMITS], terms[_LIMITS + 1] = front / nodes.grips[i] - 1, rear / nodes.grips[i] - 1
+    terms[_LIMITS + 2], limits = pedals - 1, car.limits
+    lock = abs(math.atan(curvature * car.wheelbase) - limits.steer_offset)
+    lock /= limits.steer_gain * limits.max_steer
     terms[_LIMITS + 3] = _LOCK_WEIGHT * (lock - _LOCK_SHARE)
     terms[_LIMITS + 4] = _RATE_WEIGHT * (abs(steering) - _RATE_SHARE)
     heading = math.atan2(out[1], out[0]) - curvature * length / 2

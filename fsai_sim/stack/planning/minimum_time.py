@@ -13,56 +13,46 @@ from collections.abc import Generator
 
 import numpy as np
 from scipy.interpolate import CubicSpline
-from scipy.linalg import solveh_banded
 from scipy.ndimage import gaussian_filter1d
 
 from fsai_sim.stack.boundaries import Boundaries
-from fsai_sim.stack.planning.lap_cost import Nodes, lap_cost
+from fsai_sim.stack.planning.lap_cost import Nodes
+from fsai_sim.stack.planning.line_search import MIN_SPEED_MPS, improve
 from fsai_sim.stack.speed_profile import Line, shape_of, speed_profile
 from fsai_sim.stack.vehicle_limits import VehicleLimits
+from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.geometry import Floats, distances_along, lengths
 from fsai_sim.track.lane import SPACING_M, Route
 
-_NODE_M, _SMOOTHING_M = 1.2, 1.5
+NODE_M, SMOOTHING_M = 1.2, 1.5
 _STIFFNESSES = 0.3, 1.0, 3.0, 10.0
 _STEPS = 14  # at each stiffness
-_MAX_MOVE_M, _MAX_SPEED_CHANGE = 0.5, 0.4
-_MIN_SPEED_MPS = 1.0
 
 Planning = Generator[None, None, Line]
 
 
 def plan_line(
-    car: VehicleLimits, route: Route, boundaries: Boundaries, clearance_m: float
+    car: VehicleLimits,
+    route: Route,
+    boundaries: Boundaries,
+    clearance_m: float,
+    grips: Floats | None = None,
 ) -> Planning:
-    """Each `next` does one small piece of the work, so that a control loop can spread it out."""
+    """Each `next` does one small piece of the work, so that a control loop can spread it out.
+
+    `grips` scales the tyres' friction at each point of the route.
+    """
     origin = route.points[0]  # coordinates such as UTM's would swamp the finite differences
     boundaries = boundaries._replace(posts=boundaries.posts - (*origin, 0))
-    nodes = _nodes_along(route._replace(points=route.points - origin), clearance_m)
+    nodes = _nodes_along(route._replace(points=route.points - origin), clearance_m, grips)
     unknowns = np.zeros(2 * len(nodes.slots))
-    unknowns[2 * nodes.slots + 1] = _first_speeds(car, route, nodes) ** 2 / 2
-    damping = 1.0
+    unknowns[2 * nodes.slots + 1] = first_speeds(car, route, nodes) ** 2 / 2
+    problem, damping = (car, boundaries, nodes, unknowns), 1.0
+    step = compiled_for(improve, *problem, 0.0, 0.0, 0)
     for stiffness in _STIFFNESSES:
         for _ in range(_STEPS):
             yield
-            cost, gradient, band = lap_cost(car, boundaries, nodes, unknowns, stiffness, True)
-            energies = unknowns[1::2]
-            band[0, ::2] += 1e-3 * damping
-            band[0, 1::2] += 0.05 * (1 + damping) / energies**2
-            step = -solveh_banded(band, gradient, lower=True, check_finite=False)
-            size = max(
-                np.abs(step[::2]).max() / _MAX_MOVE_M,
-                np.abs(step[1::2] / energies).max() / _MAX_SPEED_CHANGE,
-                1.0,
-            )
-            damping *= 2
-            for share in (1, 0.5, 0.2, 0.07, 0.02):
-                yield
-                tried = unknowns + step * share / size
-                tried[1::2] = np.maximum(tried[1::2], _MIN_SPEED_MPS**2 / 2)
-                if lap_cost(car, boundaries, nodes, tried, stiffness, False)[0] < cost:
-                    unknowns, damping = tried, max(damping * (0.2 if share > 0.4 else 0.6), 0.1)
-                    break
+            damping = step(*problem, stiffness, damping, 1)
     yield
     return _line_of(route, nodes, unknowns, origin)
 
@@ -75,10 +65,10 @@ def finish(planning: Planning) -> Line:
             return done.value
 
 
-def _nodes_along(route: Route, clearance_m: float) -> Nodes:
+def _nodes_along(route: Route, clearance_m: float, grips: Floats | None) -> Nodes:
     mode, total = "wrap" if route.closed else "nearest", len(route.points)
-    smooth = gaussian_filter1d(route.points, _SMOOTHING_M / route.spacing, 0, mode=mode)
-    count = max(round(total * route.spacing / _NODE_M), 16)
+    smooth = gaussian_filter1d(route.points, SMOOTHING_M / route.spacing, 0, mode=mode)
+    count = max(round(total * route.spacing / NODE_M), 16)
     index = np.linspace(0, total - (not route.closed), count, endpoint=not route.closed)
     curve = CubicSpline(
         np.arange(total + 1), np.vstack([smooth, smooth[0 if route.closed else -1]])
@@ -87,20 +77,24 @@ def _nodes_along(route: Route, clearance_m: float) -> Nodes:
     slots = np.argsort(np.argsort(np.minimum(np.arange(count), count - 0.5 - np.arange(count))))
     return Nodes(
         curve(index),
-        tangents[:, ::-1] * (-1, 1) / lengths(tangents)[:, None],
+        np.ascontiguousarray(tangents[:, ::-1] * (-1, 1) / lengths(tangents)[:, None]),
         route.gate_at[index.astype(np.intp)],
         slots,
         route.closed,
         float(clearance_m),
+        np.ones(count) if grips is None else grips[index.astype(np.intp)],
+        np.zeros(count),
+        np.zeros(count),
+        np.full(count, np.inf),
     )
 
 
-def _first_speeds(car: VehicleLimits, route: Route, nodes: Nodes) -> Floats:
+def first_speeds(car: VehicleLimits, route: Route, nodes: Nodes) -> Floats:
     spacing = float(lengths(np.diff(nodes.centres, axis=0)).mean())
     curvatures = shape_of(route._replace(points=nodes.centres, spacing=spacing), 0.0)[1]
-    caps = np.full(len(curvatures), car.torque_caps[-1, 0] * car.limits.wheel_radius)
+    caps = np.minimum(nodes.tops, car.torque_caps[-1, 0] * car.limits.wheel_radius)
     speeds = speed_profile(car, curvatures, spacing, route.closed, caps, True)
-    return np.maximum(speeds, _MIN_SPEED_MPS)
+    return np.maximum(speeds, MIN_SPEED_MPS)
 
 
 def _line_of(lane: Route, nodes: Nodes, unknowns: Floats, origin: Floats) -> Line:

@@ -1,9 +1,8 @@
-"""EKF SLAM as a stage. kalman_filter.py has its state and equations."""
+"""EKF SLAM as a stage. kalman_filter.py and inertial.py have its state and equations."""
 
-from fsai_sim.sensors.readings import Odometry
 from fsai_sim.stack.inputs import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate
-from fsai_sim.stack.slam.mapper import Mapper
+from fsai_sim.stack.slam.inertial_mapper import InertialMapper
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Cones
 
@@ -19,20 +18,21 @@ class EkfSlam:
 
     def reset(self, briefing: Briefing) -> None:
         at_event = briefing.mission in ("skidpad", "acceleration")
-        self._mapper = Mapper(briefing.sensors, self.whole_track or at_event)
+        self._mapper = InertialMapper(
+            briefing.vehicle, briefing.sensors, self.whole_track or at_event
+        )
         self._briefing, self._driven_m = briefing, 0.0
         self._start: Pose | None = None
 
     def step(self, observation: Observation) -> Estimate:
-        mapper, (_, vx, vy, yaw_rate) = self._mapper, observation.odometry
-        self._driven_m += vx * self._briefing.period_s
-        if mapper.update(observation.time_s, observation.odometry, observation.cones):
+        mapper = self._mapper
+        self._driven_m += mapper.odometry.vx * self._briefing.period_s
+        if mapper.observe(observation):
             positions, colours, inspected, sightings = mapper.trusted_cones()
             self._map = Cones(positions, colours), sightings, inspected
             if self.whole_track and not mapper.frozen:
                 mapper.frozen = self._has_seen_it_all(mapper.pose)
-        scale = mapper.speed_scale
-        return Estimate(Odometry(mapper.pose, scale * vx, scale * vy, yaw_rate), *self._map)
+        return Estimate(mapper.odometry, *self._map)
 
     def _has_seen_it_all(self, pose: Pose) -> bool:
         if self._briefing.mission == "skidpad":

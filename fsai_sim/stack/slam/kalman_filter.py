@@ -9,6 +9,9 @@ Measure  a detection z with noise N, turned into the map's axes, is expected at 
          innovation v = R(yaw) z - (m - p)        innovation covariance S = H P H' + N
 Update   state += P H' inv(S) v        P -= P H' inv(S) H P, for all of a frame's matches at once
 
+P is then moved with the positions, as an invariant EKF does. Otherwise the filter would come to
+believe that cones tell it which way the map points, and turn the map about the start.
+
 A detection belongs to the cone with the least v' inv(S) v, or is a new one if that is large.
 """
 
@@ -22,8 +25,8 @@ from fsai_sim.support.compiling import inline, kernel, subkernel
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.cones import Colour
 
-X, Y, YAW, SCALE, BIAS = range(5)
-CAR_STATES = 5
+X, Y, YAW, SCALE, BIAS, U, V, LEVER = range(8)  # the last three are for inertial.py
+CAR_STATES = 8
 # Columns of a cone's tally, after its votes for each colour.
 SIGHTINGS, TRUST = len(Colour), len(Colour) + 1
 
@@ -225,6 +228,15 @@ def _update(
     for i in range(size):
         belief.state[i] += change[i, size]
         _subtract(belief.covariance[i], change[i], 1.0, size)
+    levers, by_yaw = links[0], links[1]  # these rows are free now
+    for i in range(size):
+        axis = i % 2
+        is_position = i <= Y or i >= CAR_STATES
+        levers[i] = change[i + 1 - 2 * axis, size] * (2 * axis - 1) if is_position else 0.0
+        by_yaw[i] = belief.covariance[YAW, i] + belief.covariance[YAW, YAW] * levers[i] / 2
+    for i in range(size):
+        _subtract(belief.covariance[i], by_yaw, -levers[i], size)
+        _subtract(belief.covariance[i], levers, -by_yaw[i], size)
 
 
 @inline

@@ -57,7 +57,7 @@ class Mapper:
         self._pose_at_frame = self.pose
         self._unwind, self._scale = self.pose, 1.0
         # Compiled now, and not while the car waits for a command.
-        self._predict = compiled_for(ekf.predict, belief, self._model, False, 0.0, 0.0, 0.0, 0.0)
+        self._compile_motion()
         frame = np.zeros((0, 2)), np.zeros(0, np.uint8), np.zeros((0, 2, 2))
         self._correct = compiled_for(ekf.correct, belief, self._model, False, *frame)
         self._trusted = compiled_for(ekf.trusted_cones, belief, 0)
@@ -86,6 +86,10 @@ class Mapper:
     def cones(self) -> Cones:
         return Cones(*self.landmarks(3)[:2])
 
+    def _compile_motion(self) -> None:
+        still = False, 0.0, 0.0, 0.0, 0.0
+        self._predict = compiled_for(ekf.predict, self._belief, self._model, *still)
+
     def _take_in(self, cones: DetectedCones) -> None:
         """The filter lives at the time of capture; the odometry bridges from there to now."""
         belief, then = self._belief, self._history.pose_at(to_seconds(cones.tick))
@@ -94,15 +98,18 @@ class Mapper:
         else:
             elapsed = to_seconds(cones.tick - self._frame_tick)
             self._predict(belief, self._model, self.frozen, *self._unwind.compose(then), elapsed)
-        frame = (
-            np.ascontiguousarray(cones.positions, float),
-            np.ascontiguousarray(cones.colours, np.uint8),
-            np.ascontiguousarray(cones.covariances, float),
-        )
-        self._correct(belief, self._model, self.frozen, *frame)
+        self._correct_by(cones)
         x, y, yaw, self._scale = belief.state[:4].tolist()
         self._frame_tick, self._unwind, self._pose_at_frame = (
             cones.tick,
             then.inverse(),
             Pose(x, y, yaw),
         )
+
+    def _correct_by(self, cones: DetectedCones) -> None:
+        frame = (
+            np.ascontiguousarray(cones.positions, float),
+            np.ascontiguousarray(cones.colours, np.uint8),
+            np.ascontiguousarray(cones.covariances, float),
+        )
+        self._correct(self._belief, self._model, self.frozen, *frame)

@@ -39,7 +39,7 @@ class Horizon:
         steps = np.array([max(delay_s, TICK_S), *[tuning.stage_s] * (tuning.stages - 1)])
         self.plan = Prediction(steps, np.zeros((len(steps) + 1, STATES)), np.zeros((len(steps), 2)))
         self.solved_at = -math.inf
-        self._car, self._max_iterations = car, tuning.max_iterations
+        self.car, self._max_iterations = car, tuning.max_iterations
         self._times = np.concatenate([[0], np.cumsum(steps)])
         self._warm = False
         aim = Aim(*[0.0] * len(Aim._fields))
@@ -51,18 +51,18 @@ class Horizon:
         self,
         time_s: float,
         state: Floats,
-        request: float,
+        coming: float,
         line: Line,
         boundaries: Boundaries,
         aim: Aim,
     ) -> None:
-        """`request` is the last one sent to the steering. On failure the old plan stands."""
-        car, steps, age = self._car, self.plan.steps, time_s - self.solved_at
+        """`coming` is the steering's angle after its delay. On failure the old plan stands."""
+        car, steps, age = self.car, self.plan.steps, time_s - self.solved_at
         if self._warm and age < self._times[2] + steps[1]:
             guess = Prediction(steps, *self._shifted(self.plan, self._times, age, state))
         else:
             guess = Prediction(steps, *self._seeded(car, line, aim, steps, state))
-        pending = (request - state[STEER]) / steps[0]
+        pending = (coming - state[STEER]) / steps[0]
         guess.controls[0, RATE] = min(max(pending, -car.steer_rate), car.steer_rate)
         qp = self._build(car, line, boundaries, aim, guess)
         answer, solved = self._answer(qp)

@@ -8,7 +8,7 @@ the steering angle. Controls u: the steering rate, and the pedals' force as an a
 import math
 
 from fsai_sim.stack.vehicle_limits import VehicleLimits
-from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.chassis import Motion
 
@@ -22,25 +22,24 @@ State = tuple[float, float, float, float, float, float, float]
 
 
 @inline
-def predict(
-    car: VehicleLimits, grip: float, z: State, rate: float, push: float, dt: float
-) -> State:
+def predict(car: VehicleLimits, z: State, rate: float, push: float, dt: float) -> State:
     substeps = math.ceil(dt / _SUBSTEP_S)
     h = dt / substeps
     now = Motion(z[X], z[Y], z[YAW], z[VX], z[VY], z[YAW_RATE], 0.9 * push, 0.0)
     for substep in range(substeps):
         steer = z[STEER] + rate * h * (substep + 0.5)
-        now = car.model.predict_motion(car.limits, now, steer, push, grip, h)
+        now = car.model.predict_motion(car.limits, now, steer, push, 1.0, h)
     yaw = z[YAW] + (now.yaw - z[YAW] + math.pi) % math.tau - math.pi
     return now.x, now.y, yaw, now.vx, now.vy, now.yaw_rate, z[STEER] + rate * dt
 
 
-@kernel
+@inline
 def linearise(
-    car: VehicleLimits, grip: float, z: Floats, u: Floats, dt: float, after: Floats, slopes: Floats
+    car: VehicleLimits, z: Floats, u: Floats, dt: float, after: Floats, slopes: Floats
 ) -> None:
     """Fills the state `after` the stage, and its slopes by each state and then each control."""
-    slopes[:] = 0.0
+    for row in range(STATES):
+        slopes[row, X] = slopes[row, Y] = slopes[row, YAW] = 0.0
     for nudged in range(YAW, STATES + 2):  # the pose needs no nudge, so YAW stands for none
         state = (
             0.0,
@@ -52,7 +51,7 @@ def linearise(
             z[STEER] + _NUDGE * (nudged == STEER),
         )
         rate = u[RATE] + _NUDGE * (nudged == STATES + RATE)
-        moved = predict(car, grip, state, rate, u[PUSH] + _NUDGE * (nudged == STATES + PUSH), dt)
+        moved = predict(car, state, rate, u[PUSH] + _NUDGE * (nudged == STATES + PUSH), dt)
         for row in range(STATES):
             if nudged == YAW:
                 after[row] = moved[row]

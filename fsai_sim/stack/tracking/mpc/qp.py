@@ -45,7 +45,6 @@ _FAR_TOO_SLOW_MPS = 0.7  # a larger shortfall would have it weave in search of s
 
 class Aim(NamedTuple):
     station: float
-    grip: float  # of the model's
     pace: float  # of the line's speeds
     top_speed: float
     slowing: float  # m/s², at which the top speed falls with distance
@@ -75,7 +74,7 @@ def build_qp(
 ) -> QP:
     stages = len(guess.steps)
     controls, unknowns = 2 * stages, 4 * stages
-    effects = _condense(car, aim.grip, guess)
+    effects = _condense(car, guess)
     errors, error = np.zeros((4 * stages, controls + 1)), 0
     rows, count = np.zeros(((GAPS + 5) * stages, unknowns)), 0
     upper, lower = (
@@ -109,8 +108,9 @@ def build_qp(
         _mix(effect, z[STEER], (STEER, X, X), (1.0, 0.0, 0.0), 1.0, row)
         for column in range(controls):
             rows[count, column] = row[column]
-        upper[unknowns + count] = car.limits.max_steer - row[controls]
-        lower[unknowns + count] = -car.limits.max_steer - row[controls]
+        lock = car.limits.steer_gain * car.limits.max_steer
+        upper[unknowns + count] = car.limits.steer_offset + lock - row[controls]
+        lower[unknowns + count] = car.limits.steer_offset - lock - row[controls]
         count += 1
         measure_gaps(boundaries, gate, car.body, z[X], z[Y], z[YAW], gaps)
         for gap in gaps:
@@ -137,12 +137,12 @@ def build_qp(
         for j in range(controls):
             hessian[i, j] = squares[i, j]
     _weigh_controls(aim, guess, hessian, gradient)
-    _bound_controls(car, aim, guess, upper, lower)
+    _bound_controls(car, guess, upper, lower)
     bounds = unknowns + count
     return QP(hessian, gradient, rows[:count], upper[:bounds], lower[:bounds], effects)
 
 
-@kernel
+@inline
 def sample(line: Line, aim: Aim, station: float) -> tuple[float, float, float, float, float, int]:
     """The line's x, y, heading and curvature, the speed to aim for, and the lane's gate."""
     route, count = line.route, len(line.speeds)
@@ -164,12 +164,12 @@ def sample(line: Line, aim: Aim, station: float) -> tuple[float, float, float, f
 
 
 @subkernel
-def _condense(car: VehicleLimits, grip: float, guess: Prediction) -> Floats:
+def _condense(car: VehicleLimits, guess: Prediction) -> Floats:
     stages = len(guess.steps)
     effects = np.zeros((stages + 1, STATES, 2 * stages + 1))
     after, slopes = np.empty(STATES), np.empty((STATES, STATES + 2))
     for k in range(stages):
-        linearise(car, grip, guess.states[k], guess.controls[k], guess.steps[k], after, slopes)
+        linearise(car, guess.states[k], guess.controls[k], guess.steps[k], after, slopes)
         for row in range(STATES):
             for by in range(STATES):
                 slope = slopes[row, by]
@@ -234,17 +234,11 @@ def _weigh_controls(aim: Aim, guess: Prediction, hessian: Floats, gradient: Floa
 
 
 @inline
-def _bound_controls(
-    car: VehicleLimits, aim: Aim, guess: Prediction, upper: Floats, lower: Floats
-) -> None:
+def _bound_controls(car: VehicleLimits, guess: Prediction, upper: Floats, lower: Floats) -> None:
     chassis, limits = car.chassis, car.limits
     for k in range(len(guess.steps)):
         speed, u = guess.states[k, VX], guess.controls[k]
-        grip = (
-            aim.grip
-            * chassis.tyre.friction
-            * (GRAVITY + chassis.downforce * speed**2 / chassis.mass)
-        )
+        grip = chassis.tyre.friction * (GRAVITY + chassis.downforce * speed**2 / chassis.mass)
         traction = grip * (limits.front_driven + limits.rear_driven) / 2
         if k:
             upper[2 * k + RATE] = car.steer_rate - u[RATE]

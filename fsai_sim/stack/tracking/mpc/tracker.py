@@ -16,17 +16,18 @@ import math
 import numpy as np
 
 from fsai_sim.stack.boundaries import Boundaries, boundaries_beside
+from fsai_sim.stack.identification.steering_lag import Rack
 from fsai_sim.stack.inputs import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate, Explanation, Plan, Trajectory
 from fsai_sim.stack.resampled import EvenPath, ResampledTrajectory, Resampler
-from fsai_sim.stack.tracking.mpc.grip import GripEstimate
 from fsai_sim.stack.tracking.mpc.horizon import Horizon
-from fsai_sim.stack.tracking.mpc.model import STATES
 from fsai_sim.stack.tracking.mpc.qp import MIN_SPEED_MPS, Aim, sample
 from fsai_sim.stack.tracking.mpc.tuning import MpcTuning
 from fsai_sim.stack.tracking.pure_pursuit import pursuit_steering
+from fsai_sim.stack.tracking.slip_control import SlipControl
 from fsai_sim.stack.tuning import own_tuning
 from fsai_sim.stack.vehicle_limits import most_drive, vehicle_limits_of
+from fsai_sim.support.clock import to_ticks
 from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.command import Command, braking_to_stop
@@ -49,8 +50,9 @@ class MpcTracker:
         car = self._car = vehicle_limits_of(vehicle, 1.0)
         self._period_s, self._clearance_m = briefing.period_s, tuning.clearance_for(briefing)
         self._resampler = Resampler(briefing)
-        self._grip = GripEstimate(car, np.zeros(STATES))
-        self._pose, self._push, self._request = Pose(0.0, 0.0, 0.0), 0.0, math.nan
+        self._told_grip, self._time_s = vehicle.grip_mps2, math.nan
+        self._rack, self._slip_control = Rack(vehicle.steering), SlipControl()
+        self._pose, self._push, self._request = Pose(0.0, 0.0, 0.0), 0.0, 0.0
         self._tried_at, self._falling_back = -math.inf, False
         # Compiled now, and not while the car waits for a command.
         path = self._path = self._resampler.example
@@ -58,28 +60,40 @@ class MpcTracker:
         self._boundaries = boundaries_beside(path.route, rows, np.zeros((0, 2)), no_colours)
         self._horizon = Horizon(car, tuning, vehicle.steering.delay_s, path.line, self._boundaries)
         aim = self._aim(ResampledTrajectory(path, 0.0), 0.0, False)
-        sample(path.line, aim, 0.0)
+        self._sample = compiled_for(sample, path.line, aim, 0.0)
         self._most_drive = compiled_for(most_drive, car, 0.0)
 
     def step(self, observation: Observation, estimate: Estimate, trajectory: Trajectory) -> Command:
         time_s, period_s = observation.time_s, self._period_s
         self._pose, speed, slide, yaw_rate = estimate.odometry
         followed = self._resampler.resampled(trajectory, self._pose)
-        wheels = observation.wheels.steering_angle
-        self._request = wheels if math.isnan(self._request) else self._request
-        state = np.array([*self._pose, max(speed, MIN_SPEED_MPS / 2), slide, yaw_rate, wheels])
-        self._grip.update(state, observation.imu, self._push, period_s)
+        if estimate.vehicle and estimate.vehicle is not self._vehicle:
+            self._vehicle = estimate.vehicle
+            self._car = self._horizon.car = vehicle_limits_of(self._vehicle, 1.0)
+            self._rack.retune(self._vehicle.steering)
+        limits, measured = self._car.limits, observation.wheels.steering_angle
+        if time_s > self._time_s:
+            self._rack.send(self._request, to_ticks(time_s - self._time_s), 0.0)
+        self._time_s, coming = time_s, self._rack.after_delay(measured)
+        wheels, turned = (limits.steer_gain * a + limits.steer_offset for a in (measured, coming))
         stopping = observation.chequered_flag or _asks_to_halt(followed)
 
         if time_s - self._tried_at > self._tuning.solve_every_s - 1e-6:
             self._tried_at, aim = time_s, self._aim(followed, speed, stopping)
             boundaries = self._boundaries_of(followed.path, estimate)
-            self._horizon.solve(time_s, state, self._request, followed.path.line, boundaries, aim)
+            state = np.array([*self._pose, max(speed, MIN_SPEED_MPS / 2), slide, yaw_rate, wheels])
+            self._horizon.solve(time_s, state, turned, followed.path.line, boundaries, aim)
         self._falling_back = time_s - self._horizon.solved_at > _STALE_S
         if self._falling_back:
-            self._request, self._push = self._pursue(followed, speed, stopping)
+            steer, self._push = self._pursue(followed, speed, stopping)
         else:
-            self._request, self._push = self._horizon.demand(time_s, period_s)
+            steer, self._push = self._horizon.demand(time_s, period_s)
+        # Asked for more than it is to reach, a rack that lags gets there in time.
+        lead = 1 if self._falling_back else 1 / (1 - limits.steer_lag ** to_ticks(period_s))
+        self._request = coming + lead * (self._vehicle.steering.as_measured(steer) - coming)
+        self._push = self._slip_control.limit(
+            self._vehicle, observation, estimate.odometry, self._push, period_s
+        )
         lock = self._vehicle.max_steer_rad
         self._request = min(max(self._request, -lock), lock)
         if stopping and speed < _HALTING_MPS:
@@ -98,8 +112,8 @@ class MpcTracker:
         return self._boundaries
 
     def _aim(self, followed: ResampledTrajectory, speed: float, stopping: bool) -> Aim:
-        path, grip = followed.path, self._grip.share
-        braking = min(grip * self._vehicle.grip_mps2, self._vehicle.brakes.deceleration_mps2)
+        path, grip = followed.path, self._vehicle.grip_mps2
+        braking = min(grip, self._vehicle.brakes.deceleration_mps2)
         top, slowing = self._tuning.max_speed_mps, 0.0
         if stopping:
             top, slowing = max(speed - 0.3, 0.0), _STOPPING_SHARE * braking
@@ -107,14 +121,15 @@ class MpcTracker:
         if not path.is_timed and path.given.boundaries:
             clearance, looseness = clearance + _ROUGH_CLEARANCE_M, _ROUGH_LOOSENESS_M
         limits = float(top), slowing, clearance, looseness
-        return Aim(followed.station, grip, math.sqrt(grip), *limits, self._push)
+        pace = math.sqrt(min(grip / (path.given.grip_mps2 or self._told_grip), 1.0))
+        return Aim(followed.station, pace, *limits, self._push)
 
     def _pursue(
         self, followed: ResampledTrajectory, speed: float, stopping: bool
     ) -> tuple[float, float]:
         """Slow to a jog and steer at a point on the line."""
         vehicle, ahead = self._vehicle, followed.station + _PURSUIT_M + _PURSUIT_S * speed
-        target = sample(followed.path.line, self._aim(followed, speed, False), ahead)[:2]
+        target = self._sample(followed.path.line, self._aim(followed, speed, False), ahead)[:2]
         steer = pursuit_steering(self._pose, target, vehicle.wheelbase_m)
         hardest = braking_to_stop(vehicle, steer, speed) * vehicle.brakes.deceleration_mps2
         return steer, min(max(3 * (_FALLBACK_MPS * (not stopping) - speed), -hardest), 2.0)
@@ -137,7 +152,8 @@ class MpcTracker:
 
     @property
     def explanation(self) -> Explanation:
-        return Explanation("falling back" * self._falling_back, {"grip": self._grip.share})
+        grip = min(self._vehicle.grip_mps2 / self._told_grip, 1.0)
+        return Explanation("falling back" * self._falling_back, {"grip": grip})
 
 
 def _asks_to_halt(followed: ResampledTrajectory) -> bool:

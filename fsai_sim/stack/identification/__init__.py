@@ -1,0 +1,1 @@
+"""Learning the actual car while it drives."""

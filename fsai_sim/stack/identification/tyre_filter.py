@@ -1,0 +1,168 @@
+"""A Kalman filter over how the car differs from the told one.
+
+State    logarithms of each axle's friction and slip stiffness, of the stiffness along the wheels and
+         of the mass, each over the told value; the steering's gain and offset
+Measure  each axle's sideways force, from the IMU, against Pacejka's at the estimated slip;
+         the forward acceleration against the pedals, which friction caps;
+         and, once the wheels are seen to slip, against their slip, which shows a wet track at launch
+Slopes   central differences over one standard deviation, since a tyre's limit is a kink
+
+Forces are in m/s², for each kilogram of the actual car.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fsai_sim.stack.vehicle_limits import VehicleLimits
+from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats
+from fsai_sim.vehicle.parameters import GRAVITY
+from fsai_sim.vehicle.tyres import MIN_ROLLING_MPS, TyreCurve, share_per_sliding
+
+GRIP, REAR_GRIP, STIFFNESS, REAR_STIFFNESS, ALONG, MASS, GAIN, OFFSET = range(8)
+UNKNOWNS = 8
+_FRONT, _REAR, _BY_PEDALS, _BY_SLIP = range(4)
+_STIFFNESS_RATIO = 1.3  # along a wheel, over across it
+_MIN_SPEED_MPS, _MIN_CORNERING_MPS = 2.0, 3.5
+SLIPPING, _SPINNING = 0.04, 0.09  # slip ratios: more than the wheels' scale error; near the peak
+_SAMPLE_S = 0.02  # the noises below are for one sample this long, and allow for a model's errors
+_FORCE_NOISE, _SIDEWAYS_NOISE_MPS = 0.3, 0.04
+_OUTLIER = 2.0  # standard deviations, past which an error counts only in proportion
+_GRIP_DRIFT, _OTHER_DRIFT = 0.006**2, 0.0003**2  # a second
+
+
+class Sample(NamedTuple):
+    dt: float
+    vx: float
+    vy: float
+    yaw_rate: float
+    yaw_acceleration: float
+    ax: float
+    ay: float
+    steer: float  # as the car's own sensor has it
+    throttle: float  # NaN if not known
+    brake: float
+    pedal_change: float  # in m/s², lately: the car may not have answered yet
+    rims: tuple[float, float, float, float]  # m/s
+
+
+@kernel
+def learn(
+    car: VehicleLimits, half_track: float, now: Sample, mean: Floats, covariance: Floats
+) -> float:
+    """Takes in one sample. Returns the largest slip ratio of a wheel in the way that it is pushed."""
+    if now.vx < _MIN_SPEED_MPS:
+        return 0.0
+    for i in range(UNKNOWNS):
+        covariance[i, i] += _OTHER_DRIFT * now.dt
+    for i in range(2):
+        for j in range(2):
+            covariance[i, j] += _GRIP_DRIFT * now.dt
+    outputs, tried, steps = np.empty((2 * UNKNOWNS + 1, 5)), np.empty(UNKNOWNS), np.empty(UNKNOWNS)
+    for row in range(len(outputs)):
+        for i in range(UNKNOWNS):
+            steps[i] = math.sqrt(covariance[i, i])
+            tried[i] = mean[i] + steps[i] * (row // 2 == i) * (1 - 2 * (row % 2))
+        _expect(car, half_track, now, tried, outputs[row])
+    slip = outputs[2 * UNKNOWNS, 4]
+    slopes, links = np.empty(UNKNOWNS), np.empty(UNKNOWNS)  # `tried` is the mean before these
+    for output in range(4):
+        measured, noise = _measured(car, now, output, slip)
+        if not noise < math.inf:
+            continue
+        centre = outputs[2 * UNKNOWNS, output]
+        error, variance = measured - centre, noise * noise
+        for i in range(UNKNOWNS):
+            above, below = outputs[2 * i, output], outputs[2 * i + 1, output]
+            slopes[i] = (above - below) / (2 * steps[i])
+            error -= slopes[i] * (mean[i] - tried[i])
+            variance += 2 * (above + below - 2 * centre) ** 2
+        variance *= _SAMPLE_S / now.dt
+        spread = 0.0
+        for i in range(UNKNOWNS):
+            links[i] = 0.0
+            for j in range(UNKNOWNS):
+                links[i] += covariance[i, j] * slopes[j]
+            spread += links[i] * slopes[i]
+        variance = spread + variance * max(
+            abs(error) / (_OUTLIER * math.sqrt(variance + spread)), 1
+        )
+        for i in range(UNKNOWNS):
+            mean[i] += links[i] * error / variance
+            for j in range(UNKNOWNS):
+                covariance[i, j] -= links[i] * links[j] / variance
+    return float(slip)
+
+
+@inline
+def _measured(car: VehicleLimits, now: Sample, output: int, slip: float) -> tuple[float, float]:
+    """The value and its noise, which is infinite where it says nothing."""
+    chassis = car.chassis
+    if output == _BY_PEDALS:
+        is_known = now.throttle == now.throttle and slip < _SPINNING
+        return now.ax, _FORCE_NOISE + 2 * now.pedal_change if is_known else math.inf
+    if output == _BY_SLIP:
+        return now.ax, 2 * _FORCE_NOISE + 2 / now.vx if slip > SLIPPING else math.inf
+    # A SLAM that reports no sideways speed at all has not estimated it.
+    if now.vx < _MIN_CORNERING_MPS or now.vy == 0.0:
+        return 0.0, math.inf
+    turning = chassis.inertia / chassis.mass * now.yaw_acceleration
+    front = (now.ay * chassis.to_rear + turning) / car.wheelbase
+    slope = car.stiffness * chassis.rear_tyre.friction * GRAVITY / 2
+    noise = _FORCE_NOISE + slope * _SIDEWAYS_NOISE_MPS / now.vx + 0.2 * abs(turning)
+    return (front if output == _FRONT else now.ay - front), noise
+
+
+@inline
+def _expect(car: VehicleLimits, half_track: float, now: Sample, own: Floats, out: Floats) -> None:
+    """Fills the four measurements, and the slip ratio, for a car with these unknowns."""
+    chassis, per_mass = car.chassis, math.exp(-own[MASS])
+    load = GRAVITY + chassis.downforce * now.vx**2 / chassis.mass * per_mass
+    front = (load * chassis.to_rear - now.ax * chassis.height) / car.wheelbase
+    front = min(max(front + chassis.aero_shift * (load - GRAVITY), 0.05 * load), 0.95 * load)
+    moved = min(max(now.ay * chassis.height / (2 * half_track * load), -0.45), 0.45)
+    drag = chassis.drag * now.vx**2 / chassis.mass * per_mass
+    drive, braking = _pedals(car, now, drag)
+    out[_BY_PEDALS], out[_BY_SLIP], out[4] = -drag, -drag, 0.0
+    for axle in range(2):
+        tyre: TyreCurve = chassis.rear_tyre if axle else chassis.tyre
+        weight = load - front if axle else front
+        steer = 0.0 if axle else own[GAIN] * now.steer + own[OFFSET]
+        cos, sin = math.cos(steer), math.sin(steer)
+        sideways = now.vy + (1 - axle) * car.wheelbase * now.yaw_rate
+        limit = tyre.friction * math.exp(own[GRIP + axle]) * weight
+        stiffer, ratio = math.exp(own[STIFFNESS + axle]), _STIFFNESS_RATIO * math.exp(own[ALONG])
+        sliding, along, across = cos * sideways - sin * now.vx, 0.0, 0.0
+        for wheel in range(2):
+            side = 2 * wheel - 1
+            rolling = cos * (now.vx + side * half_track * now.yaw_rate) + sin * sideways
+            spin, rolling = now.rims[2 * axle + wheel] - rolling, max(rolling, MIN_ROLLING_MPS)
+            slip = stiffer * math.sqrt((ratio * spin) ** 2 + sliding**2)
+            damping = limit * (0.5 + side * moved) * stiffer
+            damping *= share_per_sliding(tyre, slip, rolling)
+            along, across = along + damping * ratio * spin, across - damping * sliding
+            out[4] = max(out[4], spin / rolling * math.copysign(abs(now.ax) > 1.0, now.ax))
+        driven = car.limits.rear_driven if axle else car.limits.front_driven
+        braked = 1 - chassis.front_braking if axle else chassis.front_braking
+        push = (drive * driven - braking * braked) * per_mass - chassis.rolling * weight
+        granted = limit / max(math.sqrt(push * push + across * across), limit)
+        out[_FRONT + axle] = granted * (sin * push + cos * across)
+        out[_BY_PEDALS] += granted * (cos * push - sin * across)
+        out[_BY_SLIP] += cos * along - sin * across
+
+
+@inline
+def _pedals(car: VehicleLimits, now: Sample, drag: float) -> tuple[float, float]:
+    """The drive on one axle, and the whole brake, for the told mass."""
+    limits, caps = car.limits, car.torque_caps
+    if now.throttle != now.throttle:
+        push = now.ax + drag + car.chassis.rolling * GRAVITY
+        return max(push, 0.0) / (limits.front_driven + limits.rear_driven), max(-push, 0.0)
+    front, rear = (now.rims[0] + now.rims[1]) / 2, (now.rims[2] + now.rims[3]) / 2
+    rate = max(front * limits.front_driven, rear * limits.rear_driven, 1e-6) / limits.wheel_radius
+    torque = min(now.throttle * limits.axle_torque, limits.axle_power / rate)
+    for row in range(len(caps)):
+        torque = min(torque, caps[row, 1]) if rate > caps[row, 0] else torque
+    return torque / (limits.wheel_radius * car.chassis.mass), now.brake * car.chassis.braking

@@ -1,0 +1,71 @@
+"""Damped Gauss-Newton steps on the racing line's cost."""
+
+import math
+
+import numpy as np
+
+from fsai_sim.stack.boundaries import Boundaries
+from fsai_sim.stack.planning.lap_cost import Nodes, lap_cost
+from fsai_sim.stack.vehicle_limits import VehicleLimits
+from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats
+
+MIN_SPEED_MPS = 1.0
+_MAX_MOVE_M, _MAX_ENERGY_CHANGE = 0.5, 0.4
+_SHARES = 1.0, 0.5, 0.2, 0.07, 0.02  # of a step, tried in turn
+
+
+@kernel
+def improve(
+    car: VehicleLimits,
+    boundaries: Boundaries,
+    nodes: Nodes,
+    unknowns: Floats,
+    stiffness: float,
+    damping: float,
+    steps: int,
+) -> float:
+    """Changes `unknowns` in place, and returns the damping to go on with."""
+    count, least, size = len(unknowns), 0.0, 1.0
+    tried, step = np.empty(count), np.zeros(count)
+    for _ in range(steps):
+        for trial in range(len(_SHARES) + 1):  # the first finds the step: one call compiles once
+            share = _SHARES[trial - 1] / size if trial else 0.0
+            for i in range(count):
+                tried[i] = unknowns[i] - share * step[i]
+                tried[i] = max(tried[i], MIN_SPEED_MPS**2 / 2) if i % 2 else tried[i]
+            cost, gradient, band = lap_cost(car, boundaries, nodes, tried, stiffness, trial == 0)
+            if trial == 0:
+                for i in range(count):
+                    band[0, i] += 0.05 * (1 + damping) / tried[i] ** 2 if i % 2 else 1e-3 * damping
+                _solve_banded(band, gradient)
+                least, size, damping = cost, 1.0, 2 * damping
+                for i in range(count):
+                    step[i] = gradient[i]
+                    most = _MAX_ENERGY_CHANGE * tried[i] if i % 2 else _MAX_MOVE_M
+                    size = max(size, abs(step[i]) / most)
+            elif cost < least:
+                for i in range(count):
+                    unknowns[i] = tried[i]
+                damping = max(damping * (0.2 if trial < 3 else 0.6), 0.1)
+                break
+    return damping
+
+
+@inline
+def _solve_banded(band: Floats, values: Floats) -> None:
+    """By Cholesky's method, in place. scipy's cannot be called from a kernel."""
+    width, count = band.shape
+    for j in range(count):
+        reach, root = min(width, count - j), math.sqrt(max(band[0, j], 1e-12))
+        for i in range(reach):
+            band[i, j] /= root
+        values[j] /= root
+        for i in range(1, reach):
+            values[j + i] -= band[i, j] * values[j]
+            for k in range(i, reach):
+                band[k - i, j + i] -= band[i, j] * band[k, j]
+    for j in range(count - 1, -1, -1):
+        for i in range(1, min(width, count - j)):
+            values[j] -= band[i, j] * values[j + i]
+        values[j] /= band[0, j]
