@@ -8,7 +8,7 @@ import numpy as np
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.actuators import Limits, limits_of, torque_caps_of
-from fsai_sim.vehicle.chassis import Chassis, chassis_of
+from fsai_sim.vehicle.chassis import Chassis, chassis_of, load_transfer_of
 from fsai_sim.vehicle.model import VehicleModel, planning_model_of
 from fsai_sim.vehicle.outline import Outline, outline_of
 from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
@@ -26,6 +26,7 @@ class VehicleLimits(NamedTuple):
     stiffness: float  # share of the peak force for each radian of slip
     grip_share: float  # of the tyres' limit, that a plan may use
     model: VehicleModel
+    transfer: float  # as `load_transfer_of`
 
 
 def vehicle_limits_of(vehicle: Vehicle, grip_share: float) -> VehicleLimits:
@@ -40,6 +41,7 @@ def vehicle_limits_of(vehicle: Vehicle, grip_share: float) -> VehicleLimits:
         float(rear.B * rear.C),
         float(grip_share),
         planning_model_of(vehicle),
+        load_transfer_of(vehicle),
     )
 
 
@@ -86,9 +88,34 @@ def demands(
     front_grip = chassis.tyre.friction * car.grip_share
     rear_grip = chassis.rear_tyre.friction * car.grip_share
     pedal = push + chassis.rolling * load
+    unequal = 1 + 1.3 * car.transfer * abs(lateral)  # the inner wheel takes half of the push
+    front_push, push = unequal * front_push, unequal * push
     return (
         math.sqrt(front_push**2 + front_across**2) / (front_grip * front_load),
         math.sqrt((push - front_push) ** 2 + (across - front_across) ** 2)
         / (rear_grip * (load - front_load)),
         1 + max(pedal - most_drive(car, speed), -pedal - chassis.braking) / GRAVITY,
     )
+
+
+@inline
+def most_push(car: VehicleLimits, speed: float, lateral: float) -> tuple[float, float]:
+    """The hardest braking and drive that leave a wheel's slip small, as accelerations."""
+    chassis, limits = car.chassis, car.limits
+    load = GRAVITY + chassis.downforce * speed**2 / chassis.mass
+    if not car.transfer:
+        grip = chassis.tyre.friction * load
+        return 0.95 * grip, grip * (limits.front_driven + limits.rear_driven) / 2
+    inner = max(1 - 2 * car.transfer * abs(lateral), 0.3)
+    front_load = load * chassis.to_rear / car.wheelbase + chassis.aero_shift * (load - GRAVITY)
+    braking = drive = math.inf
+    for axle in range(2):
+        friction = inner * (chassis.rear_tyre.friction if axle else chassis.tyre.friction)
+        most = friction * (load - front_load if axle else front_load)
+        gained = friction * chassis.height / car.wheelbase * (2 * axle - 1)  # for each m/s² forward
+        driven = limits.rear_driven if axle else limits.front_driven
+        driven /= limits.front_driven + limits.rear_driven
+        braked = 1 - chassis.front_braking if axle else chassis.front_braking
+        braking = min(braking, most / max(braked + gained, 1e-6))
+        drive = min(drive, most / max(driven - gained, 1e-6) if driven else math.inf)
+    return braking, drive + chassis.rolling * load

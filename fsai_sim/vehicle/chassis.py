@@ -55,6 +55,13 @@ def chassis_of(vehicle: Vehicle) -> Chassis:
     )
 
 
+def load_transfer_of(vehicle: Vehicle) -> float:
+    """The share of an axle's load that 1 m/s² moves outwards. A single track has none."""
+    if vehicle.model != "four_wheel":
+        return 0.0
+    return vehicle.cog_height_m / (vehicle.wheel_track_m * GRAVITY)
+
+
 @inline
 def front_axle_load(car: Chassis, now: Motion, mass: float) -> tuple[float, float]:
     """The whole load in N, and the part of it on the front axle."""

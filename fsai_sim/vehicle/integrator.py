@@ -57,7 +57,7 @@ def _begin(chassis: Chassis, limits: Limits, block: Floats, i: int) -> None:
         one(block, rows.MASS_SCALE, i),
     )
     now = motion(block, i)
-    store(block, _AXLES, i, load_axles(chassis, now, inputs))
+    store(block, _AXLES, i, load_axles(chassis, now, inputs)[:8])
     velocity = cog_velocity(chassis, now)
     store(block, _START, i, velocity + velocity + velocity)
 
@@ -74,4 +74,4 @@ def _stage(chassis: Chassis, block: Floats, i: int, weight: float, reach: float)
 
 @inline
 def _axles(block: Floats, i: int) -> Axles:
-    return Axles(*eight(block, _AXLES, i))
+    return Axles(*eight(block, _AXLES, i), 1.0, 1.0)

@@ -41,6 +41,8 @@ class Axles(NamedTuple):
     rear_push: float
     per_mass: float
     per_inertia: float
+    front_spare: float  # see `axle_force`
+    rear_spare: float
 
 
 def substeps_for(vehicle: Vehicle) -> int:
@@ -78,6 +80,8 @@ def load_axles(car: Chassis, now: Motion, inputs: Actuation) -> Axles:
         inputs.rear_drive - forwards * (rear_braking + car.rolling * rear),
         per_mass,
         per_mass * (car.mass / car.inertia),
+        1.0,
+        1.0,
     )
 
 
@@ -86,12 +90,13 @@ def rates(car: Chassis, axles: Axles, u: float, v: float, r: float) -> tuple[flo
     """Derivatives of u, v (velocity of the centre of gravity) and r (yaw rate)."""
     c, s = axles.cos_steer, axles.sin_steer
     v_front = v + car.to_front * r
+    rolling, sliding = c * u + s * v_front, c * v_front - s * u
     along, across = axle_force(
-        car.tyre, axles.front_limit, axles.front_push, c * u + s * v_front, c * v_front - s * u
+        car.tyre, axles.front_limit, axles.front_push, rolling, sliding, axles.front_spare
     )
     front_x, front_y = c * along - s * across, s * along + c * across
     rear_x, rear_y = axle_force(
-        car.rear_tyre, axles.rear_limit, axles.rear_push, u, v - car.to_rear * r
+        car.rear_tyre, axles.rear_limit, axles.rear_push, u, v - car.to_rear * r, axles.rear_spare
     )
     return (
         (front_x + rear_x - car.drag * u * abs(u)) * axles.per_mass + r * v,

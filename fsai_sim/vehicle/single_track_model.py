@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.actuators import Limits
-from fsai_sim.vehicle.chassis import Chassis, Motion, chassis_of
+from fsai_sim.vehicle.chassis import Chassis, Motion, chassis_of, load_transfer_of
 from fsai_sim.vehicle.integrator import move
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.rows import VX
@@ -31,6 +31,7 @@ class SingleTrack(NamedTuple):
     stiffness: float  # share of the peak force for each radian of slip
     wheelbase: float
     half_track: float
+    transfer: float  # as `load_transfer_of`, for predicting a car whose wheels slip; or else 0
     extra_rows: int = 0
     speed_row: int = VX
 
@@ -56,7 +57,7 @@ class SingleTrack(NamedTuple):
         self, limits: Limits, now: Motion, steer: float, push: float, grip: float, dt: float
     ) -> Motion:
         chassis = self.chassis
-        axles = _axles_under(chassis, limits, now, steer, push, grip)
+        axles = _axles_under(self, limits, now, steer, push, grip)
         u, v, r = cog_velocity(chassis, now)
         du, dv, dr = rates(chassis, axles, u, v, r)
         # A mode too fast for Euler's method is slowed, which keeps its steady state.
@@ -70,7 +71,7 @@ class SingleTrack(NamedTuple):
     def lateral_acceleration(
         self, limits: Limits, now: Motion, steer: float, push: float, grip: float
     ) -> float:
-        axles = _axles_under(self.chassis, limits, now, steer, push, grip)
+        axles = _axles_under(self, limits, now, steer, push, grip)
         u, v, r = cog_velocity(self.chassis, now)
         return rates(self.chassis, axles, u, v, r)[1] + r * u
 
@@ -82,16 +83,33 @@ def single_track_of(vehicle: Vehicle) -> SingleTrack:
         float(max(tyre.B * tyre.C for tyre in vehicle.axle_tyres)),
         float(vehicle.wheelbase_m),
         vehicle.wheel_track_m / 2,
+        load_transfer_of(vehicle),
     )
 
 
 @inline
 def _axles_under(
-    chassis: Chassis, limits: Limits, now: Motion, steer: float, push: float, grip: float
+    model: SingleTrack, limits: Limits, now: Motion, steer: float, push: float, grip: float
 ) -> Axles:
+    chassis = model.chassis
     drive = max(push, 0.0) * chassis.mass / (limits.front_driven + limits.rear_driven)
     brake = max(-push, 0.0) / chassis.braking
     inputs = Actuation(
         steer, drive * limits.front_driven, drive * limits.rear_driven, brake, brake, grip, 1.0
     )
-    return load_axles(chassis, now, inputs)
+    axles = load_axles(chassis, now, inputs)
+    if not model.transfer:
+        return axles
+    moved = min(abs(now.vx * now.yaw_rate) * model.transfer, 0.45)
+    front = _spare(axles.front_push / axles.front_limit, moved)
+    return Axles(*axles[:8], front, _spare(axles.rear_push / axles.rear_limit, moved))
+
+
+@inline
+def _spare(used: float, moved: float) -> float:
+    """Each wheel's friction ellipse, as a series: both take half of the push, at unequal loads."""
+    total = 0.0
+    for load in (0.5 - moved, 0.5 + moved):
+        squared = (0.5 * used / load) ** 2
+        total += load * max(1 - squared * (0.5 + 0.25 * squared), 0.1)
+    return total

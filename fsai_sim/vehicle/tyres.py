@@ -83,12 +83,13 @@ def _share_over_z(tyre: TyreCurve, z: float) -> float:
 
 @inline
 def axle_force(
-    tyre: TyreCurve, limit: float, push: float, rolling: float, sliding: float
+    tyre: TyreCurve, limit: float, push: float, rolling: float, sliding: float, spare: float
 ) -> tuple[float, float]:
     """Force along and across the wheels (N), given their speed along and across (m/s).
 
-    `push` is what the motor and brakes ask for, and `limit` the friction circle's radius.
+    `push` is what the motor and brakes ask for, and `limit` the friction circle's radius. `spare`
+    is the share of the sideways force that is left to wheels which slip along their length.
     """
-    lateral = -limit * share_of_peak(tyre, sliding, max(abs(rolling), MIN_ROLLING_MPS))
+    lateral = -spare * limit * share_of_peak(tyre, sliding, max(abs(rolling), MIN_ROLLING_MPS))
     granted = limit / max(math.sqrt(push * push + lateral * lateral), limit)
     return granted * push, granted * lateral

@@ -102,7 +102,7 @@ def _measured(car: VehicleLimits, now: Sample, output: int, slip: float) -> tupl
     chassis = car.chassis
     if output == _BY_PEDALS:
         is_known = now.throttle == now.throttle and slip < _SPINNING
-        return now.ax, _FORCE_NOISE + 2 * now.pedal_change if is_known else math.inf
+        return now.ax, _FORCE_NOISE + 3 * now.pedal_change if is_known else math.inf
     if output == _BY_SLIP:
         return now.ax, 2 * _FORCE_NOISE + 2 / now.vx if slip > SLIPPING else math.inf
     # A SLAM that reports no sideways speed at all has not estimated it.
@@ -112,6 +112,7 @@ def _measured(car: VehicleLimits, now: Sample, output: int, slip: float) -> tupl
     front = (now.ay * chassis.to_rear + turning) / car.wheelbase
     slope = car.stiffness * chassis.rear_tyre.friction * GRAVITY / 2
     noise = _FORCE_NOISE + slope * _SIDEWAYS_NOISE_MPS / now.vx + 0.2 * abs(turning)
+    noise += 0.3 * now.pedal_change
     return (front if output == _FRONT else now.ay - front), noise
 
 

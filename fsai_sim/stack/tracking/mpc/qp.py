@@ -24,7 +24,7 @@ from fsai_sim.stack.tracking.mpc.model import (
     Y,
     linearise,
 )
-from fsai_sim.stack.vehicle_limits import VehicleLimits, most_drive
+from fsai_sim.stack.vehicle_limits import VehicleLimits, most_drive, most_push
 from fsai_sim.support.compiling import inline, kernel, subkernel
 from fsai_sim.support.geometry import Floats
 from fsai_sim.track.locate import locate
@@ -40,6 +40,8 @@ _GAP, _SLIP, _LAST_STAGE = 1 / 0.015, 1 / 0.006, 2.0
 _FRONT_SLIP, _REAR_SLIP = 2.3, 1.9  # over the tyres' stiffness
 _NEAR_M, _SLIPPING_MPS = 0.7, 2.5
 _ROLLING_S = 0.2
+# The tyres are far from linear, so one solve may change the push, and regain clearance, only so far.
+_TRUSTED_PUSH, _REGAINED_M = 1.0, 0.12
 _FAR_TOO_SLOW_MPS = 0.7  # a larger shortfall would have it weave in search of speed
 
 
@@ -115,9 +117,8 @@ def build_qp(
         measure_gaps(boundaries, gate, car.body, z[X], z[Y], z[YAW], gaps)
         for gap in gaps:
             if gap[0] < aim.clearance + _NEAR_M:
-                _mix(
-                    effect, gap[0] - aim.clearance, (X, Y, YAW), (gap[1], gap[2], gap[3]), 1.0, row
-                )
+                spare = max(gap[0] - aim.clearance, -_REGAINED_M)
+                _mix(effect, spare, (X, Y, YAW), (gap[1], gap[2], gap[3]), 1.0, row)
                 count = _keep_positive(row, controls + k - 1, rows, lower, count)
         if z[VX] > _SLIPPING_MPS:
             for lever, steer, most in ((car.wheelbase, 1.0, _FRONT_SLIP), (0.0, 0.0, _REAR_SLIP)):
@@ -238,13 +239,13 @@ def _bound_controls(car: VehicleLimits, guess: Prediction, upper: Floats, lower:
     chassis, limits = car.chassis, car.limits
     for k in range(len(guess.steps)):
         speed, u = guess.states[k, VX], guess.controls[k]
-        grip = chassis.tyre.friction * (GRAVITY + chassis.downforce * speed**2 / chassis.mass)
-        traction = grip * (limits.front_driven + limits.rear_driven) / 2
+        braking, traction = most_push(car, speed, speed * guess.states[k, YAW_RATE])
         if k:
             upper[2 * k + RATE] = car.steer_rate - u[RATE]
             lower[2 * k + RATE] = -car.steer_rate - u[RATE]
-        upper[2 * k + PUSH] = min(most_drive(car, speed), traction) - u[PUSH]
+        most = min(most_drive(car, speed), traction)
         # It must keep rolling, or it would stop for good before a gap that looks too narrow.
         rolling = min((MIN_SPEED_MPS - speed) / _ROLLING_S + chassis.rolling * GRAVITY, 1.0)
-        least = max(-min(chassis.braking, 0.95 * grip), rolling)
-        lower[2 * k + PUSH] = min(least - u[PUSH], upper[2 * k + PUSH])
+        least = min(max(-min(chassis.braking, braking), rolling), most)
+        upper[2 * k + PUSH] = max(min(most - u[PUSH], _TRUSTED_PUSH), least - u[PUSH])
+        lower[2 * k + PUSH] = min(max(least - u[PUSH], -_TRUSTED_PUSH), upper[2 * k + PUSH])
