@@ -62,7 +62,7 @@ def test_a_grid_of_settings_ranges_patterns_and_named_sets(tmp_path, oval):
         for track in (oval, "random")
         for seed in (3, 4)
         for grip in (0.6, 0.7)
-        for mass in (325, 200)
+        for mass in (300, 200)
     }
 
 

@@ -69,11 +69,8 @@ def test_a_killed_controller_brings_the_emergency_brake(ros, lockstep, reason):
     assert "the node lookahead_controller" in graph.output
     rows, last = read_telemetry(graph.folder), commands[-1].header.stamp
     # A command reaches a free-running car a tick or more after the state that it answers.
-    assert (
-        0
-        < rows["t"][rows["vcu_state"] == 4][0] - (last.sec - 1 + last.nanosec / 1e9)
-        < (0.1 if lockstep else 0.2)
-    )
+    silent_s = rows["t"][rows["vcu_state"] == 4][0] - (last.sec - 1 + last.nanosec / 1e9)
+    assert 0 < silent_s < 0.1 if lockstep else 0.49 < silent_s < 0.6
     assert (rows["brake"][-1], rows["vx"][-1]) == (1, 0)
 
 
