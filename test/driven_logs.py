@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from scipy.integrate import odeint
 
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle import rows
@@ -77,3 +78,32 @@ def true_values(actual):
 def relative_errors(fit, actual):
     truth, found = true_values(actual), true_values(fit.vehicle)
     return {key: (found[key] - value) / (value or 1) for key, value in truth.items()}
+
+
+def textbook_log(car, seconds, rate_hz=50, seed=0):
+    """A single track that shares no code with ours: static loads, and linear or Pacejka tyres.
+
+    `car` has m, a, b, inertia, front and rear (force over load, from the slip angle), lag, offset.
+    """
+    rng, t = np.random.default_rng(seed), np.arange(seconds * rate_hz) / rate_hz
+    phases, wheelbase = rng.uniform(0, 6, 3), car.a + car.b
+
+    def speed(t):
+        return 13 + 6 * np.sin(0.11 * t)
+
+    def steer(t):
+        waves = zip((0.7, 0.3, 0.25), (0.8, 3.1, 7.9), phases, strict=True)
+        weave = sum(size * np.sin(pace * t + phase) for size, pace, phase in waves)
+        return car.lateral_mps2 * wheelbase / speed(t) ** 2 * weave
+
+    def rates(state, t):
+        (v, r, angle), u = state, speed(t)
+        weight = car.m * 9.81 / wheelbase
+        front = weight * car.b * car.front(angle - np.arctan((v + car.a * r) / u)) * np.cos(angle)
+        rear = weight * car.a * car.rear(-np.arctan((v - car.b * r) / u))
+        turning = (car.a * front - car.b * rear) / car.inertia
+        return (front + rear) / car.m - u * r, turning, (steer(t) + car.offset - angle) / car.lag
+
+    yaw_rate = odeint(rates, [0, 0, 0], t, rtol=1e-6, atol=1e-8)[:, 1]
+    noisy = {"vx": rng.normal(speed(t), 0.02), "yaw_rate": rng.normal(yaw_rate, 0.003)}
+    return {"t": t, "steer": steer(t), **noisy}

@@ -42,6 +42,7 @@ def read_csv(
     if "\0" in text:
         raise InputError("neither a bag nor UTF-8 text; save it as CSV in UTF-8")
     lines = io.StringIO(text, newline=None).readlines()
+    notes: list[str] = []
     try:
         top, delimiter, header = _find_header(lines, choices)
         columns = _find_columns(header, choices, ["t", *wanted])
@@ -49,7 +50,8 @@ def read_csv(
             if channel not in columns:
                 raise _missing(channel, choices, header)
         _refuse_twins(header, columns)
-        rows = list(_rows(lines, top, delimiter, len(header), [i for i, _ in columns.values()]))
+        indices = [index for index, _ in columns.values()]
+        rows = list(_rows(lines, top, delimiter, len(header), indices, notes))
     except csv.Error as error:
         raise InputError(f"not a table: {error}") from None
     labels = {channel: label for channel, (_, label) in columns.items()}
@@ -61,12 +63,15 @@ def read_csv(
     numbers = [line for line, _ in rows]
     cells = dict(zip(labels, zip(*(row for _, row in rows), strict=True), strict=True))
     log = _timeline(cells["t"], labels.pop("t"), numbers)
+    log.notes += notes
 
     def read(channel: str) -> Series:
         name = labels[channel].name
         kept = np.flatnonzero([bool(cell) for cell in cells[channel]])
         if len(kept) > (1 - _SLOWER_CHANNEL) * len(numbers):
             kept = np.arange(len(numbers))
+        elif len(kept):
+            log.notes.append(f"{name} has a value in {len(kept)} rows, and is interpolated between")
         values = _values([cells[channel][i] for i in kept], name, [numbers[i] for i in kept])
         return Series(log.t[kept], values, name)
 
@@ -136,7 +141,7 @@ def _refuse_twins(header: list[Label], columns: _Columns) -> None:
 
 
 def _rows(
-    lines: list[str], top: int, delimiter: str, width: int, indices: list[int]
+    lines: list[str], top: int, delimiter: str, width: int, indices: list[int], notes: list[str]
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row's line, and its cells at `indices`."""
     reader = csv.reader(lines[top + 1 :], **_dialect(delimiter))
@@ -145,6 +150,7 @@ def _rows(
         if not any(map(str.strip, row)) or row[0].startswith("#"):
             continue
         if len(row) < width and line == len(lines):  # the logger was stopped in the middle of it
+            notes.append(f"line {line} is cut short, and is left out")
             return
         if len(row) <= max(indices) or any(map(str.strip, row[width:])):
             raise InputError(f"line {line} has {len(row)} cells, and the header has {width}")

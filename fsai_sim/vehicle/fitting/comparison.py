@@ -13,6 +13,8 @@ from fsai_sim.vehicle.fitting.replay import Prediction, Replay
 # No log is trusted further than this, however clean: a replay has errors of its own.
 _LEAST_NOISE = {"yaw_rate": 0.001, "vy": 0.003, "ay": 0.02, "vx": 0.005, "ax": 0.03}
 _LONGEST_CORRELATION_S = 10.0
+_ABSORBED = 3.0  # a fit takes up the slow errors, so what it leaves understates their correlation
+_UNKNOWN_PAST_S = 0.7  # over which the car still answers steering from before the log
 
 
 class Trace(NamedTuple):
@@ -25,7 +27,7 @@ class Comparison:
     """One measured channel. Its sensor's own errors are solved for at each trial, and taken out."""
 
     def __init__(self, name: str, log: Log, replay: Replay) -> None:
-        series = log.channels[name].within(log.t[0], log.t[-1])
+        series = log.channels[name].within(log.t[0] + _UNKNOWN_PAST_S, log.t[-1])
         self.name, self._ticks, self._speed = name, replay.ticks, replay.speed
         moving = np.interp(series.t, replay.ticks, replay.speed) > MOVING_MPS
         kept = moving | (name == "yaw_rate")  # a gyro shows its bias at rest
@@ -50,7 +52,7 @@ class Comparison:
         positive = covariance[: np.argmax(np.append(covariance, 0) <= 0)]
         least = _LEAST_NOISE[self.name] ** 2
         self.noise = float(np.sqrt(covariance[0] + least))
-        self._correlated = max((2 * positive.sum() - covariance[0] + least) / self.noise**2, 1.0)
+        self._correlated = 1 + _ABSORBED * 2 * positive[1:].sum() / self.noise**2
 
     def rms(self, prediction: Prediction) -> float:
         errors = self._errors(prediction)[0][self._moving]

@@ -1,6 +1,7 @@
 """The whole fit: cornering from the yaw rate, and the drive and brakes from the speed."""
 
 import dataclasses
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from fsai_sim.support.settings import to_tree, validate
 from fsai_sim.vehicle.fitting.comparison import Comparison, Trace
 from fsai_sim.vehicle.fitting.log import Log, check_turning
 from fsai_sim.vehicle.fitting.quantities import (
+    HEIGHT,
     PEAKS,
     Values,
     cornering_quantities,
@@ -19,11 +21,10 @@ from fsai_sim.vehicle.fitting.quantities import (
 )
 from fsai_sim.vehicle.fitting.replay import Replay
 from fsai_sim.vehicle.fitting.search import Search, Solution
-from fsai_sim.vehicle.fitting.selection import DETERMINED, Estimate, select
+from fsai_sim.vehicle.fitting.selection import Estimate, doubted_keys, select
 from fsai_sim.vehicle.fitting.start import widen_limits
 from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
 
-_PEAK_REACHED = 0.75  # of the grip
 _TOLERATED_LOSS = 1.15  # in the main channel's error, for the sake of another channel
 _MAX_UNEXPLAINED = 0.25
 _CAPS_REFUTED = 0.7  # the error without them, over the error with them
@@ -68,17 +69,14 @@ def fit_vehicle(log: Log, start: Vehicle) -> Fit:
         notes.append("the drive, brakes and drag are not fitted: that needs throttle and brake")
 
     full = cornering.settle(full.values)
-    unreached = _unreached_peaks(cornering, full, friction)
-    values, estimates = select(cornering, full, unreached)
-    if not values.keys() & PEAKS:
-        notes.append(
-            f"the tyres' peak is not determined: the log uses a friction of {friction:.2f}"
-        )
+    values, estimates = select(cornering, full, doubted_keys(cornering, full, friction))
+    notes += _peak_notes(estimates, friction)
     if yaw_rate.unexplained(cornering.predict(values)) > _MAX_UNEXPLAINED:
         notes.append("the model follows the yaw rate badly: check the mass, geometry and columns")
     rounded = {key: float(f"{value:.5g}") for key, value in (values | pedal_values).items()}
     vehicle = validate(to_tree(with_values(start, rounded)), Vehicle, "fitted")
-    return Fit(vehicle, estimates + pedal_estimates, _traces(cornering, values) | traces, notes)
+    estimates = _as_written(estimates, vehicle) + pedal_estimates
+    return Fit(vehicle, estimates, _traces(cornering, values) | traces, notes)
 
 
 def _friction_used(log: Log, vehicle: Vehicle) -> float:
@@ -88,16 +86,25 @@ def _friction_used(log: Log, vehicle: Vehicle) -> float:
     return float(np.max(used / (GRAVITY + vehicle.downforce_kg_per_m * speed**2 / vehicle.mass_kg)))
 
 
-def _unreached_peaks(search: Search, full: Solution, friction: float) -> list[str]:
-    """Far below the peak, a real car's slight curvature has many other causes."""
-    deviations = full.deviations()
+def _peak_notes(estimates: list[Estimate], friction: float) -> list[str]:
+    peaks = [each for each in estimates if each.key in PEAKS]
+    if any(each.status in ("determined", "rough") for each in peaks):
+        return []
+    note = f"the tyres' peak is not determined: the log uses a friction of {friction:.2f}"
+    if any(each.value > each.start for each in peaks):
+        note += "; the D that is written only keeps the tyres linear, so set your own"
+    return [note]
+
+
+def _as_written(estimates: list[Estimate], vehicle: Vehicle) -> list[Estimate]:
+    """A stiffness whose B is left alone changes with its D, and a rear D with the front's."""
+    written = {each.key: each.start for each in cornering_quantities(vehicle)}
     return [
-        each.key
-        for each in search.quantities
-        if each.key in PEAKS
-        and each.start > friction
-        and deviations[each.key] > DETERMINED
-        and (friction < _PEAK_REACHED * full.values[each.key] or deviations[each.key] > 0.05)
+        each._replace(value=written[each.key], status="follows")
+        if each.status == "undetermined" and not math.isclose(written[each.key], each.start)
+        else each
+        for each in estimates
+        if each.key != HEIGHT or each.status != "undetermined"
     ]
 
 

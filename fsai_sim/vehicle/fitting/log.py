@@ -15,6 +15,7 @@ REQUIRED = *INPUTS, "yaw_rate"
 MOVING_MPS = 1.0
 MAX_GAP_S = 0.5
 MAX_DURATION_S = 1800
+_NOTABLE_GAP_S = 0.1
 _MIN_MOVING_S = 2.0
 # Past these, the unit is wrong or the value is a logger's mark for "none".
 _LARGEST = {"vx": 150, "vy": 150, "steer": 1.2, "yaw_rate": 20, "ax": 200, "ay": 200}
@@ -78,6 +79,8 @@ def check_series(name: str, series: Series, log: Log) -> None:
             f"a gap of {steps.max():.3g} s in {series.source}, {edges[steps.argmax()]:.2f} s into "
             f"the log; the limit is {MAX_GAP_S} s, so keep the part on one side of it"
         )
+    if steps.max() > max(_NOTABLE_GAP_S, 3 * np.median(steps)) and not series.is_held:
+        log.notes.append(f"gaps of up to {steps.max():.2g} s in {series.source} are interpolated")
     worst = np.abs(series.values).argmax()
     if abs(series.values[worst]) > _LARGEST.get(name, _LARGEST_PEDAL):
         raise InputError(

@@ -14,6 +14,7 @@ Values = dict[str, float]  # by key; a key that is absent stays as the vehicle h
 STIFFNESSES = "front_stiffness", "rear_stiffness"  # B x C x D: force over load, for each radian
 PEAKS = "tyre.D", "rear_tyre.D"
 RATE = "steering.rate_rad_per_s"
+HEIGHT = "cog_height_m"  # geometry, so it stays as given unless the log rules that out
 
 
 class Quantity(NamedTuple):
@@ -60,7 +61,7 @@ def cornering_quantities(vehicle: Vehicle) -> list[Quantity]:
         balance = vehicle.cog_to_rear_m / vehicle.wheelbase_m
     return [
         *(
-            Quantity(key, tyre.B * tyre.C * tyre.D, 1.0, 100.0, "log", 0.7)
+            Quantity(key, tyre.B * tyre.C * tyre.D, 1.0, 100.0, "log", 0.5)
             for key, tyre in zip(STIFFNESSES, tyres, strict=True)
         ),
         *(
@@ -68,6 +69,7 @@ def cornering_quantities(vehicle: Vehicle) -> list[Quantity]:
             for key, tyre in zip(PEAKS, tyres, strict=True)
         ),
         _quantity(vehicle, "yaw_inertia_kgm2", least_inertia, 20_000.0, "log", 0.7),
+        _quantity(vehicle, HEIGHT, 0.0, 2.0, "linear", 0.15, 0.3),
         Quantity("aero_front_share", balance, 0.0, 1.0, "linear", 0.2, 0.4),
         _quantity(vehicle, "steering.offset_deg", -10.0, 10.0, "linear", 3.0, 1.0),
         _quantity(vehicle, "steering.gain", 0.3, 2.0, "log", 0.2),

@@ -17,6 +17,7 @@ _VERDICTS = {
     "in_combination": "not determined alone: set to suit",
     "bounded": "not determined, but the log rules out the start",
     "undetermined": "not determined: left as it was",
+    "follows": "not determined: left as it was, which ties it to a fitted D",
 }
 
 

@@ -1,4 +1,4 @@
-"""Which quantities a log determines. The others go back to their start, the vaguest first."""
+"""Which quantities a log determines. The others go back to their start, the nearest first."""
 
 from collections.abc import Collection
 from typing import Literal, NamedTuple
@@ -6,16 +6,18 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from fsai_sim.support.clock import to_seconds, to_ticks
-from fsai_sim.vehicle.fitting.quantities import Quantity, Values
+from fsai_sim.vehicle.fitting.quantities import HEIGHT, PEAKS, Quantity, Values
 from fsai_sim.vehicle.fitting.search import Search, Solution
 
 # Standard deviations, as shares of the value.
-DETERMINED = 0.025
+_DETERMINED = 0.025
 _ROUGH = 0.15
-_RULED_OUT = 9.0  # the rise in chi squared at three deviations
+_RULED_OUT = 4.0  # the rise in chi squared at two deviations
 _CORRELATED = 0.4
+_PEAK_REACHED = 0.7  # of the grip
+_NEEDED = 1.5  # the error without some quantities, over the error with them
 
-Status = Literal["determined", "rough", "in_combination", "bounded", "undetermined"]
+Status = Literal["determined", "rough", "in_combination", "bounded", "undetermined", "follows"]
 
 
 class Estimate(NamedTuple):
@@ -28,22 +30,19 @@ class Estimate(NamedTuple):
 
 
 def select(
-    search: Search, full: Solution, unreached: Collection[str] = ()
+    search: Search, full: Solution, doubted: Collection[str] = ()
 ) -> tuple[Values, list[Estimate]]:
-    """`full` has every quantity free. Those in `unreached` go back whatever that costs."""
+    """`full` has every quantity free. Those in `doubted` go back whatever that costs."""
     bounded: set[str] = set()
     silent = [
         each.key
         for each, known in zip(full.free, np.diag(full.information), strict=True)
         if known * each.prior**2 < 1.001 and _is_at_start(each, full.values)
     ]
-    dropped = {*silent, *unreached}
+    dropped = {*silent, *doubted}
     solution = search.solve(_without(full.values, dropped)) if dropped else full
-    while True:
-        vague = {k: share for k, share in _shares(solution).items() if k not in bounded}
-        key = max(vague, key=vague.__getitem__, default=None)
-        if key is None or vague[key] <= _ROUGH:
-            break
+    while vague := _vague(solution, bounded):
+        key = min(vague, key=vague.__getitem__)
         trial = search.solve(_without(solution.values, {key}))
         if trial.chi_squared - solution.chi_squared > _RULED_OUT:
             bounded.add(key)
@@ -53,6 +52,42 @@ def select(
     values = search.solve(solution.values | delays, delays).values
     values |= {key: 0.0 for key, value in values.items() if "lag_s" in key and value < 0.004}
     return values, [_estimate(each, full, solution, values) for each in search.quantities]
+
+
+def doubted_keys(search: Search, full: Solution, friction: float) -> list[str]:
+    """A real car is never quite the model, and these would take up the difference.
+
+    Far below the peak, a slight curvature has many other causes, and a peak that is set too low
+    makes the car spin in the first faster corner. So significance is not enough for them.
+    """
+    deviations, are_peaks_needed = full.deviations(), _are_needed(search, full, PEAKS)
+    doubted = [] if _are_needed(search, full, [HEIGHT]) else [HEIGHT]
+    for key, start in ((q.key, q.start) for q in search.quantities if q.key in PEAKS):
+        if friction >= _PEAK_REACHED * start:
+            is_trusted = are_peaks_needed or full.values[key] > 0.95 * start
+        else:
+            is_trusted = are_peaks_needed and deviations[key] <= 2 * _DETERMINED
+        doubted += [] if is_trusted else [key]
+    return doubted
+
+
+def _are_needed(search: Search, full: Solution, keys: Collection[str]) -> bool:
+    without = search.solve(_without(full.values, keys))
+    predictions = search.predict(without.values), search.predict(full.values)
+    return any(
+        each.unexplained(predictions[0]) > _NEEDED * each.unexplained(predictions[1])
+        for each in search.comparisons
+    )
+
+
+def _vague(solution: Solution, settled: Collection[str]) -> dict[str, float]:
+    """The quantities that may go back, and how many deviations each is from its start."""
+    shares, deviations = _shares(solution), solution.deviations()
+    return {
+        q.key: abs(q.to_axis(solution.values[q.key]) - q.to_axis(q.start)) / deviations[q.key]
+        for q in solution.free
+        if q.key not in settled and shares[q.key] > _ROUGH
+    }
 
 
 def _is_at_start(quantity: Quantity, values: Values) -> bool:
@@ -82,8 +117,10 @@ def _estimate(quantity: Quantity, full: Solution, kept: Solution, values: Values
     deviation = max(full.deviations()[key], 0.0 if "delay" in key else moved / 2)
     uncertainty = 2 * deviation * (value if quantity.axis == "log" else 1.0)
     share = quantity.share(deviation, value)
+    if quantity.axis == "log" and not 1.02 * quantity.low < value < quantity.high / 1.02:
+        return Estimate(key, start, value, uncertainty, "bounded")  # by the search's own range
     if share <= _ROUGH:
-        status: Status = "determined" if share <= DETERMINED else "rough"
+        status: Status = "determined" if share <= _DETERMINED else "rough"
         return Estimate(key, start, value, uncertainty, status)
     status = "bounded" if _shares(kept)[key] > _ROUGH else "in_combination"
     return Estimate(key, start, value, uncertainty, status, partners)
