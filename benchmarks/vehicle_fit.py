@@ -7,7 +7,19 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "test"))
 
-from driven_logs import AV21, HIDDEN, PUTNAM_PARK, halves, relative_errors, simulate, write_csv
+from driven_logs import (
+    AV21,
+    HIDDEN,
+    PUTNAM_PARK,
+    TEXTBOOK,
+    TEXTBOOK_START,
+    halves,
+    relative_errors,
+    simulate,
+    textbook_log,
+    true_values,
+    write_csv,
+)
 
 from fsai_sim.analysis.logs.reading import read_log
 from fsai_sim.vehicle.fitting.fit import Fit, fit_vehicle
@@ -53,8 +65,17 @@ def hidden(folder: Path, model: str) -> None:
             print(*table(fit), *fit.notes, sep="\n")
 
 
+def textbook(folder: Path) -> None:
+    log = read_log(write_csv(folder / "log.csv", textbook_log(60)))
+    fit, cost = timed_fit(log, load_vehicle(**TEXTBOOK_START))
+    found = true_values(fit.vehicle)
+    print(f"another model, 4 columns, in {cost}")
+    print("  " + ", ".join(f"{key} {found[key] / true - 1:+.1%}" for key, true in TEXTBOOK.items()))
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
+        textbook(Path(scratch))
         for model in ("single_track", "four_wheel"):
             hidden(Path(scratch), model)
             if PUTNAM_PARK.is_file():

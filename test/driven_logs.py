@@ -24,6 +24,21 @@ HIDDEN = {
     "drive": {"axle_torque_nm": 160, "lag_s": 0.15, "delay_s": 0.04},
     "brakes": {"deceleration_mps2": 7.5, "lag_s": 0.1, "delay_s": 0.06},
 }
+TEXTBOOK_START = {
+    "mass_kg": 240,
+    "cog_to_front_m": 0.85,
+    "cog_to_rear_m": 0.7,
+    "drive": {"axles": "rear"},
+}
+TEXTBOOK = {
+    "front_stiffness": 17.4,
+    "rear_stiffness": 22.8,
+    "tyre.D": 1.4,
+    "rear_tyre.D": 1.5,
+    "yaw_inertia_kgm2": 120,
+    "steering.offset_deg": -0.8,
+    "steering.lag_s": 0.12,
+}
 _SENSORS = {
     "vx": (rows.VX, 0.03),
     "yaw_rate": (rows.YAW_RATE, 0.005),
@@ -80,13 +95,11 @@ def relative_errors(fit, actual):
     return {key: (found[key] - value) / (value or 1) for key, value in truth.items()}
 
 
-def textbook_log(car, seconds, rate_hz=50, seed=0):
-    """A single track that shares no code with ours: static loads, and linear or Pacejka tyres.
-
-    `car` has m, a, b, inertia, front and rear (force over load, from the slip angle), lag, offset.
-    """
-    rng, t = np.random.default_rng(seed), np.arange(seconds * rate_hz) / rate_hz
-    phases, wheelbase = rng.uniform(0, 6, 3), car.a + car.b
+def textbook_log(seconds, lateral_mps2=12.0, seed=0):
+    """Of TEXTBOOK's car, by a single track that shares no code with ours and has static loads."""
+    rng, t = np.random.default_rng(seed), np.arange(seconds * 50) / 50
+    phases, known = rng.uniform(0, 6, 3), TEXTBOOK | TEXTBOOK_START
+    mass, a, b = (known[key] for key in ("mass_kg", "cog_to_front_m", "cog_to_rear_m"))
 
     def speed(t):
         return 13 + 6 * np.sin(0.11 * t)
@@ -94,15 +107,21 @@ def textbook_log(car, seconds, rate_hz=50, seed=0):
     def steer(t):
         waves = zip((0.7, 0.3, 0.25), (0.8, 3.1, 7.9), phases, strict=True)
         weave = sum(size * np.sin(pace * t + phase) for size, pace, phase in waves)
-        return car.lateral_mps2 * wheelbase / speed(t) ** 2 * weave
+        return lateral_mps2 * (a + b) / speed(t) ** 2 * weave
+
+    def force(slip, stiffness, peak, lever):
+        x = slip * known[stiffness] / (1.38 * known[peak])
+        grip = known[peak] * np.sin(1.38 * np.arctan(1.58 * x - 0.58 * np.arctan(x)))
+        return grip * mass * 9.81 * lever / (a + b)
 
     def rates(state, t):
         (v, r, angle), u = state, speed(t)
-        weight = car.m * 9.81 / wheelbase
-        front = weight * car.b * car.front(angle - np.arctan((v + car.a * r) / u)) * np.cos(angle)
-        rear = weight * car.a * car.rear(-np.arctan((v - car.b * r) / u))
-        turning = (car.a * front - car.b * rear) / car.inertia
-        return (front + rear) / car.m - u * r, turning, (steer(t) + car.offset - angle) / car.lag
+        slip = angle - np.arctan((v + a * r) / u)
+        front = force(slip, "front_stiffness", "tyre.D", b) * np.cos(angle)
+        rear = force(-np.arctan((v - b * r) / u), "rear_stiffness", "rear_tyre.D", a)
+        target = steer(t) + np.radians(known["steering.offset_deg"])
+        turning = (a * front - b * rear) / known["yaw_inertia_kgm2"]
+        return (front + rear) / mass - u * r, turning, (target - angle) / known["steering.lag_s"]
 
     yaw_rate = odeint(rates, [0, 0, 0], t, rtol=1e-6, atol=1e-8)[:, 1]
     noisy = {"vx": rng.normal(speed(t), 0.02), "yaw_rate": rng.normal(yaw_rate, 0.003)}

@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ MAX_MEGABYTES = 100
 _MAX_PREAMBLE = 60  # lines above the header
 _SLOWER_CHANNEL = 0.2  # a column with this share of empty cells has a rate of its own
 _EPOCH_UNITS = (1e17, "ns"), (1e14, "us"), (1e11, "ms")  # by the size of a time since 1970
+_COMMENT = re.compile(r"#(?![A-Z/0]+!|N/A|NAME\?)")  # but not a spreadsheet's error
 
 _Columns = dict[str, tuple[int, Label]]
 
@@ -147,14 +149,14 @@ def _rows(
     reader = csv.reader(lines[top + 1 :], **_dialect(delimiter))
     for row in reader:
         line = top + 1 + reader.line_num
-        if not any(map(str.strip, row)) or row[0].startswith("#"):
+        if not any(map(str.strip, row)) or _COMMENT.match(row[0]):
             continue
         if len(row) < width and line == len(lines):  # the logger was stopped in the middle of it
             notes.append(f"line {line} is cut short, and is left out")
             return
         if len(row) <= max(indices) or any(map(str.strip, row[width:])):
             raise InputError(f"line {line} has {len(row)} cells, and the header has {width}")
-        yield line, [row[i].strip().replace(",", ".").replace("\u2212", "-") for i in indices]
+        yield line, [row[i].strip() for i in indices]
 
 
 def _timeline(cells: Collection[str], label: Label, lines: list[int]) -> Log:
@@ -183,7 +185,7 @@ def _values(cells: Collection[str], name: str, lines: list[int]) -> Floats:
 
 def _number(cell: str) -> float:
     try:
-        return float(cell)
+        return float(cell.replace(",", ".").replace("\u2212", "-"))
     except ValueError:
         return math.nan
 

@@ -38,7 +38,7 @@ class Comparison:
 
     def residuals(self, prediction: Prediction) -> Floats:
         errors, sensor = self._errors(prediction)
-        # Squared, this grows as the plain error past a few deviations: a kerb or a spin counts less.
+        # Squared, this grows only linearly past a few deviations: a kerb or a spin counts less.
         softened = errors * np.sqrt(2 / (1 + np.hypot(1, errors / (3 * self.noise))))
         return np.concatenate([softened / self._weight, sensor])
 
