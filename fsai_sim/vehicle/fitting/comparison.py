@@ -40,7 +40,7 @@ class Comparison:
         errors, sensor = self._errors(prediction)
         # Squared, this grows only linearly past a few deviations: a kerb or a spin counts less.
         softened = errors * np.sqrt(2 / (1 + np.hypot(1, errors / (3 * self.noise))))
-        return np.concatenate([softened / self._weight, sensor])
+        return np.concatenate([softened / self.weight, sensor])
 
     def reweigh(self, prediction: Prediction) -> None:
         """From the errors' size, and their integrated autocorrelation time."""
@@ -71,14 +71,15 @@ class Comparison:
         return Trace(self._t, self._measured, self._measured + self._errors(prediction)[0])
 
     @property
-    def _weight(self) -> float:
+    def weight(self) -> float:
+        """The error in one sample that adds one to chi squared."""
         return self.noise * self._correlated**0.5
 
     def _errors(self, prediction: Prediction) -> tuple[Floats, Floats]:
         """What is left, and the sensor's errors over their likely sizes."""
         errors = self._sampled(getattr(prediction, self.name)) - self._measured
         effects = np.column_stack([self._sampled(each) for each in self._effects(prediction)])
-        normal = effects.T @ effects + self._weight**2 * np.eye(effects.shape[1])
+        normal = effects.T @ effects + self.weight**2 * np.eye(effects.shape[1])
         sensor = np.linalg.solve(normal, effects.T @ errors)
         return errors - effects @ sensor, sensor
 

@@ -66,9 +66,9 @@ def fit_vehicle(log: Log, start: Vehicle) -> Fit:
         traces = _traces(pedals, pedal_values)
         cornering.vehicle = with_values(start, pedal_values)
     else:
-        notes.append("the drive, brakes and drag are not fitted: that needs throttle and brake")
+        notes.append("without throttle and brake, the drive, brakes and drag are taken as given")
 
-    full = cornering.settle(full.values)
+    full = cornering.settle(full.values, 4)
     values, estimates = select(cornering, full, doubted_keys(cornering, full, friction))
     notes += _peak_notes(estimates, friction)
     if yaw_rate.unexplained(cornering.predict(values)) > _MAX_UNEXPLAINED:

@@ -14,6 +14,7 @@ from fsai_sim.vehicle.fitting.replay import Prediction, Replay
 from fsai_sim.vehicle.parameters import Vehicle
 
 _STEP = 3e-4  # of the finite differences, in priors
+_SETTLED = 0.15  # the change in a weight
 _MAX_TRIALS = 25
 _NEGLIGIBLE = 0.05  # of chi squared
 
@@ -48,11 +49,15 @@ class Search:
             comparison.reweigh(prediction)
 
     def settle(self, values: Values, rounds: int = 1) -> Solution:
-        """Solve with the weights that the errors call for."""
+        """Solve with the weights that the errors call for; again, while those still change."""
         for _ in range(rounds):
+            before = np.array([each.weight for each in self.comparisons])
             self.reweigh(values)
             solution = self.solve(values)
             values = solution.values
+            after = np.array([each.weight for each in self.comparisons])
+            if np.allclose(after, before, rtol=_SETTLED, atol=0):
+                break
         return solution
 
     def solve(self, values: Values, fixed: Collection[str] = ()) -> Solution:

@@ -15,6 +15,7 @@ _ROUGH = 0.15
 _RULED_OUT = 4.0  # the rise in chi squared at two deviations
 _CORRELATED = 0.4
 _PEAK_REACHED = 0.7  # of the grip
+_AT_LIMIT = 0.85  # of both axles' grip
 _NEEDED = 1.5  # the error without some quantities, over the error with them
 
 Status = Literal["determined", "rough", "in_combination", "bounded", "undetermined", "follows"]
@@ -62,9 +63,10 @@ def doubted_keys(search: Search, full: Solution, friction: float) -> list[str]:
     """
     deviations, are_peaks_needed = full.deviations(), _are_needed(search, full, PEAKS)
     doubted = [] if _are_needed(search, full, [HEIGHT]) else [HEIGHT]
+    is_at_limit = friction >= _AT_LIMIT * max(full.values[key] for key in PEAKS)
     for key, start in ((q.key, q.start) for q in search.quantities if q.key in PEAKS):
         if friction >= _PEAK_REACHED * start:
-            is_trusted = are_peaks_needed or full.values[key] > 0.95 * start
+            is_trusted = are_peaks_needed or is_at_limit or full.values[key] > 0.95 * start
         else:
             is_trusted = are_peaks_needed and deviations[key] <= 2 * _DETERMINED
         doubted += [] if is_trusted else [key]
@@ -114,7 +116,7 @@ def _estimate(quantity: Quantity, full: Solution, kept: Solution, values: Values
     value = values[key]
     # To hold the others at their start moved it, so that counts as uncertain too.
     moved = abs(quantity.to_axis(value) - quantity.to_axis(full.values[key]))
-    deviation = max(full.deviations()[key], 0.0 if "delay" in key else moved / 2)
+    deviation = max(full.deviations()[key], moved / 2)
     uncertainty = 2 * deviation * (value if quantity.axis == "log" else 1.0)
     share = quantity.share(deviation, value)
     if quantity.axis == "log" and not 1.02 * quantity.low < value < quantity.high / 1.02:
