@@ -117,12 +117,12 @@ def _find_columns(
                 found[channel] = index, Label(name, unit, choice.sign)
             continue
         matches = (
-            (index, Label(label.name, label.unit or unit))
+            (index, Label(label.name, label.unit or suffix))
             for alias in ALIASES[channel].split()
             for stem in [plain(alias)]
             for index, label in enumerate(header)
             if names[index].startswith(stem) and names[index] not in taken
-            if (unit := unit_in_name(channel, label.name, alias)) is not None
+            if (suffix := unit_in_name(channel, label.name, alias)) is not None
         )
         if match := next(matches, None):
             found[channel] = match

@@ -50,7 +50,8 @@ def fit_vehicle(log: Log, start: Vehicle) -> Fit:
     full = _add_channels(cornering, full, log, ("ay", "vy"), notes)
 
     pedal_values: Values = {}
-    pedal_estimates, traces = [], {}
+    pedal_estimates: list[Estimate] = []
+    traces = {}
     if log.channels.keys() >= {"throttle", "brake"}:
         pedals, pedals_full = _search_pedals(log, replay, with_values(start, full.values), notes)
         pedals_full = _add_channels(pedals, pedals_full, log, ("ax",), notes)

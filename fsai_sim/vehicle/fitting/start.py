@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -23,8 +24,9 @@ def load_start(name: str) -> tuple[Vehicle, list[str]]:
     tree = read_tree(path) if name not in preset_names("vehicles") and path.is_file() else {}
     if _INERTIA in tree or not tree.keys() & _SIZES:
         return load_vehicle(name), []
+    given: dict[str, Any] = {_INERTIA: 20_000} | {str(key): value for key, value in tree.items()}
     try:
-        sized = load_vehicle(**{_INERTIA: 20_000} | {str(k): v for k, v in tree.items()})
+        sized = load_vehicle(**given)
         inherited = load_vehicle(tree.get("preset", DEFAULT_VEHICLE)).yaw_inertia_kgm2
     except InputError:
         return load_vehicle(name), []  # which names the file in its error
