@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ MAX_MEGABYTES = 100
 _MAX_PREAMBLE = 60  # lines above the header
 _SLOWER_CHANNEL = 0.2  # a column with this share of empty cells has a rate of its own
 _EPOCH_UNITS = (1e17, "ns"), (1e14, "us"), (1e11, "ms")  # by the size of a time since 1970
+_COMMENT = re.compile(r"#(?![A-Z/0]+!|N/A|NAME\?)")  # but not a spreadsheet's error
 
 _Columns = dict[str, tuple[int, Label]]
 
@@ -42,6 +44,7 @@ def read_csv(
     if "\0" in text:
         raise InputError("neither a bag nor UTF-8 text; save it as CSV in UTF-8")
     lines = io.StringIO(text, newline=None).readlines()
+    notes: list[str] = []
     try:
         top, delimiter, header = _find_header(lines, choices)
         columns = _find_columns(header, choices, ["t", *wanted])
@@ -49,7 +52,8 @@ def read_csv(
             if channel not in columns:
                 raise _missing(channel, choices, header)
         _refuse_twins(header, columns)
-        rows = list(_rows(lines, top, delimiter, len(header), [i for i, _ in columns.values()]))
+        indices = [index for index, _ in columns.values()]
+        rows = list(_rows(lines, top, delimiter, len(header), indices, notes))
     except csv.Error as error:
         raise InputError(f"not a table: {error}") from None
     labels = {channel: label for channel, (_, label) in columns.items()}
@@ -61,12 +65,15 @@ def read_csv(
     numbers = [line for line, _ in rows]
     cells = dict(zip(labels, zip(*(row for _, row in rows), strict=True), strict=True))
     log = _timeline(cells["t"], labels.pop("t"), numbers)
+    log.notes += notes
 
     def read(channel: str) -> Series:
         name = labels[channel].name
         kept = np.flatnonzero([bool(cell) for cell in cells[channel]])
         if len(kept) > (1 - _SLOWER_CHANNEL) * len(numbers):
             kept = np.arange(len(numbers))
+        elif len(kept):
+            log.notes.append(f"{name} has a value in {len(kept)} rows, and is interpolated between")
         values = _values([cells[channel][i] for i in kept], name, [numbers[i] for i in kept])
         return Series(log.t[kept], values, name)
 
@@ -110,12 +117,12 @@ def _find_columns(
                 found[channel] = index, Label(name, unit, choice.sign)
             continue
         matches = (
-            (index, Label(label.name, label.unit or unit))
+            (index, Label(label.name, label.unit or suffix))
             for alias in ALIASES[channel].split()
             for stem in [plain(alias)]
             for index, label in enumerate(header)
             if names[index].startswith(stem) and names[index] not in taken
-            if (unit := unit_in_name(channel, label.name, alias)) is not None
+            if (suffix := unit_in_name(channel, label.name, alias)) is not None
         )
         if match := next(matches, None):
             found[channel] = match
@@ -136,19 +143,20 @@ def _refuse_twins(header: list[Label], columns: _Columns) -> None:
 
 
 def _rows(
-    lines: list[str], top: int, delimiter: str, width: int, indices: list[int]
+    lines: list[str], top: int, delimiter: str, width: int, indices: list[int], notes: list[str]
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row's line, and its cells at `indices`."""
     reader = csv.reader(lines[top + 1 :], **_dialect(delimiter))
     for row in reader:
         line = top + 1 + reader.line_num
-        if not any(map(str.strip, row)) or row[0].startswith("#"):
+        if not any(map(str.strip, row)) or _COMMENT.match(row[0]):
             continue
         if len(row) < width and line == len(lines):  # the logger was stopped in the middle of it
+            notes.append(f"line {line} is cut short, and is left out")
             return
         if len(row) <= max(indices) or any(map(str.strip, row[width:])):
             raise InputError(f"line {line} has {len(row)} cells, and the header has {width}")
-        yield line, [row[i].strip().replace(",", ".").replace("\u2212", "-") for i in indices]
+        yield line, [row[i].strip() for i in indices]
 
 
 def _timeline(cells: Collection[str], label: Label, lines: list[int]) -> Log:
@@ -177,7 +185,7 @@ def _values(cells: Collection[str], name: str, lines: list[int]) -> Floats:
 
 def _number(cell: str) -> float:
     try:
-        return float(cell)
+        return float(cell.replace(",", ".").replace("\u2212", "-"))
     except ValueError:
         return math.nan
 

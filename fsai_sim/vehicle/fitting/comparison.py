@@ -13,6 +13,8 @@ from fsai_sim.vehicle.fitting.replay import Prediction, Replay
 # No log is trusted further than this, however clean: a replay has errors of its own.
 _LEAST_NOISE = {"yaw_rate": 0.001, "vy": 0.003, "ay": 0.02, "vx": 0.005, "ax": 0.03}
 _LONGEST_CORRELATION_S = 10.0
+_ABSORBED = 3.0  # a fit takes up the slow errors, so what it leaves understates their correlation
+_UNKNOWN_PAST_S = 0.7  # over which the car still answers steering from before the log
 
 
 class Trace(NamedTuple):
@@ -25,7 +27,7 @@ class Comparison:
     """One measured channel. Its sensor's own errors are solved for at each trial, and taken out."""
 
     def __init__(self, name: str, log: Log, replay: Replay) -> None:
-        series = log.channels[name].within(log.t[0], log.t[-1])
+        series = log.channels[name].within(log.t[0] + _UNKNOWN_PAST_S, log.t[-1])
         self.name, self._ticks, self._speed = name, replay.ticks, replay.speed
         moving = np.interp(series.t, replay.ticks, replay.speed) > MOVING_MPS
         kept = moving | (name == "yaw_rate")  # a gyro shows its bias at rest
@@ -36,9 +38,9 @@ class Comparison:
 
     def residuals(self, prediction: Prediction) -> Floats:
         errors, sensor = self._errors(prediction)
-        # Squared, this grows as the plain error past a few deviations: a kerb or a spin counts less.
+        # Squared, this grows only linearly past a few deviations: a kerb or a spin counts less.
         softened = errors * np.sqrt(2 / (1 + np.hypot(1, errors / (3 * self.noise))))
-        return np.concatenate([softened / self._weight, sensor])
+        return np.concatenate([softened / self.weight, sensor])
 
     def reweigh(self, prediction: Prediction) -> None:
         """From the errors' size, and their integrated autocorrelation time."""
@@ -50,7 +52,7 @@ class Comparison:
         positive = covariance[: np.argmax(np.append(covariance, 0) <= 0)]
         least = _LEAST_NOISE[self.name] ** 2
         self.noise = float(np.sqrt(covariance[0] + least))
-        self._correlated = max((2 * positive.sum() - covariance[0] + least) / self.noise**2, 1.0)
+        self._correlated = 1 + _ABSORBED * 2 * positive[1:].sum() / self.noise**2
 
     def rms(self, prediction: Prediction) -> float:
         errors = self._errors(prediction)[0][self._moving]
@@ -69,14 +71,15 @@ class Comparison:
         return Trace(self._t, self._measured, self._measured + self._errors(prediction)[0])
 
     @property
-    def _weight(self) -> float:
+    def weight(self) -> float:
+        """The error in one sample that adds one to chi squared."""
         return self.noise * self._correlated**0.5
 
     def _errors(self, prediction: Prediction) -> tuple[Floats, Floats]:
         """What is left, and the sensor's errors over their likely sizes."""
         errors = self._sampled(getattr(prediction, self.name)) - self._measured
         effects = np.column_stack([self._sampled(each) for each in self._effects(prediction)])
-        normal = effects.T @ effects + self._weight**2 * np.eye(effects.shape[1])
+        normal = effects.T @ effects + self.weight**2 * np.eye(effects.shape[1])
         sensor = np.linalg.solve(normal, effects.T @ errors)
         return errors - effects @ sensor, sensor
 
