@@ -40,7 +40,33 @@ def tilted(points, rng):
     return turn.inv().apply(find_cones(turn.apply(points)).feet)
 
 
-def in_rain(points, rng):
+def turned(points, rng):
+    """To any heading, which also moves the cones across the detector's grids."""
+    turn = Rotation.from_euler("z", rng.uniform(-180, 180), degrees=True)
+    return turn.inv().apply(find_cones(turn.apply(points)).feet)
+
+
+def raised(points, rng):
+    """The origin is up to 0.5 m above the sensor, or as low as the ground."""
+    shift = np.array([0, 0, rng.uniform(-0.5, 1.05)])
+    return find_cones(points + shift).feet - shift
+
+
+def noisy(points, rng):
+    """3 cm more of range noise."""
+    points = np.unique(points, axis=0)
+    lengths = np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1)
+    return find_cones(points * (1 + rng.normal(0, 0.03, lengths.shape) / lengths)).feet
+
+
+def on_a_crest(points, rng):
+    """The ground curves away along one heading, or up, by as much as 0.4 m at 15 m."""
+    heading = rng.uniform(0, np.pi)
+    along, sag = np.array([np.cos(heading), np.sin(heading), 0]), rng.uniform(-0.4, 0.4) / 15**2
+    return find_cones(points + np.outer((points @ along) ** 2, [0, 0, sag])).feet
+
+
+def in_rain(points, rng, count=300):
     """Of the ground's returns half are lost and 5 % mirrored; 300 beams end on a drop."""
     points = np.unique(points, axis=0)
     near = points[(np.hypot(*points[:, :2].T) < 15) & (points[:, 2] < -0.8)]
@@ -49,14 +75,19 @@ def in_rain(points, rng):
     luck = rng.random(len(points))
     mirrored = on_ground & (luck > 0.95)
     points[mirrored] *= rng.uniform(1.05, 1.6, (mirrored.sum(), 1))
-    drops = rng.choice(len(points), 300, replace=False)
+    drops = rng.choice(len(points), count, replace=False)
     lengths = np.linalg.norm(points[drops], axis=1)
-    points[drops] *= np.minimum((1 + rng.exponential(4, 300)) / lengths, 1)[:, None]
+    points[drops] *= np.minimum((1 + rng.exponential(4, count)) / lengths, 1)[:, None]
     luck[drops] = 1
     return find_cones(points[~on_ground | (luck > 0.5)]).feet
 
 
-CONDITIONS = as_recorded, thinned, tilted, in_rain
+def in_drizzle(points, rng):
+    """The same, with 50 drops."""
+    return in_rain(points, rng, 50)
+
+
+CONDITIONS = as_recorded, tilted, turned, raised, noisy, on_a_crest, thinned, in_drizzle, in_rain
 
 
 def is_scored(places):

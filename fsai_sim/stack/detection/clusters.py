@@ -1,7 +1,7 @@
 """What stands on the ground, grouped into objects as seen from above."""
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
@@ -24,10 +24,10 @@ class Clusters:
         # Linking cells, not points, bounds the number of pairs on a near wall.
         x, y = np.floor(places / _CELL_M).astype(np.int64).T
         _, first, cells = np.unique((x << 20) + y, return_index=True, return_inverse=True)
-        pairs = KDTree(places[first], balanced_tree=False).query_pairs(
-            _LINK_M, output_type="ndarray"
-        )
-        links = coo_array((np.ones(len(pairs), bool), pairs.T), (len(first),) * 2)
+        tree = KDTree(places[first], balanced_tree=False, compact_nodes=False)
+        one, other = tree.query_pairs(_LINK_M, output_type="ndarray").astype(np.int32).T
+        starts = np.bincount(one + 1, minlength=len(first) + 1).cumsum(dtype=np.int32)
+        links = csr_array((np.ones(len(one)), other[one.argsort()], starts), (len(first),) * 2)
         self.labels: Indices = connected_components(links, directed=False)[1][cells]
         self.sizes = np.bincount(self.labels)
 
