@@ -101,6 +101,8 @@ def test_an_organised_text_cloud_reads_however_it_is_spaced(tmp_path, text):
     [
         ("", "the file is empty"),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", "git lfs pull"),
+        ("#ROSBAG V2.0\n", "a ROS 1 bag"),
+        (TEXT.replace("\n", "\r"), "CR alone"),
         ("ply\nformat ascii 1.0\n", "not a PCD file"),
         (HEADER.replace("POINTS 4", "POINTS 0"), "the cloud is empty"),
         (HEADER + "nan nan nan\n" * 4, "no point is finite"),
@@ -150,7 +152,7 @@ def test_the_command_keys_its_answer_by_the_arguments_as_typed(tmp_path):
     for cones in found.values():
         places = [(cone["x"], cone["y"], cone["z"]) for cone in cones]
         assert np.allclose(places, [(x, y, -1) for x, y in CONES], atol=0.02)
-    assert found["run/"][0]["t"] == 0.5
+    assert (found["run/"][0]["cloud"], found["run/"][0]["t"]) == (1, 0.5)
 
 
 def test_the_command_prints_a_table_or_one_line_of_error(tmp_path):
@@ -160,3 +162,11 @@ def test_the_command_prints_a_table_or_one_line_of_error(tmp_path):
     done = fsai("detect", "a.pcd", "b.pcd", "--json", cwd=tmp_path)
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr == "error: b.pcd: No such file or directory\n"
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1000, 0), (1, 500_000)])
+def test_a_cloud_in_millimetres_or_on_a_map_is_refused(tmp_path, scale, shift):
+    save(tmp_path / "a.pcd", np.vstack([scene() * scale + shift, np.zeros(3)]))
+    done = fsai("detect", "a.pcd", cwd=tmp_path)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "a.pcd: no point is within 200 m" in done.stderr

@@ -62,6 +62,10 @@ def _read_header(file: BinaryIO) -> MetaData:
         raise InputError("the file is empty")
     if lines[0].startswith("version https://git-lfs"):
         raise InputError("a Git LFS pointer, not the cloud itself: run `git lfs pull`")
+    if lines[0].startswith("#ROSBAG"):
+        raise InputError("a ROS 1 bag: convert it with `rosbags-convert`")
+    if "\rFIELDS" in lines[0]:
+        raise InputError("its lines end in CR alone: save it with LF or CRLF")
     if not any(line.startswith(("VERSION", "FIELDS", "# .PCD")) for line in lines):
         raise InputError("not a PCD file: it has no FIELDS line")
     if not lines[-1].startswith("DATA"):

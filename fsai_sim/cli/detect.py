@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from fsai_sim.support.geometry import Floats
 
 _BAG_SUFFIXES = ".mcap", ".db3", ".zstd", ".yaml"
+_MAX_RANGE_M = 200
 _Row = dict[str, float]
 
 
@@ -24,8 +25,8 @@ def detect(
     range_m: Annotated[float, typer.Option("--range", help="Look this far, in metres.")] = 25.0,
 ) -> None:
     """Find the cones in lidar clouds. Places are in metres, in the sensor's frame."""
-    if not 1 <= range_m <= 200:
-        raise InputError(f"--range: {range_m:g} is not from 1 to 200")
+    if not 1 <= range_m <= _MAX_RANGE_M:
+        raise InputError(f"--range: {range_m:g} is not from 1 to {_MAX_RANGE_M}")
     found = {file: list(_cones_in_file(Path(file), topic, range_m)) for file in files}
     if as_json:
         print(json.dumps(found))
@@ -39,14 +40,26 @@ def _cones_in_file(path: Path, topic: str | None, range_m: float) -> Iterator[_R
     if is_bag:
         from fsai_sim.analysis.bag_clouds import read_clouds
 
-        for number, (time_s, points) in enumerate(read_clouds(path, topic)):
+        for number, (time_s, points) in enumerate(read_clouds(path, topic), 1):
+            with prefix_errors(f"{path}: cloud {number}"):
+                _check_frame(points)
             yield from (row | {"cloud": number, "t": time_s} for row in _cones(points, range_m))
     else:
         from fsai_sim.analysis.pcd import read_pcd
 
         with prefix_errors(path):
             points = read_pcd(path)
+            _check_frame(points)
         yield from _cones(points, range_m)
+
+
+def _check_frame(points: "Floats") -> None:
+    """Millimetres, or a map's coordinates, would pass for a cloud without cones."""
+    reaches = abs(points).max(axis=1)
+    if reaches.any() and reaches[reaches > 0].min() > _MAX_RANGE_M:
+        raise InputError(
+            f"no point is within {_MAX_RANGE_M} m of the origin: expected metres from the sensor"
+        )
 
 
 def _cones(points: "Floats", range_m: float) -> Iterator[_Row]:

@@ -116,7 +116,11 @@ def _crowds(
     weights = np.minimum(heights[other] / cones.heights[cone], 1.0) ** 2
     weights[is_drop | is_partner] *= _HARMLESS
     nearness = (1 - (pairs["v"] / _ALONE_M) ** 2) ** 2
-    return np.bincount(cone, nearness * weights, len(cones.feet))
+    # What is cut off at the height of a big cone, and goes on above it, is no cone at all.
+    goes_on = (pairs["v"] < _MAX_SPREAD_M) & (heights[other] >= _TALLEST_M)
+    above = np.bincount(cone[goes_on], minlength=len(cones.feet))
+    is_taller = (cones.heights > _SMALL_M) & (above > 1)
+    return np.where(is_taller, np.inf, np.bincount(cone, nearness * weights, len(cones.feet)))
 
 
 def _casts_shadow(cones: CloudCones, points: Floats, spray_m: float) -> Flags:
