@@ -36,9 +36,11 @@ HEADER = TEXT[: TEXT.index("1 2 3")]
 
 
 def scene():
-    ground = [(x, y, -1.0) for x in np.arange(2, 12, 0.5) for y in np.arange(-4, 4, 0.5)]
+    x, y = np.mgrid[2:12:0.25, -4:4:0.25].reshape(2, -1)
+    is_lit = np.all([(x < u - 0.2) | (np.abs(y / x - v / u) > 0.03) for u, v in CONES], axis=0)
+    ground = [(*place, -1.0) for place in zip(x[is_lit], y[is_lit], strict=True)]
     sides = [(x - 0.04, y + dy, z) for x, y in CONES for dy in (-0.04, 0.04) for z in (-0.9, -0.75)]
-    return np.array([point for point in ground if point[0] < 5 or point[1] > 3.2] + sides)
+    return np.array(ground + sides)
 
 
 def save(path, points, encoding=Encoding.BINARY):
@@ -127,13 +129,19 @@ def test_a_file_past_the_limit_is_refused(tmp_path):
         read_pcd(tmp_path / "a.pcd")
 
 
-@pytest.mark.parametrize(("storage", "order"), [(StoragePlugin.MCAP, "<"), (StoragePlugin.SQLITE3, ">")])
+@pytest.mark.parametrize(
+    ("storage", "order"), [(StoragePlugin.MCAP, "<"), (StoragePlugin.SQLITE3, ">")]
+)
 def test_a_bag_gives_the_clouds_of_one_topic(tmp_path, storage, order):
     clouds = {"/car/front": [POINTS, POINTS[:0], POINTS * [1, np.nan, 1]], "/rear": [POINTS[:0]]}
     bag = write_bag(tmp_path / "bag", clouds, storage, order)
     read = [(time_s, points.tolist()) for time_s, points in read_clouds(bag, "car/front")]
     assert read == [(0.5, POINTS.tolist()), (1.5, []), (2.5, [])]
-    for topic, cause in (None, "from /car/front, /rear"), ("/x", "no clouds"), ("/rear", "any points"):
+    for topic, cause in (
+        (None, "from /car/front, /rear"),
+        ("/x", "no clouds"),
+        ("/rear", "any points"),
+    ):
         with pytest.raises(InputError, match=cause):
             list(read_clouds(bag, topic))
 

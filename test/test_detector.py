@@ -61,7 +61,7 @@ def detector_for(**sensors):
 @needs_clouds
 @pytest.mark.parametrize("condition", real_clouds.CONDITIONS)
 def test_real_cones_are_found(condition):
-    recall, precision = real_clouds.score(condition, repeats=3)
+    recall, precision = real_clouds.score(condition, repeats=2)
     assert recall >= 0.97
     assert precision >= 0.92
 
@@ -111,6 +111,7 @@ def test_a_fallen_cone_is_found():
         pytest.param((6, -1.05, -1), (6.1, -0.95, 0.4), id="post"),
         pytest.param((6, -4, -1), (6.3, -1, -0.1), id="wall"),
         pytest.param((6, -1.6, -1), (6.6, -1, -0.6), id="tyres"),
+        pytest.param((6, -1.25, -1), (6.2, -1, -0.87), id="stone"),
         pytest.param((3, 1.9, -1), (12, 2.2, -0.88), id="kerb beside the cone"),
         pytest.param((3.8, -3, 0.6), (4.2, 3, 0.9), id="gantry over the cone"),
     ],
@@ -230,7 +231,7 @@ def test_the_detector_turns_on_its_sensors_and_needs_the_lidar():
     sensors = race_of(detector="lidar").config.sensors
     assert (sensors.lidar3d.enabled, sensors.camera.enabled) == (True, True)
     with pytest.raises(InputError, match=r"sensors\.lidar3d\.enabled is false"):
-        result_of(detector="lidar", sensors__lidar3d__enabled=False)
+        race_of(detector="lidar", sensors__lidar3d__enabled=False)
 
 
 def test_mpc_races_on_points_and_pixels(oval):

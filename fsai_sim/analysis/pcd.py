@@ -68,8 +68,8 @@ def _read_header(file: BinaryIO) -> MetaData:
         raise InputError("its lines end in CR alone: save it with LF or CRLF")
     if not any(line.startswith(("VERSION", "FIELDS", "# .PCD")) for line in lines):
         raise InputError("not a PCD file: it has no FIELDS line")
-    if not lines[-1].startswith("DATA"):
-        raise InputError("cut short: its header has no DATA line")
+    if not (lines[-1].startswith("DATA") and (line.endswith(b"\n") or "POINTS 0" in lines)):
+        raise InputError("cut short: its header has no whole DATA line")
     try:
         fields = next((line.split()[1:] for line in lines if line.startswith("FIELDS")), [])
         header = MetaData.parse_header(["COUNT" + " 1" * len(fields), *lines])  # it is optional

@@ -52,6 +52,8 @@ def settle_controller(config: RunConfig) -> RunConfig:
     for name in _needs(config.controller, names):
         if (sensor := getattr(sensors, name)).enabled is None:  # unless the user has decided
             sensors = replace(sensors, **{name: replace(sensor, enabled=True)})
+    if names.detector == "lidar" and not sensors.lidar3d.enabled:  # it can do without its camera
+        raise InputError("sensors.lidar3d.enabled is false, and the detector lidar needs points")
     if is_stack_own(controller, "complete_tuning"):
         tuning = complete_stack_tuning(names, config.tuning, sensors)
     else:

@@ -138,7 +138,9 @@ def _casts_shadow(cones: CloudCones, points: Floats, spray_m: float) -> Flags:
     if spray_m:  # in clear air, a lost return is likelier than a drop
         in_spray = np.hypot(cones.feet[:, 0], cones.feet[:, 1]) < spray_m
         in_doubt |= is_single & (in_spray | missed_above | missed_below)
-    solid: Flags = (beams.through < cones.counts) & ~((is_single | is_stub) & in_doubt)
+    # Beams that pass where its top should be show that a low thing is all that there is.
+    allowed = np.where(cones.heights < _LOW_M, np.minimum(cones.counts, 2), cones.counts)
+    solid: Flags = (beams.through < allowed) & ~((is_single | is_stub) & in_doubt)
     return solid
 
 

@@ -12,7 +12,6 @@ from fsai_sim.stack.detection.colours import GRASS, colours_in
 from fsai_sim.stack.inputs import Briefing, Observation
 from fsai_sim.stack.slam.odometry_history import OdometryHistory
 from fsai_sim.support.clock import to_seconds
-from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
 from fsai_sim.track.cones import Colour
 
@@ -27,8 +26,6 @@ class LidarDetector:
 
     def reset(self, briefing: Briefing) -> None:
         self._sensors = sensors = briefing.sensors
-        if sensors.lidar3d.enabled is False:
-            raise InputError("sensors.lidar3d.enabled is false, and this detector needs its points")
         mount = sensors.lidar3d.mount
         self._to_car_axes = mount.rotation.as_matrix().T.astype(np.float32)
         self._range_m = sensors.cones.range_m + math.hypot(mount.x_m, mount.y_m)
