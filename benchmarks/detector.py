@@ -6,6 +6,7 @@ python benchmarks/detector.py [clouds | circuits] [KEY=VALUE...], where the sett
 import statistics
 import sys
 import time
+import timeit
 from pathlib import Path
 
 import yaml
@@ -22,10 +23,8 @@ PERIOD_S = 0.1
 
 
 def seconds_for(points: Floats) -> float:
-    began = time.process_time()
-    for _ in range(20):
-        find_cones(points)
-    return (time.process_time() - began) / 20
+    timer = timeit.Timer(lambda: find_cones(points), timer=time.process_time)
+    return statistics.median(timer.repeat(repeat=21, number=1))
 
 
 def clouds() -> None:
