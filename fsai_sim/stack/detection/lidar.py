@@ -62,7 +62,8 @@ class LidarDetector:
         feet, end_s = found.feet + self._sensors.lidar3d.mount.position, to_seconds(cloud.tick)
         times = end_s + cloud.times[found.members].astype(float)
         for i in times.argsort():
-            feet[i, :2] = self._for_lidar.pose_at(times[i]).compose(Pose(*feet[i, :2], 0.0))[:2]
+            seen = Pose(feet[i, 0], feet[i, 1], 0.0)
+            feet[i, :2] = self._for_lidar.pose_at(times[i]).compose(seen)[:2]
         pose = self._for_lidar.pose_at(end_s)
         feet[:, :2] = pose.to_local(feet[:, :2])
         return feet, found.counts, pose
