@@ -17,3 +17,6 @@ motion:
   gyro_noise_rad_per_s: 0
   accelerometer_noise_mps2: 0
 gnss: {noise_m: 0, drift_m: 0, speed_noise_mps: 0}
+ground_speed: {noise_mps: 0, scale_error: 0}
+lidar3d: {range_noise_m: 0, dropout: 0}
+camera: {pixel_noise: 0, depth_noise_per_m: 0}

@@ -12,6 +12,8 @@ from fsai_sim.support.settings import Presets, Settings, Tree, within
 MAX_POINTS_A_SWEEP = 300_000
 MAX_PIXELS = 1920 * 1080
 MIN_MOUNT_HEIGHT_M = 0.05
+MAX_DELAYED_MB = 200
+_POINT_BYTES, _PIXEL_BYTES = 22, 7
 
 _Rate = Annotated[float, within(0.1, 100)]
 _Noise = Annotated[float, within(0, 5)]
@@ -38,6 +40,13 @@ class OptionalSensor(Settings, frozen=True):
     @property
     def schedule(self) -> Schedule:
         return Schedule(period_of(self.rate_hz), to_ticks(self.delay_s))
+
+    def _require_room_for_delay(self, frame_bytes: int) -> None:
+        if (held_mb := self.delay_s * self.rate_hz * frame_bytes / 1e6) > MAX_DELAYED_MB:
+            raise InputError(
+                f"delay_s at this rate_hz holds back {held_mb:.0f} MB of frames, "
+                f"which is more than {MAX_DELAYED_MB}"
+            )
 
 
 class Lidar3dSettings(OptionalSensor, frozen=True):
@@ -67,6 +76,7 @@ class Lidar3dSettings(OptionalSensor, frozen=True):
         points = len(self.elevations_deg) * columns * (2 if self.dual_return else 1)
         if points > MAX_POINTS_A_SWEEP:
             raise InputError(f"{points} points a sweep is more than {MAX_POINTS_A_SWEEP}")
+        self._require_room_for_delay(points * _POINT_BYTES)
         if self.min_range_m >= self.range_m:
             raise InputError("min_range_m must be less than range_m")
 
@@ -91,6 +101,7 @@ class CameraSettings(OptionalSensor, frozen=True):
         _require_above_ground(self.mount)
         if self.width * self.height > MAX_PIXELS:
             raise InputError(f"{self.width} x {self.height} is more than {MAX_PIXELS} pixels")
+        self._require_room_for_delay(self.width * self.height * _PIXEL_BYTES)
 
 
 class GnssSettings(OptionalSensor, frozen=True):

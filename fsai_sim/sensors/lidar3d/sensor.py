@@ -25,9 +25,8 @@ from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.state import CarState
 
-_STARTS = (
-    1 << 18
-)  # a sweep reads its draws from a random place in a table, which beats drawing anew
+# A sweep reads its draws from a random place in a table, which beats drawing anew.
+_STARTS = 1 << 18
 
 
 class Lidar3d:
