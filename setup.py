@@ -17,7 +17,13 @@ setup(
     packages=[*find_packages(include=["fsai_sim*"]), *DATA],
     package_dir=DATA,
     package_data={
-        "fsai_sim": ["py.typed", "analysis/pages/*", "vehicle/can/*.dbc", "vehicle/can/*.[ch]"],
+        "fsai_sim": [
+            "py.typed",
+            "analysis/pages/*",
+            "nodes/*.xml",
+            "vehicle/can/*.dbc",
+            "vehicle/can/*.[ch]",
+        ],
         "fsai_sim.share.config": ["**/*.yaml", "**/*.onnx"],
         "fsai_sim.share.rviz": ["*.rviz", "*.obj"],
     },

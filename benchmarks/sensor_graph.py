@@ -61,8 +61,8 @@ def cores_used(samples: list[Sample]) -> float:
 
 def main(scratch: Path) -> None:
     # A node that compiles its kernels keeps the compiler's memory, so fill the cache first.
-    warm = "race", "--controller", "mpc", "--detector", "lidar", "--out", scratch / "warm"
-    subprocess.run([*FSAI, *warm], check=True, capture_output=True)
+    warm = "race", "--controller", "mpc", "--detector", "lidar", "--out", "warm"
+    subprocess.run([*FSAI, *warm], cwd=scratch, check=True, capture_output=True)
     for mode in "lockstep:=true", "lockstep:=false":
         folder = scratch / mode.replace(":=", "_")
         samples, printed = sampled_launch(folder, *RACE, *SENSORS, mode, *sys.argv[1:])

@@ -1,10 +1,12 @@
 """The life of a node's process. It imports little, so that signals are caught from the start."""
 
 import logging
+import os
 import pkgutil
 import signal
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.signals import Stopped, StopRequest
@@ -45,12 +47,16 @@ CONTROLLER_EXECUTABLES = {
     "keyboard": "keyboard",
     "joy": "joy_driver",
 }
+_SEND_IMAGES = "perception", "renderer", "player", "eufs_bridge", "fsds_bridge"
+_DDS_PROFILE = Path(__file__).with_name("large_messages.xml")
 
 
 def main(executable: str) -> int:
     stop = StopRequest()
     tune_process()
     logging.basicConfig(format=f"[%(levelname)s] [{executable}]: %(message)s")
+    if executable in _SEND_IMAGES and "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
+        os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(_DDS_PROFILE))
     import rclpy
 
     rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)

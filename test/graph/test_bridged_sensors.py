@@ -19,6 +19,7 @@ from harness import Domain
 from helpers import eufs_file, stadium
 
 eufs, _, pacsim = map(pytest.importorskip, ("eufs_msgs.msg", "fs_msgs.msg", "pacsim.msg"))
+pytestmark = pytest.mark.slow
 AHEAD_M = 0.765  # each simulator's car frame, from the rear axle
 NAMES = {
     PointCloud2: ["velodyne_points", "fsds/lidar/Lidar1"],
@@ -126,10 +127,14 @@ def test_pacsims_fix_has_the_velocity(ros):
 
 @pytest.mark.parametrize("name", ["fsds/gss", "pacsim/velocity"])
 def test_ground_speed_is_moved_to_the_cars_frame(ros, name):
-    message, car = together(ros, name, "fsai/vehicle/state")
-    twist = message.twist.twist
-    wanted = car.vx, car.vy + AHEAD_M * car.yaw_rate, car.yaw_rate
-    assert (twist.linear.x, twist.linear.y, twist.angular.z) == pytest.approx(wanted, abs=0.1)
+    """The yaw rate is the newest that the bridge has, so a busy machine spoils a few."""
+    states, errors = {time_of(car): car for car in ros.seen["fsai/vehicle/state"]}, []
+    for message in ros.seen[name]:
+        if (car := states.get(time_of(message))) and car.yaw_rate > 0.3:
+            twist = message.twist.twist
+            wanted = car.vx, car.vy + AHEAD_M * car.yaw_rate, car.yaw_rate
+            errors.append(np.subtract((twist.linear.x, twist.linear.y, twist.angular.z), wanted))
+    assert np.median(np.abs(errors), axis=0).max() < 0.05
 
 
 def test_under_race_day_the_twist_and_the_heading_are_the_odometrys(ros):
