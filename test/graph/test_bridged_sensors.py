@@ -58,6 +58,7 @@ def ros(tmp_path_factory):
             sensors="noiseless",
             auto_start=False,
             control__rate_hz=25,
+            sensors__motion__gyro_bias_rad_per_s=0.01,
             bridge__eufs__variant="ros_can",
             sensors__ground_speed__mount__x_m=2.0,
             sensors__ground_speed__mount__yaw_deg=30,
@@ -127,14 +128,13 @@ def test_pacsims_fix_has_the_velocity(ros):
 
 @pytest.mark.parametrize("name", ["fsds/gss", "pacsim/velocity"])
 def test_ground_speed_is_moved_to_the_cars_frame(ros, name):
-    """The yaw rate is the newest that the bridge has, so a busy machine spoils a few."""
     states, errors = {time_of(car): car for car in ros.seen["fsai/vehicle/state"]}, []
     for message in ros.seen[name]:
         if (car := states.get(time_of(message))) and car.yaw_rate > 0.3:
             twist = message.twist.twist
             wanted = car.vx, car.vy + AHEAD_M * car.yaw_rate, car.yaw_rate
             errors.append(np.subtract((twist.linear.x, twist.linear.y, twist.angular.z), wanted))
-    assert np.median(np.abs(errors), axis=0).max() < 0.05
+    assert np.median(np.abs(errors), axis=0).max() < 0.03  # the gyro has a bias
 
 
 def test_under_race_day_the_twist_and_the_heading_are_the_odometrys(ros):
@@ -143,4 +143,5 @@ def test_under_race_day_the_twist_and_the_heading_are_the_odometrys(ros):
     twist = message.twist.twist
     assert twist.linear.y == pytest.approx(AHEAD_M * twist.angular.z)
     assert abs(car.vy) > 0.001
-    assert imu.orientation.z == pytest.approx(odometry.pose.pose.orientation.z, abs=0.01)
+    measured = odometry.pose.pose.orientation.z
+    assert abs(imu.orientation.z - measured) < abs(np.sin(car.yaw / 2) - measured) / 2

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from fs_msgs import msg, srv
-from geometry_msgs.msg import Point, TwistWithCovarianceStamped
+from geometry_msgs.msg import Point
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CameraInfo, Image, Imu, NavSatFix, PointCloud2
 
@@ -62,7 +62,7 @@ class FsdsBridge(SimulatorBridge):
         if sensors.gnss.enabled:
             relay(topics.FIX, f"{root}gps", NavSatFix, partial(in_frame, self.frames.body))
         if sensors.ground_speed.enabled:
-            relay(topics.GROUND_SPEED, f"{root}gss", TwistWithCovarianceStamped, self.ground_twist)
+            self.relay_ground_speed(f"{root}gss")
         if sensors.lidar3d.enabled:
             name, frame = f"{root}lidar/{names.lidar}", f"fsds/{names.lidar}"
             self.mount_sensor(frame, sensors.lidar3d.mount)

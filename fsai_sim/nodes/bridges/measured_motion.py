@@ -3,29 +3,32 @@
 They stay true here as well, unless the conditions hide the side slip.
 """
 
+from collections import deque
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from sensor_msgs.msg import Imu
 
 from fsai_sim.nodes import topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig
+from fsai_sim.sensors.mount import MountPose
 from fsai_sim.sensors.readings import Odometry
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose
+
+_KEPT = 100  # messages, for when one topic is ahead of the other
 
 
 class MeasuredMotion:
     def __init__(self, node: SimNode, config: RunConfig) -> None:
         self.hides_truth = not config.conditions.sensing.true_side_slip
-        self._mount = config.sensors.ground_speed.mount
-        self._to_car_axes = self._mount.rotation.as_matrix()[:2, :2]
         self._imu: Any = Imu()
         self._odometry: Any = None
-        if self.hides_truth or config.sensors.ground_speed.enabled:
-            node.listen(topics.IMU, self._on_imu, topics.NEWEST)
         if self.hides_truth:
+            node.listen(topics.IMU, self._on_imu, topics.NEWEST)
             node.listen(topics.ODOMETRY, self._on_odometry, topics.NEWEST)
 
     @property
@@ -39,15 +42,41 @@ class MeasuredMotion:
         odometry = decoding.odometry_from(self._odometry)
         return odometry.pose.yaw + odometry.yaw_rate * to_seconds(now - then)
 
-    def over_ground(self, twist: Any) -> Odometry:
-        """A ground-speed message, moved to the rear axle with the gyro's yaw rate. No pose."""
-        velocity, yaw_rate = twist.twist.twist.linear, self._imu.angular_velocity.z
-        vx, vy = (self._to_car_axes @ (velocity.x, velocity.y)).tolist()
-        vx, vy = vx + yaw_rate * self._mount.y_m, vy - yaw_rate * self._mount.x_m
-        return Odometry(Pose(0.0, 0.0, 0.0), vx, vy, yaw_rate)
-
     def _on_imu(self, message: Any) -> None:
         self._imu = message
 
     def _on_odometry(self, message: Any) -> None:
         self._odometry = message
+
+
+class AxleVelocity:
+    """The ground speed, moved to the rear axle. Each waits for the gyro's reading of its moment."""
+
+    def __init__(
+        self, node: SimNode, mount: MountPose, send: Callable[[Odometry, Any], None]
+    ) -> None:
+        """`send` gets the velocities, with no pose, and the message that they came from."""
+        self._mount, self._send = mount, send
+        self._to_car_axes = mount.rotation.as_matrix()[:2, :2]
+        self._yaw_rates: deque[tuple[int, float]] = deque(maxlen=_KEPT)
+        self._waiting: deque[Any] = deque(maxlen=_KEPT)
+        node.listen(topics.IMU, self._on_imu)
+        node.listen(topics.GROUND_SPEED, self._on_ground_speed)
+
+    def _on_imu(self, imu: Any) -> None:
+        self._yaw_rates.append((decoding.time_of(imu), imu.angular_velocity.z))
+        self._send_ready()
+
+    def _on_ground_speed(self, twist: Any) -> None:
+        self._waiting.append(twist)
+        self._send_ready()
+
+    def _send_ready(self) -> None:
+        waiting, rates = self._waiting, self._yaw_rates
+        while waiting and rates and (then := decoding.time_of(waiting[0])) <= rates[-1][0]:
+            twist = waiting.popleft()
+            stamps, values = zip(*rates, strict=True)
+            velocity, yaw_rate = twist.twist.twist.linear, float(np.interp(then, stamps, values))
+            vx, vy = (self._to_car_axes @ (velocity.x, velocity.y)).tolist()
+            vx, vy = vx + yaw_rate * self._mount.y_m, vy - yaw_rate * self._mount.x_m
+            self._send(Odometry(Pose(0.0, 0.0, 0.0), vx, vy, yaw_rate), twist)

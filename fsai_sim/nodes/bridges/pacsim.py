@@ -67,7 +67,7 @@ class PacsimBridge(SimulatorBridge):
         velocity, sensors = ("pacsim/velocity", TwistWithCovarianceStamped), self.config.sensors
         self._true_velocity_out: Output | None = None
         if sensors.ground_speed.enabled:
-            relay(topics.GROUND_SPEED, *velocity, self.ground_twist)
+            self.relay_ground_speed("pacsim/velocity")
         elif self.measured.hides_truth:
             relay(topics.ODOMETRY, *velocity, self.odometry_twist)
         else:

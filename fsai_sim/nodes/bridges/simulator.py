@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from geometry_msgs.msg import TwistWithCovarianceStamped
 from rosgraph_msgs.msg import Clock
 from tf2_msgs.msg import TFMessage
 
@@ -10,11 +11,12 @@ from fsai_sim.nodes import messages, sensor_messages, topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.bridges.frames import Frames
 from fsai_sim.nodes.bridges.marshal import Marshal
-from fsai_sim.nodes.bridges.measured_motion import MeasuredMotion
+from fsai_sim.nodes.bridges.measured_motion import AxleVelocity, MeasuredMotion
 from fsai_sim.nodes.bridges.stack_topics import StackTopics
 from fsai_sim.nodes.race.true_state import listen_to_car
 from fsai_sim.race import decoding
 from fsai_sim.sensors.mount import MountPose
+from fsai_sim.sensors.readings import Odometry
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.command import Command
@@ -127,8 +129,16 @@ class SimulatorBridge(SimNode):
     def odometry_twist(self, odometry: Any) -> Any:
         return self.frames.measured_twist(decoding.odometry_from(odometry), odometry)
 
-    def ground_twist(self, twist: Any) -> Any:
-        message = self.frames.measured_twist(self.measured.over_ground(twist), twist)
+    def relay_ground_speed(self, name: str) -> None:
+        out = self.stack.output(name, TwistWithCovarianceStamped)
+
+        def send(axle: Odometry, twist: Any) -> None:
+            out.send(lambda: self._ground_twist(axle, twist))
+
+        AxleVelocity(self, self.config.sensors.ground_speed.mount, send)
+
+    def _ground_twist(self, axle: Odometry, twist: Any) -> Any:
+        message = self.frames.measured_twist(axle, twist)
         gyro = self.config.sensors.motion
         variance = gyro.gyro_noise_rad_per_s**2 + gyro.gyro_bias_rad_per_s**2
         message.twist.covariance[35] = variance + messages.LEAST_VARIANCE
