@@ -35,7 +35,7 @@ def pixels_from(image: Any) -> NDArray[Any]:
 
 
 def cloud_from(tick: int, cloud: Any) -> PointCloud:
-    rows = np.frombuffer(cloud.data, POINT)
+    rows: NDArray[Any] = np.frombuffer(cloud.data, POINT)
     points = np.column_stack([rows["x"], rows["y"], rows["z"]])
     others = (rows[name].copy() for name in ("intensity", "ring", "time"))
     return read_only(PointCloud(tick, points, *others))

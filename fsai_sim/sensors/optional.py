@@ -37,10 +37,10 @@ def enabled_sensors(settings: SensorSettings) -> list[str]:
 
 def read_only(frame: _Frame) -> _Frame:
     """Every stage is given the same frame, which is too big to copy for each."""
-    views = [array.view() for array in frame[1:] if isinstance(array, np.ndarray)]
+    views: list[Any] = [array.view() for array in frame[1:] if isinstance(array, np.ndarray)]
     for view in views:
         view.flags.writeable = False
-    return frame._make((frame.tick, *views))
+    return type(frame)(frame.tick, *views)
 
 
 class OptionalSensors:

@@ -50,10 +50,11 @@ class EufsCones:
 
     def _track(self, build: _Build, _: Any) -> Any:
         """Slow to build, so it is kept until a cone moves."""
-        cones, (shown, track) = self._bridge.cones, self._tracks.get(build, (None, None))
-        if shown != cones.positions.tobytes():
+        cones = self._bridge.cones
+        if build not in self._tracks or self._tracks[build][0] != cones.positions.tobytes():
             head = messages.header(self._bridge.now, self._frames.map)
             track = build(head, self._frames.on_map(cones.positions), cones.colours)
             self._tracks[build] = cones.positions.tobytes(), track
+        _, track = self._tracks[build]
         track.header.stamp = messages.stamp(self._bridge.now)
         return track

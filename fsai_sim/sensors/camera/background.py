@@ -42,7 +42,7 @@ def _faded(covered: float32, gone_at: float) -> float32:
 
 
 @inline
-def _level(channel: int, is_sky: bool, grey: float32, haze: float32) -> int32:
+def _level(channel: int, is_sky: np.bool_, grey: float32, haze: float32) -> int32:
     own = float32(_ZENITH[channel]) if is_sky else float32(ASPHALT[channel]) + grey
     return int32(own + haze * (float32(_HORIZON[channel]) - own))
 

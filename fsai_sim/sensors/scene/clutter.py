@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from fsai_sim.sensors.scene.paints import Paint
 from fsai_sim.sensors.scene.solids import NOT_A_CONE, SOLID, Solids
-from fsai_sim.support.geometry import Floats, lengths
+from fsai_sim.support.geometry import Floats, Indices, lengths
 from fsai_sim.track.lane import Route
 from fsai_sim.track.model import Track
 
@@ -57,7 +57,7 @@ def place_clutter(track: Track, per_100_m: float, rng: np.random.Generator) -> S
     aside = np.median(lane.widths_m) / 2 + CLEAR_M + radii + rng.exponential(_MEAN_SETBACK_M, count)
     aside *= rng.choice([-1, 1], count)
     places = lane.points_at(stations) + (aside * [-np.sin(heading), np.cos(heading)]).T
-    solids["x"], solids["y"], solids["heading"] = *places.T, heading
+    (solids["x"], solids["y"]), solids["heading"] = places.T, heading
 
     gaps, _ = KDTree(np.vstack([_lane_surface(lane.route), track.cones.positions])).query(places)
     return solids[gaps > radii + CLEAR_M + _SAMPLE_M][:wanted]
@@ -76,7 +76,7 @@ def _lane_surface(route: Route) -> Floats:
     return left[line] + across[:, None] * (right - left)[line]
 
 
-def _evenly(counts: np.ndarray) -> tuple[np.ndarray, Floats]:
+def _evenly(counts: Indices) -> tuple[Indices, Floats]:
     """For each count, its index and that many shares from 0 to 1."""
     index = np.repeat(np.arange(len(counts)), counts)
     within = np.arange(len(index)) - (np.cumsum(counts) - counts)[index]

@@ -4,6 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fsai_sim.support.compiling import inline
 
@@ -37,7 +38,7 @@ _LEVELS = 100
 _ONE_STRIPE, _TWO_STRIPES = [(40, 65)], [(30, 47), (62, 79)]  # in hundredths of the height
 
 
-def _finishes() -> np.ndarray:
+def _finishes() -> NDArray[np.float64]:
     table = np.empty((len(Paint), _LEVELS, len(Finish._fields)))
     for paint, finish in {
         Paint.BLUE: Finish(20, 70, 200, 0.25),
