@@ -39,8 +39,8 @@ class SensorOutput:
 
     def publish(self, before: OptionalReadings = NO_READINGS) -> None:
         """The newest readings, less those that were sent `before`."""
-        senders: tuple[Callable[[Any], None], ...]
-        senders = self._send_cloud, self._send_frame, self._send_fix, self._send_ground_speed
+        senders: list[Callable[[Any], None]]
+        senders = [self._send_cloud, self._send_frame, self._send_fix, self._send_ground_speed]
         for send, reading, sent in zip(senders, self._readings, before, strict=True):
             if reading and reading is not sent:
                 send(reading)
