@@ -22,7 +22,12 @@ from harness import Domain
 from helpers import ROOT, eufs_file, stadium
 
 VIEW = yaml.safe_load((ROOT / "rviz/race.rviz").read_text())["Visualization Manager"]
-DISPLAYS = [display for display in VIEW["Displays"] if "Topic" in display]
+OPTIONAL = "lidar/", "camera/", "viz/gnss", "viz/ground_speed"  # test_race_day.py has these
+DISPLAYS = [
+    display
+    for display in VIEW["Displays"]
+    if "Topic" in display and not display["Topic"]["Value"].startswith(OPTIONAL)
+]
 TYPES = {
     "MarkerArray": "visualization_msgs/msg/MarkerArray",
     "Odometry": "nav_msgs/msg/Odometry",
