@@ -29,8 +29,8 @@ class StackTuning(Settings, frozen=True):
 class ClearanceTuning(Settings, frozen=True):
     """The racing line and the MPC must agree on it."""
 
-    clearance_m: _Clearance = 0.1
-    map_error_m: _Clearance = 0.07  # more clearance, on a map of its own
+    clearance_m: _Clearance = 0.05
+    map_error_m: _Clearance = 0.02  # more clearance, on a map of its own
 
     def clearance_for(self, briefing: Briefing) -> float:
         return self.clearance_m + (0 if briefing.known_track else self.map_error_m)

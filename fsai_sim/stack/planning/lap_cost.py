@@ -31,7 +31,7 @@ class Nodes(NamedTuple):
     gates: Indices
     slots: Indices  # each node's place among the unknowns: neighbours lie close, also on a loop
     closed: bool
-    clearance: float
+    clearances: Floats
     grips: Floats  # each node's share of what the car's limits allow
     anchors: Floats  # offsets at which the nodes are held,
     holds: Floats  # and how firmly
@@ -70,7 +70,7 @@ def lap_cost(
             local[j] = unknowns[where[j]]
         pose = _terms(car, nodes, i, local, terms)
         measure_gaps(boundaries, nodes.gates[i], car.body, *pose, gaps)
-        _gap_terms(nodes, gaps, pose, pose, terms)
+        _gap_terms(nodes.clearances[i], gaps, pose, pose, terms)
         cost += terms[_TIME]
         for k in range(_SMOOTH, _TERMS):
             weights[k] = 1.0 if k < _LIMITS else stiffness * (terms[k] > 0)
@@ -81,7 +81,8 @@ def lap_cost(
         weights[_FORWARD] = weights[_LATERAL] = 0.15 * terms[_TIME]
         for j in range(_LOCAL):
             local[j] += _NUDGE
-            _gap_terms(nodes, gaps, pose, _terms(car, nodes, i, local, jacobian[j]), jacobian[j])
+            moved = _terms(car, nodes, i, local, jacobian[j])
+            _gap_terms(nodes.clearances[i], gaps, pose, moved, jacobian[j])
             local[j] -= _NUDGE
             for k in range(_TERMS):
                 jacobian[j, k] = (jacobian[j, k] - terms[k]) / _NUDGE
@@ -157,9 +158,9 @@ def _terms(
 
 @inline
 def _gap_terms(
-    nodes: Nodes, gaps: Floats, measured: tuple[float, ...], pose: tuple[float, ...], terms: Floats
+    clearance: float, gaps: Floats, measured: tuple[float, ...], pose: tuple[float, ...], terms: Floats
 ) -> None:
     turn = (pose[2] - measured[2] + math.pi) % math.tau - math.pi
     for k in range(GAPS):
         moved = gaps[k, 1] * (pose[0] - measured[0]) + gaps[k, 2] * (pose[1] - measured[1])
-        terms[_GAPS + k] = _GAP_WEIGHT * (nodes.clearance - gaps[k, 0] - moved - gaps[k, 3] * turn)
+        terms[_GAPS + k] = _GAP_WEIGHT * (clearance - gaps[k, 0] - moved - gaps[k, 3] * turn)

@@ -5,6 +5,7 @@ speed from which the car can stop or take any corner.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -17,12 +18,12 @@ from fsai_sim.stack.planning.minimum_time import NODE_M, SMOOTHING_M, first_spee
 from fsai_sim.stack.resampled import CREEP_MPS
 from fsai_sim.stack.vehicle_limits import VehicleLimits
 from fsai_sim.support.compiling import compiled_for
-from fsai_sim.support.geometry import Floats, interpolate_rows, lengths
+from fsai_sim.support.geometry import Floats, Indices, interpolate_rows, lengths
 from fsai_sim.track.lane import Route
 
 _BEHIND, _PINNED, _PAST_END = 2, 3, 2  # nodes
 _MIN_AHEAD_M, _PADDING = 5.0, 10
-_HOLD, _END_HOLD = 400.0, 2.0
+_HOLD, _END_HOLD, _JOINING_HOLD = 400.0, 2.0, 0.03
 _ON_LINE_M, _FADE = 0.35, 0.6
 _STIFFNESSES, _STEPS = (1.0, 3.0, 10.0), 5
 
@@ -30,7 +31,7 @@ _STIFFNESSES, _STEPS = (1.0, 3.0, 10.0), 5
 class LineAhead:
     def __init__(self) -> None:
         self._last: tuple[Floats, Floats] | None = None
-        self._improve = None
+        self._improve: Callable[..., float] | None = None
 
     def plan(
         self,
@@ -39,9 +40,13 @@ class LineAhead:
         boundaries: Boundaries,
         clearance_m: float,
         motion: Odometry,
+        onto_mps: float | None = None,
     ) -> tuple[Floats, Floats] | None:
-        """Points and speeds. None if too little of the lane lies ahead."""
-        if (nodes := _nodes_from(lane, motion, clearance_m)) is None:
+        """Points and speeds. None if too little of the lane lies ahead.
+
+        With `onto_mps`, the lane's points are a racing line, which it joins at that speed.
+        """
+        if (nodes := _nodes_from(lane, motion, clearance_m, onto_mps)) is None:
             self._last = None
             return None
         offsets, speeds = np.zeros(len(nodes.slots)), first_speeds(car, lane, nodes)
@@ -70,10 +75,11 @@ class LineAhead:
         return points[:-1], np.append(speeds[:-2], 0.0)
 
 
-def _nodes_from(lane: Route, motion: Odometry, clearance_m: float) -> Nodes | None:
+def _nodes_from(lane: Route, motion: Odometry, clearance_m: float, onto_mps: float | None) -> Nodes | None:
     """From just behind the car to just past the last gate."""
     padded = np.pad(lane.points, ((_PADDING, _PADDING), (0, 0)), "reflect", reflect_type="odd")
-    smooth = gaussian_filter1d(padded, SMOOTHING_M / lane.spacing, 0, mode="nearest")
+    smoothing = SMOOTHING_M / lane.spacing
+    smooth = padded if onto_mps else gaussian_filter1d(padded, smoothing, 0, mode="nearest")
     tangents = np.gradient(smooth, axis=0)
     x, y, yaw = motion.pose
     wrong_way = tangents @ (math.cos(yaw), math.sin(yaw)) < 0
@@ -89,14 +95,16 @@ def _nodes_from(lane: Route, motion: Odometry, clearance_m: float) -> Nodes | No
     table = interpolate_rows(wanted, along, np.column_stack([smooth, tangents]))
     index = np.clip(np.searchsorted(along, wanted) - _PADDING - 1, 0, len(lane.points) - 1)
     holds, tops = np.zeros(len(wanted)), np.full(len(wanted), math.inf)
-    holds[:_PINNED], holds[-_PAST_END - 1 :], tops[-_PAST_END - 1 :] = _HOLD, _END_HOLD, CREEP_MPS
+    holds[:] = _JOINING_HOLD if onto_mps else 0.0
+    holds[:_PINNED], holds[-_PAST_END - 1 :] = _HOLD, _END_HOLD
+    tops[-_PAST_END - 1 :] = onto_mps or CREEP_MPS
     return Nodes(
         table[:, :2].copy(),
         np.ascontiguousarray(table[:, :1:-1] * (-1, 1) / lengths(table[:, 2:])[:, None]),
         lane.gate_at[index],
         np.arange(len(wanted)),
         False,
-        float(clearance_m),
+        np.full(len(wanted), clearance_m, float),
         np.ones(len(wanted)),
         np.zeros(len(wanted)),
         holds,
@@ -112,7 +120,7 @@ def _arc_of(motion: Odometry) -> Floats:
     return pose.to_parent(np.column_stack([along, across]))
 
 
-def _crossings(nodes: Nodes, points: Floats) -> tuple[Floats, Floats, int]:
+def _crossings(nodes: Nodes, points: Floats) -> tuple[Floats, Indices, int]:
     """Each node's offset to a line, the line's nearest point, and how many nodes it reaches."""
     index = np.argmin(lengths(points[1:-1] - nodes.centres[:, None]), axis=1) + 1
     before, at, after = points[index - 1], points[index], points[index + 1]

@@ -35,12 +35,12 @@ def plan_line(
     car: VehicleLimits,
     route: Route,
     boundaries: Boundaries,
-    clearance_m: float,
-    grips: Floats | None = None,
+    clearance_m: float | Floats,
+    grips: float | Floats = 1.0,
 ) -> Planning:
     """Each `next` does one small piece of the work, so that a control loop can spread it out.
 
-    `grips` scales the tyres' friction at each point of the route.
+    `grips` scales the tyres' friction. It and the clearance may differ for each point of the route.
     """
     origin = route.points[0]  # coordinates such as UTM's would swamp the finite differences
     boundaries = boundaries._replace(posts=boundaries.posts - (*origin, 0))
@@ -65,7 +65,7 @@ def finish(planning: Planning) -> Line:
             return done.value
 
 
-def _nodes_along(route: Route, clearance_m: float, grips: Floats | None) -> Nodes:
+def _nodes_along(route: Route, clearance_m: float | Floats, grips: float | Floats) -> Nodes:
     mode, total = "wrap" if route.closed else "nearest", len(route.points)
     smooth = gaussian_filter1d(route.points, SMOOTHING_M / route.spacing, 0, mode=mode)
     count = max(round(total * route.spacing / NODE_M), 16)
@@ -81,8 +81,8 @@ def _nodes_along(route: Route, clearance_m: float, grips: Floats | None) -> Node
         route.gate_at[index.astype(np.intp)],
         slots,
         route.closed,
-        float(clearance_m),
-        np.ones(count) if grips is None else grips[index.astype(np.intp)],
+        np.full(total, clearance_m, float)[index.astype(np.intp)],
+        np.full(total, grips, float)[index.astype(np.intp)],
         np.zeros(count),
         np.zeros(count),
         np.full(count, np.inf),
