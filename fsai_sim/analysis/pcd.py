@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from pypcd4 import Encoding, MetaData, PointCloud
+from pypcd4.pypcd4 import Encoding, MetaData, PointCloud
 
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
@@ -79,7 +79,7 @@ def _read_header(file: BinaryIO) -> MetaData:
     except LookupError:
         raise InputError("its header's FIELDS, SIZE, TYPE and COUNT do not fit together") from None
     except ValueError as error:
-        faults = getattr(error, "errors", list)()  # pydantic's, for each line
+        faults: list[dict[str, Any]] = getattr(error, "errors", list)()  # pydantic's, for each line
         cause = f"{faults[0]['loc'][0].upper()}: {faults[0]['msg']}" if faults else error
         raise InputError(f"its header is not valid: {cause}") from None
     check_layout(fields, header.points)

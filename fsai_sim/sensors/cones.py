@@ -62,7 +62,8 @@ class ConeDetector:
         near = self._nearby.around(pose.x, pose.y)
         candidates = len(near) + self._rng.poisson(self._false_per_frame)
         luck, noise = self._rng.random((candidates, 3)), self._rng.standard_normal((candidates, 2))
-        polar, colours = self._sight(self._optics, *pose, *self._cones, near, luck, noise)
+        given = self._optics, *pose, *self._cones
+        polar, colours = self._sight(*given, near, luck, noise)
         order = polar[:, 0].argsort()  # the file's order would give the lane away
         positions, covariances = self._to_cartesian(self._optics, polar[order])
         return DetectedCones(tick, positions, colours[order], covariances)
