@@ -66,6 +66,7 @@ class Driver:
         briefing, outside = briefing_for(config, track), outside or {}
         self.sees_truth, self._name = config.map == "known", config.controller
         self.detections: DetectedCones | None = None
+        self._seen: DetectedCones | None = None  # also before Go
         # An outside node needs its inputs before Go, which in turn waits for its answer.
         self._starts_early = OUTSIDE_STAGE in config.stages
         self._map_frame: Pose | None = None
@@ -102,22 +103,26 @@ class Driver:
         """Zero until Go, and until the cones and the rays have come."""
         (_, self._odometry, imu, wheels), cones, rays = readings
         before_go = status.phase is _WAITING
-        if cones is None or rays is None or (before_go and not self._starts_early):
+        if cones is None or rays is None or (before_go and not (self._starts_early or self.stack)):
             return Command()
         flag, truth = status.phase >= _STOPPING, truth if self.sees_truth else None
         time_s, self._has_stopped = to_seconds(status.tick), flag and not any(wheels.rpm)
         observation = Observation(
             time_s, cones, rays, self._odometry, imu, wheels, flag, truth, *optional
         )
-        self.detections = self._detector.step(observation) or self.detections
-        if self.detections is None:
+        seen = self._seen = self._detector.step(observation) or self._seen
+        if self._starts_early or not before_go:
+            self.detections = seen
+        if seen is None:
             return Command()
-        if self.detections is not cones:
-            observation = replace(observation, cones=self.detections)
+        if seen is not cones:
+            observation = replace(observation, cones=seen)
         try:
             if before_go:
-                if self.stack:
+                if self.stack and self._starts_early:
                     self.stack.update_trajectory(observation)
+                elif self.stack:
+                    self.stack.wait_for_go(observation)
                 return Command()
             if self._trusted:
                 return self.controller.step(observation)

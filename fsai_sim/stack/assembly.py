@@ -53,6 +53,7 @@ class Stack:
         self._own_count = RaceLaps(told) if on_a_circuit and not tuning.heed_flag else None
         self._identifier = VehicleIdentifier(told.vehicle) if tuning.learn_vehicle else None
         self._told_vehicle = told.vehicle
+        self._early: Estimate | None = None
         self._command: Command | None = None
         self._has_own_map = told.known_track is None
 
@@ -66,10 +67,15 @@ class Stack:
         self._command = command
         return command
 
+    def wait_for_go(self, observation: Observation) -> None:
+        """At rest, a SLAM learns the gyro's bias and the first cones, which fix the map's heading."""
+        self._early = self.stages["slam"].step(observation) or self._early
+
     def update_trajectory(self, observation: Observation) -> Observation:
         """Runs the SLAM and the planner. Returns the observation, as the tracker is to see it."""
         self._odometry = observation.odometry
-        if (fresh := self.stages["slam"].step(observation)) is not None:
+        fresh, self._early = self.stages["slam"].step(observation) or self._early, None
+        if fresh is not None:
             self.estimate = fresh if fresh.vehicle else self._with_vehicle(observation, fresh)
         if (estimate := self.estimate) is not None:
             if laps := self._own_count:

@@ -78,7 +78,8 @@ def learn(
             above, below = outputs[2 * i, output], outputs[2 * i + 1, output]
             slopes[i] = (above - below) / (2 * steps[i])
             error -= slopes[i] * (mean[i] - tried[i])
-            variance += 2 * (above + below - 2 * centre) ** 2
+            bend = above + below - 2 * centre
+            error, variance = error - bend / 2, variance + 2 * bend * bend
         variance *= _SAMPLE_S / now.dt
         spread = 0.0
         for i in range(UNKNOWNS):

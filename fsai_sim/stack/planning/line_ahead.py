@@ -5,6 +5,7 @@ speed from which the car can stop or take any corner.
 """
 
 import math
+from collections import deque
 from collections.abc import Callable
 
 import numpy as np
@@ -20,10 +21,12 @@ from fsai_sim.stack.vehicle_limits import VehicleLimits
 from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.geometry import Floats, Indices, interpolate_rows, lengths
 from fsai_sim.track.lane import Route
+from fsai_sim.vehicle.parameters import GRAVITY
 
 _BEHIND, _PINNED, _PAST_END = 2, 3, 2  # nodes
 _MIN_AHEAD_M, _PADDING = 5.0, 10
 _HOLD, _END_HOLD, _JOINING_HOLD = 400.0, 2.0, 0.03
+_FRAMES, _REACTION_S = 7, 0.1
 _ON_LINE_M, _FADE = 0.35, 0.6
 _STIFFNESSES, _STEPS = (1.0, 3.0, 10.0), 5
 
@@ -31,6 +34,7 @@ _STIFFNESSES, _STEPS = (1.0, 3.0, 10.0), 5
 class LineAhead:
     def __init__(self) -> None:
         self._last: tuple[Floats, Floats] | None = None
+        self._seen_m: deque[float] = deque(maxlen=_FRAMES)
         self._improve: Callable[..., float] | None = None
 
     def plan(
@@ -72,7 +76,16 @@ class LineAhead:
         speeds = np.sqrt(2 * unknowns[1::2])
         speeds[0] = speeds[1]
         self._last = points, speeds
+        if not onto_mps:
+            speeds = np.minimum(speeds, self._cruising_speed(car, nodes, motion.vx))
         return points[:-1], np.append(speeds[:-2], 0.0)
+
+    def _cruising_speed(self, car: VehicleLimits, nodes: Nodes, speed: float) -> float:
+        """The lane's end jumps on from gate to gate. To chase it would make the pedals chatter."""
+        self._seen_m.append(float(lengths(np.diff(nodes.centres[_BEHIND:-_PAST_END], axis=0)).sum()))
+        braking = min(car.grip_share * car.chassis.tyre.friction * GRAVITY, car.chassis.braking)
+        room_m = max(min(self._seen_m) - _REACTION_S * speed, 0.0)
+        return math.sqrt(CREEP_MPS**2 + 2 * braking * room_m)
 
 
 def _nodes_from(lane: Route, motion: Odometry, clearance_m: float, onto_mps: float | None) -> Nodes | None:

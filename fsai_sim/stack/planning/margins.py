@@ -18,10 +18,11 @@ from fsai_sim.support.geometry import Floats, lengths
 from fsai_sim.track.lane import Route
 
 _BEFORE_M, _AFTER_M = 9.0, 3.0  # around a place where it strayed: the cause comes first
-_ERRORS_M = 0.0, 0.1, 0.16, 0.3, 0.8
+_ERRORS_M = 0.0, 0.12, 0.2, 0.35, 0.8
 _GRIP_STEPS = 1.0, 1.0, 0.0, -1.0, -4.0  # at those errors, in units of the whole margin
-_NEAR_ERRORS_M, _LEAST_GRIP = (0.08, 0.25), 0.5
-_SETTLING_M = 8.0
+_NEAR_ERRORS_M, _LEAST_GRIP = (0.12, 0.3), 0.5
+_SETTLING_M = 4.0
+_INSIDE = 0.5  # an error towards the inside of a bend says less of the grip
 
 
 class Margins:
@@ -53,7 +54,8 @@ class Margins:
         self._on_lane = self._station_on(lane, x, y, self._on_lane)
         index = round(self._on_line / route.spacing) % len(route.points)
         heading, (line_x, line_y) = line.headings.item(index), route.points[index].tolist()
-        error = abs(math.cos(heading) * (y - line_y) - math.sin(heading) * (x - line_x))
+        left = math.cos(heading) * (y - line_y) - math.sin(heading) * (x - line_x)
+        error = abs(left) * (_INSIDE if left * line.curvatures.item(index) > 0 else 1.0)
         moved = (round(self._on_lane / lane.spacing) - self._reached) % count
         for _ in range(moved if moved < count // 2 else 0):
             self._reached += 1

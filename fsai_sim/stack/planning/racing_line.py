@@ -25,7 +25,7 @@ from fsai_sim.track.lane import Lane
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.parameters import Vehicle
 
-_LINE_CLEARANCE_M = 0.02  # more than the tracker's, so that it is not always at its limit
+_LINE_CLEARANCE_M = 0.0  # more than the tracker's, so that it is not always at its limit
 _TRACKING_ERROR_M = 0.3
 _STOP_WITHIN_M = 26.0  # for the rear axle; the rules give the nose 30
 _ROUGH_SIGHTINGS = 3
@@ -36,12 +36,12 @@ _Margin = Annotated[float, within(0, 1)]
 
 
 class RacingLineTuning(ClearanceTuning, frozen=True):
-    grip_share: GripShare = 1.0
+    grip_share: GripShare = 1.02
     # Each is kept in hand at a place until the car has held its line there.
     grip_margin: Annotated[float, within(0, 0.5)] = 0.04
     clearance_margin_m: _Margin = 0.08
-    first_lap_share: GripShare = 0.88
-    first_lap_margin_m: _Margin = 0.2
+    first_lap_share: GripShare = 0.94
+    first_lap_margin_m: _Margin = 0.12
     # More clearance. None: none for a tracker with `keeps_to_boundaries`, and 0.3 m for others.
     tracking_error_m: _Margin | None = None
 

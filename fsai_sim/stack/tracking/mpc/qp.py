@@ -33,7 +33,7 @@ from fsai_sim.vehicle.parameters import GRAVITY
 MIN_SPEED_MPS = 1.0  # the model is not smooth at rest
 UNBOUNDED = 1e30
 # Each error is weighed by one over the size at which it matters.
-_COURSE, _SPEED, _TOO_FAST, _YAW_RATE = 1 / 0.15, 1 / 0.5, 1 / 0.25, 1 / 0.3
+_COURSE, _TOO_FAST, _YAW_RATE = 1 / 0.15, 1 / 0.25, 1 / 0.3
 _RATE, _RATE_CHANGE, _PUSH_CHANGE = 1 / 1.2, 1 / 0.6, 1 / 3.0
 _RATE_STEP, _PUSH_STEP = 1 / 0.8, 1 / 3.0  # from the guess, near which the slopes hold
 _GAP, _SLIP, _LAST_STAGE = 1 / 0.015, 1 / 0.006, 2.0
@@ -52,6 +52,7 @@ class Aim(NamedTuple):
     slowing: float  # m/s², at which the top speed falls with distance
     clearance: float
     looseness: float  # the distance from the line that matters
+    shortfall: float  # and the lack of speed
     last_push: float
 
 
@@ -96,7 +97,7 @@ def build_qp(
         course = (z[YAW] + z[VY] / vx - heading + math.pi) % math.tau - math.pi
         _mix(effect, course, (YAW, VY, X), (1.0, 1 / vx, 0.0), weight * _COURSE, errors[error + 1])
         fall = min(sample(line, aim, station + 1.0)[4] - speed, 0.0) * (z[VX] > speed - 1.0)
-        hurry = weight * (_TOO_FAST if z[VX] > speed else _SPEED)
+        hurry = weight * (_TOO_FAST if z[VX] > speed else 1 / aim.shortfall)
         slopes = 1.0, -fall * cos, -fall * sin
         excess = max(z[VX] - speed, -_FAR_TOO_SLOW_MPS)
         _mix(effect, excess, (VX, X, Y), slopes, hurry, errors[error + 2])

@@ -36,7 +36,7 @@ _STALE_S = 0.2  # for so long after its last solve, the old plan serves
 _FALLBACK_MPS, _PURSUIT_M, _PURSUIT_S = 3.0, 2.2, 0.3
 _STOPPING_SHARE, _HALTING_MPS, _HALTED_MPS = 0.6, 2.5, 0.05
 # A path without speeds is a rough one, among cones whose places are rough.
-_LOOSENESS_M, _ROUGH_LOOSENESS_M, _ROUGH_CLEARANCE_M = 0.2, 0.5, 0.15
+_ROUGH_LOOSENESS_M, _ROUGH_CLEARANCE_M = 0.5, 0.25
 _SURE_SIGHTINGS, _ROUGH_SIGHTINGS = 5, 3
 
 
@@ -117,10 +117,10 @@ class MpcTracker:
         top, slowing = self._tuning.max_speed_mps, 0.0
         if stopping:
             top, slowing = max(speed - 0.3, 0.0), _STOPPING_SHARE * braking
-        clearance, looseness = self._clearance_m, _LOOSENESS_M
+        clearance, looseness = self._clearance_m, self._tuning.line_error_m
         if not path.is_timed and path.given.boundaries:
             clearance, looseness = clearance + _ROUGH_CLEARANCE_M, _ROUGH_LOOSENESS_M
-        limits = float(top), slowing, clearance, looseness
+        limits = float(top), slowing, clearance, float(looseness), float(self._tuning.speed_error_mps)
         pace = math.sqrt(min(grip / (path.given.grip_mps2 or self._told_grip), 1.0))
         return Aim(followed.station, pace, *limits, self._push)
 
