@@ -64,7 +64,8 @@ def slip_at(car: VehicleLimits, speed: float, lateral: float) -> float:
     chassis = car.chassis
     limit = chassis.rear_tyre.friction * (GRAVITY + chassis.downforce * speed**2 / chassis.mass)
     share = min(max(lateral / limit, -1.0), 1.0)
-    return share * (1 + 0.55 * share**2) / car.stiffness
+    cubed = share * share * share
+    return (share + 0.4 * cubed + 0.7 * share * (cubed * cubed) ** 2) / car.stiffness
 
 
 @inline

@@ -15,10 +15,10 @@ from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.parameters import RearTyre, Vehicle
 
-_DOUBT = 0.8  # standard deviations by which it understates the grip
+_DOUBT, _SURE = 0.8, 0.012  # it understates the grip by this share of its doubt beyond that
 _LEAST = np.array([-1.2, -1.2, -0.7, -0.7, -0.7, -0.4, 0.5, -0.1])
 _MOST = np.array([0.2, 0.2, 0.7, 0.7, 0.7, 0.4, 1.6, 0.1])
-_WORTH_TELLING = np.array([0.01, 0.01, 0.03, 0.03, math.inf, 0.015, 0.01, 0.002, 0.01])
+_WORTH_TELLING = np.array([0.005, 0.005, 0.03, 0.03, math.inf, 0.015, 0.01, 0.002, 0.01])
 _REVIEW_S, _ANSWER_S, _SLIPPED_S = 0.1, 0.06, 0.2
 
 
@@ -86,7 +86,7 @@ class VehicleIdentifier:
     def _review(self) -> None:
         np.clip(self._mean, _LEAST, _MOST, out=self._mean)
         values = np.append(self._mean, self._lag.lag_s)
-        values[:2] -= _DOUBT * np.sqrt(self._covariance.diagonal()[:2])
+        values[:2] -= _DOUBT * np.maximum(np.sqrt(self._covariance.diagonal()[:2]) - _SURE, 0.0)
         model = "four_wheel" if self._slipped_s > _SLIPPED_S else self._told.model
         if np.any(np.abs(values - self._shown) > _WORTH_TELLING) or model != self.vehicle.model:
             self._shown, self.vehicle = values, replace(self._vehicle_of(values), model=model)

@@ -16,7 +16,7 @@ from fsai_sim.track.lane import Lane, Route
 from fsai_sim.vehicle.parameters import Vehicle
 
 _SURE_SIGHTINGS = 5
-_REVIEW_S, _MOVED_M = 1.0, 0.08
+_REVIEW_S, _MOVED_M = 1.0, 0.015
 _OTHER_GRIP, _OTHER_LOCK_DEG, _OTHER_MARGINS_M = 0.012, 0.3, 0.8
 
 
@@ -72,11 +72,12 @@ class LapLine:
         lane, moved = self._lane, lane_on_map(self._lane, estimate.cones.positions)
         shifts = lengths(np.vstack([moved.left - lane.left, moved.right - lane.right]))
         if has_moved := bool(np.quantile(shifts, 0.9) > _MOVED_M):
-            self._lane, self._margins = moved, self._margins.anew(moved.route)
+            self._lane = moved
         return has_moved
 
     def _begin(self, vehicle: Vehicle, estimate: Estimate) -> None:
-        route, (grips, spare) = self._lane.route, self._margins.smoothed()
+        route = self._lane.route
+        grips, spare = self._margins.along(route)
         self.boundaries = boundaries_on(route, estimate, _SURE_SIGHTINGS)
         self._planned_for, self._unplanned_m = vehicle, 0.0
         clearances = self._clearance_m[0] + self._clearance_m[1] * spare

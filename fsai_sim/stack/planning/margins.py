@@ -38,9 +38,6 @@ class Margins:
         self._judged: int | None = None  # points are counted on through the laps
         self._reached = 0
 
-    def anew(self, lane: Route) -> "Margins":
-        return Margins(lane, self._margin)
-
     def observe(self, line: Line, motion: Odometry) -> None:
         (x, y, _), lane = motion.pose, self._lane
         if line is not self._line:
@@ -76,10 +73,12 @@ class Margins:
         self.grips[rows], self.clearances[rows] = grips, np.interp(errors, _NEAR_ERRORS_M, (0, 1))
         return change
 
-    def smoothed(self) -> tuple[Floats, Floats]:
-        size = 2 * round(_AFTER_M / self._lane.spacing) + 1
-        grips, clearances = uniform_filter1d([self.grips, self.clearances], size, mode="wrap")
-        return grips, clearances
+    def along(self, lane: Route) -> tuple[Floats, Floats]:
+        """Smoothed, for the points of the same lane as the map now has it."""
+        size = 2 * round(_AFTER_M / lane.spacing) + 1
+        rows = np.arange(len(lane.points)) * len(self.grips) // len(lane.points)
+        both = uniform_filter1d([self.grips, self.clearances], size, mode="wrap")
+        return both[0, rows], both[1, rows]
 
 
 def _nearest_station(route: Route, x: float, y: float) -> float:

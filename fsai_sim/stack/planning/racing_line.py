@@ -40,7 +40,7 @@ class RacingLineTuning(ClearanceTuning, frozen=True):
     # Each is kept in hand at a place until the car has held its line there.
     grip_margin: Annotated[float, within(0, 0.5)] = 0.04
     clearance_margin_m: _Margin = 0.08
-    first_lap_share: GripShare = 0.94
+    first_lap_share: GripShare = 0.9
     first_lap_margin_m: _Margin = 0.12
     # More clearance. None: none for a tracker with `keeps_to_boundaries`, and 0.3 m for others.
     tracking_error_m: _Margin | None = None

@@ -6,13 +6,13 @@ from fsai_sim.stack.slam.inertial_mapper import InertialMapper
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Cones
 
-_MIN_LAP_M = 40.0
+_MIN_LAP_M, _MAPPED_LAPS = 40.0, 2
 _CLOSING_M, _HALF_LANE_M, _CLOSING_RAD = 7.0, 3.0, 1.0  # the first cones have long been in sight
 _SKIDPAD_SEEN_M = 132.0  # into the first lap of the second circle
 
 
 class EkfSlam:
-    """It maps until the loop closes, and from then on only localises."""
+    """It maps until the loop closes, and for a lap more, and from then on only localises."""
 
     whole_track = True
 
@@ -22,6 +22,7 @@ class EkfSlam:
             briefing.vehicle, briefing.sensors, self.whole_track or at_event
         )
         self._briefing, self._driven_m = briefing, 0.0
+        self._laps = 0
         self._start: Pose | None = None
 
     def step(self, observation: Observation) -> Estimate:
@@ -40,7 +41,9 @@ class EkfSlam:
         self._start = self._start or pose
         x, y, yaw = self._start.inverse().compose(pose)
         back = abs(x) < _CLOSING_M and abs(y) < _HALF_LANE_M and abs(yaw) < _CLOSING_RAD
-        return back and self._driven_m > _MIN_LAP_M
+        if back and self._driven_m > _MIN_LAP_M:
+            self._laps, self._driven_m = self._laps + 1, 0.0
+        return self._laps >= _MAPPED_LAPS
 
 
 class LocalEkfSlam(EkfSlam):

@@ -33,7 +33,8 @@ SIGHTINGS, TRUST = len(Colour), len(Colour) + 1
 _SAME_CONE, _NEW_CONE = 14.0, 30.0  # squared Mahalanobis distances; between them, neither
 _SEARCH_M = 3.0
 _MAX_MATCHES = 32  # the nearest; more add little, and cost time
-_MIN_NOISE_M, _FROZEN_NOISE_M = 0.02, 0.05
+_MIN_NOISE_M, _FROZEN_NOISE_M = 0.01, 0.025
+_NO_COVARIANCE_M = 0.02
 _TRUST_LOST, _MAX_TRUST = 0.7, 10.0  # a sighting adds 1
 _UNKNOWN = int(Colour.UNKNOWN)
 
@@ -129,7 +130,7 @@ def _in_map_axes(
         offsets[i, 0] = c * positions[i, 0] - s * positions[i, 1]
         offsets[i, 1] = s * positions[i, 0] + c * positions[i, 1]
         xx, xy, yy = covariances[i, 0, 0], covariances[i, 0, 1], covariances[i, 1, 1]
-        if xx + yy < _MIN_NOISE_M**2:
+        if xx + yy < _NO_COVARIANCE_M**2:
             squared = positions[i, 0] ** 2 + positions[i, 1] ** 2
             xx = yy = model.range_noise**2 + model.bearing_noise**2 * squared
             xy = 0.0

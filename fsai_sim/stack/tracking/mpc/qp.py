@@ -36,12 +36,12 @@ UNBOUNDED = 1e30
 _COURSE, _TOO_FAST, _YAW_RATE = 1 / 0.15, 1 / 0.25, 1 / 0.3
 _RATE, _RATE_CHANGE, _PUSH_CHANGE = 1 / 1.2, 1 / 0.6, 1 / 3.0
 _RATE_STEP, _PUSH_STEP = 1 / 0.8, 1 / 3.0  # from the guess, near which the slopes hold
-_GAP, _SLIP, _LAST_STAGE = 1 / 0.015, 1 / 0.006, 2.0
-_FRONT_SLIP, _REAR_SLIP = 2.3, 1.9  # over the tyres' stiffness
+_GAP, _SLIP, _LAST_STAGE = 1 / 0.007, 1 / 0.006, 2.0
+_FRONT_SLIP, _REAR_SLIP = 2.6, 2.2  # over the tyres' stiffness
 _NEAR_M, _SLIPPING_MPS = 0.7, 2.5
 _ROLLING_S = 0.2
 # The tyres are far from linear, so one solve may change the push, and regain clearance, only so far.
-_TRUSTED_PUSH, _REGAINED_M = 1.0, 0.12
+_TRUSTED_PUSH, _REGAINED_M = 1.0, 0.06
 _FAR_TOO_SLOW_MPS = 0.7  # a larger shortfall would have it weave in search of speed
 
 
@@ -90,13 +90,15 @@ def build_qp(
         station = locate(line.route, z[X], z[Y], station)[0]
         x, y, heading, curvature, speed, gate = sample(line, aim, station)
         cos, sin, vx = math.cos(heading), math.sin(heading), max(z[VX], MIN_SPEED_MPS)
+        fall = min(sample(line, aim, station + 1.0)[4] - speed, 0.0)
+        speed *= vx / math.hypot(vx, z[VY])  # the line's is along the path, not the body
         weight = _LAST_STAGE if k == stages else 1.0
 
         off = cos * (z[Y] - y) - sin * (z[X] - x)
         _mix(effect, off, (X, Y, X), (-sin, cos, 0.0), weight / aim.looseness, errors[error])
         course = (z[YAW] + z[VY] / vx - heading + math.pi) % math.tau - math.pi
         _mix(effect, course, (YAW, VY, X), (1.0, 1 / vx, 0.0), weight * _COURSE, errors[error + 1])
-        fall = min(sample(line, aim, station + 1.0)[4] - speed, 0.0) * (z[VX] > speed - 1.0)
+        fall *= z[VX] > speed - 1.0
         hurry = weight * (_TOO_FAST if z[VX] > speed else 1 / aim.shortfall)
         slopes = 1.0, -fall * cos, -fall * sin
         excess = max(z[VX] - speed, -_FAR_TOO_SLOW_MPS)
