@@ -31,9 +31,11 @@ class ClearanceTuning(Settings, frozen=True):
 
     clearance_m: _Clearance = 0.05
     map_error_m: _Clearance = 0.02  # more clearance, on a map of its own
+    wheel_slip_m: _Clearance = 0.06  # and for a car whose wheels spin and lock
 
-    def clearance_for(self, briefing: Briefing) -> float:
-        return self.clearance_m + (0 if briefing.known_track else self.map_error_m)
+    def clearance_for(self, briefing: Briefing, vehicle: Vehicle) -> float:
+        slip_m = self.wheel_slip_m if vehicle.model == "four_wheel" else 0.0
+        return self.clearance_m + slip_m + (0 if briefing.known_track else self.map_error_m)
 
 
 def own_tuning(tuning: Mapping[str, Any], model: type[_Tuning]) -> _Tuning:

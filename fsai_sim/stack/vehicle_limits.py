@@ -27,6 +27,8 @@ class VehicleLimits(NamedTuple):
     grip_share: float  # of the tyres' limit, that a plan may use
     model: VehicleModel
     transfer: float  # as `load_transfer_of`
+    half_track: float
+    braking_share: float = 1.0  # of `grip_share`, in a straight line
 
 
 def vehicle_limits_of(vehicle: Vehicle, grip_share: float) -> VehicleLimits:
@@ -42,6 +44,7 @@ def vehicle_limits_of(vehicle: Vehicle, grip_share: float) -> VehicleLimits:
         float(grip_share),
         planning_model_of(vehicle),
         load_transfer_of(vehicle),
+        vehicle.wheel_track_m / 2,
     )
 
 
@@ -90,9 +93,12 @@ def demands(
     rear_grip = chassis.rear_tyre.friction * car.grip_share
     pedal = push + chassis.rolling * load
     unequal = 1 + 1.3 * car.transfer * abs(lateral)  # the inner wheel takes half of the push
+    unequal /= car.braking_share if push < 0 else 1.0
+    understeer = 2 * car.transfer * car.half_track * lateral**2 / max(speed * speed, 1.0)
     front_push, push = unequal * front_push, unequal * push
     return (
-        math.sqrt(front_push**2 + front_across**2) / (front_grip * front_load),
+        math.sqrt(front_push**2 + (front_across * (1 + understeer)) ** 2)
+        / (front_grip * front_load),
         math.sqrt((push - front_push) ** 2 + (across - front_across) ** 2)
         / (rear_grip * (load - front_load)),
         1 + max(pedal - most_drive(car, speed), -pedal - chassis.braking) / GRAVITY,

@@ -100,9 +100,12 @@ def _axles_under(
     axles = load_axles(chassis, now, inputs)
     if not model.transfer:
         return axles
-    moved = min(abs(now.vx * now.yaw_rate) * model.transfer, 0.45)
-    front = _spare(axles.front_push / axles.front_limit, moved)
-    return Axles(*axles[:8], front, _spare(axles.rear_push / axles.rear_limit, moved))
+    moved = min(max(now.vx * now.yaw_rate * model.transfer, -0.45), 0.45)
+    # The outer front wheel drags more than the inner: as if some of its force acted at the rear.
+    understeer = 2 * moved * steer * model.half_track / model.wheelbase
+    front = _spare(axles.front_push / axles.front_limit, moved) * (1 - understeer)
+    rear = _spare(axles.rear_push / axles.rear_limit, moved) * (1 + understeer)
+    return Axles(*axles[:8], front, rear)
 
 
 @inline

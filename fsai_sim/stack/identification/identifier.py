@@ -47,7 +47,7 @@ class VehicleIdentifier:
             pedal.delay_s + pedal.lag_s for pedal in (told.drive, told.brakes)
         )
         example = tyres.Sample(*[0.0] * 11, (0.0,) * 4)  # type: ignore[arg-type,call-arg]
-        self._learn = compiled_for(tyres.learn, self._car, 0.0, example, self._mean, _prior())
+        self._learn = compiled_for(tyres.learn, self._car, example, self._mean, _prior())
         self._shown = np.full(len(_WORTH_TELLING), math.inf)
         self.vehicle = told
         self._review()
@@ -76,8 +76,7 @@ class VehicleIdentifier:
         sample = tyres.Sample(
             dt, *motion[1:], turning / dt, ax, ay, steer, throttle, brake, abs(change), rims
         )
-        half_track = self._told.wheel_track_m / 2
-        slip = self._learn(self._car, half_track, sample, self._mean, self._covariance)
+        slip = self._learn(self._car, sample, self._mean, self._covariance)
         self._slipped_s += dt * (slip > tyres.SLIPPING)
         if time_s > self._reviewed_s + _REVIEW_S:
             self._reviewed_s = time_s
@@ -87,7 +86,12 @@ class VehicleIdentifier:
         np.clip(self._mean, _LEAST, _MOST, out=self._mean)
         values = np.append(self._mean, self._lag.lag_s)
         values[:2] -= _DOUBT * np.maximum(np.sqrt(self._covariance.diagonal()[:2]) - _SURE, 0.0)
+        # The rear seldom reaches its limit, and to be wrong about it is to spin.
+        unproven = max(values[tyres.REAR_GRIP] - values[tyres.GRIP], 0.0)
+        values[[tyres.REAR_GRIP, tyres.REAR_STIFFNESS]] += -unproven, unproven
         model = "four_wheel" if self._slipped_s > _SLIPPED_S else self._told.model
+        if model != self.vehicle.model:
+            self._car = vehicle_limits_of(replace(self._told, model=model), 1.0)
         if np.any(np.abs(values - self._shown) > _WORTH_TELLING) or model != self.vehicle.model:
             self._shown, self.vehicle = values, replace(self._vehicle_of(values), model=model)
 

@@ -49,9 +49,7 @@ class Sample(NamedTuple):
 
 
 @kernel
-def learn(
-    car: VehicleLimits, half_track: float, now: Sample, mean: Floats, covariance: Floats
-) -> float:
+def learn(car: VehicleLimits, now: Sample, mean: Floats, covariance: Floats) -> float:
     """Takes in one sample. Returns the largest slip ratio of a wheel in the way that it is pushed."""
     if now.vx < _MIN_SPEED_MPS:
         return 0.0
@@ -65,7 +63,7 @@ def learn(
         for i in range(UNKNOWNS):
             steps[i] = math.sqrt(covariance[i, i])
             tried[i] = mean[i] + steps[i] * (row // 2 == i) * (1 - 2 * (row % 2))
-        _expect(car, half_track, now, tried, outputs[row])
+        _expect(car, now, tried, outputs[row])
     slip = outputs[2 * UNKNOWNS, 4]
     slopes, links = np.empty(UNKNOWNS), np.empty(UNKNOWNS)  # `tried` is the mean before these
     for output in range(4):
@@ -118,8 +116,9 @@ def _measured(car: VehicleLimits, now: Sample, output: int, slip: float) -> tupl
 
 
 @inline
-def _expect(car: VehicleLimits, half_track: float, now: Sample, own: Floats, out: Floats) -> None:
+def _expect(car: VehicleLimits, now: Sample, own: Floats, out: Floats) -> None:
     """Fills the four measurements, and the slip ratio, for a car with these unknowns."""
+    half_track, shifted = car.half_track, 0.0
     chassis, per_mass = car.chassis, math.exp(-own[MASS])
     load = GRAVITY + chassis.downforce * now.vx**2 / chassis.mass * per_mass
     front = (load * chassis.to_rear - now.ax * chassis.height) / car.wheelbase
@@ -151,6 +150,8 @@ def _expect(car: VehicleLimits, half_track: float, now: Sample, own: Floats, out
         push = (drive * driven - braking * braked) * per_mass - chassis.rolling * weight
         granted = limit / max(math.sqrt(push * push + across * across), limit)
         out[_FRONT + axle] = granted * (sin * push + cos * across)
+        shifted += 2 * car.transfer * now.ay * sin * granted * across * half_track / car.wheelbase
+        out[_FRONT + axle] += shifted if axle else -shifted  # as the outer front wheel drags more
         out[_BY_PEDALS] += granted * (cos * push - sin * across)
         out[_BY_SLIP] += cos * along - sin * across
 

@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from fsai_sim.stack.boundaries import Boundaries, boundaries_of
+from fsai_sim.stack.inputs import Briefing
 from fsai_sim.stack.planning.corridor import lane_on_map
+from fsai_sim.stack.planning.line_tuning import RacingLineTuning
 from fsai_sim.stack.planning.margins import Margins
 from fsai_sim.stack.planning.minimum_time import Planning, finish, plan_line
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.speed_profile import Line
-from fsai_sim.stack.vehicle_limits import vehicle_limits_of
 from fsai_sim.support.geometry import lengths
 from fsai_sim.track.lane import Lane, Route
 from fsai_sim.vehicle.parameters import Vehicle
@@ -34,16 +35,14 @@ class LapLine:
         lane: Lane,
         estimate: Estimate,
         vehicle: Vehicle,
-        grip_share: tuple[float, float],
-        clearance_m: tuple[float, float],
-        is_mapped: bool,
+        tuning: RacingLineTuning,
+        briefing: Briefing,
     ) -> None:
-        """Each pair is the most daring value, and the margin on it that is given up lap by lap."""
         self.line: Line | None = None
         self.vehicle = vehicle
-        self._lane, self._follows_map = lane, is_mapped and lane.closed
-        self._grip_share, self._clearance_m = grip_share[0], clearance_m
-        self._margins = Margins(lane.route, grip_share[1])
+        self._lane, self._follows_map = lane, lane.closed and not briefing.known_track
+        self._tuning, self._briefing = tuning, briefing
+        self._margins = Margins(lane.route, tuning.grip_margin)
         self._reviewed_s = self._unplanned_m = 0.0
         self._begin(vehicle, estimate)
 
@@ -80,8 +79,11 @@ class LapLine:
         grips, spare = self._margins.along(route)
         self.boundaries = boundaries_on(route, estimate, _SURE_SIGHTINGS)
         self._planned_for, self._unplanned_m = vehicle, 0.0
-        clearances = self._clearance_m[0] + self._clearance_m[1] * spare
-        car = vehicle_limits_of(vehicle, self._grip_share)
+        tuning = self._tuning
+        clearances = (
+            tuning.line_clearance_for(self._briefing, vehicle) + tuning.clearance_margin_m * spare
+        )
+        car = tuning.limits_of(vehicle, tuning.grip_share)
         self._planning: Planning | None = plan_line(car, route, self.boundaries, clearances, grips)
 
 

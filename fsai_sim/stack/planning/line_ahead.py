@@ -82,13 +82,17 @@ class LineAhead:
 
     def _cruising_speed(self, car: VehicleLimits, nodes: Nodes, speed: float) -> float:
         """The lane's end jumps on from gate to gate. To chase it would make the pedals chatter."""
-        self._seen_m.append(float(lengths(np.diff(nodes.centres[_BEHIND:-_PAST_END], axis=0)).sum()))
+        self._seen_m.append(
+            float(lengths(np.diff(nodes.centres[_BEHIND:-_PAST_END], axis=0)).sum())
+        )
         braking = min(car.grip_share * car.chassis.tyre.friction * GRAVITY, car.chassis.braking)
         room_m = max(min(self._seen_m) - _REACTION_S * speed, 0.0)
         return math.sqrt(CREEP_MPS**2 + 2 * braking * room_m)
 
 
-def _nodes_from(lane: Route, motion: Odometry, clearance_m: float, onto_mps: float | None) -> Nodes | None:
+def _nodes_from(
+    lane: Route, motion: Odometry, clearance_m: float, onto_mps: float | None
+) -> Nodes | None:
     """From just behind the car to just past the last gate."""
     padded = np.pad(lane.points, ((_PADDING, _PADDING), (0, 0)), "reflect", reflect_type="odd")
     smoothing = SMOOTHING_M / lane.spacing

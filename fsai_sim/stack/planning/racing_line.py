@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -13,52 +13,31 @@ from fsai_sim.stack.lap_counter import RaceLaps
 from fsai_sim.stack.planning.lane_finder import LaneFinder, along, landmarks_of
 from fsai_sim.stack.planning.lap_line import LapLine, boundaries_on
 from fsai_sim.stack.planning.line_ahead import LineAhead
+from fsai_sim.stack.planning.line_tuning import RacingLineTuning
 from fsai_sim.stack.planning.minimum_time import finish, plan_line
 from fsai_sim.stack.protocols import Estimate, Explanation, Trajectory
-from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
 from fsai_sim.stack.speed_profile import Line, speed_profile
-from fsai_sim.stack.tuning import ClearanceTuning, GripShare, StackTuning, own_tuning
-from fsai_sim.stack.vehicle_limits import vehicle_limits_of
+from fsai_sim.stack.tuning import StackTuning, own_tuning
 from fsai_sim.support.geometry import lengths
-from fsai_sim.support.settings import within
 from fsai_sim.track.lane import Lane
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.parameters import Vehicle
 
-_LINE_CLEARANCE_M = 0.0  # more than the tracker's, so that it is not always at its limit
-_TRACKING_ERROR_M = 0.3
 _STOP_WITHIN_M = 26.0  # for the rear axle; the rules give the nose 30
 _ROUGH_SIGHTINGS = 3
 _SKIDPAD_SEEN_M = 132.0  # into the first lap of the second circle
 _ON_MAP_M, _ON_MAP_SHARE = 0.3, 0.75  # a SLAM that forgets has no lap to race on
 _JOINED_M, _JOINED_MPS, _JOINING_M, _JOINING_S = 0.12, 0.3, 30.0, 8.0
-_Margin = Annotated[float, within(0, 1)]
-
-
-class RacingLineTuning(ClearanceTuning, frozen=True):
-    grip_share: GripShare = 1.02
-    # Each is kept in hand at a place until the car has held its line there.
-    grip_margin: Annotated[float, within(0, 0.5)] = 0.04
-    clearance_margin_m: _Margin = 0.08
-    first_lap_share: GripShare = 0.9
-    first_lap_margin_m: _Margin = 0.12
-    # More clearance. None: none for a tracker with `keeps_to_boundaries`, and 0.3 m for others.
-    tracking_error_m: _Margin | None = None
-
-    def tracking_error_of(self, tracker: str | None) -> float:
-        if self.tracking_error_m is not None:
-            return self.tracking_error_m
-        found = STAGES["tracker"].find(tracker) if tracker and tracker != OUTSIDE_STAGE else None
-        return 0.0 if getattr(found, "keeps_to_boundaries", False) else _TRACKING_ERROR_M
 
 
 def line_for(
     track: Track, vehicle: Vehicle, tuning: Mapping[str, Any], tracker: str | None = "mpc"
 ) -> Line:
     own, route = own_tuning(tuning, RacingLineTuning), track.lane.route
-    car = vehicle_limits_of(own_tuning(tuning, StackTuning).assume(vehicle), own.grip_share)
+    vehicle = own_tuning(tuning, StackTuning).assume(vehicle)
+    car = own.limits_of(vehicle, min(own.grip_share, 1.0))
     boundaries = boundaries_of(route, track.cones.positions, track.cones.colours)
-    clearance_m = own.clearance_m + _LINE_CLEARANCE_M + own.tracking_error_of(tracker)
+    clearance_m = own.clearance_m + own.clearance_margin_m + own.tracking_error_of(tracker)
     return finish(plan_line(car, route, boundaries, clearance_m))
 
 
@@ -66,13 +45,9 @@ class RacingLinePlanner:
     Tuning = RacingLineTuning
 
     def reset(self, briefing: Briefing) -> None:
-        tuning = self._tuning = own_tuning(briefing.tuning, RacingLineTuning)
+        self._tuning = own_tuning(briefing.tuning, RacingLineTuning)
         self._briefing, self._laps = briefing, RaceLaps(briefing)
         self._adopt(briefing.vehicle)
-        tracker = briefing.stages.tracker
-        self._clearance_m = (
-            tuning.clearance_for(briefing) + _LINE_CLEARANCE_M + tuning.tracking_error_of(tracker)
-        )
         self._lap: LapLine | None = None
         self._sent: tuple[Line, bool] | None = None
         self._finder = None if briefing.known_track else LaneFinder(briefing, whole_track=True)
@@ -102,13 +77,12 @@ class RacingLinePlanner:
         return Explanation(f"{doing}, laps counted: {self._laps.counter.laps_done}", {})
 
     def _adopt(self, vehicle: Vehicle) -> None:
-        self._vehicle, self._car = vehicle, vehicle_limits_of(vehicle, self._tuning.first_lap_share)
+        self._vehicle, tuning = vehicle, self._tuning
+        self._car = tuning.limits_of(vehicle, tuning.first_lap_share)
+        self._clearance_m = tuning.line_clearance_for(self._briefing, vehicle)
 
     def _begin(self, lane: Lane, estimate: Estimate) -> LapLine:
-        tuning, is_mapped = self._tuning, bool(self._finder)
-        grip = tuning.grip_share, tuning.grip_margin
-        clearance = self._clearance_m, tuning.clearance_margin_m
-        self._lap = LapLine(lane, estimate, self._vehicle, grip, clearance, is_mapped)
+        self._lap = LapLine(lane, estimate, self._vehicle, self._tuning, self._briefing)
         return self._lap
 
     def _explore(
@@ -147,9 +121,12 @@ class RacingLinePlanner:
             return None
         self._joining_at, count = nearest // 2, len(route.points)
         rows = (nearest + np.arange(-8, min(round(_JOINING_M / route.spacing), count // 2))) % count
-        window = route._replace(points=route.points[rows], closed=False, gate_at=route.gate_at[rows])
-        clearance_m = self._clearance_m + self._tuning.clearance_margin_m
-        car = self._car._replace(grip_share=self._tuning.grip_share * (1 - self._tuning.grip_margin))
+        window = route._replace(
+            points=route.points[rows], closed=False, gate_at=route.gate_at[rows]
+        )
+        tuning = self._tuning
+        clearance_m = self._clearance_m + tuning.clearance_margin_m
+        car = tuning.limits_of(self._vehicle, tuning.grip_share * (1 - tuning.grip_margin))
         onto = lap.boundaries, clearance_m, estimate.odometry, line.speeds[rows[-1]]
         ahead = self._ahead.plan(car, window, *onto)
         gates = np.arange(route.gate_at[rows[0]] - 2, route.gate_at[rows[0]] + 60) % len(route.left)
@@ -173,7 +150,9 @@ class RacingLinePlanner:
             limits = speed_profile(self._car, line.curvatures, route.spacing, True, caps, False)
             near = (stop_at - np.arange(count)) % count < 2 * room
             # Only the braking counts: the line's own speeds allow for the corners.
-            free = speed_profile(self._car, line.curvatures, route.spacing, True, caps + math.inf, False)
+            free = speed_profile(
+                self._car, line.curvatures, route.spacing, True, caps + math.inf, False
+            )
             speeds = np.where(near & (limits < free), np.minimum(speeds, limits), speeds)
         sides = route.left, route.right
         return Trajectory(route.points, speeds, route.closed, sides, vehicle.grip_mps2)

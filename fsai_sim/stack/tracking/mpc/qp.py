@@ -36,8 +36,8 @@ UNBOUNDED = 1e30
 _COURSE, _TOO_FAST, _YAW_RATE = 1 / 0.15, 1 / 0.25, 1 / 0.3
 _RATE, _RATE_CHANGE, _PUSH_CHANGE = 1 / 1.2, 1 / 0.6, 1 / 3.0
 _RATE_STEP, _PUSH_STEP = 1 / 0.8, 1 / 3.0  # from the guess, near which the slopes hold
-_GAP, _SLIP, _LAST_STAGE = 1 / 0.007, 1 / 0.006, 2.0
-_FRONT_SLIP, _REAR_SLIP = 2.6, 2.2  # over the tyres' stiffness
+_GAP, _SLIP, _LAST_STAGE = 1 / 0.009, 1 / 0.006, 2.0
+_FRONT_SLIP, _REAR_SLIP = 2.8, 2.4  # over the tyres' stiffness
 _NEAR_M, _SLIPPING_MPS = 0.7, 2.5
 _ROLLING_S = 0.2
 # The tyres are far from linear, so one solve may change the push, and regain clearance, only so far.

@@ -48,7 +48,7 @@ class MpcTracker:
         tuning = self._tuning = own_tuning(briefing.tuning, MpcTuning)
         vehicle = self._vehicle = briefing.vehicle
         car = self._car = vehicle_limits_of(vehicle, 1.0)
-        self._period_s, self._clearance_m = briefing.period_s, tuning.clearance_for(briefing)
+        self._period_s, self._briefing = briefing.period_s, briefing
         self._resampler = Resampler(briefing)
         self._told_grip, self._time_s = vehicle.grip_mps2, math.nan
         self._rack, self._slip_control = Rack(vehicle.steering), SlipControl()
@@ -117,10 +117,17 @@ class MpcTracker:
         top, slowing = self._tuning.max_speed_mps, 0.0
         if stopping:
             top, slowing = max(speed - 0.3, 0.0), _STOPPING_SHARE * braking
-        clearance, looseness = self._clearance_m, self._tuning.line_error_m
+        clearance = self._tuning.clearance_for(self._briefing, self._vehicle)
+        looseness = self._tuning.line_error_m
         if not path.is_timed and path.given.boundaries:
             clearance, looseness = clearance + _ROUGH_CLEARANCE_M, _ROUGH_LOOSENESS_M
-        limits = float(top), slowing, clearance, float(looseness), float(self._tuning.speed_error_mps)
+        limits = (
+            float(top),
+            slowing,
+            clearance,
+            float(looseness),
+            float(self._tuning.speed_error_mps),
+        )
         pace = math.sqrt(min(grip / (path.given.grip_mps2 or self._told_grip), 1.0))
         return Aim(followed.station, pace, *limits, self._push)
 

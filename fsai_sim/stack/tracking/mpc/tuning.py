@@ -8,7 +8,7 @@ from fsai_sim.support.settings import within
 
 class MpcTuning(ClearanceTuning, frozen=True):
     max_speed_mps: Annotated[float, within(1, 100)] = 100.0
-    line_error_m: Annotated[float, within(0.02, 2)] = 0.14  # these two cost the same
+    line_error_m: Annotated[float, within(0.02, 2)] = 0.18  # these two cost the same
     speed_error_mps: Annotated[float, within(0.05, 5)] = 0.3
     stages: Annotated[int, within(5, 60)] = 17
     stage_s: Annotated[float, within(0.04, 0.3)] = 0.08
