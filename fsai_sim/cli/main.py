@@ -9,7 +9,19 @@ from typing import Annotated
 
 import typer
 
-from fsai_sim.cli import analysis, can, city, detect, fuzzy, race, sweep, track, train, vehicle
+from fsai_sim.cli import (
+    analysis,
+    can,
+    city,
+    detect,
+    fuzzy,
+    race,
+    sweep,
+    track,
+    train,
+    tune,
+    vehicle,
+)
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.signals import end_outright_on_ctrl_c
 from fsai_sim.support.startup import tune_process
@@ -26,6 +38,7 @@ app.command()(analysis.report)
 app.command()(analysis.export)
 app.command()(analysis.replay)
 app.command()(sweep.sweep)
+app.command()(tune.tune)
 app.command()(detect.detect)
 app.add_typer(track.app, name="track")
 app.add_typer(fuzzy.app, name="fuzzy")

@@ -1,13 +1,12 @@
 """`fsai sweep`"""
 
-import importlib.util
 import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fsai_sim.support.errors import InputError
+from fsai_sim.cli import options
 from fsai_sim.support.signals import end_outright_on_ctrl_c
 
 if TYPE_CHECKING:
@@ -19,16 +18,14 @@ def sweep(
     out: Annotated[
         Path | None, typer.Option(help="The sweep's folder.", show_default="new, in runs/")
     ] = None,
-    jobs: Annotated[
-        int | None, typer.Option("--jobs", "-j", min=1, max=1024, show_default="all cores")
-    ] = None,
-    scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     baseline: Annotated[Path | None, typer.Option(help="An earlier results.csv.")] = None,
     tracks: Annotated[
         Path | None,
         typer.Option(help="The folder of its tracks and reference.", show_default="the file's"),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Start again, and overwrite.")] = False,
+    force: options.StartAgain = False,
 ) -> None:
     """Run a grid of races. The same command goes on with a sweep that was cut short."""
     from rich.progress import MofNCompleteColumn, Progress
@@ -40,10 +37,8 @@ def sweep(
     from fsai_sim.analysis.sweep.run import reference_laps, run_sweep
     from fsai_sim.analysis.sweep.standings import leaderboard_html, rank
     from fsai_sim.support.files import write_whole
-    from fsai_sim.support.startup import core_count
 
-    if scheduler and not importlib.util.find_spec("distributed"):
-        raise InputError('--scheduler needs Dask: pip install ".[cluster]" in a checkout')
+    workers = options.workers(jobs, scheduler)
     plan = load_sweep(file, tracks)
     references, before = reference_laps(plan), read_baseline(plan, baseline)
     folder = SweepFolder(out, file.stem, force)
@@ -59,7 +54,7 @@ def sweep(
             rows = run_sweep(
                 plan,
                 folder,
-                scheduler or jobs or core_count(),
+                workers,
                 references,
                 lambda done, total: progress.update(bar, completed=done, total=total),
             )

@@ -4,8 +4,8 @@ import logging
 import shutil
 import tempfile
 import uuid
-from collections.abc import Generator
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -44,9 +44,24 @@ def _race(config: bytes, plugin: str) -> Outcome:
     return get_worker().plugins[plugin].processes.race(config)
 
 
-def race_on_cluster(
-    address: str, configs: dict[str, bytes], files: dict[str, bytes], timeout_s: int
-) -> Generator[tuple[str, Outcome], None, None]:
+class Cluster:
+    def __init__(self, client: Any, plugin: str) -> None:
+        self._client, self._plugin = client, plugin
+
+    def race(self, configs: dict[str, bytes]) -> Iterator[tuple[str, Outcome]]:
+        futures = self._client.map(_race, list(configs.values()), plugin=self._plugin, pure=False)
+        keys = dict(zip(futures, configs, strict=True))
+        for future in as_completed(futures, loop=self._client.loop):
+            if future.cancelled():
+                raise OSError("lost the scheduler; run the same command to go on")
+            try:
+                yield keys[future], future.result()
+            except KilledWorker:
+                yield keys[future], Outcome("error", "every worker that ran it died")
+
+
+@contextmanager
+def open_cluster(address: str, files: dict[str, bytes], timeout_s: int) -> Iterator[Cluster]:
     try:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -57,15 +72,7 @@ def race_on_cluster(
             _log.warning("the cluster has no workers yet: waiting for some")
         try:
             client.register_plugin(_WorkerSetup(files, timeout_s), name=plugin)
-            futures = client.map(_race, list(configs.values()), plugin=plugin, pure=False)
-            keys = dict(zip(futures, configs, strict=True))
-            for future in as_completed(futures, loop=client.loop):
-                if future.cancelled():
-                    raise OSError("lost the scheduler; run the same command to go on")
-                try:
-                    yield keys[future], future.result()
-                except KilledWorker:
-                    yield keys[future], Outcome("error", "every worker that ran it died")
+            yield Cluster(client, plugin)
         except ModuleNotFoundError as error:
             raise InputError(f"install fsai_sim on the workers: {error}") from None
         finally:

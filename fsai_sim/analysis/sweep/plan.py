@@ -38,7 +38,7 @@ MAX_RACES = 100_000
 _SETTINGS = {*RunConfig.__struct_fields__, "policy"}
 _RANGE = re.compile(r"\s*(\d{1,18})\s*\.\.\s*(\d{1,18})\s*")
 _TRACKS_HINT = "; give the folder of the tracks with --tracks"
-_Axis = list[tuple[str, Tree]]  # each value's label, and the settings that it stands for
+Axis = list[tuple[str, Tree]]  # each value's label, and the settings that it stands for
 
 
 class SweepFile(Settings, frozen=True):
@@ -73,24 +73,22 @@ class Sweep:
         return self.path.parent / Path(name).expanduser()
 
 
-class _Folders(NamedTuple):
+class Folders(NamedTuple):
     own: Path
     tracks: Path | None
 
 
 def load_sweep(path: Path, tracks: Path | None = None) -> Sweep:
     """Checks all that can be checked without running a user's controller."""
-    if tracks and not tracks.is_dir():
-        raise InputError(f"--tracks {tracks}: not a folder")
-    tree, tracks = read_tree(path), tracks and tracks.resolve()
+    folder, tree = folders_of(path, tracks), read_tree(path)
     with prefix_errors(path):
-        file, folder = validate(tree, SweepFile), _Folders(path.parent, tracks)
-        shared = _axes(file.grid, folder)
-        experiments = [_axes(each, folder) for each in file.experiments]
+        file = validate(tree, SweepFile)
+        shared = read_axes(file.grid, folder)
+        experiments = [read_axes(each, folder) for each in file.experiments]
         grids = [shared | each for each in experiments] or [shared]
         if sum(math.prod(map(len, grid.values())) for grid in grids) > MAX_RACES:
             raise InputError(f"more races than the limit of {MAX_RACES:,}")
-        base, settler = _layer(file.base, folder), _Settler()
+        base, settler = settings_layer(file.base, folder), Settler()
         jobs = [
             Job(
                 {name: label for name, (label, _) in zip(grid, point, strict=True)},
@@ -99,19 +97,26 @@ def load_sweep(path: Path, tracks: Path | None = None) -> Sweep:
             for grid in grids
             for point in itertools.product(*grid.values())
         ]
-    return Sweep(path, file, jobs, [next(iter(each)) for each in experiments if each], tracks)
+    varied = [next(iter(each)) for each in experiments if each]
+    return Sweep(path, file, jobs, varied, folder.tracks)
 
 
-def _axes(grid: Tree, folder: _Folders) -> dict[str, _Axis]:
-    axes: dict[str, _Axis] = {}
+def folders_of(path: Path, tracks: Path | None) -> Folders:
+    if tracks and not tracks.is_dir():
+        raise InputError(f"--tracks {tracks}: not a folder")
+    return Folders(path.parent, tracks and tracks.resolve())
+
+
+def read_axes(grid: Tree, folder: Folders) -> dict[str, Axis]:
+    axes: dict[str, Axis] = {}
     for name, given in grid.items():
         if name.partition(".")[0] in _SETTINGS:
             for key, values in flatten({name: given}).items():
                 with prefix_errors(key):
                     listed = _values(key, values, folder.tracks or folder.own)
-                axes[key] = [(label_of(v), _layer({key: v}, folder)) for v in listed]
+                axes[key] = [(label_of(v), settings_layer({key: v}, folder)) for v in listed]
         elif isinstance(given, dict) and all(isinstance(v, dict) for v in given.values()):
-            axes[name] = [(label_of(k), _layer(v, folder)) for k, v in given.items()]
+            axes[name] = [(label_of(k), settings_layer(v, folder)) for k, v in given.items()]
         else:
             raise unknown_name("setting", name, [*sorted(_SETTINGS), "or name sets of settings"])
     for name, axis in axes.items():
@@ -134,7 +139,7 @@ def _values(key: str, given: object, folder: Path) -> list[Any]:
     return values
 
 
-def _layer(settings: Tree, folder: _Folders) -> Tree:
+def settings_layer(settings: Tree, folder: Folders) -> Tree:
     layers = []
     for key, value in settings.items():
         if key == "track" and folder.tracks and isinstance(value, str) and not is_built_in(value):
@@ -145,7 +150,7 @@ def _layer(settings: Tree, folder: _Folders) -> Tree:
     return reduce(merge, layers, Tree())
 
 
-class _Settler:
+class Settler:
     """Most races differ only in their seed, so each other difference is checked once."""
 
     def __init__(self) -> None:

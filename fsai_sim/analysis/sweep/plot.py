@@ -22,9 +22,9 @@ def draw_experiments(rows: list[Row], varied: list[str]) -> Figure:
         for name, points in lines.items():
             figures = np.array([_figures(own) for own in points.values()]).T
             for axes, values in zip(column, figures, strict=True):
-                axes.plot(list(map(_plain, points)), values, "o-", label=_plain(name))
+                axes.plot(list(map(plain, points)), values, "o-", label=plain(name))
                 axes.grid(color="0.9")
-        column[-1].set_xlabel(_plain(axis))
+        column[-1].set_xlabel(plain(axis))
     titles = "best lap, median of finishers (s)", "cones hit, mean", "finished (%)"
     for axes, title in zip(grid[:, 0], titles, strict=True):
         axes.set_ylabel(title)
@@ -38,5 +38,5 @@ def _figures(rows: list[Row]) -> tuple[float, float, float]:
     return float(np.median(laps)) if laps else math.nan, cones, 100 * len(laps) / len(rows)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return text.replace("$", r"\$")  # or matplotlib reads it as mathematics

@@ -1,16 +1,14 @@
 """Runs the races of a sweep that its folder does not hold yet."""
 
-from collections.abc import Callable, Generator
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 
 from fsai_sim.analysis.sweep.folder import SweepFolder
 from fsai_sim.analysis.sweep.plan import Sweep
-from fsai_sim.analysis.sweep.race_processes import RaceProcesses
-from fsai_sim.analysis.sweep.rows import Outcome, Row, read_laps
+from fsai_sim.analysis.sweep.rows import Row, read_laps
+from fsai_sim.analysis.sweep.runner import open_runner
 from fsai_sim.analysis.sweep.worker_files import WorkerFiles
 
 
@@ -39,16 +37,10 @@ def run_sweep(
         if key not in folder.outcomes:
             configs[key] = packed if isinstance(workers, str) else msgspec.json.encode(job.config)
 
-    if isinstance(workers, str):
-        from fsai_sim.analysis.sweep.cluster import race_on_cluster
-
-        outcomes = race_on_cluster(workers, configs, worker_files.files, timeout_s)
-    else:
-        outcomes = _race_here(workers, configs, timeout_s)
     total = len(set(keys))
     on_progress(total - len(configs), total)
-    with closing(outcomes):
-        for done, (key, outcome) in enumerate(outcomes, total - len(configs) + 1):
+    with open_runner(workers, worker_files.files, timeout_s) as runner:
+        for done, (key, outcome) in enumerate(runner.race(configs), total - len(configs) + 1):
             folder.record(key, outcome)
             on_progress(done, total)
     return [
@@ -62,15 +54,3 @@ def run_sweep(
         )
         for job, key in zip(sweep.jobs, keys, strict=True)
     ]
-
-
-def _race_here(
-    workers: int, configs: dict[str, bytes], timeout_s: int
-) -> Generator[tuple[str, Outcome], None, None]:
-    with ThreadPoolExecutor(workers) as threads, closing(RaceProcesses(timeout_s)) as processes:
-        try:
-            keys = {threads.submit(processes.race, config): key for key, config in configs.items()}
-            for future in as_completed(keys):
-                yield keys[future], future.result()
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)

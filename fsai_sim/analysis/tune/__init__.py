@@ -1,0 +1,1 @@
+"""The search for a controller's or a stage's best settings."""

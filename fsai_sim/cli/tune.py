@@ -1,0 +1,115 @@
+"""`fsai tune`"""
+
+import importlib.util
+import signal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fsai_sim.cli import options
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.signals import end_outright_on_ctrl_c
+
+if TYPE_CHECKING:
+    from fsai_sim.analysis.tune.folder import TuningFolder
+    from fsai_sim.analysis.tune.plan import Budget, TuningPlan
+    from fsai_sim.analysis.tune.search import Search
+
+
+def tune(
+    file: Annotated[Path, typer.Argument(help="A YAML file of ranges and races.")],
+    out: Annotated[
+        Path | None, typer.Option(help="The search's folder.", show_default="its own, in runs/")
+    ] = None,
+    trials: Annotated[int | None, typer.Option(help="In place of the file's budget.")] = None,
+    minutes: Annotated[float | None, typer.Option(help="Likewise.")] = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    tracks: Annotated[
+        Path | None, typer.Option(help="The folder of its tracks.", show_default="the file's")
+    ] = None,
+    force: options.StartAgain = False,
+) -> None:
+    """Search for a controller's or stage's best settings. The same command goes on after a kill."""
+    if not importlib.util.find_spec("optuna"):
+        raise InputError('tuning needs Optuna: pip install ".[tune]" in a checkout')
+    from fsai_sim.analysis.sweep.rows import label_of
+    from fsai_sim.analysis.tune import results
+    from fsai_sim.analysis.tune.folder import TuningFolder
+    from fsai_sim.analysis.tune.plan import Budget, TuningPlan
+    from fsai_sim.analysis.tune.plot import draw_search
+    from fsai_sim.analysis.tune.search import open_search
+    from fsai_sim.analysis.tune.trials import best_of
+    from fsai_sim.analysis.tune.verdict import judge_winner
+    from fsai_sim.support.settings import validate
+
+    workers, plan = options.workers(jobs, scheduler), TuningPlan(file, tracks)
+    budget = plan.file.budget
+    if trials is not None or minutes is not None:
+        budget = validate({"trials": trials, "minutes": minutes}, Budget)
+    folder = TuningFolder(out, file.stem, plan.identity(), force)
+    if file.resolve() == folder.best.resolve():
+        raise InputError(f"{file}: the winner would overwrite it; choose another folder")
+    begun = f"going on from {len(folder.trials)} trials" if folder.trials else "searching"
+    print(f"{begun} in {folder.path}, with {len(plan.races)} races a trial", flush=True)
+
+    # The kernels run in other processes, so here an exception is safe.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        with open_search(plan, folder, workers) as search:
+            _search_with_progress(search, plan, folder, budget)
+            best = best_of(folder.trials)
+            print(
+                f"testing trial {best.number} on {len(plan.held_back)} held-back races", flush=True
+            )
+            verdict = judge_winner(search, best.point, plan.held_back)
+    except KeyboardInterrupt:
+        print(f"stopped after {len(folder.trials)} trials; the same command goes on")
+        raise typer.Exit(1) from None
+    finally:
+        end_outright_on_ctrl_c()
+
+    importances = search.proposals.importances(folder.trials)
+    folder.write(folder.best, results.config_text(plan, folder.trials, verdict))
+    folder.write(folder.trials_table, results.trials_csv(plan.parameters, folder.trials))
+    folder.write(folder.held_back, results.held_back_csv(plan, verdict))
+    draw_search(plan.parameters, folder.trials, importances, verdict).savefig(folder.plot, dpi=90)
+
+    for line in verdict.describe(plan.file.minimise):
+        print(f"  {line}")
+    if best.number == 0:
+        print("no trial beat the starting settings")
+    for each in plan.parameters if best.number else []:
+        at_end = each.span and best.point[each.name] in (each.span.low, each.span.high)
+        change = f"{label_of(each.start)} -> {label_of(results.value_in(best, each))}"
+        print(f"{each.name}: {change}{' (the end of its range)' if at_end else ''}")
+    if fault := verdict.fault(plan.file.minimise):
+        print(f"FAILED: {fault}")
+    print(f"saved in {folder.path}; race it with: fsai race --config {folder.best}")
+    raise typer.Exit(1 if fault else 0)
+
+
+def _search_with_progress(
+    search: "Search", plan: "TuningPlan", folder: "TuningFolder", budget: "Budget"
+) -> None:
+    from rich.progress import Progress
+
+    from fsai_sim.analysis.tune.results import config_text
+    from fsai_sim.analysis.tune.trials import best_of
+
+    with Progress() as progress:
+        bar = progress.add_task("racing the starting settings", total=1)
+        for trial in search.run(budget):
+            best = best_of(folder.trials)
+            if trial is best:
+                # For a log, which shows no bar, and for a search that is never finished.
+                failure = f" ({trial.failure})" if trial.failure else ""
+                line = f"{trial.elapsed_s:5.0f} s, trial {trial.number}: cost {trial.cost:.4f}"
+                print(line + failure, flush=True)
+                folder.write(folder.best, config_text(plan, folder.trials, None))
+            label = f"{len(folder.trials)} trials, best {best.cost:.4f}"
+            used = budget.share_used(len(folder.trials), trial.elapsed_s)
+            progress.update(bar, completed=used, description=label)
+        progress.update(bar, completed=1, description=f"{len(folder.trials)} trials")
