@@ -56,6 +56,7 @@ setup(
         ],
         "can": ["cantools>=39"],
         "cluster": ["distributed>=2024.1"],
+        "tune": ["optuna>=4.5,<6"],
         "test": [
             "commonroad-vehicle-models>=3,<4",
             "hypothesis>=6,<7",

@@ -25,6 +25,7 @@ EXTRAS = {
     "gymnasium",
     "hypothesis",
     "onnx",
+    "optuna",
     "pettingzoo",
     "playwright",
     "psutil",

@@ -34,7 +34,6 @@ def tune(
     """Search for a controller's or stage's best settings. The same command goes on after a kill."""
     if not importlib.util.find_spec("optuna"):
         raise InputError('tuning needs Optuna: pip install ".[tune]" in a checkout')
-    from fsai_sim.analysis.sweep.rows import label_of
     from fsai_sim.analysis.tune import results
     from fsai_sim.analysis.tune.folder import TuningFolder
     from fsai_sim.analysis.tune.plan import Budget, TuningPlan
@@ -48,11 +47,11 @@ def tune(
     budget = plan.file.budget
     if trials is not None or minutes is not None:
         budget = validate({"trials": trials, "minutes": minutes}, Budget)
-    folder = TuningFolder(out, file.stem, plan.identity(), force)
-    if file.resolve() == folder.best.resolve():
-        raise InputError(f"{file}: the winner would overwrite it; choose another folder")
+    folder = TuningFolder(out, file, plan.identity, force)
     begun = f"going on from {len(folder.trials)} trials" if folder.trials else "searching"
-    print(f"{begun} in {folder.path}, with {len(plan.races)} races a trial", flush=True)
+    print(f"{begun} in {folder.path}, with {len(plan.races)} races a trial:")
+    for each in plan.parameters:
+        print(f"  {each.name}: {each.describe()}", flush=True)
 
     # The kernels run in other processes, so here an exception is safe.
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -77,14 +76,7 @@ def tune(
     folder.write(folder.held_back, results.held_back_csv(plan, verdict))
     draw_search(plan.parameters, folder.trials, importances, verdict).savefig(folder.plot, dpi=90)
 
-    for line in verdict.describe(plan.file.minimise):
-        print(f"  {line}")
-    if best.number == 0:
-        print("no trial beat the starting settings")
-    for each in plan.parameters if best.number else []:
-        at_end = each.span and best.point[each.name] in (each.span.low, each.span.high)
-        change = f"{label_of(each.start)} -> {label_of(results.value_in(best, each))}"
-        print(f"{each.name}: {change}{' (the end of its range)' if at_end else ''}")
+    print("\n".join(results.summary(plan, folder.trials, verdict)))
     if fault := verdict.fault(plan.file.minimise):
         print(f"FAILED: {fault}")
     print(f"saved in {folder.path}; race it with: fsai race --config {folder.best}")

@@ -28,6 +28,7 @@ class Outcome(msgspec.Struct, frozen=True):
     total_s: float | None = None
     scores: Scores | None = None
     points: float | None = None
+    unsafe_stop: bool = False
 
     @property
     def best_lap_s(self) -> float | None:
@@ -70,7 +71,7 @@ class Row:
             "best_lap_s": self.outcome.best_lap_s,
             "reference_lap_s": self.reference_lap_s,
         }
-        del outcome["scores"]
+        del outcome["scores"], outcome["unsafe_stop"]
         figures = self.outcome.figures
         outcome |= {name: figures.get(name) for name in _SCORE_COLUMNS}
         named = {

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from fsai_sim.analysis.sweep.rows import Outcome
 from fsai_sim.race.config import RunConfig
-from fsai_sim.race.entry import load_configured_track
+from fsai_sim.race.entry import prepare_race
 from fsai_sim.support.settings import Settings, within
 
-LAP_TIMES = "mean_lap", "best_lap"
+LAP_TIMES = "mean_lap", "best_lap", "total"
 _ASSUMED_MPS = 5.0  # for a start that finishes nowhere
 
 
@@ -18,6 +18,7 @@ class Costs(Settings, frozen=True):
 
     cone: Annotated[float, within(0, 100)] = 0.05
     off_course: Annotated[float, within(0, 100)] = 0.25
+    unsafe_stop: Annotated[float, within(0, 100)] = 0.25
     dnf: Annotated[float, within(1.1, 1000)] = 3.0  # the whole race's cost, and the most of any
 
 
@@ -36,7 +37,7 @@ class Scale:
         elif all(figures):
             self._units = [each for each in figures if each]
         else:
-            self._units = _filled_in_by_length(figures, configs)
+            self._units = _filled_in_by_length(figures, configs, minimise == "total")
 
     def figure(self, outcome: Outcome) -> float | None:
         """What is minimised, of a finished race."""
@@ -46,6 +47,8 @@ class Scale:
             return statistics.fmean(outcome.lap_times_s) if outcome.lap_times_s else None
         if self._minimise == "best_lap":
             return outcome.best_lap_s
+        if self._minimise == "total":
+            return outcome.total_s and outcome.total_s - outcome.penalty_s
         return outcome.figures.get(self._minimise)
 
     def cost(self, race: int, outcome: Outcome) -> float:
@@ -53,11 +56,17 @@ class Scale:
         if (figure := self.figure(outcome)) is None:
             return costs.dnf
         faults = costs.cone * outcome.cones_hit + costs.off_course * outcome.off_course
+        faults += costs.unsafe_stop * outcome.unsafe_stop
         return min(figure / self._units[race] + faults, costs.dnf)
 
 
-def _filled_in_by_length(laps_s: list[float | None], configs: Sequence[RunConfig]) -> list[float]:
-    lengths = [load_configured_track(config).lane.length_m for config in configs]
-    pairs = list(zip(laps_s, lengths, strict=True))
-    speed = statistics.median([length / lap for lap, length in pairs if lap] or [_ASSUMED_MPS])
-    return [lap or length / speed for lap, length in pairs]
+def _filled_in_by_length(
+    times_s: list[float | None], configs: Sequence[RunConfig], all_laps: bool
+) -> list[float]:
+    lengths = [
+        race.track.lane.length_m * (race.laps if all_laps else 1)
+        for race in map(prepare_race, configs)
+    ]
+    pairs = list(zip(times_s, lengths, strict=True))
+    speed = statistics.median([length / time for time, length in pairs if time] or [_ASSUMED_MPS])
+    return [time or length / speed for time, length in pairs]

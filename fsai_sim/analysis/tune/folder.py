@@ -24,16 +24,21 @@ class _Raced(msgspec.Struct, tag="race"):
 
 
 class TuningFolder(Folder):
+    stale = "best.yaml", "trials.csv", "held_back.csv", "tuning.png"
     if_taken = "choose another folder, or start again with --force"
     best = File("best.yaml")
     trials_table = File("trials.csv")
     held_back = File("held_back.csv")
     plot = File("tuning.png")
 
-    def __init__(self, path: Path | None, name: str, identity: dict[str, str], force: bool) -> None:
+    def __init__(
+        self, path: Path | None, file: Path, identity: dict[str, str], force: bool
+    ) -> None:
         """The same search in it goes on, unless `force` starts it again."""
         digests = {part: _digest(text) for part, text in identity.items()}
-        super().__init__(path or Path("runs", f"tune-{name}-{_digest(str(digests))[:6]}"))
+        super().__init__(path or Path("runs", f"tune-{file.stem}-{_digest(str(digests))[:6]}"))
+        if file.resolve() == self.best.resolve():
+            raise InputError(f"{file}: the winner would overwrite it; choose another folder")
         self.claim(force)
         with prefix_errors(self.path):
             self._journal = Journal(self.path / _JOURNAL, "search")
@@ -44,7 +49,11 @@ class TuningFolder(Folder):
                 before = getattr(entries[0], "digests", {})
                 if changed := [part for part in digests if before.get(part) != digests[part]]:
                     self.close()
-                    raise InputError(f"its search had another {changed[0]}; {self.if_taken}")
+                    raise InputError(
+                        f"{changed[0]} has changed since its search began; {self.if_taken}"
+                    )
+        if not entries:
+            self.clear()
         self.outcomes = {each.key: each.outcome for each in entries if isinstance(each, _Raced)}
         self.trials: list[Trial] = []
         for each in entries:

@@ -61,6 +61,19 @@ class Parameter:
         on_step = self.span.step is None or math.isclose(self.nearest(self.start), self.start)
         return self.start if on_step and self.span.low <= self.start <= self.span.high else None
 
+    def describe(self) -> str:
+        if (span := self.span) is None:
+            return f"one of {', '.join(map(label_of, self.choices))}"
+        kind = "whole numbers" if isinstance(span, IntDistribution) else "numbers"
+        spacing = (
+            ", on a log scale"
+            if span.log
+            else f", in steps of {span.step:.15g}"
+            if span.step
+            else ""
+        )
+        return f"{kind} from {span.low:.15g} to {span.high:.15g}{spacing}"
+
     def value(self, position: float) -> Any:
         if self.span is None:
             return self.choices[int(position)]
@@ -161,10 +174,8 @@ def _span(given: object, start: object) -> BaseDistribution:
     if step is not None and not (step > 0 and _is_whole((high - low) / step)):
         raise InputError("the step must divide the range")
     written_whole = all(each.lstrip("+-").isdecimal() for each in found.groups()[1:] if each)
-    if written_whole and type(start) is int:
+    if written_whole and (step or type(start) is int):
         return IntDistribution(int(low), int(high), log, int(step or 1))
-    if written_whole and step:
-        return IntDistribution(int(low), int(high), step=int(step))
     return FloatDistribution(low, high, log, step)
 
 

@@ -4,6 +4,7 @@ import itertools
 import logging
 import math
 import random
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -15,6 +16,7 @@ from fsai_sim.analysis.sweep.rows import PLACE, label_of
 from fsai_sim.analysis.sweep.worker_files import WorkerFiles
 from fsai_sim.analysis.tune.costs import LAP_TIMES, Costs
 from fsai_sim.analysis.tune.parameters import Point, overlap, read_parameters, settings_at
+from fsai_sim.analysis.tune.team_source import team_source
 from fsai_sim.race.config import RunConfig, Seed
 from fsai_sim.race.controller_settings import settle_controller
 from fsai_sim.stack.scores import SCORE_NAMES
@@ -32,7 +34,7 @@ from fsai_sim.support.settings import (
 from fsai_sim.track.sources import is_generated
 
 MAX_RACES = 1000  # in one trial
-_ERRORS = [name for name in SCORE_NAMES if name.endswith(("_m", "_rad", "_mps"))]
+_ERRORS = [name for name in SCORE_NAMES if name.endswith(("_m", "_cones", "_share"))]
 _log = logging.getLogger(__name__)
 
 
@@ -53,7 +55,7 @@ class Budget(Settings, frozen=True):
 class TuningFile(Settings, frozen=True):
     search: dict[str, Any]
     grid: dict[str, Any]
-    held_back: dict[str, Any]  # axes that replace the grid's, for the winner's test
+    held_back: dict[str, Any] | None = None  # axes that replace the grid's, for the winner's test
     base: dict[str, Any] = msgspec.field(default_factory=dict)
     budget: Budget = Budget(trials=100)
     minimise: str = "mean_lap"
@@ -88,12 +90,18 @@ class TuningPlan:
             random.Random(file.search_seed).shuffle(self.races)
             first, *_ = (self._settler.settle(race.layers) for race in self.races)
             with prefix_errors("held_back"):
+                if not file.held_back:
+                    raise InputError("give tracks or seeds that are not in the grid")
                 self.held_back = self._races(self._grid | read_axes(file.held_back, self._folders))
                 self._check_held_back()
-            self._start = to_tree(settle_controller(first))
+            start = settle_controller(first)
+            self._start = to_tree(start)
             with prefix_errors("search"):
                 self.parameters = read_parameters(file.search, self._start)
                 self._check_search()
+            self.identity = self._identify(start)
+            for config in self.configs({}, self.held_back):
+                self.worker_files.pack(config)  # a cluster gets all files before the first race
 
     def configs(self, point: Point, races: list[Race]) -> list[RunConfig]:
         """An empty point stands for the starting settings."""
@@ -106,18 +114,22 @@ class TuningPlan:
         tree = reduce(merge, [self._base, *fixed, self._layer(point)])
         return {key: value for key, value in tree.items() if key not in PLACE}
 
-    def identity(self) -> dict[str, str]:
+    def _identify(self, start: RunConfig) -> dict[str, str]:
         """All that decides a trial's settings and cost, by the name that a user knows it by."""
         configs = self.configs({}, self.races)
         for each in self.parameters:
-            for position in each.samples * bool(each.choices):  # a choice may name a file
-                configs += self._valid({each.name: position})
+            for position in each.samples if each.choices else []:  # a choice may name a file
+                with suppress(InputError):
+                    configs += self.configs({each.name: position}, self.races[:1])
         keys = [self.worker_files.pack(config)[1] for config in configs]
         own = "minimise", "costs", "prune", "trials_at_once", "search_seed"
         return {
-            **{name: repr(getattr(self.file, name)) for name in own},
-            "search": repr([(p.name, p.distribution, p.choices) for p in self.parameters]),
-            "base, grid or a file that they name": " ".join(keys),
+            **{f"`{name}`": repr(getattr(self.file, name)) for name in own},
+            "`search`": repr(
+                [(each.name, each.describe(), each.choices) for each in self.parameters]
+            ),
+            "the source of the controller or a stage": team_source(start),
+            "`base`, `grid` or a file that they name": " ".join(keys),
         }
 
     def _layer(self, point: Point) -> Tree:
@@ -138,7 +150,7 @@ class TuningPlan:
 
     def _check_held_back(self) -> None:
         searched, held = (
-            {(self._track_of(config), config.seed): config for config in self.configs({}, races)}
+            {(_track_of(config), config.seed): config for config in self.configs({}, races)}
             for races in (self.races, self.held_back)
         )
         for place in sorted(held.keys() & searched.keys()):
@@ -146,12 +158,6 @@ class TuningPlan:
             raise InputError(f"{name} with seed {place[1]} is in the grid too; give others")
         if {track for track, _ in held} & {track for track, _ in searched}:
             _log.warning("a held-back track is in the grid too: only its seeds are new")
-
-    def _track_of(self, config: RunConfig) -> str:
-        if is_generated(config.track) and ":" not in config.track:
-            return f"{config.track}:{config.seed}"
-        self.worker_files.pack(config)
-        return config.track
 
     def _check_search(self) -> None:
         layers = [layer for race in (*self.races, *self.held_back) for layer in race.layers[1:]]
@@ -174,8 +180,7 @@ class TuningPlan:
             for value, cause in refusals:
                 _log.warning("%s: trials at %s may fail: %s", each.name, value, cause)
 
-    def _valid(self, point: Point) -> list[RunConfig]:
-        try:
-            return self.configs(point, self.races[:1])
-        except InputError:
-            return []
+
+def _track_of(config: RunConfig) -> str:
+    drawn = is_generated(config.track) and ":" not in config.track
+    return f"{config.track}:{config.seed}" if drawn else config.track

@@ -47,6 +47,9 @@ def draw_search(
             axes.set_xticks(each.samples, [_short(label_of(choice)) for choice in each.choices])
         elif each.span.log:
             axes.set_xscale("log")
+            ticks = [each.at(share) for share in np.linspace(0, 1, 5)]
+            axes.set_xticks(ticks, [f"{tick:.3g}" for tick in ticks])
+            axes.minorticks_off()
     return figure
 
 

@@ -1,5 +1,6 @@
 """The files that a search leaves."""
 
+from collections import Counter
 from typing import Any
 
 import yaml
@@ -15,6 +16,24 @@ from fsai_sim.support.settings import FORMAT
 
 def value_in(trial: Trial, parameter: Parameter) -> Any:
     return parameter.value(trial.point[parameter.name]) if trial.point else parameter.start
+
+
+def summary(plan: TuningPlan, trials: list[Trial], verdict: Verdict) -> list[str]:
+    best = best_of(trials)
+    lines = [f"  {line}" for line in verdict.describe(plan.file.minimise)]
+    if failures := Counter(each.failure for each in trials if each.failure):
+        usual = failures.most_common(1)[0][0]
+        lines.append(f"{failures.total()} trials failed a race, most often with: {usual}")
+    if len(trials) > 1 and not failures and len({each.cost for each in trials}) == 1:
+        return [*lines, "every trial cost the same: does the controller read these settings?"]
+    if best.number == 0:
+        return [*lines, "no trial beat the starting settings"]
+    for each in plan.parameters:
+        before = "" if each.start is None else f"{label_of(each.start)} -> "
+        at_end = each.span and best.point[each.name] in (each.span.low, each.span.high)
+        note = " (the end of its range)" if at_end else ""
+        lines.append(f"{each.name}: {before}{label_of(value_in(best, each))}{note}")
+    return lines
 
 
 def config_text(plan: TuningPlan, trials: list[Trial], verdict: Verdict | None) -> str:
@@ -55,6 +74,7 @@ def held_back_csv(plan: TuningPlan, verdict: Verdict) -> str:
                 plan.file.minimise: figure and round(figure, 5),
                 "cones_hit": outcome.cones_hit,
                 "off_course": outcome.off_course,
+                "unsafe_stop": outcome.unsafe_stop,
                 "cost": round(cost, 5),
             }
             for name, showing in (("start", verdict.start), ("winner", verdict.winner))
