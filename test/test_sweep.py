@@ -1,10 +1,5 @@
 import csv
-import json
 import subprocess
-import sys
-import time
-from contextlib import ExitStack
-from pathlib import Path
 from xml.etree import ElementTree
 
 import msgspec
@@ -29,8 +24,7 @@ from helpers import (
     result_of,
     stadium,
 )
-
-FSAI = sys.executable, "-m", "fsai_sim"
+from long_runs import FSAI, await_races, loopback_cluster
 
 
 def write(folder, **tree):
@@ -41,12 +35,6 @@ def write(folder, **tree):
 
 def rows_of(folder):
     return list(csv.DictReader((folder / "results.csv").read_text().splitlines()))
-
-
-def await_races(process, journal, count):
-    while not (journal.exists() and journal.read_text().count("finished") >= count):
-        assert process.poll() is None
-        time.sleep(0.01)
 
 
 def test_a_grid_of_settings_ranges_patterns_and_named_sets(tmp_path, oval):
@@ -203,29 +191,7 @@ def test_a_killed_sweep_resumes(team):
 
 @pytest.mark.slow
 def test_a_cluster_gives_the_same_rows_although_a_worker_is_killed(team, tmp_path):
-    pytest.importorskip("distributed")
-    with ExitStack() as running:
-
-        def start(folder, *command):
-            Path(folder).mkdir(exist_ok=True)
-            process = subprocess.Popen(list(map(str, command)), cwd=folder, env=child_environment())
-            running.enter_context(process)
-            running.callback(process.kill)
-            return process
-
-        def dask(folder, part, *arguments):
-            local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
-            module = f"distributed.cli.dask_{part}"
-            return start(tmp_path / folder, sys.executable, "-m", module, *arguments, *local)
-
-        contact = tmp_path / "scheduler.json"
-        scheduler = dask("scheduler", "scheduler", "--port", 0, "--scheduler-file", contact)
-        while not (contact.exists() and contact.read_text().endswith("}")):
-            assert scheduler.poll() is None
-            time.sleep(0.05)
-        address = json.loads(contact.read_text())["address"]
-        one_race = "--no-nanny", "--nthreads", 1, "--local-directory", "."
-        workers = [dask(name, "worker", address, *one_race) for name in "ab"]
+    with loopback_cluster(tmp_path) as (address, workers, start):
         sweep = start(team, *FSAI, "sweep", "sweep.yaml", "--scheduler", address, "--out", "far")
         await_races(sweep, team / "far/journal.jsonl", 2)
         workers[0].kill()

@@ -154,10 +154,10 @@ def _parameter(name: str, given: object, start: Tree) -> Parameter:
             raise InputError("a minus needs a range of numbers")
         starts.append(0 - value if negated and value else value)
     if isinstance(given, list):
-        if len({label_of(each) for each in given}) < max(len(given), 2):
-            raise InputError("expected two or more choices, each given once")
         if any(isinstance(each, str) and _RANGE.fullmatch(each) for each in given):
             raise InputError("a range goes without brackets")
+        if len({label_of(each) for each in given}) < max(len(given), 2):
+            raise InputError("expected two or more choices, each given once")
         return Parameter(name, CategoricalDistribution(range(len(given))), given, starts[0])
     return Parameter(name, _span(given, starts[0]), [], starts[0])
 
