@@ -135,7 +135,7 @@ def settings_at(point: Point, parameters: list[Parameter], start: Tree) -> Tree:
             value = 0 - value if negated else value
             outer, whole, inner = _split_at_list(key, start)
             if inner:
-                holder = settings.setdefault(outer, copy.deepcopy(whole))
+                holder: Any = settings.setdefault(outer, copy.deepcopy(whole))
                 for step in inner[:-1]:
                     holder = holder[step]
                 holder[inner[-1]] = value

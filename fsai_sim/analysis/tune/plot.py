@@ -27,7 +27,8 @@ def draw_search(
     shown = sorted(parameters, key=lambda each: -importances.get(each.name, 0))[:_SHOWN]
     rows = math.ceil(len(shown) / _COLUMNS)
     figure = Figure(figsize=(14, 4 + 2.7 * rows), layout="constrained")
-    top, bottom = figure.subfigures(2, 1, height_ratios=[4, 2.7 * rows])
+    halves = figure.add_gridspec(2, 1, height_ratios=[4, 2.7 * rows])
+    top, bottom = figure.add_subfigure(halves[0]), figure.add_subfigure(halves[1])
     history, ranking, held_back = top.subplots(1, 3)
     _draw_trials(history, trials, [each.number for each in trials])
     complete = [each.cost if each.state == "complete" else math.inf for each in trials]

@@ -23,7 +23,7 @@ def summary(plan: TuningPlan, trials: list[Trial], verdict: Verdict) -> list[str
     lines = [f"  {line}" for line in verdict.describe(plan.file.minimise)]
     if failures := Counter(each.failure for each in trials if each.failure):
         usual = failures.most_common(1)[0][0]
-        lines.append(f"{failures.total()} trials failed a race, most often with: {usual}")
+        lines.append(f"a race failed in {failures.total()} of the trials, most often with: {usual}")
     if len(trials) > 1 and not failures and len({each.cost for each in trials}) == 1:
         return [*lines, "every trial cost the same: does the controller read these settings?"]
     if best.number == 0:
@@ -44,7 +44,8 @@ def config_text(plan: TuningPlan, trials: list[Trial], verdict: Verdict | None) 
     else:
         notes.append("Not tested on the held-back races yet.")
     tree = {"format": FORMAT, **plan.settings(best.point)}
-    return "".join(f"# {note}\n" for note in notes) + yaml.safe_dump(tree, sort_keys=False)
+    text = yaml.safe_dump(tree, sort_keys=False, default_flow_style=None)
+    return "".join(f"# {note}\n" for note in notes) + text
 
 
 def trials_csv(parameters: list[Parameter], trials: list[Trial]) -> str:
