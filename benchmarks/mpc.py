@@ -1,4 +1,7 @@
-"""mpc from cones alone on the reference circuits: laps, the map's error, and the time of a step."""
+"""mpc from cones alone on the reference circuits: its laps, its map, and the time of a step.
+
+Arguments choose the rows: `mpc.py default wet`.
+"""
 
 import sys
 import time
@@ -14,36 +17,46 @@ sys.path.append(str(Path(__file__).parent.parent / "test"))
 from helpers import SHARED, is_clean, race_of, reference_laps
 
 SEEDS = 3
+LAPS = {"mission": "trackdrive", "laps": 3}
+ROWS: dict[str, tuple[dict[str, Any], float]] = {  # the settings, and a factor on the reference
+    "default": (LAPS, 1.0),
+    "single_lap": ({"mission": "autocross"}, 1.0),
+    "race_day": (LAPS | {"conditions": "race_day", "actual__tyre__D": 0.8}, 1.0),
+    "wet": (LAPS | {"conditions": "race_day", "actual__tyre__D": 0.5}, 1.265),
+}
 
 
 class Timed(MpcController):
     seconds: list[float] = []  # noqa: RUF012  of every race
 
     def step(self, observation: Any) -> Any:
-        began = time.perf_counter()
+        began = time.thread_time()
         command = super().step(observation)
-        self.seconds.append(time.perf_counter() - began)
+        self.seconds.append(time.thread_time() - began)
         return command
 
 
-def main() -> None:
-    rows = []
-    for name, reference in reference_laps().items():
-        for seed in range(SEEDS):
-            settings = {"controller": "__main__:Timed", "mission": "trackdrive", "laps": 3}
+def measure(row: str) -> None:
+    (settings, factor), results = ROWS[row], []
+    settings = settings | {"controller": "__main__:Timed", "vcu__ready_s": 5}
+    Timed.seconds.clear()
+    for number, (name, reference) in enumerate(reference_laps().items()):
+        for seed in range(SEEDS * number, SEEDS * (number + 1)):  # each draws another car
             result = run_race(race_of(track=str(SHARED / name), seed=seed, **settings))
-            laps = np.array(result.lap_times_s or [np.inf]) / float(reference["reference_lap_s"])
+            laps = np.array(result.lap_times_s or [np.inf])
+            laps /= factor * float(reference["reference_lap_s"])
             scores = result.scores.by_name() if result.scores else {}
             error = scores.get("slam.map_rms_m", np.inf)
-            rows.append((result.status == "finished", is_clean(result), laps.min(), laps[0], error))
-            print(f"{name:36}{seed} {result.status} {result.cones_hit} {laps.round(3)} {error:.3f}")
-    finished, clean, best, first, errors = np.array(rows).T
-    print(f"{finished.sum():.0f} finished and {clean.sum():.0f} clean of {len(rows)}")
-    print(f"best lap {np.median(best):.3f}, first {np.median(first):.3f}")
-    print(f"map error {np.median(errors):.3f} m, at worst {errors.max():.3f} m")
-    median, high, most = 1000 * np.percentile(Timed.seconds, [50, 99, 100])
-    print(f"a step: median {median:.1f} ms, 99th percentile {high:.1f}, most {most:.0f}")
+            results.append((result.status == "finished", is_clean(result), laps.min(), error))
+            if not is_clean(result):
+                print(f"  {name} {seed}: {result.status} {result.reason}, {result.cones_hit} cones")
+    finished, clean, best, errors = np.array(results).T
+    median, high = 1000 * np.percentile(Timed.seconds, [50, 99])
+    print(f"{row}: {finished.sum():.0f} finished and {clean.sum():.0f} clean of {len(results)}")
+    print(f"  pace {np.median(best):.3f}; map error {np.median(errors):.3f}, {errors.max():.3f} m")
+    print(f"  a step: median {median:.2f} ms, 99th percentile {high:.1f}", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    for chosen in sys.argv[1:] or ROWS:
+        measure(chosen)

@@ -35,7 +35,7 @@ def line_for(
 ) -> Line:
     own, route = own_tuning(tuning, RacingLineTuning), track.lane.route
     vehicle = own_tuning(tuning, StackTuning).assume(vehicle)
-    car = own.limits_of(vehicle, min(own.grip_share, 1.0))
+    car = own.limits_of(vehicle, min(own.grip_share, 1.0) * (1 - own.grip_margin))
     boundaries = boundaries_of(route, track.cones.positions, track.cones.colours)
     clearance_m = own.clearance_m + own.clearance_margin_m + own.tracking_error_of(tracker)
     return finish(plan_line(car, route, boundaries, clearance_m))
