@@ -68,7 +68,7 @@ class Stack:
         return command
 
     def wait_for_go(self, observation: Observation) -> None:
-        """At rest, a SLAM learns the gyro's bias and the first cones, which fix the map's heading."""
+        """At rest, a SLAM learns the gyro's bias and the first cones: the map's heading."""
         self._early = self.stages["slam"].step(observation) or self._early
 
     def update_trajectory(self, observation: Observation) -> Observation:

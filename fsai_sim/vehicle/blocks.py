@@ -49,13 +49,8 @@ def four(block: Floats, row: int, i: int) -> tuple[float, float, float, float]:
 
 
 @inline
-def eight(block: Floats, row: int, i: int) -> tuple[float, ...]:
-    return four(block, row, i) + four(block, row + 4, i)
-
-
-@inline
 def motion(block: Floats, i: int) -> Motion:
-    return Motion(*eight(block, rows.X, i))
+    return Motion(*four(block, rows.X, i), *four(block, rows.X + 4, i))
 
 
 @inline

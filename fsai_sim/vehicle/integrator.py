@@ -11,7 +11,7 @@ from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.actuators import Limits
-from fsai_sim.vehicle.blocks import BLOCK, copy_in, copy_out, eight, motion, one, store, three
+from fsai_sim.vehicle.blocks import BLOCK, copy_in, copy_out, four, motion, one, store, three
 from fsai_sim.vehicle.chassis import Chassis
 from fsai_sim.vehicle.single_track import Actuation, Axles, blend, cog_velocity, load_axles, rates
 
@@ -74,4 +74,4 @@ def _stage(chassis: Chassis, block: Floats, i: int, weight: float, reach: float)
 
 @inline
 def _axles(block: Floats, i: int) -> Axles:
-    return Axles(*eight(block, _AXLES, i), 1.0, 1.0)
+    return Axles(*four(block, _AXLES, i), *four(block, _AXLES + 4, i), 1.0, 1.0)

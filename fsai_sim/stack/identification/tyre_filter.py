@@ -1,10 +1,10 @@
 """A Kalman filter over how the car differs from the told one.
 
-State    logarithms of each axle's friction and slip stiffness, of the stiffness along the wheels and
-         of the mass, each over the told value; the steering's gain and offset
+State    logarithms of each axle's friction and slip stiffness, of the stiffness along the wheels
+         and of the mass, each over the told value; the steering's gain and offset
 Measure  each axle's sideways force, from the IMU, against Pacejka's at the estimated slip;
          the forward acceleration against the pedals, which friction caps;
-         and, once the wheels are seen to slip, against their slip, which shows a wet track at launch
+         and against the wheels' slip, if they slip, which shows a wet track at launch
 Slopes   central differences over one standard deviation, since a tyre's limit is a kink
 
 Forces are in m/s², for each kilogram of the actual car.
@@ -50,7 +50,7 @@ class Sample(NamedTuple):
 
 @kernel
 def learn(car: VehicleLimits, now: Sample, mean: Floats, covariance: Floats) -> float:
-    """Takes in one sample. Returns the largest slip ratio of a wheel in the way that it is pushed."""
+    """Takes in one sample. Returns the largest slip ratio, in the way that the car is pushed."""
     if now.vx < _MIN_SPEED_MPS:
         return 0.0
     for i in range(UNKNOWNS):

@@ -39,6 +39,7 @@ class LapLine:
         briefing: Briefing,
     ) -> None:
         self.line: Line | None = None
+        self._planning: Planning | None = None
         self.vehicle = vehicle
         self._lane, self._follows_map = lane, lane.closed and not briefing.known_track
         self._tuning, self._briefing = tuning, briefing
@@ -84,7 +85,7 @@ class LapLine:
             tuning.line_clearance_for(self._briefing, vehicle) + tuning.clearance_margin_m * spare
         )
         car = tuning.limits_of(vehicle, tuning.grip_share)
-        self._planning: Planning | None = plan_line(car, route, self.boundaries, clearances, grips)
+        self._planning = plan_line(car, route, self.boundaries, clearances, grips)
 
 
 def _differ(car: Vehicle, other: Vehicle) -> bool:

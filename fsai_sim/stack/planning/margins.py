@@ -26,7 +26,7 @@ _INSIDE = 0.5  # an error towards the inside of a bend says less of the grip
 
 
 class Margins:
-    """For each point of a closed lane: a factor on the grip, and the share of the spare clearance."""
+    """For each point of a closed lane: a factor on the grip, and a share of spare clearance."""
 
     def __init__(self, lane: Route, grip_margin: float) -> None:
         count, self._lane, self._margin = len(lane.points), lane, grip_margin

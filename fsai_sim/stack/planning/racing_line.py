@@ -69,7 +69,7 @@ class RacingLinePlanner:
             if lap.line:
                 joining = None if self._is_on_line else self._join(lap, lap.line, estimate)
                 return self._whole(lap.line, lap.vehicle) if self._is_on_line else joining
-        return self._finder and self._explore(self._finder, observation, estimate)
+        return self._explore(self._finder, observation, estimate) if self._finder else None
 
     @property
     def explanation(self) -> Explanation:

@@ -66,7 +66,7 @@ def advance(
 ) -> tuple[float, float, float, float, float, float]:
     """Through the `span` of time: the pose, vx, vy and yaw rate. `samples` is a ring of `count`.
 
-    With `restart` the block starts from the belief, and with `keep` the belief is left as the block.
+    With `restart` the block starts from the belief. With `keep` it is stored in the belief.
     """
     for row in range(CAR_STATES * restart):
         for column in range(CAR_STATES):
@@ -91,10 +91,10 @@ def advance(
 
 @inline
 def _step(rig: Rig, block: Floats, before: Floats, after: Floats, dt: float) -> None:
-    turning = 0.0
+    total = 0.0
     for wheel in range(4):
-        turning += abs(after[WHEELS + wheel])
-    at_rest = turning == 0.0 and math.hypot(after[AX], after[AY]) < _COASTING_MPS2
+        total += abs(after[WHEELS + wheel])
+    at_rest = total == 0.0 and math.hypot(after[AX], after[AY]) < _COASTING_MPS2
     if at_rest:
         block[U, _VALUE] = block[V, _VALUE] = 0.0
     else:
@@ -106,9 +106,9 @@ def _step(rig: Rig, block: Floats, before: Floats, after: Floats, dt: float) -> 
         if at_rest:
             states, slopes, error, noise = (BIAS, BIAS), (1.0, 0.0), r, rig.gyro_noise + 1e-4
         elif measured == 0:
-            wheel = _least_slipping(rig, after, sideways, r)
+            speed = _least_slipping(rig, after, sideways, r)
             slip = _SLIP_BY_PUSH * abs(after[AX]) + _SLIP_BY_CORNERING * abs(after[AY])
-            states, slopes, error = (U, SCALE), (1.0, -wheel), block[SCALE, _VALUE] * wheel - u
+            states, slopes, error = (U, SCALE), (1.0, -speed), block[SCALE, _VALUE] * speed - u
             noise = 2 * rig.wheel_noise + (slip + 0.003) * rolling
         elif after[SIDEWAYS] != 0.0:
             states, slopes, error = (V, LEVER), (1.0, -r), after[SIDEWAYS] - sideways

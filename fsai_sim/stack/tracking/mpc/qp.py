@@ -40,7 +40,7 @@ _GAP, _SLIP, _LAST_STAGE = 1 / 0.009, 1 / 0.006, 2.0
 _FRONT_SLIP, _REAR_SLIP = 2.8, 2.4  # over the tyres' stiffness
 _NEAR_M, _SLIPPING_MPS = 0.7, 2.5
 _ROLLING_S = 0.2
-# The tyres are far from linear, so one solve may change the push, and regain clearance, only so far.
+# The tyres are far from linear, so a solve changes the push, and regains clearance, only so far.
 _TRUSTED_PUSH, _REGAINED_M = 1.0, 0.06
 _FAR_TOO_SLOW_MPS = 0.7  # a larger shortfall would have it weave in search of speed
 
@@ -239,7 +239,7 @@ def _weigh_controls(aim: Aim, guess: Prediction, hessian: Floats, gradient: Floa
 
 @inline
 def _bound_controls(car: VehicleLimits, guess: Prediction, upper: Floats, lower: Floats) -> None:
-    chassis, limits = car.chassis, car.limits
+    chassis = car.chassis
     for k in range(len(guess.steps)):
         speed, u = guess.states[k, VX], guess.controls[k]
         braking, traction = most_push(car, speed, speed * guess.states[k, YAW_RATE])
