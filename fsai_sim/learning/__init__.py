@@ -1,4 +1,4 @@
-"""Reinforcement learning. Importing this registers `FsaiRace-v0` with Gymnasium."""
+"""Reinforcement learning. Importing this registers `FsaiRace-v0` and `-v1` with Gymnasium."""
 
 import gymnasium
 
@@ -6,4 +6,9 @@ gymnasium.register(
     "FsaiRace-v0",
     entry_point="fsai_sim.learning.race_env:RaceEnv",
     vector_entry_point="fsai_sim.learning.race_env:RaceVectorEnv",
+)
+gymnasium.register(
+    "FsaiRace-v1",
+    entry_point="fsai_sim.learning.race_day_env:RaceDayEnv",
+    vector_entry_point="fsai_sim.learning.race_day_env:RaceDayVectorEnv",
 )

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fsai_sim.learning.race_settings import TrackSet
 from fsai_sim.support.errors import InputError
@@ -31,6 +32,11 @@ class Courses(NamedTuple):
     starts: Floats  # each track's own start: x, y, yaw, station
     gentle: Indices  # points at which any car can be put down
     gentle_from: Indices  # where each track's part of `gentle` begins, and the last one's end
+    positions: Floats  # of every cone
+    colours: NDArray[np.uint8]
+    radii: Floats
+    fallen: NDArray[np.bool_]  # never: a hit ends the episode
+    cones_from: Indices  # as `gentle_from`
 
 
 @lru_cache(4)
@@ -75,7 +81,7 @@ def pack(tracks: Sequence[Track], reach: float) -> Courses:
         easy = np.flatnonzero(bend <= max(1 / _GENTLE_RADIUS_M, bend.min()))
         gentle.append(easy + first_point + _PADDING)
         first_point, first_edge = first_point + len(index), first_edge + len(own_edges)
-    unused = np.zeros((0, 2))
+    unused, cones = np.zeros((0, 2)), [track.cones for track in tracks]
     return Courses(
         Route(np.vstack(points), SPACING_M, False, unused, unused, np.zeros(0, np.intp)),
         np.vstack(edges),
@@ -84,6 +90,11 @@ def pack(tracks: Sequence[Track], reach: float) -> Courses:
         np.array(starts),
         np.concatenate(gentle),
         np.cumsum([0, *map(len, gentle)]),
+        np.vstack([each.positions for each in cones]),
+        np.concatenate([each.colours for each in cones]),
+        np.concatenate([each.radii for each in cones]),
+        np.zeros(sum(map(len, cones)), bool),
+        np.cumsum([0, *map(len, cones)]),
     )
 
 

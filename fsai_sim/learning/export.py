@@ -28,14 +28,15 @@ def onnx_bytes(model: ActorCritic, interface: Settings, training: Tree) -> bytes
         nodes.append(helper.make_node(operation, inputs, [name], **options))
         return name
 
-    flow = apply("Mul", apply("Sub", "observation", model.normalise.mean), model.normalise.scale)
+    features, (_, actions, choices, _) = model.seen, model.shape
+    flow = apply("Sub", "observation", model.normalise.mean[:features])
+    flow = apply("Mul", flow, model.normalise.scale[:features])
     flow = apply("Clip", flow, np.float32(-CLIP), np.float32(CLIP))
     for layer in model.actor:
         if isinstance(layer, nn.Linear):
             flow = apply("Gemm", flow, layer.weight, layer.bias, transB=1)
         else:
             flow = apply("Relu", flow)
-    features, actions, choices = model.shape
     mean = apply("Gather", flow, np.arange(actions), axis=1)
     apply("Clip", mean, np.float32(-1), np.float32(1), name="action")
     outputs = [helper.make_tensor_value_info("action", TensorProto.FLOAT, ["cars", actions])]

@@ -16,15 +16,16 @@ class Shape(NamedTuple):
     features: int
     actions: int
     choices: int  # 0 where there is no discrete action
+    truths: int = 0  # the last features, which only the critic sees
 
     @classmethod
-    def of(cls, observation: Space[Any], action: Space[Any]) -> "Shape":
+    def of(cls, observation: Space[Any], action: Space[Any], truths: int = 0) -> "Shape":
         """The action space is a Box, or a Tuple of a Box and a Discrete."""
         box, choice = action.spaces if isinstance(action, Tuple) else (action, None)
         if not (isinstance(observation, Box) and isinstance(box, Box)):
             raise TypeError("observations and continuous actions must be Box spaces")
         choices = int(choice.n) if isinstance(choice, Discrete) else 0
-        return cls(observation.shape[0], box.shape[0], choices)
+        return cls(observation.shape[0], box.shape[0], choices, truths)
 
 
 class RunningMoments(nn.Module):
@@ -64,7 +65,8 @@ class ActorCritic(nn.Module):
         self.shape = shape
         self.normalise = RunningMoments(shape.features, min_feature_std)
         self.returns = RunningMoments(1)
-        self.actor = _perceptron([shape.features, *hidden, shape.actions + shape.choices], 0.01)
+        self.seen = shape.features - shape.truths
+        self.actor = _perceptron([self.seen, *hidden, shape.actions + shape.choices], 0.01)
         self.critic = _perceptron([shape.features, *hidden, 1], 1.0)
         self.log_std = nn.Parameter(torch.full((shape.actions,), math.log(initial_std)))
 
@@ -78,7 +80,7 @@ class ActorCritic(nn.Module):
 
     def best(self, observations: Tensor) -> Tensor:
         """What the exported policy does."""
-        mean, logits = self._split(self.actor(self.normalise(observations)))
+        mean, logits = self._split(self.actor(self.normalise(observations)[:, : self.seen]))
         choice = [logits.argmax(1, keepdim=True)] if self.shape.choices else []
         return torch.cat([mean.clamp(-1, 1), *choice], 1)
 

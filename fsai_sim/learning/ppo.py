@@ -40,7 +40,8 @@ class Ppo:
         self.env, self._settings = env, settings
         self.device = _device(settings.device)
         self._half = _uses_bfloat16(settings.precision, self.device)
-        shape = Shape.of(env.single_observation_space, env.single_action_space)
+        truths = getattr(env, "truth_features", 0)
+        shape = Shape.of(env.single_observation_space, env.single_action_space, truths)
         spreads = settings.initial_std, settings.min_feature_std
         self.model = ActorCritic(shape, settings.hidden, *spreads).to(self.device)
         adam = partial(torch.optim.Adam, eps=1e-5, fused=True)
@@ -78,7 +79,7 @@ class Ppo:
             seen = model.normalise(self._seen).to(torch.bfloat16 if self._half else torch.float)
             value = self._pool.submit(self._value, seen)
             with self._precision():
-                outputs = model.actor(seen).float()
+                outputs = model.actor(seen[:, : model.seen]).float()
             actions = model.sample(outputs)
             likelihood = model.judge(outputs, actions)[0]
             after, reward, terminated, truncated, infos = self.env.step(model.for_env(actions))
@@ -130,7 +131,7 @@ class Ppo:
         for rows in batches:
             batch = _Rollout._make(column.index_select(0, rows) for column in rollout)
             with self._precision():
-                outputs = model.actor(batch.observations).float()
+                outputs = model.actor(batch.observations[:, : model.seen]).float()
             likelihoods, entropy = model.judge(outputs, batch.actions)
             ratio = (likelihoods - batch.likelihoods).exp()
             gain = torch.minimum(

@@ -1,5 +1,6 @@
 """`FsaiRace-v0`, as a vector environment and as a single one."""
 
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any, ClassVar
@@ -20,7 +21,7 @@ from fsai_sim.sensors.rays import fan_of
 from fsai_sim.support.clock import to_ticks
 from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.geometry import Pose
+from fsai_sim.support.geometry import Indices, Pose
 from fsai_sim.support.kernel_random import new_rng_states, noise_table
 from fsai_sim.support.startup import core_count
 from fsai_sim.track.cones import CONE_RADIUS_M
@@ -48,17 +49,17 @@ class RaceVectorEnv(VectorEnv[Any, Any, Any]):
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
-        self.settings = chosen = race_env_settings(settings)
+        self.settings = chosen = self.settings_from(settings)
         self.num_envs, self.render_mode = num_envs, render_mode
-        features = chosen.interface.features
+        features = chosen.interface.features + self.truth_features
         self.single_observation_space = Box(-_MAX_FEATURE, _MAX_FEATURE, (features,), np.float32)
         self.single_action_space = Box(-1, 1, (ACTIONS,), np.float32)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-        self._task = _task_of(chosen)
-        self._courses = load_courses(chosen.tracks, chosen.vehicle, chosen.sensors.rays.range_m)
-        self._tracks = len(self._courses.laps)
+        self.task = _task_of(chosen)
+        self.courses = load_courses(chosen.tracks, chosen.vehicle, chosen.sensors.rays.range_m)
+        self._tracks = len(self.courses.laps)
         self._actions = np.zeros((num_envs, ACTIONS), np.float32)
         self._out = Outcome(
             np.zeros((num_envs, features), np.float32),
@@ -67,12 +68,23 @@ class RaceVectorEnv(VectorEnv[Any, Any, Any]):
             np.zeros(num_envs, bool),
             np.zeros((num_envs, features), np.float32),
             np.zeros((num_envs, len(EPISODE_FIELDS))),
+            np.zeros(num_envs, bool),
         )
         threads = max(min(threads or core_count(), num_envs // _MIN_CARS_A_THREAD), 1)
-        bounds = [num_envs * part // threads for part in range(threads + 1)]
-        self._parts = [slice(*pair) for pair in pairwise(bounds)]
+        self._threads, self._parts = threads, self._split(threads)
         self._pool = ThreadPoolExecutor(threads)
-        self._shards: list[tuple[Cars, Features, Outcome]] = []
+        self._shards: list[tuple[Cars, Callable[[int], None]]] = []
+
+    @staticmethod
+    def settings_from(given: Mapping[str, Any]) -> RaceEnvSettings:
+        if given.get("version"):
+            raise InputError("version: FsaiRace-v1 is an environment of its own")
+        return race_env_settings(given)
+
+    @property
+    def truth_features(self) -> int:
+        """How many features, at the observation's end, are for a critic alone."""
+        return 0
 
     def limit_tracks(self, sets: int) -> None:
         """For a curriculum: later episodes are on the first so many sets of tracks."""
@@ -87,18 +99,16 @@ class RaceVectorEnv(VectorEnv[Any, Any, Any]):
         angles = np.radians(self.settings.sensors.rays.angles_deg)
         rng_states, noise = (
             new_rng_states(stream, self.num_envs),
-            noise_table(stream, len(angles) + 3),
+            noise_table(stream, len(angles) + 3 + 3 * self.settings.version),
         )
         tracks = (stream + np.arange(self.num_envs)) % self._tracks
         self._shards = []
-        for part in self._parts:
+        for number, part in enumerate(self._parts):
             count = part.stop - part.start
             plant = plant_of(self.settings.vehicle, count)
             cars = Cars(plant, np.zeros(count, CAR), rng_states[part], noise, fan_of(angles))
             out = Outcome._make(array[part] for array in self._out)
-            reset_cars(self._task, self._courses, tracks[part], cars, out.observations)
-            self._shards.append((cars, self._actions[part], out))
-        self._step = compiled_for(step_cars, self._task, self._courses, 0, *self._shards[0])
+            self._shards.append(self._start(number, cars, tracks[part], self._actions[part], out))
         return self._out.observations.copy(), {}
 
     def step(self, actions: Any) -> tuple[Features, Any, Any, Any, dict[str, Any]]:
@@ -107,15 +117,14 @@ class RaceVectorEnv(VectorEnv[Any, Any, Any]):
         if np.shape(actions) != self._actions.shape or not np.isfinite(actions).all():
             raise InputError(f"actions must be finite, and of shape {self._actions.shape}")
         self._actions[:] = actions
-        shared = self._task, self._courses, self._tracks
-        others = [self._pool.submit(self._step, *shared, *shard) for shard in self._shards[1:]]
-        self._step(*shared, *self._shards[0])
+        others = [self._pool.submit(self._step_some, n) for n in range(1, self._threads)]
+        self._step_some(0)
         for other in others:
             other.result()
         out, infos = self._out, {}
         ended = out.terminated | out.truncated
         if ended.any():
-            infos = {"final_obs": out.final_observations.copy(), "is_success": out.truncated.copy()}
+            infos = {"final_obs": out.final_observations.copy(), "is_success": out.successes.copy()}
             infos |= dict(zip(EPISODE_FIELDS, out.episodes.T.copy(), strict=True))
             infos |= {f"_{key}": ended for key in infos}
         flags = out.terminated.copy(), out.truncated.copy()
@@ -133,28 +142,46 @@ class RaceVectorEnv(VectorEnv[Any, Any, Any]):
     def close_extras(self, **_: Any) -> None:
         self._pool.shutdown()
 
+    def _split(self, threads: int) -> list[slice]:
+        bounds = [self.num_envs * part // threads for part in range(threads + 1)]
+        return [slice(*pair) for pair in pairwise(bounds)]
+
+    def _start(
+        self, number: int, cars: Cars, tracks: Indices, actions: Features, out: Outcome
+    ) -> tuple[Cars, Callable[[int], None]]:
+        """Resets one part of the cars. Returns them, and what steps them on so many tracks."""
+        reset_cars(self.task, self.courses, tracks, cars, out.observations)
+        step = compiled_for(step_cars, self.task, self.courses, 0, cars, actions, out)
+        return cars, lambda count: step(self.task, self.courses, count, cars, actions, out)
+
+    def _step_some(self, thread: int) -> None:
+        count = len(self._shards)
+        for _, step in self._shards[count * thread // self._threads : count * (thread + 1) // self._threads]:
+            step(self._tracks)
+
     def _find(self, index: int) -> tuple[Cars, int]:
         shard = next(n for n, part in enumerate(self._parts) if index < part.stop)
         return self._shards[shard][0], index - self._parts[shard].start
 
     def _draw(self, index: int) -> NDArray[np.uint8]:
         cars, i = self._find(index)
-        courses, rays = self._courses, self.settings.sensors.rays
+        courses, rays = self.courses, self.settings.sensors.rays
         first, length = courses.laps[cars.records[i]["track"]] / courses.route.spacing
         edges = courses.edges[
             courses.windows[int(first), 0] : courses.windows[int(first + length), 1]
         ]
         ranges = self._out.observations[index, : len(rays.angles_deg)].astype(float) ** 2
-        return draw_race(self.pose_of(index), self._task.outline, edges, rays, ranges)
+        return draw_race(self.pose_of(index), self.task.outline, edges, rays, ranges)
 
 
 class RaceEnv(gymnasium.Env[Any, Any]):
     """A vector environment of one."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 25}  # noqa: RUF012
+    vector_env = RaceVectorEnv
 
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
-        self._cars = RaceVectorEnv(1, render_mode=render_mode, **settings)
+        self._cars = self.vector_env(1, render_mode=render_mode, **settings)
         self.observation_space = self._cars.single_observation_space
         self.action_space = self._cars.single_action_space
         self.render_mode = render_mode
@@ -183,6 +210,7 @@ def _task_of(settings: RaceEnvSettings) -> Task:
     rays, motion = settings.sensors.rays, settings.sensors.motion
     return Task(
         ticks=to_ticks(settings.period_s),
+        rays=len(rays.angles_deg),
         period=settings.period_s,
         steer_step=vehicle.steering.rate_rad_per_s * settings.period_s,
         outline=outline_of(vehicle.body),

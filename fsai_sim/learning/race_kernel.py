@@ -22,6 +22,7 @@ from fsai_sim.support.kernel_random import RngStates, noise_offset, pick, unifor
 from fsai_sim.track.lane import SPACING_M
 from fsai_sim.track.lane_rules import (
     TRAINING_STUCK_S,
+    Placement,
     edge_contact,
     is_stuck,
     locate_ahead,
@@ -36,17 +37,18 @@ _START_OFFSET_M, _START_ANGLE_RAD, _START_SPEED_MPS = 0.35, 0.08, 5.0
 
 CAR = np.dtype(
     [
-        *((name, np.int64) for name in ("track", "command_lag", "ray_lag")),
+        *((name, np.int64) for name in ("track", "command_lag", "ray_lag", "flag")),
         *((name, np.float64) for name in ("station", "progress", "milestone", "stalled_s")),
         *((name, np.float64) for name in ("steer_request", "pedal", "speed_scale", "gyro_bias")),
         *((name, np.float64) for name in ("sensed_x", "sensed_y", "sensed_yaw", "seconds")),
-        *((name, np.float64) for name in ("touched_m", "reward_sum")),
+        *((name, np.float64) for name in ("touched_m", "reward_sum", "gap", "flag_m", "flag_s")),
     ]
 )
 
 
 class Task(NamedTuple):
     ticks: int
+    rays: int
     period: float
     steer_step: float
     outline: Outline
@@ -88,6 +90,7 @@ class Outcome(NamedTuple):
     truncated: NDArray[np.bool_]
     final_observations: Features
     episodes: Floats  # return, seconds, progress, metres touching
+    successes: NDArray[np.bool_]
 
 
 @kernel
@@ -97,13 +100,7 @@ def step_cars(
     """A car whose episode ends starts another, on one of the first `tracks`."""
     plant, records = cars.plant, cars.records
     state, commands = plant.state, plant.commands
-    for i in range(len(records)):
-        car = records[i]
-        turn, before = min(max(actions[i, 0], -1.0), 1.0), car.pedal
-        car.steer_request, car.pedal = act(
-            car.steer_request, turn, actions[i, 1], task.steer_step, plant.limits.max_steer
-        )
-        out.rewards[i] = -task.steering_cost * turn**2 - task.pedal_cost * (car.pedal - before) ** 2
+    decide(task, cars, actions, out)
     for tick in range(task.ticks + 1):
         for i in range(len(records)):
             car = records[i]
@@ -123,7 +120,7 @@ def step_cars(
             car = records[i]
             out.final_observations[i] = out.observations[i]
             out.episodes[i] = car.reward_sum, car.seconds, car.progress, car.touched_m
-            _place(task, courses, pick(cars.rng_states, i, tracks), cars, i)
+            place(task, courses, pick(cars.rng_states, i, tracks), math.nan, cars, i)
             _sense(task, courses, cars, out.observations, i, i + 1)
 
 
@@ -132,8 +129,20 @@ def reset_cars(
     task: Task, courses: Courses, tracks: NDArray[np.int64], cars: Cars, observations: Features
 ) -> None:
     for i in range(len(tracks)):
-        _place(task, courses, tracks[i], cars, i)
+        place(task, courses, tracks[i], math.nan, cars, i)
     _sense(task, courses, cars, observations, 0, len(tracks))
+
+
+@inline
+def decide(task: Task, cars: Cars, actions: Features, out: Outcome) -> None:
+    """From the actions to each car's requests. The rewards start with what the actions cost."""
+    for i in range(len(cars.records)):
+        car = cars.records[i]
+        turn, before = min(max(actions[i, 0], -1.0), 1.0), car.pedal
+        car.steer_request, car.pedal = act(
+            car.steer_request, turn, actions[i, 1], task.steer_step, cars.plant.limits.max_steer
+        )
+        out.rewards[i] = -task.steering_cost * turn**2 - task.pedal_cost * (car.pedal - before) ** 2
 
 
 @inline
@@ -143,7 +152,10 @@ def _capture(car: Any, state: Floats, i: int) -> None:
 
 
 @inline
-def _judge(task: Task, courses: Courses, state: Floats, car: Any, i: int, out: Outcome) -> None:
+def advance_progress(
+    task: Task, courses: Courses, state: Floats, car: Any, i: int
+) -> tuple[Placement, float]:
+    """The car's pose, and the metres that it has gained along the lane."""
     cos, sin = cos_and_sin(state[rows.YAW, i])
     pose = state[rows.X, i], state[rows.Y, i], cos, sin
     station, _ = locate_ahead(courses.route, pose, task.wheelbase, car.station)
@@ -158,8 +170,13 @@ def _judge(task: Task, courses: Courses, state: Floats, car: Any, i: int, out: O
     car.milestone, car.stalled_s = note_progress(
         car.progress, car.milestone, car.stalled_s + task.period
     )
+    return pose, gain
 
-    point = int(car.station / SPACING_M)
+
+@inline
+def _judge(task: Task, courses: Courses, state: Floats, car: Any, i: int, out: Outcome) -> None:
+    pose, gain = advance_progress(task, courses, state, car, i)
+    point, length = int(car.station / SPACING_M), courses.laps[car.track, 1]
     near = range(courses.windows[point, 0], courses.windows[point, 1])
     touching, off = edge_contact(
         task.outline, task.touching_within, task.wheelbase, pose, courses.edges, near
@@ -168,6 +185,7 @@ def _judge(task: Task, courses: Courses, state: Floats, car: Any, i: int, out: O
     crashed = off or is_stuck(car.stalled_s, TRAINING_STUCK_S)
     out.rewards[i] += gain - task.touching_cost * scraped - (task.crash_cost if crashed else 0.0)
     out.terminated[i], out.truncated[i] = crashed, not crashed and car.progress >= length
+    out.successes[i] = out.truncated[i]
     car.touched_m += scraped
     car.reward_sum += out.rewards[i]
 
@@ -209,14 +227,20 @@ def _sense(
 
 
 @subkernel
-def _place(task: Task, courses: Courses, track: int, cars: Cars, i: int) -> None:
+def place(task: Task, courses: Courses, track: int, before: float, cars: Cars, i: int) -> None:
+    """Starts an episode, at the last easy place before a station unless that is NaN."""
     car, rng_states, state = cars.records[i], cars.rng_states, cars.plant.state
     x, y, yaw, station = courses.starts[track]
     speed = 0.0
-    cars.plant.commands[:, i] = 0.0
+    for row in range(3):
+        cars.plant.commands[row, i] = 0.0
     if task.start_anywhere:
         choices = courses.gentle[courses.gentle_from[track] : courses.gentle_from[track + 1]]
         point, points = choices[pick(rng_states, i, len(choices))], courses.route.points
+        if before == before:
+            point = choices[-1]
+            for choice in choices:
+                point = choice if choice * SPACING_M < before else point
         yaw = math.atan2(
             points[point + 3, 1] - points[point, 1], points[point + 3, 0] - points[point, 0]
         )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fsai_sim.learning.race_day_env import RaceDayVectorEnv
 from fsai_sim.learning.race_env import RaceVectorEnv
 from fsai_sim.learning.race_settings import race_env_settings
 from fsai_sim.learning.task import Actor
@@ -15,7 +16,8 @@ _NOMINAL = {"grip": 0, "mass": 0, "command_delay_s": 0, "ray_delay_s": 0, "start
 class RaceTask:
     def __init__(self, settings: Tree, cars: int, threads: int) -> None:
         chosen = race_env_settings(settings, "env")
-        self.env = RaceVectorEnv(cars, threads, **settings)
+        kind = RaceDayVectorEnv if chosen.version else RaceVectorEnv
+        self.env = kind(cars, threads, **settings)
         self.interface, self.stages = chosen.interface, len(chosen.tracks)
         unseen = [
             to_tree(each)
@@ -26,7 +28,7 @@ class RaceTask:
             for each in chosen.tracks
         ]
         test = merge(settings, {"tracks": unseen, "variation": _NOMINAL})
-        self._test = RaceVectorEnv(sum(each["count"] for each in unseen), 1, **test)
+        self._test = kind(sum(each["count"] for each in unseen), 1, **test)
 
     def enter_stage(self, stage: int) -> None:
         self.env.limit_tracks(stage + 1)

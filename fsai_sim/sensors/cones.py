@@ -18,7 +18,7 @@ _FALLEN_MISS_RATE = 0.5
 _SOLID = 0.6  # a cone's width a third of the way up, as a share of its base
 
 
-class _Optics(NamedTuple):
+class Optics(NamedTuple):
     reach: float
     half_view: float
     colour_reach: float
@@ -27,6 +27,19 @@ class _Optics(NamedTuple):
     miss_rate: float
     wrong_colour_rate: float
     occlusion: bool
+
+
+def optics_of(settings: ConeSettings, occlusion: bool) -> Optics:
+    return Optics(
+        settings.range_m,
+        math.radians(settings.view_deg) / 2,
+        settings.colour_range_m,
+        settings.range_noise_m,
+        settings.bearing_noise_rad,
+        settings.miss_rate,
+        settings.wrong_colour_rate,
+        occlusion,
+    )
 
 
 class ConeDetector:
@@ -38,23 +51,14 @@ class ConeDetector:
         occlusion: bool = False,
     ) -> None:
         live = cones if isinstance(cones, LiveCones) else LiveCones(cones)
-        self._optics = _Optics(
-            settings.range_m,
-            math.radians(settings.view_deg) / 2,
-            settings.colour_range_m,
-            settings.range_noise_m,
-            settings.bearing_noise_rad,
-            settings.miss_rate,
-            settings.wrong_colour_rate,
-            occlusion,
-        )
+        self._optics = optics_of(settings, occlusion)
         self._false_per_frame = settings.false_per_frame
         self._cones = live.positions, live.colours, live.radii, live.fallen
         self._nearby = live.within(settings.range_m)
         self._rng = rng
         table, near = np.zeros((2, 3)), self._nearby.around(0, 0)
         self._sight = compiled_for(
-            _sight, self._optics, 0.0, 0.0, 0.0, *self._cones, near, table, table
+            sight_cones, self._optics, 0.0, 0.0, 0.0, *self._cones, near, table, table
         )
         self._to_cartesian = compiled_for(_to_cartesian, self._optics, table)
 
@@ -70,8 +74,8 @@ class ConeDetector:
 
 
 @kernel
-def _sight(
-    optics: _Optics,
+def sight_cones(
+    optics: Optics,
     x: float,
     y: float,
     yaw: float,
@@ -139,7 +143,7 @@ def _is_hidden(
 
 
 @kernel
-def _to_cartesian(optics: _Optics, polar: Floats) -> tuple[Floats, Floats]:
+def _to_cartesian(optics: Optics, polar: Floats) -> tuple[Floats, Floats]:
     positions, covariances = np.empty((len(polar), 2)), np.empty((len(polar), 2, 2))
     for i in range(len(polar)):
         distance, cos, sin = polar[i, 0], math.cos(polar[i, 1]), math.sin(polar[i, 1])

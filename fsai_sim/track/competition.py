@@ -39,7 +39,7 @@ class CompetitionSettings(Settings, frozen=True):
     min_radius_m: Annotated[float, within(1, 30)] | None = None  # None: what suits the car
     min_width_m: Annotated[float, within(1, 20)] = 3.0
     max_width_m: Annotated[float, within(1, 20)] = 5.0
-    roughness: Annotated[float, within(0, 1)] = 0.0  # kinks, sparse corners and misplaced cones
+    roughness: Annotated[float, within(0, 1.5)] = 0.0  # kinks, sparse corners and misplaced cones
 
     def __post_init__(self) -> None:
         if self.min_width_m > self.max_width_m:

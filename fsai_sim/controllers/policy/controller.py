@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from fsai_sim.controllers.policy.interface import Motion, RaceInterface, act, observe
 from fsai_sim.controllers.policy.model import Policy
+from fsai_sim.controllers.policy.race_day_observer import RaceDayObserver
 from fsai_sim.controllers.policy.stop_after_flag import spare_braking, steer_to_the_middle
 from fsai_sim.controllers.protocol import LANE_MISSIONS, Briefing, Observation
 from fsai_sim.sensors.settings import SensorSettings
@@ -18,6 +19,7 @@ from fsai_sim.support.settings import Settings, Tree, validate
 from fsai_sim.vehicle.command import Command
 
 _STOPPING_MPS = 8.0
+_HALTING_MPS, _HOLDING_PEDAL = 0.5, -0.4  # an episode ends at rest, so it has not learned to stay there
 
 _observe = kernel(observe)
 
@@ -54,6 +56,8 @@ class PolicyController:
     def reset(self, briefing: Briefing) -> None:
         self._policy, self._vehicle = _load(briefing.tuning), briefing.vehicle
         self._features = np.zeros((1, self._policy.interface.features), np.float32)
+        sees_cones = self._policy.interface.version == 2
+        self._observer = RaceDayObserver(self._vehicle, self._features[0]) if sees_cones else None
         self._steer = self._pedal = 0.0
         self._due_s = -math.inf
         self._period_s = max(self._policy.interface.period_s, briefing.period_s)
@@ -62,6 +66,8 @@ class PolicyController:
 
     def step(self, observation: Observation) -> Command:
         _, vx, vy, _ = observation.odometry
+        if self._observer:
+            self._observer.watch(observation)
         if observation.time_s > self._due_s - 1e-6:
             wheels = observation.wheels.steering_angle
             if self._due_s == -math.inf:  # it may take over a moving car
@@ -71,8 +77,12 @@ class PolicyController:
             on_time = observation.time_s - self._due_s < period_s
             self._due_s = (self._due_s if on_time else observation.time_s) + period_s
             motion = Motion(vx, vy, observation.imu.yaw_rate, wheels, self._steer, self._pedal)
+            if self._observer:
+                self._observer.observe(observation, motion, self._period_s)
             self._steer, self._pedal = self._decide(observation.rays.ranges, motion)
-            if observation.chequered_flag:
+            if observation.chequered_flag and self._observer:
+                self._pedal = _HOLDING_PEDAL if vx < _HALTING_MPS else self._pedal
+            elif observation.chequered_flag:
                 self._pedal = min(self._pedal, -spare_braking(self._vehicle, observation.imu.ay))
                 if vx < _STOPPING_MPS:
                     mount_x = self._policy.interface.ray_mount_x_m

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fsai_sim.controllers.policy.race_day_features import EXTRA_FEATURES
 from fsai_sim.sensors.settings import Mount, Range, RayAngles, RaySettings
 from fsai_sim.support.clock import require_whole_ticks
 from fsai_sim.support.compiling import inline
@@ -32,7 +33,7 @@ class RaceInterface(Settings, frozen=True, kw_only=True):
     """Stored in a policy's file. A change to `observe` or `act` needs a new version."""
 
     task: Literal["race"] = "race"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1  # 2 adds race_day_features.py, and stops at the flag by itself
     ray_angles_deg: RayAngles
     ray_range_m: Range
     ray_mount_x_m: Mount
@@ -44,8 +45,9 @@ class RaceInterface(Settings, frozen=True, kw_only=True):
         require_whole_ticks("period_s", self.period_s)
 
     @classmethod
-    def of(cls, rays: RaySettings, vehicle: Vehicle, period_s: float) -> "RaceInterface":
+    def of(cls, rays: RaySettings, vehicle: Vehicle, period_s: float, race_day: int = 0) -> "RaceInterface":
         return cls(
+            version=2 if race_day else 1,
             ray_angles_deg=rays.angles_deg,
             ray_range_m=rays.range_m,
             ray_mount_x_m=rays.mount_x_m,
@@ -56,7 +58,7 @@ class RaceInterface(Settings, frozen=True, kw_only=True):
 
     @property
     def features(self) -> int:
-        return len(self.ray_angles_deg) + len(Motion._fields)
+        return len(self.ray_angles_deg) + len(Motion._fields) + EXTRA_FEATURES * (self.version == 2)
 
     @property
     def outputs(self) -> dict[str, tuple[int, ...]]:

@@ -1,0 +1,36 @@
+# The shipped policy: `fsai train race --config race_day`. docs/learning.md explains each key.
+format: 1
+task: race
+steps: 2.5e+8
+cars: 2048
+advance_at: 0.25
+evaluations: 40
+ppo:
+  hidden: [192, 128]
+  learning_rate: 0.001
+  entropy: 0.001
+  initial_std: 0.5
+env:
+  version: 1
+  conditions: [race_day, default]
+  truth_for_critic: true
+  variation: {grip: 0.02, mass: 0.03}
+  costs: {crash: 30, touching_per_m: 4, clearance_m: 0.18, pedal_change: 0.03, steering: 0.01}
+  tracks:  # each set is a stage, and joins those before it
+    - {track: competition, count: 150}
+    - track: competition  # wide
+      count: 150
+      first_seed: 3000000
+      competition: {min_radius_m: 5, min_width_m: 4, max_width_m: 8, roughness: 1.2}
+      track_rules: {max_cone_gap_m: 8, max_straight_m: 120}
+    - track: competition  # real maps break the rules
+      count: 500
+      first_seed: 2000000
+      competition: {min_radius_m: 4.2, min_width_m: 2.8, max_width_m: 5.5, roughness: 1.3}
+      track_rules: {min_width_m: 2.7, max_cone_gap_m: 6, min_hairpin_diameter_m: 6, min_lap_m: 100, max_lap_m: 400}
+    - track: competition  # small, with cones close together
+      count: 200
+      first_seed: 4000000
+      competition: {min_radius_m: 4.2, min_width_m: 2.8, max_width_m: 5, roughness: 1}
+      track_rules: {min_width_m: 2.7, max_cone_gap_m: 3.2, min_hairpin_diameter_m: 6, min_lap_m: 100, max_lap_m: 280}
+    - {track: random, count: 60}
