@@ -22,7 +22,7 @@ _MOST_UNSEEN = 6
 _USUAL_GAP_M, _LONGEST_GAP_M = 6.0, 11.0  # the longer is for one cone that is missing
 # Cosines of the sharpest bend: in a row of one colour, and into a cone that has none or a gap.
 _KNOWN_BEND, _GUESSED_BEND = math.cos(math.radians(80)), math.cos(math.radians(35))
-_RUN_ON_M = 4.0
+_RUN_ON_M, _BINS = 4.0, 220
 _ALONG = math.sin(math.radians(15))
 
 
@@ -80,30 +80,33 @@ def join_cones(table: Floats, count: int, x: float, y: float, yaw: float, edges:
     """Fills rows of `edges` (x1, y1, x2, y2), and returns how many."""
     links = np.full((count, 2), -1, np.intp)
     pairs, gaps = _close_pairs(table, count)
-    order, found = np.argsort(gaps), 0
+    order, found, waiting = _nearest_first(gaps), 0, len(gaps)
+    cos, sin = math.cos(yaw), math.sin(yaw)
     for sweep in range(4):  # each later one carries the rows on by a cone or more
-        for pair in order:
+        kept, before = 0, found
+        for pair in order[:waiting]:
             a, b = pairs[pair, 0], pairs[pair, 1]
-            sides = table[a, BLUENESS] * table[b, BLUENESS]
-            is_sure = sides > 0 and gaps[pair] < _USUAL_GAP_M
             if links[a, 1] >= 0 or links[b, 1] >= 0 or links[a, 0] == b:
                 continue
+            order[kept], kept = pair, kept + 1
+            is_sure = table[a, BLUENESS] * table[b, BLUENESS] > 0 and gaps[pair] < _USUAL_GAP_M
             is_alone = max(links[a, 0], links[b, 0]) < 0
             if not is_sure and (
-                sweep == 0 or (is_alone and not _is_beside(table, a, b, x, y, yaw))
+                sweep == 0 or (is_alone and not _is_beside(table, a, b, (x, y, cos, sin)))
             ):
                 continue
             least = _KNOWN_BEND if is_sure else _GUESSED_BEND
             if _bend(table, links, a, b) > least and _bend(table, links, b, a) > least:
                 links[a, int(links[a, 0] >= 0)], links[b, int(links[b, 0] >= 0)] = b, a
                 found = _add(edges, found, table[a, X], table[a, Y], table[b, X], table[b, Y])
+        waiting = 0 if sweep and found == before else kept
     # At the start, the cones beside the car have never been in view.
     for a in range(count):
         if links[a, 0] >= 0 and links[a, 1] < 0:
             at_x, at_y = table[a, X], table[a, Y]
             dx, dy = at_x - table[links[a, 0], X], at_y - table[links[a, 0], Y]
             scale = _RUN_ON_M / math.hypot(dx, dy)
-            is_backwards = scale * (dx * math.cos(yaw) + dy * math.sin(yaw)) < -0.8 * _RUN_ON_M
+            is_backwards = scale * (dx * cos + dy * sin) < -0.8 * _RUN_ON_M
             if is_backwards and math.hypot(at_x - x, at_y - y) < _NEAR_M:
                 found = _add(edges, found, at_x, at_y, at_x + scale * dx, at_y + scale * dy)
     return found
@@ -127,13 +130,28 @@ def _close_pairs(table: Floats, count: int) -> tuple[Indices, Floats]:
     return pairs[:found], gaps[:found]
 
 
+@subkernel
+def _nearest_first(gaps: Floats) -> Indices:
+    """A counting sort, to 5 cm: a comparison sort took most of a frame's time."""
+    starts, order = np.zeros(_BINS + 2, np.intp), np.empty(len(gaps), np.intp)
+    for gap in gaps:
+        starts[int(gap * (_BINS / _LONGEST_GAP_M)) + 1] += 1
+    for place in range(_BINS + 1):
+        starts[place + 1] += starts[place]
+    for pair in range(len(gaps)):
+        place = int(gaps[pair] * (_BINS / _LONGEST_GAP_M))
+        order[starts[place]] = pair
+        starts[place] += 1
+    return order
+
+
 @inline
-def _is_beside(table: Floats, a: int, b: int, x: float, y: float, yaw: float) -> bool:
+def _is_beside(table: Floats, a: int, b: int, car: tuple[float, float, float, float]) -> bool:
     """Whether two cones run along the car from near it, as the first blue and the big orange do."""
-    dx, dy = table[b, X] - table[a, X], table[b, Y] - table[a, Y]
-    near = a if dx * math.cos(yaw) + dy * math.sin(yaw) > 0 else b
-    is_along = abs(dx * math.sin(yaw) - dy * math.cos(yaw)) < _ALONG * math.hypot(dx, dy)
-    return is_along and math.hypot(table[near, X] - x, table[near, Y] - y) < _NEAR_M
+    (x, y, cos, sin), dx, dy = car, table[b, X] - table[a, X], table[b, Y] - table[a, Y]
+    near = a if dx * cos + dy * sin > 0 else b
+    is_along = (dx * sin - dy * cos) ** 2 < _ALONG**2 * (dx * dx + dy * dy)
+    return bool(is_along and (table[near, X] - x) ** 2 + (table[near, Y] - y) ** 2 < _NEAR_M**2)
 
 
 @inline
@@ -144,7 +162,7 @@ def _bend(table: Floats, links: Indices, a: int, b: int) -> float:
         return 1.0
     in_x, in_y = table[a, X] - table[before, X], table[a, Y] - table[before, Y]
     out_x, out_y = table[b, X] - table[a, X], table[b, Y] - table[a, Y]
-    return float(in_x * out_x + in_y * out_y) / (math.hypot(in_x, in_y) * math.hypot(out_x, out_y))
+    return float(in_x * out_x + in_y * out_y) / math.sqrt((in_x**2 + in_y**2) * (out_x**2 + out_y**2))
 
 
 @inline
