@@ -15,9 +15,9 @@ _Margin = Annotated[float, within(0, 1)]
 
 
 class RacingLineTuning(ClearanceTuning, frozen=True):
-    grip_share: GripShare = 1.015
+    grip_share: GripShare = 1.035
     # Each is kept in hand at a place until the car has held its line there.
-    grip_margin: Annotated[float, within(0, 0.5)] = 0.04
+    grip_margin: Annotated[float, within(0, 0.5)] = 0.03
     clearance_margin_m: _Margin = 0.08
     first_lap_share: GripShare = 0.9
     first_lap_margin_m: _Margin = 0.12
