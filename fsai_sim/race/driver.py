@@ -19,7 +19,7 @@ from fsai_sim.stack.assembly import Stack
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED
 from fsai_sim.stack.scores import map_frame_of
-from fsai_sim.stack.stage import Stage, StageError, own_copy
+from fsai_sim.stack.stage import NoLaneError, Stage, StageError, own_copy
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose, round_yaw
 from fsai_sim.support.plugins import USER_FAULTS, is_bundled
@@ -114,6 +114,8 @@ class Driver:
             return Command()
         if self.detections is not cones:
             observation = replace(observation, cones=self.detections)
+        if self.stack and (why := self.stack.lane_watch.given_up):
+            raise NoLaneError(why)
         try:
             if before_go:
                 if self.stack:

@@ -10,6 +10,7 @@ import numpy as np
 from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.stack.identification.identifier import VehicleIdentifier
 from fsai_sim.stack.inputs import Briefing, Observation, StageNames
+from fsai_sim.stack.lane_watch import LaneWatch
 from fsai_sim.stack.lap_counter import RaceLaps
 from fsai_sim.stack.protocols import Estimate, Explanation, Plan, Survey
 from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED
@@ -49,6 +50,7 @@ class Stack:
         self.estimate: Estimate | None = None
         self.trajectory: ResampledTrajectory | None = None
         self._resampler = Resampler(told)
+        self.lane_watch = LaneWatch(told, tuning.give_up_s)
         on_a_circuit = briefing.mission in ("autocross", "trackdrive")
         self._own_count = RaceLaps(told) if on_a_circuit and not tuning.heed_flag else None
         self._identifier = VehicleIdentifier(told.vehicle) if tuning.learn_vehicle else None
@@ -61,8 +63,9 @@ class Stack:
         if "tracker" not in self.stages:
             return Command(brake=1.0)
         command = Command(brake=1.0)
-        if self.trajectory is not None:
-            command = self.stages["tracker"].step(observation, self.estimate, self.trajectory)
+        if (estimate := self.estimate) and (trajectory := self.trajectory):
+            command = self.stages["tracker"].step(observation, estimate, trajectory)
+            command = self.lane_watch.guard(observation, estimate, trajectory, command)
         self._command = command
         return command
 
@@ -93,6 +96,8 @@ class Stack:
     @property
     def explanation(self) -> Explanation | None:
         said = [each for stage in self.stages.values() if (each := stage.shown("explanation"))]
+        if cause := self.lane_watch.cause:
+            said.insert(0, Explanation(f"stopping: {cause}", {}))
         values = {name: value for each in said for name, value in each.values.items()}
         return Explanation(", ".join(e.text for e in said if e.text), values) if said else None
 

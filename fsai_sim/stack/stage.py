@@ -26,9 +26,19 @@ _CHECKS: dict[str, Callable[[object], Any]] = {
 class StageError(Exception):
     """`kind` is detector, slam, planner or tracker, or controller for one that is not a stack."""
 
+    cause: BaseException | None
+
     def __init__(self, kind: str, name: str, cause: BaseException) -> None:
         super().__init__(f"the {kind} {name} failed: {describe(cause)}")
         self.kind, self.cause = kind, cause
+
+
+class NoLaneError(StageError):
+    """Nothing failed, but the race ends in the same way: the stack has stopped, and gives up."""
+
+    def __init__(self, why: str) -> None:
+        Exception.__init__(self, f"the stack stopped because it saw no lane: {why}")
+        self.kind, self.cause = "no_lane", None
 
 
 class Stage:

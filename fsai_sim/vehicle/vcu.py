@@ -61,10 +61,12 @@ class Fault(IntEnum):
     BRAKE_PLAUSIBILITY = 13
     SWITCHED_OFF = 14  # Go, or the autonomous system's master switch
     HARDWARE_FAULT = 15
+    NO_LANE = 16
 
     @classmethod
     def of_stage(cls, kind: str) -> "Fault":
-        return cls.__members__.get(f"{kind.upper()}_ERROR", cls.CONTROLLER_ERROR)
+        name = "NO_LANE" if kind == "no_lane" else f"{kind.upper()}_ERROR"
+        return cls.__members__.get(name, cls.CONTROLLER_ERROR)
 
 
 _EVEN_WHEN_FINISHED = Fault.EMERGENCY_STOP, Fault.AI_EMERGENCY_STOP, Fault.COMMS_LOST

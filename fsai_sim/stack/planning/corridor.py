@@ -1,21 +1,30 @@
 """The lane around the car, followed from frame to frame, and its centre line."""
 
 import math
-import statistics
 from collections import deque
 
 import numpy as np
 
-from fsai_sim.stack.planning.gate_search import END_FIELDS, REAL, search_gates
+from fsai_sim.stack.planning.gate_scores import (
+    END_FIELDS,
+    FIRMNESS,
+    HEADING,
+    REAL,
+    SPACING,
+    WIDTH,
+    Weights,
+)
+from fsai_sim.stack.planning.gate_search import search_gates
 from fsai_sim.stack.slam.mapper import Landmarks
-from fsai_sim.support.compiling import kernel
+from fsai_sim.support.compiling import compiled_for, kernel
 from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
 from fsai_sim.track.lane import SPACING_M, Lane, Route
 
-_USUAL_WIDTH_M = 3.5
+_FIRST_SPACING_M, _FIRST_WIDTH_M = 8.0, 3.5
+_DEAD_END_M = 3.0
 _BEHIND_GATES = 12
 _MAX_GATES = 5000
-_ASTRAY_M = 4.0  # beyond the lane's half width
+_ASTRAY_M = 9.0  # half of the longest gap
 _SAME_CONE_M = 0.6
 _CLOSING_M = 10.0  # ahead: near enough for the colours to have shown
 _MIN_LAP_GATES = 20
@@ -25,29 +34,40 @@ _SMOOTHING_POINTS = 2.0
 class Corridor:
     """Gates that the car has passed are kept; those ahead are found anew from each frame."""
 
+    weights = Weights()
+
     def __init__(self, reach: float, whole_track: bool = True) -> None:
         """Without `whole_track` it forgets the lane behind, and so never finds a lap."""
-        self._reach = reach + 2
+        self._reach = float(reach + 2)
         self._passed: deque[Floats] = deque(maxlen=_MAX_GATES if whole_track else _BEHIND_GATES)
-        self._widths = deque([_USUAL_WIDTH_M], maxlen=9)
         self._ahead = np.zeros((0, 2, END_FIELDS))
         self.gates = self._ahead  # a few behind the car, then those ahead
-        _width_between(np.zeros((2, END_FIELDS)), np.ones((2, END_FIELDS)))  # compiles it
+        gate, nothing = _gate_at(Pose(0.0, 0.0, 0.0)), (np.zeros(0, np.uint8), np.zeros(0, bool))
+        self._search = compiled_for(search_gates, self.weights, gate, 0.0, 0.0, gate, *nothing)
         if whole_track:
             _follow_cones(np.zeros((0, 2, 2)), np.zeros((0, 2)))
 
     def update(self, pose: Pose, cones: Landmarks) -> None:
+        seen = (
+            np.ascontiguousarray(cones.positions, float).reshape(-1, 2),
+            np.ascontiguousarray(cones.colours, np.uint8),
+            np.ascontiguousarray(cones.inspected, bool),
+        )
         passed = _count_passed(self._ahead, pose.x, pose.y)
-        for before, gate in zip(self._ahead[:passed], self._ahead[1:], strict=False):
-            self._passed.append(before.copy())
-            if before[:, REAL].all() and gate[:, REAL].all():
-                self._widths.append(_width_between(before, gate))
-        width = statistics.median(self._widths)
-        first = self._ahead[passed] if len(self._ahead) else None
-        if first is None or _is_astray(self._ahead[passed:], pose.x, pose.y, width):
+        self._passed.extend(self._ahead[:passed].copy())
+        if len(self._ahead) and not _is_astray(self._ahead[passed:], pose.x, pose.y):
+            first = self._ahead[passed]
+        else:
             self._passed.clear()
-            first = _imagined_gate(pose, width)
-        self._ahead = search_gates(first, width, self._reach, *cones)
+            first = _gate_at(pose)
+        (left_x, left_y), (right_x, right_y) = first[:, :2].tolist()
+        behind_m = math.hypot((left_x + right_x) / 2 - pose.x, (left_y + right_y) / 2 - pose.y)
+        self._ahead, ahead_m = self._search(self.weights, first, behind_m, self._reach, *seen)
+        if ahead_m < _DEAD_END_M and self._passed:
+            # One wrong cone in a gate that the car has passed can hide the way on.
+            anew, anew_m = self._search(self.weights, _gate_at(pose), 0.0, self._reach, *seen)
+            if anew_m > 3 * _DEAD_END_M:
+                self._ahead = anew
         behind = [self._passed[i] for i in range(-min(_BEHIND_GATES, len(self._passed)), 0)]
         self.gates = np.concatenate([behind, self._ahead]) if behind else self._ahead
 
@@ -99,9 +119,12 @@ def _follow_cones(ends: Floats, positions: Floats) -> None:
             shift_x, shift_y = (shift_x + near_x - x) / 2, (shift_y + near_y - y) / 2
 
 
-def _imagined_gate(pose: Pose, width: float) -> Floats:
-    ends = pose.to_parent(np.array([(-0.5, width / 2), (-0.5, -width / 2)]))
-    return np.column_stack([ends, [(pose.yaw, 0.5, 0.0)] * 2])
+def _gate_at(pose: Pose) -> Floats:
+    """Of imagined cones, on either side of the car."""
+    gate, half = np.zeros((2, END_FIELDS)), _FIRST_WIDTH_M / 2
+    gate[:, :2] = pose.to_parent(np.array([(-0.5, half), (-0.5, -half)]))
+    gate[:, [HEADING, FIRMNESS, SPACING, WIDTH]] = pose.yaw, 0.5, _FIRST_SPACING_M, _FIRST_WIDTH_M
+    return gate
 
 
 @kernel
@@ -115,22 +138,13 @@ def _count_passed(gates: Floats, x: float, y: float) -> int:
 
 
 @kernel
-def _width_between(before: Floats, gate: Floats) -> float:
-    """From the end that two gates share, to the segment between their other ends."""
-    moved = 0 if before[0, 0] != gate[0, 0] or before[0, 1] != gate[0, 1] else 1
-    x, y = gate[1 - moved, 0] - before[moved, 0], gate[1 - moved, 1] - before[moved, 1]
-    dx, dy = gate[moved, 0] - before[moved, 0], gate[moved, 1] - before[moved, 1]
-    along = min(max((x * dx + y * dy) / (dx * dx + dy * dy), 0.0), 1.0)
-    return math.hypot(x - along * dx, y - along * dy)
-
-
-@kernel
-def _is_astray(gates: Floats, x: float, y: float, width: float) -> bool:
+def _is_astray(gates: Floats, x: float, y: float) -> bool:
+    """A gate may be long, so the car is near the lane if it is near any part of one."""
     for gate in gates[:3]:
-        if (
-            math.hypot((gate[0, 0] + gate[1, 0]) / 2 - x, (gate[0, 1] + gate[1, 1]) / 2 - y)
-            < width / 2 + _ASTRAY_M
-        ):
+        dx, dy = gate[1, 0] - gate[0, 0], gate[1, 1] - gate[0, 1]
+        to_x, to_y = x - gate[0, 0], y - gate[0, 1]
+        along = min(max((to_x * dx + to_y * dy) / (dx * dx + dy * dy), 0.0), 1.0)
+        if math.hypot(to_x - along * dx, to_y - along * dy) < _ASTRAY_M:
             return False
     return True
 
@@ -149,7 +163,7 @@ def _centre_line(gates: Floats) -> tuple[Floats, Indices]:
             gate_at.append(before)
             points.append((last_x + (x - last_x) * share, last_y + (y - last_y) * share))
     if len(points) == 1:
-        heading = gates[0, 0, 2]
+        heading = gates[0, 0, HEADING]
         gate_at.append(0)
         points.append(
             (

@@ -1,181 +1,198 @@
 """A beam search for the lane ahead, as a row of gates: each a left and a right cone.
 
-Each move takes one end of the newest gate on to another cone, and is scored: a cone of the right
-colour earns, and a sharp turn, a long gap, an odd width or a cone left inside the lane costs.
-Where one row has run out, an imagined cone across from the other may stand in.
+Each move takes one end of the newest gate on to another cone, and gate_scores.py scores it.
+Where one row has run out, an imagined cone across from the other may stand in. The lane ends
+where its moves become unlikely, or where another way is nearly as likely.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.support.compiling import inline, kernel
-from fsai_sim.support.geometry import Floats
+from fsai_sim.stack.planning.gate_scores import (
+    END_FIELDS,
+    MISCOLOURED,
+    WIDTH,
+    Weights,
+    X,
+    Y,
+    advance,
+    cross,
+    gap_cost,
+    imagined,
+    is_ahead,
+    note_colour,
+    shape_cost,
+    squared_gap,
+    worth,
+)
+from fsai_sim.support.compiling import inline, kernel, subkernel
+from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.cones import Colour
-from fsai_sim.vehicle.trigonometry import wrap
 
-# Each end of a gate: its place, its row's direction, how far that is to be trusted, whether real.
-X, Y, HEADING, FIRMNESS, REAL = range(5)
-END_FIELDS = 5
-_BEAM, _MAX_MOVES = 5, 60
-_MAX_GAP_M, _USUAL_GAP_M, _SAME_CONE_M = 11.0, 5.0, 0.3
-_NARROW_M = 2.4
-_RIGHT_COLOUR, _WRONG_COLOUR, _ORANGE, _TOO_FAR_TO_TELL, _NO_COLOUR = 1.6, -3.0, 0.9, 0.8, 0.2
-_IMAGINED, _LEFT_INSIDE = -0.8, -2.0
-_GIVE_UP = 4.0  # below the best score so far
-_BLUE, _YELLOW, _UNKNOWN = int(Colour.BLUE), int(Colour.YELLOW), int(Colour.UNKNOWN)
+_BEAM, _MAX_MOVES = 8, 60
+_MAX_GAP_M, _SAME_CONE_M = 17.0, 0.3
+_GIVE_UP = 5.0  # below the best score so far
+_NEAR_M = 7.0  # so far the best guess stands, since the car must drive on to see more
+_OTHER_WAY_M = 1.5
+_YELLOW, _UNKNOWN = int(Colour.YELLOW), int(Colour.UNKNOWN)
+
+
+class _Tree(NamedTuple):
+    """The beam's nodes, level by level."""
+
+    gates: Floats
+    parents: Indices
+    scores: Floats
+    lengths: Floats  # of the lane, from the car
 
 
 @kernel
 def search_gates(
+    weights: Weights,
     first: Floats,
-    width: float,
+    behind_m: float,
     reach: float,
     positions: Floats,
     colours: NDArray[np.uint8],
     inspected: NDArray[np.bool_],
-) -> Floats:
-    """The best gates on from `first`, over at most `reach` metres: (gate, side, field)."""
+) -> tuple[Floats, float]:
+    """The best gates on from `first`, as (gate, side, field), and their length past the car."""
+    near, count, looked_at, blank = np.empty(len(positions), np.intp), 0, 0, 0
+    for cone in range(len(positions)):
+        if (
+            squared_gap(first, 0, positions[cone, 0], positions[cone, 1])
+            < (reach + _MAX_GAP_M) ** 2
+        ):
+            near[count], count = cone, count + 1
+            looked_at += inspected[cone]
+            blank += inspected[cone] and colours[cone] == _UNKNOWN
+    colourless, wrong = (
+        blank / max(looked_at, 1),
+        (first[0, MISCOLOURED] + first[1, MISCOLOURED]) / 2,
+    )
+
     nodes = _BEAM * (_MAX_MOVES + 1)
     gates, parents = np.empty((nodes, 2, END_FIELDS)), np.full(nodes, -1)
     scores, lengths = np.full(nodes, -math.inf), np.zeros(nodes)
     _copy(first, gates[0])
-    scores[0], best = 0.0, 0
-    ahead = np.empty(len(positions), np.intp)
+    scores[0], lengths[0], best, used = 0.0, -behind_m, 0, 1
+    ahead = np.empty(count, np.intp)
     for level in range(_BEAM, nodes, _BEAM):
         for parent in range(level - _BEAM, level):
             if scores[parent] < scores[best] - _GIVE_UP or lengths[parent] > reach:
                 continue
             gate = gates[parent]
-            count = _cones_ahead(gate, positions, ahead)
+            options = _cones_ahead(gate, positions, near[:count], ahead)
             for side in range(2):
-                for option in range(count + 1):
-                    real = option < count
+                for option in range(options + 1):
+                    real, colour = option < options, _UNKNOWN
                     if real:
                         cone = ahead[option]
-                        x, y = positions[cone, 0], positions[cone, 1]
-                        gain = _worth(colours[cone], inspected[cone], side)
+                        x, y, colour = positions[cone, 0], positions[cone, 1], colours[cone]
+                        gain = worth(weights, colour, inspected[cone], side, colourless, wrong)
                     else:
-                        x, y, gain = _imagined(gate, side, width)
-                    floor = _weakest(scores, level)[1]
-                    if scores[parent] + gain <= floor:
+                        x, y, lags = imagined(gate, side)
+                        gain = -weights.imagined if lags else -math.inf
+                    floor = max(_weakest(scores, level)[1], scores[best] - _GIVE_UP)
+                    score = scores[parent] + gain - gap_cost(weights, gate, side, x, y)
+                    if not score > floor:
                         continue
-                    score = scores[parent] + gain - _shape_cost(gate, side, x, y, width)
-                    if score <= floor:
+                    score -= shape_cost(weights, gate, side, x, y, real)
+                    if not score > floor:
                         continue
-                    score -= _turn_cost(gate, side, x, y) * (1.0 if real else 0.3)
-                    score += _LEFT_INSIDE * _enclosed(gate, x, y, positions, colours, ahead, count)
+                    inside = _enclosed(gate, x, y, positions, colours, ahead[:options])
+                    score -= weights.left_inside * inside
                     node = _slot(gates, scores, level, gate, side, x, y)
                     if score > scores[node]:
-                        gap = _advance(gate, gates[node], side, x, y, real)
+                        _copy(gate, gates[node])
+                        gap = advance(gate, gates[node, side], side, x, y, real)
+                        gates[node, 1 - side, WIDTH] = gates[node, side, WIDTH]
+                        note_colour(gates[node, side], side, colour)
                         scores[node], parents[node] = score, parent
-                        lengths[node] = lengths[parent] + gap / 2
-        leader = level + int(np.argmax(scores[level : level + _BEAM]))
-        if scores[leader] == -math.inf:
+                        lengths[node], used = lengths[parent] + gap / 2, level + _BEAM
+        if used <= level:
             break
-        best = leader if scores[leader] > scores[best] else best
+        for node in range(level, used):
+            best = node if scores[node] > scores[best] else best
 
-    chain = [best]
-    while parents[chain[-1]] >= 0:
-        chain.append(parents[chain[-1]])
+    chain = _likely_chain(weights, _Tree(gates, parents, scores[:used], lengths), best)
     found = np.empty((len(chain), 2, END_FIELDS))
     for row in range(len(chain)):
-        _copy(gates[chain[-1 - row]], found[row])
-    return found
+        _copy(gates[chain[row]], found[row])
+    return found, lengths[chain[-1]]
+
+
+@subkernel
+def _likely_chain(weights: Weights, tree: _Tree, best: int) -> Indices:
+    """The nodes that lead to the best, as far as they can be relied on."""
+    chain, node, scores = np.empty(best // _BEAM + 1, np.intp), best, tree.scores
+    for row in range(len(chain) - 1, -1, -1):
+        chain[row], node = node, tree.parents[node]
+    last = len(chain) - 1
+    for rival in range(len(scores)):
+        if scores[rival] > scores[best] - weights.rival_margin:
+            node, fork = rival, last
+            while node // _BEAM >= len(chain) or chain[node // _BEAM] != node:
+                if _leaves(tree.gates, chain, tree.gates[node]):
+                    fork = node // _BEAM - 1
+                node = tree.parents[node]
+            last = min(last, fork)
+    end = 0
+    for row in range(1, len(chain)):
+        gain = scores[chain[row]] - scores[chain[end]] - weights.least_gain * (row - end)
+        if tree.lengths[chain[end]] < _NEAR_M or (row <= last and gain > 0):
+            end = row
+    return chain[: end + 1]
 
 
 @inline
-def _cross(ax: float, ay: float, bx: float, by: float, x: float, y: float) -> float:
-    """Positive where (x, y) is to the left of the line from a to b."""
-    return (bx - ax) * (y - ay) - (by - ay) * (x - ax)
+def _leaves(gates: Floats, chain: Indices, gate: Floats) -> bool:
+    """Whether the gate's middle is beside the chain's centre line, and not on it or past its end."""
+    x, y = _middle(gate)
+    least, is_past = math.inf, True
+    for row in range(1, len(chain)):
+        (ax, ay), (bx, by) = _middle(gates[chain[row - 1]]), _middle(gates[chain[row]])
+        dx, dy = bx - ax, by - ay
+        along = ((x - ax) * dx + (y - ay) * dy) / (dx * dx + dy * dy)
+        share = min(max(along, 0.0), 1.0)
+        squared = (x - ax - share * dx) ** 2 + (y - ay - share * dy) ** 2
+        if squared < least:
+            least, is_past = squared, along > 1 and row == len(chain) - 1
+    return least > _OTHER_WAY_M**2 and not is_past
 
 
 @inline
-def _squared_gap(gate: Floats, side: int, x: float, y: float) -> float:
-    return float((x - gate[side, X]) ** 2 + (y - gate[side, Y]) ** 2)
+def _middle(gate: Floats) -> tuple[float, float]:
+    return (gate[0, X] + gate[1, X]) / 2, (gate[0, Y] + gate[1, Y]) / 2
 
 
 @inline
-def _is_ahead(gate: Floats, x: float, y: float) -> bool:
-    return _cross(gate[0, X], gate[0, Y], gate[1, X], gate[1, Y], x, y) > 0.0
-
-
-@inline
-def _cones_ahead(gate: Floats, positions: Floats, found: NDArray[np.intp]) -> int:
+def _cones_ahead(gate: Floats, positions: Floats, near: Indices, found: Indices) -> int:
     count = 0
-    for cone in range(len(positions)):
+    for cone in near:
         x, y = positions[cone, 0], positions[cone, 1]
-        gap = min(_squared_gap(gate, 0, x, y), _squared_gap(gate, 1, x, y))
-        if _SAME_CONE_M**2 < gap < _MAX_GAP_M**2 and _is_ahead(gate, x, y):
+        gap = min(squared_gap(gate, 0, x, y), squared_gap(gate, 1, x, y))
+        if _SAME_CONE_M**2 < gap < _MAX_GAP_M**2 and is_ahead(gate, x, y):
             found[count] = cone
             count += 1
     return count
 
 
 @inline
-def _worth(colour: int, inspected: bool, side: int) -> float:
-    if colour == _UNKNOWN:
-        return _NO_COLOUR if inspected else _TOO_FAR_TO_TELL
-    if colour != _BLUE and colour != _YELLOW:
-        return _ORANGE
-    return _RIGHT_COLOUR if colour == (_YELLOW if side else _BLUE) else _WRONG_COLOUR
-
-
-@inline
-def _imagined(gate: Floats, side: int, width: float) -> tuple[float, float, float]:
-    other, outwards = gate[1 - side], -width if side else width
-    x = other[X] - outwards * math.sin(other[HEADING])
-    y = other[Y] + outwards * math.cos(other[HEADING])
-    lags = other[REAL] > 0 and _is_ahead(gate, x, y) and _squared_gap(gate, side, x, y) > 1.0
-    return x, y, _IMAGINED if lags else -math.inf
-
-
-@inline
-def _shape_cost(gate: Floats, side: int, x: float, y: float, width: float) -> float:
-    own, other = gate[side], gate[1 - side]
-    gap, span = (
-        math.sqrt(_squared_gap(gate, side, x, y)),
-        math.sqrt(_squared_gap(gate, 1 - side, x, y)),
-    )
-    along = ((other[X] - own[X]) * (x - own[X]) + (other[Y] - own[Y]) * (y - own[Y])) / (gap * gap)
-    along = min(max(along, 0.0), 1.0)
-    room = math.sqrt(
-        _squared_gap(gate, 1 - side, own[X] + along * (x - own[X]), own[Y] + along * (y - own[Y]))
-    )
-    narrow = max(_NARROW_M - room, 0.0) * (1.0 if other[REAL] else 0.2)
-    long_gap = max(gap - _USUAL_GAP_M, 0.0)
-    long_gate = max(span - math.sqrt(width * width + 16.0), 0.0)
-    return 0.02 * gap + 0.01 * span + 0.08 * long_gap**2 + 0.1 * long_gate**2 + 3.0 * narrow**2
-
-
-@inline
-def _turn_cost(gate: Floats, side: int, x: float, y: float) -> float:
-    """Between cones that stand close, noise alone turns the row."""
-    own = gate[side]
-    turn = abs(wrap(math.atan2(y - own[Y], x - own[X]) - own[HEADING]))
-    firmness = min(own[FIRMNESS], math.sqrt(_squared_gap(gate, side, x, y)) / 1.5)
-    return firmness * turn * min(turn, 1.0)
-
-
-@inline
 def _enclosed(
-    gate: Floats,
-    x: float,
-    y: float,
-    positions: Floats,
-    colours: NDArray[np.uint8],
-    ahead: NDArray[np.intp],
-    count: int,
+    gate: Floats, x: float, y: float, positions: Floats, colours: NDArray[np.uint8], ahead: Indices
 ) -> float:
     inside = 0.0
-    for option in range(count):
-        px, py = positions[ahead[option], 0], positions[ahead[option], 1]
+    for cone in ahead:
+        px, py = positions[cone, 0], positions[cone, 1]
         if (
-            _cross(gate[1, X], gate[1, Y], x, y, px, py) > 1e-6
-            and _cross(x, y, gate[0, X], gate[0, Y], px, py) > 1e-6
+            cross(gate[1, X], gate[1, Y], x, y, px, py) > 1e-6
+            and cross(x, y, gate[0, X], gate[0, Y], px, py) > 1e-6
         ):
-            inside += 1.0 if colours[ahead[option]] <= _YELLOW else 0.5
+            inside += 1.0 if colours[cone] <= _YELLOW else 0.5
     return inside
 
 
@@ -194,8 +211,8 @@ def _slot(
     """Two ways to the same gate compete for one place in the beam."""
     for node in range(level, level + _BEAM):
         if scores[node] > -math.inf:
-            kept = _squared_gap(gates[node], 1 - side, gate[1 - side, X], gate[1 - side, Y])
-            if kept + _squared_gap(gates[node], side, x, y) == 0.0:
+            kept = squared_gap(gates[node], 1 - side, gate[1 - side, X], gate[1 - side, Y])
+            if kept + squared_gap(gates[node], side, x, y) == 0.0:
                 return node
     return _weakest(scores, level)[0]
 
@@ -205,15 +222,3 @@ def _copy(source: Floats, target: Floats) -> None:
     for side in range(2):
         for field in range(END_FIELDS):
             target[side, field] = source[side, field]
-
-
-@inline
-def _advance(gate: Floats, target: Floats, side: int, x: float, y: float, real: bool) -> float:
-    own, end, gap = gate[side], target[side], math.sqrt(_squared_gap(gate, side, x, y))
-    _copy(gate, target)
-    sure = real and own[REAL] > 0
-    # A step from or to an imagined cone says little of the row's direction.
-    heading = math.atan2(y - own[Y], x - own[X]) if sure else gate[1 - side, HEADING]
-    end[X], end[Y], end[REAL], end[FIRMNESS] = x, y, real, 1.0 if sure else 0.5
-    end[HEADING] = own[HEADING] + min(gap / 1.5, 1.0) * wrap(heading - own[HEADING])
-    return gap

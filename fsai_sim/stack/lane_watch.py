@@ -1,0 +1,76 @@
+"""Stops the car where its path ends, or when it has long seen no cones, whatever the tracker."""
+
+import logging
+
+from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.stack.protocols import Estimate
+from fsai_sim.stack.registry import STAGES
+from fsai_sim.stack.resampled import ResampledTrajectory
+from fsai_sim.vehicle.command import Command, braking_to_stop
+
+PATH_ENDS, BLIND = "the path ends here", "the detector gives no cones"
+_BRAKING_SHARE, _SHORT_OF_END_M = 0.85, 0.5
+_BLIND_M, _BLIND_S = 12.0, 0.8  # a map carries the car so far, and so long past two frames
+_LEAST_CONES = 2  # in each of two frames running, which false cones seldom manage
+_HALTED_MPS, _WARN_S = 0.2, 1.0
+_log = logging.getLogger(__name__)
+
+
+class LaneWatch:
+    """The car drives on if a lane shows again before it gives up."""
+
+    def __init__(self, briefing: Briefing, give_up_s: float) -> None:
+        self.cause: str | None = None  # why it is stopping the car
+        self._vehicle, self._period_s = briefing.vehicle, briefing.period_s
+        self._give_up_s, self._halted_s = give_up_s, 0.0
+        # A team's SLAM may have other means to know where it is.
+        self._needs_cones = (
+            briefing.stages.slam in STAGES["slam"].built_in and not briefing.known_track
+        )
+        self._blind_s = _BLIND_S + 2 / briefing.sensors.cones.rate_hz
+        self._frame_tick, self._had_cones = -1, False
+        self._unseen_m = self._unseen_s = 0.0
+
+    @property
+    def given_up(self) -> str | None:
+        return self.cause if self._halted_s > self._give_up_s else None
+
+    def guard(
+        self,
+        observation: Observation,
+        estimate: Estimate,
+        trajectory: ResampledTrajectory,
+        command: Command,
+    ) -> Command:
+        """The tracker keeps the steering."""
+        vehicle, speed = estimate.vehicle or self._vehicle, max(estimate.odometry.vx, 0.0)
+        self._note_frame(observation, speed)
+        braking = _BRAKING_SHARE * min(vehicle.grip_mps2, vehicle.brakes.deceleration_mps2)
+        room = trajectory.path.end_m - trajectory.station - _SHORT_OF_END_M
+        is_blind = self._needs_cones and self._unseen_s > self._blind_s
+        if observation.chequered_flag:
+            self.cause = None
+        elif is_blind and (self._unseen_m > _BLIND_M or self.cause):
+            self.cause = BLIND
+        else:
+            # Once it brakes for an end, only a longer path lets the car go on.
+            needed = speed**2 / (2 * braking) + (self.cause is not None) * _SHORT_OF_END_M
+            self.cause = PATH_ENDS if room < needed else None
+        if not self.cause:
+            self._halted_s = 0.0
+            return command
+        before = self._halted_s
+        self._halted_s += self._period_s * (speed < _HALTED_MPS)
+        if before <= _WARN_S < self._halted_s:
+            _log.warning("at %.1f s the car waits for a lane: %s", observation.time_s, self.cause)
+        brake = braking_to_stop(vehicle, command.steering_angle, speed)
+        return Command(command.steering_angle, 0.0, max(brake, command.brake))
+
+    def _note_frame(self, observation: Observation, speed: float) -> None:
+        self._unseen_m += speed * self._period_s
+        self._unseen_s += self._period_s
+        if (frame := observation.cones).tick != self._frame_tick:
+            has_cones = len(frame.positions) >= _LEAST_CONES
+            if has_cones and self._had_cones:
+                self._unseen_m = self._unseen_s = 0.0
+            self._frame_tick, self._had_cones = frame.tick, has_cones
