@@ -94,7 +94,7 @@ def report(name: str, runs: list[Any]) -> None:
 
 def loss(runs: list[Any]) -> float:
     right, wrong = followed(runs)
-    harm = (wrong > 0) * (6 + 2 * np.maximum(14 - right, 0)) + 3 * np.maximum(5 - right, 0)
+    harm = (wrong > 0) * (15 + 2 * np.maximum(14 - right, 0)) + 3 * np.maximum(5 - right, 0)
     return float(np.mean(harm - 0.5 * np.minimum(right, 20)))
 
 
@@ -102,13 +102,13 @@ def fit(seconds: float) -> None:
     """An evolution strategy on the weights' logarithms; each generation has its own sample."""
     runs = [
         run
-        for index, name in enumerate([*NAMES, "none", "no colour"])
+        for index, name in enumerate([*NAMES, *(each for each in NAMES if "lanes" in each)])
         for run in runs_of(name, range(4 * index, 4 * index + 4), 200)
     ]
     rng, kind, began = np.random.default_rng(0), type(Corridor.weights), time.process_time()
     first = mean = np.log(Corridor.weights)
     while (spent := (time.process_time() - began) / seconds) < 1:
-        sample = [runs[i] for i in rng.choice(len(runs), 16, replace=False)]
+        sample = [runs[i] for i in rng.choice(len(runs), 20, replace=False)]
         steps = 0.25 * rng.standard_normal((6, len(mean)))
         steps, losses = np.vstack([steps, -steps]), []
         for step in steps:

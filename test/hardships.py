@@ -14,6 +14,7 @@ from fsai_sim.track.cones import Colour, Cones
 from helpers import race_of
 
 _TURN_PER_CONE = math.radians(45)  # however few the cones, a corner is marked
+_WIDE = {"competition__min_width_m": 4.2}  # or a misplaced car starts with its nose in a row
 
 
 class GoesBlind(SimulatedDetector):
@@ -77,9 +78,7 @@ def one_sided(track, rng):
 def misplaced(aside_m, askew_deg, track, rng):
     side = rng.choice([-1, 1])
     start = track.start.compose(Pose(0.0, side * aside_m, side * math.radians(askew_deg)))
-    body = start.to_local(track.cones.positions)
-    clear = (np.abs(body[:, 1]) > 0.9) | (body[:, 0] < -0.8) | (body[:, 0] > 2.5)
-    return replace(_keeping(track, clear), start=start)
+    return replace(track, start=start)
 
 
 def flanked(apart_m, track, rng):
@@ -117,8 +116,8 @@ HARDSHIPS = {
     "cones 10 m apart": ({}, partial(respaced, 10, 10)),
     "cones 12 m apart": ({}, partial(respaced, 12, 12)),
     "one row missing for 30 m": ({}, one_sided),
-    "placed 1 m aside": ({}, partial(misplaced, 1, 0)),
-    "placed 30 degrees askew": ({}, partial(misplaced, 0, 30)),
+    "placed 1 m aside": (_WIDE, partial(misplaced, 1, 0)),
+    "placed 30 degrees askew": (_WIDE, partial(misplaced, 0, 30)),
     "fs_prototype, 10 m range": ({"vehicle": "fs_prototype", "sensors__cones__range_m": 10},),
     "lanes that share a row": ({}, partial(flanked, 0)),
     "lanes 0.7 m apart": ({}, partial(flanked, 0.7)),

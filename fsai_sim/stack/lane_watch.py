@@ -11,7 +11,7 @@ from fsai_sim.vehicle.command import Command, braking_to_stop
 PATH_ENDS, BLIND = "the path ends here", "the detector gives no cones"
 _BRAKING_SHARE, _SHORT_OF_END_M = 0.85, 0.5
 _BLIND_M, _BLIND_S = 12.0, 0.8  # a map carries the car so far, and so long past two frames
-_LEAST_CONES = 2  # in each of two frames running, which false cones seldom manage
+LEAST_CONES = 2  # in each of two frames running, which false cones seldom manage
 _HALTED_MPS, _WARN_S = 0.2, 1.0
 _log = logging.getLogger(__name__)
 
@@ -70,7 +70,7 @@ class LaneWatch:
         self._unseen_m += speed * self._period_s
         self._unseen_s += self._period_s
         if (frame := observation.cones).tick != self._frame_tick:
-            has_cones = len(frame.positions) >= _LEAST_CONES
+            has_cones = len(frame.positions) >= LEAST_CONES
             if has_cones and self._had_cones:
                 self._unseen_m = self._unseen_s = 0.0
             self._frame_tick, self._had_cones = frame.tick, has_cones

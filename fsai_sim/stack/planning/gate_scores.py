@@ -22,30 +22,31 @@ _BLUE, _YELLOW, _UNKNOWN = int(Colour.BLUE), int(Colour.YELLOW), int(Colour.UNKN
 
 
 class Weights(NamedTuple):
-    """Fitted on generated circuits by benchmarks/gate_search.py."""
+    """Near those that benchmarks/gate_search.py fits on generated circuits, but more wary."""
 
     # What a cone earns.
-    right_colour: float = 2.4
-    orange: float = 1.4
-    too_far_to_tell: float = 1.6
-    no_colour: float = 0.6  # where the others have one
+    right_colour: float = 1.95
+    orange: float = 1.3
+    too_far_to_tell: float = 1.75
+    no_colour: float = 0.85  # where the others have one
     # What a move costs.
-    wrong_colour: float = 3.0
-    forgiveness: float = 8.0  # of a wrong colour, in a row that has had many
-    imagined: float = 0.8
-    left_inside: float = 2.0
-    gap: float = 0.03
-    long_gap: float = 1.2
-    span: float = 0.01
-    long_span: float = 0.8
-    narrow: float = 3.0
+    wrong_colour: float = 1.7
+    forgiveness: float = 13.0  # of a wrong colour, in a row that has had many
+    imagined: float = 0.5
+    left_inside: float = 1.5
+    gap: float = 0.025
+    long_gap: float = 0.95
+    span: float = 0.009
+    long_span: float = 0.9
+    narrow: float = 7.0
     odd_width: float = 0.6
-    turn: float = 0.7
+    turn: float = 0.55
     change_of_turn: float = 0.4
-    splay: float = 0.4
+    splay: float = 0.9
+    unmarked_turn: float = 0.8  # over a long gap: corners have their cones closer
     # Where the lane is to end.
-    least_gain: float = 0.3  # of each further move
-    rival_margin: float = 0.7
+    least_gain: float = 0.38  # of each further move
+    rival_margin: float = 0.55
 
 
 @inline
@@ -122,6 +123,8 @@ def shape_cost(weights: Weights, gate: Floats, side: int, x: float, y: float, re
     cost += min(own[FIRMNESS], firm) * turning * (1.0 if real else 0.3)
     if real:
         cost += weights.splay * firm * other[FIRMNESS] * _robust(wrap(heading - other[HEADING]))
+        usual = (own[SPACING] + other[SPACING]) / 2
+        cost += weights.unmarked_turn * own[FIRMNESS] * _robust(turn) * max(gap / usual - 1, 0.0)
         odd = _width_at(gate, side, x, y) - own[WIDTH]
         cost += weights.odd_width * math.log(1 + odd * odd) * (1.0 if along > 0 else 0.3)
     return cost

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fsai_sim.stack.planning.gate_scores import (
     END_FIELDS,
+    HEADING,
     MISCOLOURED,
     WIDTH,
     Weights,
@@ -32,9 +33,9 @@ from fsai_sim.support.compiling import inline, kernel, subkernel
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.cones import Colour
 
-_BEAM, _MAX_MOVES = 8, 60
-_MAX_GAP_M, _SAME_CONE_M = 17.0, 0.3
-_GIVE_UP = 5.0  # below the best score so far
+_BEAM, _MAX_MOVES = 6, 60
+_MAX_GAP_M, _SAME_CONE_M, _BACKWARDS_M = 17.0, 0.3, 2.5
+_GIVE_UP, _BEAM_DEPTH = 4.0, 4.0  # below the best score of fewer moves, and of as many
 _NEAR_M = 7.0  # so far the best guess stands, since the car must drive on to see more
 _OTHER_WAY_M = 1.5
 _YELLOW, _UNKNOWN = int(Colour.YELLOW), int(Colour.UNKNOWN)
@@ -81,22 +82,26 @@ def search_gates(
     scores[0], lengths[0], best, used = 0.0, -behind_m, 0, 1
     ahead = np.empty(count, np.intp)
     for level in range(_BEAM, nodes, _BEAM):
+        floor = scores[best] - _GIVE_UP
         for parent in range(level - _BEAM, level):
             if scores[parent] < scores[best] - _GIVE_UP or lengths[parent] > reach:
                 continue
             gate = gates[parent]
             options = _cones_ahead(gate, positions, near[:count], ahead)
             for side in range(2):
+                own = gate[side]
+                cos, sin = math.cos(own[HEADING]), math.sin(own[HEADING])
                 for option in range(options + 1):
                     real, colour = option < options, _UNKNOWN
                     if real:
                         cone = ahead[option]
                         x, y, colour = positions[cone, 0], positions[cone, 1], colours[cone]
+                        if cos * (x - own[X]) + sin * (y - own[Y]) < -_BACKWARDS_M:
+                            continue
                         gain = worth(weights, colour, inspected[cone], side, colourless, wrong)
                     else:
                         x, y, lags = imagined(gate, side)
                         gain = -weights.imagined if lags else -math.inf
-                    floor = max(_weakest(scores, level)[1], scores[best] - _GIVE_UP)
                     score = scores[parent] + gain - gap_cost(weights, gate, side, x, y)
                     if not score > floor:
                         continue
@@ -113,6 +118,7 @@ def search_gates(
                         note_colour(gates[node, side], side, colour)
                         scores[node], parents[node] = score, parent
                         lengths[node], used = lengths[parent] + gap / 2, level + _BEAM
+                        floor = max(floor, _weakest(scores, level)[1], score - _BEAM_DEPTH)
         if used <= level:
             break
         for node in range(level, used):

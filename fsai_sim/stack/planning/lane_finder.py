@@ -3,6 +3,7 @@
 import numpy as np
 
 from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.stack.lane_watch import LEAST_CONES
 from fsai_sim.stack.planning.corridor import Corridor
 from fsai_sim.stack.planning.events import fit_skidpad, fit_straight
 from fsai_sim.stack.protocols import Estimate, Trajectory
@@ -33,7 +34,7 @@ class LaneFinder:
         self.corridor = Corridor(briefing.sensors.cones.range_m, whole_track)
         self.event_lane: Lane | None = None
         self._frame_tick: int | None = None
-        self._fitted_at = -_REFIT_TICKS
+        self._fitted_at, self._has_seen = -_REFIT_TICKS, False
         # A first look, at nothing, compiles the kernels while the car is not waiting.
         rehearsal = Corridor(briefing.sensors.cones.range_m, False)
         nothing = Landmarks(np.zeros((0, 2)), np.zeros(0, np.uint8), np.zeros(0, bool))
@@ -47,6 +48,11 @@ class LaneFinder:
             return None
         self._frame_tick, cones = tick, landmarks_of(estimate)
         if self._mission not in ("skidpad", "acceleration"):
+            # With nothing in sight the map only forgets, and the last lane is the best there is.
+            sees = len(observation.cones.positions) >= LEAST_CONES
+            if self._has_seen and not sees:
+                return None
+            self._has_seen = sees
             self.corridor.update(estimate.odometry.pose, cones)
             return self.corridor.centre_line()
         if tick - self._fitted_at < _REFIT_TICKS:
