@@ -41,7 +41,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     sim_s: float
     wall_s: float
     scores: Scores | None = None
-    error: str | None = None  # one line: which stage or controller failed, and how
+    error: str | None = None  # one line: which stage or controller failed, or why it saw no lane
     shutdown: Shutdown | None = None  # over CAN: why the VCU applied the EBS
     steps: list[StepResult] | None = None  # of an inspection or the demonstration
     points: float | None = None

@@ -81,7 +81,7 @@ class Scorer:
             wall_s,
             self._command_sources,
             scores=self.stages.scores(self.step_ms),
-            error=self.error if self.status.reason.endswith("_error") else None,
+            error=self.error if self.status.reason.endswith(("_error", "no_lane")) else None,
             shutdown=self._shutdown,
         )
         if self._folder and self._telemetry:

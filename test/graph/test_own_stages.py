@@ -98,6 +98,13 @@ def test_a_tracker_node_follows_the_bundled_planner(ros, oval):
     assert graph.result.command_sources == ["pursuit_tracker"]
 
 
+def test_a_stack_that_sees_no_lane_says_so(ros):
+    blind = {"sensors.cones.miss_rate": 1.0, "tuning.give_up_s": 1.2}
+    graph = ros.launch(track="random:1", speed="max", **blind)
+    assert (graph.wait(), graph.result.reason) == (1, "no_lane")
+    assert graph.result.error.startswith("the stack stopped because it saw no lane")
+
+
 def test_a_nan_in_a_path_is_a_dnf_that_names_the_planner(ros):
     graph = race_with(ros, OWN, "nan_planner", track="acceleration", planner="none")
     assert (graph.wait(), graph.result.reason) == (1, "planner_error")

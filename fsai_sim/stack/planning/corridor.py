@@ -16,7 +16,7 @@ from fsai_sim.stack.planning.gate_scores import (
 )
 from fsai_sim.stack.planning.gate_search import search_gates
 from fsai_sim.stack.slam.mapper import Landmarks
-from fsai_sim.support.compiling import compiled_for, kernel
+from fsai_sim.support.compiling import compiled_for, inline, kernel
 from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
 from fsai_sim.track.lane import SPACING_M, Lane, Route
 
@@ -29,6 +29,7 @@ _SAME_CONE_M = 0.6
 _CLOSING_M = 10.0  # ahead: near enough for the colours to have shown
 _MIN_LAP_GATES = 20
 _SMOOTHING_POINTS = 2.0
+_LONG_GAP_M, _MOST_ROOM_M, _ROOM_POINTS = 6.0, 0.6, 6.0
 
 
 class Corridor:
@@ -65,7 +66,9 @@ class Corridor:
         self._ahead, ahead_m = self._search(self.weights, first, behind_m, self._reach, *seen)
         if ahead_m < _DEAD_END_M and self._passed:
             # One wrong cone in a gate that the car has passed can hide the way on.
-            anew, anew_m = self._search(self.weights, _gate_at(pose), 0.0, self._reach, *seen)
+            here = _gate_at(pose)
+            here[:, FIRMNESS], here[:, SPACING:] = 1.0, first[:, SPACING:]
+            anew, anew_m = self._search(self.weights, here, 0.0, self._reach, *seen)
             if anew_m > 3 * _DEAD_END_M:
                 self._ahead = anew
         behind = [self._passed[i] for i in range(-min(_BEHIND_GATES, len(self._passed)), 0)]
@@ -179,4 +182,24 @@ def _centre_line(gates: Floats) -> tuple[Floats, Indices]:
             weight = weights[abs(j - i)]
             x, y, total = x + weight * points[j][0], y + weight * points[j][1], total + weight
         line[i, 0], line[i, 1] = x / total, y / total
+    for row in range(1, len(gates)):
+        for side in range(2):
+            before, gate = gates[row - 1, side], gates[row, side]
+            cone = gates[row, 1 - side]
+            if cone[REAL] and math.hypot(gate[0] - before[0], gate[1] - before[1]) > _LONG_GAP_M:
+                _make_room(line, cone)
     return line, np.array(gate_at, np.intp)
+
+
+@inline
+def _make_room(line: Floats, cone: Floats) -> None:
+    """The chord of a long gap cuts a bend short, and pushes the line at the cone across from it."""
+    nearest, least = 0, math.inf
+    for i in range(len(line)):
+        gap = math.hypot(line[i, 0] - cone[0], line[i, 1] - cone[1])
+        nearest, least = (i, gap) if gap < least else (nearest, least)
+    share = min(max(cone[WIDTH] / 2 - least, 0.0), _MOST_ROOM_M) / max(least, 1e-9)
+    dx, dy = share * (line[nearest, 0] - cone[0]), share * (line[nearest, 1] - cone[1])
+    for i in range(len(line)):
+        weight = math.exp(-0.5 * ((i - nearest) / _ROOM_POINTS) ** 2)
+        line[i, 0], line[i, 1] = line[i, 0] + weight * dx, line[i, 1] + weight * dy

@@ -16,6 +16,7 @@ from fsai_sim.vehicle.trigonometry import wrap
 X, Y, HEADING, FIRMNESS, REAL, BEND, SPACING, WIDTH, MISCOLOURED = range(9)
 END_FIELDS = 9
 _NARROW_M, _CLOSE_M = 2.4, 1.5  # between cones that stand close, noise alone turns the row
+_TWIN_M = 0.8
 _WIDTHS_M, _SPACINGS_M = (2.8, 7.0), (3.5, 13.0)
 _WIDTH_RATE, _COLOUR_RATE, _WIDER_RATE, _CLOSER_RATE = 0.25, 0.06, 0.5, 0.12
 _BLUE, _YELLOW, _UNKNOWN = int(Colour.BLUE), int(Colour.YELLOW), int(Colour.UNKNOWN)
@@ -30,9 +31,10 @@ class Weights(NamedTuple):
     too_far_to_tell: float = 1.75
     no_colour: float = 0.85  # where the others have one
     # What a move costs.
+    twin: float = 0.8  # beside the last cone, as the big orange ones stand, it tells nothing new
     wrong_colour: float = 1.7
     forgiveness: float = 13.0  # of a wrong colour, in a row that has had many
-    imagined: float = 0.5
+    imagined: float = 0.7
     left_inside: float = 1.5
     gap: float = 0.025
     long_gap: float = 0.95
@@ -100,6 +102,7 @@ def gap_cost(weights: Weights, gate: Floats, side: int, x: float, y: float) -> f
     diagonal = math.sqrt(gate[side, WIDTH] ** 2 + usual * usual)
     return (
         weights.gap * gap
+        + weights.twin * (gap < _TWIN_M)
         + weights.span * span
         + weights.long_gap * max(gap / usual - 1, 0.0)
         + weights.long_span * max(span / diagonal - 1, 0.0)

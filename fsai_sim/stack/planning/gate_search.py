@@ -15,6 +15,7 @@ from fsai_sim.stack.planning.gate_scores import (
     END_FIELDS,
     HEADING,
     MISCOLOURED,
+    REAL,
     WIDTH,
     Weights,
     X,
@@ -125,10 +126,16 @@ def search_gates(
             best = node if scores[node] > scores[best] else best
 
     chain = _likely_chain(weights, _Tree(gates, parents, scores[:used], lengths), best)
-    found = np.empty((len(chain), 2, END_FIELDS))
+    found = np.empty((len(chain) + 1, 2, END_FIELDS))
     for row in range(len(chain)):
         _copy(gates[chain[row]], found[row])
-    return found, lengths[chain[-1]]
+    last, length = found[-2], lengths[chain[-1]]
+    for side in range(2):  # an imagined row earns nothing, so the best gate leaves it behind
+        x, y, lags = imagined(last, side)
+        if lags and not last[side, REAL]:
+            _copy(last, found[-1])
+            return found, length + advance(last, found[-1, side], side, x, y, False) / 2
+    return found[:-1], length
 
 
 @subkernel
