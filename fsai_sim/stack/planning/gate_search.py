@@ -163,7 +163,7 @@ def _likely_chain(weights: Weights, tree: _Tree, best: int) -> Indices:
 
 @inline
 def _leaves(gates: Floats, chain: Indices, gate: Floats) -> bool:
-    """Whether the gate's middle is beside the chain's centre line, and not on it or past its end."""
+    """Whether the gate's middle is beside the chain's centre line: not on it, or past its end."""
     x, y = _middle(gate)
     least, is_past = math.inf, True
     for row in range(1, len(chain)):
