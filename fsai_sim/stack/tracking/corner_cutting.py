@@ -1,0 +1,98 @@
+"""The row of checkpoints, moved sideways within the lane so that it bends less.
+
+With offsets n along the normals, it minimises the squared second differences of the points plus
+n² / reach⁴, by accelerated projected gradient steps (Beck and Teboulle, 2009).
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fsai_sim.stack.tracking.checkpoints import point_at
+from fsai_sim.support.compiling import inline, kernel, subkernel
+from fsai_sim.support.geometry import Floats
+from fsai_sim.track.lane import Route
+
+_SPACING_M, _CHORD_M = 1.0, 2.0
+_STEPS = 150
+_STIFFEST = 16.0  # the largest eigenvalue of the second difference, squared
+
+
+class Cutting(NamedTuple):
+    most: float  # metres from the path
+    reach: float  # over which a bend is spread
+    beside: float  # from the rear axle's middle to a row of cones, at the least
+    nose: float  # ahead of the rear axle
+
+
+@kernel
+def cut_corners(
+    route: Route, end_m: float, left: Floats, right: Floats, cutting: Cutting
+) -> tuple[Floats, float]:
+    """Points and their spacing, such that stations stay those of `route`."""
+    length = (len(route.points) - (not route.closed)) * route.spacing
+    count = max(round(length / _SPACING_M), 3)
+    spacing = length / (count - (not route.closed))
+    points, normals, bounds = np.empty((count, 2)), np.empty((count, 2)), np.zeros((count, 2))
+    for i in range(count):
+        x, y = point_at(route, i * spacing)
+        back_x, back_y = point_at(route, i * spacing - _CHORD_M)
+        on_x, on_y = point_at(route, i * spacing + _CHORD_M)
+        chord = max(math.hypot(on_x - back_x, on_y - back_y), 1e-9)
+        normal_x, normal_y = (back_y - on_y) / chord, (on_x - back_x) / chord
+        points[i, 0], points[i, 1], normals[i, 0], normals[i, 1] = x, y, normal_x, normal_y
+        if route.closed or (i > 0 and i * spacing < end_m):
+            bend = normal_x * (back_x + on_x - 2 * x) + normal_y * (back_y + on_y - 2 * y)
+            swing = bend * (cutting.nose / _CHORD_M) ** 2 / 2  # the nose runs wide of the axle
+            low = cutting.beside + max(swing, 0.0) - _distance_to_row(right, route.closed, x, y)
+            high = _distance_to_row(left, route.closed, x, y) - cutting.beside + min(swing, 0.0)
+            middle = (low + high) / 2
+            bounds[i, 0] = min(max(min(low, middle), -cutting.most), cutting.most)
+            bounds[i, 1] = min(max(max(high, middle), -cutting.most), cutting.most)
+    _straighten(points, normals, bounds, route.closed, (spacing / cutting.reach) ** 4)
+    return points, spacing
+
+
+@subkernel
+def _straighten(points: Floats, normals: Floats, bounds: Floats, closed: bool, pull: float) -> None:
+    count = len(points)
+    offsets, tried, bends = np.zeros(count), np.zeros(count), np.zeros((count, 2))
+    for step in range(_STEPS):
+        for i in range(0 if closed else 1, count if closed else count - 1):
+            before, after = _neighbours(i, count)
+            for axis in range(2):
+                bends[i, axis] = _second_difference(points, before, i, after, axis)
+        for i in range(count):
+            before, after = _neighbours(i, count)
+            slope = pull * tried[i]
+            for axis in range(2):
+                slope += normals[i, axis] * _second_difference(bends, before, i, after, axis)
+            offset = min(max(tried[i] - slope / (_STIFFEST + pull), bounds[i, 0]), bounds[i, 1])
+            momentum = step / (step + 3) if step < _STEPS - 1 else 0.0
+            onward = offset + momentum * (offset - offsets[i])
+            for axis in range(2):
+                points[i, axis] += (onward - tried[i]) * normals[i, axis]
+            offsets[i], tried[i] = offset, onward
+
+
+@inline
+def _neighbours(i: int, count: int) -> tuple[int, int]:
+    return i - 1 if i > 0 else count - 1, i + 1 if i < count - 1 else 0
+
+
+@inline
+def _second_difference(rows: Floats, before: int, i: int, after: int, axis: int) -> float:
+    return float(rows[before, axis] - 2 * rows[i, axis] + rows[after, axis])
+
+
+@subkernel
+def _distance_to_row(cones: Floats, closed: bool, x: float, y: float) -> float:
+    least = math.inf
+    for i in range(len(cones)):
+        before = i - 1 if i > 0 or closed else 0
+        dx, dy = cones[before, 0] - cones[i, 0], cones[before, 1] - cones[i, 1]
+        to_x, to_y = x - cones[i, 0], y - cones[i, 1]
+        along = min(max((to_x * dx + to_y * dy) / (dx * dx + dy * dy + 1e-12), 0.0), 1.0)
+        least = min(least, (to_x - along * dx) ** 2 + (to_y - along * dy) ** 2)
+    return math.sqrt(least)
