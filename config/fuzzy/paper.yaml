@@ -13,6 +13,11 @@ steer_gain: 3
 drive_gain: 0.3
 steer_halved_at_mps: null
 dead_end_m: null
+sight_m: null
+cornering_share: null
+braking_share: null
+yaw_damping: 0
+steady_pedals: false
 rules:
   #  left    front   right   steer  drive
   - [red,    red,    red,     0.00, -1.00]

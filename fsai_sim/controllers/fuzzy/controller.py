@@ -1,5 +1,6 @@
-"""Drives from its rays and its own speed alone."""
+"""Drives from its rays, its own speed and its yaw rate alone."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,8 +13,13 @@ from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Tree, to_tree
 from fsai_sim.vehicle.command import Command, braking_to_stop
+from fsai_sim.vehicle.steady_pedals import SteadyPedals
 
-_FORWARD_DEG = 45
+_FORWARD_DEG, _AHEAD_DEG = 45, 20
+_LANE_WITHIN_M = 10.0
+_CREEP_MPS = 2.5
+_COAST = 0.15  # of a pedal's travel
+_MIN_SPEED_MPS, _DAMPED_MPS = 1.0, 10.0
 _STOPPING_SHARE = 0.8  # of the tyres' grip
 _CLEARED_M = 0.5  # more than the rays' noise, so that a stopped car stays stopped
 
@@ -35,6 +41,9 @@ class FuzzyController:
         angles = briefing.sensors.rays.angles_deg
         used = {ray for weights in self._weights for ray, _ in weights}
         self._forward = [ray for ray in used if abs(angles[ray]) < _FORWARD_DEG]
+        self._used, self._ahead = used, [ray for ray in used if abs(angles[ray]) < _AHEAD_DEG]
+        self._pedals = SteadyPedals(_COAST, briefing.period_s)
+        self._steer, self._overruled = 0.0, ""
         self._infer, self._table = Inference(base), base.table
         self._verdict: Verdict | None = None
         self._at_dead_end = False
@@ -42,22 +51,46 @@ class FuzzyController:
     def step(self, observation: Observation) -> Command:
         base, ranges = self._base, observation.rays.ranges.tolist()
         speed = max(observation.odometry.vx, 0.0)
+        seen = [min(each, base.sight_m) for each in ranges] if base.sight_m else ranges
         inputs = []
         for each, weights in zip(base.inputs, self._weights, strict=True):
             unit = each.unit[0] + each.unit[1] * speed + each.unit[2] * speed**2
-            inputs.append(sum(share * min(ranges[ray] / unit, each.far) for ray, share in weights))
+            inputs.append(sum(share * min(seen[ray] / unit, each.far) for ray, share in weights))
         verdict = self._verdict = self._infer(*inputs)
 
-        steer = base.steer_gain * verdict.steer
+        vehicle, self._overruled = self._vehicle, ""
+        steer = self._steering_for(verdict.steer, speed, observation.odometry.yaw_rate)
+        hardest = (base.braking_share or math.inf) * vehicle.grip_mps2
+        hardest = min(hardest / vehicle.brakes.deceleration_mps2, 1.0)
+        drive = min(max(base.drive_gain * verdict.drive, -hardest), 1.0)
+        if base.dead_end_m is not None:
+            # A ray with no return reads as open road, and would draw the car out of the lane.
+            if min(ranges[ray] for ray in self._used) > _LANE_WITHIN_M:
+                self._overruled = "no lane in sight: stop"
+                steer, drive = self._steer, -hardest
+            elif self._ahead and all(math.isinf(ranges[ray]) for ray in self._ahead):
+                self._overruled = "no lane ahead: creep"
+                steer, drive = self._steer, min(drive, max((_CREEP_MPS - speed) / 2, -hardest), 0.3)
+        if self._sees_dead_end(ranges, speed):
+            self._overruled, steer, drive = "dead end: stop", 0.0, -1.0
+        elif observation.chequered_flag:
+            drive = min(drive, -braking_to_stop(vehicle, steer, speed))
+        self._steer = steer
+        if base.steady_pedals:
+            return Command(steer, *self._pedals.follow(drive))
+        return Command(steer, max(drive, 0.0), max(-drive, 0.0))
+
+    def _steering_for(self, output: float, speed: float, yaw_rate: float) -> float:
+        base, vehicle, moving = self._base, self._vehicle, max(speed, _MIN_SPEED_MPS)
+        steer, lock = base.steer_gain * output, vehicle.max_steer_rad
         if base.steer_halved_at_mps:
             steer /= 1 + (speed / base.steer_halved_at_mps) ** 2
-        steer = min(max(steer, -1.0), 1.0) * self._vehicle.max_steer_rad
-        drive = min(max(base.drive_gain * verdict.drive, -1.0), 1.0)
-        if self._sees_dead_end(ranges, speed):
-            return Command(0.0, 0.0, 1.0)
-        if observation.chequered_flag:
-            drive = min(drive, -braking_to_stop(self._vehicle, steer, speed))
-        return Command(steer, max(drive, 0.0), max(-drive, 0.0))
+        usable = (base.cornering_share or math.inf) * vehicle.grip_mps2 / moving**2
+        most = min(usable * vehicle.wheelbase_m, lock)
+        steer = min(max(steer * lock, -most), most)
+        damping = base.yaw_damping * min(speed / _DAMPED_MPS, 1.0) ** 2
+        steer += damping * (steer - vehicle.wheelbase_m * yaw_rate / moving)
+        return min(max(steer, -lock), lock)
 
     def _sees_dead_end(self, ranges: list[float], speed: float) -> bool:
         """The car has no reverse, so it stops short when no forward ray shows a way on."""
@@ -75,7 +108,7 @@ class FuzzyController:
         rule = self._table[self._verdict.winner]
         text = f"{rule.words} (strength {self._verdict.strength:.2f})"
         return Explanation(
-            "dead end: stop" if self._at_dead_end else text,
+            self._overruled or text,
             dict(zip(names, self._infer.memberships.ravel().tolist(), strict=True)),
         )
 

@@ -10,7 +10,7 @@ from skfuzzy import trapmf, trimf
 
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
-from fsai_sim.support.settings import Presets, Settings, within
+from fsai_sim.support.settings import Presets, Settings, Tree, within
 from fsai_sim.support.settings_loader import load_settings
 
 INPUTS = "left", "front", "right"
@@ -20,6 +20,14 @@ CASES = list(itertools.product(SETS, repeat=len(INPUTS)))
 _Point = Annotated[float, within(0, 1e4)]
 _Shape = Annotated[tuple[_Point, ...], msgspec.Meta(min_length=3, max_length=4)]
 _Gain = Annotated[float, within(0, 100)]
+_GripShare = Annotated[float, within(0.05, 3)]
+_NO_AIDS: Tree = {
+    "sight_m": None,
+    "cornering_share": None,
+    "braking_share": None,
+    "yaw_damping": 0.0,
+    "steady_pedals": False,
+}
 
 
 class Rule(NamedTuple):
@@ -82,7 +90,18 @@ class RuleBase(Settings, frozen=True):
     drive_gain: _Gain
     steer_halved_at_mps: Annotated[float, within(0.1, 1000)] | None
     dead_end_m: Annotated[float, within(0, 100)] | None
+    sight_m: Annotated[float, within(1, 1e4)] | None
+    cornering_share: _GripShare | None
+    braking_share: _GripShare | None
+    yaw_damping: Annotated[float, within(0, 5)]
+    steady_pedals: bool
     rules: tuple[Rule, ...]
+
+    @staticmethod
+    def expand_shorthand(layer: Tree) -> Tree:
+        """A whole rule base that names no aid was made without them."""
+        is_whole = layer.keys() == set(RuleBase.__struct_fields__) - _NO_AIDS.keys()
+        return _NO_AIDS | layer if is_whole else layer
 
     def __post_init__(self) -> None:
         _check_table(self.rules)

@@ -158,7 +158,11 @@ def _terms(
 
 @inline
 def _gap_terms(
-    clearance: float, gaps: Floats, measured: tuple[float, ...], pose: tuple[float, ...], terms: Floats
+    clearance: float,
+    gaps: Floats,
+    measured: tuple[float, ...],
+    pose: tuple[float, ...],
+    terms: Floats,
 ) -> None:
     turn = (pose[2] - measured[2] + math.pi) % math.tau - math.pi
     for k in range(GAPS):

@@ -75,7 +75,9 @@ class LineAhead:
         return points[:-1], np.append(speeds[:-2], 0.0)
 
 
-def _nodes_from(lane: Route, motion: Odometry, clearance_m: float, onto_mps: float | None) -> Nodes | None:
+def _nodes_from(
+    lane: Route, motion: Odometry, clearance_m: float, onto_mps: float | None
+) -> Nodes | None:
     """From just behind the car to just past the last gate."""
     padded = np.pad(lane.points, ((_PADDING, _PADDING), (0, 0)), "reflect", reflect_type="odd")
     smoothing = SMOOTHING_M / lane.spacing

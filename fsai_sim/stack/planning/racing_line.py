@@ -147,9 +147,13 @@ class RacingLinePlanner:
             return None
         self._joining_at, count = nearest // 2, len(route.points)
         rows = (nearest + np.arange(-8, min(round(_JOINING_M / route.spacing), count // 2))) % count
-        window = route._replace(points=route.points[rows], closed=False, gate_at=route.gate_at[rows])
+        window = route._replace(
+            points=route.points[rows], closed=False, gate_at=route.gate_at[rows]
+        )
         clearance_m = self._clearance_m + self._tuning.clearance_margin_m
-        car = self._car._replace(grip_share=self._tuning.grip_share * (1 - self._tuning.grip_margin))
+        car = self._car._replace(
+            grip_share=self._tuning.grip_share * (1 - self._tuning.grip_margin)
+        )
         onto = lap.boundaries, clearance_m, estimate.odometry, line.speeds[rows[-1]]
         ahead = self._ahead.plan(car, window, *onto)
         gates = np.arange(route.gate_at[rows[0]] - 2, route.gate_at[rows[0]] + 60) % len(route.left)
@@ -173,7 +177,9 @@ class RacingLinePlanner:
             limits = speed_profile(self._car, line.curvatures, route.spacing, True, caps, False)
             near = (stop_at - np.arange(count)) % count < 2 * room
             # Only the braking counts: the line's own speeds allow for the corners.
-            free = speed_profile(self._car, line.curvatures, route.spacing, True, caps + math.inf, False)
+            free = speed_profile(
+                self._car, line.curvatures, route.spacing, True, caps + math.inf, False
+            )
             speeds = np.where(near & (limits < free), np.minimum(speeds, limits), speeds)
         sides = route.left, route.right
         return Trajectory(route.points, speeds, route.closed, sides, vehicle.grip_mps2)

@@ -1,0 +1,37 @@
+"""The lookahead tracker's settings. tuning/lookahead.yaml is the search for the defaults."""
+
+import math
+from typing import Annotated
+
+from fsai_sim.support.settings import Settings, Tree, within
+
+_PLAIN = {"whole_checkpoints": True, "grip_exponent": 1.0, "max_cut_m": 0.0}
+_FIRST_KEYS = 9  # all that the first release had, and stored
+
+
+class LookaheadTuning(Settings, frozen=True):
+    spacing_m: Annotated[float, within(0.5, 10)] = 2.4
+    speed_horizon: Annotated[float, within(0.1, 5)] = 1.0  # checkpoints for each m/s
+    steering_horizon: Annotated[float, within(0, 5)] = 0.1
+    cornering_share: Annotated[float, within(0.05, 1.5)] = 0.86  # of the tyres' grip
+    braking_share: Annotated[float, within(0.05, 1.5)] = 0.8
+    yaw_damping: Annotated[float, within(0, 5)] = 0.5
+    steering_rate_share: Annotated[float, within(0.05, 10)] = 0.8
+    steering_lead_s: Annotated[float, within(0, 1)] = 0.05  # on top of the steering's delay and lag
+    max_speed_mps: Annotated[float, within(0.1, 100)] = 30.0
+    whole_checkpoints: bool = False  # true: the steering's horizon grows in jumps
+    grip_exponent: Annotated[float, within(1, 4)] = 1.5  # 1 is a friction diamond, 2 a circle
+    unseen_radius_m: Annotated[float, within(1, 100)] = 7.0  # of a corner past the path's end
+    max_cut_m: Annotated[float, within(0, 5)] = 1.0
+    cut_reach_m: Annotated[float, within(0.5, 20)] = 5.0
+    cut_clearance_m: Annotated[float, within(0, 2)] = 0.4
+
+    @staticmethod
+    def expand_shorthand(layer: Tree) -> Tree:
+        """A whole tuning from that release was chosen for the planner's own line, and keeps it."""
+        is_released = layer.keys() == set(LookaheadTuning.__struct_fields__[:_FIRST_KEYS])
+        return _PLAIN | layer if is_released else layer
+
+    def steering_checkpoints(self, speed: float) -> float:
+        reach = self.steering_horizon * speed
+        return math.floor(reach) + 1 if self.whole_checkpoints else max(reach + 0.5, 1)
