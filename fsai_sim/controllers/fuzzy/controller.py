@@ -18,6 +18,7 @@ from fsai_sim.vehicle.steady_pedals import SteadyPedals
 _FORWARD_DEG, _AHEAD_DEG = 45, 20
 _LANE_WITHIN_M = 10.0
 _CREEP_MPS = 2.5
+_MIN_GRIP_LEFT = 0.4
 _COAST = 0.15  # of a pedal's travel
 _MIN_SPEED_MPS, _DAMPED_MPS = 1.0, 10.0
 _STOPPING_SHARE = 0.8  # of the tyres' grip
@@ -60,9 +61,8 @@ class FuzzyController:
 
         vehicle, self._overruled = self._vehicle, ""
         steer = self._steering_for(verdict.steer, speed, observation.odometry.yaw_rate)
-        hardest = (base.braking_share or math.inf) * vehicle.grip_mps2
-        hardest = min(hardest / vehicle.brakes.deceleration_mps2, 1.0)
-        drive = min(max(base.drive_gain * verdict.drive, -hardest), 1.0)
+        hardest, most = self._pedal_limits(speed * observation.odometry.yaw_rate)
+        drive = min(max(base.drive_gain * verdict.drive, -hardest), most)
         if base.dead_end_m is not None:
             # A ray with no return reads as open road, and would draw the car out of the lane.
             if min(ranges[ray] for ray in self._used) > _LANE_WITHIN_M:
@@ -79,6 +79,14 @@ class FuzzyController:
         if base.steady_pedals:
             return Command(steer, *self._pedals.follow(drive))
         return Command(steer, max(drive, 0.0), max(-drive, 0.0))
+
+    def _pedal_limits(self, cornering_mps2: float) -> tuple[float, float]:
+        """The most brake and throttle: a wheel that locks in a corner also falsifies the speed."""
+        vehicle, share = self._vehicle, self._base.braking_share
+        if share is None:
+            return 1.0, 1.0
+        left = math.sqrt(max(1 - (cornering_mps2 / vehicle.grip_mps2) ** 2, _MIN_GRIP_LEFT**2))
+        return left * min(share * vehicle.grip_mps2 / vehicle.brakes.deceleration_mps2, 1.0), left
 
     def _steering_for(self, output: float, speed: float, yaw_rate: float) -> float:
         base, vehicle, moving = self._base, self._vehicle, max(speed, _MIN_SPEED_MPS)

@@ -1,7 +1,7 @@
 """The row of checkpoints, moved sideways within the lane so that it bends less.
 
-With offsets n along the normals, it minimises the squared second differences of the points plus
-n² / reach⁴, by accelerated projected gradient steps (Beck and Teboulle, 2009).
+With offsets n from a path of curvature k, it minimises the sum of (k + n'')² + n² / reach⁴, by
+accelerated projected gradient steps (Beck and Teboulle, 2009).
 """
 
 import math
@@ -50,30 +50,31 @@ def cut_corners(
             middle = (low + high) / 2
             bounds[i, 0] = min(max(min(low, middle), -cutting.most), cutting.most)
             bounds[i, 1] = min(max(max(high, middle), -cutting.most), cutting.most)
-    _straighten(points, normals, bounds, route.closed, (spacing / cutting.reach) ** 4)
+    bends = np.zeros(count)
+    for i in range(0 if route.closed else 1, count if route.closed else count - 1):
+        before, after = _neighbours(i, count)
+        for axis in range(2):
+            second = points[before, axis] - 2 * points[i, axis] + points[after, axis]
+            bends[i] += normals[i, axis] * second
+    offsets = _best_offsets(bends, bounds, route.closed, (spacing / cutting.reach) ** 4)
+    for i in range(count):
+        for axis in range(2):
+            points[i, axis] += offsets[i] * normals[i, axis]
     return points, spacing
 
 
 @subkernel
-def _straighten(points: Floats, normals: Floats, bounds: Floats, closed: bool, pull: float) -> None:
-    count = len(points)
-    offsets, tried, bends = np.zeros(count), np.zeros(count), np.zeros((count, 2))
+def _best_offsets(bends: Floats, bounds: Floats, closed: bool, pull: float) -> Floats:
+    count = len(bends)
+    offsets, tried, left_over = np.zeros(count), np.zeros(count), np.zeros(count)
     for step in range(_STEPS):
         for i in range(0 if closed else 1, count if closed else count - 1):
-            before, after = _neighbours(i, count)
-            for axis in range(2):
-                bends[i, axis] = _second_difference(points, before, i, after, axis)
+            left_over[i] = bends[i] + _second_difference(tried, i)
         for i in range(count):
-            before, after = _neighbours(i, count)
-            slope = pull * tried[i]
-            for axis in range(2):
-                slope += normals[i, axis] * _second_difference(bends, before, i, after, axis)
+            slope = _second_difference(left_over, i) + pull * tried[i]
             offset = min(max(tried[i] - slope / (_STIFFEST + pull), bounds[i, 0]), bounds[i, 1])
-            momentum = step / (step + 3) if step < _STEPS - 1 else 0.0
-            onward = offset + momentum * (offset - offsets[i])
-            for axis in range(2):
-                points[i, axis] += (onward - tried[i]) * normals[i, axis]
-            offsets[i], tried[i] = offset, onward
+            offsets[i], tried[i] = offset, offset + step / (step + 3) * (offset - offsets[i])
+    return offsets
 
 
 @inline
@@ -82,8 +83,9 @@ def _neighbours(i: int, count: int) -> tuple[int, int]:
 
 
 @inline
-def _second_difference(rows: Floats, before: int, i: int, after: int, axis: int) -> float:
-    return float(rows[before, axis] - 2 * rows[i, axis] + rows[after, axis])
+def _second_difference(values: Floats, i: int) -> float:
+    before, after = _neighbours(i, len(values))
+    return float(values[before] - 2 * values[i] + values[after])
 
 
 @subkernel

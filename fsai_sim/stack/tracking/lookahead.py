@@ -137,7 +137,11 @@ class LookaheadTracker:
         vehicle, spacing, speed = self._vehicle, self._tuning.spacing_m, max(motion.vx, 0.0)
         wanted = (target - speed) / (spacing / max(speed, spacing)) if target else -math.inf
         used = speed * max(abs(motion.yaw_rate), speed * abs(curvature)) / vehicle.grip_mps2
-        limit = max(_grip_left(used, self._limits.exponent), _MIN_GRIP_LEFT) * vehicle.grip_mps2
+        # Too fast in a bend, it would have no grip left to slow with, and so stay too fast.
+        least = max(
+            _MIN_GRIP_LEFT, min(-wanted / vehicle.grip_mps2 / 2, self._tuning.late_braking_share)
+        )
+        limit = max(_grip_left(used, self._limits.exponent), least) * vehicle.grip_mps2
         slip = abs(motion.vy) / max(speed, _CREEP_MPS)
         limit *= min(max((_SPINNING_RAD - slip) / (_SPINNING_RAD - _SLIDING_RAD), 0.5), 1.0)
         wanted = min(max(wanted, -limit), limit)
@@ -185,13 +189,15 @@ def _target_speed(points: Floats, seen: float, limits: _SpeedLimits) -> float:
         spacing = (math.hypot(in_x, in_y) + math.hypot(out_x, out_y)) / 2
         curvature = math.atan2(in_x * out_y - in_y * out_x, in_x * out_x + in_y * out_y) / spacing
         if row > 1:
+            braking_m = spacing
             if row - 1 <= max(seen, 1.0) < row:
-                before_end = 2 * limits.braking * spacing * max(seen - row + 1, 0.0)
-                target = min(
-                    target, math.sqrt(limits.cornering * limits.unseen_radius + before_end)
-                )
-            spare = _grip_left(target**2 * abs(curvature) / limits.cornering, limits.exponent)
-            target = math.sqrt(target**2 + 2 * spare * limits.braking * spacing)
+                target = min(target, math.sqrt(limits.cornering * limits.unseen_radius))
+                braking_m *= 1 + max(seen - row + 1, 0.0)
+            later = target
+            for _ in range(2):  # the second time, with the speed halfway
+                used = (target**2 + later**2) / 2 * abs(curvature) / limits.cornering
+                slowing = _grip_left(used, limits.exponent) * limits.braking
+                target = math.sqrt(later**2 + 2 * slowing * braking_m)
         target = min(target, math.sqrt(limits.cornering / abs(curvature)))
         if not math.isnan(later_curvature):  # the steering needs time to swing
             target = min(target, limits.curvature_rate * spacing / abs(curvature - later_curvature))

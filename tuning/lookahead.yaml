@@ -1,0 +1,36 @@
+# The search for lookahead's defaults: `fsai tune tuning/lookahead.yaml`. `base` is where it began.
+format: 1
+base:
+  controller: lookahead
+  vcu.ready_s: 0.2
+  tuning:
+    spacing_m: 2.4
+    cornering_share: 0.86
+    braking_share: 0.8
+    grip_exponent: 1.5
+    yaw_damping: 0.5
+    steering_lead_s: 0.05
+    steering_rate_share: 0.8
+    unseen_radius_m: 3.0
+    cut_reach_m: 5.0
+    cut_clearance_m: 0.4
+grid:
+  track: competition
+  competition.roughness: 1
+  seed: 1000..1005
+  conditions: [default, race_day]
+held_back: {seed: 2000..2005}
+costs: {cone: 0.15, off_course: 0.5}
+# The ranges are narrow, since twelve races cannot show a crash that comes once in fifty.
+search:
+  tuning.spacing_m: 2.2..2.6
+  tuning.cornering_share: 0.8..0.89
+  tuning.braking_share: 0.7..0.85
+  tuning.grip_exponent: 1.2..1.7
+  tuning.yaw_damping: 0.35..0.6
+  tuning.steering_lead_s: 0.02..0.07
+  tuning.steering_rate_share: 0.6..1.1
+  tuning.unseen_radius_m: 2.0..3.5
+  tuning.cut_reach_m: 4.0..7.0
+  tuning.cut_clearance_m: 0.35..0.5
+budget: {trials: 16}
