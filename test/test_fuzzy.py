@@ -5,12 +5,14 @@ import numpy as np
 import pytest
 import yaml
 
+from fsai_sim.controllers.fuzzy.controller import FuzzyController
 from fsai_sim.controllers.fuzzy.inference import Inference
 from fsai_sim.controllers.fuzzy.rule_base import load_rule_base
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose
+from fsai_sim.support.settings import to_tree
 from helpers import (
     HUNDRED_SEEDS,
     ROOT,
@@ -92,7 +94,7 @@ def test_the_reference_circuits():
     results, ratios = reference_results(controller="fuzzy")
     assert {result.status for result in results.values()} == {"finished"}
     assert sum(map(is_clean, results.values())) >= 12
-    assert np.median(list(ratios.values())) <= 1.8
+    assert np.median(list(ratios.values())) <= 1.55
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -126,3 +128,31 @@ def test_the_paper_preset_drives(oval):
 def test_the_plot(tmp_path):
     assert fsai("fuzzy", "plot", "paper", cwd=tmp_path).returncode == 0
     assert (tmp_path / "fuzzy.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_where_the_lane_ends_it_stops_and_says_why(tmp_path, monkeypatch):
+    race = race_of(controller="fuzzy", track="acceleration", rules__stuck_s=4)
+    edges = race.track.edges[race.track.edges[:, [0, 2]].max(axis=1) < 12]
+    race, said, step = (
+        replace(race, track=replace(race.track, edges=edges)),
+        [],
+        FuzzyController.step,
+    )
+
+    def noting(self, observation):
+        command = step(self, observation)
+        said.append(self.explanation.text)
+        return command
+
+    monkeypatch.setattr(FuzzyController, "step", noting)
+    result = run_race(race, RunFolder.create(race, tmp_path))
+    assert (result.reason, result.cones_hit, result.off_course) == ("stuck", 0, 0)
+    assert said[-1] == "no lane in sight: stop"
+    assert read_telemetry(tmp_path)["x"][-1] < edges[:, [0, 2]].max()
+
+
+def test_a_stored_rule_base_without_aids_gets_none():
+    stored = to_tree(paper := load_rule_base({"preset": "paper"}))
+    for key in ("sight_m", "cornering_share", "braking_share", "yaw_damping", "steady_pedals"):
+        del stored[key]
+    assert load_rule_base(stored) == paper

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+import yaml
 
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
+from fsai_sim.stack.tracking.corner_cutting import Cutting, cut_corners
 from helpers import (
     HUNDRED_SEEDS,
+    ROOT,
     SHARED,
     is_clean,
     needs_shared,
@@ -29,7 +32,7 @@ def test_the_reference_circuits():
     assert {result.status for result in results.values()} == {"finished"}
     assert sum(map(is_clean, results.values())) >= 12
     assert sum(is_clean(results[name]) for name in pacsim) >= 5
-    assert np.median([ratios[name] for name in pacsim]) <= 1.5
+    assert np.median([ratios[name] for name in pacsim]) <= 1.3
 
 
 @pytest.mark.parametrize(
@@ -68,3 +71,18 @@ def test_the_other_cars(vehicle):
 @needs_shared
 def test_an_open_track():
     assert is_clean(result_of(track=str(SHARED / "fsds/VSV_cones.csv")))
+
+
+def test_a_released_tuning_keeps_to_the_planners_line():
+    stored = yaml.safe_load((ROOT / "test/released/race/config.yaml").read_text())["tuning"]
+    tuning = race_of(tuning=stored).config.tuning
+    assert (tuning["max_cut_m"], tuning["whole_checkpoints"]) == (0, True)
+    assert race_of(tuning__spacing_m=3).config.tuning["max_cut_m"] > 0
+
+
+def test_cut_corners_bend_less_and_keep_clear_of_the_cones(oval):
+    route = race_of(track=oval).track.lane.route
+    cut, spacing = cut_corners(route, np.inf, route.left, route.right, Cutting(2.0, 5.0, 1.2, 2.2))
+    bends = [np.linalg.norm(np.diff(points, 2, axis=0), axis=1) for points in (cut, route.points)]
+    assert np.mean(bends[0] ** 2) / spacing**4 < 0.95 * np.mean(bends[1] ** 2) / route.spacing**4
+    assert np.linalg.norm(cut[:, None] - np.vstack([route.left, route.right]), axis=2).min() > 1.19

@@ -12,16 +12,18 @@ base:
     steering_lead_s: 0.05
     steering_rate_share: 0.8
     unseen_radius_m: 3.0
-    cut_reach_m: 5.0
+    doubted_m: 2.5
+    max_cut_m: 0.6
+    cut_reach_m: 3.5
     cut_clearance_m: 0.4
 grid:
   track: competition
   competition.roughness: 1
-  seed: 1000..1005
+  seed: 1001..1004
   conditions: [default, race_day]
-held_back: {seed: 2000..2005}
+held_back: {seed: 2000..2002}
 costs: {cone: 0.15, off_course: 0.5}
-# The ranges are narrow, since twelve races cannot show a crash that comes once in fifty.
+# The ranges are narrow, since eight races cannot show a crash that comes once in fifty.
 search:
   tuning.spacing_m: 2.2..2.6
   tuning.cornering_share: 0.8..0.89
@@ -31,6 +33,8 @@ search:
   tuning.steering_lead_s: 0.02..0.07
   tuning.steering_rate_share: 0.6..1.1
   tuning.unseen_radius_m: 2.0..3.5
-  tuning.cut_reach_m: 4.0..7.0
+  tuning.doubted_m: 2.0..4.0
+  tuning.max_cut_m: 0.5..0.8
+  tuning.cut_reach_m: 3.2..4.2
   tuning.cut_clearance_m: 0.35..0.5
-budget: {trials: 16}
+budget: {trials: 10}

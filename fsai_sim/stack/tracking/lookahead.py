@@ -26,7 +26,8 @@ from fsai_sim.vehicle.steady_pedals import SteadyPedals
 
 _MIN_SPEED_MPS = 1.0  # keeps the time to react finite at rest
 _MIN_GRIP_LEFT = 0.25
-_SLIDING_RAD, _SPINNING_RAD = 0.1, 0.17  # of the rear axle: between them the pedals are eased
+_SLIDING_RAD, _SPINNING_RAD = 0.08, 0.14  # of the rear axle: between them the pedals are eased
+_COUNTERSTEER = 1.5  # for each radian of slip beyond the first of those
 _DAMPED_MPS = 10.0  # slower, the yaw follows the late steering at once, and damping would shake it
 _CREEP_MPS = 2.5  # past the last cones in sight
 _UNSEEN_CORNER_M = 15.0  # the radius assumed for what lies beyond the horizon
@@ -104,11 +105,14 @@ class LookaheadTracker:
 
         self._rooms.append(self._path.end_m - station)
         target = 0.0 if observation.chequered_flag else self._speed_allowed(station)
-        curvature = self._curvature_for(speed, slide)
+        slip = math.atan2(slide, max(speed, _CREEP_MPS))
+        usual_slip = min(max(slip, -_SLIDING_RAD), _SLIDING_RAD)
+        curvature = self._curvature_for(speed, usual_slip)
         pedals = self._pedals_for(target, curvature, observation, estimate.odometry)
         damping = tuning.yaw_damping * min(speed / _DAMPED_MPS, 1.0) ** 2
         curvature += damping * (speed * curvature - yaw_rate) / max(speed, _MIN_SPEED_MPS)
         steer = math.atan(self._vehicle.wheelbase_m * curvature)
+        steer += _COUNTERSTEER * (slip - usual_slip)
         return Command(steering.as_measured(steer), *pedals)
 
     def _route_along(self, path: EvenPath) -> Route:
@@ -120,10 +124,8 @@ class LookaheadTracker:
         points, spacing = self._cut_corners(path.route, path.end_m, left, right, self._cutting)
         return path.route._replace(points=points, spacing=spacing)
 
-    def _curvature_for(self, speed: float, slide: float) -> float:
+    def _curvature_for(self, speed: float, slip: float) -> float:
         vehicle, (x, y), moving = self._vehicle, self._aim, max(speed, _MIN_SPEED_MPS)
-        # To make up for more of a slide would be to steer into a spin.
-        slip = min(max(math.atan2(slide, moving), -_SLIDING_RAD), _SLIDING_RAD)
         heading_error = math.atan2(y, x) - slip
         # Turning by twice the error within the time to react arrives on the checkpoint.
         curvature = 2 * heading_error / math.hypot(x, y)
@@ -161,7 +163,8 @@ class LookaheadTracker:
         # The end nearly always moves on, so its stop may take all that the brakes have.
         braking = self._limits.braking / self._tuning.braking_share
         stopping = math.sqrt(_CREEP_MPS**2 + 2 * braking * max(room - spacing, 0.0))
-        return min(self._target_speed(self._points, room / spacing, self._limits), stopping)
+        seen = (room - self._tuning.doubted_m) / spacing
+        return min(self._target_speed(self._points, seen, self._limits), stopping)
 
     @property
     def plan(self) -> Plan:
