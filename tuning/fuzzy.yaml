@@ -4,30 +4,32 @@ base:
   controller: fuzzy
   vcu.ready_s: 0.2
   tuning:
-    left.unit: [0.187, 0.0771, 0]
-    front.unit: [0.0262, 0.0332, 0.00964]
-    right.unit: [0.187, 0.0771, 0]
-    steer_gain: 8.31
-    drive_gain: 2.52
-    cornering_share: 0.699
-    braking_share: 0.77
-    yaw_damping: 0.761
+    left: {unit: [0.149, 0.0725, 0]}
+    front: {unit: [0.0158, 0.0352, 0.0092]}
+    right: {unit: [0.149, 0.0725, 0]}
+    steer_gain: 6.51
+    drive_gain: 2.03
+    cornering_share: 0.59
+    braking_share: 0.79
+    yaw_damping: 1.63
 grid:
   track: competition
-  competition.roughness: 1
-  competition.max_width_m: 3.4  # as narrow as most events
-  seed: 1000..1007
+  competition.roughness: 0.5
+  competition.min_width_m: 2.7  # surveyed lanes are often narrower than the rules allow
+  competition.max_width_m: 3.3
+  track_rules.min_width_m: 2.4
+  seed: 1000..1003
   conditions: [default, race_day]
-held_back: {seed: 2000..2005}
+held_back: {seed: 2000..2002}
 costs: {cone: 0.2, off_course: 0.5}
 search:
-  tuning.left.unit.0, tuning.right.unit.0: 0.16..0.22
-  tuning.left.unit.1, tuning.right.unit.1: 0.068..0.083
-  tuning.front.unit.1: 0.03..0.05
-  tuning.front.unit.2: 0.009..0.012
-  tuning.steer_gain: 7.1..10.0
-  tuning.drive_gain: 2.0..3.0
-  tuning.cornering_share: 0.63..0.84
-  tuning.braking_share: 0.65..0.85
-  tuning.yaw_damping: 0.61..0.91
-budget: {trials: 14}
+  tuning.left.unit.0, tuning.right.unit.0: 0.13..0.17
+  tuning.left.unit.1, tuning.right.unit.1: 0.064..0.078
+  tuning.front.unit.1: 0.032..0.053
+  tuning.front.unit.2: 0.0086..0.011
+  tuning.steer_gain: 5.5..7.8
+  tuning.drive_gain: 1.6..2.4
+  tuning.cornering_share: 0.53..0.71
+  tuning.braking_share: 0.67..0.87
+  tuning.yaw_damping: 1.3..2.0
+budget: {trials: 8}

@@ -16,7 +16,7 @@ from fsai_sim.vehicle.command import Command, braking_to_stop
 from fsai_sim.vehicle.steady_pedals import SteadyPedals
 
 _FORWARD_DEG, _AHEAD_DEG = 45, 20
-_LANE_WITHIN_M = 10.0
+_LANE_WITHIN_M, _WIDEST_M = 10.0, 4.0  # the second is from the rays to an edge
 _CREEP_MPS = 2.5
 _MIN_GRIP_LEFT = 0.4
 _COAST = 0.15  # of a pedal's travel
@@ -72,7 +72,7 @@ class FuzzyController:
                 self._overruled = "no lane ahead: creep"
                 steer, drive = self._steer, min(drive, max((_CREEP_MPS - speed) / 2, -hardest), 0.3)
         if self._sees_dead_end(ranges, speed):
-            self._overruled, steer, drive = "dead end: stop", 0.0, -1.0
+            self._overruled, drive = "dead end: stop", -1.0
         elif observation.chequered_flag:
             drive = min(drive, -braking_to_stop(vehicle, steer, speed))
         self._steer = steer
@@ -101,11 +101,13 @@ class FuzzyController:
         return min(max(steer, -lock), lock)
 
     def _sees_dead_end(self, ranges: list[float], speed: float) -> bool:
-        """The car has no reverse, so it stops short when no forward ray shows a way on."""
+        """The car has no reverse, so it stops short when no ray shows a way on."""
         if self._base.dead_end_m is not None and self._forward:
             needed = self._base.dead_end_m + _CLEARED_M * self._at_dead_end
             needed += speed**2 / (2 * _STOPPING_SHARE * self._vehicle.grip_mps2)
             self._at_dead_end = max(ranges[ray] for ray in self._forward) < needed
+            # In a hairpin the way on is to the side.
+            self._at_dead_end &= all(ranges[ray] < max(needed, _WIDEST_M) for ray in self._used)
         return self._at_dead_end
 
     @property

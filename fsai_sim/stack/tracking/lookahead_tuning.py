@@ -24,8 +24,8 @@ class LookaheadTuning(Settings, frozen=True):
     unseen_radius_m: Annotated[float, within(1, 100)] = 3.0  # of a corner past the path's end
     doubted_m: Annotated[float, within(0, 20)] = 2.5  # that corner may begin so far before the end
     late_braking_share: Annotated[float, within(0, 1)] = 0.4  # of the grip, in any corner
-    max_cut_m: Annotated[float, within(0, 5)] = 1.0
-    cut_reach_m: Annotated[float, within(0.5, 20)] = 5.0
+    max_cut_m: Annotated[float, within(0, 5)] = 0.6
+    cut_reach_m: Annotated[float, within(0.5, 20)] = 3.5
     cut_clearance_m: Annotated[float, within(0, 2)] = 0.4
 
     @staticmethod
