@@ -14,7 +14,7 @@ from fsai_sim.vehicle.outline import Outline
 
 GAPS = 4  # on each side: at the nose, and along the rest of the body
 FAR_M = 10.0
-_BEHIND_M, _AHEAD_M = 3.0, 4.5
+_BEHIND_M, _AHEAD_M = 5.0, 6.5
 _INTRUDING_M = 0.03, 1.3
 _MAX_BULGE_M = 0.45
 _PADDING = 24  # gates repeated before and after a lap

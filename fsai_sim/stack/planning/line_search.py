@@ -12,7 +12,9 @@ from fsai_sim.support.geometry import Floats
 
 MIN_SPEED_MPS = 1.0
 _MAX_MOVE_M, _MAX_ENERGY_CHANGE = 0.5, 0.4
-_SHARES = 1.0, 0.5, 0.2, 0.07, 0.02  # of a step, tried in turn
+# Of a step, tried in turn. The last is taken even if it costs more: a gap jumps where a cone comes
+# abreast of the body, and one such place would hold up the whole lap.
+_SHARES = 1.0, 0.5, 0.2, 0.05
 
 
 @kernel
@@ -44,10 +46,10 @@ def improve(
                     step[i] = gradient[i]
                     most = _MAX_ENERGY_CHANGE * tried[i] if i % 2 else _MAX_MOVE_M
                     size = max(size, abs(step[i]) / most)
-            elif cost < least:
+            elif cost < least or trial == len(_SHARES):
                 for i in range(count):
                     unknowns[i] = tried[i]
-                damping = max(damping * (0.2 if trial < 3 else 0.6), 0.1)
+                damping = max(damping * (0.2 if trial < 3 else 0.5), 0.1)
                 break
     return damping
 
