@@ -6,11 +6,11 @@ sets:
   yellow: [0, 6, 12]
   green: [6, 12, 100, 100]
 # rays: pairs of angle in degrees and weight. unit: a + b v + c v² metres at v m/s.
-left: {rays: [[15, 0.259], [30, 0.5], [75, 0.184]], unit: [0.149, 0.0725, 0], far: 13.8}
-front: {rays: [[-15, 0.256], [0, 0.5], [15, 0.256]], unit: [0.0158, 0.0352, 0.0092], far: 13.8}
-right: {rays: [[-15, 0.259], [-30, 0.5], [-75, 0.184]], unit: [0.149, 0.0725, 0], far: 13.8}
-steer_gain: 6.51
-drive_gain: 2.03
+left: {rays: [[15, 0.259], [30, 0.5], [75, 0.184]], unit: [0.149, 0.07148, 0.0], far: 13.8}
+front: {rays: [[-15, 0.256], [0, 0.5], [15, 0.256]], unit: [0.0158, 0.03201, 0.009274], far: 13.8}
+right: {rays: [[-15, 0.259], [-30, 0.5], [-75, 0.184]], unit: [0.149, 0.07148, 0.0], far: 13.8}
+steer_gain: 6.365
+drive_gain: 2.0319
 steer_halved_at_mps: 4.35
 dead_end_m: 1.2
 sight_m: 18

@@ -17,7 +17,7 @@ from fsai_sim.vehicle.steady_pedals import SteadyPedals
 
 _FORWARD_DEG, _AHEAD_DEG = 45, 20
 _LANE_WITHIN_M, _WIDEST_M = 10.0, 4.0  # the second is from the rays to an edge
-_CREEP_MPS = 2.5
+_CREEP_MPS, _MEAN_OVER_S = 2.5, 0.4
 _MIN_GRIP_LEFT = 0.4
 _COAST = 0.15  # of a pedal's travel
 _MIN_SPEED_MPS, _DAMPED_MPS = 1.0, 10.0
@@ -44,7 +44,8 @@ class FuzzyController:
         self._forward = [ray for ray in used if abs(angles[ray]) < _FORWARD_DEG]
         self._used, self._ahead = used, [ray for ray in used if abs(angles[ray]) < _AHEAD_DEG]
         self._pedals = SteadyPedals(_COAST, briefing.period_s)
-        self._steer, self._overruled = 0.0, ""
+        self._steer, self._overruled = 0.0, ""  # the first is the mean of late, to hold when blind
+        self._recency = briefing.period_s / (briefing.period_s + _MEAN_OVER_S)
         self._infer, self._table = Inference(base), base.table
         self._verdict: Verdict | None = None
         self._at_dead_end = False
@@ -75,7 +76,8 @@ class FuzzyController:
             self._overruled, drive = "dead end: stop", -1.0
         elif observation.chequered_flag:
             drive = min(drive, -braking_to_stop(vehicle, steer, speed))
-        self._steer = steer
+        if not self._overruled:
+            self._steer += (steer - self._steer) * self._recency
         if base.steady_pedals:
             return Command(steer, *self._pedals.follow(drive))
         return Command(steer, max(drive, 0.0), max(-drive, 0.0))

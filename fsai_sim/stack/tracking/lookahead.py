@@ -50,6 +50,7 @@ class LookaheadTracker:
     def reset(self, briefing: Briefing) -> None:
         tuning = self._tuning = own_tuning(briefing.tuning, LookaheadTuning)
         self._adopt(briefing.vehicle)
+        self._told_grip = briefing.vehicle.grip_mps2
         self._period_s, body = briefing.period_s, briefing.vehicle.body
         self._cuts = tuning.max_cut_m > 0 and briefing.mission in ("autocross", "trackdrive")
         beside = body.width_m / 2 + CONE_RADIUS_M + tuning.cut_clearance_m
@@ -144,6 +145,8 @@ class LookaheadTracker:
             _MIN_GRIP_LEFT, min(-wanted / vehicle.grip_mps2 / 2, self._tuning.late_braking_share)
         )
         limit = max(_grip_left(used, self._limits.exponent), least) * vehicle.grip_mps2
+        if not target:  # a straight teaches nothing of the grip, and the stop cannot wait
+            limit *= max(self._told_grip / vehicle.grip_mps2, 1.0)
         slip = abs(motion.vy) / max(speed, _CREEP_MPS)
         limit *= min(max((_SPINNING_RAD - slip) / (_SPINNING_RAD - _SLIDING_RAD), 0.5), 1.0)
         wanted = min(max(wanted, -limit), limit)
