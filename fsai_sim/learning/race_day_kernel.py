@@ -24,8 +24,9 @@ from fsai_sim.track.lane_rules import TRAINING_STUCK_S, edge_contact, is_stuck
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.fleet import advance
 
-_FAR_M, _STOPPED_MPS, _STOP_WITHIN_M, _STOP_WITHIN_S = 1.0, 0.05, 28.0, 8.0
+_FAR_M, _STOPPED_MPS, _STOP_WITHIN_M, _STOP_WITHIN_S = 1.0, 0.4, 27.0, 8.0
 _RETRY_FROM_M = 25.0
+_SLOWING = 2.0  # reward for each m/s lost after the flag: by chance alone it would never stop
 
 
 class Judging(NamedTuple):
@@ -132,7 +133,7 @@ def _judge(task: Task, judging: Judging, courses: Courses, cars: Cars, i: int, o
     if car.flag:
         stopped = speed < _STOPPED_MPS and not failed
         failed |= car.progress > car.flag_m + _STOP_WITHIN_M or car.seconds > car.flag_s + _STOP_WITHIN_S
-        out.rewards[i] += judging.stop_reward * stopped - 0.3 * gain
+        out.rewards[i] += judging.stop_reward * stopped - _SLOWING * state[rows.AX, i] * task.period
     else:
         failed |= is_stuck(car.stalled_s, TRAINING_STUCK_S)
         out.rewards[i] += gain
