@@ -3,7 +3,7 @@ format: 1
 task: race
 steps: 2.5e+8
 cars: 2048
-advance_at: 0.25
+advance_at: 0
 evaluations: 40
 ppo:
   hidden: [192, 128]
@@ -33,4 +33,10 @@ env:
       first_seed: 4000000
       competition: {min_radius_m: 4.2, min_width_m: 2.8, max_width_m: 5, roughness: 1}
       track_rules: {min_width_m: 2.7, max_cone_gap_m: 3.2, min_hairpin_diameter_m: 6, min_lap_m: 100, max_lap_m: 280}
-    - {track: random, count: 60}
+    - track: competition  # very wide and rough
+      count: 80
+      first_seed: 5000000
+      competition: {min_radius_m: 5.5, min_width_m: 6, max_width_m: 11, roughness: 1.5}
+      track_rules: {max_cone_gap_m: 9, max_straight_m: 120}
+    - {track: random, count: 40}
+    - {track: random, count: 30, first_seed: 6000000, generator: {min_radius_m: 8, width_m: 3, cone_gap_m: 3}}

@@ -26,7 +26,8 @@ from fsai_sim.vehicle.fleet import advance
 
 _FAR_M, _STOPPED_MPS, _STOP_WITHIN_M, _STOP_WITHIN_S = 1.0, 0.4, 27.0, 8.0
 _RETRY_FROM_M = 25.0
-_SLOWING = 2.0  # reward for each m/s lost after the flag: by chance alone it would never stop
+# By chance alone it would never stop. So after the flag each m/s lost earns, and a light brake costs.
+_SLOWING, _LEAST_BRAKE = 2.0, 0.25
 
 
 class Judging(NamedTuple):
@@ -134,6 +135,7 @@ def _judge(task: Task, judging: Judging, courses: Courses, cars: Cars, i: int, o
         stopped = speed < _STOPPED_MPS and not failed
         failed |= car.progress > car.flag_m + _STOP_WITHIN_M or car.seconds > car.flag_s + _STOP_WITHIN_S
         out.rewards[i] += judging.stop_reward * stopped - _SLOWING * state[rows.AX, i] * task.period
+        out.rewards[i] -= max(car.pedal + _LEAST_BRAKE, 0.0)
     else:
         failed |= is_stuck(car.stalled_s, TRAINING_STUCK_S)
         out.rewards[i] += gain
