@@ -25,7 +25,7 @@ CAR = np.dtype(
         *((name, np.float64) for name in ("x", "y", "cos", "sin", "speed", "yaw_rate")),
         *((name, np.float64) for name in ("station", "offset", "to_waypoint", "steer")),
         *((name, np.float64) for name in ("trip_m", "trip_s", "still_s", "swerve", "reward_sum")),
-        *((name, np.bool_) for name in ("meeting", "fresh", "gone")),
+        *((name, np.bool_) for name in ("meeting", "fresh", "gone", "filtered")),
     ],
     align=True,
 )

@@ -9,19 +9,24 @@ from fsai_sim.city.cars import Cars, Neighbours, on_route, to_body
 from fsai_sim.city.grid_sensor import Grid, look
 from fsai_sim.city.pieces import BOX_M, PIECE_M
 from fsai_sim.city.roads import Roads
-from fsai_sim.city.settings import BASIC_INPUTS, INPUTS_A_CAR, INPUTS_A_POINT, MOTION_INPUTS
+from fsai_sim.city.settings import (
+    BASIC_INPUTS,
+    INPUTS_A_CAR,
+    INPUTS_A_POINT,
+    MOTION_INPUTS,
+    POINT_M,
+    UNIT_M,
+)
 from fsai_sim.controllers.policy.interface import Features
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.vehicle.outline import Outline
 
-_POINT_M = 2.5  # between the points of the route
 _ROOM_M, _IN_THE_WAY_M = 5.0, 2.4
 _FORESIGHT_STEPS, _FORESIGHT_STEP_S = 9, 0.4
 _TURN_KEPT = 0.75  # of another car's yaw rate, in each step of foresight
 _FOCUS_M = 6.0  # ahead: the cars nearest to there are tracked
 _MAX_JUNCTION_M, _MAX_STILL_S = 25.0, 15.0
-_UNIT_M = 10.0  # keeps the inputs that only later stages of training move near to 1
 
 
 class FeatureLayout(NamedTuple):
@@ -131,7 +136,7 @@ def _describe_route(roads: Roads, cars: Cars, car: Any, in_sight: Indices, row: 
     xs, ys, near, soon = row[:count], row[count:], row[2 * count :], row[3 * count :]
     left = right = 0.0
     for point in range(count):
-        x, y = to_body(car, *on_route(roads, car, (point + 1) * _POINT_M))
+        x, y = to_body(car, *on_route(roads, car, (point + 1) * POINT_M))
         xs[point], ys[point], near[point], soon[point] = x, y, 0.0, 0.0
         left, right = max(left, y), min(right, y)
     for index in range(len(in_sight)):
@@ -162,8 +167,8 @@ def _describe_cars(cars: Cars, car: Any, tracked: Indices, row: Features) -> Non
     for index in range(len(tracked)):
         other, at = cars[tracked[index]], index * INPUTS_A_CAR
         x, y = to_body(car, other.x, other.y)
-        row[at] = 1.0 / (1.0 + math.sqrt(x * x + y * y) / _UNIT_M)
-        row[at + 1], row[at + 2] = x / _UNIT_M, y / _UNIT_M
+        row[at] = 1.0 / (1.0 + math.sqrt(x * x + y * y) / UNIT_M)
+        row[at + 1], row[at + 2] = x / UNIT_M, y / UNIT_M
         row[at + 3] = car.cos * other.cos + car.sin * other.sin
         row[at + 4] = car.cos * other.sin - car.sin * other.cos
-        row[at + 5], row[at + 6] = other.speed / _UNIT_M, other.yaw_rate
+        row[at + 5], row[at + 6] = other.speed / UNIT_M, other.yaw_rate

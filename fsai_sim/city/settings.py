@@ -12,6 +12,9 @@ from fsai_sim.vehicle.parameters import Vehicle
 FORWARD, IDLE, REVERSE = range(3)
 CHANNELS = "car", "waypoint", "kerb"
 BASIC_INPUTS, MOTION_INPUTS, INPUTS_A_POINT, INPUTS_A_CAR = 3, 7, 4, 7
+POINT_M = 2.5  # between the points of the route
+UNIT_M = 10.0  # of tracked cars: keeps inputs that only later stages of training move near to 1
+AT_REST_MPS = 0.05
 _Reward = Annotated[float, within(-1e4, 1e4)]
 _Period = Annotated[float, within(0.02, 0.2)]
 
@@ -35,10 +38,13 @@ class Senses(Settings, frozen=True):
         return round(2 * self.view_deg / self.cell_deg)
 
     @property
+    def grid_inputs(self) -> int:
+        return self.frames * len(CHANNELS) * self.cells // self.pool
+
+    @property
     def features(self) -> int:
-        grid = self.frames * len(CHANNELS) * self.cells // self.pool
         route = self.route_points and MOTION_INPUTS + INPUTS_A_POINT * self.route_points
-        return grid + BASIC_INPUTS + route + INPUTS_A_CAR * self.tracked_cars
+        return self.grid_inputs + BASIC_INPUTS + route + INPUTS_A_CAR * self.tracked_cars
 
 
 class Rewards(Settings, frozen=True):
@@ -54,6 +60,7 @@ class Rewards(Settings, frozen=True):
     cornering: _Reward  # times the square of the lateral acceleration
     standing: _Reward  # times the seconds at rest so far
     reversing: _Reward  # a metre
+    filtered: _Reward = 0.0  # each choice that the safety filter replaces
 
 
 class Endings(Settings, frozen=True):

@@ -41,6 +41,7 @@ class Scoring(NamedTuple):
     cornering: float
     standing: float
     reversing: float
+    filtered: float
     with_trip: bool
     min_return: float
     max_steps: int
@@ -146,6 +147,7 @@ def _reward(hull: Hull, rules: Scoring, car: Any, gain: float) -> float:
     reward = rules.step + rules.off_centre * car.offset**2 + rules.reversing * max(-gain, 0.0)
     reward += rules.progress * gain + rules.steering_change * car.swerve**2
     reward += rules.cornering * (car.speed * car.yaw_rate) ** 2 + rules.standing * car.still_s
+    reward += rules.filtered * car.filtered
     car.to_waypoint -= gain
     while car.to_waypoint < _REACHED_M:
         car.to_waypoint += WAYPOINT_M

@@ -14,7 +14,8 @@ from fsai_sim.city.layout import Layout
 from fsai_sim.city.motion import Hull, roll
 from fsai_sim.city.pieces import PIECE_M
 from fsai_sim.city.roads import pack, room_on
-from fsai_sim.city.settings import FORWARD, REVERSE, WorldSettings
+from fsai_sim.city.safety_filter import SafetyFilter
+from fsai_sim.city.settings import AT_REST_MPS, FORWARD, REVERSE, WorldSettings
 from fsai_sim.city.trips import (
     EPISODE_FIELDS,
     TRIP_FIELDS,
@@ -35,8 +36,6 @@ from fsai_sim.vehicle.fleet import plant_of
 from fsai_sim.vehicle.outline import Outline
 from fsai_sim.vehicle.parameters import GRAVITY
 
-_AT_REST_MPS = 0.05
-
 _look = kernel(look)
 
 
@@ -48,11 +47,14 @@ class Town(NamedTuple):
 class World:
     """A step is `act`, `roll` for a period in one go or in parts, `judge`, `sense`, `renew`."""
 
-    def __init__(self, settings: WorldSettings, towns: Sequence[Town]) -> None:
+    def __init__(
+        self, settings: WorldSettings, towns: Sequence[Town], safety_filter: bool = False
+    ) -> None:
         for town in towns:
             if town.cars > room_on(town.layout):
                 raise InputError(f"cars: the layout has room for {room_on(town.layout)}")
         self.settings, self.ticks = settings, to_ticks(settings.period_s)
+        self.filter = SafetyFilter(settings) if safety_filter else None
         vehicle, senses, body = settings.vehicle, settings.sensor, settings.vehicle.body
         self.hull = Hull(
             Outline(body.length_m / 2, body.length_m / 2, body.width_m / 2),
@@ -95,11 +97,14 @@ class World:
 
     def act(self, steering: Any, choices: Any) -> None:
         """Steering is from -1 to 1. A choice against the direction of travel brakes."""
+        if self.filter:
+            asked, choices = choices, self.filter(self.features, steering, choices)
+            self.cars["filtered"] = asked != choices
         steering, speed = np.clip(steering, -1, 1), self.cars["speed"]
         self.cars["swerve"], self.cars["steer"] = steering - self.cars["steer"], steering
         drive = (choices == FORWARD).astype(float) - (choices == REVERSE)
         angles = steering * self.settings.vehicle.max_steer_rad
-        self.plant.commands[:] = angles, drive, drive * speed < -_AT_REST_MPS
+        self.plant.commands[:] = angles, drive, drive * speed < -AT_REST_MPS
 
     def roll(self, ticks: int) -> None:
         self._roll(*self._bodies, self.near, ticks)

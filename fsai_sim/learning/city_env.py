@@ -47,8 +47,10 @@ class CityVectorEnv(VectorEnv[Any, Any, Any]):
         "autoreset_mode": AutoresetMode.SAME_STEP
     }
 
-    def __init__(self, settings: WorldSettings, towns: Sequence[Town]) -> None:
-        self.world = World(settings, towns)
+    def __init__(
+        self, settings: WorldSettings, towns: Sequence[Town], safety_filter: bool = False
+    ) -> None:
+        self.world = World(settings, towns, safety_filter)
         self.num_envs = len(self.world.everyone)
         self.single_observation_space, self.single_action_space = _spaces(settings)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -56,7 +58,7 @@ class CityVectorEnv(VectorEnv[Any, Any, Any]):
 
     def move_to(self, towns: Sequence[Town]) -> None:
         """For a curriculum. They must hold as many cars as before."""
-        self.world = World(self.world.settings, towns)
+        self.world = World(self.world.settings, towns, self.world.filter is not None)
         self.reset()
 
     def reset(
@@ -85,13 +87,18 @@ class CityEnv(ParallelEnv):  # type: ignore[misc]
     metadata: ClassVar[dict[str, Any]] = {"name": "fsai_city_v0", "render_modes": []}
 
     def __init__(
-        self, cars: int = 20, layout: str = "random:0", town: Any = None, **settings: Any
+        self,
+        cars: int = 20,
+        layout: str = "random:0",
+        town: Any = None,
+        safety_filter: bool = False,
+        **settings: Any,
     ) -> None:
         if cars < 1:
             raise InputError("cars: there must be at least one")
         chosen = world_settings(settings)
         roads = load_layout(layout, 0, cars, validate(town or {}, TownSettings, "town"))
-        self.world, self.render_mode = World(chosen, [Town(roads, cars)]), None
+        self.world, self.render_mode = World(chosen, [Town(roads, cars)], safety_filter), None
         self.possible_agents = [f"car_{number}" for number in range(cars)]
         self.agents: list[str] = []
         self._numbers = {agent: number for number, agent in enumerate(self.possible_agents)}

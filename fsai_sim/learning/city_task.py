@@ -33,16 +33,17 @@ class CityTask:
     def __init__(self, settings: Tree, cars: int) -> None:
         given = dict(settings)
         stages: list[list[Place]] = validate(given.pop("stages", None), _Stages, "env.stages")
+        filtered = validate(given.pop("safety_filter", False), bool, "env.safety_filter")
         chosen = world_settings(given, "env")
         self._towns = [_towns_of(stage, cars) for stage in stages]
-        self.env = CityVectorEnv(chosen, self._towns[0])
+        self.env = CityVectorEnv(chosen, self._towns[0], filtered)
         self.interface, self.stages = chosen.interface, len(stages)
         # Under the rules of `fsai city`, whatever those of the training are.
         rules = world_settings(
             {key: to_tree(chosen)[key] for key in ("vehicle", "period_s", "sensor")}
         )
         unseen = [load_layout("random", _UNSEEN_SEEDS + n, _TEST_CARS) for n in range(_TEST_TOWNS)]
-        self._test = CityVectorEnv(rules, [Town(layout, _TEST_CARS) for layout in unseen])
+        self._test = CityVectorEnv(rules, [Town(layout, _TEST_CARS) for layout in unseen], filtered)
 
     def enter_stage(self, stage: int) -> None:
         self.env.move_to(self._towns[stage])

@@ -156,7 +156,9 @@ class RaceVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _step_some(self, thread: int) -> None:
         count = len(self._shards)
-        for _, step in self._shards[count * thread // self._threads : count * (thread + 1) // self._threads]:
+        for _, step in self._shards[
+            count * thread // self._threads : count * (thread + 1) // self._threads
+        ]:
             step(self._tracks)
 
     def _find(self, index: int) -> tuple[Cars, int]:

@@ -44,6 +44,7 @@ class _Environment(Settings, frozen=True):
 
 
 class TrainingSettings(Settings, frozen=True, kw_only=True):
+    path_keys = ("start_from",)
     tree_sections: ClassVar = {"env": _Environment}
 
     task: Literal["race", "city"]
@@ -55,6 +56,7 @@ class TrainingSettings(Settings, frozen=True, kw_only=True):
     advance_at: _Share  # the share of episodes that must succeed to reach the next stage
     evaluations: Annotated[int, within(1, 10_000)] = 20
     checkpoint_s: Annotated[float, within(0, 1e6)] = 30.0
+    start_from: str | None = None  # an exported policy, in place of random weights
     ppo: PpoSettings
     env: dict[str, Any]
 
@@ -64,7 +66,7 @@ class TrainingSettings(Settings, frozen=True, kw_only=True):
         if self.task == "race":
             race_env_settings(self.env, "env")
         else:
-            world_settings(without(self.env, "stages"), "env")
+            world_settings(without(self.env, "stages", "safety_filter"), "env")
 
 
 def load_training(task: str, file: Path | None, overrides: Iterable[Tree]) -> TrainingSettings:
