@@ -2,9 +2,9 @@
 # `fsai train city --config THIS_FILE --set start_from=FIRST_PART/policy.onnx`
 format: 1
 task: city
-steps: 2.4e+7
-evaluations: 8
-ppo: {horizon: 64, minibatch: 4096, learning_rate: 0.0006, entropy: 0.002, gamma: 0.99, initial_std: 0.05}
+steps: 8.0e+6
+evaluations: 2
+ppo: {horizon: 64, minibatch: 4096, learning_rate: 0.0004, entropy: 0.002, gamma: 0.99, initial_std: 0.05}
 env:
   safety_filter: true
   rewards: {filtered: -0.3, standing: -0.01}

@@ -90,33 +90,35 @@ def kerbs_around(roads: Roads, car: Any, in_sight: bool) -> tuple[int, int]:
 @kernel
 def find_neighbours(cars: Cars, reach: float) -> tuple[Indices, Indices]:
     """Through a hash of square cells, so that the cost a car does not grow with the city."""
-    count = len(cars)
-    heads, links = np.full(4 * count + 1, -1), np.full(count, -1)
-    cells = np.empty((count, 2), np.int64)
-    for i in range(count):
-        cells[i, 0], cells[i, 1] = math.floor(cars[i].x / reach), math.floor(cars[i].y / reach)
-        if not cars[i].gone:
-            bucket = _hash(cars[i].town, cells[i, 0], cells[i, 1]) % len(heads)
-            links[i], heads[bucket] = heads[bucket], i
-    first, others = np.zeros(count + 1, np.intp), []
+    count, per_m, mask = len(cars), 0.5 / reach, 1
+    while mask < 4 * count:
+        mask = 2 * mask + 1
+    heads, links = np.full(mask + 1, -1), np.full(count, -1)
     for i in range(count):
         car = cars[i]
-        for around in range(0 if car.gone else 9):
-            column, row = cells[i, 0] + around // 3 - 1, cells[i, 1] + around % 3 - 1
-            j = heads[_hash(car.town, column, row) % len(heads)]
+        if not car.gone:
+            bucket = _hash(car.town, math.floor(car.x * per_m), math.floor(car.y * per_m)) & mask
+            links[i], heads[bucket] = heads[bucket], i
+    first, others, found = np.zeros(count + 1, np.intp), np.empty(8 * count, np.intp), 0
+    for i in range(count):
+        if found + count > len(others):
+            others = np.concatenate((others, others))
+        car = cars[i]
+        # Cells are twice the reach wide, so four of them hold all that is within it.
+        column, row = math.floor(car.x * per_m - 0.5), math.floor(car.y * per_m - 0.5)
+        for around in range(0 if car.gone else 4):
+            j = heads[_hash(car.town, column + (around >> 1), row + (around & 1)) & mask]
             while j >= 0:
-                there = cells[j, 0] == column and cells[j, 1] == row and cars[j].town == car.town
-                if (
-                    there
-                    and j != i
-                    and (cars[j].x - car.x) ** 2 + (cars[j].y - car.y) ** 2 < reach**2
-                ):
-                    others.append(j)
+                other, others[found] = cars[j], j
+                close = (other.x - car.x) ** 2 + (other.y - car.y) ** 2 < reach**2
+                found += close & (j != i) & (other.town == car.town)
                 j = links[j]
-        first[i + 1] = len(others)
-    return first, np.array(others, np.intp)
+        first[i + 1] = found
+    return first, others[:found]
 
 
 @inline
 def _hash(town: int, column: int, row: int) -> int:
-    return town * 7_368_787 + column * 15_485_863 + row * 32_452_843
+    """The four cells of a square differ in their last two bits, so never share a bucket."""
+    block = town * 7_368_787 + (column >> 1) * 15_485_863 + (row >> 1) * 32_452_843
+    return 4 * block + 2 * (column & 1) + (row & 1)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fsai_sim.city.cars import Cars, Neighbours, on_route, to_body
-from fsai_sim.city.grid_sensor import Grid, look
+from fsai_sim.city.grid_sensor import CAR, KERB, OWNER, WAYPOINT, Grid, look, slot
 from fsai_sim.city.pieces import BOX_M, PIECE_M
 from fsai_sim.city.roads import Roads
 from fsai_sim.city.settings import (
@@ -19,7 +19,7 @@ from fsai_sim.city.settings import (
 )
 from fsai_sim.controllers.policy.interface import Features
 from fsai_sim.support.compiling import inline, kernel
-from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.geometry import Indices
 from fsai_sim.vehicle.outline import Outline
 
 _ROOM_M, _IN_THE_WAY_M = 5.0, 2.4
@@ -48,16 +48,15 @@ def sense(
     features: Features,
 ) -> None:
     """Older frames move along within `features`."""
-    ranges = np.full((3, grid.cells), np.inf)
-    owners, seen = np.empty(grid.cells, np.intp), np.empty(grid.cells, np.intp)
+    seen = np.empty(grid.cells, np.intp)
     for i in which:
         car, row = cars[i], features[i]
-        look(grid, roads, body, cars, near, i, ranges, owners)
-        at = _stack_frames(grid, inputs, ranges, car.fresh, row)
+        look(grid, roads, body, cars, near, i)
+        at = _stack_frames(grid, inputs, car.fresh, row)
         car.fresh = False
         row[at], row[at + 1], row[at + 2] = math.atan2(car.sin, car.cos), car.speed, car.offset
         at += BASIC_INPUTS
-        in_sight = seen[: _nearest_first(cars, car, owners, seen)]
+        in_sight = seen[: _nearest_first(grid, cars, near, i, seen)]
         if inputs.route_points:
             _describe_motion(roads, car, row[at:])
             at += MOTION_INPUTS
@@ -68,23 +67,28 @@ def sense(
 
 
 @inline
-def _stack_frames(
-    grid: Grid, inputs: FeatureLayout, ranges: Floats, fresh: bool, row: Features
-) -> int:
+def _stack_frames(grid: Grid, inputs: FeatureLayout, fresh: bool, row: Features) -> int:
     bins = grid.cells // inputs.pool
     size = 3 * bins
     for frame in range(inputs.frames - 1, 0, -1):
         _copy(row[(frame - 1) * size : frame * size], row[frame * size :])
-    for channel in range(3):
-        own = ranges[channel]
-        for each in range(bins):
-            nearest, cells = grid.reach, own[each * inputs.pool : (each + 1) * inputs.pool]
-            for cell in range(len(cells)):
-                nearest = cells[cell] if cells[cell] < nearest else nearest
-            row[channel * bins + each] = 1.0 - nearest * (1.0 / grid.reach)
+    rows, least = grid.rows, 1 / grid.reach
+    for each in range(bins):
+        car = waypoint = kerb = least
+        for cell in range(each * inputs.pool, (each + 1) * inputs.pool):
+            car, kerb = _larger(car, rows[slot(CAR, cell)]), _larger(kerb, rows[slot(KERB, cell)])
+            waypoint = _larger(waypoint, rows[slot(WAYPOINT, cell)])
+        row[CAR * bins + each], row[KERB * bins + each] = 1 - least / car, 1 - least / kerb
+        row[WAYPOINT * bins + each] = 1 - least / waypoint
     for frame in range(1, inputs.frames if fresh else 0):
         _copy(row[:size], row[frame * size :])
     return inputs.frames * size
+
+
+@inline
+def _larger(one: float, other: float) -> float:
+    """One instruction. `max` also looks for NaN."""
+    return one if one > other else other
 
 
 @inline
@@ -100,14 +104,13 @@ def _from_focus(car: Any, other: Any) -> float:
 
 
 @inline
-def _nearest_first(cars: Cars, car: Any, owners: Indices, seen: Indices) -> int:
-    count = 0
-    for cell in range(len(owners)):
-        owner = owners[cell]
-        known = owner < 0 or (cell > 0 and owners[cell - 1] == owner)
-        for earlier in range(0 if known else count):
-            known |= seen[earlier] == owner
-        if not known:
+def _nearest_first(grid: Grid, cars: Cars, near: Neighbours, i: int, seen: Indices) -> int:
+    car, count = cars[i], 0
+    for index in range(near.first[i], near.first[i + 1]):
+        owner, cells = near.others[index], 0
+        for cell in range(grid.cells):
+            cells += grid.rows[slot(OWNER, cell)] == owner
+        if cells:
             at, gap = count, _from_focus(car, cars[owner])
             while at and _from_focus(car, cars[seen[at - 1]]) > gap:
                 seen[at], at = seen[at - 1], at - 1

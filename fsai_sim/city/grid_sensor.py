@@ -1,4 +1,8 @@
-"""Cells by bearing, from the centre of the body, each with the distance to what it holds."""
+"""Cells by bearing, from the centre of the body, each with the nearness of what it holds.
+
+Nearness is 1 / distance, and 0 for nothing. For a straight edge it is linear in the ray's
+direction, so a whole group of cells takes a few vector instructions and no division.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -7,19 +11,26 @@ import numpy as np
 
 from fsai_sim.city.cars import Cars, Neighbours, kerbs_around, on_route, to_body
 from fsai_sim.city.roads import Roads
-from fsai_sim.city.settings import Senses
-from fsai_sim.sensors.rays import distance_to_segment, fan_of
+from fsai_sim.city.settings import MAX_CELLS, Senses
 from fsai_sim.support.compiling import inline
-from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.outline import Outline
 
-CAR, WAYPOINT, KERB = range(3)
+CAR, WAYPOINT, KERB, OWNER, _COS, _SIN = range(6)
+_GROUP = 40  # cells: a fixed count compiles to whole vectors
+_CACHE_LINE = 64  # bytes
 _WAYPOINT_RADIUS_M = 0.5
 _ROUGH_RAD = 0.006
+_SEAM_M = 1e-9  # so that no ray slips between two edges
+_TOUCHING = 1e12  # the nearness of a car that covers the sensor
 
 
 class Grid(NamedTuple):
-    fan: Floats
+    # Rows of MAX_CELLS, end to end: the constant spacing proves to the compiler that they do not
+    # overlap. They hold the view of the car that looked last.
+    rows: Floats
+    kerbs: Floats  # room for those around one car
+    blind_slope: float  # it sees nothing that is further behind than this times its distance aside
     cells: int
     half_view: float
     per_rad: float  # cells
@@ -32,51 +43,125 @@ def bearings_of(senses: Senses) -> Floats:
     return np.radians((np.arange(senses.cells) + 0.5) * senses.cell_deg - senses.view_deg)
 
 
-def grid_of(senses: Senses) -> Grid:
+def grid_of(senses: Senses, roads: Roads) -> Grid:
     view, cell = math.radians(senses.view_deg), math.radians(senses.cell_deg)
-    fan = fan_of(bearings_of(senses))
-    return Grid(fan, senses.cells, view, 1 / cell, senses.range_m, senses.kerbs_hide)
+    size, bearings = (_SIN + 1) * MAX_CELLS, bearings_of(senses)
+    memory = np.zeros(size + _CACHE_LINE)  # a vector that straddles two lines costs double
+    rows = memory[-memory.ctypes.data % _CACHE_LINE // memory.itemsize :][:size].reshape(
+        _SIN + 1, -1
+    )
+    rows[_COS:, : senses.cells] = np.cos(bearings), np.sin(bearings)
+    kerbs = np.zeros((np.ptp(roads.kerb_lists, axis=2).max(), 4))
+    slope = math.tan(max(view - math.pi / 2, 0.0))
+    return Grid(
+        rows.ravel(), kerbs, slope, senses.cells, view, 1 / cell, senses.range_m, senses.kerbs_hide
+    )
+
+
+def distances_in(grid: Grid) -> Floats:
+    """A row for each channel, with inf for nothing."""
+    with np.errstate(divide="ignore"):
+        return 1 / grid.rows.reshape(-1, MAX_CELLS)[:OWNER, : grid.cells]
 
 
 @inline
-def look(
-    grid: Grid,
-    roads: Roads,
-    body: Outline,
-    cars: Cars,
-    near: Neighbours,
-    i: int,
-    ranges: Floats,
-    owners: Indices,
-) -> None:
-    """Fills a row of `ranges` for each channel, with inf for nothing, and the car in each cell."""
-    car = cars[i]
-    cars_row, waypoint_row, kerb_row = ranges[CAR], ranges[WAYPOINT], ranges[KERB]
-    for cell in range(grid.cells):
-        cars_row[cell] = waypoint_row[cell] = kerb_row[cell] = math.inf
-        owners[cell] = -1
+def slot(row: int, cell: int) -> Any:
+    """Unsigned, or numba's test for a negative index would keep a loop from vectorising."""
+    return np.uintp(row * MAX_CELLS + cell)
+
+
+@inline
+def look(grid: Grid, roads: Roads, body: Outline, cars: Cars, near: Neighbours, i: int) -> None:
+    """Fills each channel's row, and `OWNER` with the number of the car in each cell, or -1."""
+    car, rows, least = cars[i], grid.rows, 1 / grid.reach
+    for first in range(0, grid.cells, _GROUP):
+        for step in range(_GROUP):
+            cell = first + step
+            rows[slot(CAR, cell)] = rows[slot(WAYPOINT, cell)] = rows[slot(KERB, cell)] = 0.0
+    _see_kerbs(grid, roads, car)
+    _see_waypoint(grid, *to_body(car, *on_route(roads, car, car.to_waypoint)))
+    for index in range(near.first[i], near.first[i + 1]):
+        _see_car(grid, body, car, cars[near.others[index]], float(near.others[index]))
+
+    for first in range(0, grid.cells, _GROUP):
+        for step in range(_GROUP):
+            cell = first + step
+            seen, kerb = rows[slot(CAR, cell)], rows[slot(KERB, cell)]
+            waypoint, owner = rows[slot(WAYPOINT, cell)], rows[slot(OWNER, cell)]
+            wall = kerb if grid.kerbs_hide & (kerb > least) else least
+            rows[slot(CAR, cell)] = seen if seen >= wall else 0.0
+            rows[slot(OWNER, cell)] = owner if seen >= wall else -1.0
+            rows[slot(WAYPOINT, cell)] = waypoint * ((waypoint >= seen) & (waypoint >= wall))
+            rows[slot(KERB, cell)] = kerb if (kerb >= seen) & (kerb >= least) else 0.0
+
+
+@inline
+def _see_kerbs(grid: Grid, roads: Roads, car: Any) -> None:
+    """First it lists those that may be in view, without branches, which would be mispredicted."""
+    kerbs, listed, count = roads.kerbs, grid.kerbs, 0
+    slope = grid.blind_slope
     first, last = kerbs_around(roads, car, True)
     for index in range(first, last):
-        _see_kerb(grid, car, roads.kerbs, roads.kerbs_near[index], kerb_row)
+        kerb, at = np.uintp(roads.kerbs_near[np.uintp(index)]), np.uintp(count)
+        x1, y1 = to_body(car, kerbs[kerb, 0], kerbs[kerb, 1])
+        x2, y2 = to_body(car, kerbs[kerb, 2], kerbs[kerb, 3])
+        listed[at, 0], listed[at, 1], listed[at, 2], listed[at, 3] = x1, y1, x2, y2
+        twice_reach = 2 * grid.reach + abs(x2 - x1) + abs(y2 - y1)
+        in_range = (x1 + x2) ** 2 + (y1 + y2) ** 2 < twice_reach**2
+        count += in_range & ((x1 > -slope * abs(y1)) | (x2 > -slope * abs(y2)))
+    for k in range(count):
+        _see_edge(grid, KERB, listed[k, 0], listed[k, 1], listed[k, 2], listed[k, 3], -1.0)
 
-    x, y = to_body(car, *on_route(roads, car, car.to_waypoint))
-    distance = math.sqrt(x * x + y * y)
-    if distance <= grid.reach:
-        first, last = _steps_across(grid, x, y, _WAYPOINT_RADIUS_M)
-        for step in range(first, last):
-            cell = _cell_at(grid, step)
-            if cell >= 0:
-                ranges[WAYPOINT, cell] = distance
-    for index in range(near.first[i], near.first[i + 1]):
-        _see_car(grid, body, car, cars[near.others[index]], near.others[index], ranges, owners)
 
-    for cell in range(grid.cells):  # without branches, which would be hard to predict
-        seen, waypoint, kerb = cars_row[cell], waypoint_row[cell], kerb_row[cell]
-        wall = kerb if grid.kerbs_hide else math.inf
-        cars_row[cell] = seen if seen <= wall else math.inf
-        owners[cell] = owners[cell] if seen <= wall else -1
-        waypoint_row[cell] = waypoint if (waypoint <= seen) & (waypoint <= wall) else math.inf
-        kerb_row[cell] = kerb if (kerb <= seen) & (kerb <= grid.reach) else math.inf
+@inline
+def _see_edge(
+    grid: Grid, row: int, x1: float, y1: float, x2: float, y2: float, owner: float
+) -> None:
+    rows, area = grid.rows, x1 * y2 - y1 * x2
+    side, per_area = math.copysign(1.0, area), area / (area * area + 1e-30)  # 0 if seen end on
+    by_cos, by_sin = (y2 - y1) * per_area, (x1 - x2) * per_area
+    x1, y1, x2, y2 = side * x1, side * y1, side * x2, side * y2
+    for first in range(0, grid.cells, _GROUP):
+        for step in range(_GROUP):
+            cell = first + step
+            cos, sin, known = rows[slot(_COS, cell)], rows[slot(_SIN, cell)], rows[slot(row, cell)]
+            between = (x1 * sin - y1 * cos >= -_SEAM_M) & (y2 * cos - x2 * sin >= -_SEAM_M)
+            nearness = by_cos * cos + by_sin * sin
+            nearness = nearness if between else 0.0
+            nearer = nearness > known
+            rows[slot(row, cell)] = nearness if nearer else known
+            if row == CAR:
+                before = rows[slot(OWNER, cell)]
+                rows[slot(OWNER, cell)] = owner if nearer else before
+
+
+@inline
+def _see_car(grid: Grid, body: Outline, car: Any, other: Any, number: float) -> None:
+    """The end and the side that meet at its nearest corner."""
+    (x, y), (from_x, from_y) = to_body(car, other.x, other.y), to_body(other, car.x, car.y)
+    cos, sin = car.cos * other.cos + car.sin * other.sin, car.cos * other.sin - car.sin * other.cos
+    along, across = math.copysign(body.nose, from_x), math.copysign(body.half_width, from_y)
+    x, y = x + along * cos - across * sin, y + along * sin + across * cos
+    _see_edge(grid, CAR, x, y, x + 2 * across * sin, y - 2 * across * cos, number)
+    _see_edge(grid, CAR, x, y, x - 2 * along * cos, y - 2 * along * sin, number)
+    if abs(from_x) <= body.nose and abs(from_y) <= body.half_width:
+        for cell in range(grid.cells):
+            grid.rows[slot(CAR, cell)], grid.rows[slot(OWNER, cell)] = _TOUCHING, number
+
+
+@inline
+def _see_waypoint(grid: Grid, x: float, y: float) -> None:
+    """In every cell that its disc may cover."""
+    distance, radius = math.sqrt(x * x + y * y), _WAYPOINT_RADIUS_M
+    half = radius / math.sqrt(distance**2 - radius**2) if distance > 1.1 * radius else math.pi
+    middle, half = _rough_bearing(x, y) + grid.half_view, half + _ROUGH_RAD
+    first, last = (middle - half) * grid.per_rad, (middle + half) * grid.per_rad
+    for step in range(math.floor(first), math.floor(last) + 1):
+        cell = step
+        if not 0 <= step < grid.cells:  # it may come round to the view's other end
+            cell = int(step + 0.5 - math.copysign(math.tau * grid.per_rad, step))
+        if 0 <= cell < grid.cells:
+            grid.rows[slot(WAYPOINT, cell)] = 1 / (distance + 1 / _TOUCHING)
 
 
 @inline
@@ -86,64 +171,3 @@ def _rough_bearing(x: float, y: float) -> float:
     angle = math.pi / 4 + t * (0.9724 - 0.1919 * t * t)
     angle = angle if x >= 0.0 else math.pi - angle
     return math.copysign(angle, y)
-
-
-@inline
-def _see_kerb(grid: Grid, car: Any, kerbs: Floats, kerb: int, row: Floats) -> None:
-    x1, y1 = to_body(car, kerbs[kerb, 0], kerbs[kerb, 1])
-    x2, y2 = to_body(car, kerbs[kerb, 2], kerbs[kerb, 3])
-    if (x1 + x2) ** 2 + (y1 + y2) ** 2 > (2 * grid.reach + abs(x2 - x1) + abs(y2 - y1)) ** 2:
-        return
-    one, other = _rough_bearing(x1, y1), _rough_bearing(x2, y2)
-    if x1 * y2 < y1 * x2:
-        one, other = other, one
-    if other < one - 2 * _ROUGH_RAD:  # it passes behind the car
-        other += math.tau
-    for turn in range(1 + (other + _ROUGH_RAD > math.pi)):
-        shift = grid.half_view - turn * math.tau
-        first = max(int((one - _ROUGH_RAD + shift) * grid.per_rad + 0.5), 0)
-        last = min(int((other + _ROUGH_RAD + shift) * grid.per_rad + 0.5), grid.cells)
-        for cell in range(first, last):
-            distance = distance_to_segment(grid.fan[0, cell], grid.fan[1, cell], x1, y1, x2, y2)
-            row[cell] = min(row[cell], distance)
-
-
-@inline
-def _steps_across(grid: Grid, x: float, y: float, radius: float) -> tuple[int, int]:
-    """The cells that a disc may cover, numbered on past the ends of the view."""
-    distance = math.sqrt(x * x + y * y)
-    half = radius / math.sqrt(distance**2 - radius**2) if distance > 1.1 * radius else math.pi
-    middle, half = _rough_bearing(x, y) + grid.half_view, half + _ROUGH_RAD
-    return math.floor((middle - half) * grid.per_rad), math.floor(
-        (middle + half) * grid.per_rad
-    ) + 1
-
-
-@inline
-def _cell_at(grid: Grid, step: int) -> int:
-    """-1 outside the view."""
-    if not 0 <= step < grid.cells:
-        step = int(step + 0.5 - math.copysign(math.tau * grid.per_rad, step))
-    return step if 0 <= step < grid.cells else -1
-
-
-@inline
-def _see_car(
-    grid: Grid, body: Outline, car: Any, other: Any, number: int, ranges: Floats, owners: Indices
-) -> None:
-    x, y = to_body(car, other.x, other.y)
-    from_x, from_y = to_body(other, car.x, car.y)
-    cos, sin = car.cos * other.cos + car.sin * other.sin, car.sin * other.cos - car.cos * other.sin
-    first, last = _steps_across(grid, x, y, math.sqrt(body.nose**2 + body.half_width**2))
-    for step in range(first, last):
-        cell = _cell_at(grid, step)
-        if cell < 0:
-            continue
-        # In the other's frame, a ray is inside it while it is between both pairs of sides.
-        per_x = 1.0 / (cos * grid.fan[0, cell] - sin * grid.fan[1, cell] + 1e-12)
-        per_y = 1.0 / (sin * grid.fan[0, cell] + cos * grid.fan[1, cell] + 1e-12)
-        span_x, span_y = body.nose * abs(per_x), body.half_width * abs(per_y)
-        enters = max(-from_x * per_x - span_x, -from_y * per_y - span_y, 0.0)
-        leaves = min(-from_x * per_x + span_x, -from_y * per_y + span_y)
-        if enters <= min(leaves, grid.reach, ranges[CAR, cell]):
-            ranges[CAR, cell], owners[cell] = enters, number

@@ -1,6 +1,9 @@
 """The cars move, and hit each other or a kerb."""
 
+import math
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from fsai_sim.city.cars import (
     COLLIDED,
@@ -14,12 +17,15 @@ from fsai_sim.city.cars import (
     to_body,
 )
 from fsai_sim.city.roads import Roads
+from fsai_sim.city.settings import AT_REST_MPS, IDLE
 from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.fleet import Plant, advance
 from fsai_sim.vehicle.outline import Outline, touches_segment
 
 CHECK_TICKS = 4  # between looks for contact
+_LEEWAY_M = 2.0  # that a car may move before its shortlist of kerbs is drawn up again
 
 
 class Hull(NamedTuple):
@@ -29,8 +35,23 @@ class Hull(NamedTuple):
 
 
 @kernel
+def command(cars: Cars, steering: Floats, choices: Indices, lock: float, commands: Floats) -> None:
+    for i in range(len(cars)):
+        car, steer, drive = cars[i], min(max(steering[i], -1.0), 1.0), IDLE - choices[i]
+        car.swerve, car.steer = steer - car.steer, steer
+        commands[0, i], commands[1, i] = steer * lock, drive
+        commands[2, i] = drive * car.speed < -AT_REST_MPS
+
+
+@kernel
 def roll(roads: Roads, hull: Hull, plant: Plant, cars: Cars, near: Neighbours, ticks: int) -> None:
     """A car's `fate` keeps the first thing that befalls it."""
+    longest = 0
+    for i in range(len(cars)):
+        first, last = kerbs_around(roads, cars[i], False)
+        longest = max(longest, last - first)
+    shortlists = np.empty((len(cars), longest + 1), np.intp)  # each ends with -1
+    listed_at = np.full((len(cars), 2), np.inf)
     for tick in range(1, ticks + 1):
         advance(plant)
         if tick % CHECK_TICKS and tick < ticks:
@@ -43,7 +64,10 @@ def roll(roads: Roads, hull: Hull, plant: Plant, cars: Cars, near: Neighbours, t
                 continue
             if abs(plant.state[rows.AY, i]) > hull.tips_at:
                 car.fate = TIPPED
-            if _on_kerb(roads, hull.outline, car):
+            if (car.x - listed_at[i, 0]) ** 2 + (car.y - listed_at[i, 1]) ** 2 > _LEEWAY_M**2:
+                listed_at[i, 0], listed_at[i, 1] = car.x, car.y
+                _shortlist(roads, hull.outline, car, shortlists[i])
+            if _on_kerb(roads.kerbs, shortlists[i], hull.outline, car):
                 car.fate = HIT_KERB
             for other in range(near.first[i], near.first[i + 1]):
                 if overlap(hull.outline, car, cars[near.others[other]]):
@@ -66,11 +90,24 @@ def overlap(body: Outline, one: Any, other: Any) -> bool:
 
 
 @inline
-def _on_kerb(roads: Roads, body: Outline, car: Any) -> bool:
-    kerbs, (first, last), touching = roads.kerbs, kerbs_around(roads, car, False), False
-    x, y, cos, sin = car.x, car.y, car.cos, car.sin
+def _shortlist(roads: Roads, body: Outline, car: Any, shortlist: Indices) -> None:
+    kerbs, (first, last), count = roads.kerbs, kerbs_around(roads, car, False), 0
+    twice_reach = 2 * (math.sqrt(body.nose**2 + body.half_width**2) + _LEEWAY_M)
     for index in range(first, last):
-        k = roads.kerbs_near[index]
+        k = shortlist[count] = np.uintp(roads.kerbs_near[np.uintp(index)])
+        x1, y1, x2, y2 = kerbs[k, 0], kerbs[k, 1], kerbs[k, 2], kerbs[k, 3]
+        count += (abs(x1 + x2 - 2 * car.x) < abs(x2 - x1) + twice_reach) & (
+            abs(y1 + y2 - 2 * car.y) < abs(y2 - y1) + twice_reach
+        )
+    shortlist[count] = -1
+
+
+@inline
+def _on_kerb(kerbs: Floats, shortlist: Indices, body: Outline, car: Any) -> bool:
+    x, y, at, touching = car.x, car.y, 0, False
+    while shortlist[at] >= 0:
+        k = shortlist[at]
         ends = kerbs[k, 0] - x, kerbs[k, 1] - y, kerbs[k, 2] - x, kerbs[k, 3] - y
-        touching |= touches_segment(body, cos, sin, *ends)
+        touching |= touches_segment(body, car.cos, car.sin, *ends)
+        at += 1
     return touching

@@ -6,7 +6,6 @@ to this, braking stays safe for each.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -34,10 +33,9 @@ class SafetyFilter:
         self._handling, senses = handling_of(settings), settings.sensor
         self._starts = senses.grid_inputs, senses.features - INPUTS_A_CAR * senses.tracked_cars
 
-    def __call__(self, features: Features, steering: Any, choices: Any) -> Indices:
+    def __call__(self, features: Features, steering: Floats, choices: Indices) -> Indices:
         """The choices to act on. It leaves the steering alone."""
-        given = np.clip(steering, -1, 1).astype(float), choices.astype(np.intp)
-        return _choose(self._handling, features, *self._starts, *given)
+        return _choose(self._handling, features, *self._starts, steering, choices.copy())
 
 
 @kernel
@@ -54,7 +52,7 @@ def _choose(
         least, chosen = math.inf, drive
         for option in (drive, stop, 0, 1, -1):
             if tracked[0] and least > 0 and (may_back or option >= 0):
-                forecast_own(car, own, steering[i], option, mine)
+                forecast_own(car, own, min(max(steering[i], -1.0), 1.0), option, mine)
                 danger = _danger(car, mine, tracked, theirs)
                 if danger < least:
                     least, chosen = danger - _WORTH_M, option

@@ -15,6 +15,7 @@ BASIC_INPUTS, MOTION_INPUTS, INPUTS_A_POINT, INPUTS_A_CAR = 3, 7, 4, 7
 POINT_M = 2.5  # between the points of the route
 UNIT_M = 10.0  # of tracked cars: keeps inputs that only later stages of training move near to 1
 AT_REST_MPS = 0.05
+MAX_CELLS = 720  # all round, at the finest
 _Reward = Annotated[float, within(-1e4, 1e4)]
 _Period = Annotated[float, within(0.02, 0.2)]
 

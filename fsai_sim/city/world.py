@@ -9,13 +9,13 @@ from msgspec.structs import asdict
 
 from fsai_sim.city.cars import CAR, Neighbours, find_neighbours, route_ahead
 from fsai_sim.city.features import FeatureLayout, sense
-from fsai_sim.city.grid_sensor import grid_of, look
+from fsai_sim.city.grid_sensor import distances_in, grid_of, look
 from fsai_sim.city.layout import Layout
-from fsai_sim.city.motion import Hull, roll
+from fsai_sim.city.motion import Hull, command, roll
 from fsai_sim.city.pieces import PIECE_M
 from fsai_sim.city.roads import pack, room_on
 from fsai_sim.city.safety_filter import SafetyFilter
-from fsai_sim.city.settings import AT_REST_MPS, FORWARD, REVERSE, WorldSettings
+from fsai_sim.city.settings import WorldSettings
 from fsai_sim.city.trips import (
     EPISODE_FIELDS,
     TRIP_FIELDS,
@@ -69,7 +69,7 @@ class World:
             np.arange(sum(town.cars for town in towns)), np.cumsum([t.cars for t in towns])[:-1]
         )
         self._reach = max(senses.range_m + radius, PIECE_M)
-        self._grid = grid_of(senses)
+        self._grid = grid_of(senses, self.roads)
         self._inputs = FeatureLayout(*(getattr(senses, name) for name in FeatureLayout._fields))
         sections = settings.rewards, settings.endings, settings.trips
         given = {key: value for section in sections for key, value in asdict(section).items()}
@@ -85,7 +85,6 @@ class World:
         self.verdict = Verdict(
             np.zeros(count), np.zeros(count, bool), np.zeros(count, bool), *tables
         )
-        self._look_around()
         self._compile()
         for town, (layout, cars) in enumerate(self._towns):
             members, spots = self._members[town], np.arange(*self.roads.spots_from[layout:][:2])
@@ -97,14 +96,13 @@ class World:
 
     def act(self, steering: Any, choices: Any) -> None:
         """Steering is from -1 to 1. A choice against the direction of travel brakes."""
+        shape = self.everyone.shape
+        steering, choices = np.full(shape, steering, float), np.full(shape, choices, np.intp)
         if self.filter:
             asked, choices = choices, self.filter(self.features, steering, choices)
             self.cars["filtered"] = asked != choices
-        steering, speed = np.clip(steering, -1, 1), self.cars["speed"]
-        self.cars["swerve"], self.cars["steer"] = steering - self.cars["steer"], steering
-        drive = (choices == FORWARD).astype(float) - (choices == REVERSE)
-        angles = steering * self.settings.vehicle.max_steer_rad
-        self.plant.commands[:] = angles, drive, drive * speed < -AT_REST_MPS
+        lock = self.settings.vehicle.max_steer_rad
+        self._command(self.cars, steering, choices, lock, self.plant.commands)
 
     def roll(self, ticks: int) -> None:
         self._roll(*self._bodies, self.near, ticks)
@@ -116,14 +114,14 @@ class World:
 
     def sense(self, which: Indices) -> Features:
         """Call it once a step for each car: it moves the frames along."""
-        self._sense(*self._for_sensing(), which, self.features)
+        if len(which):
+            self._sense(*self._for_sensing(), which, self.features)
         return self.features
 
     def view_of(self, car: int) -> Floats:
         """A row of distances for each channel of its grid. Looking changes nothing."""
-        ranges, owners = np.full((3, self._grid.cells), np.inf), np.empty(self._grid.cells, np.intp)
-        _look(self._grid, self.roads, self.hull.outline, self.cars, self.near, car, ranges, owners)
-        return ranges
+        _look(self._grid, self.roads, self.hull.outline, self.cars, self.near, car)
+        return distances_in(self._grid)
 
     def route_of(self, car: int, distances: Floats) -> Floats:
         return self._route_ahead(self.roads, self.cars, car, distances)
@@ -144,7 +142,7 @@ class World:
         self._look_around()
 
     def _look_around(self) -> None:
-        self.near = Neighbours(*find_neighbours(self.cars, self._reach))
+        self.near = Neighbours(*self._find_neighbours(self.cars, self._reach))
 
     def _for_judging(self) -> tuple[Any, ...]:
         return (
@@ -161,6 +159,11 @@ class World:
         return self._grid, self._inputs, self.roads, self.hull.outline, self.cars, self.near
 
     def _compile(self) -> None:
+        self._find_neighbours = compiled_for(find_neighbours, self.cars, self._reach)
+        self._look_around()
+        self._command = compiled_for(
+            command, self.cars, np.zeros(1), self.everyone, 0.0, self.plant.commands
+        )
         self._bodies = self.roads, self.hull, self.plant, self.cars
         self._roll = compiled_for(roll, *self._bodies, self.near, 0)
         self._put_down = compiled_for(put_down, *self._bodies, self._rng_states, 0, 0)

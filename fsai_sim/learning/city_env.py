@@ -13,7 +13,7 @@ from pettingzoo import ParallelEnv
 
 from fsai_sim.city.cars import ARRIVED
 from fsai_sim.city.generator import TownSettings, load_layout
-from fsai_sim.city.settings import REVERSE, WorldSettings, world_settings
+from fsai_sim.city.settings import FORWARD, IDLE, REVERSE, WorldSettings, world_settings
 from fsai_sim.city.trips import EPISODE_FIELDS, Verdict
 from fsai_sim.city.world import Town, World
 from fsai_sim.controllers.policy.interface import Features
@@ -30,7 +30,8 @@ def _spaces(settings: WorldSettings) -> tuple[Box, Any]:
 
 def _play(world: World, steering: Any, choices: Any) -> Verdict:
     count, steering, choices = len(world.cars), np.ravel(steering), np.ravel(choices)
-    valid = np.isfinite(steering).all() and np.isin(choices, range(REVERSE + 1)).all()
+    known = (choices == FORWARD) | (choices == IDLE) | (choices == REVERSE)
+    valid = np.isfinite(steering).all() and known.all()
     if not valid or not len(steering) == len(choices) == count:
         raise InputError("each car's action is a finite steering value and a choice of 0, 1 or 2")
     world.act(steering, choices)
