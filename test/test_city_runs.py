@@ -9,6 +9,7 @@ import pytest
 
 from browser import MARKUP, needs_chromium, opened, picture
 from fsai_sim.city.config import load_city
+from fsai_sim.city.folder import CityFolder
 from fsai_sim.city.run import CityRun, run_city
 from fsai_sim.learning.training import Training
 from fsai_sim.learning.training_folder import TrainingFolder
@@ -30,12 +31,26 @@ def folder(tmp_path_factory):
     return parent / MARKUP
 
 
-def test_the_shipped_policy_completes_98_percent_of_a_thousand_trips():
-    results = [result_of(seed=seed, seconds=300) for seed in range(5)]
+@pytest.mark.parametrize(
+    ("runs", "share"), [(6, 0.997), pytest.param(60, 0.999, marks=pytest.mark.slow)]
+)
+def test_the_shipped_policy_completes_its_trips(runs, share):
+    results = [result_of(seed=seed, seconds=300) for seed in range(runs)]
     ended = sum(result.ended for result in results)
-    assert ended >= 1000
-    assert sum(result.trips for result in results) >= 0.98 * ended
+    assert ended >= 180 * runs
+    assert sum(result.trips for result in results) >= share * ended
     assert sum(result.met_at_junction for result in results) > 0.25 * ended
+
+
+def test_the_result_says_when_the_filter_acted_and_it_can_be_switched_off(folder):
+    result = CityFolder(folder).read_result()
+    rows = list(csv.DictReader((folder / "filtered.csv").read_text().splitlines()))
+    assert len(rows) == result.filtered_choices > 0
+    assert all(row["asked"] != row["given"] for row in rows)
+    assert f"replaced {len(rows)} choices" in result.summary()
+    unfiltered = run_city(load_city(folder / "config.yaml", [{"safety_filter": False}]))
+    assert unfiltered.filtered_choices == 0
+    assert unfiltered.summary().endswith("off")
 
 
 def test_the_result_counts_the_trips_and_the_config_repeats_it(folder):
@@ -71,6 +86,7 @@ def test_cars_at_traffic_lights_do_not_crash():
         ({"layout": "junction", "cars": 99}, "room for 36"),
         ({"layout": "loop"}, "no junction"),
         ({"layout": "town", "driver": "lights"}, "roundabout"),
+        ({"driver": "lights", "safety_filter": True}, "safety_filter: needs a policy"),
         ({"layout": "paris"}, "unknown layout"),
         ({"policy": str(ROOT / "config/policies/race.onnx")}, "for the task 'race'"),
         ({"world": {"sensor": {"view_deg": 90}}}, "the policy's own"),
@@ -104,3 +120,21 @@ def test_brief_training_raises_the_reward_and_gives_a_policy_that_runs(tmp_path)
     }
     assert curves | {"episode/lane_violations"} <= set(training.standing.curve[-1])
     assert result_of(policy=str(folder.policy), seconds=2).sim_s == 2
+
+
+def test_a_training_starts_from_an_exported_policy(tmp_path):
+    shipped, presets = str(ROOT / "config/policies/city.onnx"), ROOT / "config/training"
+
+    def start(**changes):
+        small = {"start_from": shipped, "cars": 20, "threads": 1, **changes}
+        settings = load_training("city", presets / "city_filtered.yaml", [small])
+        return Training(settings, TrainingFolder(tmp_path), resume=False).ppo
+
+    ppo = start()
+    seen = ppo.env.reset(seed=0)[0]
+    for ours, exported in zip(ppo.act(seen), load_city().policy(seen), strict=True):
+        assert ours == pytest.approx(exported, abs=1e-4)
+    with pytest.raises(InputError, match="not a network of the size"):
+        start(ppo={"hidden": [64, 64]})
+    with pytest.raises(InputError, match="observes or acts otherwise"):
+        start(env={"sensor": {"view_deg": 90}})

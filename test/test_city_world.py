@@ -16,15 +16,18 @@ from fsai_sim.city.world import Town, World
 from fsai_sim.learning.city_env import CityEnv
 from fsai_sim.sensors.rays import RaySensor
 from fsai_sim.sensors.settings import RaySettings
+from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.fleet import Fleet
 from fsai_sim.vehicle.parameters import load_vehicle
 
 
-def street(*others, layout="loop", **settings):
+def street(*others, layout="loop", safety_filter=False, **settings):
     """The first car is mid-straight; the others are at poses in its frame."""
-    world = World(world_settings(settings), [Town(load_layout(layout), 1 + len(others))])
+    world = World(
+        world_settings(settings), [Town(load_layout(layout), 1 + len(others))], safety_filter
+    )
     world.reset(0)
     straight = np.flatnonzero(np.isclose(world.roads.spots[:, 1], 16 / 3))[0]
     for car in world.everyone.tolist():
@@ -41,6 +44,8 @@ def drive(world, steering, choice, steps):
     """The first car, until its episode ends. Gives its rewards."""
     rewards, choices = [], np.array([choice] + [IDLE] * (len(world.cars) - 1))
     for _ in range(steps):
+        if world.filter:
+            world.sense(world.everyone)
         world.act(np.full(len(choices), float(steering)), choices)
         world.roll(world.ticks)
         verdict = world.judge()
@@ -153,6 +158,34 @@ def test_the_thesis_rewards_and_endings():
     world = street(preset="thesis")
     world.plant.state[:2, 0] = Pose(*world.plant.state[:3, 0]).to_parent(np.array([0, 1.5]))
     assert len(drive(world, 0, IDLE, 6000)) == 999
+
+
+@pytest.mark.parametrize("obstacle", [(22, 0, 0), (22, 0, math.pi), (20, -1.3, math.pi / 2)])
+def test_the_filter_stops_a_car_short_of_another(obstacle):
+    for safety_filter, fate in ((False, fates.COLLIDED), (True, fates.DRIVING)):
+        world = street(obstacle, safety_filter=safety_filter)
+        drive(world, 0, FORWARD, 40)
+        assert world.cars["fate"][0] == fate
+    assert math.dist(*world.cars[["x", "y"]].tolist()) < 5.5
+
+
+def test_the_filter_lets_a_car_pass_one_in_the_other_lane_and_charges_for_acting():
+    passing = [street((15, 3.5, math.pi), safety_filter=on) for on in (False, True)]
+    assert drive(passing[0], 0, FORWARD, 20) == drive(passing[1], 0, FORWARD, 20)
+    free, charged = (
+        street((8, 0, 0), safety_filter=True, rewards={"filtered": cost}) for cost in (0, -1)
+    )
+    costs = np.subtract(drive(charged, 0, FORWARD, 20), drive(free, 0, FORWARD, 20))
+    assert set(costs.round(6)) == {0, -1}
+
+
+def test_the_filter_knows_nothing_of_a_car_behind_but_backs_slowly():
+    world = street((-7, 0, 0), safety_filter=True)
+    drive(world, 0, REVERSE, 60)
+    assert world.cars["fate"][0] == fates.COLLIDED
+    assert -1.5 < world.cars["speed"][0] <= 0
+    with pytest.raises(InputError, match="route_points and tracked_cars"):
+        CityEnv(preset="thesis", safety_filter=True)
 
 
 def test_a_tall_car_tips_over():

@@ -78,6 +78,7 @@ def test_a_city_run_and_its_layout(tmp_path):
     )
     folders = tmp_path / "again", RELEASED / "city"
     again, stored = (json.loads((folder / "result.json").read_text()) for folder in folders)
+    assert again.pop("filtered_choices") == 0
     assert again | {"wall_s": 0, "config": 0} == stored | {"wall_s": 0, "config": 0}
 
 

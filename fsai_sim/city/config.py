@@ -13,6 +13,7 @@ from fsai_sim.city.generator import TownSettings, is_built_in, load_layout
 from fsai_sim.city.layout import Layout
 from fsai_sim.city.lights import LightSettings
 from fsai_sim.city.roads import room_on
+from fsai_sim.city.safety_filter import can_filter
 from fsai_sim.city.settings import CityInterface, WorldSettings, world_settings
 from fsai_sim.controllers.policy.model import Policy
 from fsai_sim.support.errors import InputError
@@ -31,6 +32,7 @@ class CityConfig(Settings, frozen=True, kw_only=True):
     seed: Annotated[int, within(0, 2**63 - 1)] = 0
     driver: Literal["policy", "lights"] = "policy"
     policy: str | None = None  # an ONNX file; None: the shipped one
+    safety_filter: bool | None = None  # None: on, if the policy senses what it needs
     town: TownSettings = TownSettings()
     lights: LightSettings = LightSettings()
     world: dict[str, Any] = msgspec.field(default_factory=dict)
@@ -62,6 +64,9 @@ def load_city(file: Path | None = None, overrides: Iterable[Mapping[str, Any]] =
     world = world_settings(merge(senses, config.world), "world")
     if policy and world.interface != policy.interface:
         raise InputError("world: the sensor and period_s are the policy's own, and cannot be set")
+    can_be_filtered = policy is not None and can_filter(world)
+    if config.safety_filter and not can_be_filtered:
+        raise InputError("safety_filter: needs a policy with route_points and tracked_cars")
 
     layout = load_layout(config.layout, config.seed, config.cars, config.town)
     if not layout.junctions:
@@ -74,11 +79,13 @@ def load_city(file: Path | None = None, overrides: Iterable[Mapping[str, Any]] =
         config,
         layout=config.layout if is_built_in(config.layout) else _absolute(config.layout),
         policy=config.policy and _absolute(config.policy),
+        safety_filter=can_be_filtered and config.safety_filter is not False,
         world=to_tree(world),
     )
     from_driver = {"period_s", "sensor"} if policy or "preset" not in asked.world else set()
     asked_world = without(config.world, *(from_driver - asked.world.keys()))
-    return City(config, layout, world, policy, replace(config, town=asked.town, world=asked_world))
+    asked = replace(config, safety_filter=asked.safety_filter, town=asked.town, world=asked_world)
+    return City(config, layout, world, policy, asked)
 
 
 def description_of(city: City) -> str:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsai_sim.city.cars import Cars, Neighbours, on_route, to_body
+from fsai_sim.city.cars import Cars, Neighbours, on_path, to_body
 from fsai_sim.city.grid_sensor import CAR, KERB, OWNER, WAYPOINT, Grid, look, slot
 from fsai_sim.city.pieces import BOX_M, PIECE_M
 from fsai_sim.city.roads import Roads
@@ -137,18 +137,21 @@ def _describe_route(roads: Roads, cars: Cars, car: Any, in_sight: Indices, row: 
     """Rows of x, y, how near another car is now, and how soon one will be there."""
     count = len(row) // INPUTS_A_POINT
     xs, ys, near, soon = row[:count], row[count:], row[2 * count :], row[3 * count :]
+    path, onward, later, station = car.path, car.next_path, car.later_path, car.station
     left = right = 0.0
     for point in range(count):
-        x, y = to_body(car, *on_route(roads, car, (point + 1) * POINT_M))
+        station += POINT_M
+        if station > roads.paths[path].length and onward >= 0:
+            path, onward, later, station = onward, later, -1, station - roads.paths[path].length
+        x, y = to_body(car, *on_path(roads, path, station)[:2])
         xs[point], ys[point], near[point], soon[point] = x, y, 0.0, 0.0
-        left, right = max(left, y), min(right, y)
+        left, right = _larger(left, y), _larger(right, -y)
     for index in range(len(in_sight)):
         other = cars[in_sight[index]]
         x, y = to_body(car, other.x, other.y)
-        for point in range(count if right - _ROOM_M < y < left + _ROOM_M else 0):
-            squared = (xs[point] - x) ** 2 + (ys[point] - y) ** 2
-            if squared < _ROOM_M**2:
-                near[point] = max(near[point], 1.0 - math.sqrt(squared) / _ROOM_M)
+        for point in range(count if -right - _ROOM_M < y < left + _ROOM_M else 0):
+            distance = math.sqrt((xs[point] - x) ** 2 + (ys[point] - y) ** 2)
+            near[point] = _larger(near[point], 1.0 - distance * (1 / _ROOM_M))
         cos = car.cos * other.cos + car.sin * other.sin
         sin = car.cos * other.sin - car.sin * other.cos
         turn, travel = other.yaw_rate * _FORESIGHT_STEP_S, other.speed * _FORESIGHT_STEP_S
@@ -156,11 +159,11 @@ def _describe_route(roads: Roads, cars: Cars, car: Any, in_sight: Indices, row: 
             by_cos, by_sin = 1 - turn**2 * 0.5, turn - turn**3 * (1 / 6)  # near enough
             cos, sin = cos * by_cos - sin * by_sin, sin * by_cos + cos * by_sin
             x, y, turn = x + travel * cos, y + travel * sin, turn * _TURN_KEPT
-            if right - _IN_THE_WAY_M < y < left + _IN_THE_WAY_M and x > -_IN_THE_WAY_M:
+            if (-right - _IN_THE_WAY_M < y) & (y < left + _IN_THE_WAY_M) & (x > -_IN_THE_WAY_M):
                 urgency = 1 - step * (1 / _FORESIGHT_STEPS)
                 for point in range(count):
                     there = (xs[point] - x) ** 2 + (ys[point] - y) ** 2 < _IN_THE_WAY_M**2
-                    soon[point] = max(soon[point], urgency * there)
+                    soon[point] = _larger(soon[point], urgency * there)
 
 
 @inline

@@ -29,7 +29,7 @@ class Grid(NamedTuple):
     # Rows of MAX_CELLS, end to end: the constant spacing proves to the compiler that they do not
     # overlap. They hold the view of the car that looked last.
     rows: Floats
-    kerbs: Floats  # room for those around one car
+    kerbs: Floats  # room to list those on either side of one car
     blind_slope: float  # it sees nothing that is further behind than this times its distance aside
     cells: int
     half_view: float
@@ -51,7 +51,7 @@ def grid_of(senses: Senses, roads: Roads) -> Grid:
         _SIN + 1, -1
     )
     rows[_COS:, : senses.cells] = np.cos(bearings), np.sin(bearings)
-    kerbs = np.zeros((np.ptp(roads.kerb_lists, axis=2).max(), 4))
+    kerbs = np.zeros((2, np.ptp(roads.kerb_lists, axis=2).max(), 4))
     slope = math.tan(max(view - math.pi / 2, 0.0))
     return Grid(
         rows.ravel(), kerbs, slope, senses.cells, view, 1 / cell, senses.range_m, senses.kerbs_hide
@@ -97,31 +97,42 @@ def look(grid: Grid, roads: Roads, body: Outline, cars: Cars, near: Neighbours, 
 
 @inline
 def _see_kerbs(grid: Grid, roads: Roads, car: Any) -> None:
-    """First it lists those that may be in view, without branches, which would be mispredicted."""
-    kerbs, listed, count = roads.kerbs, grid.kerbs, 0
-    slope = grid.blind_slope
+    """It first lists those in view on each side, without branches, which would be mispredicted."""
+    kerbs, listed, slope, right, left = roads.kerbs, grid.kerbs, grid.blind_slope, 0, 0
     first, last = kerbs_around(roads, car, True)
     for index in range(first, last):
-        kerb, at = np.uintp(roads.kerbs_near[np.uintp(index)]), np.uintp(count)
+        kerb = np.uintp(roads.kerbs_near[np.uintp(index)])
         x1, y1 = to_body(car, kerbs[kerb, 0], kerbs[kerb, 1])
         x2, y2 = to_body(car, kerbs[kerb, 2], kerbs[kerb, 3])
-        listed[at, 0], listed[at, 1], listed[at, 2], listed[at, 3] = x1, y1, x2, y2
+        for side, at in ((0, np.uintp(right)), (1, np.uintp(left))):
+            listed[side, at, 0], listed[side, at, 1] = x1, y1
+            listed[side, at, 2], listed[side, at, 3] = x2, y2
         twice_reach = 2 * grid.reach + abs(x2 - x1) + abs(y2 - y1)
-        in_range = (x1 + x2) ** 2 + (y1 + y2) ** 2 < twice_reach**2
-        count += in_range & ((x1 > -slope * abs(y1)) | (x2 > -slope * abs(y2)))
-    for k in range(count):
-        _see_edge(grid, KERB, listed[k, 0], listed[k, 1], listed[k, 2], listed[k, 3], -1.0)
+        counts = (x1 + x2) ** 2 + (y1 + y2) ** 2 < twice_reach**2
+        counts &= (x1 > -slope * abs(y1)) | (x2 > -slope * abs(y2))
+        counts &= x1 * y2 > y1 * x2  # from the road, one that faces away is behind another
+        right += counts & ((y1 <= 0.0) | (y2 <= 0.0))
+        left += counts & ((y1 >= 0.0) | (y2 >= 0.0))
+    middle = grid.cells // 2
+    for side, count, cells in (
+        (0, right, (0, middle)),
+        (1, left, (middle // _GROUP * _GROUP, grid.cells)),
+    ):
+        for k in range(count):
+            ends = listed[side, k, 0], listed[side, k, 1], listed[side, k, 2], listed[side, k, 3]
+            _see_edge(grid.rows, KERB, cells, ends, -1.0)
 
 
 @inline
 def _see_edge(
-    grid: Grid, row: int, x1: float, y1: float, x2: float, y2: float, owner: float
+    rows: Floats, row: int, cells: tuple[int, int], ends: tuple[float, ...], owner: float
 ) -> None:
-    rows, area = grid.rows, x1 * y2 - y1 * x2
+    x1, y1, x2, y2 = ends
+    area = x1 * y2 - y1 * x2
     side, per_area = math.copysign(1.0, area), area / (area * area + 1e-30)  # 0 if seen end on
     by_cos, by_sin = (y2 - y1) * per_area, (x1 - x2) * per_area
     x1, y1, x2, y2 = side * x1, side * y1, side * x2, side * y2
-    for first in range(0, grid.cells, _GROUP):
+    for first in range(cells[0], cells[1], _GROUP):
         for step in range(_GROUP):
             cell = first + step
             cos, sin, known = rows[slot(_COS, cell)], rows[slot(_SIN, cell)], rows[slot(row, cell)]
@@ -142,8 +153,9 @@ def _see_car(grid: Grid, body: Outline, car: Any, other: Any, number: float) -> 
     cos, sin = car.cos * other.cos + car.sin * other.sin, car.cos * other.sin - car.sin * other.cos
     along, across = math.copysign(body.nose, from_x), math.copysign(body.half_width, from_y)
     x, y = x + along * cos - across * sin, y + along * sin + across * cos
-    _see_edge(grid, CAR, x, y, x + 2 * across * sin, y - 2 * across * cos, number)
-    _see_edge(grid, CAR, x, y, x - 2 * along * cos, y - 2 * along * sin, number)
+    cells = 0, grid.cells
+    _see_edge(grid.rows, CAR, cells, (x, y, x + 2 * across * sin, y - 2 * across * cos), number)
+    _see_edge(grid.rows, CAR, cells, (x, y, x - 2 * along * cos, y - 2 * along * sin), number)
     if abs(from_x) <= body.nose and abs(from_y) <= body.half_width:
         for cell in range(grid.cells):
             grid.rows[slot(CAR, cell)], grid.rows[slot(OWNER, cell)] = _TOUCHING, number

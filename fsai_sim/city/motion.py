@@ -17,7 +17,7 @@ from fsai_sim.city.cars import (
     to_body,
 )
 from fsai_sim.city.roads import Roads
-from fsai_sim.city.settings import AT_REST_MPS, IDLE
+from fsai_sim.city.settings import AT_REST_MPS, FORWARD, REVERSE
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.vehicle import rows
@@ -34,10 +34,16 @@ class Hull(NamedTuple):
     tips_at: float  # m/s², sideways
 
 
+@inline
+def drive_of(choice: int) -> int:
+    """1, 0 or -1. A choice that is unknown is idle."""
+    return int(choice == FORWARD) - int(choice == REVERSE)
+
+
 @kernel
 def command(cars: Cars, steering: Floats, choices: Indices, lock: float, commands: Floats) -> None:
     for i in range(len(cars)):
-        car, steer, drive = cars[i], min(max(steering[i], -1.0), 1.0), IDLE - choices[i]
+        car, steer, drive = cars[i], min(max(steering[i], -1.0), 1.0), drive_of(choices[i])
         car.swerve, car.steer = steer - car.steer, steer
         commands[0, i], commands[1, i] = steer * lock, drive
         commands[2, i] = drive * car.speed < -AT_REST_MPS

@@ -26,7 +26,7 @@ _CONFLICT_M = 2.8
 class Shape(NamedTuple):
     moves: list[tuple[int, int]]  # the arm that each path enters by, and leaves by
     paths: Floats  # (moves, PATH_STEPS + 1, 2), evenly spaced along the middle of the lane
-    kerbs: Floats  # rows of x1, y1, x2, y2
+    kerbs: Floats  # rows of x1, y1, x2, y2, with the road on their left
     conflicts: Floats  # for each path, by 4 x entry + exit: whether that move crosses or joins it
 
 
@@ -40,7 +40,7 @@ def shape_of(arms: tuple[int, ...], roundabout: bool) -> Shape:
         _turned(kerb((after - arm) % 4), arm)
         for arm, after in zip(arms, (*arms[1:], arms[0]), strict=True)
     ]
-    rows += [_arc((0, 0), _ISLAND_M, 0, math.tau, _KERB_STEP_RAD)] if roundabout else []
+    rows += [_arc((0, 0), _ISLAND_M, math.tau, 0, _KERB_STEP_RAD)] if roundabout else []
     conflicts = np.zeros((len(moves), 16))
     for one, other in permutations(range(len(moves)), 2):
         near = cdist(paths[one], paths[other]).min() < _CONFLICT_M

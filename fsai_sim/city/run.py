@@ -1,5 +1,6 @@
 """One run of the city, a few ticks at a time. `fsai city` and the graph both step it."""
 
+import math
 import time
 from collections.abc import Callable
 
@@ -7,14 +8,15 @@ import msgspec
 import numpy as np
 
 from fsai_sim.city.config import City
-from fsai_sim.city.folder import CARS_HEADER, TRIPS_HEADER, CityFolder, CityResult
+from fsai_sim.city.folder import CARS_HEADER, FILTERED_HEADER, TRIPS_HEADER, CityFolder, CityResult
 from fsai_sim.city.lights import LightsDriver
-from fsai_sim.city.motion import CHECK_TICKS
+from fsai_sim.city.motion import CHECK_TICKS, drive_of
+from fsai_sim.city.settings import CHOICES, IDLE
 from fsai_sim.city.tally import COUNTED_AS, Tally
 from fsai_sim.city.world import Town, World
 from fsai_sim.support.clock import to_seconds, to_ticks
 from fsai_sim.support.files import write_whole
-from fsai_sim.support.geometry import Floats
+from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.support.settings import FORMAT, to_tree
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.command import Command
@@ -23,14 +25,17 @@ from fsai_sim.vehicle.command import Command
 class CityRun:
     def __init__(self, city: City, folder: CityFolder | None = None) -> None:
         self._city, self._folder, config = city, folder, city.config
-        self.world = World(city.world, [Town(city.layout, config.cars)])
+        self.world = World(city.world, [Town(city.layout, config.cars)], bool(config.safety_filter))
         self.world.reset(config.seed)
         self.tally, self.tick = Tally(city.world.vehicle), 0
+        self.filtered_choices = 0
         self.command: Command | None = None  # set it to drive the first car
         self._lights = None if city.policy else LightsDriver(self.world, config.lights)
         self._began: float | None = None
         if folder:
             self._cars_file, self._trips_file = folder.cars.open("w"), folder.trips.open("w")
+            self._filtered_file = folder.filtered.open("w")
+            self._filtered_file.write(FILTERED_HEADER)
             self._cars_file.write(CARS_HEADER)
             self._trips_file.write(TRIPS_HEADER)
             self._write_cars()
@@ -40,17 +45,25 @@ class CityRun:
         return self.tick >= to_ticks(self._city.config.seconds)
 
     @property
+    def ticks_left(self) -> int:
+        """To the first look for contact at or after the end."""
+        return (
+            math.ceil((to_ticks(self._city.config.seconds) - self.tick) / CHECK_TICKS) * CHECK_TICKS
+        )
+
+    @property
     def poses(self) -> Floats:
         """Rows of x, y, yaw and speed, with a column for each rear axle."""
         return self.world.plant.state[: rows.VX + 1]
 
-    def advance(self) -> None:
+    def advance(self, most_ticks: int = CHECK_TICKS) -> None:
+        """It goes no further than the next decision."""
         world, self._began = self.world, self._began or time.perf_counter()
         if self.tick % world.ticks == 0:
             self._decide()
         if self.command is not None:
             world.plant.commands[:, 0] = self.command
-        ticks = min(CHECK_TICKS, world.ticks - self.tick % world.ticks)
+        ticks = min(most_ticks, world.ticks - self.tick % world.ticks)
         world.roll(ticks)
         self.tick += ticks
         if self.tick % world.ticks == 0:
@@ -66,6 +79,7 @@ class CityRun:
         result = CityResult(
             **tally.counts,
             met_at_junction=tally.met,
+            filtered_choices=self.filtered_choices,
             mean_delay_s=round(tally.delay_s, 3),
             trips_per_hour=round(3600 * tally.counts["trips"] / (sim_s or 1.0), 1),
             cars=config.cars,
@@ -79,6 +93,7 @@ class CityRun:
         if self._folder:
             self._cars_file.close()
             self._trips_file.close()
+            self._filtered_file.close()
             write_whole(
                 self._folder.result, msgspec.json.format(msgspec.json.encode(result)) + b"\n"
             )
@@ -89,8 +104,21 @@ class CityRun:
         if policy:
             steering, choices = policy(world.sense(world.everyone) if self.tick else world.features)
             world.act(steering[:, 0], choices)
+            self._note_filtered(choices)
         elif self._lights:
             self._lights.decide()
+
+    def _note_filtered(self, asked: Indices) -> None:
+        for car in np.flatnonzero(self.world.cars["filtered"]).tolist():
+            if car == 0 and self.command is not None:
+                continue  # the policy is not driving it
+            self.filtered_choices += 1
+            if self._folder:
+                names = (
+                    CHOICES[IDLE - drive_of(asked[car])],
+                    CHOICES[IDLE - int(self.world.plant.commands[1, car])],
+                )
+                self._filtered_file.write(f"{to_seconds(self.tick):.2f},{car},{','.join(names)}\n")
 
     def _write_cars(self) -> None:
         now = to_seconds(self.tick)
@@ -114,7 +142,7 @@ def run_city(
     run = CityRun(city, folder)
     try:
         while not (run.is_over or stop()):
-            run.advance()
+            run.advance(min(run.world.ticks, run.ticks_left))
     finally:
         result = run.close()
     return result

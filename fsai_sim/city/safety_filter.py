@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from fsai_sim.city.forecast import Handling, forecast_other, forecast_own, handling_of
+from fsai_sim.city.motion import drive_of
 from fsai_sim.city.settings import AT_REST_MPS, IDLE, INPUTS_A_CAR, UNIT_M, WorldSettings
 from fsai_sim.controllers.policy.interface import Features
 from fsai_sim.support.compiling import inline, kernel
@@ -45,7 +46,7 @@ def _choose(
     mine, theirs = np.empty((car.steps, 4)), np.empty((car.steps, 4))
     for i in range(len(features)):
         own, tracked = features[i, own_at:cars_at], features[i, cars_at:]
-        speed, drive = own[1], IDLE - choices[i]
+        speed, drive = own[1], drive_of(choices[i])
         stop = -1 if speed > AT_REST_MPS else 1 if speed < -AT_REST_MPS else 0
         may_back = speed > -_BACKING_MPS
         drive = drive if may_back or drive > 0 else stop

@@ -10,6 +10,7 @@ from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.vehicle.parameters import Vehicle
 
 FORWARD, IDLE, REVERSE = range(3)
+CHOICES = "forward", "idle", "reverse"
 CHANNELS = "car", "waypoint", "kerb"
 BASIC_INPUTS, MOTION_INPUTS, INPUTS_A_POINT, INPUTS_A_CAR = 3, 7, 4, 7
 POINT_M = 2.5  # between the points of the route

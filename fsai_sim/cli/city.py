@@ -23,6 +23,10 @@ def city(
     policy: Annotated[
         str | None, typer.Option(help="An ONNX file.", show_default="the shipped one")
     ] = None,
+    safety_filter: Annotated[
+        bool | None,
+        typer.Option(help="Check the policy's choices against what it senses.", show_default="on"),
+    ] = None,
     config: options.Config = None,
     assignments: options.Assignments = None,
     out: Annotated[
@@ -36,8 +40,10 @@ def city(
     from fsai_sim.city.run import run_city
     from fsai_sim.support.signals import StopRequest
 
-    flags = {"cars": cars, "seconds": seconds, "seed": seed, "layout": layout}
-    chosen = load_city(config, options.layers(assignments, **flags, driver=driver, policy=policy))
+    flags = {"cars": cars, "seconds": seconds, "seed": seed, "layout": layout, "policy": policy}
+    chosen = load_city(
+        config, options.layers(assignments, **flags, driver=driver, safety_filter=safety_filter)
+    )
     stop, folder = StopRequest(), CityFolder.create(chosen, out, force)
     result = run_city(chosen, folder, lambda: stop.requested)
     print(f"{result.summary()}\n  saved in {folder.path}")

@@ -162,7 +162,9 @@ def _bend(table: Floats, links: Indices, a: int, b: int) -> float:
         return 1.0
     in_x, in_y = table[a, X] - table[before, X], table[a, Y] - table[before, Y]
     out_x, out_y = table[b, X] - table[a, X], table[b, Y] - table[a, Y]
-    return float(in_x * out_x + in_y * out_y) / math.sqrt((in_x**2 + in_y**2) * (out_x**2 + out_y**2))
+    return float(in_x * out_x + in_y * out_y) / math.sqrt(
+        (in_x**2 + in_y**2) * (out_x**2 + out_y**2)
+    )
 
 
 @inline

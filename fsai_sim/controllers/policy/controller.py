@@ -19,7 +19,10 @@ from fsai_sim.support.settings import Settings, Tree, validate
 from fsai_sim.vehicle.command import Command
 
 _STOPPING_MPS = 8.0
-_HALTING_MPS, _HOLDING_PEDAL = 0.5, -0.4  # an episode ends at rest, so it has not learned to stay there
+_HALTING_MPS, _HOLDING_PEDAL = (
+    0.5,
+    -0.4,
+)  # an episode ends at rest, so it has not learned to stay there
 
 _observe = kernel(observe)
 

@@ -45,7 +45,9 @@ class RaceInterface(Settings, frozen=True, kw_only=True):
         require_whole_ticks("period_s", self.period_s)
 
     @classmethod
-    def of(cls, rays: RaySettings, vehicle: Vehicle, period_s: float, race_day: int = 0) -> "RaceInterface":
+    def of(
+        cls, rays: RaySettings, vehicle: Vehicle, period_s: float, race_day: int = 0
+    ) -> "RaceInterface":
         return cls(
             version=2 if race_day else 1,
             ray_angles_deg=rays.angles_deg,

@@ -20,6 +20,7 @@ _ARGUMENTS = {
     "layout": "a name, a file or random[:SEED] (default: random)",
     "driver": "policy or lights (default: policy)",
     "policy": "an ONNX file (default: the shipped one)",
+    "safety_filter": "check the policy's choices against what it senses (default: true)",
     "controller": "keyboard or joy, to drive the first car yourself",
     "config": "a YAML file of overrides; section.key:=value overrides one setting",
     "out": "the run folder (default: a new one under runs/)",
