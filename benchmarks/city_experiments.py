@@ -13,7 +13,6 @@ from fsai_sim.city.folder import CityResult
 from fsai_sim.city.run import run_city
 
 RUNS = {20: 60, 100: 12, 200: 6}  # by the number of cars: over 10,000 trips each
-DENSITIES = 10, 25, 50  # cars, on three streets each way
 MAX_GREENS_S = 12, 24, 48
 # Nobody times out in a queue, so that all of the waiting counts as delay.
 PATIENT = {"world": {"trips": {"patience_s": 1000}}}
@@ -61,9 +60,8 @@ if __name__ == "__main__":
     for policy in (None, *sys.argv[1:]):
         by_size(policy or "unfiltered", policy=policy, safety_filter=False)
     for cars, seeds in RUNS.items():
-        beside_lights(cars, seeds // 3, MAX_GREENS_S[-1:])
-    for cars in DENSITIES:
-        beside_lights(cars, 4, MAX_GREENS_S, size=3)
+        beside_lights(cars, seeds // 6, MAX_GREENS_S[-1:])
+    beside_lights(50, 4, MAX_GREENS_S, size=3)
     crowd = {"cars": 40, "town": {"size": 3}}
     describe("filtered, crowded", runs(10, **crowd))
     for policy in (None, *sys.argv[1:]):

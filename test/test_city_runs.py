@@ -120,21 +120,3 @@ def test_brief_training_raises_the_reward_and_gives_a_policy_that_runs(tmp_path)
     }
     assert curves | {"episode/lane_violations"} <= set(training.standing.curve[-1])
     assert result_of(policy=str(folder.policy), seconds=2).sim_s == 2
-
-
-def test_a_training_starts_from_an_exported_policy(tmp_path):
-    shipped, presets = str(ROOT / "config/policies/city.onnx"), ROOT / "config/training"
-
-    def start(**changes):
-        small = {"start_from": shipped, "cars": 20, "threads": 1, **changes}
-        settings = load_training("city", presets / "city_filtered.yaml", [small])
-        return Training(settings, TrainingFolder(tmp_path), resume=False).ppo
-
-    ppo = start()
-    seen = ppo.env.reset(seed=0)[0]
-    for ours, exported in zip(ppo.act(seen), load_city().policy(seen), strict=True):
-        assert ours == pytest.approx(exported, abs=1e-4)
-    with pytest.raises(InputError, match="not a network of the size"):
-        start(ppo={"hidden": [64, 64]})
-    with pytest.raises(InputError, match="observes or acts otherwise"):
-        start(env={"sensor": {"view_deg": 90}})

@@ -179,11 +179,15 @@ def test_the_filter_lets_a_car_pass_one_in_the_other_lane_and_charges_for_acting
     assert set(costs.round(6)) == {0, -1}
 
 
-def test_the_filter_knows_nothing_of_a_car_behind_but_backs_slowly():
-    world = street((-7, 0, 0), safety_filter=True)
-    drive(world, 0, REVERSE, 60)
-    assert world.cars["fate"][0] == fates.COLLIDED
-    assert -1.5 < world.cars["speed"][0] <= 0
+def test_a_filtered_car_backs_slowly_and_the_one_behind_makes_room():
+    for safety_filter, fate in ((False, fates.COLLIDED), (True, fates.DRIVING)):
+        world = street((-6, 0, 0), safety_filter=safety_filter)
+        drive(world, 0, REVERSE, 20)
+        assert world.cars["fate"][0] == fate
+    assert 16 / 3 - 5.5 < world.cars["station"][0] < 16 / 3 - 2.2
+
+
+def test_the_filter_needs_tracked_cars():
     with pytest.raises(InputError, match="route_points and tracked_cars"):
         CityEnv(preset="thesis", safety_filter=True)
 

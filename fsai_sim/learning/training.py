@@ -15,7 +15,6 @@ from fsai_sim.learning.race_task import RaceTask
 from fsai_sim.learning.task import Task
 from fsai_sim.learning.training_folder import Standing, TrainingFolder
 from fsai_sim.learning.training_settings import TrainingSettings, load_training
-from fsai_sim.learning.warm_start import load_actor
 from fsai_sim.support.files import write_whole
 from fsai_sim.support.settings import to_tree
 from fsai_sim.support.startup import core_count
@@ -38,8 +37,6 @@ class Training:
         self.ppo = Ppo(
             self._task.env, settings.ppo, settings.seed, settings.threads or core_count()
         )
-        if settings.start_from and not resume:
-            load_actor(self.ppo.model, settings.start_from, settings.task, self._task)
         self.standing = folder.restore(self.ppo) if resume else Standing()
         if resume and load_training(settings.task, folder.config, []).env != settings.env:
             self.standing.best_score = -math.inf  # scores in another environment do not compare

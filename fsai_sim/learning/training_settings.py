@@ -44,7 +44,6 @@ class _Environment(Settings, frozen=True):
 
 
 class TrainingSettings(Settings, frozen=True, kw_only=True):
-    path_keys = ("start_from",)
     tree_sections: ClassVar = {"env": _Environment}
 
     task: Literal["race", "city"]
@@ -56,7 +55,6 @@ class TrainingSettings(Settings, frozen=True, kw_only=True):
     advance_at: _Share  # the share of episodes that must succeed to reach the next stage
     evaluations: Annotated[int, within(1, 10_000)] = 20
     checkpoint_s: Annotated[float, within(0, 1e6)] = 30.0
-    start_from: str | None = None  # an exported policy, in place of random weights
     ppo: PpoSettings
     env: dict[str, Any]
 
