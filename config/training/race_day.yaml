@@ -39,4 +39,8 @@ env:
       competition: {min_radius_m: 5.5, min_width_m: 6, max_width_m: 11, roughness: 1.5}
       track_rules: {max_cone_gap_m: 9, max_straight_m: 120}
     - {track: random, count: 40}
-    - {track: random, count: 30, first_seed: 6000000, generator: {min_radius_m: 8, width_m: 3, cone_gap_m: 3}}
+    - track: random  # fast and narrow
+      count: 30
+      first_seed: 6000000
+      generator: {min_radius_m: 7.5, width_m: 3, cone_gap_m: 3}
+      track_rules: {min_width_m: 2.7, max_lap_m: 900, max_straight_m: 200}
