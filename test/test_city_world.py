@@ -184,7 +184,9 @@ def test_a_filtered_car_backs_slowly_and_the_one_behind_makes_room():
         world = street((-6, 0, 0), safety_filter=safety_filter)
         drive(world, 0, REVERSE, 20)
         assert world.cars["fate"][0] == fate
-    assert 16 / 3 - 5.5 < world.cars["station"][0] < 16 / 3 - 2.2
+    backed = 16 / 3 - np.array([0, 6]) - world.cars["station"]
+    assert 1 < backed[0] < 4
+    assert backed[1] > 0.2
 
 
 def test_the_filter_needs_tracked_cars():
