@@ -28,6 +28,7 @@ _ASTRAY_M = 9.0  # half of the longest gap
 _SAME_CONE_M = 0.6
 _CLOSING_M = 10.0  # ahead: near enough for the colours to have shown
 _MIN_LAP_GATES = 20
+_NO_CONE_MISSING_M = 6.0
 _SMOOTHING_POINTS = 2.0
 _LONG_GAP_M, _MOST_ROOM_M, _ROOM_POINTS = 6.0, 0.6, 6.0
 
@@ -91,8 +92,20 @@ class Corridor:
         if not same.any():
             return None
         first, last = np.argwhere(same)[0]
-        ends = np.concatenate([passed[first:], ahead[:last]])[:, :, :2]
+        ends = _without_needless_guesses(np.concatenate([passed[first:], ahead[:last]]))
         return lane_on_map(Lane(ends[:, 0], ends[:, 1], closed=True), cones.positions)
+
+
+def _without_needless_guesses(gates: Floats) -> Floats:
+    """The ends of a lap's gates. One that was imagined between two near cones goes to the first."""
+    ends, rows = gates[:, :, :2].copy(), np.arange(len(gates))
+    for side in range(2):
+        real = np.flatnonzero(gates[:, side, REAL])
+        at = np.searchsorted(real, rows, "right")
+        before, after = ends[real[at - 1], side], ends[real[at % len(real)], side]
+        is_near = lengths(after - before) < _NO_CONE_MISSING_M
+        ends[is_near, side] = before[is_near]
+    return ends[np.any(ends != np.roll(ends, 1, axis=0), axis=(1, 2))]
 
 
 def lane_on_map(lane: Lane, positions: Floats) -> Lane:

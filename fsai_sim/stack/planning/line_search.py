@@ -49,7 +49,7 @@ def improve(
             elif cost < least or trial == len(_SHARES):
                 for i in range(count):
                     unknowns[i] = tried[i]
-                damping = max(damping * (0.2 if trial < 3 else 0.5), 0.1)
+                damping = max(damping * (0.2 if trial < 3 else 0.3 * (trial - 1)), 0.1)
                 break
     return damping
 
