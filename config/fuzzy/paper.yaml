@@ -14,8 +14,10 @@ drive_gain: 0.3
 steer_halved_at_mps: null
 dead_end_m: null
 sight_m: null
+opening_mps: null
 cornering_share: null
 braking_share: null
+edge_guard: null
 yaw_damping: 0
 steady_pedals: false
 rules:

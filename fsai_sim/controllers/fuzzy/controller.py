@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fsai_sim.controllers.fuzzy.inference import Inference, Verdict
+from fsai_sim.controllers.fuzzy.ray_memory import RayMemory
 from fsai_sim.controllers.fuzzy.rule_base import INPUTS, SETS, RuleBase, load_rule_base
 from fsai_sim.controllers.protocol import LANE_MISSIONS, Briefing, Explanation, Observation
 from fsai_sim.sensors.settings import SensorSettings
@@ -15,9 +16,11 @@ from fsai_sim.support.settings import Tree, to_tree
 from fsai_sim.vehicle.command import Command, braking_to_stop
 from fsai_sim.vehicle.steady_pedals import SteadyPedals
 
-_FORWARD_DEG, _AHEAD_DEG = 45, 20
+_FORWARD_DEG = 45
 _LANE_WITHIN_M, _WIDEST_M = 10.0, 4.0  # the second is from the rays to an edge
-_CREEP_MPS, _MEAN_OVER_S = 2.5, 0.4
+_CRAWL_MPS, _CREEP_MPS, _MEAN_OVER_S = 1.5, 2.0, 0.4
+_SHORT_OF_END_M = 1.0  # from there on it creeps
+_BESIDE_M = 2.5  # a longer side ray has passed the apex
 _MIN_GRIP_LEFT = 0.4
 _COAST = 0.15  # of a pedal's travel
 _MIN_SPEED_MPS, _DAMPED_MPS = 1.0, 10.0
@@ -42,7 +45,10 @@ class FuzzyController:
         angles = briefing.sensors.rays.angles_deg
         used = {ray for weights in self._weights for ray, _ in weights}
         self._forward = [ray for ray in used if abs(angles[ray]) < _FORWARD_DEG]
-        self._used, self._ahead = used, [ray for ray in used if abs(angles[ray]) < _AHEAD_DEG]
+        self._used, self._is_straight = used, briefing.mission == "acceleration"
+        self._beside = [(ray, math.radians(angles[ray])) for ray in used - set(self._forward)]
+        self._mount_x_m = briefing.sensors.rays.mount_x_m
+        self._memory = RayMemory(angles, base.opening_mps or math.inf, briefing.period_s)
         self._pedals = SteadyPedals(_COAST, briefing.period_s)
         self._steer, self._overruled = 0.0, ""  # the first is the mean of late, to hold when blind
         self._recency = briefing.period_s / (briefing.period_s + _MEAN_OVER_S)
@@ -53,7 +59,8 @@ class FuzzyController:
     def step(self, observation: Observation) -> Command:
         base, ranges = self._base, observation.rays.ranges.tolist()
         speed = max(observation.odometry.vx, 0.0)
-        seen = [min(each, base.sight_m) for each in ranges] if base.sight_m else ranges
+        self._memory.update(ranges, speed)
+        seen = [min(each, base.sight_m or math.inf) for each in self._memory.ranges]
         inputs = []
         for each, weights in zip(base.inputs, self._weights, strict=True):
             unit = each.unit[0] + each.unit[1] * speed + each.unit[2] * speed**2
@@ -65,13 +72,13 @@ class FuzzyController:
         hardest, most = self._pedal_limits(speed * observation.odometry.yaw_rate)
         drive = min(max(base.drive_gain * verdict.drive, -hardest), most)
         if base.dead_end_m is not None:
+            if speed < _CRAWL_MPS:  # left to the rules, it would stand for good in a tight hairpin
+                drive = max(drive, (_CRAWL_MPS - speed) / 2)
+            drive = min(drive, max(self._speed_within_sight() - speed, -hardest))
             # A ray with no return reads as open road, and would draw the car out of the lane.
             if min(ranges[ray] for ray in self._used) > _LANE_WITHIN_M:
                 self._overruled = "no lane in sight: stop"
                 steer, drive = self._steer, -hardest
-            elif self._ahead and all(math.isinf(ranges[ray]) for ray in self._ahead):
-                self._overruled = "no lane ahead: creep"
-                steer, drive = self._steer, min(drive, max((_CREEP_MPS - speed) / 2, -hardest), 0.3)
         if self._sees_dead_end(ranges, speed):
             self._overruled, drive = "dead end: stop", -1.0
         elif observation.chequered_flag:
@@ -81,6 +88,13 @@ class FuzzyController:
         if base.steady_pedals:
             return Command(steer, *self._pedals.follow(drive))
         return Command(steer, max(drive, 0.0), max(-drive, 0.0))
+
+    def _speed_within_sight(self) -> float:
+        """From which it can slow to a creep before the lane that it has seen runs out."""
+        room = max(self._memory.lane_ahead_m - _SHORT_OF_END_M, 0.0)
+        if self._is_straight and room > _WIDEST_M / 2:  # the rules give that lane its length
+            return math.inf
+        return math.sqrt(_CREEP_MPS**2 + 2 * _STOPPING_SHARE * self._vehicle.grip_mps2 * room)
 
     def _pedal_limits(self, cornering_mps2: float) -> tuple[float, float]:
         """The most brake and throttle: a wheel that locks in a corner also falsifies the speed."""
@@ -98,9 +112,22 @@ class FuzzyController:
         usable = (base.cornering_share or math.inf) * vehicle.grip_mps2 / moving**2
         most = min(usable * vehicle.wheelbase_m, lock)
         steer = min(max(steer * lock, -most), most)
+        steer = min(max(steer + self._away_from_edges(steer), -most), most)
         damping = base.yaw_damping * min(speed / _DAMPED_MPS, 1.0) ** 2
         steer += damping * (steer - vehicle.wheelbase_m * yaw_rate / moving)
         return min(max(steer, -lock), lock)
+
+    def _away_from_edges(self, steer: float) -> float:
+        """The rules look ahead, and would drag the car's side over a corner's inside."""
+        guard, change = self._base.edge_guard, 0.0
+        for ray, angle in self._beside:
+            if guard and (distance := self._memory.ranges[ray]) < _BESIDE_M:
+                x, y = self._mount_x_m + distance * math.cos(angle), distance * math.sin(angle)
+                # The steering whose arc passes that point with the clearance.
+                most = 2 * self._vehicle.wheelbase_m * (abs(y) - guard.clearance_m) / max(x, 1) ** 2
+                side = math.copysign(1, angle)
+                change -= side * guard.strength * max(side * steer - most, 0.0)
+        return change
 
     def _sees_dead_end(self, ranges: list[float], speed: float) -> bool:
         """The car has no reverse, so it stops short when no ray shows a way on."""

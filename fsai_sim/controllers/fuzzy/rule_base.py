@@ -23,8 +23,10 @@ _Gain = Annotated[float, within(0, 100)]
 _GripShare = Annotated[float, within(0.05, 3)]
 _NO_AIDS: Tree = {
     "sight_m": None,
+    "opening_mps": None,
     "cornering_share": None,
     "braking_share": None,
+    "edge_guard": None,
     "yaw_damping": 0.0,
     "steady_pedals": False,
 }
@@ -78,6 +80,11 @@ class Input(Settings, frozen=True):
             raise InputError("some ray must have a weight")
 
 
+class EdgeGuard(Settings, frozen=True):
+    clearance_m: Annotated[float, within(0, 5)]  # from the rear axle's middle to an edge
+    strength: Annotated[float, within(0, 1)]  # the share of the excess steering that is taken off
+
+
 class RuleBase(Settings, frozen=True):
     presets = Presets("fuzzy", "default")
 
@@ -91,8 +98,10 @@ class RuleBase(Settings, frozen=True):
     steer_halved_at_mps: Annotated[float, within(0.1, 1000)] | None
     dead_end_m: Annotated[float, within(0, 100)] | None
     sight_m: Annotated[float, within(1, 1e4)] | None
+    opening_mps: Annotated[float, within(0.1, 1e4)] | None
     cornering_share: _GripShare | None
     braking_share: _GripShare | None
+    edge_guard: EdgeGuard | None
     yaw_damping: Annotated[float, within(0, 5)]
     steady_pedals: bool
     rules: tuple[Rule, ...]

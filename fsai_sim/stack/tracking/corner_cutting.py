@@ -16,6 +16,7 @@ from fsai_sim.track.lane import Route
 
 _SPACING_M, _CHORD_M = 1.0, 2.0
 _STEPS = 150
+_DENSE_M, _SPARSE_M = 6.0, 8.0  # between cones: over this range the cut fades to none
 _STIFFEST = 16.0  # the largest eigenvalue of the second difference, squared
 
 
@@ -45,11 +46,16 @@ def cut_corners(
         if route.closed or (i > 0 and i * spacing < end_m):
             bend = normal_x * (back_x + on_x - 2 * x) + normal_y * (back_y + on_y - 2 * y)
             swing = bend * (cutting.nose / _CHORD_M) ** 2 / 2  # the nose runs wide of the axle
-            low = cutting.beside + max(swing, 0.0) - _distance_to_row(right, route.closed, x, y)
-            high = _distance_to_row(left, route.closed, x, y) - cutting.beside + min(swing, 0.0)
+            to_left, left_gap = _nearest_edge(left, route.closed, x, y)
+            to_right, right_gap = _nearest_edge(right, route.closed, x, y)
+            low = cutting.beside + max(swing, 0.0) - to_right
+            high = to_left - cutting.beside + min(swing, 0.0)
             middle = (low + high) / 2
-            bounds[i, 0] = min(max(min(low, middle), -cutting.most), cutting.most)
-            bounds[i, 1] = min(max(max(high, middle), -cutting.most), cutting.most)
+            # A long chord says little of where the lane's edge runs.
+            trust = (_SPARSE_M - (left_gap + right_gap) / 2) / (_SPARSE_M - _DENSE_M)
+            most = cutting.most * min(max(trust, 0.0), 1.0)
+            bounds[i, 0] = min(max(min(low, middle), -most), most)
+            bounds[i, 1] = min(max(max(high, middle), -most), most)
     bends = np.zeros(count)
     for i in range(0 if route.closed else 1, count if route.closed else count - 1):
         before, after = _neighbours(i, count)
@@ -89,12 +95,15 @@ def _second_difference(values: Floats, i: int) -> float:
 
 
 @subkernel
-def _distance_to_row(cones: Floats, closed: bool, x: float, y: float) -> float:
-    least = math.inf
+def _nearest_edge(cones: Floats, closed: bool, x: float, y: float) -> tuple[float, float]:
+    """The distance to a row, and the gap between its two cones there."""
+    least, gap = math.inf, 0.0
     for i in range(len(cones)):
         before = i - 1 if i > 0 or closed else 0
         dx, dy = cones[before, 0] - cones[i, 0], cones[before, 1] - cones[i, 1]
         to_x, to_y = x - cones[i, 0], y - cones[i, 1]
         along = min(max((to_x * dx + to_y * dy) / (dx * dx + dy * dy + 1e-12), 0.0), 1.0)
-        least = min(least, (to_x - along * dx) ** 2 + (to_y - along * dy) ** 2)
-    return math.sqrt(least)
+        distance = (to_x - along * dx) ** 2 + (to_y - along * dy) ** 2
+        if distance < least:
+            least, gap = distance, dx * dx + dy * dy
+    return math.sqrt(least), math.sqrt(gap)
