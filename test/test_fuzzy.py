@@ -7,6 +7,7 @@ import yaml
 
 from fsai_sim.controllers.fuzzy.controller import FuzzyController
 from fsai_sim.controllers.fuzzy.inference import Inference
+from fsai_sim.controllers.fuzzy.ray_memory import RayMemory
 from fsai_sim.controllers.fuzzy.rule_base import load_rule_base
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
@@ -16,6 +17,7 @@ from fsai_sim.support.settings import to_tree
 from helpers import (
     HUNDRED_SEEDS,
     ROOT,
+    eufs_file,
     fsai,
     is_clean,
     needs_shared,
@@ -23,6 +25,7 @@ from helpers import (
     read_telemetry,
     reference_results,
     result_of,
+    stadium,
 )
 from oracle import strengths
 
@@ -151,8 +154,29 @@ def test_where_the_lane_ends_it_stops_and_says_why(tmp_path, monkeypatch):
     assert read_telemetry(tmp_path)["x"][-1] < edges[:, [0, 2]].max()
 
 
+def test_on_a_circuit_it_stops_from_full_speed_before_the_lane_ends(tmp_path):
+    track = eufs_file(tmp_path / "oval.csv", *stadium(straight=150))
+    race = race_of(controller="fuzzy", track=track, rules__stuck_s=4)
+    edges = race.track.edges[race.track.edges[:, [0, 2]].max(axis=1) < 61]
+    race = replace(race, track=replace(race.track, edges=edges))
+    result = run_race(race, RunFolder.create(race, tmp_path / "run"))
+    rows = read_telemetry(tmp_path / "run")
+    assert (result.reason, result.cones_hit, result.off_course) == ("stuck", 0, 0)
+    assert rows["vx"].max() > 8
+    assert 55 < rows["x"][-1] < edges[:, [0, 2]].max()
+
+
+def test_a_ray_that_loses_its_return_grows_gradually():
+    memory = RayMemory([0, 60], opening_mps=4, period_s=0.5)
+    memory.update([np.inf, 6], speed=2)
+    memory.update([np.inf, np.inf], speed=2)
+    assert memory.ranges == [np.inf, 8]
+    assert memory.lane_ahead_m == pytest.approx(2)
+
+
 def test_a_stored_rule_base_without_aids_gets_none():
     stored = to_tree(paper := load_rule_base({"preset": "paper"}))
-    for key in ("sight_m", "cornering_share", "braking_share", "yaw_damping", "steady_pedals"):
+    aids = "sight_m opening_mps cornering_share braking_share edge_guard yaw_damping steady_pedals"
+    for key in aids.split():
         del stored[key]
     assert load_rule_base(stored) == paper

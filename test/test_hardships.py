@@ -72,11 +72,7 @@ def test_the_path_ends_at_a_fork_until_the_colours_show():
 
 @pytest.mark.parametrize("name", DRIVABLE)
 def test_lookahead_laps_cleanly(name):
-    result = run_race(hard_race(name, 200, **SHORT))
-    assert (result.status, result.off_course) == ("finished", 0)
-    if result.cones_hit and name == "cones 10 m apart":
-        pytest.xfail("among sparse cones it clips one")
-    assert not result.cones_hit
+    assert is_clean(run_race(hard_race(name, 200, **SHORT)))
 
 
 def test_mpc_laps_cleanly_among_cones_of_the_wrong_colour():
@@ -85,7 +81,7 @@ def test_mpc_laps_cleanly_among_cones_of_the_wrong_colour():
 
 
 def test_mpc_stays_on_a_course_of_sparse_cones():
-    """It clips two here, after a wrong guess beyond the range of colour."""
+    """It may clip a cone, after a wrong guess beyond the range of colour."""
     result = run_race(hard_race("cones 10 m apart", 200, controller="mpc", **SHORT))
     assert (result.status, result.off_course) == ("finished", 0)
 

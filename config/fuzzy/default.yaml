@@ -6,19 +6,19 @@ sets:
   yellow: [0, 6, 12]
   green: [6, 12, 100, 100]
 # rays: pairs of angle in degrees and weight. unit: a + b v + c v² metres at v m/s.
-left: {rays: [[15, 0.078], [30, 0.5], [75, 0.02]], unit: [0.11, 0.0792, 0.00613], far: 9.66}
-front: {rays: [[-15, 0.269], [0, 0.5], [15, 0.269]], unit: [0.0895, 0.0168, 0.0118], far: 12.7}
-right: {rays: [[-15, 0.078], [-30, 0.5], [-75, 0.02]], unit: [0.11, 0.0792, 0.00613], far: 9.66}
-steer_gain: 9.92
+left: {rays: [[15, 0.078], [30, 0.5], [75, 0.02]], unit: [0.11, 0.08086, 0.00613], far: 9.66}
+front: {rays: [[-15, 0.269], [0, 0.5], [15, 0.269]], unit: [0.1134, 0.0168, 0.011803], far: 12.7}
+right: {rays: [[-15, 0.078], [-30, 0.5], [-75, 0.02]], unit: [0.11, 0.08086, 0.00613], far: 9.66}
+steer_gain: 9.053
 drive_gain: 1.84
 steer_halved_at_mps: 3.3
 dead_end_m: 1.2
 sight_m: 19.4
 opening_mps: 4.0
-cornering_share: 0.658
+cornering_share: 0.6448
 braking_share: 0.891
-edge_guard: {clearance_m: 1.31, strength: 0.255}
-yaw_damping: 0.889
+edge_guard: {clearance_m: 1.321, strength: 0.2377}
+yaw_damping: 1.0637
 steady_pedals: true
 rules:
   #  left    front   right    steer  drive
