@@ -92,7 +92,7 @@ class FuzzyController:
     def _speed_within_sight(self) -> float:
         """From which it can slow to a creep before the lane that it has seen runs out."""
         room = max(self._memory.lane_ahead_m - _SHORT_OF_END_M, 0.0)
-        if self._is_straight and room > _WIDEST_M / 2:  # the rules give that lane its length
+        if self._is_straight and room > _WIDEST_M:  # the rules give that lane its length
             return math.inf
         return math.sqrt(_CREEP_MPS**2 + 2 * _STOPPING_SHARE * self._vehicle.grip_mps2 * room)
 
