@@ -11,6 +11,7 @@ from fsai_sim.learning.race_settings import TrackSet
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.lane import SPACING_M, Route
+from fsai_sim.track.lane_position import widths_by_point
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_generated, load_track
 from fsai_sim.vehicle.parameters import Vehicle
@@ -28,6 +29,7 @@ class Courses(NamedTuple):
     route: Route
     edges: Floats  # rows of x1, y1, x2, y2, in driving order
     windows: Indices  # at each point: the first edge behind, the last beside, the last in sight
+    widths: Floats  # of the lane, at each point
     laps: Floats  # each track's first station and length
     starts: Floats  # each track's own start: x, y, yaw, station
     gentle: Indices  # points at which any car can be put down
@@ -62,7 +64,7 @@ def tracks_of(chosen: TrackSet, vehicle: Vehicle) -> list[Track]:
 
 def pack(tracks: Sequence[Track], reach: float) -> Courses:
     points, edges, windows, laps, starts, gentle = [], [], [], [], [], []
-    first_point = first_edge = 0
+    widths, first_point, first_edge = [], 0, 0
     for track in tracks:
         if not track.lane.closed:
             raise InputError(f"{track.name} is not a closed circuit")
@@ -71,6 +73,7 @@ def pack(tracks: Sequence[Track], reach: float) -> Courses:
         own_edges, own_windows = _edges_by_point(route, index, reach)
         origin = (first_point + _PADDING) * SPACING_M
         points.append(route.points[index % count])
+        widths.append(widths_by_point(track.lane)[index % count])
         edges.append(own_edges)
         windows.append(own_windows + first_edge)
         laps.append((origin, count * SPACING_M))
@@ -86,6 +89,7 @@ def pack(tracks: Sequence[Track], reach: float) -> Courses:
         Route(np.vstack(points), SPACING_M, False, unused, unused, np.zeros(0, np.intp)),
         np.vstack(edges),
         np.vstack(windows),
+        np.concatenate(widths),
         np.array(laps),
         np.array(starts),
         np.concatenate(gentle),

@@ -1,13 +1,14 @@
 """`FsaiRace-v1`: racing under a race's conditions, from detected cones, and stopping at the flag."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from fsai_sim.controllers.policy.interface import Features
+from fsai_sim.learning.race_batch import NO_STARTS, RaceBatch, Shard
 from fsai_sim.learning.race_day_kernel import Judging, step_cars
 from fsai_sim.learning.race_day_sensing import (
     TRUTH_FEATURES,
@@ -28,34 +29,35 @@ from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.spread import draw_vehicle
 
 _REDRAW_STEPS = 1500
-_NO_TRACKS = np.zeros(0, np.intp)
 
 
 class _Group:
     """Cars that share one actual vehicle, but for the grip and mass that each episode draws."""
 
     def __init__(
-        self, env: "RaceDayVectorEnv", conditions: Conditions, cars: Cars, *arrays: Any
+        self, batch: RaceBatch, conditions: Conditions, cars: Cars, *arrays: Any
     ) -> None:
-        settings, self._rng = env.settings, np.random.default_rng(cars.rng_states[0])
+        settings, self._rng = batch.settings, np.random.default_rng(cars.rng_states[0])
         self._told = replace(settings.vehicle, model=conditions.model or settings.vehicle.model)
         self._conditions, spread = conditions, conditions.spread
         self.cars = cars._replace(plant=plant_of(self._drawn(), len(cars.records)))
-        self._arrays, self._courses = arrays, env.courses
-        self._task = env.task._replace(
+        self._arrays, self._courses = arrays, batch.courses
+        self._task = batch.task._replace(
             grip_spread=max(spread.grip, settings.variation.grip),
             mass_spread=max(spread.mass, settings.variation.mass),
         )
         costs, senses = settings.costs, _senses_of(settings, conditions, cars, self._rng)
         judging = Judging(costs.clearance_m, costs.stop_reward, settings.variation.retry_share)
         self._more = senses, judging, scratch_for_frames()
-        example = self._task, self._courses, 0, self.cars, *arrays, *self._more, _NO_TRACKS
+        example = self._task, self._courses, 0, self.cars, *arrays, *self._more, NO_STARTS
         self._step = compiled_for(step_cars, *example)
-        self._steps = int(self._rng.integers(_REDRAW_STEPS))
+        self._steps = 1 + int(self._rng.integers(_REDRAW_STEPS))
 
-    def step(self, tracks: int, start_on: Indices = _NO_TRACKS) -> None:
-        self._steps += 1
-        if self._steps % _REDRAW_STEPS == 0:  # or a policy would learn these few cars by heart
+    def run(self, tracks: int, start_on: Indices) -> None:
+        is_step = not len(start_on)
+        self._steps += is_step
+        # Or a policy would learn these few cars by heart.
+        if is_step and self._steps % _REDRAW_STEPS == 0:
             drawn = plant_of(self._drawn(), 1)
             plant = self.cars.plant._replace(model=drawn.model, limits=drawn.limits)
             self.cars = self.cars._replace(plant=plant)
@@ -85,29 +87,30 @@ def _senses_of(
     )
 
 
-class RaceDayVectorEnv(RaceVectorEnv):
+class RaceDayBatch(RaceBatch):
     """Groups of cars take the `conditions` in turn."""
-
-    @staticmethod
-    def settings_from(given: Mapping[str, Any]) -> RaceEnvSettings:
-        return race_env_settings({"version": 1, **given})
 
     @property
     def truth_features(self) -> int:
         return TRUTH_FEATURES if self.settings.truth_for_critic else 0
 
-    def _split(self, threads: int) -> list[slice]:
-        groups = max(math.ceil(self.num_envs / BLOCK), len(self.settings.conditions))
-        bounds = np.linspace(0, self.num_envs, min(groups, self.num_envs) + 1).astype(int)
+    def _split(self) -> list[slice]:
+        groups = max(math.ceil(self.count / BLOCK), len(self.settings.conditions))
+        bounds = np.linspace(0, self.count, min(groups, self.count) + 1).astype(int)
         return [slice(*bounds[n : n + 2].tolist()) for n in range(len(bounds) - 1)]
 
-    def _start(
-        self, number: int, cars: Cars, tracks: Indices, actions: Features, out: Outcome
-    ) -> tuple[Cars, Callable[[int], None]]:
+    def _shard(self, number: int, cars: Cars, actions: Features, out: Outcome) -> Shard:
         conditions = self.settings.conditions
         group = _Group(self, conditions[number % len(conditions)], cars, actions, out)
-        group.step(self._tracks, tracks)
-        return group.cars, group.step
+        return group.cars, group.run
+
+
+class RaceDayVectorEnv(RaceVectorEnv):
+    batch_class = RaceDayBatch
+
+    @staticmethod
+    def settings_from(given: Mapping[str, Any]) -> RaceEnvSettings:
+        return race_env_settings({"version": 1, **given})
 
 
 class RaceDayEnv(RaceEnv):

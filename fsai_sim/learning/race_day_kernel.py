@@ -14,17 +14,17 @@ from fsai_sim.learning.race_day_sensing import (
     integrate_odometry,
     sense,
 )
-from fsai_sim.learning.race_kernel import Cars, Outcome, Task, advance_progress, decide, place
+from fsai_sim.learning.race_kernel import (ANY_TRACK, FAR_M, GOES_ON, Cars, Outcome, Task, advance_progress, decide, gap_to_cones, place)
 from fsai_sim.sensors.rays import RAY_SCRATCH
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Indices
 from fsai_sim.support.kernel_random import pick, uniform
 from fsai_sim.track.lane import SPACING_M
-from fsai_sim.track.lane_rules import TRAINING_STUCK_S, edge_contact, is_stuck
+from fsai_sim.track.lane_rules import edge_contact, is_stuck
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.fleet import advance
 
-_FAR_M, _STOPPED_MPS, _STOP_WITHIN_M, _STOP_WITHIN_S = 1.0, 0.4, 27.0, 8.0
+_STOPPED_MPS, _STOP_WITHIN_M, _STOP_WITHIN_S = 0.4, 27.0, 8.0
 _RETRY_FROM_M = 25.0
 # By chance alone it would never stop. So after the flag each m/s lost earns, and a light brake costs.
 _SLOWING, _LEAST_BRAKE = 2.0, 0.25
@@ -76,14 +76,15 @@ def step_cars(
         car, frames = records[i], int(is_due)
         if not is_reset:
             _judge(task, judging, courses, cars, i, out)
-        has_ended = out.terminated[i] or out.truncated[i]
-        for phase in range(int(is_reset), 1 + (is_reset or has_ended)):  # one copy of the sensing
+        has_ended = task.restarts and (out.terminated[i] or out.truncated[i])
+        track = start_on[i] if is_reset else ANY_TRACK if has_ended else GOES_ON
+        for phase in range(int(is_reset), 1 + (track != GOES_ON)):  # one copy of the sensing
             if phase:
                 for column in range(out.observations.shape[1]):
                     out.final_observations[i, column] = out.observations[i, column]
                 out.episodes[i] = car.reward_sum, car.seconds, car.progress, car.touched_m
-                track = start_on[i] if is_reset else pick(cars.rng_states, i, tracks)
-                retries = not (is_reset or out.successes[i])
+                retries = track == ANY_TRACK and not out.successes[i]
+                track = pick(cars.rng_states, i, tracks) if track == ANY_TRACK else track
                 retries &= uniform(cars.rng_states, i, 0.0, 1.0) < judging.retry_share
                 station = car.station - _RETRY_FROM_M if retries else math.nan
                 place(task, courses, car.track if retries else track, station, cars, i)
@@ -106,7 +107,7 @@ def _aim_rays(senses: Senses, cars: Cars, i: int) -> None:
 def _start_senses(senses: Senses, cars: Cars, i: int) -> int:
     """Returns how many frames the car has seen while it waited."""
     car = cars.records[i]
-    car.flag, car.flag_m, car.flag_s, car.gap = 0, 0.0, 0.0, _FAR_M
+    car.flag, car.flag_m, car.flag_s, car.gap = 0, 0.0, 0.0, FAR_M
     senses.counts[i, 0] = senses.counts[i, 1] = 0
     for axis in range(3):
         senses.odometry[i, axis] = 0.0
@@ -126,38 +127,22 @@ def _judge(task: Task, judging: Judging, courses: Courses, cars: Cars, i: int, o
     beside = range(window[0], window[1])
     off = edge_contact(task.outline, 0.0, task.wheelbase, pose, courses.edges, beside)[1]
     speed = math.hypot(state[rows.VX, i], state[rows.VY, i])
-    car.gap = _gap_to_cones(task, courses, car.track, pose)
+    car.gap = gap_to_cones(task, courses, car.track, pose)
     closeness = min(max(1 - car.gap / judging.clearance, 0.0), 1.0) if judging.clearance else 0.0
     car.touched_m += speed * task.period * (car.gap <= 0)
     out.rewards[i] -= task.touching_cost * closeness * closeness * speed * task.period
-    failed, stopped = off or car.gap <= 0, False
+    failed, stopped = (off or car.gap <= 0) and car.ends_at_edge != 0, False
     if car.flag:
         stopped = speed < _STOPPED_MPS and not failed
         failed |= car.progress > car.flag_m + _STOP_WITHIN_M or car.seconds > car.flag_s + _STOP_WITHIN_S
         out.rewards[i] += judging.stop_reward * stopped - _SLOWING * state[rows.AX, i] * task.period
         out.rewards[i] -= max(car.pedal + _LEAST_BRAKE, 0.0)
     else:
-        failed |= is_stuck(car.stalled_s, TRAINING_STUCK_S)
+        failed |= is_stuck(car.stalled_s, task.stuck_s)
         out.rewards[i] += gain
-        car.flag = car.progress >= courses.laps[car.track, 1]
+        car.flag = car.progress >= car.laps * courses.laps[car.track, 1]
         car.flag_m, car.flag_s = car.progress, car.seconds
     out.rewards[i] -= task.crash_cost * failed
     out.terminated[i], out.truncated[i] = failed or stopped, False
     out.successes[i] = stopped and not failed
     car.reward_sum += out.rewards[i]
-
-
-@inline
-def _gap_to_cones(
-    task: Task, courses: Courses, track: int, pose: tuple[float, float, float, float]
-) -> float:
-    """From the body to the nearest cone's base, which the rules count as a hit at zero."""
-    (x, y, cos, sin), body, gap = pose, task.outline, _FAR_M
-    for cone in range(courses.cones_from[track], courses.cones_from[track + 1]):
-        dx, dy = courses.positions[cone, 0] - x, courses.positions[cone, 1] - y
-        if dx * dx + dy * dy < (body.nose + body.half_width + _FAR_M) ** 2:
-            along, across = cos * dx + sin * dy, cos * dy - sin * dx
-            along = max(along - body.nose, -body.tail - along, 0.0)
-            across = max(abs(across) - body.half_width, 0.0)
-            gap = min(gap, math.sqrt(along * along + across * across) - courses.radii[cone])
-    return gap

@@ -1,9 +1,7 @@
 """`FsaiRace-v0`, as a vector environment and as a single one."""
 
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -13,67 +11,58 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from fsai_sim.controllers.policy.interface import ACTIONS, Features
-from fsai_sim.learning.courses import load_courses
-from fsai_sim.learning.race_kernel import CAR, Cars, Outcome, Task, reset_cars, step_cars
-from fsai_sim.learning.race_settings import RaceEnvSettings, race_env_settings
-from fsai_sim.learning.rendering import draw_race
-from fsai_sim.sensors.rays import fan_of
-from fsai_sim.support.clock import to_ticks
-from fsai_sim.support.compiling import compiled_for
-from fsai_sim.support.errors import InputError
-from fsai_sim.support.geometry import Indices, Pose
-from fsai_sim.support.kernel_random import new_rng_states, noise_table
-from fsai_sim.support.startup import core_count
-from fsai_sim.track.cones import CONE_RADIUS_M
-from fsai_sim.vehicle.fleet import plant_of
-from fsai_sim.vehicle.outline import outline_of
+from fsai_sim.learning.race_batch import RaceBatch
+from fsai_sim.learning.race_functions import RaceFunctions
+from fsai_sim.learning.race_info import TOTALS, Infos, masked, totals_of
+from fsai_sim.learning.race_kernel import ANY_TRACK, GOES_ON
+from fsai_sim.learning.race_options import checked_options, chosen_starts
+from fsai_sim.learning.race_settings import OWN_FUNCTIONS, RaceEnvSettings, race_env_settings
+from fsai_sim.support.errors import InputError, unknown_name
+from fsai_sim.support.geometry import Pose
+from fsai_sim.support.kernel_random import new_rng_states
+from fsai_sim.support.settings import without
 
-EPISODE_FIELDS = "return", "seconds", "progress_m", "touching_m"
-_MIN_CARS_A_THREAD = 256
+EPISODE_FIELDS = tuple(TOTALS)
 _MAX_FEATURE = 100.0
+_Step = tuple[Features, Any, Any, Any, Infos]
 
 
 class RaceVectorEnv(VectorEnv[Any, Any, Any]):
-    """An episode is one lap. A car that ends one starts the next within the same step."""
+    """By default an episode is one lap, and a car that ends one starts the next in the same step."""
 
-    metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
+    metadata = {  # noqa: RUF012
         "render_modes": ["rgb_array"],
         "render_fps": 25,
         "autoreset_mode": AutoresetMode.SAME_STEP,
     }
+    batch_class = RaceBatch
 
     def __init__(
         self,
         num_envs: int = 1,
         threads: int | None = None,
         render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
         **settings: Any,
     ) -> None:
-        self.settings = chosen = self.settings_from(settings)
-        self.num_envs, self.render_mode = num_envs, render_mode
-        features = chosen.interface.features + self.truth_features
-        self.single_observation_space = Box(-_MAX_FEATURE, _MAX_FEATURE, (features,), np.float32)
+        callables = {key: settings[key] for key in OWN_FUNCTIONS if callable(settings.get(key))}
+        self.settings = chosen = self.settings_from(without(settings, *callables))
+        self.num_envs, self.render_mode, self._mode = num_envs, render_mode, _mode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self._mode}
+        own = RaceFunctions(chosen, callables)
+        self._own = own if own.is_needed else None
+        in_kernel = self._mode == AutoresetMode.SAME_STEP and not self._own
+        self._batch = batch = self.batch_class(chosen, num_envs, threads, in_kernel)
+        self._ended: NDArray[np.bool_] | None = None  # cars that wait to start; None before a reset
+        self.interface = self._own.attach(batch) if self._own else chosen.interface
+        self.truth_features = batch.truth_features
+
+        bound = np.inf if self.interface.own_observation else _MAX_FEATURE
+        features = self.interface.features + self.truth_features
+        self.single_observation_space = Box(-bound, bound, (features,), np.float32)
         self.single_action_space = Box(-1, 1, (ACTIONS,), np.float32)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-
-        self.task = _task_of(chosen)
-        self.courses = load_courses(chosen.tracks, chosen.vehicle, chosen.sensors.rays.range_m)
-        self._tracks = len(self.courses.laps)
-        self._actions = np.zeros((num_envs, ACTIONS), np.float32)
-        self._out = Outcome(
-            np.zeros((num_envs, features), np.float32),
-            np.zeros(num_envs),
-            np.zeros(num_envs, bool),
-            np.zeros(num_envs, bool),
-            np.zeros((num_envs, features), np.float32),
-            np.zeros((num_envs, len(EPISODE_FIELDS))),
-            np.zeros(num_envs, bool),
-        )
-        threads = max(min(threads or core_count(), num_envs // _MIN_CARS_A_THREAD), 1)
-        self._threads, self._parts = threads, self._split(threads)
-        self._pool = ThreadPoolExecutor(threads)
-        self._shards: list[tuple[Cars, Callable[[int], None]]] = []
 
     @staticmethod
     def settings_from(given: Mapping[str, Any]) -> RaceEnvSettings:
@@ -81,97 +70,92 @@ class RaceVectorEnv(VectorEnv[Any, Any, Any]):
             raise InputError("version: FsaiRace-v1 is an environment of its own")
         return race_env_settings(given)
 
-    @property
-    def truth_features(self) -> int:
-        """How many features, at the observation's end, are for a critic alone."""
-        return 0
-
     def limit_tracks(self, sets: int) -> None:
         """For a curriculum: later episodes are on the first so many sets of tracks."""
-        self._tracks = sum(chosen.count for chosen in self.settings.tracks[: max(sets, 1)])
+        self._batch.tracks = sum(chosen.count for chosen in self.settings.tracks[: max(sets, 1)])
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Features, dict[str, Any]]:
+    ) -> tuple[Features, Infos]:
         """Cars are dealt to the tracks in turn, from a random one."""
+        batch, count = self._batch, self.num_envs
+        given = checked_options(options or {}, count, len(batch.courses.laps))
+        chosen = given.get("reset_mask", np.ones(count)) > 0
         super().reset(seed=seed)
         stream = int(self.np_random.integers(2**62))
-        angles = np.radians(self.settings.sensors.rays.angles_deg)
-        rng_states, noise = (
-            new_rng_states(stream, self.num_envs),
-            noise_table(stream, len(angles) + 3 + 3 * self.settings.version),
-        )
-        tracks = (stream + np.arange(self.num_envs)) % self._tracks
-        self._shards = []
-        for number, part in enumerate(self._parts):
-            count = part.stop - part.start
-            plant = plant_of(self.settings.vehicle, count)
-            cars = Cars(plant, np.zeros(count, CAR), rng_states[part], noise, fan_of(angles))
-            out = Outcome._make(array[part] for array in self._out)
-            self._shards.append(self._start(number, cars, tracks[part], self._actions[part], out))
-        return self._out.observations.copy(), {}
+        tracks = given.get("track", (stream + np.arange(count)) % batch.tracks).astype(np.intp)
+        starts = chosen_starts(given, batch.courses, tracks, batch.task.wheelbase)
+        if chosen.all():
+            batch.renew(stream)
+            self._ended = ~chosen
+        elif self._ended is None:
+            raise gymnasium.error.ResetNeeded("reset all the cars before some of them")
+        else:
+            batch.rng_states[chosen] = new_rng_states(stream, count)[chosen]
+            self._ended = self._ended & ~chosen
+        batch.starts[chosen] = starts[chosen]
+        for field, key in ("laps", "laps"), ("ends_at_edge", "end_at_edge"):
+            values = given.get(key, np.full(count, getattr(self.settings, key)))
+            batch.records[field][chosen] = values[chosen]
+        batch.start(np.where(chosen, tracks, GOES_ON))
+        return self._observe(), masked(self._own.reset_info() if self._own else {}, chosen)
 
-    def step(self, actions: Any) -> tuple[Features, Any, Any, Any, dict[str, Any]]:
-        if not self._shards:
+    def step(self, actions: Any) -> _Step:
+        batch, out = self._batch, self._batch.out
+        if self._ended is None:
             raise gymnasium.error.ResetNeeded("call reset() before step()")
-        if np.shape(actions) != self._actions.shape or not np.isfinite(actions).all():
-            raise InputError(f"actions must be finite, and of shape {self._actions.shape}")
-        self._actions[:] = actions
-        others = [self._pool.submit(self._step_some, n) for n in range(1, self._threads)]
-        self._step_some(0)
-        for other in others:
-            other.result()
-        out, infos = self._out, {}
-        ended = out.terminated | out.truncated
-        if ended.any():
-            infos = {"final_obs": out.final_observations.copy(), "is_success": out.successes.copy()}
-            infos |= dict(zip(EPISODE_FIELDS, out.episodes.T.copy(), strict=True))
-            infos |= {f"_{key}": ended for key in infos}
+        if np.shape(actions) != batch.actions.shape or not np.isfinite(actions).all():
+            raise InputError(f"actions must be finite, and of shape {batch.actions.shape}")
+        batch.actions[:] = actions
+        if not batch.task.restarts:
+            return self._step_and_judge(self._ended)
+        batch.step()
+        infos = {}
+        if (ended := out.terminated | out.truncated).any():
+            totals = dict(zip(TOTALS, out.episodes.T.copy(), strict=True))
+            last = masked(totals | {"is_success": out.successes.copy()}, ended)
+            infos = last | _final(out.final_observations.copy(), last, ended)
         flags = out.terminated.copy(), out.truncated.copy()
         return out.observations.copy(), out.rewards.copy(), *flags, infos
 
     def pose_of(self, index: int) -> Pose:
-        cars, i = self._find(index)
-        return Pose(*cars.plant.state[:3, i].tolist())
+        return self._batch.pose_of(index)
 
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        return tuple(self._draw(index) for index in range(self.num_envs))
+        return tuple(self._batch.draw(index) for index in range(self.num_envs))
 
     def close_extras(self, **_: Any) -> None:
-        self._pool.shutdown()
+        self._batch.close()
 
-    def _split(self, threads: int) -> list[slice]:
-        bounds = [self.num_envs * part // threads for part in range(threads + 1)]
-        return [slice(*pair) for pair in pairwise(bounds)]
+    def _step_and_judge(self, waiting: NDArray[np.bool_]) -> _Step:
+        """The kernel leaves an ended episode as it is, for a user's functions or a later start."""
+        batch, out, own = self._batch, self._batch.out, self._own
+        if self._mode == AutoresetMode.DISABLED and waiting.any():
+            raise gymnasium.error.ResetNeeded("reset the cars that ended, with options' reset_mask")
+        before, succeeded = batch.records["progress"].copy(), out.successes.copy()
+        batch.step()
+        if waiting.any():
+            out.successes[waiting] = succeeded[waiting]  # a failure may be tried again
+            batch.start(np.where(waiting, ANY_TRACK, GOES_ON))
+            for array in (before, out.rewards, out.terminated, out.truncated, out.successes):
+                array[waiting] = 0
+        seen, info = own.judge(before, waiting) if own else (out.observations.copy(), {})
+        verdict = out.rewards.copy(), out.terminated.copy(), out.truncated.copy()
+        infos, ended = masked(info, np.ones_like(waiting)), out.terminated | out.truncated
+        if ended.any():
+            last = totals_of(batch.records) | info | {"is_success": out.successes.copy()}
+            infos = masked(last, ended) | infos
+            if self._mode == AutoresetMode.SAME_STEP:
+                infos |= _final(seen, masked(last, ended), ended)
+                batch.start(np.where(ended, ANY_TRACK, GOES_ON))
+                seen = self._observe()
+        self._ended = ended & (self._mode != AutoresetMode.SAME_STEP)
+        return seen, *verdict, infos
 
-    def _start(
-        self, number: int, cars: Cars, tracks: Indices, actions: Features, out: Outcome
-    ) -> tuple[Cars, Callable[[int], None]]:
-        """Resets one part of the cars. Returns them, and what steps them on so many tracks."""
-        reset_cars(self.task, self.courses, tracks, cars, out.observations)
-        step = compiled_for(step_cars, self.task, self.courses, 0, cars, actions, out)
-        return cars, lambda count: step(self.task, self.courses, count, cars, actions, out)
-
-    def _step_some(self, thread: int) -> None:
-        count = len(self._shards)
-        for _, step in self._shards[count * thread // self._threads : count * (thread + 1) // self._threads]:
-            step(self._tracks)
-
-    def _find(self, index: int) -> tuple[Cars, int]:
-        shard = next(n for n, part in enumerate(self._parts) if index < part.stop)
-        return self._shards[shard][0], index - self._parts[shard].start
-
-    def _draw(self, index: int) -> NDArray[np.uint8]:
-        cars, i = self._find(index)
-        courses, rays = self.courses, self.settings.sensors.rays
-        first, length = courses.laps[cars.records[i]["track"]] / courses.route.spacing
-        edges = courses.edges[
-            courses.windows[int(first), 0] : courses.windows[int(first + length), 1]
-        ]
-        ranges = self._out.observations[index, : len(rays.angles_deg)].astype(float) ** 2
-        return draw_race(self.pose_of(index), self.task.outline, edges, rays, ranges)
+    def _observe(self) -> Features:
+        return self._own.observe() if self._own else self._batch.out.observations.copy()
 
 
 class RaceEnv(gymnasium.Env[Any, Any]):
@@ -181,6 +165,8 @@ class RaceEnv(gymnasium.Env[Any, Any]):
     vector_env = RaceVectorEnv
 
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
+        if "autoreset_mode" in settings:
+            raise InputError("autoreset_mode is for a vector environment")
         self._cars = self.vector_env(1, render_mode=render_mode, **settings)
         self.observation_space = self._cars.single_observation_space
         self.action_space = self._cars.single_action_space
@@ -188,14 +174,14 @@ class RaceEnv(gymnasium.Env[Any, Any]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Features, dict[str, Any]]:
+    ) -> tuple[Features, Infos]:
         super().reset(seed=seed)
-        return self._cars.reset(seed=int(self.np_random.integers(2**62)))[0][0], {}
+        seen, infos = self._cars.reset(seed=int(self.np_random.integers(2**62)), options=options)
+        return seen[0], _of_first_car(infos)
 
-    def step(self, action: Any) -> tuple[Features, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Features, float, bool, bool, Infos]:
         seen, rewards, terminated, truncated, infos = self._cars.step(np.asarray(action)[None])
-        info = {key: infos[key][0].item() for key in (*EPISODE_FIELDS, "is_success") if infos}
-        observation = infos.get("final_obs", seen)[0]
+        observation, info = infos.get("final_obs", seen)[0], _of_first_car(infos)
         return observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info
 
     def render(self) -> Any:
@@ -205,32 +191,16 @@ class RaceEnv(gymnasium.Env[Any, Any]):
         self._cars.close()
 
 
-def _task_of(settings: RaceEnvSettings) -> Task:
-    vehicle, varied, costs = settings.vehicle, settings.variation, settings.costs
-    rays, motion = settings.sensors.rays, settings.sensors.motion
-    return Task(
-        ticks=to_ticks(settings.period_s),
-        rays=len(rays.angles_deg),
-        period=settings.period_s,
-        steer_step=vehicle.steering.rate_rad_per_s * settings.period_s,
-        outline=outline_of(vehicle.body),
-        wheelbase=vehicle.wheelbase_m,
-        mount=rays.mount_x_m,
-        reach=rays.range_m,
-        ray_noise=rays.noise_m,
-        speed_noise=motion.wheel_noise_mps,
-        speed_scale_error=motion.wheel_scale_error,
-        gyro_noise=motion.gyro_noise_rad_per_s,
-        gyro_bias=motion.gyro_bias_rad_per_s,
-        grip_spread=varied.grip,
-        mass_spread=varied.mass,
-        max_command_lag=to_ticks(varied.command_delay_s),
-        min_ray_lag=max(to_ticks(rays.delay_s - varied.ray_delay_s), 0),
-        max_ray_lag=to_ticks(rays.delay_s + varied.ray_delay_s),
-        start_anywhere=varied.start_anywhere,
-        crash_cost=costs.crash,
-        touching_cost=costs.touching_per_m,
-        touching_within=CONE_RADIUS_M + costs.clearance_m,
-        steering_cost=costs.steering,
-        pedal_cost=costs.pedal_change,
-    )
+def _mode(given: AutoresetMode | str) -> AutoresetMode:
+    try:
+        return AutoresetMode(given)
+    except ValueError:
+        raise unknown_name("autoreset_mode", given, [m.value for m in AutoresetMode]) from None
+
+
+def _final(observations: Features, info: Infos, ended: NDArray[np.bool_]) -> Infos:
+    return masked({"final_obs": observations, "final_info": info}, ended)
+
+
+def _of_first_car(infos: Infos) -> Infos:
+    return {k: v[0].item() for k, v in infos.items() if not k.startswith(("_", "final_"))}

@@ -1,4 +1,4 @@
-"""One decision of many racing cars: actuators, dynamics, reward, reset and sensors."""
+"""What the racing environments' kernels share: the cars' records, actions, progress and starts."""
 
 import math
 from typing import Any, NamedTuple
@@ -6,33 +6,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.controllers.policy.interface import Features, Motion, act, observe
+from fsai_sim.controllers.policy.interface import Features, act
 from fsai_sim.learning.courses import Courses
-from fsai_sim.sensors.noise import (
-    gyro_bias,
-    measured_range,
-    measured_speed,
-    measured_yaw_rate,
-    wheel_scale,
-)
-from fsai_sim.sensors.rays import RAY_SCRATCH, cast_rays
-from fsai_sim.support.compiling import inline, kernel, subkernel
+from fsai_sim.sensors.noise import gyro_bias, wheel_scale
+from fsai_sim.support.compiling import inline, subkernel
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.kernel_random import RngStates, noise_offset, pick, uniform
 from fsai_sim.track.lane import SPACING_M
-from fsai_sim.track.lane_rules import (
-    TRAINING_STUCK_S,
-    Placement,
-    edge_contact,
-    is_stuck,
-    locate_ahead,
-    note_progress,
-)
+from fsai_sim.track.lane_rules import Placement, locate_ahead, note_progress
 from fsai_sim.vehicle import rows
-from fsai_sim.vehicle.fleet import Plant, advance, place_car
+from fsai_sim.vehicle.fleet import Plant, place_car
 from fsai_sim.vehicle.outline import Outline
 from fsai_sim.vehicle.trigonometry import cos_and_sin
 
+FAR_M = 1.0  # gaps to cones are measured up to this
+GOES_ON, ANY_TRACK = -1, -2  # in place of the track on which a car is to start
 _START_OFFSET_M, _START_ANGLE_RAD, _START_SPEED_MPS = 0.35, 0.08, 5.0
 
 CAR = np.dtype(
@@ -42,6 +30,8 @@ CAR = np.dtype(
         *((name, np.float64) for name in ("steer_request", "pedal", "speed_scale", "gyro_bias")),
         *((name, np.float64) for name in ("sensed_x", "sensed_y", "sensed_yaw", "seconds")),
         *((name, np.float64) for name in ("touched_m", "reward_sum", "gap", "flag_m", "flag_s")),
+        ("laps", np.float64),
+        ("ends_at_edge", np.int64),
     ]
 )
 
@@ -71,6 +61,8 @@ class Task(NamedTuple):
     touching_within: float
     steering_cost: float
     pedal_cost: float
+    stuck_s: float
+    restarts: bool  # whether a car whose episode ends starts another within the kernel
 
 
 class Cars(NamedTuple):
@@ -79,6 +71,7 @@ class Cars(NamedTuple):
     rng_states: RngStates
     noise: Floats
     fan: Floats
+    starts: Floats  # x, y, yaw, station and speed, where the user has chosen them; or else NaN
 
 
 class Outcome(NamedTuple):
@@ -91,46 +84,6 @@ class Outcome(NamedTuple):
     final_observations: Features
     episodes: Floats  # return, seconds, progress, metres touching
     successes: NDArray[np.bool_]
-
-
-@kernel
-def step_cars(
-    task: Task, courses: Courses, tracks: int, cars: Cars, actions: Features, out: Outcome
-) -> None:
-    """A car whose episode ends starts another, on one of the first `tracks`."""
-    plant, records = cars.plant, cars.records
-    state, commands = plant.state, plant.commands
-    decide(task, cars, actions, out)
-    for tick in range(task.ticks + 1):
-        for i in range(len(records)):
-            car = records[i]
-            if tick == car.command_lag:
-                commands[0, i], commands[1, i] = car.steer_request, car.pedal
-                commands[2, i] = -car.pedal
-            if tick == task.ticks - car.ray_lag:
-                _capture(car, state, i)
-        if tick < task.ticks:
-            advance(plant)
-
-    for i in range(len(records)):
-        _judge(task, courses, state, records[i], i, out)
-    _sense(task, courses, cars, out.observations, 0, len(records))
-    for i in range(len(records)):
-        if out.terminated[i] or out.truncated[i]:
-            car = records[i]
-            out.final_observations[i] = out.observations[i]
-            out.episodes[i] = car.reward_sum, car.seconds, car.progress, car.touched_m
-            place(task, courses, pick(cars.rng_states, i, tracks), math.nan, cars, i)
-            _sense(task, courses, cars, out.observations, i, i + 1)
-
-
-@kernel
-def reset_cars(
-    task: Task, courses: Courses, tracks: NDArray[np.int64], cars: Cars, observations: Features
-) -> None:
-    for i in range(len(tracks)):
-        place(task, courses, tracks[i], math.nan, cars, i)
-    _sense(task, courses, cars, observations, 0, len(tracks))
 
 
 @inline
@@ -174,56 +127,19 @@ def advance_progress(
 
 
 @inline
-def _judge(task: Task, courses: Courses, state: Floats, car: Any, i: int, out: Outcome) -> None:
-    pose, gain = advance_progress(task, courses, state, car, i)
-    point, length = int(car.station / SPACING_M), courses.laps[car.track, 1]
-    near = range(courses.windows[point, 0], courses.windows[point, 1])
-    touching, off = edge_contact(
-        task.outline, task.touching_within, task.wheelbase, pose, courses.edges, near
-    )
-    scraped = abs(state[rows.VX, i]) * task.period if touching else 0.0
-    crashed = off or is_stuck(car.stalled_s, TRAINING_STUCK_S)
-    out.rewards[i] += gain - task.touching_cost * scraped - (task.crash_cost if crashed else 0.0)
-    out.terminated[i], out.truncated[i] = crashed, not crashed and car.progress >= length
-    out.successes[i] = out.truncated[i]
-    car.touched_m += scraped
-    car.reward_sum += out.rewards[i]
-
-
-@subkernel
-def _sense(
-    task: Task, courses: Courses, cars: Cars, observations: Features, first: int, last: int
-) -> None:
-    state, noise, windows = cars.plant.state, cars.noise, courses.windows
-    rays = observations.shape[1] - len(Motion(0.0, 0.0, 0.0, 0.0, 0.0, 0.0))
-    scratch, ranges = np.empty(RAY_SCRATCH), np.empty(rays)
-    for i in range(first, last):
-        car = cars.records[i]
-        cos, sin = cos_and_sin(car.sensed_yaw)
-        x, y = car.sensed_x + cos * task.mount, car.sensed_y + sin * task.mount
-        point = int(car.station / SPACING_M)
-        in_sight = range(windows[point, 0], windows[point, 2])
-        cast_rays(
-            x, y, car.sensed_yaw, cars.fan, courses.edges, in_sight, task.reach, scratch, ranges
-        )
-        at = noise_offset(cars.rng_states, i)
-        for ray in range(rays):
-            ranges[ray] = measured_range(ranges[ray], task.ray_noise, noise[at + 3 + ray])
-        vy, yaw_rate, steer = state[rows.VY, i], state[rows.YAW_RATE, i], state[rows.STEER, i]
-        wheels = cars.plant.model.wheel_speeds(
-            state[rows.VX, i], vy, yaw_rate, steer, state[rows.ROWS :, i]
-        )
-        # Noisier than a race's odometry, which averages two wheels' errors and is exact at rest.
-        speed = (wheels[2] + wheels[3]) / 2
-        motion = Motion(
-            measured_speed(speed, car.speed_scale, task.speed_noise, noise[at]),
-            measured_speed(vy, car.speed_scale, task.speed_noise, noise[at + 1]),
-            measured_yaw_rate(yaw_rate, car.gyro_bias, task.gyro_noise, noise[at + 2]),
-            steer,
-            car.steer_request,
-            car.pedal,
-        )
-        observe(ranges, task.reach, motion, observations[i])
+def gap_to_cones(
+    task: Task, courses: Courses, track: int, pose: tuple[float, float, float, float]
+) -> float:
+    """From the body to the nearest cone's base, which the rules count as a hit at zero."""
+    (x, y, cos, sin), body, gap = pose, task.outline, FAR_M
+    for cone in range(courses.cones_from[track], courses.cones_from[track + 1]):
+        dx, dy = courses.positions[cone, 0] - x, courses.positions[cone, 1] - y
+        if dx * dx + dy * dy < (body.nose + body.half_width + FAR_M) ** 2:
+            along, across = cos * dx + sin * dy, cos * dy - sin * dx
+            along = max(along - body.nose, -body.tail - along, 0.0)
+            across = max(abs(across) - body.half_width, 0.0)
+            gap = min(gap, math.sqrt(along * along + across * across) - courses.radii[cone])
+    return gap
 
 
 @subkernel
@@ -249,6 +165,11 @@ def place(task: Task, courses: Courses, track: int, before: float, cars: Cars, i
         yaw += uniform(rng_states, i, -_START_ANGLE_RAD, _START_ANGLE_RAD)
         station = point * SPACING_M
         speed = max(uniform(rng_states, i, -_START_SPEED_MPS, _START_SPEED_MPS), 0.0)
+    if not math.isnan(cars.starts[i, 0]):
+        x, y, yaw, station = cars.starts[i, :4]
+    if not math.isnan(cars.starts[i, 4]):
+        speed = cars.starts[i, 4]
+    cars.starts[i, 0] = cars.starts[i, 4] = math.nan
     place_car(cars.plant, i, x, y, yaw, speed)
     state[rows.GRIP_SCALE, i] = 1.0 + uniform(rng_states, i, -task.grip_spread, task.grip_spread)
     state[rows.MASS_SCALE, i] = 1.0 + uniform(rng_states, i, -task.mass_spread, task.mass_spread)

@@ -20,6 +20,7 @@ from fsai_sim.vehicle.parameters import Vehicle
 _RAYS_DEG = (3, 7, 12, 19, 28, 40, 57, 80, 115)
 _Share = Annotated[float, within(0, 0.9)]
 _Cost = Annotated[float, within(0, 1e4)]
+OWN_FUNCTIONS = "reward", "termination", "observation"
 
 
 class TrackSet(Settings, frozen=True):
@@ -64,6 +65,13 @@ class RaceEnvSettings(Settings, frozen=True, kw_only=True):
     )
     variation: Variation = Variation()
     costs: Costs = Costs()
+    laps: Annotated[float, within(0.01, 1000)] = 1.0  # of an episode
+    end_at_edge: bool = True  # in v1, also at a cone
+    stuck_s: Annotated[float, within(0.1, 1e9)] = 3.0  # without a metre of progress, ends it
+    step_info: bool | None = None  # race_info.py at every step; None: if a function is given
+    reward: str | None = None  # each is module:function
+    termination: str | None = None
+    observation: str | None = None
     conditions: tuple[Conditions, ...] = ()  # v1 alone, as is the next
     truth_for_critic: bool = False  # appends what no sensor knows to the observation
 

@@ -32,15 +32,23 @@ class Registry(NamedTuple):
         return target
 
     def find(self, name: str) -> type[Any]:
-        """The module may be in the working folder."""
-        target = self.target(name)
-        if ":" in name and str(Path.cwd()) not in sys.path:
-            sys.path.append(str(Path.cwd()))
-        with as_bad_input(f"{self.kind} {name}"):
-            found = pkgutil.resolve_name(target)
+        found = import_named(self.kind, name) if ":" in name else self._registered(name)
         if not (isinstance(found, type) and hasattr(found, "reset") and hasattr(found, "step")):
             raise InputError(f"{self.kind} {name}: not a class with reset() and step()")
         return found
+
+    def _registered(self, name: str) -> Any:
+        target = self.target(name)
+        with as_bad_input(f"{self.kind} {name}"):
+            return pkgutil.resolve_name(target)
+
+
+def import_named(kind: str, name: str) -> Any:
+    """What `module:attribute` names. The module may be in the working folder."""
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    with as_bad_input(f"{kind} {name}"):
+        return pkgutil.resolve_name(name)
 
 
 @contextmanager

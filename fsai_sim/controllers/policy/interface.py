@@ -3,6 +3,7 @@
 import math
 from typing import Annotated, Literal, NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +11,7 @@ from fsai_sim.controllers.policy.race_day_features import EXTRA_FEATURES
 from fsai_sim.sensors.settings import Mount, Range, RayAngles, RaySettings
 from fsai_sim.support.clock import require_whole_ticks
 from fsai_sim.support.compiling import inline
+from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.settings import Settings, within
 from fsai_sim.vehicle.parameters import Vehicle
@@ -29,20 +31,32 @@ class Motion(NamedTuple):
     pedal: float  # the last one asked for
 
 
+class OwnObservation(Settings, frozen=True):
+    """A user's function of the built-in observation, whose answer the network takes."""
+
+    function: Annotated[str, msgspec.Meta(max_length=300)]  # never imported from here
+    features: Annotated[int, within(1, 100_000)]
+    built_on: Literal[1, 2]  # the version of the built-in observation
+
+
 class RaceInterface(Settings, frozen=True, kw_only=True):
     """Stored in a policy's file. A change to `observe` or `act` needs a new version."""
 
     task: Literal["race"] = "race"
-    version: Literal[1, 2] = 1  # 2 adds race_day_features.py, and stops at the flag by itself
+    # 2 adds race_day_features.py, and stops at the flag by itself. 3 has `own_observation`.
+    version: Literal[1, 2, 3] = 1
     ray_angles_deg: RayAngles
     ray_range_m: Range
     ray_mount_x_m: Mount
     period_s: Annotated[float, within(0.01, 1)]  # between decisions
     steer_rate_rad_per_s: Annotated[float, within(0.01, 1000)]  # at an action of 1
     max_steer_rad: Annotated[float, within(0.01, 1.1)]
+    own_observation: OwnObservation | None = None
 
     def __post_init__(self) -> None:
         require_whole_ticks("period_s", self.period_s)
+        if (self.version == 3) != bool(self.own_observation):
+            raise InputError("version 3, and no other, has an own_observation")
 
     @classmethod
     def of(cls, rays: RaySettings, vehicle: Vehicle, period_s: float, race_day: int = 0) -> "RaceInterface":
@@ -57,8 +71,20 @@ class RaceInterface(Settings, frozen=True, kw_only=True):
         )
 
     @property
+    def sees_cones(self) -> bool:
+        return (self.own_observation.built_on if self.own_observation else self.version) == 2
+
+    @property
+    def built_in_features(self) -> int:
+        return len(self.ray_angles_deg) + len(Motion._fields) + EXTRA_FEATURES * self.sees_cones
+
+    @property
     def features(self) -> int:
-        return len(self.ray_angles_deg) + len(Motion._fields) + EXTRA_FEATURES * (self.version == 2)
+        return self.own_observation.features if self.own_observation else self.built_in_features
+
+    def with_own_observation(self, function: str, features: int) -> "RaceInterface":
+        own = OwnObservation(function, features, 2 if self.sees_cones else 1)
+        return msgspec.structs.replace(self, version=3, own_observation=own)
 
     @property
     def outputs(self) -> dict[str, tuple[int, ...]]:

@@ -1,0 +1,157 @@
+"""One decision of many cars in `FsaiRace-v0`: actuators, dynamics, reward, reset and sensors."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fsai_sim.controllers.policy.interface import Features, Motion, observe
+from fsai_sim.learning.courses import Courses
+from fsai_sim.learning.race_kernel import (
+    ANY_TRACK,
+    GOES_ON,
+    Cars,
+    Outcome,
+    Task,
+    advance_progress,
+    decide,
+    place,
+)
+from fsai_sim.learning.ray_vectors import cast_many_rays
+from fsai_sim.sensors.noise import measured_range, measured_speed, measured_yaw_rate
+from fsai_sim.sensors.rays import RAY_SCRATCH
+from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.kernel_random import noise_offset, pick
+from fsai_sim.track.lane import SPACING_M
+from fsai_sim.track.lane_rules import edge_contact, is_stuck
+from fsai_sim.vehicle import rows
+from fsai_sim.vehicle.fleet import advance
+from fsai_sim.vehicle.trigonometry import cos_and_sin
+
+
+@kernel
+def step_cars(
+    task: Task,
+    courses: Courses,
+    tracks: int,
+    cars: Cars,
+    actions: Features,
+    out: Outcome,
+    start_on: Indices,
+) -> None:
+    """New episodes are on the first `tracks`. With `start_on` it starts cars, and does not step."""
+    scratch, ranges = np.empty(RAY_SCRATCH), np.empty(task.rays)
+    if not len(start_on):
+        decide(task, cars, actions, out)
+        for tick in range(task.ticks + 1):
+            _command_and_capture(task, cars, tick)
+            if tick < task.ticks:
+                advance(cars.plant)
+        _judge_all(task, courses, cars, out)
+        _sense_some(task, courses, cars, out.observations, 0, len(cars.records), scratch, ranges)
+    for i in range(len(cars.records)):
+        track = start_on[i] if len(start_on) else GOES_ON
+        if not len(start_on) and task.restarts and (out.terminated[i] or out.truncated[i]):
+            car, track = cars.records[i], ANY_TRACK
+            for column in range(out.observations.shape[1]):
+                out.final_observations[i, column] = out.observations[i, column]
+            out.episodes[i] = car.reward_sum, car.seconds, car.progress, car.touched_m
+        if track != GOES_ON:
+            track = pick(cars.rng_states, i, tracks) if track == ANY_TRACK else track
+            place(task, courses, track, math.nan, cars, i)
+            _sense_some(task, courses, cars, out.observations, i, i + 1, scratch, ranges)
+
+
+@inline
+def _command_and_capture(task: Task, cars: Cars, tick: int) -> None:
+    """Each car has its own delays. Choosing values spares a branch that cannot be predicted."""
+    state, commands = cars.plant.state, cars.plant.commands
+    if tick <= task.max_command_lag:
+        for i in range(len(cars.records)):
+            car = cars.records[i]
+            is_due = tick == car.command_lag
+            steer, pedal = car.steer_request, car.pedal
+            old_steer, old_pedal = commands[0, i], commands[1, i]
+            commands[0, i] = steer if is_due else old_steer
+            commands[1, i] = pedal if is_due else old_pedal
+            commands[2, i] = -commands[1, i]
+    if task.min_ray_lag <= task.ticks - tick <= task.max_ray_lag:
+        for i in range(len(cars.records)):
+            car = cars.records[i]
+            now = state[rows.X, i], state[rows.Y, i], state[rows.YAW, i]
+            held = car.sensed_x, car.sensed_y, car.sensed_yaw
+            car.sensed_x, car.sensed_y, car.sensed_yaw = (
+                now if tick == task.ticks - car.ray_lag else held
+            )
+
+
+@inline
+def _judge_all(task: Task, courses: Courses, cars: Cars, out: Outcome) -> None:
+    for i in range(len(cars.records)):
+        _judge(task, courses, cars.plant.state, cars.records[i], i, out)
+
+
+@inline
+def _judge(task: Task, courses: Courses, state: Floats, car: Any, i: int, out: Outcome) -> None:
+    pose, gain = advance_progress(task, courses, state, car, i)
+    point, length = int(car.station / SPACING_M), car.laps * courses.laps[car.track, 1]
+    near = range(courses.windows[point, 0], courses.windows[point, 1])
+    touching, off = edge_contact(
+        task.outline, task.touching_within, task.wheelbase, pose, courses.edges, near
+    )
+    scraped = abs(state[rows.VX, i]) * task.period if touching else 0.0
+    crashed = (off and car.ends_at_edge != 0) or is_stuck(car.stalled_s, task.stuck_s)
+    out.rewards[i] += gain - task.touching_cost * scraped - (task.crash_cost if crashed else 0.0)
+    out.terminated[i], out.truncated[i] = crashed, not crashed and car.progress >= length
+    out.successes[i] = out.truncated[i]
+    car.touched_m += scraped
+    car.reward_sum += out.rewards[i]
+
+
+@inline
+def _sense_some(
+    task: Task,
+    courses: Courses,
+    cars: Cars,
+    observations: Features,
+    first: int,
+    last: int,
+    scratch: Floats,
+    ranges: Floats,
+) -> None:
+    for i in range(first, last):
+        _sense(task, courses, cars, observations, i, scratch, ranges)
+
+
+@inline
+def _sense(
+    task: Task, courses: Courses, cars: Cars, observations: Features, i: int, scratch: Floats, ranges: Floats
+) -> None:
+    state, noise, windows = cars.plant.state, cars.noise, courses.windows
+    car = cars.records[i]
+    cos, sin = cos_and_sin(car.sensed_yaw)
+    x, y = car.sensed_x + cos * task.mount, car.sensed_y + sin * task.mount
+    point = int(car.station / SPACING_M)
+    in_sight = range(windows[point, 0], windows[point, 2])
+    cast_many_rays(
+        x, y, car.sensed_yaw, cars.fan, courses.edges, in_sight, task.reach, scratch, ranges
+    )
+    at = noise_offset(cars.rng_states, i)
+    for ray in range(len(ranges)):
+        ranges[ray] = measured_range(ranges[ray], task.ray_noise, noise[np.uintp(at + 3 + ray)])
+    vy, yaw_rate, steer = state[rows.VY, i], state[rows.YAW_RATE, i], state[rows.STEER, i]
+    wheels = cars.plant.model.wheel_speeds(
+        state[rows.VX, i], vy, yaw_rate, steer, state[rows.ROWS :, i]
+    )
+    # Noisier than a race's odometry, which averages two wheels' errors and is exact at rest.
+    speed = (wheels[2] + wheels[3]) / 2
+    motion = Motion(
+        measured_speed(speed, car.speed_scale, task.speed_noise, noise[at]),
+        measured_speed(vy, car.speed_scale, task.speed_noise, noise[at + 1]),
+        measured_yaw_rate(yaw_rate, car.gyro_bias, task.gyro_noise, noise[at + 2]),
+        steer,
+        car.steer_request,
+        car.pedal,
+    )
+    observe(ranges, task.reach, motion, observations[i])
