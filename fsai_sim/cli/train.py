@@ -8,6 +8,7 @@ import typer
 
 from fsai_sim.cli import options
 from fsai_sim.support.errors import InputError, unknown_name
+from fsai_sim.support.settings import preset_file, preset_names
 
 if TYPE_CHECKING:
     from fsai_sim.learning.training import Training
@@ -21,7 +22,9 @@ def train(
     steps: Annotated[float | None, typer.Option(help="How many steps to train for.")] = None,
     minutes: Annotated[float | None, typer.Option(help="Or for how long.")] = None,
     seed: Annotated[int | None, typer.Option(show_default="0")] = None,
-    config: options.Config = None,
+    config: Annotated[
+        Path | None, typer.Option(help="A YAML file of overrides, or a preset such as race_day.")
+    ] = None,
     assignments: options.Assignments = None,
     out: Annotated[
         Path | None, typer.Option(help="The run's folder.", show_default="new, in runs/")
@@ -45,7 +48,7 @@ def train(
     # One limit that is given replaces the other.
     budget = {"steps": steps or 1e13, "minutes": minutes} if steps or minutes else {}
     given = options.layers(assignments, steps=steps, minutes=minutes, seed=seed)
-    file = TrainingFolder(out).config if resume and out else config
+    file = TrainingFolder(out).config if resume and out else config and _config_file(config)
     settings = load_training(task, file, [budget, *given])
     folder = TrainingFolder(out or TrainingFolder.new_path(f"train-{task}"))
     folder.claim(force or resume)
@@ -55,6 +58,15 @@ def train(
         print(f"stopped; go on with: fsai train {task} --resume --out {folder.path}")
         raise typer.Exit(1)
     print(f"the best policy is {folder.policy}; curves: tensorboard --logdir {folder.path}")
+
+
+def _config_file(given: Path) -> Path:
+    """A preset's name, unless there is such a file. A folder may be an earlier run's."""
+    if (given.exists() and not given.is_dir()) or given.suffix or len(given.parts) != 1:
+        return given
+    if given.name not in (names := preset_names("training")):
+        raise unknown_name("--config", given.name, [*names, "or give a YAML file"])
+    return preset_file("training", given.name)
 
 
 def _run_with_progress(training: "Training") -> None:

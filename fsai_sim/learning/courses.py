@@ -28,7 +28,7 @@ class Courses(NamedTuple):
 
     route: Route
     edges: Floats  # rows of x1, y1, x2, y2, in driving order
-    windows: Indices  # at each point: the first edge behind, the last beside, the last in sight
+    windows: NDArray[np.int32]  # at each point: the first edge behind, the last beside, in sight
     widths: Floats  # of the lane, at each point
     laps: Floats  # each track's first station and length
     starts: Floats  # each track's own start: x, y, yaw, station
@@ -88,7 +88,7 @@ def pack(tracks: Sequence[Track], reach: float) -> Courses:
     return Courses(
         Route(np.vstack(points), SPACING_M, False, unused, unused, np.zeros(0, np.intp)),
         np.vstack(edges),
-        np.vstack(windows),
+        np.vstack(windows).astype(np.int32),
         np.concatenate(widths),
         np.array(laps),
         np.array(starts),

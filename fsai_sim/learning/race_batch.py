@@ -30,6 +30,7 @@ Shard = tuple[Cars, Callable[[int, Indices], None]]
 
 NO_STARTS = np.zeros(0, np.intp)
 _MIN_CARS_A_THREAD = 256
+_MOST_CARS_A_SHARD = 2048  # which stay in a core's cache through a step
 
 
 class RaceBatch:
@@ -106,7 +107,8 @@ class RaceBatch:
         self._pool.shutdown()
 
     def _split(self) -> list[slice]:
-        bounds = [self.count * part // self._threads for part in range(self._threads + 1)]
+        shards = self._threads * math.ceil(self.count / self._threads / _MOST_CARS_A_SHARD)
+        bounds = [self.count * part // shards for part in range(shards + 1)]
         return [slice(*pair) for pair in pairwise(bounds)]
 
     def _shard(self, number: int, cars: Cars, actions: Features, out: Outcome) -> Shard:

@@ -34,9 +34,7 @@ _REDRAW_STEPS = 1500
 class _Group:
     """Cars that share one actual vehicle, but for the grip and mass that each episode draws."""
 
-    def __init__(
-        self, batch: RaceBatch, conditions: Conditions, cars: Cars, *arrays: Any
-    ) -> None:
+    def __init__(self, batch: RaceBatch, conditions: Conditions, cars: Cars, *arrays: Any) -> None:
         settings, self._rng = batch.settings, np.random.default_rng(cars.rng_states[0])
         self._told = replace(settings.vehicle, model=conditions.model or settings.vehicle.model)
         self._conditions, spread = conditions, conditions.spread

@@ -14,7 +14,18 @@ from fsai_sim.learning.race_day_sensing import (
     integrate_odometry,
     sense,
 )
-from fsai_sim.learning.race_kernel import (ANY_TRACK, FAR_M, GOES_ON, Cars, Outcome, Task, advance_progress, decide, gap_to_cones, place)
+from fsai_sim.learning.race_kernel import (
+    ANY_TRACK,
+    FAR_M,
+    GOES_ON,
+    Cars,
+    Outcome,
+    Task,
+    advance_progress,
+    decide,
+    gap_to_cones,
+    place,
+)
 from fsai_sim.sensors.rays import RAY_SCRATCH
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Indices
@@ -58,7 +69,10 @@ def step_cars(
     for tick in range(0 if is_reset else task.ticks):
         for i in range(len(records)):
             if tick == records[i].command_lag:
-                plant.commands[0, i], plant.commands[1, i] = records[i].steer_request, records[i].pedal
+                plant.commands[0, i], plant.commands[1, i] = (
+                    records[i].steer_request,
+                    records[i].pedal,
+                )
                 plant.commands[2, i] = -records[i].pedal
             if tick == task.ticks - max(records[i].ray_lag, 1):
                 _aim_rays(senses, cars, i)
@@ -120,7 +134,9 @@ def _start_senses(senses: Senses, cars: Cars, i: int) -> int:
 
 
 @inline
-def _judge(task: Task, judging: Judging, courses: Courses, cars: Cars, i: int, out: Outcome) -> None:
+def _judge(
+    task: Task, judging: Judging, courses: Courses, cars: Cars, i: int, out: Outcome
+) -> None:
     car, state = cars.records[i], cars.plant.state
     pose, gain = advance_progress(task, courses, state, car, i)
     window = courses.windows[int(car.station / SPACING_M)]
@@ -134,7 +150,9 @@ def _judge(task: Task, judging: Judging, courses: Courses, cars: Cars, i: int, o
     failed, stopped = (off or car.gap <= 0) and car.ends_at_edge != 0, False
     if car.flag:
         stopped = speed < _STOPPED_MPS and not failed
-        failed |= car.progress > car.flag_m + _STOP_WITHIN_M or car.seconds > car.flag_s + _STOP_WITHIN_S
+        failed |= (
+            car.progress > car.flag_m + _STOP_WITHIN_M or car.seconds > car.flag_s + _STOP_WITHIN_S
+        )
         out.rewards[i] += judging.stop_reward * stopped - _SLOWING * state[rows.AX, i] * task.period
         out.rewards[i] -= max(car.pedal + _LEAST_BRAKE, 0.0)
     else:

@@ -61,7 +61,11 @@ def _measure(
     for i in range(len(records)):
         car, x, y, yaw = records[i], state[rows.X, i], state[rows.Y, i], state[rows.YAW, i]
         cos, sin = cos_and_sin(yaw)
-        front_x, front_y, pose = x + cos * task.wheelbase, y + sin * task.wheelbase, (x, y, cos, sin)
+        front_x, front_y, pose = (
+            x + cos * task.wheelbase,
+            y + sin * task.wheelbase,
+            (x, y, cos, sin),
+        )
         offset, error, curvature = lane_position(courses.route, car.station, front_x, front_y, yaw)
         point, lap = round(car.station / SPACING_M), courses.laps[car.track, 1]
         beside = range(courses.windows[point, 0], courses.windows[point, 1])

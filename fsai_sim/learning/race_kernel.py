@@ -30,7 +30,7 @@ CAR = np.dtype(
         *((name, np.float64) for name in ("steer_request", "pedal", "speed_scale", "gyro_bias")),
         *((name, np.float64) for name in ("sensed_x", "sensed_y", "sensed_yaw", "seconds")),
         *((name, np.float64) for name in ("touched_m", "reward_sum", "gap", "flag_m", "flag_s")),
-        ("laps", np.float64),
+        *((name, np.float64) for name in ("laps", "gain")),
         ("ends_at_edge", np.int64),
     ]
 )

@@ -78,7 +78,9 @@ class RaceEnvSettings(Settings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         require_whole_ticks("period_s", self.period_s)
         if bool(self.conditions) != bool(self.version) or self.truth_for_critic > self.version:
-            raise InputError("conditions and truth_for_critic are for FsaiRace-v1, which needs the first")
+            raise InputError(
+                "conditions and truth_for_critic are for FsaiRace-v1, which needs the first"
+            )
         if any(each.wet for each in self.conditions):
             raise InputError("conditions.wet is for races, where the track is known")
         if self.version and self.sensors.cones.rate_hz * self.period_s > 1:

@@ -17,17 +17,19 @@ from fsai_sim.learning.race_kernel import (
     decide,
     place,
 )
-from fsai_sim.learning.ray_vectors import cast_many_rays
+from fsai_sim.learning.ray_vectors import cast_many_rays, prefetch
 from fsai_sim.sensors.noise import measured_range, measured_speed, measured_yaw_rate
-from fsai_sim.sensors.rays import RAY_SCRATCH
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.support.kernel_random import noise_offset, pick
 from fsai_sim.track.lane import SPACING_M
-from fsai_sim.track.lane_rules import edge_contact, is_stuck
+from fsai_sim.track.lane_rules import Placement, edge_contact, is_stuck
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.fleet import advance
+from fsai_sim.vehicle.outline import Outline, touches_segment
 from fsai_sim.vehicle.trigonometry import cos_and_sin
+
+_TOGETHER = 16
 
 
 @kernel
@@ -41,26 +43,41 @@ def step_cars(
     start_on: Indices,
 ) -> None:
     """New episodes are on the first `tracks`. With `start_on` it starts cars, and does not step."""
-    scratch, ranges = np.empty(RAY_SCRATCH), np.empty(task.rays)
+    ranges, edges = np.empty(cars.fan.shape[1]), courses.edges.reshape(-1)
     if not len(start_on):
         decide(task, cars, actions, out)
         for tick in range(task.ticks + 1):
             _command_and_capture(task, cars, tick)
             if tick < task.ticks:
                 advance(cars.plant)
-        _judge_all(task, courses, cars, out)
-        _sense_some(task, courses, cars, out.observations, 0, len(cars.records), scratch, ranges)
+        _judge_all(task, courses, edges, cars, out, ranges)
+    if len(start_on) or task.restarts:
+        _start_some(task, courses, tracks, cars, out, start_on, ranges)
+
+
+@inline
+def _start_some(
+    task: Task,
+    courses: Courses,
+    tracks: int,
+    cars: Cars,
+    out: Outcome,
+    start_on: Indices,
+    ranges: Floats,
+) -> None:
     for i in range(len(cars.records)):
         track = start_on[i] if len(start_on) else GOES_ON
-        if not len(start_on) and task.restarts and (out.terminated[i] or out.truncated[i]):
+        if not len(start_on) and (out.terminated[i] or out.truncated[i]):
             car, track = cars.records[i], ANY_TRACK
             for column in range(out.observations.shape[1]):
                 out.final_observations[i, column] = out.observations[i, column]
-            out.episodes[i] = car.reward_sum, car.seconds, car.progress, car.touched_m
+            totals = car.reward_sum, car.seconds, car.progress, car.touched_m
+            for column in range(len(totals)):
+                out.episodes[i, column] = totals[column]
         if track != GOES_ON:
             track = pick(cars.rng_states, i, tracks) if track == ANY_TRACK else track
             place(task, courses, track, math.nan, cars, i)
-            _sense_some(task, courses, cars, out.observations, i, i + 1, scratch, ranges)
+            _sense(task, courses, cars, out.observations, i, ranges)
 
 
 @inline
@@ -87,22 +104,59 @@ def _command_and_capture(task: Task, cars: Cars, tick: int) -> None:
 
 
 @inline
-def _judge_all(task: Task, courses: Courses, cars: Cars, out: Outcome) -> None:
-    for i in range(len(cars.records)):
-        _judge(task, courses, cars.plant.state, cars.records[i], i, out)
+def _judge_all(
+    task: Task, courses: Courses, edges: Floats, cars: Cars, out: Outcome, ranges: Floats
+) -> None:
+    """In short loops over a few cars, so that one car's part of the track loads while others work."""
+    records, state = cars.records, cars.plant.state
+    for first in range(0, len(records), _TOGETHER):
+        some = range(first, min(first + _TOGETHER, len(records)))
+        for i in range(some.stop, min(some.stop + _TOGETHER, len(records))):
+            point = int(records[i].station / SPACING_M)
+            prefetch(courses.route.points, point - 1)
+            prefetch(courses.route.points, point + 3)
+            prefetch(courses.windows, point + 1)
+        for i in some:
+            records[i].gain = advance_progress(task, courses, state, records[i], i)[1]
+        for i in some:
+            behind = courses.windows[int(records[i].station / SPACING_M), 0]
+            for edge in range(0, 16, 2):
+                prefetch(courses.edges, behind + edge)
+        for i in some:
+            _judge(task, courses, edges, state, records[i], i, out)
+        for i in some:
+            _sense(task, courses, cars, out.observations, i, ranges)
 
 
 @inline
-def _judge(task: Task, courses: Courses, state: Floats, car: Any, i: int, out: Outcome) -> None:
-    pose, gain = advance_progress(task, courses, state, car, i)
+def _may_touch(task: Task, pose: Placement, edges: Floats, near: range) -> bool:
+    """`edge_contact`'s first test with no branch, on whole vectors of edges. They lie end to end."""
+    (x, y, cos, sin), body, margin = pose, task.outline, task.touching_within + 1e-9
+    padded = Outline(body.nose + margin, body.tail + margin, body.half_width + margin)
+    own, touches = edges[4 * near.start :], 0
+    for edge in range(min((len(near) + 7) & -8, len(own) // 4)):
+        x1, y1, x2, y2 = own[4 * edge], own[4 * edge + 1], own[4 * edge + 2], own[4 * edge + 3]
+        touches += touches_segment(padded, cos, sin, x1 - x, y1 - y, x2 - x, y2 - y)
+    return touches > 0
+
+
+@inline
+def _judge(
+    task: Task, courses: Courses, edges: Floats, state: Floats, car: Any, i: int, out: Outcome
+) -> None:
+    pose = state[rows.X, i], state[rows.Y, i], *cos_and_sin(state[rows.YAW, i])
     point, length = int(car.station / SPACING_M), car.laps * courses.laps[car.track, 1]
     near = range(courses.windows[point, 0], courses.windows[point, 1])
-    touching, off = edge_contact(
-        task.outline, task.touching_within, task.wheelbase, pose, courses.edges, near
-    )
+    touching = off = False
+    if _may_touch(task, pose, edges, near):
+        touching, off = edge_contact(
+            task.outline, task.touching_within, task.wheelbase, pose, courses.edges, near
+        )
     scraped = abs(state[rows.VX, i]) * task.period if touching else 0.0
     crashed = (off and car.ends_at_edge != 0) or is_stuck(car.stalled_s, task.stuck_s)
-    out.rewards[i] += gain - task.touching_cost * scraped - (task.crash_cost if crashed else 0.0)
+    out.rewards[i] += (
+        car.gain - task.touching_cost * scraped - (task.crash_cost if crashed else 0.0)
+    )
     out.terminated[i], out.truncated[i] = crashed, not crashed and car.progress >= length
     out.successes[i] = out.truncated[i]
     car.touched_m += scraped
@@ -110,35 +164,18 @@ def _judge(task: Task, courses: Courses, state: Floats, car: Any, i: int, out: O
 
 
 @inline
-def _sense_some(
-    task: Task,
-    courses: Courses,
-    cars: Cars,
-    observations: Features,
-    first: int,
-    last: int,
-    scratch: Floats,
-    ranges: Floats,
-) -> None:
-    for i in range(first, last):
-        _sense(task, courses, cars, observations, i, scratch, ranges)
-
-
-@inline
 def _sense(
-    task: Task, courses: Courses, cars: Cars, observations: Features, i: int, scratch: Floats, ranges: Floats
+    task: Task, courses: Courses, cars: Cars, observations: Features, i: int, ranges: Floats
 ) -> None:
     state, noise, windows = cars.plant.state, cars.noise, courses.windows
     car = cars.records[i]
     cos, sin = cos_and_sin(car.sensed_yaw)
     x, y = car.sensed_x + cos * task.mount, car.sensed_y + sin * task.mount
     point = int(car.station / SPACING_M)
-    in_sight = range(windows[point, 0], windows[point, 2])
-    cast_many_rays(
-        x, y, car.sensed_yaw, cars.fan, courses.edges, in_sight, task.reach, scratch, ranges
-    )
+    first, last = windows[point, 0], windows[point, 2]
+    cast_many_rays((x, y, cos, sin), cars.fan, courses.edges, first, last, task.reach, ranges)
     at = noise_offset(cars.rng_states, i)
-    for ray in range(len(ranges)):
+    for ray in range(task.rays):
         ranges[ray] = measured_range(ranges[ray], task.ray_noise, noise[np.uintp(at + 3 + ray)])
     vy, yaw_rate, steer = state[rows.VY, i], state[rows.YAW_RATE, i], state[rows.STEER, i]
     wheels = cars.plant.model.wheel_speeds(
@@ -154,4 +191,4 @@ def _sense(
         car.steer_request,
         car.pedal,
     )
-    observe(ranges, task.reach, motion, observations[i])
+    observe(ranges[: task.rays], task.reach, motion, observations[i])

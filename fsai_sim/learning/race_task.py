@@ -4,12 +4,14 @@ import numpy as np
 
 from fsai_sim.learning.race_day_env import RaceDayVectorEnv
 from fsai_sim.learning.race_env import RaceVectorEnv
-from fsai_sim.learning.race_settings import race_env_settings
+from fsai_sim.learning.race_settings import TrackSet, race_env_settings
 from fsai_sim.learning.task import Actor
 from fsai_sim.support.settings import Tree, merge, to_tree
+from fsai_sim.track.sources import is_generated
 
 _UNSEEN_SEEDS = 2**40
 _UNSEEN_TRACKS = 50  # of each set, at most
+_MOST_STUCK_S = 3.0  # or a test of a car that stands would never end
 _NOMINAL = {"grip": 0, "mass": 0, "command_delay_s": 0, "ray_delay_s": 0, "start_anywhere": False}
 
 
@@ -17,17 +19,13 @@ class RaceTask:
     def __init__(self, settings: Tree, cars: int, threads: int) -> None:
         chosen = race_env_settings(settings, "env")
         kind = RaceDayVectorEnv if chosen.version else RaceVectorEnv
+        settings = merge(settings, {"step_info": False})  # the trainer's curves are of episodes
         self.env = kind(cars, threads, **settings)
-        self.interface, self.stages = chosen.interface, len(chosen.tracks)
-        unseen = [
-            to_tree(each)
-            | {
-                "first_seed": each.first_seed + _UNSEEN_SEEDS,
-                "count": min(each.count, _UNSEEN_TRACKS),
-            }
-            for each in chosen.tracks
-        ]
-        test = merge(settings, {"tracks": unseen, "variation": _NOMINAL})
+        self.interface, self.stages = self.env.interface, len(chosen.tracks)
+        self._has_own_reward = chosen.reward is not None
+        unseen = [unseen_tracks(each) for each in chosen.tracks]
+        rules = {"variation": _NOMINAL, "stuck_s": min(chosen.stuck_s, _MOST_STUCK_S)}
+        test = merge(settings, {"tracks": unseen, **rules})
         self._test = kind(sum(each["count"] for each in unseen), 1, **test)
 
     def enter_stage(self, stage: int) -> None:
@@ -42,9 +40,21 @@ class RaceTask:
             if (ended := running & (terminated | truncated)).any():
                 laps[:, ended] = [infos[key][ended] for key in keys]
         finished, touching, returns, progress, seconds = laps
+        pace = finished.mean() * returns.sum() / seconds.sum()
         return {
             "finished": float(finished.mean()),
             "untouched": float(np.mean(finished * (touching == 0))),
             "speed_mps": float(progress.sum() / seconds.sum()),
-            "score": float(finished.mean() * returns.sum() / seconds.sum()),
+            # A user's reward may be negative, or paid by the second: only its sum is sure to rank.
+            "score": float(returns.mean() if self._has_own_reward else pace),
         }
+
+
+def unseen_tracks(trained: TrackSet) -> Tree:
+    """Other seeds of the same generator. A file has no others, so the default generator stands in."""
+    if not is_generated(trained.track):
+        trained = TrackSet("competition")
+    generator, is_one_track, _ = trained.track.partition(":")
+    count = TrackSet().count if is_one_track else min(trained.count, _UNSEEN_TRACKS)
+    first_seed = (trained.first_seed + _UNSEEN_SEEDS) % 2**62
+    return to_tree(trained) | {"track": generator, "first_seed": first_seed, "count": count}

@@ -1,7 +1,8 @@
 """`sensors.rays.cast_rays` for many cars: the same ranges, with no division for each ray.
 
-The innermost step is written as LLVM vectors. As a loop it is so short that for some processors
-the compiler unrolls it first, and then leaves it scalar, at five times the cost.
+Seen from the sensor, a ray's direction is a p + b q for the two ends p and q of an edge. It meets
+the edge if neither a nor b is negative, and then 1 / (a + b) away. The loop over edges is written
+as LLVM vectors, since numba's loops cannot keep a fan of rays in registers.
 """
 
 import math
@@ -10,72 +11,123 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from fsai_sim.sensors.rays import RAY_SCRATCH
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
-from fsai_sim.vehicle.trigonometry import cos_and_sin
 
-_GROUP = RAY_SCRATCH // 3  # the scratch holds a group's x, then y, then 1 / range
-_VECTOR = ir.VectorType(ir.DoubleType(), _GROUP)
+_GROUP = RAY_SCRATCH // 3  # rays cast together, as `fan_of` pads them
+_LANES = 8  # a power of two: LLVM takes a vector of any other size apart at each turn of a loop
+_SEAM = 1e-12  # so that no ray slips between two edges, at the cone that they share
+_INDEX = ir.IntType(32)
+_FUSED = ("contract",)
+
+
+def _each_lane(value: float) -> Any:
+    return ir.VectorType(ir.DoubleType(), _LANES)([value] * _LANES)
+
+
+class _Vectors:
+    def __init__(self, code: Any) -> None:
+        self._code = code
+
+    def at(self, data: Any, offset: Any, size: int) -> Any:
+        kind = ir.VectorType(ir.DoubleType(), size).as_pointer()
+        return self._code.bitcast(self._code.gep(data, [offset]), kind)
+
+    def pack(self, *values: Any) -> Any:
+        vector = ir.VectorType(ir.DoubleType(), len(values))(None)
+        for lane, value in enumerate(values):
+            vector = self._code.insert_element(vector, value, _INDEX(lane))
+        return vector
+
+    def pick(self, vector: Any, lanes: list[int]) -> Any:
+        return self._code.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(lanes))(lanes))
+
+    def cross(self, x1: Any, y1: Any, x2: Any, y2: Any) -> Any:
+        products = (self._code.fmul(*pair, flags=_FUSED) for pair in ((x1, y2), (y1, x2)))
+        return self._code.fsub(*products, flags=_FUSED)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _meet_edge(_: Any, scratch: Any, edge: Any) -> Any:
-    """A ray (dx, dy) that parts the edge's two ends meets it at 1 / (a dx + b dy).
+def _nearest_edges(_: Any, *given: Any) -> Any:
+    """Of a sensor (x, y, cos, sin), a group's cosines and sines, the edges, the first and the last.
 
-    An end that two edges share is put on a side by the same products, so no ray slips between.
+    Writes each ray's range to the last argument, an array.
     """
 
     def build(context: Any, code: Any, signature: Any, arguments: Any) -> None:
-        def for_each_ray(value: Any) -> Any:
-            first = code.insert_element(_VECTOR(None), value, ir.IntType(32)(0))
-            return code.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), _GROUP)(None))
+        sensor, cosines, sines, edges, first, last, ranges = (
+            context.make_array(kind)(context, code, value).data
+            if isinstance(kind, types.Array)
+            else value
+            for kind, value in zip(given, cgutils.unpack_tuple(code, arguments[0]), strict=True)
+        )
+        vectors = _Vectors(code)
+        x, y, *heading = cgutils.unpack_tuple(code, sensor)
+        cos, sin = (vectors.pick(vectors.pack(each), [0] * _LANES) for each in heading)
+        origin, parts = vectors.pack(x, y, x, y), []
+        for at in map(_INDEX, range(0, _GROUP, _LANES)):
+            ahead, left = (code.load(vectors.at(a, at, _LANES), align=8) for a in (cosines, sines))
+            dx = vectors.cross(cos, sin, left, ahead)
+            dy = vectors.cross(sin, code.fneg(cos), left, ahead)
+            parts.append((at, dx, dy, cgutils.alloca_once_value(code, _each_lane(0.0))))
+        with cgutils.for_range(code, last, start=first) as loop:
+            row = vectors.at(edges, code.mul(loop.index, loop.index.type(4)), 4)
+            ends = code.fsub(code.load(row, align=8), origin)
+            products = code.fmul(ends, vectors.pick(ends, [3, 2, 1, 0]))
+            area = code.fsub(vectors.pick(products, [0] * 4), vectors.pick(products, [1] * 4))
+            scaled = code.fdiv(ends, area)
+            px, py, qx, qy = (vectors.pick(scaled, [lane] * _LANES) for lane in range(4))
+            for _, dx, dy, nearest in parts:
+                a, b = vectors.cross(dx, dy, qx, qy), vectors.cross(px, py, dx, dy)
+                least = code.select(code.fcmp_ordered("<", a, b), a, b)
+                is_hit = code.fcmp_ordered(">=", least, _each_lane(-_SEAM))
+                nearness, held = (
+                    code.select(is_hit, code.fadd(a, b), _each_lane(0.0)),
+                    code.load(nearest),
+                )
+                code.store(
+                    code.select(code.fcmp_ordered(">", nearness, held), nearness, held), nearest
+                )
+        for at, _, _, nearest in parts:
+            distances = code.fdiv(_each_lane(1.0), code.load(nearest))
+            code.store(distances, vectors.at(ranges, at, _LANES), align=8)
 
-        data = context.make_array(scratch)(context, code, arguments[0]).data
-        places = [
-            code.bitcast(code.gep(data, [ir.IntType(32)(row * _GROUP)]), _VECTOR.as_pointer())
-            for row in range(3)
-        ]
-        dx, dy, nearest = (code.load(place, align=8) for place in places)
-        x1, y1, x2, y2, a, b = (for_each_ray(code.extract_value(arguments[1], n)) for n in range(6))
-        sides = [
-            code.fcmp_ordered(">", code.fmul(x, dy), code.fmul(y, dx))
-            for x, y in ((x1, y1), (x2, y2))
-        ]
-        nearness = code.fadd(code.fmul(a, dx), code.fmul(b, dy))
-        is_hit = code.and_(code.xor(*sides), code.fcmp_ordered(">", nearness, nearest))
-        code.store(code.select(is_hit, nearness, nearest), places[2], align=8)
-
-    return types.void(scratch, edge), build
+    return types.void(types.StarArgTuple.from_types(given)), build
 
 
 @inline
 def cast_many_rays(
-    x: float,
-    y: float,
-    yaw: float,
+    sensor: tuple[float, float, float, float],
     fan: Floats,
     edges: Floats,
-    candidates: range,
+    first: int,
+    last: int,
     reach: float,
-    scratch: Floats,
     ranges: Floats,
 ) -> None:
-    cos, sin = cos_and_sin(yaw)
-    for first in range(0, len(ranges), _GROUP):
+    """`sensor` is x, y, cos and sin. `ranges` is as long as the fan, with its padding."""
+    for group in range(0, len(ranges), _GROUP):
+        cosines, sines, own = fan[0, group:], fan[1, group:], ranges[group:]
+        _nearest_edges(sensor, cosines, sines, edges, np.intp(first), np.intp(last), own)
         for ray in range(_GROUP):
-            forward, left = fan[0, np.uintp(first + ray)], fan[1, np.uintp(first + ray)]
-            scratch[ray] = cos * forward - sin * left
-            scratch[_GROUP + ray] = sin * forward + cos * left
-            scratch[2 * _GROUP + ray] = 0.0
-        for candidate in candidates:
-            edge = np.uintp(candidate)  # which spares numba's test for a negative index
-            x1, y1 = edges[edge, 0] - x, edges[edge, 1] - y
-            x2, y2 = edges[edge, 2] - x, edges[edge, 3] - y
-            inverse = 1.0 / (x1 * y2 - y1 * x2)
-            _meet_edge(scratch, (x1, y1, x2, y2, (y2 - y1) * inverse, (x1 - x2) * inverse))
-        for ray in range(min(_GROUP, len(ranges) - first)):
-            distance = 1.0 / scratch[2 * _GROUP + ray]
-            ranges[np.uintp(first + ray)] = distance if distance <= reach else math.inf
+            own[ray] = own[ray] if own[ray] <= reach else math.inf
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, array: Any, row: Any) -> Any:
+    """Start to load a row of a table into the cache. The row need not exist."""
+
+    def build(context: Any, code: Any, signature: Any, arguments: Any) -> None:
+        table = context.make_array(array)(context, code, arguments[0])
+        index = context.cast(code, arguments[1], row, types.intp)
+        offset = code.mul(index, code.extract_value(table.strides, 0))
+        place = code.gep(code.bitcast(table.data, cgutils.voidptr_t), [offset])
+        kind = ir.FunctionType(ir.VoidType(), [place.type, *[_INDEX] * 3])
+        function = cgutils.get_or_insert_function(code.module, kind, "llvm.prefetch.p0")
+        code.call(function, [place, _INDEX(0), _INDEX(3), _INDEX(1)])  # read, keep, data
+
+    return types.void(array, row), build

@@ -1,6 +1,5 @@
 """A training run: rounds of PPO, a curriculum, evaluations, curves and checkpoints."""
 
-import math
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from fsai_sim.learning.race_task import RaceTask
 from fsai_sim.learning.task import Task
 from fsai_sim.learning.training_folder import Standing, TrainingFolder
 from fsai_sim.learning.training_settings import TrainingSettings, load_training
-from fsai_sim.support.files import write_whole
+from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import to_tree
 from fsai_sim.support.startup import core_count
 
@@ -33,13 +32,16 @@ class Training:
     def __init__(self, settings: TrainingSettings, folder: TrainingFolder, resume: bool) -> None:
         began = time.monotonic()
         self._settings, self._folder = settings, folder
+        saved = folder.read_checkpoint() if resume else None
         self._task = make_task(settings)
         self.ppo = Ppo(
             self._task.env, settings.ppo, settings.seed, settings.threads or core_count()
         )
-        self.standing = folder.restore(self.ppo) if resume else Standing()
-        if resume and load_training(settings.task, folder.config, []).env != settings.env:
-            self.standing.best_score = -math.inf  # scores in another environment do not compare
+        self.standing = folder.restore(self.ppo, saved) if saved else Standing()
+        if saved:
+            if load_training(settings.task, folder.config, []).env != settings.env:
+                folder.set_policy_aside()  # scores in another environment do not compare
+            self.standing.best_score = folder.best_score()
         folder.claim(force=True)
         if not resume:
             folder.clear()
@@ -57,7 +59,15 @@ class Training:
         return min(max(standing.steps / self._settings.steps, by_time), 1.0)
 
     def run(self, on_round: Callable[[], bool]) -> None:
-        """`on_round` says whether to stop early. Either way, a checkpoint ends the run."""
+        """`on_round` says whether to stop early. A checkpoint ends the run, even on an error."""
+        began_at = self.standing.steps
+        try:
+            self._run(on_round)
+        finally:
+            if self.standing.steps > began_at:
+                self._save()
+
+    def _run(self, on_round: Callable[[], bool]) -> None:
         standing, saved_at = self.standing, time.monotonic()
         # The purge drops what a killed run logged after its last checkpoint.
         with SummaryWriter(
@@ -71,11 +81,24 @@ class Training:
                 for name, value in figures.items():
                     board.add_scalar(name, value, standing.steps)
                 if time.monotonic() - saved_at >= self._settings.checkpoint_s:
-                    self._folder.save(self.ppo, standing)
+                    self._save()
                     saved_at = time.monotonic()
                 if on_round():
                     break
-        self._folder.save(self.ppo, standing)
+
+    def _save(self) -> None:
+        if all(weights.isfinite().all() for weights in self.ppo.model.state_dict().values()):
+            policy = self._exported({"steps": self.standing.steps})
+            self._folder.save(self.ppo, self.standing, policy)
+        else:
+            raise InputError(
+                "the network's weights are no longer finite, so the last checkpoint is left as it "
+                "was; scale the reward or the observation down, or lower ppo.learning_rate"
+            )
+
+    def _exported(self, figures: dict[str, float]) -> bytes:
+        record = {"settings": to_tree(self._settings), **figures}
+        return onnx_bytes(self.ppo.model, self._task.interface, record)
 
     def _round(self) -> dict[str, float]:
         standing = self.standing
@@ -104,7 +127,6 @@ class Training:
         standing.curve.append({key: round(value, 4) for key, value in row.items()})
         if scores["score"] >= standing.best_score:
             standing.best_score = scores["score"]
-            record = {"settings": to_tree(self._settings), **standing.curve[-1]}
-            policy = onnx_bytes(self.ppo.model, self._task.interface, record)
-            write_whole(self._folder.policy, policy)
+            self._save()  # first, so that a folder with a policy can always be resumed
+            self._folder.store(self._folder.policy, self._exported(standing.curve[-1]))
         return tested

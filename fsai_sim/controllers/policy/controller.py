@@ -10,22 +10,28 @@ from msgspec.structs import replace
 
 from fsai_sim.controllers.policy.interface import Motion, RaceInterface, act, observe
 from fsai_sim.controllers.policy.model import Policy
+from fsai_sim.controllers.policy.own_observer import OwnObserver, named_observation
 from fsai_sim.controllers.policy.race_day_observer import RaceDayObserver
 from fsai_sim.controllers.policy.stop_after_flag import spare_braking, steer_to_the_middle
 from fsai_sim.controllers.protocol import LANE_MISSIONS, Briefing, Observation
 from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.support.compiling import kernel
+from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Settings, Tree, validate
 from fsai_sim.vehicle.command import Command
 
 _STOPPING_MPS = 8.0
-_HALTING_MPS, _HOLDING_PEDAL = 0.5, -0.4  # an episode ends at rest, so it has not learned to stay there
+_HALTING_MPS, _HOLDING_PEDAL = (
+    0.5,
+    -0.4,
+)  # an episode ends at rest, so it has not learned to stay there
 
 _observe = kernel(observe)
 
 
 class PolicyTuning(Settings, frozen=True):
     policy: str | None = None  # an ONNX file; None: the shipped one
+    observation: str | None = None  # module:function, for a policy that has its own
 
 
 def _load(tuning: Mapping[str, Any]) -> Policy[RaceInterface]:
@@ -33,18 +39,20 @@ def _load(tuning: Mapping[str, Any]) -> Policy[RaceInterface]:
 
 
 class PolicyController:
-    maps = ("perceived",)
+    maps = "perceived", "known"  # only a user's own observation can read the second
     missions = LANE_MISSIONS
 
     @staticmethod
     def complete_tuning(tuning: Mapping[str, Any], sensors: SensorSettings) -> Tree:
-        file = validate(tuning, PolicyTuning, "tuning").policy
-        return {"policy": file and str(Path(file).expanduser().resolve())}
+        chosen = validate(tuning, PolicyTuning, "tuning")
+        own = {"observation": chosen.observation} if chosen.observation else {}
+        return {"policy": chosen.policy and str(Path(chosen.policy).expanduser().resolve()), **own}
 
     @staticmethod
     def configure_sensors(tuning: Mapping[str, Any], sensors: SensorSettings) -> SensorSettings:
         """The rays that it was trained with. Their noise and delay stay the user's choice."""
         wanted = _load(tuning).interface
+        named_observation(wanted, tuning.get("observation"))
         rays = replace(
             sensors.rays,
             angles_deg=wanted.ray_angles_deg,
@@ -55,14 +63,24 @@ class PolicyController:
 
     def reset(self, briefing: Briefing) -> None:
         self._policy, self._vehicle = _load(briefing.tuning), briefing.vehicle
-        self._features = np.zeros((1, self._policy.interface.features), np.float32)
-        sees_cones = self._policy.interface.version == 2
+        interface = self._policy.interface
+        self._features = np.zeros((1, interface.built_in_features), np.float32)
+        sees_cones = interface.sees_cones
         self._observer = RaceDayObserver(self._vehicle, self._features[0]) if sees_cones else None
+        function = named_observation(interface, briefing.tuning.get("observation"))
+        if briefing.track and not function:
+            raise InputError(
+                "map: a policy with the built-in observation has no use for a known map"
+            )
+        self._own = function and OwnObserver(function, interface.features, briefing)
         self._steer = self._pedal = 0.0
         self._due_s = -math.inf
         self._period_s = max(self._policy.interface.period_s, briefing.period_s)
         # Compiled now, and not while the car waits for a command.
-        self._decide(np.ones(len(briefing.sensors.rays.angles_deg)), Motion(*[0.0] * 6))
+        ranges = np.ones(len(briefing.sensors.rays.angles_deg))
+        _observe(ranges, interface.ray_range_m, Motion(*[0.0] * 6), self._features[0])
+        if self._own:
+            self._own.try_out(self._features)
 
     def step(self, observation: Observation) -> Command:
         _, vx, vy, _ = observation.odometry
@@ -79,7 +97,7 @@ class PolicyController:
             motion = Motion(vx, vy, observation.imu.yaw_rate, wheels, self._steer, self._pedal)
             if self._observer:
                 self._observer.observe(observation, motion, self._period_s)
-            self._steer, self._pedal = self._decide(observation.rays.ranges, motion)
+            self._steer, self._pedal = self._decide(observation, motion)
             if observation.chequered_flag and self._observer:
                 self._pedal = _HOLDING_PEDAL if vx < _HALTING_MPS else self._pedal
             elif observation.chequered_flag:
@@ -89,9 +107,12 @@ class PolicyController:
                     self._steer = steer_to_the_middle(self._vehicle, observation.rays, mount_x, vx)
         return Command(self._steer, max(self._pedal, 0.0), max(-self._pedal, 0.0))
 
-    def _decide(self, ranges: Any, motion: Motion) -> tuple[float, float]:
+    def _decide(self, observation: Observation, motion: Motion) -> tuple[float, float]:
         interface = self._policy.interface
-        _observe(ranges, interface.ray_range_m, motion, self._features[0])
-        turn, pedal = self._policy(self._features)[0][0].tolist()
+        features = self._features
+        _observe(observation.rays.ranges, interface.ray_range_m, motion, features[0])
+        if self._own:
+            features = self._own.observe(features, observation.ground_truth)
+        turn, pedal = self._policy(features)[0][0].tolist()
         step = interface.steer_rate_rad_per_s * self._period_s
         return act(motion.steer_request, turn, pedal, step, interface.max_steer_rad)

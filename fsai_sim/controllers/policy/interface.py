@@ -59,7 +59,9 @@ class RaceInterface(Settings, frozen=True, kw_only=True):
             raise InputError("version 3, and no other, has an own_observation")
 
     @classmethod
-    def of(cls, rays: RaySettings, vehicle: Vehicle, period_s: float, race_day: int = 0) -> "RaceInterface":
+    def of(
+        cls, rays: RaySettings, vehicle: Vehicle, period_s: float, race_day: int = 0
+    ) -> "RaceInterface":
         return cls(
             version=2 if race_day else 1,
             ray_angles_deg=rays.angles_deg,

@@ -31,6 +31,11 @@ class OwnObserver:
         if self._track:
             self._widths = widths_by_point(self._track.lane)
 
+    def try_out(self, built_in: Features) -> None:
+        """At the start line, so that a function which cannot race is refused before the race."""
+        self.observe(built_in, self._track and Odometry(self._track.start, 0.0, 0.0, 0.0))
+        self._stations = None
+
     def observe(self, built_in: Features, truth: Odometry | None) -> Features:
         info = {"observation": built_in.copy()}
         if truth:
