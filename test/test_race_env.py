@@ -78,6 +78,17 @@ def test_the_car_and_its_rays_are_those_of_a_race():
         assert seen[0, :19] ** 2 == pytest.approx(expected, abs=1e-4)
 
 
+def test_a_fan_of_several_groups_of_rays_is_that_of_a_race():
+    sensors = {"preset": "noiseless", "rays": {"angles_deg": list(range(-100, 101, 4))}}
+    env = RaceVectorEnv(100, tracks=[{"track": "competition:5", "count": 1}], sensors=sensors)
+    rays = RaySensor(
+        env.settings.sensors.rays, load_track("competition:5").edges, random_stream(0, "rays")
+    )
+    seen, _ = env.reset(seed=0)
+    expected = [np.minimum(rays.measure(0, env.pose_of(car)).ranges, 30) for car in range(100)]
+    assert seen[:, :51] ** 2 == pytest.approx(np.array(expected), abs=1e-4)
+
+
 def first_episodes(drive, **settings):
     env = RaceVectorEnv(6, **{"tracks": FEW, "variation": NOMINAL, **settings})
     (seen, _), returns, running = env.reset(seed=0), np.zeros(6), np.ones(6, bool)

@@ -2,14 +2,14 @@
 format: 1
 task: race
 steps: 2.0e+8
-cars: 2048
+cars: 1024
 advance_at: 0.6
 ppo:
-  hidden: [128, 128]
+  hidden: [96, 64]
   horizon: 32
-  minibatch: 4096
+  minibatch: 2048
   epochs: 2
-  learning_rate: 0.001
+  learning_rate: 0.002
   entropy: 0.002
   gamma: 0.99
   gae_lambda: 0.95

@@ -7,6 +7,7 @@ advance_at: 0
 evaluations: 40
 ppo:
   hidden: [192, 128]
+  minibatch: 4096
   learning_rate: 0.001
   entropy: 0.001
   initial_std: 0.5

@@ -28,7 +28,7 @@ _Step = tuple[Features, Any, Any, Any, Infos]
 
 
 class RaceVectorEnv(VectorEnv[Any, Any, Any]):
-    """By default an episode is one lap, and a car that ends one starts the next in the same step."""
+    """By default an episode is one lap, and the next starts within the step that ends it."""
 
     metadata = {  # noqa: RUF012
         "render_modes": ["rgb_array"],

@@ -46,7 +46,7 @@ class RaceFunctions:
         return np.hstack([self._observation.rows(given, self._width), seen[:, self._built_in :]])
 
     def judge(self, before: Floats, started: NDArray[np.bool_]) -> tuple[Features, Infos]:
-        """Amends the step's outcome, but for cars that it only started. `before` is the progress."""
+        """Amends the step's outcome, but for cars that it `started`. `before` is the progress."""
         batch, out, info = self._batch, self._batch.out, self._describe()
         info["gain_m"] = info["progress_m"] - before
         if self._termination:

@@ -107,7 +107,7 @@ def _command_and_capture(task: Task, cars: Cars, tick: int) -> None:
 def _judge_all(
     task: Task, courses: Courses, edges: Floats, cars: Cars, out: Outcome, ranges: Floats
 ) -> None:
-    """In short loops over a few cars, so that one car's part of the track loads while others work."""
+    """In short loops over a few cars, so that the next cars' parts of the track load meanwhile."""
     records, state = cars.records, cars.plant.state
     for first in range(0, len(records), _TOGETHER):
         some = range(first, min(first + _TOGETHER, len(records)))
@@ -130,7 +130,7 @@ def _judge_all(
 
 @inline
 def _may_touch(task: Task, pose: Placement, edges: Floats, near: range) -> bool:
-    """`edge_contact`'s first test with no branch, on whole vectors of edges. They lie end to end."""
+    """`edge_contact`'s first test with no branch, on whole vectors of the flat `edges`."""
     (x, y, cos, sin), body, margin = pose, task.outline, task.touching_within + 1e-9
     padded = Outline(body.nose + margin, body.tail + margin, body.half_width + margin)
     own, touches = edges[4 * near.start :], 0

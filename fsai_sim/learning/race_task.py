@@ -7,11 +7,11 @@ from fsai_sim.learning.race_env import RaceVectorEnv
 from fsai_sim.learning.race_settings import TrackSet, race_env_settings
 from fsai_sim.learning.task import Actor
 from fsai_sim.support.settings import Tree, merge, to_tree
+from fsai_sim.track.lane_rules import TRAINING_STUCK_S
 from fsai_sim.track.sources import is_generated
 
 _UNSEEN_SEEDS = 2**40
 _UNSEEN_TRACKS = 50  # of each set, at most
-_MOST_STUCK_S = 3.0  # or a test of a car that stands would never end
 _NOMINAL = {"grip": 0, "mass": 0, "command_delay_s": 0, "ray_delay_s": 0, "start_anywhere": False}
 
 
@@ -24,7 +24,8 @@ class RaceTask:
         self.interface, self.stages = self.env.interface, len(chosen.tracks)
         self._has_own_reward = chosen.reward is not None
         unseen = [unseen_tracks(each) for each in chosen.tracks]
-        rules = {"variation": _NOMINAL, "stuck_s": min(chosen.stuck_s, _MOST_STUCK_S)}
+        # Or the test of a car that stands still might never end.
+        rules = {"variation": _NOMINAL, "stuck_s": min(chosen.stuck_s, TRAINING_STUCK_S)}
         test = merge(settings, {"tracks": unseen, **rules})
         self._test = kind(sum(each["count"] for each in unseen), 1, **test)
 
@@ -51,7 +52,7 @@ class RaceTask:
 
 
 def unseen_tracks(trained: TrackSet) -> Tree:
-    """Other seeds of the same generator. A file has no others, so the default generator stands in."""
+    """Other seeds of the same generator. For a file, those of `competition` stand in."""
     if not is_generated(trained.track):
         trained = TrackSet("competition")
     generator, is_one_track, _ = trained.track.partition(":")

@@ -25,7 +25,7 @@ from fsai_sim.stack.inputs import StageNames
 from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED, WITHOUT_OWN_MAP
 from fsai_sim.stack.tuning import complete_stack_tuning, declared_tuning, stage_classes
 from fsai_sim.support.errors import InputError, unknown_name
-from fsai_sim.support.plugins import is_bundled
+from fsai_sim.support.plugins import as_bad_input, is_bundled
 from fsai_sim.support.settings import Tree, flatten, to_tree, validate, without
 
 _log = logging.getLogger(__name__)
@@ -49,6 +49,9 @@ def settle_controller(config: RunConfig) -> RunConfig:
     tuning = without(config.tuning, *detector_tuning)
     sensors = configure_sensors(controller, tuning, config.sensors)
     _check_nothing_is_overruled(config, sensors)
+    if check_map := getattr(controller, "check_map", None):
+        with as_bad_input(config.controller):
+            check_map(tuning, asked or maps[0])
     for name in _needs(config.controller, names):
         if (sensor := getattr(sensors, name)).enabled is None:  # unless the user has decided
             sensors = replace(sensors, **{name: replace(sensor, enabled=True)})

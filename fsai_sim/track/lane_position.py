@@ -31,7 +31,7 @@ def _heading(route: Route, start: int, end: int) -> float:
 def lane_position(
     route: Route, station: float, x: float, y: float, yaw: float
 ) -> tuple[float, float, float]:
-    """The offset and heading error of a pose at this station, and the curvature: left is positive."""
+    """The offset and heading error of a pose, and the curvature. Left is positive."""
     index = round(station / route.spacing)
     bend = wrap(_heading(route, index, index + _CHORD) - _heading(route, index - _CHORD, index))
     curvature, here = bend / (_CHORD * route.spacing), point_at(route, index)

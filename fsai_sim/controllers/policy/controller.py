@@ -39,7 +39,7 @@ def _load(tuning: Mapping[str, Any]) -> Policy[RaceInterface]:
 
 
 class PolicyController:
-    maps = "perceived", "known"  # only a user's own observation can read the second
+    maps = "perceived", "known"
     missions = LANE_MISSIONS
 
     @staticmethod
@@ -52,7 +52,6 @@ class PolicyController:
     def configure_sensors(tuning: Mapping[str, Any], sensors: SensorSettings) -> SensorSettings:
         """The rays that it was trained with. Their noise and delay stay the user's choice."""
         wanted = _load(tuning).interface
-        named_observation(wanted, tuning.get("observation"))
         rays = replace(
             sensors.rays,
             angles_deg=wanted.ray_angles_deg,
@@ -61,6 +60,17 @@ class PolicyController:
         )
         return replace(sensors, rays=rays)
 
+    @staticmethod
+    def check_map(tuning: Mapping[str, Any], mode: str) -> None:
+        """Only a user's own observation can read a known map, and it may need one."""
+        interface = _load(tuning).interface
+        function = named_observation(interface, tuning.get("observation"))
+        if mode == "known" and not function:
+            raise InputError("map: policy drives with map=perceived only, or its own observation")
+        if mode == "perceived" and function:
+            built_in = np.ones((1, interface.built_in_features), np.float32)
+            function.rows({"observation": built_in}, interface.features)
+
     def reset(self, briefing: Briefing) -> None:
         self._policy, self._vehicle = _load(briefing.tuning), briefing.vehicle
         interface = self._policy.interface
@@ -68,10 +78,6 @@ class PolicyController:
         sees_cones = interface.sees_cones
         self._observer = RaceDayObserver(self._vehicle, self._features[0]) if sees_cones else None
         function = named_observation(interface, briefing.tuning.get("observation"))
-        if briefing.track and not function:
-            raise InputError(
-                "map: a policy with the built-in observation has no use for a known map"
-            )
         self._own = function and OwnObserver(function, interface.features, briefing)
         self._steer = self._pedal = 0.0
         self._due_s = -math.inf

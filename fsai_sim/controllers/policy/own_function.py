@@ -1,4 +1,4 @@
-"""A user's own reward, termination or observation: a function from arrays of all cars to an array."""
+"""A user's own reward, termination or observation: a function of arrays of all cars."""
 
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext

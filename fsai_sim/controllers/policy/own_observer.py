@@ -32,7 +32,7 @@ class OwnObserver:
             self._widths = widths_by_point(self._track.lane)
 
     def try_out(self, built_in: Features) -> None:
-        """At the start line, so that a function which cannot race is refused before the race."""
+        """At the start line, so that a function's first call does not keep the car waiting."""
         self.observe(built_in, self._track and Odometry(self._track.start, 0.0, 0.0, 0.0))
         self._stations = None
 
