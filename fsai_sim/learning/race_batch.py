@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +41,8 @@ class RaceBatch:
         self.settings, self.count, self.task = settings, count, _task_of(settings, restarts)
         self.courses = load_courses(settings.tracks, settings.vehicle, self.task.reach)
         self.tracks = len(self.courses.laps)  # how many are in use
-        self.records, self.starts = np.zeros(count, CAR), np.full((count, 5), np.nan)
+        self.records: NDArray[Any] = np.zeros(count, CAR)
+        self.starts = np.full((count, 5), np.nan)
         self.rng_states = np.zeros(count, np.uint64)
         self.actions = np.zeros((count, ACTIONS), np.float32)
         features = settings.interface.features + self.truth_features

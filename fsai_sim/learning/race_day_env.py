@@ -1,4 +1,4 @@
-"""`FsaiRace-v1`: racing under a race's conditions, from detected cones, and stopping at the flag."""
+"""`FsaiRace-v1`: racing under a race's conditions, from detected cones, to a stop at the flag."""
 
 import math
 from collections.abc import Mapping
@@ -59,7 +59,7 @@ class _Group:
             drawn = plant_of(self._drawn(), 1)
             plant = self.cars.plant._replace(model=drawn.model, limits=drawn.limits)
             self.cars = self.cars._replace(plant=plant)
-        given = self._task, self._courses, tracks, self.cars, *self._arrays, *self._more
+        given: Any = self._task, self._courses, tracks, self.cars, *self._arrays, *self._more
         self._step(*given, start_on)
 
     def _drawn(self) -> Vehicle:

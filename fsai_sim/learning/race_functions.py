@@ -63,7 +63,7 @@ class RaceFunctions:
     def _with_step(self, info: Infos) -> Infos:
         """Copies, which a function may change."""
         out = self._batch.out
-        step = {
+        step: Infos = {
             "observation": out.observations[:, : self._built_in],
             "action": self._batch.actions,
             "reward": out.rewards,
