@@ -20,7 +20,7 @@ from helpers import result_of
 
 TINY = {"threads": 1, "cars": 16, "evaluations": 1, "steps": 500, "ppo": {"hidden": [8]}}
 ONE = {"tracks": [{"track": "random", "count": 1}]}
-EXACT = {"preset": "noiseless", "rays": {"delay_s": 0.01}}
+EXACT = {"preset": "noiseless", "rays": {"delay_s": 0.02}}  # a whole control period
 NOMINAL = {"grip": 0, "mass": 0, "command_delay_s": 0, "ray_delay_s": 0, "start_anywhere": False}
 
 
