@@ -5,23 +5,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsai_sim.city.cars import Cars, Neighbours, on_route, to_body
-from fsai_sim.city.grid_sensor import Grid, look
+from fsai_sim.city.cars import Cars, Neighbours, on_path, to_body
+from fsai_sim.city.grid_sensor import CAR, KERB, OWNER, WAYPOINT, Grid, look, slot
 from fsai_sim.city.pieces import BOX_M, PIECE_M
 from fsai_sim.city.roads import Roads
-from fsai_sim.city.settings import BASIC_INPUTS, INPUTS_A_CAR, INPUTS_A_POINT, MOTION_INPUTS
+from fsai_sim.city.settings import (
+    BASIC_INPUTS,
+    INPUTS_A_CAR,
+    INPUTS_A_POINT,
+    MOTION_INPUTS,
+    POINT_M,
+    UNIT_M,
+)
 from fsai_sim.controllers.policy.interface import Features
 from fsai_sim.support.compiling import inline, kernel
-from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.geometry import Indices
 from fsai_sim.vehicle.outline import Outline
 
-_POINT_M = 2.5  # between the points of the route
 _ROOM_M, _IN_THE_WAY_M = 5.0, 2.4
 _FORESIGHT_STEPS, _FORESIGHT_STEP_S = 9, 0.4
 _TURN_KEPT = 0.75  # of another car's yaw rate, in each step of foresight
 _FOCUS_M = 6.0  # ahead: the cars nearest to there are tracked
 _MAX_JUNCTION_M, _MAX_STILL_S = 25.0, 15.0
-_UNIT_M = 10.0  # keeps the inputs that only later stages of training move near to 1
 
 
 class FeatureLayout(NamedTuple):
@@ -43,16 +48,15 @@ def sense(
     features: Features,
 ) -> None:
     """Older frames move along within `features`."""
-    ranges = np.full((3, grid.cells), np.inf)
-    owners, seen = np.empty(grid.cells, np.intp), np.empty(grid.cells, np.intp)
+    seen = np.empty(grid.cells, np.intp)
     for i in which:
         car, row = cars[i], features[i]
-        look(grid, roads, body, cars, near, i, ranges, owners)
-        at = _stack_frames(grid, inputs, ranges, car.fresh, row)
+        look(grid, roads, body, cars, near, i)
+        at = _stack_frames(grid, inputs, car.fresh, row)
         car.fresh = False
         row[at], row[at + 1], row[at + 2] = math.atan2(car.sin, car.cos), car.speed, car.offset
         at += BASIC_INPUTS
-        in_sight = seen[: _nearest_first(cars, car, owners, seen)]
+        in_sight = seen[: _nearest_first(grid, cars, near, i, seen)]
         if inputs.route_points:
             _describe_motion(roads, car, row[at:])
             at += MOTION_INPUTS
@@ -63,23 +67,28 @@ def sense(
 
 
 @inline
-def _stack_frames(
-    grid: Grid, inputs: FeatureLayout, ranges: Floats, fresh: bool, row: Features
-) -> int:
+def _stack_frames(grid: Grid, inputs: FeatureLayout, fresh: bool, row: Features) -> int:
     bins = grid.cells // inputs.pool
     size = 3 * bins
     for frame in range(inputs.frames - 1, 0, -1):
         _copy(row[(frame - 1) * size : frame * size], row[frame * size :])
-    for channel in range(3):
-        own = ranges[channel]
-        for each in range(bins):
-            nearest, cells = grid.reach, own[each * inputs.pool : (each + 1) * inputs.pool]
-            for cell in range(len(cells)):
-                nearest = cells[cell] if cells[cell] < nearest else nearest
-            row[channel * bins + each] = 1.0 - nearest * (1.0 / grid.reach)
+    rows, least = grid.rows, 1 / grid.reach
+    for each in range(bins):
+        car = waypoint = kerb = least
+        for cell in range(each * inputs.pool, (each + 1) * inputs.pool):
+            car, kerb = _larger(car, rows[slot(CAR, cell)]), _larger(kerb, rows[slot(KERB, cell)])
+            waypoint = _larger(waypoint, rows[slot(WAYPOINT, cell)])
+        row[CAR * bins + each], row[KERB * bins + each] = 1 - least / car, 1 - least / kerb
+        row[WAYPOINT * bins + each] = 1 - least / waypoint
     for frame in range(1, inputs.frames if fresh else 0):
         _copy(row[:size], row[frame * size :])
     return inputs.frames * size
+
+
+@inline
+def _larger(one: float, other: float) -> float:
+    """One instruction. `max` also looks for NaN."""
+    return one if one > other else other
 
 
 @inline
@@ -95,14 +104,13 @@ def _from_focus(car: Any, other: Any) -> float:
 
 
 @inline
-def _nearest_first(cars: Cars, car: Any, owners: Indices, seen: Indices) -> int:
-    count = 0
-    for cell in range(len(owners)):
-        owner = owners[cell]
-        known = owner < 0 or (cell > 0 and owners[cell - 1] == owner)
-        for earlier in range(0 if known else count):
-            known |= seen[earlier] == owner
-        if not known:
+def _nearest_first(grid: Grid, cars: Cars, near: Neighbours, i: int, seen: Indices) -> int:
+    car, count = cars[i], 0
+    for index in range(near.first[i], near.first[i + 1]):
+        owner, cells = near.others[index], 0
+        for cell in range(grid.cells):
+            cells += grid.rows[slot(OWNER, cell)] == owner
+        if cells:
             at, gap = count, _from_focus(car, cars[owner])
             while at and _from_focus(car, cars[seen[at - 1]]) > gap:
                 seen[at], at = seen[at - 1], at - 1
@@ -129,18 +137,21 @@ def _describe_route(roads: Roads, cars: Cars, car: Any, in_sight: Indices, row: 
     """Rows of x, y, how near another car is now, and how soon one will be there."""
     count = len(row) // INPUTS_A_POINT
     xs, ys, near, soon = row[:count], row[count:], row[2 * count :], row[3 * count :]
+    path, onward, later, station = car.path, car.next_path, car.later_path, car.station
     left = right = 0.0
     for point in range(count):
-        x, y = to_body(car, *on_route(roads, car, (point + 1) * _POINT_M))
+        station += POINT_M
+        if station > roads.paths[path].length and onward >= 0:
+            path, onward, later, station = onward, later, -1, station - roads.paths[path].length
+        x, y = to_body(car, *on_path(roads, path, station)[:2])
         xs[point], ys[point], near[point], soon[point] = x, y, 0.0, 0.0
-        left, right = max(left, y), min(right, y)
+        left, right = _larger(left, y), _larger(right, -y)
     for index in range(len(in_sight)):
         other = cars[in_sight[index]]
         x, y = to_body(car, other.x, other.y)
-        for point in range(count if right - _ROOM_M < y < left + _ROOM_M else 0):
-            squared = (xs[point] - x) ** 2 + (ys[point] - y) ** 2
-            if squared < _ROOM_M**2:
-                near[point] = max(near[point], 1.0 - math.sqrt(squared) / _ROOM_M)
+        for point in range(count if -right - _ROOM_M < y < left + _ROOM_M else 0):
+            distance = math.sqrt((xs[point] - x) ** 2 + (ys[point] - y) ** 2)
+            near[point] = _larger(near[point], 1.0 - distance * (1 / _ROOM_M))
         cos = car.cos * other.cos + car.sin * other.sin
         sin = car.cos * other.sin - car.sin * other.cos
         turn, travel = other.yaw_rate * _FORESIGHT_STEP_S, other.speed * _FORESIGHT_STEP_S
@@ -148,11 +159,11 @@ def _describe_route(roads: Roads, cars: Cars, car: Any, in_sight: Indices, row: 
             by_cos, by_sin = 1 - turn**2 * 0.5, turn - turn**3 * (1 / 6)  # near enough
             cos, sin = cos * by_cos - sin * by_sin, sin * by_cos + cos * by_sin
             x, y, turn = x + travel * cos, y + travel * sin, turn * _TURN_KEPT
-            if right - _IN_THE_WAY_M < y < left + _IN_THE_WAY_M and x > -_IN_THE_WAY_M:
+            if (-right - _IN_THE_WAY_M < y) & (y < left + _IN_THE_WAY_M) & (x > -_IN_THE_WAY_M):
                 urgency = 1 - step * (1 / _FORESIGHT_STEPS)
                 for point in range(count):
                     there = (xs[point] - x) ** 2 + (ys[point] - y) ** 2 < _IN_THE_WAY_M**2
-                    soon[point] = max(soon[point], urgency * there)
+                    soon[point] = _larger(soon[point], urgency * there)
 
 
 @inline
@@ -162,8 +173,8 @@ def _describe_cars(cars: Cars, car: Any, tracked: Indices, row: Features) -> Non
     for index in range(len(tracked)):
         other, at = cars[tracked[index]], index * INPUTS_A_CAR
         x, y = to_body(car, other.x, other.y)
-        row[at] = 1.0 / (1.0 + math.sqrt(x * x + y * y) / _UNIT_M)
-        row[at + 1], row[at + 2] = x / _UNIT_M, y / _UNIT_M
+        row[at] = 1.0 / (1.0 + math.sqrt(x * x + y * y) / UNIT_M)
+        row[at + 1], row[at + 2] = x / UNIT_M, y / UNIT_M
         row[at + 3] = car.cos * other.cos + car.sin * other.sin
         row[at + 4] = car.cos * other.sin - car.sin * other.cos
-        row[at + 5], row[at + 6] = other.speed / _UNIT_M, other.yaw_rate
+        row[at + 5], row[at + 6] = other.speed / UNIT_M, other.yaw_rate

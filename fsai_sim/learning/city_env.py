@@ -13,7 +13,7 @@ from pettingzoo import ParallelEnv
 
 from fsai_sim.city.cars import ARRIVED
 from fsai_sim.city.generator import TownSettings, load_layout
-from fsai_sim.city.settings import REVERSE, WorldSettings, world_settings
+from fsai_sim.city.settings import FORWARD, IDLE, REVERSE, WorldSettings, world_settings
 from fsai_sim.city.trips import EPISODE_FIELDS, Verdict
 from fsai_sim.city.world import Town, World
 from fsai_sim.controllers.policy.interface import Features
@@ -30,7 +30,8 @@ def _spaces(settings: WorldSettings) -> tuple[Box, Any]:
 
 def _play(world: World, steering: Any, choices: Any) -> Verdict:
     count, steering, choices = len(world.cars), np.ravel(steering), np.ravel(choices)
-    valid = np.isfinite(steering).all() and np.isin(choices, range(REVERSE + 1)).all()
+    known = (choices == FORWARD) | (choices == IDLE) | (choices == REVERSE)
+    valid = np.isfinite(steering).all() and known.all()
     if not valid or not len(steering) == len(choices) == count:
         raise InputError("each car's action is a finite steering value and a choice of 0, 1 or 2")
     world.act(steering, choices)
@@ -47,8 +48,10 @@ class CityVectorEnv(VectorEnv[Any, Any, Any]):
         "autoreset_mode": AutoresetMode.SAME_STEP
     }
 
-    def __init__(self, settings: WorldSettings, towns: Sequence[Town]) -> None:
-        self.world = World(settings, towns)
+    def __init__(
+        self, settings: WorldSettings, towns: Sequence[Town], safety_filter: bool = False
+    ) -> None:
+        self.world = World(settings, towns, safety_filter)
         self.num_envs = len(self.world.everyone)
         self.single_observation_space, self.single_action_space = _spaces(settings)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -56,7 +59,7 @@ class CityVectorEnv(VectorEnv[Any, Any, Any]):
 
     def move_to(self, towns: Sequence[Town]) -> None:
         """For a curriculum. They must hold as many cars as before."""
-        self.world = World(self.world.settings, towns)
+        self.world = World(self.world.settings, towns, self.world.filter is not None)
         self.reset()
 
     def reset(
@@ -85,13 +88,18 @@ class CityEnv(ParallelEnv):  # type: ignore[misc]
     metadata: ClassVar[dict[str, Any]] = {"name": "fsai_city_v0", "render_modes": []}
 
     def __init__(
-        self, cars: int = 20, layout: str = "random:0", town: Any = None, **settings: Any
+        self,
+        cars: int = 20,
+        layout: str = "random:0",
+        town: Any = None,
+        safety_filter: bool = False,
+        **settings: Any,
     ) -> None:
         if cars < 1:
             raise InputError("cars: there must be at least one")
         chosen = world_settings(settings)
         roads = load_layout(layout, 0, cars, validate(town or {}, TownSettings, "town"))
-        self.world, self.render_mode = World(chosen, [Town(roads, cars)]), None
+        self.world, self.render_mode = World(chosen, [Town(roads, cars)], safety_filter), None
         self.possible_agents = [f"car_{number}" for number in range(cars)]
         self.agents: list[str] = []
         self._numbers = {agent: number for number, agent in enumerate(self.possible_agents)}

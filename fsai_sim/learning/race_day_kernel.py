@@ -37,7 +37,7 @@ from fsai_sim.vehicle.fleet import advance
 
 _STOPPED_MPS, _STOP_WITHIN_M, _STOP_WITHIN_S = 0.4, 27.0, 8.0
 _RETRY_FROM_M = 25.0
-# By chance alone it would never stop. So after the flag each m/s lost earns, and a light brake costs.
+# By chance it would never stop. So after the flag each m/s lost earns, and a light brake costs.
 _SLOWING, _LEAST_BRAKE = 2.0, 0.25
 
 

@@ -64,7 +64,7 @@ class TrainingSettings(Settings, frozen=True, kw_only=True):
         if self.task == "race":
             race_env_settings(self.env, "env")
         else:
-            world_settings(without(self.env, "stages"), "env")
+            world_settings(without(self.env, "stages", "safety_filter"), "env")
 
 
 def load_training(task: str, file: Path | None, overrides: Iterable[Tree]) -> TrainingSettings:
