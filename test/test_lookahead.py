@@ -86,3 +86,9 @@ def test_cut_corners_bend_less_and_keep_clear_of_the_cones(oval):
     bends = [np.linalg.norm(np.diff(points, 2, axis=0), axis=1) for points in (cut, route.points)]
     assert np.mean(bends[0] ** 2) / spacing**4 < 0.95 * np.mean(bends[1] ** 2) / route.spacing**4
     assert np.linalg.norm(cut[:, None] - np.vstack([route.left, route.right]), axis=2).min() > 1.19
+
+
+@pytest.mark.parametrize("grip", [0.6, 0.8])
+def test_it_crosses_a_fast_finish_slowly_enough_to_stop(grip):
+    result = result_of(track="random:0", map="known", vehicle__tyre__D=grip)
+    assert (is_clean(result), result.unsafe_stop) == (True, False)

@@ -60,7 +60,7 @@ class _Group:
             plant = self.cars.plant._replace(model=drawn.model, limits=drawn.limits)
             self.cars = self.cars._replace(plant=plant)
         given: Any = self._task, self._courses, tracks, self.cars, *self._arrays, *self._more
-        self._step(*given, start_on)
+        self._step(*given, start_on)  # type: ignore[call-arg]
 
     def _drawn(self) -> Vehicle:
         spread = replace(self._conditions.spread, grip=0.0, mass=0.0)

@@ -33,7 +33,8 @@ class OwnObserver:
 
     def try_out(self, built_in: Features) -> None:
         """At the start line, so that a function's first call does not keep the car waiting."""
-        self.observe(built_in, self._track and Odometry(self._track.start, 0.0, 0.0, 0.0))
+        truth = Odometry(self._track.start, 0.0, 0.0, 0.0) if self._track else None
+        self.observe(built_in, truth)
         self._stations = None
 
     def observe(self, built_in: Features, truth: Odometry | None) -> Features:

@@ -8,6 +8,7 @@ import numpy as np
 
 from fsai_sim.sensors.readings import Odometry
 from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.stack.lap_counter import RaceLaps
 from fsai_sim.stack.protocols import Estimate, Plan, Trajectory
 from fsai_sim.stack.resampled import EvenPath, Resampler
 from fsai_sim.stack.resampling import RUN_OUT_M
@@ -31,6 +32,7 @@ _COUNTERSTEER = 1.5  # for each radian of slip beyond the first of those
 _DAMPED_MPS = 10.0  # slower, the yaw follows the late steering at once, and damping would shake it
 _CREEP_MPS = 2.5  # past the last cones in sight
 _UNSEEN_CORNER_M = 15.0  # the radius assumed for what lies beyond the horizon
+_STOP_WITHIN_M, _STOPPING_SHARE = 25.0, 0.45
 _COAST = 0.08  # of a pedal's travel
 _HOLD_S = 0.4  # the path grows a gate at a time, and the pedals are not to follow each one
 
@@ -52,7 +54,9 @@ class LookaheadTracker:
         self._adopt(briefing.vehicle)
         self._told_grip = briefing.vehicle.grip_mps2
         self._period_s, body = briefing.period_s, briefing.vehicle.body
-        self._cuts = tuning.max_cut_m > 0 and briefing.mission in ("autocross", "trackdrive")
+        on_a_circuit = briefing.mission in ("autocross", "trackdrive")
+        self._cuts = tuning.max_cut_m > 0 and on_a_circuit
+        self._laps, self._last_lap = RaceLaps(briefing) if on_a_circuit else None, briefing.laps
         beside = body.width_m / 2 + CONE_RADIUS_M + tuning.cut_clearance_m
         self._cutting = Cutting(tuning.max_cut_m, tuning.cut_reach_m, beside, body.nose_m)
         self._slip_control, self._pedals = SlipControl(), SteadyPedals(_COAST, briefing.period_s)
@@ -106,6 +110,7 @@ class LookaheadTracker:
 
         self._rooms.append(self._path.end_m - station)
         target = 0.0 if observation.chequered_flag else self._speed_allowed(station)
+        target = min(target, self._speed_for_the_finish(observation, estimate))
         slip = math.atan2(slide, max(speed, _CREEP_MPS))
         usual_slip = min(max(slip, -_SLIDING_RAD), _SLIDING_RAD)
         curvature = self._curvature_for(speed, usual_slip)
@@ -115,6 +120,17 @@ class LookaheadTracker:
         steer = math.atan(self._vehicle.wheelbase_m * curvature)
         steer += _COUNTERSTEER * (slip - usual_slip)
         return Command(steering.as_measured(steer), *pedals)
+
+    def _speed_for_the_finish(self, observation: Observation, estimate: Estimate) -> float:
+        """On the last lap: no faster over the line than it can stop from in time, in a bend too."""
+        if self._laps is None:
+            return math.inf
+        self._laps.update(observation, estimate)
+        laps = self._laps.counter
+        if laps.crossings < self._last_lap or laps.since_line_m < _STOP_WITHIN_M:
+            return math.inf
+        room_m = math.dist(estimate.odometry.pose[:2], laps.line[:2]) + _STOP_WITHIN_M
+        return math.sqrt(2 * _STOPPING_SHARE * self._vehicle.grip_mps2 * room_m)
 
     def _route_along(self, path: EvenPath) -> Route:
         """A planner that gives speeds has chosen its line."""
