@@ -29,7 +29,7 @@ def test_it_finishes_the_reference_circuits_on_the_pace(reference):
 
 
 @needs_shared
-@pytest.mark.xfail(strict=True, reason="a missed target: see docs/benchmarks.md")
+@pytest.mark.xfail(strict=True, reason="ten are: see docs/benchmarks.md")
 def test_thirteen_of_them_are_clean(reference):
     assert sum(map(is_clean, reference[0].values())) >= 13
 

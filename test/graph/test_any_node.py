@@ -75,6 +75,7 @@ def test_a_killed_node_races_again_when_it_is_started_again(ros, oval, lockstep)
     assert read_result(graph.folder / "result.before_reset_1.json").reason == reason
 
 
+@pytest.mark.slow
 def test_a_placed_car_drives_to_the_flag_and_gets_no_time(ros, oval):
     states, track = ros.watch(topics.STATE), race_of(track=str(oval)).track
     publisher = ros.node.create_publisher(topics.INITIAL_POSE.type, "initialpose", 1)

@@ -221,6 +221,7 @@ def spin_up_on_stands(ros, mission, rpm, angles=()):
     return run
 
 
+@pytest.mark.slow
 def test_a_finish_on_stands_waits_for_the_wheels(ros):
     run = spin_up_on_stands(ros, "inspection_a", 200, (0.35, -0.35, 0.0))
     send_until(ros, "/ros_can/mission_completed", Bool(data=True), lambda: "saved" in run.output)

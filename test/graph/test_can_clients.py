@@ -24,6 +24,7 @@ def test_a_raw_socket_client_that_starts_first_passes(ros, mission):
     assert graph.result.command_sources == ["can"]
 
 
+@pytest.mark.slow
 def test_each_shutdown_cause_is_provoked_and_explained(ros):
     shutdowns, states = ros.watch(topics.SHUTDOWN), ros.watch(topics.STATE)
     graph = ros.launch(track="acceleration", keep_alive=True, **RELAXED)

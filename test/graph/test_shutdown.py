@@ -27,6 +27,7 @@ def moving_graph(ros, **arguments):
     return graph, graph.children()
 
 
+@pytest.mark.slow
 def test_ctrl_c_that_arrives_twice(ros):
     graph, nodes = moving_graph(ros, record=True)
     for node in nodes.values():
