@@ -10,17 +10,11 @@ from msgspec.structs import replace
 from fsai_sim.controllers.policy.interface import Features
 from fsai_sim.learning.race_batch import NO_STARTS, RaceBatch, Shard
 from fsai_sim.learning.race_day_kernel import Judging, step_cars
-from fsai_sim.learning.race_day_sensing import (
-    TRUTH_FEATURES,
-    Senses,
-    scratch_for_frames,
-    sense_arrays,
-)
+from fsai_sim.learning.race_day_sensing import TRUTH_FEATURES, senses_of
 from fsai_sim.learning.race_env import RaceEnv, RaceVectorEnv
 from fsai_sim.learning.race_kernel import Cars, Outcome
 from fsai_sim.learning.race_settings import RaceEnvSettings, race_env_settings
 from fsai_sim.race.conditions import Conditions
-from fsai_sim.sensors.cones import optics_of
 from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.geometry import Indices
 from fsai_sim.vehicle.blocks import BLOCK
@@ -44,9 +38,11 @@ class _Group:
             grip_spread=max(spread.grip, settings.variation.grip),
             mass_spread=max(spread.mass, settings.variation.mass),
         )
-        costs, senses = settings.costs, _senses_of(settings, conditions, cars, self._rng)
-        judging = Judging(costs.clearance_m, costs.stop_reward, settings.variation.retry_share)
-        self._more = senses, judging, scratch_for_frames()
+        costs, retries = settings.costs, settings.variation.retry_share
+        self._more = (
+            senses_of(settings, conditions.sensing.occlusion, len(cars.records), self._rng),
+            Judging(costs.clearance_m, costs.stop_reward, retries, settings.truth_for_critic),
+        )
         example = self._task, self._courses, 0, self.cars, *arrays, *self._more, NO_STARTS
         self._step = compiled_for(step_cars, *example)
         self._steps = 1 + int(self._rng.integers(_REDRAW_STEPS))
@@ -65,24 +61,6 @@ class _Group:
     def _drawn(self) -> Vehicle:
         spread = replace(self._conditions.spread, grip=0.0, mass=0.0)
         return draw_vehicle(self._told, spread, self._conditions.actual, self._rng)
-
-
-def _senses_of(
-    settings: RaceEnvSettings, conditions: Conditions, cars: Cars, rng: np.random.Generator
-) -> Senses:
-    cones, sensing = settings.sensors.cones, conditions.sensing
-    frame_ticks, delay_ticks = max(round(cones.schedule.period), 1), cones.schedule.delay
-    in_flight = math.ceil((delay_ticks + 100 * settings.period_s) / frame_ticks) + 1
-    return Senses(
-        optics_of(cones, sensing.occlusion),
-        float(cones.false_per_frame),
-        float(settings.sensors.motion.accelerometer_noise_mps2),
-        frame_ticks,
-        delay_ticks,
-        sensing.true_side_slip,
-        sensing.true_lane_rays,
-        *sense_arrays(len(cars.records), in_flight, rng),
-    )
 
 
 class RaceDayBatch(RaceBatch):

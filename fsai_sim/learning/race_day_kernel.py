@@ -3,16 +3,17 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from fsai_sim.controllers.policy.interface import Features
+from fsai_sim.controllers.policy.motion_filter import follow_motion, start_motion
+from fsai_sim.controllers.policy.race_day_features import Requests, observe_map
 from fsai_sim.learning.courses import Courses
 from fsai_sim.learning.race_day_sensing import (
+    TRUTH_FEATURES,
     Senses,
     capture_frame,
     deliver_frame,
-    integrate_odometry,
-    sense,
+    measure_motion,
+    tell_truth,
 )
 from fsai_sim.learning.race_kernel import (
     ANY_TRACK,
@@ -25,9 +26,10 @@ from fsai_sim.learning.race_kernel import (
     decide,
     gap_to_cones,
     place,
+    send_commands,
 )
-from fsai_sim.sensors.rays import RAY_SCRATCH
-from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.clock import TICK_S
+from fsai_sim.support.compiling import inline, kernel, subkernel
 from fsai_sim.support.geometry import Indices
 from fsai_sim.support.kernel_random import pick, uniform
 from fsai_sim.track.lane import SPACING_M
@@ -37,6 +39,8 @@ from fsai_sim.vehicle.fleet import advance
 
 _STOPPED_MPS, _STOP_WITHIN_M, _STOP_WITHIN_S = 0.4, 27.0, 8.0
 _RETRY_FROM_M = 25.0
+_SAMPLE_TICKS = 2  # of the IMU and the wheels, as at a race's usual control rate
+_STUCK_CRASHES = 2.5  # or it would stop before a tight corner, to put the cost off
 # By chance it would never stop. So after the flag each m/s lost earns, and a light brake costs.
 _SLOWING, _LEAST_BRAKE = 2.0, 0.25
 
@@ -45,6 +49,7 @@ class Judging(NamedTuple):
     clearance: float  # from a cone's base, within which passing costs
     stop_reward: float
     retry_share: float  # of the failures, after which the car starts again just before the place
+    tells_truth: bool
 
 
 @kernel
@@ -57,80 +62,70 @@ def step_cars(
     out: Outcome,
     senses: Senses,
     judging: Judging,
-    near: Indices,
     start_on: Indices,
 ) -> None:
     """With a track for each car in `start_on`, it starts them there, and does not step."""
-    plant, records, is_reset = cars.plant, cars.records, len(start_on) > 0
-    scratch, ranges = np.empty(RAY_SCRATCH), np.empty(task.rays)
-    slots = senses.captures.shape[1]
+    records, is_reset = cars.records, len(start_on) > 0
     if not is_reset:
         decide(task, cars, actions, out)
-    for tick in range(0 if is_reset else task.ticks):
-        for i in range(len(records)):
-            if tick == records[i].command_lag:
-                plant.commands[0, i], plant.commands[1, i] = (
-                    records[i].steer_request,
-                    records[i].pedal,
-                )
-                plant.commands[2, i] = -records[i].pedal
-            if tick == task.ticks - max(records[i].ray_lag, 1):
-                _aim_rays(senses, cars, i)
-        advance(plant)
-        now = plant.tick[0]
-        for i in range(len(records)):
-            integrate_odometry(senses, cars, i)
-            if now % senses.frame_ticks == 0:
-                capture_frame(senses, plant.state, i, now // senses.frame_ticks % slots)
-    # A frame that came during the step is taken in now, as a controller would.
-    since = plant.tick[0] - senses.delay_ticks
+        _drive(task, cars, senses)
+    # A frame that came during the step is taken in now, as the controller would.
+    since, slots = cars.plant.tick[0] - senses.delay_ticks, senses.captures.shape[1]
     is_due, slot = since % senses.frame_ticks < task.ticks, since // senses.frame_ticks % slots
 
     for i in range(len(records)):
-        car, frames = records[i], int(is_due)
+        car, frames, seen = records[i], int(is_due), out.observations[i]
         if not is_reset:
             _judge(task, judging, courses, cars, i, out)
         has_ended = task.restarts and (out.terminated[i] or out.truncated[i])
         track = start_on[i] if is_reset else ANY_TRACK if has_ended else GOES_ON
         for phase in range(int(is_reset), 1 + (track != GOES_ON)):  # one copy of the sensing
             if phase:
-                for column in range(out.observations.shape[1]):
-                    out.final_observations[i, column] = out.observations[i, column]
-                out.episodes[i] = car.reward_sum, car.seconds, car.progress, car.touched_m
+                for column in range(len(seen)):
+                    out.final_observations[i, column] = seen[column]
+                totals = car.reward_sum, car.seconds, car.progress, car.touched_m
+                for column in range(len(totals)):
+                    out.episodes[i, column] = totals[column]
                 retries = track == ANY_TRACK and not out.successes[i]
                 track = pick(cars.rng_states, i, tracks) if track == ANY_TRACK else track
                 retries &= uniform(cars.rng_states, i, 0.0, 1.0) < judging.retry_share
                 station = car.station - _RETRY_FROM_M if retries else math.nan
                 place(task, courses, car.track if retries else track, station, cars, i)
-                frames = _start_senses(senses, cars, i)
-            for _ in range(frames):
-                deliver_frame(senses, courses, cars, i, slot, near)
-            sense(task, senses, courses, cars, i, scratch, ranges, out.observations[i])
+                _start_senses(task, senses, cars, i)
+            for _ in range(max(frames, phase)):
+                deliver_frame(senses, courses, cars, i, slot)
+            asked = Requests(car.steer_request, car.pedal, float(car.flag))
+            observe_map(senses.sight, senses.maps, i, asked, seen)
+            if judging.tells_truth:
+                tell_truth(courses, cars, i, seen[-TRUTH_FEATURES:])
+
+
+@subkernel
+def _drive(task: Task, cars: Cars, senses: Senses) -> None:
+    plant, waited = cars.plant, 0
+    for tick in range(task.ticks):
+        send_commands(task, cars, tick)
+        advance(plant)
+        frame, since_frame = divmod(plant.tick[0], senses.frame_ticks)
+        waited += 1
+        if waited == _SAMPLE_TICKS or not since_frame or tick == task.ticks - 1:
+            for i in range(len(cars.records)):
+                now = measure_motion(task, senses, cars, i)
+                follow_motion(senses.sight.told, senses.maps.motion[i], now, waited * TICK_S)
+                if not since_frame:
+                    capture_frame(senses, plant.state, i, frame % senses.captures.shape[1])
+            waited = 0
 
 
 @inline
-def _aim_rays(senses: Senses, cars: Cars, i: int) -> None:
-    car, state = cars.records[i], cars.plant.state
-    car.sensed_x, car.sensed_y, car.sensed_yaw = senses.odometry[i]
-    if senses.true_lane_rays:
-        car.sensed_x, car.sensed_y = state[rows.X, i], state[rows.Y, i]
-        car.sensed_yaw = state[rows.YAW, i]
-
-
-@inline
-def _start_senses(senses: Senses, cars: Cars, i: int) -> int:
-    """Returns how many frames the car has seen while it waited."""
+def _start_senses(task: Task, senses: Senses, cars: Cars, i: int) -> None:
     car = cars.records[i]
     car.flag, car.flag_m, car.flag_s, car.gap = 0, 0.0, 0.0, FAR_M
-    senses.counts[i, 0] = senses.counts[i, 1] = 0
-    for axis in range(3):
-        senses.odometry[i, axis] = 0.0
-    for column in range(senses.memory.shape[1]):
-        senses.memory[i, column] = 0.0
+    start_motion(senses.sight.told, senses.maps.motion[i], measure_motion(task, senses, cars, i))
+    for column in range(senses.maps.counts.shape[1]):
+        senses.maps.counts[i, column] = 0
     for slot in range(senses.captures.shape[1]):
         capture_frame(senses, cars.plant.state, i, slot)
-    _aim_rays(senses, cars, i)
-    return 1 + pick(cars.rng_states, i, 3)
 
 
 @inline
@@ -155,8 +150,10 @@ def _judge(
         )
         out.rewards[i] += judging.stop_reward * stopped - _SLOWING * state[rows.AX, i] * task.period
         out.rewards[i] -= max(car.pedal + _LEAST_BRAKE, 0.0)
+    elif is_stuck(car.stalled_s, task.stuck_s):
+        failed = True
+        out.rewards[i] -= (_STUCK_CRASHES - 1.0) * task.crash_cost
     else:
-        failed |= is_stuck(car.stalled_s, task.stuck_s)
         out.rewards[i] += gain
         car.flag = car.progress >= car.laps * courses.laps[car.track, 1]
         car.flag_m, car.flag_s = car.progress, car.seconds

@@ -99,6 +99,20 @@ def decide(task: Task, cars: Cars, actions: Features, out: Outcome) -> None:
 
 
 @inline
+def send_commands(task: Task, cars: Cars, tick: int) -> None:
+    """Each car has its own delay. Choosing values spares a branch that cannot be predicted."""
+    commands = cars.plant.commands
+    for i in range(len(cars.records) if tick <= task.max_command_lag else 0):
+        car = cars.records[i]
+        is_due = tick == car.command_lag
+        steer, pedal = car.steer_request, car.pedal
+        old_steer, old_pedal = commands[0, i], commands[1, i]
+        commands[0, i] = steer if is_due else old_steer
+        commands[1, i] = pedal if is_due else old_pedal
+        commands[2, i] = -commands[1, i]
+
+
+@inline
 def _capture(car: Any, state: Floats, i: int) -> None:
     car.sensed_x, car.sensed_y = state[rows.X, i], state[rows.Y, i]
     car.sensed_yaw = state[rows.YAW, i]

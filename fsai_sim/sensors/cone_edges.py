@@ -33,8 +33,12 @@ def remember_cones(
     pose: tuple[float, float, float],
     positions: Floats,
     colours: NDArray[np.uint8],
+    least_weight: float,
 ) -> int:
-    """Takes in one frame of detections, made from `pose`. Returns the count of rows now."""
+    """Takes in one frame of detections, made from `pose`. Returns the count of rows now.
+
+    The more the poses drift, the more weight a new sighting needs.
+    """
     x, y, cos, sin = pose[0], pose[1], math.cos(pose[2]), math.sin(pose[2])
     known = count
     for row in range(count):
@@ -54,7 +58,7 @@ def remember_cones(
                 table[count, column] = 0.0
             count += 1
         table[match, SIGHTINGS] += 1.0
-        weight = max(1.0 / table[match, SIGHTINGS], 0.5)  # the odometry drifts
+        weight = max(1.0 / table[match, SIGHTINGS], least_weight)
         table[match, X] += weight * (at_x - table[match, X])
         table[match, Y] += weight * (at_y - table[match, Y])
         if colours[i] in (_BLUE, _YELLOW):

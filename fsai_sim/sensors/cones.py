@@ -90,18 +90,20 @@ def sight_cones(
     """Range, bearing and colour. Each row of `luck` beyond `near` makes a false cone."""
     polar, colours = np.empty((len(luck), 2)), np.empty(len(luck), np.uint8)
     cos, sin, seen = math.cos(yaw), math.sin(yaw), 0
+    others = np.empty((3, len(near)))  # how far off in x and y, and the square of what it hides
+    for i in range(len(near)):
+        others[0, i], others[1, i] = positions[near[i], 0] - x, positions[near[i], 1] - y
+        others[2, i] = 0.0 if fallen[near[i]] else (_SOLID * radii[near[i]]) ** 2
     for i in range(len(luck)):
         if i < len(near):
-            dx, dy = positions[near[i], 0] - x, positions[near[i], 1] - y
-            distance, bearing = (
-                math.hypot(dx, dy),
-                math.atan2(cos * dy - sin * dx, cos * dx + sin * dy),
-            )
+            dx, dy = others[0, i], others[1, i]
+            distance = math.hypot(dx, dy)
+            bearing = math.atan2(cos * dy - sin * dx, cos * dx + sin * dy)
             if (
                 distance > optics.reach
                 or abs(bearing) > optics.half_view
                 or luck[i, 0] < max(optics.miss_rate, _FALLEN_MISS_RATE * fallen[near[i]])
-                or (optics.occlusion and _is_hidden(x, y, dx, dy, positions, radii, fallen, near))
+                or (optics.occlusion and _is_hidden(dx, dy, others))
             ):
                 continue
             colour = _UNKNOWN if fallen[near[i]] else int(true_colours[near[i]])
@@ -121,25 +123,15 @@ def sight_cones(
 
 
 @inline
-def _is_hidden(
-    x: float,
-    y: float,
-    dx: float,
-    dy: float,
-    positions: Floats,
-    radii: Floats,
-    fallen: NDArray[np.bool_],
-    near: Indices,
-) -> bool:
-    """Whether a standing cone lies across the sight line from (x, y) to a cone (dx, dy) away."""
-    squared = dx * dx + dy * dy
-    for other in near:
-        to_x, to_y = positions[other, 0] - x, positions[other, 1] - y
+def _is_hidden(dx: float, dy: float, others: Floats) -> bool:
+    """Whether one of the others lies across the sight line to a cone (dx, dy) away."""
+    squared, in_the_way = dx * dx + dy * dy, 0
+    for other in range(others.shape[1]):  # with no branch, so that it compiles to vectors
+        to_x, to_y = others[0, other], others[1, other]
         along, across = to_x * dx + to_y * dy, to_x * dy - to_y * dx
-        is_between = 0.0 < along < 0.999 * squared
-        if is_between and across**2 < (_SOLID * radii[other]) ** 2 * squared and not fallen[other]:
-            return True
-    return False
+        is_between = (along > 0.0) & (along < 0.999 * squared)
+        in_the_way += is_between & (across**2 < others[2, other] * squared)
+    return in_the_way > 0
 
 
 @kernel

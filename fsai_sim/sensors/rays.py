@@ -17,6 +17,7 @@ from fsai_sim.vehicle.trigonometry import cos_and_sin
 _SEAM = 1e-9  # so that no ray slips between two segments, at the cone that they share
 _GROUP = 24  # rays cast together: a fixed count compiles to whole vectors
 RAY_SCRATCH = 3 * _GROUP
+_LEAST_WEIGHT = 0.5  # of a cone's newest sighting
 
 
 def fan_of(angles: Floats) -> Floats:
@@ -108,13 +109,13 @@ class RaysFromCones(RaySensor):
         table = self._table = np.zeros((MOST_CONES, UNSEEN + 1))
         self._count, self._joined = 0, np.arange(0)
         self._remember = compiled_for(
-            remember_cones, table, 0, (0.0, 0.0, 0.0), table, np.zeros(0, np.uint8)
+            remember_cones, table, 0, (0.0, 0.0, 0.0), table, np.zeros(0, np.uint8), 0.0
         )
         self._join = compiled_for(join_cones, table, 0, 0.0, 0.0, 0.0, self._edges)
 
     def take_in(self, cones: DetectedCones, seen_from: Pose) -> None:
         table, (x, y, yaw) = self._table, seen_from
-        self._count = self._remember(table, self._count, (x, y, yaw), *cones[1:3])
+        self._count = self._remember(table, self._count, (x, y, yaw), *cones[1:3], _LEAST_WEIGHT)
         self._joined = np.arange(self._join(table, self._count, x, y, yaw, self._edges))
 
     def _edges_around(self, x: float, y: float) -> Indices:

@@ -33,6 +33,7 @@ _HAIRPIN_RAD = math.radians(140)
 _START_STRAIGHT_M = 25.0
 _FINE_GAP_M = 0.5
 _SHARPEST_M = 2.0
+_WARP_WAVES, _WARP_WAVE_M = 3, (50.0, 160.0)
 
 
 class CompetitionSettings(Settings, frozen=True):
@@ -40,6 +41,7 @@ class CompetitionSettings(Settings, frozen=True):
     min_width_m: Annotated[float, within(1, 20)] = 3.0
     max_width_m: Annotated[float, within(1, 20)] = 5.0
     roughness: Annotated[float, within(0, 1.5)] = 0.0  # kinks, sparse corners and misplaced cones
+    warp: Annotated[float, within(0, 1)] = 0.0  # bends the straights, and makes corners tighten
 
     def __post_init__(self) -> None:
         if self.min_width_m > self.max_width_m:
@@ -55,6 +57,8 @@ def competition_draws(
     for _ in range(_DRAWS):
         lap_m = rng.uniform(max(rules.min_lap_m, 100), min(rules.max_lap_m, 2000))
         curve = _centre_line(rng, lap_m, radius, settings.roughness)
+        if curve is not None and settings.warp:
+            curve = _warped(rng, curve, settings.warp)
         if curve is None or not rules.min_lap_m < distances_along(curve)[-1] < rules.max_lap_m:
             continue
         centre, spacing = resample(np.vstack([curve, curve[:1]]), closed=True)
@@ -104,6 +108,16 @@ def _centre_line(
         turned = (along + 1j * across) * np.exp(1j * heading)
         pieces += [arc, arc[-1] + np.column_stack([turned.real, turned.imag])]
     return np.vstack(pieces)[:: rng.choice([-1, 1])]
+
+
+def _warped(rng: np.random.Generator, curve: Floats, strength: float) -> Floats:
+    """By waves of shear across the whole ground, which cannot make the lap cross itself."""
+    for _ in range(_WARP_WAVES):
+        angle, phase = rng.uniform(0, math.tau, 2)
+        wave, along = math.tau / rng.uniform(*_WARP_WAVE_M), (math.cos(angle), math.sin(angle))
+        aside = strength * rng.random() / wave * np.sin(wave * curve @ along + phase)
+        curve = curve + aside[:, None] * (-along[1], along[0])
+    return curve
 
 
 def _short_tour(stops: Floats) -> Floats:

@@ -28,3 +28,17 @@ def wrap(angle: float) -> float:
 def cos_and_sin(angle: float) -> tuple[float, float]:
     wrapped = wrap(angle)
     return _sin(0.5 * math.pi - abs(wrapped)), _sin(wrapped)
+
+
+@inline
+def angle_of(x: float, y: float) -> float:
+    """`atan2(y, x)`, good to 1e-7."""
+    along, across = abs(x), abs(y)
+    t = min(along, across) / max(along, across, 1e-300)
+    t2 = t * t
+    t4 = t2 * t2
+    low = (0.999999882 - 0.3333181266 * t2) + t4 * (0.1996696183 - 0.1400329018 * t2)
+    high = (0.09868865458 - 0.05882975314 * t2) + t4 * (0.0237805186 - 0.004559791986 * t2)
+    angle = t * (low + t4 * t4 * high)
+    angle = 0.5 * math.pi - angle if across > along else angle
+    return math.copysign(math.pi - angle if x < 0.0 else angle, y)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from fsai_sim.controllers.policy.interface import Motion, RaceInterface, act, observe
 from fsai_sim.controllers.policy.model import Policy
 from fsai_sim.controllers.policy.own_observer import OwnObserver, named_observation
+from fsai_sim.controllers.policy.race_day_features import Requests
 from fsai_sim.controllers.policy.race_day_observer import RaceDayObserver
 from fsai_sim.controllers.policy.stop_after_flag import spare_braking, steer_to_the_middle
 from fsai_sim.controllers.protocol import LANE_MISSIONS, Briefing, Observation
@@ -21,10 +22,8 @@ from fsai_sim.support.settings import Settings, Tree, validate
 from fsai_sim.vehicle.command import Command
 
 _STOPPING_MPS = 8.0
-_HALTING_MPS, _HOLDING_PEDAL = (
-    0.5,
-    -0.4,
-)  # an episode ends at rest, so it has not learned to stay there
+# An episode ends at rest, so it has not learned to stay there.
+_HALTING_MPS, _HOLDING_PEDAL = 0.5, -0.4
 
 _observe = kernel(observe)
 
@@ -75,50 +74,59 @@ class PolicyController:
         self._policy, self._vehicle = _load(briefing.tuning), briefing.vehicle
         interface = self._policy.interface
         self._features = np.zeros((1, interface.built_in_features), np.float32)
-        sees_cones = interface.sees_cones
-        self._observer = RaceDayObserver(self._vehicle, self._features[0]) if sees_cones else None
+        self._observer = None
+        if interface.sees_cones:
+            self._observer = RaceDayObserver(interface, briefing, self._features[0])
         function = named_observation(interface, briefing.tuning.get("observation"))
         self._own = function and OwnObserver(function, interface.features, briefing)
         self._steer = self._pedal = 0.0
         self._due_s = -math.inf
         self._period_s = max(self._policy.interface.period_s, briefing.period_s)
-        # Compiled now, and not while the car waits for a command.
-        ranges = np.ones(len(briefing.sensors.rays.angles_deg))
-        _observe(ranges, interface.ray_range_m, Motion(*[0.0] * 6), self._features[0])
+        if not self._observer:  # compiled now, and not while the car waits for a command
+            ranges = np.ones(len(briefing.sensors.rays.angles_deg))
+            _observe(ranges, interface.ray_range_m, Motion(*[0.0] * 6), self._features[0])
         if self._own:
             self._own.try_out(self._features)
 
     def step(self, observation: Observation) -> Command:
-        _, vx, vy, _ = observation.odometry
+        if self._due_s == -math.inf:  # it may take over a moving car
+            self._steer = observation.wheels.steering_angle
         if self._observer:
-            self._observer.watch(observation)
+            self._observer.watch(observation, self._steer)
         if observation.time_s > self._due_s - 1e-6:
-            wheels = observation.wheels.steering_angle
-            if self._due_s == -math.inf:  # it may take over a moving car
-                self._steer = wheels
             # From when it was due, so that steps which do not divide the period keep its mean.
             period_s = self._policy.interface.period_s
             on_time = observation.time_s - self._due_s < period_s
             self._due_s = (self._due_s if on_time else observation.time_s) + period_s
-            motion = Motion(vx, vy, observation.imu.yaw_rate, wheels, self._steer, self._pedal)
-            if self._observer:
-                self._observer.observe(observation, motion, self._period_s)
-            self._steer, self._pedal = self._decide(observation, motion)
-            if observation.chequered_flag and self._observer:
-                self._pedal = _HOLDING_PEDAL if vx < _HALTING_MPS else self._pedal
-            elif observation.chequered_flag:
-                self._pedal = min(self._pedal, -spare_braking(self._vehicle, observation.imu.ay))
-                if vx < _STOPPING_MPS:
-                    mount_x = self._policy.interface.ray_mount_x_m
-                    self._steer = steer_to_the_middle(self._vehicle, observation.rays, mount_x, vx)
+            self._observe(observation)
+            self._decide(observation)
+            if observation.chequered_flag:
+                self._stop(observation)
         return Command(self._steer, max(self._pedal, 0.0), max(-self._pedal, 0.0))
 
-    def _decide(self, observation: Observation, motion: Motion) -> tuple[float, float]:
-        interface = self._policy.interface
-        features = self._features
-        _observe(observation.rays.ranges, interface.ray_range_m, motion, features[0])
+    def _observe(self, observation: Observation) -> None:
+        if self._observer:
+            flag = float(observation.chequered_flag)
+            self._observer.observe(Requests(self._steer, self._pedal, flag))
+            return
+        (_, vx, vy, _), wheels = observation.odometry, observation.wheels.steering_angle
+        motion = Motion(vx, vy, observation.imu.yaw_rate, wheels, self._steer, self._pedal)
+        reach = self._policy.interface.ray_range_m
+        _observe(observation.rays.ranges, reach, motion, self._features[0])
+
+    def _decide(self, observation: Observation) -> None:
+        interface, features = self._policy.interface, self._features
         if self._own:
             features = self._own.observe(features, observation.ground_truth)
         turn, pedal = self._policy(features)[0][0].tolist()
         step = interface.steer_rate_rad_per_s * self._period_s
-        return act(motion.steer_request, turn, pedal, step, interface.max_steer_rad)
+        self._steer, self._pedal = act(self._steer, turn, pedal, step, interface.max_steer_rad)
+
+    def _stop(self, observation: Observation) -> None:
+        if self._observer:
+            self._pedal = _HOLDING_PEDAL if self._observer.speed < _HALTING_MPS else self._pedal
+            return
+        self._pedal = min(self._pedal, -spare_braking(self._vehicle, observation.imu.ay))
+        if (vx := observation.odometry.vx) < _STOPPING_MPS:
+            mount_x = self._policy.interface.ray_mount_x_m
+            self._steer = steer_to_the_middle(self._vehicle, observation.rays, mount_x, vx)

@@ -7,7 +7,6 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.controllers.policy.race_day_features import EXTRA_FEATURES
 from fsai_sim.sensors.settings import Mount, Range, RayAngles, RaySettings
 from fsai_sim.support.clock import require_whole_ticks
 from fsai_sim.support.compiling import inline
@@ -18,6 +17,9 @@ from fsai_sim.vehicle.parameters import Vehicle
 
 Features = NDArray[np.float32]
 ACTIONS = 2
+# What version 2 adds. The slots are where the blue, the yellow and the other cones begin, and end.
+HANDLING_FEATURES, EDGE_FEATURES, CONE_SLOTS = 15, 20, (0, 3, 6, 8)
+EXTRA_FEATURES = HANDLING_FEATURES + 2 * EDGE_FEATURES + 2 * CONE_SLOTS[-1]
 
 
 class Motion(NamedTuple):

@@ -1,80 +1,177 @@
-"""What a policy of version 2 sees after its rays and motion. Training and driving share this.
+"""What a policy of version 2 sees, from its local map. Training and driving share this.
 
-In order: the accelerometer, the front wheels' speed, the flag, what it remembers of the car, and
-the nearest cones ahead: three blue, three yellow and two others, each as x and y over 10 m.
+In order: the rays and the motion as in version 1, the handling, each edge of the lane ahead, and
+the nearest cones by colour.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fsai_sim.controllers.policy import motion_filter as fits
+from fsai_sim.controllers.policy.interface import (
+    CONE_SLOTS,
+    EDGE_FEATURES,
+    HANDLING_FEATURES,
+    Features,
+    Motion,
+    RaceInterface,
+    observe,
+)
+from fsai_sim.controllers.policy.local_map import CONES, EDGES, LEFT_POINTS, RUN_ON_M, LocalMaps
+from fsai_sim.controllers.policy.motion_filter import ToldCar, side_slip, slope, told_car
 from fsai_sim.sensors.cone_edges import BLUENESS, SIGHTINGS, X, Y
+from fsai_sim.sensors.rays import RAY_SCRATCH, cast_rays, fan_of
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
+from fsai_sim.track.lane_rules import Placement
+from fsai_sim.vehicle.parameters import Vehicle
+from fsai_sim.vehicle.trigonometry import cos_and_sin
 
-_GROUPS = 0, 3, 6, 8  # where the blue, the yellow and the other cones begin, and the last ends
-_NO_CONE = 2.5, 0.0
-# What it remembers: running means from which side slip, grip and the steering's errors follow.
-_DRIFT, _SPEED, _PULL, _UNDERSTEER, _SLIDE, _CORNERING, _PEAK = range(7)
-MEMORY = 7
-_DRIFT_S, _SPEED_S, _LEARNING_S, _PEAK_S = 1.0, 0.4, 6.0, 20.0
+_ALONG_M = 0.0, 2.0, 4.0, 6.5, 9.0, 12.0, 15.0, 18.0, 22.0  # each edge, from the front axle
+_PLACED = 0, 2, 4, 6  # those of the points whose place to the left is given
+_CONES_AHEAD_M, _CONES_ASIDE_M, _OTHERS_ASIDE_M = 12.0, 4.0, 1.6
+_MOTION = len(Motion._fields)
 
 
-class Extra(NamedTuple):
-    ax: float
-    ay: float
-    front_speed: float
+class Sight(NamedTuple):
+    told: ToldCar
+    fan: Floats
+    mount: float
+    reach: float
+    ranges: Floats  # this and the next are room to work in
+    scratch: Floats
+
+
+class Requests(NamedTuple):
+    steer: float
+    pedal: float
     flag: float
 
 
-EXTRA_FEATURES = len(Extra._fields) + MEMORY + 2 * _GROUPS[-1]
+def sight_of(interface: RaceInterface, vehicle: Vehicle) -> Sight:
+    angles = np.radians(interface.ray_angles_deg)
+    rays = fan_of(angles), float(interface.ray_mount_x_m), float(interface.ray_range_m)
+    return Sight(told_car(vehicle), *rays, np.zeros(len(angles)), np.zeros(RAY_SCRATCH))
 
 
 @inline
-def remember_motion(
-    memory: Floats, motion: tuple[float, ...], extra: Extra, wheelbase: float, dt: float
-) -> None:
-    """`motion` begins with vx, vy, the yaw rate and the steering angle."""
-    vx, yaw_rate, steer = motion[0], motion[2], motion[3]
-    memory[_SPEED] += dt * (extra.ax + (vx - memory[_SPEED]) / _SPEED_S)
-    speed, share = max(memory[_SPEED], 3.0), dt / _LEARNING_S
-    memory[_DRIFT] += dt * (extra.ay - yaw_rate * memory[_SPEED] - memory[_DRIFT] / _DRIFT_S)
-    unanswered = steer - math.atan(wheelbase * yaw_rate / speed) if vx > 3.0 else memory[_PULL]
-    memory[_PULL] += share * (unanswered - memory[_PULL])
-    memory[_UNDERSTEER] += share * (unanswered * extra.ay - memory[_UNDERSTEER])
-    memory[_SLIDE] += share * (memory[_DRIFT] / speed * extra.ay - memory[_SLIDE])
-    memory[_CORNERING] += share * (extra.ay * extra.ay - memory[_CORNERING])
-    grip = math.sqrt(extra.ax * extra.ax + extra.ay * extra.ay)
-    memory[_PEAK] += (grip - memory[_PEAK]) * (0.3 if grip > memory[_PEAK] else dt / _PEAK_S)
+def observe_map(sight: Sight, maps: LocalMaps, i: int, asked: Requests, features: Features) -> None:
+    car, counts, told, ranges = maps.motion[i], maps.counts[i], sight.told, sight.ranges
+    x, y, (cos, sin) = car.x + car.shift_x, car.y + car.shift_y, cos_and_sin(car.yaw)
+    sensor, edges = (x + cos * sight.mount, y + sin * sight.mount, car.yaw), range(counts[EDGES])
+    cast_rays(*sensor, sight.fan, maps.edges[i], edges, sight.reach, sight.scratch, ranges)
+    sliding = side_slip(told, car)
+    motion = Motion(car.u, sliding, car.yaw_rate, car.steer, asked.steer, asked.pedal)
+    observe(ranges, sight.reach, motion, features)
+    at = len(ranges) + _MOTION
+    _observe_handling(told, car, asked, features[at:])
+    at, front = at + HANDLING_FEATURES, (x + cos * told.wheelbase, y + sin * told.wheelbase)
+    for side in range(2):
+        row = maps.rows[i, side, : counts[LEFT_POINTS + side]]
+        _observe_edge(row, (*front, cos, sin), features[at + side * EDGE_FEATURES :])
+    speed = max(car.u, fits.MIN_SLIP_MPS)
+    arc, table = (sliding / speed, car.yaw_rate / speed), maps.cones[i, : counts[CONES]]
+    _observe_cones(table, (x, y, cos, sin), arc, features[at + 2 * EDGE_FEATURES :])
 
 
 @inline
-def observe_extra(
-    extra: Extra,
-    memory: Floats,
-    table: Floats,
-    count: int,
-    pose: tuple[float, float, float, float],
-    features: NDArray[np.float32],
-) -> None:
-    """`table` has `count` remembered cones, in the frame of the pose: x, y, cos, sin."""
-    for index in range(len(extra)):
-        features[index] = extra[index]
-    for index in range(MEMORY):
-        features[len(extra) + index] = memory[index]
-    first, (x, y, cos, sin) = len(extra) + MEMORY, pose
-    for slot in range(_GROUPS[-1]):
-        features[first + 2 * slot], features[first + 2 * slot + 1] = _NO_CONE
-    for row in range(count):
-        dx, dy = (table[row, X] - x) / 10, (table[row, Y] - y) / 10
+def _observe_handling(told: ToldCar, car: Any, asked: Requests, features: Features) -> None:
+    speed, sliding = max(car.u, fits.MIN_SLIP_MPS), side_slip(told, car)
+    across, (cos, sin) = sliding + told.wheelbase * car.yaw_rate, cos_and_sin(car.steer)
+    values = (
+        car.ax,
+        car.ay,
+        asked.flag,
+        _squash(car.yaw_acceleration / 4),
+        asked.steer - car.steer,
+        car.yaw_rate / speed,
+        _squash(6 * (cos * across - sin * car.u) / speed),  # each axle's slip angle, then ratio
+        _squash(6 * sliding / speed),
+        _squash(6 * (car.front_speed - cos * car.u - sin * across) / speed),
+        _squash(6 * (car.rear_speed - car.u) / speed),
+        slope(car, fits.GRIP),
+        slope(car, fits.STEER_GAIN),
+        10 * slope(car, fits.STEER_OFFSET),
+        slope(car, fits.STEER_LAG),
+        10 * slope(car, fits.WHEEL_SLIP),
+    )
+    for index in range(len(values)):
+        features[index] = values[index]
+
+
+@inline
+def _squash(value: float) -> float:
+    """So that a spin does not drown the small values, which matter more."""
+    return value / math.sqrt(1.0 + value * value)
+
+
+@inline
+def _observe_edge(row: Floats, pose: Placement, features: Features) -> None:
+    """Its known length; some points' places; and its heading and turn from point to point."""
+    x, y, cos, sin = pose
+    start, segment = _abreast(row, x, y), 0
+    features[0] = min(row[-1, 2] - RUN_ON_M - start, _ALONG_M[-1]) / 10
+    last_x = last_y = last_sin = heading = 0.0
+    last_cos, at = 1.0, 1
+    for point in range(len(_ALONG_M)):
+        along = start + _ALONG_M[point]
+        while segment < len(row) - 2 and row[segment + 1, 2] < along:
+            segment += 1
+        a, b = row[segment], row[segment + 1]
+        share = (along - a[2]) / (b[2] - a[2])
+        dx, dy = a[0] + share * (b[0] - a[0]) - x, a[1] + share * (b[1] - a[1]) - y
         ahead, left = cos * dx + sin * dy, cos * dy - sin * dx
-        if ahead < 0.0 or table[row, SIGHTINGS] < 2:
+        if point in _PLACED:
+            features[at], at = left, at + 1
+        if point:
+            scale = 1.0 / math.sqrt((ahead - last_x) ** 2 + (left - last_y) ** 2 + 1e-9)
+            own_cos, own_sin = scale * (ahead - last_x), scale * (left - last_y)
+            dot = own_cos * last_cos + own_sin * last_sin
+            turn = 3 * (own_sin * last_cos - own_cos * last_sin) / (2 + dot)  # near the angle
+            heading, last_cos, last_sin = heading + turn, own_cos, own_sin
+            features[at], at = heading, at + 1
+            if point > 1:
+                features[at], at = turn, at + 1
+        last_x, last_y = ahead, left
+
+
+@inline
+def _abreast(row: Floats, x: float, y: float) -> float:
+    """How far along the row its nearest point is. The row begins just behind the car."""
+    least, along = math.inf, 0.0
+    for segment in range(min(len(row) - 1, 5)):
+        a, b = row[segment], row[segment + 1]
+        span_x, span_y, length = b[0] - a[0], b[1] - a[1], b[2] - a[2]
+        share = min(max(((x - a[0]) * span_x + (y - a[1]) * span_y) / length**2, 0.0), 1.0)
+        gap = (x - a[0] - share * span_x) ** 2 + (y - a[1] - share * span_y) ** 2
+        if gap < least:
+            least, along = gap, a[2] + share * length
+    return along
+
+
+@inline
+def _observe_cones(
+    table: Floats, pose: Placement, arc: tuple[float, float], features: Features
+) -> None:
+    """Each is how far ahead it is, and how far left of the arc (slope, curvature) being driven."""
+    x, y, cos, sin = pose
+    for slot in range(CONE_SLOTS[-1]):
+        features[2 * slot] = _CONES_AHEAD_M
+        aside = 1.0 if slot < CONE_SLOTS[1] else -1.0 if slot < CONE_SLOTS[2] else 0.0
+        features[2 * slot + 1] = aside * _CONES_ASIDE_M
+    for cone in table:
+        dx, dy = cone[X] - x, cone[Y] - y
+        if dx * dx + dy * dy > _CONES_AHEAD_M**2 or cone[SIGHTINGS] < 2:
             continue
-        group = 0 if table[row, BLUENESS] > 0 else 1 if table[row, BLUENESS] < 0 else 2
-        for at in range(first + 2 * _GROUPS[group], first + 2 * _GROUPS[group + 1], 2):
-            held_ahead, held_left = float(features[at]), float(features[at + 1])
-            if ahead * ahead + left * left < held_ahead * held_ahead + held_left * held_left:
+        ahead, left = cos * dx + sin * dy, cos * dy - sin * dx
+        left -= arc[0] * ahead + 0.5 * arc[1] * (ahead * ahead + left * left)
+        group = 0 if cone[BLUENESS] > 0 else 1 if cone[BLUENESS] < 0 else 2
+        if ahead < -0.3 or abs(left) > (_OTHERS_ASIDE_M if group == 2 else _CONES_ASIDE_M):
+            continue
+        for at in range(2 * CONE_SLOTS[group], 2 * CONE_SLOTS[group + 1], 2):
+            held = float(features[at]), float(features[at + 1])
+            if ahead < held[0]:
                 features[at], features[at + 1] = ahead, left
-                ahead, left = held_ahead, held_left
+                ahead, left = held

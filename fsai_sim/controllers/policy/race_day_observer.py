@@ -1,51 +1,61 @@
 """Fills the features of version 2 from a race's observations."""
 
-import math
-
 import numpy as np
 
-from fsai_sim.controllers.policy.interface import Features, Motion
-from fsai_sim.controllers.policy.race_day_features import (
-    EXTRA_FEATURES,
-    MEMORY,
-    Extra,
-    observe_extra,
-    remember_motion,
-)
-from fsai_sim.controllers.protocol import Observation
-from fsai_sim.sensors.cone_edges import MOST_CONES, UNSEEN, remember_cones
+from fsai_sim.controllers.policy.interface import Features, RaceInterface
+from fsai_sim.controllers.policy.local_map import local_maps, take_in_frame
+from fsai_sim.controllers.policy.motion_filter import Sample, follow_motion, start_motion
+from fsai_sim.controllers.policy.race_day_features import Requests, observe_map, sight_of
+from fsai_sim.controllers.protocol import Briefing, Observation
+from fsai_sim.sensors.readings import DetectedCones, Odometry
 from fsai_sim.stack.slam.odometry_history import OdometryHistory
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.compiling import compiled_for
-from fsai_sim.vehicle.parameters import Vehicle
+from fsai_sim.support.geometry import Pose
 
 
 class RaceDayObserver:
-    def __init__(self, vehicle: Vehicle, features: Features) -> None:
-        self._vehicle, self._features = vehicle, features[-EXTRA_FEATURES:]
-        table = self._table = np.zeros((MOST_CONES, UNSEEN + 1))
-        self._memory, self._count, self._history = np.zeros(MEMORY), 0, OdometryHistory()
+    """It reads the cones, the IMU and the wheels: neither the odometry nor the race's rays."""
+
+    def __init__(self, interface: RaceInterface, briefing: Briefing, features: Features) -> None:
+        self._features, self._mps_per_rpm = features, 1 / briefing.vehicle.rpm_per_mps
+        sight = self._sight = sight_of(interface, briefing.vehicle)
+        maps = self._maps = local_maps(1, briefing.sensors.cones)
+        self._car, self._history = maps.motion.view(np.recarray)[0], OdometryHistory()
+        self._time_s: float | None = None
         self._frame_tick: int | None = None
-        nothing = 0, (0.0, 0.0, 0.0), table, np.zeros(0, np.uint8)
-        self._remember = compiled_for(remember_cones, table, *nothing)
-        blank = Extra(0.0, 0.0, 0.0, 0.0), self._memory, table, 0, (0.0,) * 4
-        self._observe = compiled_for(observe_extra, *blank, self._features)
+        self._frames: list[DetectedCones] = []
+        self._follow = compiled_for(follow_motion, sight.told, self._car, Sample(*[0.0] * 7), 0.0)
+        nothing = (0.0, 0.0, 0.0), np.zeros((0, 2)), np.zeros(0, np.uint8)
+        self._take_in = compiled_for(take_in_frame, maps, 0, *nothing)
+        self._observe = compiled_for(observe_map, sight, maps, 0, Requests(0.0, 0.0, 0.0), features)
 
-    def watch(self, observation: Observation) -> None:
+    def watch(self, observation: Observation, steer_request: float) -> None:
         """Call at every step."""
-        self._history.add(observation.time_s, observation.odometry)
-        if (frame := observation.cones).tick != self._frame_tick:
-            self._frame_tick = frame.tick
-            x, y, yaw = self._history.pose_at(to_seconds(frame.tick))
-            positions = np.ascontiguousarray(frame.positions, float)
-            colours = np.ascontiguousarray(frame.colours, np.uint8)
-            self._count = self._remember(self._table, self._count, (x, y, yaw), positions, colours)
+        (rpm, _, steer), told, car = observation.wheels, self._sight.told, self._car
+        front, rear = (self._mps_per_rpm * (rpm[at] + rpm[at + 1]) / 2 for at in (0, 2))
+        now = Sample(*observation.imu, front, rear, steer, steer_request)
+        if self._time_s is None:
+            start_motion(told, car, now)
+        elif observation.time_s > self._time_s:
+            self._follow(told, car, now, observation.time_s - self._time_s)
+        self._time_s = observation.time_s
+        x, y, yaw, _, _, u, v, *_ = car.item()
+        reckoned = Odometry(Pose(x, y, yaw), u, v - told.to_rear * now.yaw_rate, now.yaw_rate)
+        self._history.add(self._time_s, reckoned)
+        if observation.cones.tick != self._frame_tick:
+            self._frame_tick = observation.cones.tick
+            self._frames.append(observation.cones)
 
-    def observe(self, observation: Observation, motion: Motion, period_s: float) -> None:
-        (ax, ay, _), rpm = observation.imu, observation.wheels.rpm
-        front_speed = (rpm[0] + rpm[1]) / (2 * self._vehicle.rpm_per_mps)
-        extra = Extra(ax, ay, front_speed, float(observation.chequered_flag))
-        remember_motion(self._memory, motion, extra, self._vehicle.wheelbase_m, period_s)
-        x, y, yaw = observation.odometry.pose
-        pose = x, y, math.cos(yaw), math.sin(yaw)
-        self._observe(extra, self._memory, self._table, self._count, pose, self._features)
+    def observe(self, asked: Requests) -> None:
+        for frame in self._frames:
+            x, y, yaw = self._history.pose_at(to_seconds(frame.tick))
+            positions = np.ascontiguousarray(frame.positions, float).reshape(-1, 2)
+            colours = np.ascontiguousarray(frame.colours, np.uint8)
+            self._take_in(self._maps, 0, (x, y, yaw), positions, colours)
+        self._frames.clear()
+        self._observe(self._sight, self._maps, 0, asked, self._features)
+
+    @property
+    def speed(self) -> float:
+        return float(self._car.u)

@@ -14,14 +14,14 @@ from fsai_sim.stack.planning.gate_scores import (
     WIDTH,
     Weights,
 )
-from fsai_sim.stack.planning.gate_search import search_gates
+from fsai_sim.stack.planning.gate_search import Effort, search_gates
 from fsai_sim.stack.slam.mapper import Landmarks
 from fsai_sim.support.compiling import compiled_for, inline, kernel
 from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
 from fsai_sim.track.lane import SPACING_M, Lane, Route
 
 _FIRST_SPACING_M, _FIRST_WIDTH_M = 8.0, 3.5
-_DEAD_END_M = 3.0
+DEAD_END_M = 3.0
 _BEHIND_GATES = 12
 _MAX_GATES = 5000
 _ASTRAY_M = 9.0  # half of the longest gap
@@ -36,7 +36,7 @@ _LONG_GAP_M, _MOST_ROOM_M, _ROOM_POINTS = 6.0, 0.6, 6.0
 class Corridor:
     """Gates that the car has passed are kept; those ahead are found anew from each frame."""
 
-    weights = Weights()
+    weights, effort = Weights(), Effort()
 
     def __init__(self, reach: float, whole_track: bool = True) -> None:
         """Without `whole_track` it forgets the lane behind, and so never finds a lap."""
@@ -45,7 +45,9 @@ class Corridor:
         self._ahead = np.zeros((0, 2, END_FIELDS))
         self.gates = self._ahead  # a few behind the car, then those ahead
         gate, nothing = _gate_at(Pose(0.0, 0.0, 0.0)), (np.zeros(0, np.uint8), np.zeros(0, bool))
-        self._search = compiled_for(search_gates, self.weights, gate, 0.0, 0.0, gate, *nothing)
+        self._search = compiled_for(
+            search_gates, self.weights, self.effort, gate, 0.0, 0.0, gate, *nothing
+        )
         if whole_track:
             _follow_cones(np.zeros((0, 2, 2)), np.zeros((0, 2)))
 
@@ -55,22 +57,24 @@ class Corridor:
             np.ascontiguousarray(cones.colours, np.uint8),
             np.ascontiguousarray(cones.inspected, bool),
         )
-        passed = _count_passed(self._ahead, pose.x, pose.y)
+        passed = count_passed(self._ahead, pose.x, pose.y)
         self._passed.extend(self._ahead[:passed].copy())
-        if len(self._ahead) and not _is_astray(self._ahead[passed:], pose.x, pose.y):
+        if len(self._ahead) and not is_astray(self._ahead[passed:], pose.x, pose.y):
             first = self._ahead[passed]
         else:
             self._passed.clear()
             first = _gate_at(pose)
         (left_x, left_y), (right_x, right_y) = first[:, :2].tolist()
         behind_m = math.hypot((left_x + right_x) / 2 - pose.x, (left_y + right_y) / 2 - pose.y)
-        self._ahead, ahead_m = self._search(self.weights, first, behind_m, self._reach, *seen)
-        if ahead_m < _DEAD_END_M and self._passed:
+        self._ahead, ahead_m = self._search(
+            self.weights, self.effort, first, behind_m, self._reach, *seen
+        )
+        if ahead_m < DEAD_END_M and self._passed:
             # One wrong cone in a gate that the car has passed can hide the way on.
             here = _gate_at(pose)
             here[:, FIRMNESS], here[:, SPACING:] = 1.0, first[:, SPACING:]
-            anew, anew_m = self._search(self.weights, here, 0.0, self._reach, *seen)
-            if anew_m > 3 * _DEAD_END_M:
+            anew, anew_m = self._search(self.weights, self.effort, here, 0.0, self._reach, *seen)
+            if anew_m > 3 * DEAD_END_M:
                 self._ahead = anew
         behind = [self._passed[i] for i in range(-min(_BEHIND_GATES, len(self._passed)), 0)]
         self.gates = np.concatenate([behind, self._ahead]) if behind else self._ahead
@@ -136,15 +140,26 @@ def _follow_cones(ends: Floats, positions: Floats) -> None:
 
 
 def _gate_at(pose: Pose) -> Floats:
-    """Of imagined cones, on either side of the car."""
-    gate, half = np.zeros((2, END_FIELDS)), _FIRST_WIDTH_M / 2
-    gate[:, :2] = pose.to_parent(np.array([(-0.5, half), (-0.5, -half)]))
-    gate[:, [HEADING, FIRMNESS, SPACING, WIDTH]] = pose.yaw, 0.5, _FIRST_SPACING_M, _FIRST_WIDTH_M
+    gate = np.zeros((2, END_FIELDS))
+    set_gate_at(gate, *pose)
     return gate
 
 
+@inline
+def set_gate_at(gate: Floats, x: float, y: float, yaw: float) -> None:
+    """Of imagined cones, on either side of the car."""
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    for side in range(2):
+        end, left = gate[side], (0.5 - side) * _FIRST_WIDTH_M
+        for field in range(END_FIELDS):
+            end[field] = 0.0
+        end[0], end[1] = x - 0.5 * cos - left * sin, y - 0.5 * sin + left * cos
+        end[HEADING], end[FIRMNESS] = yaw, 0.5
+        end[SPACING], end[WIDTH] = _FIRST_SPACING_M, _FIRST_WIDTH_M
+
+
 @kernel
-def _count_passed(gates: Floats, x: float, y: float) -> int:
+def count_passed(gates: Floats, x: float, y: float) -> int:
     """The index of the last gate that is behind the point."""
     for i in range(1, len(gates)):
         left, right = gates[i, 0], gates[i, 1]
@@ -154,7 +169,7 @@ def _count_passed(gates: Floats, x: float, y: float) -> int:
 
 
 @kernel
-def _is_astray(gates: Floats, x: float, y: float) -> bool:
+def is_astray(gates: Floats, x: float, y: float) -> bool:
     """A gate may be long, so the car is near the lane if it is near any part of one."""
     for gate in gates[:3]:
         dx, dy = gate[1, 0] - gate[0, 0], gate[1, 1] - gate[0, 1]

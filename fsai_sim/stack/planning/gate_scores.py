@@ -10,7 +10,7 @@ from typing import NamedTuple
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.track.cones import Colour
-from fsai_sim.vehicle.trigonometry import wrap
+from fsai_sim.vehicle.trigonometry import angle_of, cos_and_sin, wrap
 
 # Each end of a gate. FIRMNESS is how far its row's HEADING is to be trusted, and BEND is in 1/m.
 X, Y, HEADING, FIRMNESS, REAL, BEND, SPACING, WIDTH, MISCOLOURED = range(9)
@@ -79,7 +79,7 @@ def worth(
         return weights.orange
     if colour == side:
         return weights.right_colour
-    kept = math.exp(-weights.forgiveness * wrong)
+    kept = math.exp(-weights.forgiveness * wrong) if wrong else 1.0
     return (1 - kept) * weights.no_colour - kept * weights.wrong_colour
 
 
@@ -88,8 +88,8 @@ def imagined(gate: Floats, side: int) -> tuple[float, float, bool]:
     """A cone across from the other row's, and whether this row lags so far as to need one."""
     other = gate[1 - side]
     outwards = -other[WIDTH] if side else other[WIDTH]
-    x = other[X] - outwards * math.sin(other[HEADING])
-    y = other[Y] + outwards * math.cos(other[HEADING])
+    cos, sin = cos_and_sin(other[HEADING])
+    x, y = other[X] - outwards * sin, other[Y] + outwards * cos
     return x, y, other[REAL] > 0 and is_ahead(gate, x, y) and squared_gap(gate, side, x, y) > 1.0
 
 
@@ -113,7 +113,7 @@ def gap_cost(weights: Weights, gate: Floats, side: int, x: float, y: float) -> f
 def shape_cost(weights: Weights, gate: Floats, side: int, x: float, y: float, real: bool) -> float:
     own, other = gate[side], gate[1 - side]
     dx, dy = x - own[X], y - own[Y]
-    gap, heading = math.sqrt(dx * dx + dy * dy), math.atan2(dy, dx)
+    gap, heading = math.sqrt(dx * dx + dy * dy), angle_of(dx, dy)
     along = ((other[X] - own[X]) * dx + (other[Y] - own[Y]) * dy) / (gap * gap)
     nearest = min(max(along, 0.0), 1.0)
     room = math.sqrt(squared_gap(gate, 1 - side, own[X] + nearest * dx, own[Y] + nearest * dy))
@@ -139,7 +139,7 @@ def advance(gate: Floats, end: Floats, side: int, x: float, y: float, real: bool
     own, other, gap = gate[side], gate[1 - side], math.sqrt(squared_gap(gate, side, x, y))
     sure = real and own[REAL] > 0
     # A step from or to an imagined cone says little of the row's direction.
-    heading = math.atan2(y - own[Y], x - own[X]) if sure else other[HEADING]
+    heading = angle_of(x - own[X], y - own[Y]) if sure else other[HEADING]
     turn = min(gap / _CLOSE_M, 1.0) * wrap(heading - own[HEADING])
     end[X], end[Y], end[REAL], end[FIRMNESS] = x, y, real, 1.0 if sure else 0.5
     end[HEADING], end[BEND] = own[HEADING] + turn, sure * own[REAL] * turn / max(gap, 2.0)
@@ -169,9 +169,8 @@ def _width_at(gate: Floats, side: int, x: float, y: float) -> float:
     own, other = gate[side], gate[1 - side]
     dx, dy = x - own[X], y - own[Y]
     if (other[X] - x) * dx + (other[Y] - y) * dy > 0:
-        across = math.cos(other[HEADING]) * (y - other[Y]) - math.sin(other[HEADING]) * (
-            x - other[X]
-        )
+        cos, sin = cos_and_sin(other[HEADING])
+        across = cos * (y - other[Y]) - sin * (x - other[X])
     else:
         across = -cross(own[X], own[Y], x, y, other[X], other[Y]) / math.sqrt(dx * dx + dy * dy)
     return float(-across if side else across)

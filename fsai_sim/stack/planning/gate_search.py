@@ -33,13 +33,19 @@ from fsai_sim.stack.planning.gate_scores import (
 from fsai_sim.support.compiling import inline, kernel, subkernel
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.cones import Colour
+from fsai_sim.vehicle.trigonometry import cos_and_sin
 
-_BEAM, _MAX_MOVES = 6, 60
-_MAX_GAP_M, _SAME_CONE_M, _BACKWARDS_M = 17.0, 0.3, 2.5
+_MAX_MOVES = 60
+_SAME_CONE_M, _BACKWARDS_M = 0.3, 2.5
 _GIVE_UP, _BEAM_DEPTH = 4.0, 4.0  # below the best score of fewer moves, and of as many
 _NEAR_M = 7.0  # so far the best guess stands, since the car must drive on to see more
 _OTHER_WAY_M = 1.5
 _YELLOW, _UNKNOWN = int(Colour.YELLOW), int(Colour.UNKNOWN)
+
+
+class Effort(NamedTuple):
+    beam: int = 6  # how many ways are kept after each move
+    max_gap: float = 17.0
 
 
 class _Tree(NamedTuple):
@@ -51,9 +57,19 @@ class _Tree(NamedTuple):
     lengths: Floats  # of the lane, from the car
 
 
+class _Cones(NamedTuple):
+    positions: Floats
+    colours: NDArray[np.uint8]
+    inspected: NDArray[np.bool_]
+    near: Indices
+    colourless: float  # the share of those looked at that show no colour
+    wrong: float  # and of the lane's, that had the other row's
+
+
 @kernel
 def search_gates(
     weights: Weights,
+    effort: Effort,
     first: Floats,
     behind_m: float,
     reach: float,
@@ -62,95 +78,135 @@ def search_gates(
     inspected: NDArray[np.bool_],
 ) -> tuple[Floats, float]:
     """The best gates on from `first`, as (gate, side, field), and their length past the car."""
+    beam, max_gap = effort
     near, count, looked_at, blank = np.empty(len(positions), np.intp), 0, 0, 0
     for cone in range(len(positions)):
-        if (
-            squared_gap(first, 0, positions[cone, 0], positions[cone, 1])
-            < (reach + _MAX_GAP_M) ** 2
-        ):
+        if squared_gap(first, 0, positions[cone, 0], positions[cone, 1]) < (reach + max_gap) ** 2:
             near[count], count = cone, count + 1
             looked_at += inspected[cone]
             blank += inspected[cone] and colours[cone] == _UNKNOWN
-    colourless, wrong = (
-        blank / max(looked_at, 1),
-        (first[0, MISCOLOURED] + first[1, MISCOLOURED]) / 2,
-    )
+    wrong = (first[0, MISCOLOURED] + first[1, MISCOLOURED]) / 2
+    cones = _Cones(positions, colours, inspected, near[:count], blank / max(looked_at, 1), wrong)
 
-    nodes = _BEAM * (_MAX_MOVES + 1)
-    gates, parents = np.empty((nodes, 2, END_FIELDS)), np.full(nodes, -1)
-    scores, lengths = np.full(nodes, -math.inf), np.zeros(nodes)
-    _copy(first, gates[0])
-    scores[0], lengths[0], best, used = 0.0, -behind_m, 0, 1
-    ahead = np.empty(count, np.intp)
-    for level in range(_BEAM, nodes, _BEAM):
-        floor = scores[best] - _GIVE_UP
-        for parent in range(level - _BEAM, level):
-            if scores[parent] < scores[best] - _GIVE_UP or lengths[parent] > reach:
-                continue
-            gate = gates[parent]
-            options = _cones_ahead(gate, positions, near[:count], ahead)
-            for side in range(2):
-                own = gate[side]
-                cos, sin = math.cos(own[HEADING]), math.sin(own[HEADING])
-                for option in range(options + 1):
-                    real, colour = option < options, _UNKNOWN
-                    if real:
-                        cone = ahead[option]
-                        x, y, colour = positions[cone, 0], positions[cone, 1], colours[cone]
-                        if cos * (x - own[X]) + sin * (y - own[Y]) < -_BACKWARDS_M:
-                            continue
-                        gain = worth(weights, colour, inspected[cone], side, colourless, wrong)
-                    else:
-                        x, y, lags = imagined(gate, side)
-                        gain = -weights.imagined if lags else -math.inf
-                    score = scores[parent] + gain - gap_cost(weights, gate, side, x, y)
-                    if not score > floor:
-                        continue
-                    score -= shape_cost(weights, gate, side, x, y, real)
-                    if not score > floor:
-                        continue
-                    inside = _enclosed(gate, x, y, positions, colours, ahead[:options])
-                    score -= weights.left_inside * inside
-                    node = _slot(gates, scores, level, gate, side, x, y)
-                    if score > scores[node]:
-                        _copy(gate, gates[node])
-                        gap = advance(gate, gates[node, side], side, x, y, real)
-                        gates[node, 1 - side, WIDTH] = gates[node, side, WIDTH]
-                        note_colour(gates[node, side], side, colour)
-                        scores[node], parents[node] = score, parent
-                        lengths[node], used = lengths[parent] + gap / 2, level + _BEAM
-                        floor = max(floor, _weakest(scores, level)[1], score - _BEAM_DEPTH)
-        if used <= level:
-            break
-        for node in range(level, used):
-            best = node if scores[node] > scores[best] else best
-
-    chain = _likely_chain(weights, _Tree(gates, parents, scores[:used], lengths), best)
+    nodes = beam * (_MAX_MOVES + 1)
+    gates, parents = np.empty((nodes, 2, END_FIELDS)), np.empty(nodes, np.intp)
+    tree = _Tree(gates, parents, np.empty(nodes), np.empty(nodes))
+    ahead, hopes = np.empty(count, np.intp), np.empty(2 * count + 2)
+    copy_gate(first, gates[0])
+    parents[0], tree.lengths[0] = -1, -behind_m
+    best, used = _grow(weights, effort, tree, cones, reach, ahead, hopes)
+    lengths = tree.lengths
+    chain = _likely_chain(weights, beam, _Tree(gates, parents, tree.scores[:used], lengths), best)
     found = np.empty((len(chain) + 1, 2, END_FIELDS))
     for row in range(len(chain)):
-        _copy(gates[chain[row]], found[row])
+        copy_gate(gates[chain[row]], found[row])
     last, length = found[-2], lengths[chain[-1]]
     for side in range(2):  # an imagined row earns nothing, so the best gate leaves it behind
         x, y, lags = imagined(last, side)
         if lags and not last[side, REAL]:
-            _copy(last, found[-1])
+            copy_gate(last, found[-1])
             return found, length + advance(last, found[-1, side], side, x, y, False) / 2
     return found[:-1], length
 
 
+@inline
+def _grow(
+    weights: Weights,
+    effort: Effort,
+    tree: _Tree,
+    cones: _Cones,
+    reach: float,
+    ahead: Indices,
+    hopes: Floats,
+) -> tuple[int, int]:
+    """Fills the tree from its root. Returns the best node, and how many are in use."""
+    (gates, parents, scores, lengths), beam, best, used = tree, effort.beam, 0, 1
+    for node in range(beam):
+        scores[node] = -math.inf if node else 0.0
+    for level in range(beam, len(scores), beam):
+        floor, places = scores[best] - _GIVE_UP, range(level, level + beam)
+        for node in places:
+            scores[node] = -math.inf
+        for parent in range(level - beam, level):
+            if scores[parent] < scores[best] - _GIVE_UP or lengths[parent] > reach:
+                continue
+            gate = gates[parent]
+            options = ahead[
+                : _cones_ahead(gate, cones.positions, cones.near, effort.max_gap, ahead)
+            ]
+            moves = hopes[: 2 * len(options) + 2]
+            _hope(weights, gate, cones, options, moves)
+            while True:  # the likeliest move first, so that most need no closer look
+                move = _highest(moves)
+                score, moves[move] = scores[parent] + moves[move], -math.inf
+                if not score > floor:
+                    break
+                side, real, colour = move & 1, move >> 1 < len(options), _UNKNOWN
+                if real:
+                    cone = options[move >> 1]
+                    x, y = cones.positions[cone, 0], cones.positions[cone, 1]
+                    colour = cones.colours[cone]
+                else:
+                    x, y, _ = imagined(gate, side)
+                score -= shape_cost(weights, gate, side, x, y, real)
+                if not score > floor:
+                    continue
+                score -= weights.left_inside * _enclosed(gate, x, y, cones, options)
+                node = _slot(gates, scores, places, gate, side, x, y)
+                if score > scores[node]:
+                    copy_gate(gate, gates[node])
+                    gap = advance(gate, gates[node, side], side, x, y, real)
+                    gates[node, 1 - side, WIDTH] = gates[node, side, WIDTH]
+                    note_colour(gates[node, side], side, colour)
+                    scores[node], parents[node] = score, parent
+                    lengths[node], used = lengths[parent] + gap / 2, level + beam
+                    floor = max(floor, _weakest(scores, places)[1], score - _BEAM_DEPTH)
+        if used <= level:
+            break
+        for node in places:
+            best = node if scores[node] > scores[best] else best
+    return best, used
+
+
+@inline
+def _hope(weights: Weights, gate: Floats, cones: _Cones, options: Indices, hopes: Floats) -> None:
+    """The most that each move could gain: two for each cone, then two for imagined ones."""
+    for side in range(2):
+        own, (cos, sin) = gate[side], cos_and_sin(gate[side, HEADING])
+        for option in range(len(options)):
+            cone, gain = options[option], -math.inf
+            x, y = cones.positions[cone, 0], cones.positions[cone, 1]
+            if cos * (x - own[X]) + sin * (y - own[Y]) >= -_BACKWARDS_M:
+                shown = cones.colours[cone], cones.inspected[cone]
+                gain = worth(weights, *shown, side, cones.colourless, cones.wrong)
+                gain -= gap_cost(weights, gate, side, x, y)
+            hopes[2 * option + side] = gain
+        x, y, lags = imagined(gate, side)
+        cost = weights.imagined + gap_cost(weights, gate, side, x, y)
+        hopes[2 * len(options) + side] = -cost if lags else -math.inf
+
+
+@inline
+def _highest(values: Floats) -> int:
+    highest, most = 0, values[0]
+    for index in range(1, len(values)):
+        highest, most = (index, values[index]) if values[index] > most else (highest, most)
+    return highest
+
+
 @subkernel
-def _likely_chain(weights: Weights, tree: _Tree, best: int) -> Indices:
+def _likely_chain(weights: Weights, beam: int, tree: _Tree, best: int) -> Indices:
     """The nodes that lead to the best, as far as they can be relied on."""
-    chain, node, scores = np.empty(best // _BEAM + 1, np.intp), best, tree.scores
+    chain, node, scores = np.empty(best // beam + 1, np.intp), best, tree.scores
     for row in range(len(chain) - 1, -1, -1):
         chain[row], node = node, tree.parents[node]
     last = len(chain) - 1
     for rival in range(len(scores)):
         if scores[rival] > scores[best] - weights.rival_margin:
             node, fork = rival, last
-            while node // _BEAM >= len(chain) or chain[node // _BEAM] != node:
+            while node // beam >= len(chain) or chain[node // beam] != node:
                 if _leaves(tree.gates, chain, tree.gates[node]):
-                    fork = node // _BEAM - 1
+                    fork = node // beam - 1
                 node = tree.parents[node]
             last = min(last, fork)
     end = 0
@@ -183,22 +239,22 @@ def _middle(gate: Floats) -> tuple[float, float]:
 
 
 @inline
-def _cones_ahead(gate: Floats, positions: Floats, near: Indices, found: Indices) -> int:
+def _cones_ahead(
+    gate: Floats, positions: Floats, near: Indices, max_gap: float, found: Indices
+) -> int:
     count = 0
     for cone in near:
         x, y = positions[cone, 0], positions[cone, 1]
         gap = min(squared_gap(gate, 0, x, y), squared_gap(gate, 1, x, y))
-        if _SAME_CONE_M**2 < gap < _MAX_GAP_M**2 and is_ahead(gate, x, y):
+        if _SAME_CONE_M**2 < gap < max_gap**2 and is_ahead(gate, x, y):
             found[count] = cone
             count += 1
     return count
 
 
 @inline
-def _enclosed(
-    gate: Floats, x: float, y: float, positions: Floats, colours: NDArray[np.uint8], ahead: Indices
-) -> float:
-    inside = 0.0
+def _enclosed(gate: Floats, x: float, y: float, cones: _Cones, ahead: Indices) -> float:
+    inside, positions, colours = 0.0, cones.positions, cones.colours
     for cone in ahead:
         px, py = positions[cone, 0], positions[cone, 1]
         if (
@@ -210,19 +266,19 @@ def _enclosed(
 
 
 @inline
-def _weakest(scores: Floats, level: int) -> tuple[int, float]:
-    weakest = level
-    for node in range(level + 1, level + _BEAM):
+def _weakest(scores: Floats, level: range) -> tuple[int, float]:
+    weakest = level.start
+    for node in level:
         weakest = node if scores[node] < scores[weakest] else weakest
     return weakest, scores[weakest]
 
 
 @inline
 def _slot(
-    gates: Floats, scores: Floats, level: int, gate: Floats, side: int, x: float, y: float
+    gates: Floats, scores: Floats, level: range, gate: Floats, side: int, x: float, y: float
 ) -> int:
     """Two ways to the same gate compete for one place in the beam."""
-    for node in range(level, level + _BEAM):
+    for node in level:
         if scores[node] > -math.inf:
             kept = squared_gap(gates[node], 1 - side, gate[1 - side, X], gate[1 - side, Y])
             if kept + squared_gap(gates[node], side, x, y) == 0.0:
@@ -231,7 +287,7 @@ def _slot(
 
 
 @inline
-def _copy(source: Floats, target: Floats) -> None:
+def copy_gate(source: Floats, target: Floats) -> None:
     for side in range(2):
         for field in range(END_FIELDS):
             target[side, field] = source[side, field]

@@ -1,0 +1,169 @@
+"""The cones and the lane around each car, from its detections alone. Training and driving share it.
+
+The planner's gate search finds the lane, with a narrower beam. Nothing is kept for the next lap.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fsai_sim.controllers.policy.motion_filter import MOTION, correct_motion
+from fsai_sim.sensors.cone_edges import BLUENESS, SIGHTINGS, UNSEEN, X, Y, remember_cones
+from fsai_sim.sensors.settings import ConeSettings
+from fsai_sim.stack.planning.corridor import DEAD_END_M, count_passed, is_astray, set_gate_at
+from fsai_sim.stack.planning.gate_scores import END_FIELDS, HEADING, REAL, Weights
+from fsai_sim.stack.planning.gate_search import Effort, copy_gate, search_gates
+from fsai_sim.support.compiling import inline, subkernel
+from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.track.cones import Colour
+from fsai_sim.vehicle.trigonometry import cos_and_sin
+
+CONES, GATES, EDGES, LEFT_POINTS, RIGHT_POINTS = range(5)  # the columns of `counts`
+_MOST_CONES, _MOST_GATES, _MOST_POINTS = 96, 36, 24
+_BLUE, _YELLOW, _UNKNOWN = int(Colour.BLUE), int(Colour.YELLOW), int(Colour.UNKNOWN)
+_WEIGHTS, _EFFORT = Weights(), Effort(beam=3, max_gap=12.0)
+_LEAST_WEIGHT, _MATCH_M, _MATCH_WITHIN_M = 0.25, 0.4, 12.0
+_DOUBT_WITHIN = 0.8  # of the reach: nearer, a cone that was seen but once is taken for false
+_RUN_BACK_M, RUN_ON_M = 4.0, 30.0
+_SETTLED_M, _SETTLED_SIGHTINGS = 10.0, 4  # gates of such cones are not searched for again
+
+
+class LocalMaps(NamedTuple):
+    """The first index of each array is the car."""
+
+    reach: float
+    colour_reach: float
+    motion: NDArray[Any]  # of MOTION
+    cones: Floats  # a table of cone_edges.py
+    gates: Floats
+    rows: Floats  # each side's points, run on at both ends: x, y and the distance along
+    edges: Floats  # of both rows, without the run ahead
+    counts: Indices
+
+
+def local_maps(cars: int, sensor: ConeSettings) -> LocalMaps:
+    return LocalMaps(
+        float(sensor.range_m),
+        float(sensor.colour_range_m),
+        np.zeros(cars, MOTION),
+        np.zeros((cars, _MOST_CONES, UNSEEN + 1)),
+        np.zeros((cars, _MOST_GATES, 2, END_FIELDS)),
+        np.zeros((cars, 2, _MOST_POINTS, 3)),
+        np.zeros((cars, 2 * _MOST_POINTS, 4)),
+        np.zeros((cars, RIGHT_POINTS + 1), np.intp),
+    )
+
+
+@subkernel
+def take_in_frame(
+    maps: LocalMaps,
+    i: int,
+    seen_from: tuple[float, float, float],
+    positions: Floats,
+    colours: NDArray[np.uint8],
+) -> None:
+    """`seen_from` is the pose by dead reckoning when the frame was taken."""
+    car, table, counts, (x, y, yaw) = maps.motion[i], maps.cones[i], maps.counts[i], seen_from
+    pose = x + car.shift_x, y + car.shift_y, yaw
+    error_x, error_y = _mean_error(table, counts[CONES], pose, positions)
+    correct_motion(car, error_x, error_y)
+    pose = x + car.shift_x, y + car.shift_y, yaw
+    counts[CONES] = remember_cones(table, counts[CONES], pose, positions, colours, _LEAST_WEIGHT)
+    _find_lane(maps, i, pose[0], pose[1])
+    counts[EDGES] = 0
+    for side in range(2):
+        _lay_row(maps.gates[i], side, maps.rows[i, side], maps.edges[i], counts)
+
+
+@inline
+def _mean_error(
+    table: Floats, count: int, pose: tuple[float, float, float], positions: Floats
+) -> tuple[float, float]:
+    (x, y, yaw), sum_x, sum_y, matches = pose, 0.0, 0.0, 0
+    cos, sin = cos_and_sin(yaw)
+    for cone in range(len(positions)):
+        ahead, left = positions[cone, 0], positions[cone, 1]
+        if ahead * ahead + left * left < _MATCH_WITHIN_M**2:
+            at_x, at_y = x + cos * ahead - sin * left, y + sin * ahead + cos * left
+            for row in range(count):
+                dx, dy = table[row, X] - at_x, table[row, Y] - at_y
+                if dx * dx + dy * dy < _MATCH_M**2:
+                    sum_x, sum_y, matches = sum_x + dx, sum_y + dy, matches + 1
+    return sum_x / (matches + 1), sum_y / (matches + 1)
+
+
+@subkernel
+def _find_lane(maps: LocalMaps, i: int, seen_x: float, seen_y: float) -> None:
+    car, table, gates, counts = maps.motion[i], maps.cones[i], maps.gates[i], maps.counts[i]
+    positions, count = np.empty((counts[CONES], 2)), 0
+    colours, inspected = np.empty(counts[CONES], np.uint8), np.empty(counts[CONES], np.bool_)
+    for row in range(counts[CONES]):
+        distance = math.sqrt((table[row, X] - seen_x) ** 2 + (table[row, Y] - seen_y) ** 2)
+        if table[row, SIGHTINGS] > 1 or not counts[GATES] or distance > _DOUBT_WITHIN * maps.reach:
+            positions[count, 0], positions[count, 1] = table[row, X], table[row, Y]
+            blueness = table[row, BLUENESS]
+            colours[count] = _BLUE if blueness > 0 else _YELLOW if blueness < 0 else _UNKNOWN
+            inspected[count] = blueness != 0 or distance < maps.colour_reach - 1.0
+            count += 1
+    cones = positions[:count], colours[:count], inspected[:count]
+
+    x, y, first = car.x + car.shift_x, car.y + car.shift_y, np.empty((2, END_FIELDS))
+    passed = count_passed(gates[: counts[GATES]], x, y)
+    for gate in range(passed, counts[GATES]):
+        copy_gate(gates[gate], gates[gate - passed])
+    held, longest = gates[: counts[GATES] - passed], -math.inf
+    settled = _count_settled(held, table[: counts[CONES]], x, y)
+    # A wrong cone in a gate can hide the way on: then from the last gate passed, or from the car.
+    for start in range(2 if is_astray(held, x, y) else 0 if settled else 1, 3):
+        kept = settled if start == 0 else 0
+        copy_gate(gates[kept], first)
+        if start == 2:
+            set_gate_at(first, x, y, car.yaw)
+        middle_x, middle_y = (first[0, X] + first[1, X]) / 2, (first[0, Y] + first[1, Y]) / 2
+        behind = math.sqrt((middle_x - x) ** 2 + (middle_y - y) ** 2) * (-1.0 if kept else 1.0)
+        found, length = search_gates(_WEIGHTS, _EFFORT, first, behind, maps.reach + 2.0, *cones)
+        if length > longest:
+            longest, counts[GATES] = length + DEAD_END_M, min(kept + len(found), _MOST_GATES)
+            for gate in range(kept, counts[GATES]):
+                copy_gate(found[gate - kept], gates[gate])
+        if length > (_SETTLED_M if kept else DEAD_END_M):
+            break
+
+
+@inline
+def _count_settled(gates: Floats, table: Floats, x: float, y: float) -> int:
+    """The last of the first gates whose cones are near and sure. It moves their ends to those."""
+    for gate in range(len(gates)):
+        for side in range(2):
+            end, least, match = gates[gate, side], _MATCH_M**2, -1
+            for row in range(len(table)):
+                gap = (table[row, X] - end[X]) ** 2 + (table[row, Y] - end[Y]) ** 2
+                least, match = (gap, row) if gap < least else (least, match)
+            is_sure = match >= 0 and table[match, SIGHTINGS] >= _SETTLED_SIGHTINGS
+            is_near = (end[X] - x) ** 2 + (end[Y] - y) ** 2 < _SETTLED_M**2
+            if is_sure and is_near and end[REAL] and table[match, BLUENESS] * (side - 0.5) <= 0:
+                end[X], end[Y] = table[match, X], table[match, Y]
+            elif gate:
+                return gate - 1
+    return max(len(gates) - 1, 0)
+
+
+@inline
+def _lay_row(gates: Floats, side: int, row: Floats, edges: Floats, counts: Indices) -> None:
+    end = gates[0, side]
+    cos, sin = cos_and_sin(end[HEADING])
+    row[0, 0], row[0, 1], row[0, 2] = end[X] - _RUN_BACK_M * cos, end[Y] - _RUN_BACK_M * sin, 0.0
+    count = 1
+    for gate in range(counts[GATES]):
+        x, y, last = gates[gate, side, X], gates[gate, side, Y], row[count - 1]
+        gap = math.sqrt((x - last[0]) ** 2 + (y - last[1]) ** 2)
+        if gap > 0.0 and count < len(row) - 1:
+            edge, end = edges[counts[EDGES]], gates[gate, side]
+            edge[0], edge[1], edge[2], edge[3] = last[0], last[1], x, y
+            row[count, 0], row[count, 1], row[count, 2] = x, y, last[2] + gap
+            count, counts[EDGES] = count + 1, counts[EDGES] + 1
+    cos, sin = cos_and_sin(end[HEADING])
+    row[count, 0], row[count, 1] = end[X] + RUN_ON_M * cos, end[Y] + RUN_ON_M * sin
+    row[count, 2], counts[LEFT_POINTS + side] = row[count - 1, 2] + RUN_ON_M, count + 1
