@@ -72,7 +72,8 @@ class ActorCritic(nn.Module):
 
     def sample(self, outputs: Tensor) -> Tensor:
         mean, logits = self._split(outputs)
-        action = mean + self.log_std.exp() * torch.randn_like(mean)
+        noise = torch.randn(mean.T.shape, device=mean.device).T  # laid out as training's outputs
+        action = mean + self.log_std.exp() * noise
         if not self.shape.choices:
             return action
         gumbel = -torch.rand_like(logits).log().neg().log()
@@ -97,7 +98,7 @@ class ActorCritic(nn.Module):
         return likelihood, entropy
 
     def for_env(self, actions: Tensor) -> Any:
-        rows = actions.cpu().numpy()
+        rows = actions.contiguous().cpu().numpy()
         return (rows[:, :-1], rows[:, -1].astype(int)) if self.shape.choices else rows
 
     def _split(self, outputs: Tensor) -> tuple[Tensor, Tensor]:

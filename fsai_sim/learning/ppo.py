@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,21 +10,19 @@ import torch
 from gymnasium.vector import VectorEnv
 from torch import Tensor
 
+from fsai_sim.learning.backpropagation import Backpropagation
 from fsai_sim.learning.network import ActorCritic, Shape
+from fsai_sim.learning.policy_gradient import policy_gradient
 from fsai_sim.learning.training_settings import PpoSettings
 from fsai_sim.support.errors import InputError
-
-_MAX_GRADIENT = 1.0
-_ACTION_BOUND = 1.1  # a mean far past the clip would never explore its way back
 
 Episodes = dict[str, list[float]]
 
 
 class _Rollout(NamedTuple):
-    observations: Tensor  # normalised
-    actions: Tensor
-    likelihoods: Tensor
-    advantages: Tensor
+    """With a column a step. The observations stay in `Ppo._observations`."""
+
+    decisions: Tensor  # the action's rows, its likelihood and its advantage
     returns: Tensor
 
 
@@ -39,17 +36,18 @@ class Ppo:
         torch.manual_seed(seed)
         self.env, self._settings = env, settings
         self.device = _device(settings.device)
-        self._half = _uses_bfloat16(settings.precision, self.device)
+        dtype = torch.bfloat16 if _uses_bfloat16(settings.precision, self.device) else torch.float32
         truths = getattr(env, "truth_features", 0)
         shape = Shape.of(env.single_observation_space, env.single_action_space, truths)
         spreads = settings.initial_std, settings.min_feature_std
         self.model = ActorCritic(shape, settings.hidden, *spreads).to(self.device)
-        adam = partial(torch.optim.Adam, eps=1e-5, fused=True)
-        self.optimisers = {
-            "actor": adam([*self.model.actor.parameters(), self.model.log_std]),
-            "critic": adam(self.model.critic.parameters()),
-        }
+        self._actor = Backpropagation(self.model.actor, dtype, [self.model.log_std])
+        self._critic = Backpropagation(self.model.critic, dtype)
+        self.optimisers = {"actor": self._actor.optimiser, "critic": self._critic.optimiser}
         self.steps_a_round = env.num_envs * settings.horizon
+        self._observations = torch.empty(  # normalised
+            self.steps_a_round, shape.features, dtype=dtype, device=self.device
+        )
         self.restart(seed)
 
     def restart(self, seed: int) -> None:
@@ -60,8 +58,9 @@ class Ppo:
 
     def improve(self, remaining: float) -> tuple[Episodes, dict[str, float]]:
         """One round, at `remaining` of the learning rate. Gives its episodes and losses."""
-        for optimiser in self.optimisers.values():
-            optimiser.param_groups[0]["lr"] = self._settings.learning_rate * remaining
+        for network in self._actor, self._critic:
+            network.optimiser.param_groups[0]["lr"] = self._settings.learning_rate * remaining
+            network.refresh()  # a checkpoint may have been loaded
         rollout, episodes = self._collect()
         return episodes, self._learn(rollout, remaining)
 
@@ -72,46 +71,55 @@ class Ppo:
 
     @torch.no_grad()
     def _collect(self) -> tuple[_Rollout, Episodes]:
-        model, gamma, steps = self.model, self._settings.gamma, []
+        model, cars, steps, values = self.model, self.env.num_envs, [], []
         episodes: Episodes = defaultdict(list)
+        cut_steps, cut_observations = [], []
         model.normalise.update(self._seen)
-        for _ in range(self._settings.horizon):
-            seen = model.normalise(self._seen).to(torch.bfloat16 if self._half else torch.float)
-            value = self._pool.submit(self._value, seen)
-            with self._precision():
-                outputs = model.actor(seen[:, : model.seen]).float()
-            actions = model.sample(outputs)
-            likelihood = model.judge(outputs, actions)[0]
+        for step, seen in enumerate(torch.split(self._observations, cars)):
+            seen.copy_(model.normalise(self._seen))
+            values.append(self._pool.submit(self._critic.outputs, seen))
+            outputs = self._actor.outputs(seen[:, : model.seen])
+            actions = model.sample(outputs.T)
             after, reward, terminated, truncated, infos = self.env.step(model.for_env(actions))
-            rewards, going = self._tensor(reward), self._tensor(~(terminated | truncated))
-            spread = self._discounted * gamma + rewards
-            self._discounted = spread * going
-            # An episode that was only cut short would have gone on earning.
-            beyond = torch.zeros_like(rewards)
             if len(cut := np.flatnonzero(truncated & ~terminated)):
-                final = self._tensor(np.stack(infos["final_obs"][cut]))
-                beyond[cut] = self._value(model.normalise(final))
-            for key, values in infos.items():
+                cut_steps += (step * cars + cut).tolist()
+                cut_observations.append(self._tensor(np.stack(infos["final_obs"][cut])))
+            for key, figures in infos.items():
                 if f"_{key}" in infos and not key.startswith("final_"):
-                    episodes[key] += values[infos[f"_{key}"]].tolist()
-            steps.append((seen, actions, likelihood, value.result(), rewards, going, beyond))
+                    episodes[key] += figures[infos[f"_{key}"]].tolist()
+            going = self._tensor(~(terminated | truncated))
+            steps.append((outputs, actions.T, self._tensor(reward)[None], going[None]))
             self._seen = self._tensor(after)
-        last = self._value(model.normalise(self._seen))
-        model.returns.update(spread[:, None])
-        seen, actions, likelihoods, values, rewards, going, beyond = map(
-            torch.stack, zip(*steps, strict=True)
-        )
-        following = torch.cat([values[1:], last[None]]) * going + beyond
-        advantages = rewards * model.returns.scale + gamma * following - values
+        outputs, actions, rewards, going = (torch.cat(c, 1) for c in zip(*steps, strict=True))
+        value = torch.cat([each.result()[0] for each in values])
+        last = model.normalise(torch.cat([self._seen, *cut_observations]))
+        beyond = self._critic.outputs(last.to(seen.dtype))[0]
+        following = torch.cat([value[cars:], beyond[:cars]]) * going[0]
+        following[cut_steps] = beyond[cars:]  # an episode that was only cut short would earn on
+        advantages = self._advantages(
+            *(each.view(-1, cars) for each in (rewards, going, value, following))
+        ).flatten()
+        standardised = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        likelihoods = model.judge(outputs.T, actions.T)[0]
+        decisions = torch.vstack([actions, likelihoods, standardised])
+        return _Rollout(decisions, advantages + value), episodes
+
+    def _advantages(
+        self, rewards: Tensor, going: Tensor, values: Tensor, following: Tensor
+    ) -> Tensor:
+        """Generalised advantage estimates, with rewards scaled by the spread of their returns."""
+        gamma = self._settings.gamma
+        for reward, goes_on in zip(rewards, going, strict=True):
+            spread = self._discounted * gamma + reward
+            self._discounted = spread * goes_on
+        self.model.returns.update(spread[:, None])
+        advantages = rewards * self.model.returns.scale + gamma * following - values
+        carried = gamma * self._settings.gae_lambda * going
         for step in range(len(advantages) - 2, -1, -1):
-            advantages[step] += (
-                gamma * self._settings.gae_lambda * going[step] * advantages[step + 1]
-            )
-        columns = seen, actions, likelihoods, advantages / (advantages.std() + 1e-8)
-        return _Rollout._make(c.flatten(0, 1) for c in (*columns, advantages + values)), episodes
+            advantages[step].addcmul_(carried[step], advantages[step + 1])
+        return advantages
 
     def _learn(self, rollout: _Rollout, remaining: float) -> dict[str, float]:
-        rollout.advantages.sub_(rollout.advantages.mean())
         batches = [
             rows
             for _ in range(self._settings.epochs)
@@ -127,38 +135,37 @@ class Ppo:
         }
 
     def _fit_actor(self, rollout: _Rollout, batches: list[Tensor], entropy_bonus: float) -> float:
-        model, clip = self.model, self._settings.clip
-        for rows in batches:
-            batch = _Rollout._make(column.index_select(0, rows) for column in rollout)
-            with self._precision():
-                outputs = model.actor(batch.observations[:, : model.seen]).float()
-            likelihoods, entropy = model.judge(outputs, batch.actions)
-            ratio = (likelihoods - batch.likelihoods).exp()
-            gain = torch.minimum(
-                ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages
-            )
-            excess = (outputs[:, : model.shape.actions].abs() - _ACTION_BOUND).relu()
-            loss = 0.01 * excess.square().mean() - gain.mean() - entropy_bonus * entropy
-            _descend(self.optimisers["actor"], loss)
-        return float((ratio - 1 - ratio.log()).detach().mean())
+        actor, log_std, clip = self._actor, self.model.log_std, self._settings.clip
+        assert log_std.grad is not None
+        for batch in batches:
+            ratios = []
+            for rows in torch.split(batch, actor.rows):
+                outputs = actor.forward(
+                    self._observations.index_select(0, rows)[:, : self.model.seen]
+                )
+                decisions = rollout.decisions.index_select(1, rows)
+                found = policy_gradient(outputs, log_std.detach(), decisions, clip, entropy_bonus)
+                actor.backward(found.outputs.div_(len(batch)))
+                log_std.grad.add_(found.log_std, alpha=1 / len(batch))
+                ratios.append(found.ratios)
+            actor.descend()
+        ratio = torch.cat(ratios)
+        return float((ratio - 1 - ratio.log()).mean())
 
     def _fit_critic(self, rollout: _Rollout, batches: list[Tensor]) -> float:
-        for rows in batches:
-            with self._precision():
-                values = self.model.critic(rollout.observations.index_select(0, rows))
-            loss = (values.flatten().float() - rollout.returns[rows]).square().mean()
-            _descend(self.optimisers["critic"], 0.5 * loss)
-        return float(loss.detach())
-
-    def _value(self, normalised: Tensor) -> Tensor:
-        with torch.no_grad(), self._precision():
-            return self.model.critic(normalised)[:, 0].float()
+        """The loss is half the mean squared error."""
+        critic = self._critic
+        for batch in batches:
+            errors = []
+            for rows in torch.split(batch, critic.rows):
+                values = critic.forward(self._observations.index_select(0, rows))
+                errors.append(values - rollout.returns.index_select(0, rows))
+                critic.backward(errors[-1] / len(batch))
+            critic.descend()
+        return float(torch.cat(errors, 1).square().mean())
 
     def _tensor(self, values: Any) -> Tensor:
         return torch.as_tensor(values, dtype=torch.float32, device=self.device)
-
-    def _precision(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self._half)
 
 
 class _InTurn(Executor):
@@ -168,13 +175,6 @@ class _InTurn(Executor):
         done: Future[Any] = Future()
         done.set_result(work(*arguments, **named))
         return done
-
-
-def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
-    optimiser.zero_grad()
-    loss.backward()  # type: ignore[no-untyped-call]
-    torch.nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], _MAX_GRADIENT, foreach=True)
-    optimiser.step()
 
 
 def _device(name: str) -> torch.device:
