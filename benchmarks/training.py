@@ -7,6 +7,7 @@ import resource
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -43,16 +44,22 @@ class NativeCars(DummyVecEnv):
         return seen, rewards.astype(np.float32), terminated | truncated, details
 
 
-def rate(one_round: Callable[[], object], steps: int) -> float:
-    seconds = []
-    for _ in range(ROUNDS):
+def rates(rounds: list[Callable[[], object]], steps: int) -> list[float]:
+    """They take turns, so that other work on the machine slows each alike."""
+    seconds = np.zeros((ROUNDS, len(rounds)))
+    for turn, which in np.ndindex(seconds.shape):
         began = CLOCK()
-        one_round()
-        seconds.append(CLOCK() - began)
-    return steps / float(np.median(seconds))
+        rounds[which]()
+        seconds[turn, which] = CLOCK() - began
+    return list(steps / np.median(seconds, axis=0))
 
 
-def stable_baselines(env: VecEnv) -> float:
+def on_threads(threads: int, one_round: Callable[[], object]) -> None:
+    torch.set_num_threads(threads)
+    one_round()
+
+
+def stable_baselines(env: VecEnv) -> Callable[[], object]:
     ppo, steps = SETTINGS.ppo, SETTINGS.cars * SETTINGS.ppo.horizon
     model = PPO(
         "MlpPolicy",
@@ -62,24 +69,25 @@ def stable_baselines(env: VecEnv) -> float:
         n_epochs=ppo.epochs,
         policy_kwargs={"net_arch": list(ppo.hidden), "activation_fn": torch.nn.ReLU},
     )
-    rates = []
-    for threads in range(1, THREADS + 1):
-        torch.set_num_threads(threads)
-        rates.append(rate(lambda: model.learn(steps, reset_num_timesteps=False), steps))
-    return max(rates)
+    return partial(model.learn, steps, reset_num_timesteps=False)
 
 
 def main() -> None:
     ppo = Ppo(RaceVectorEnv(SETTINGS.cars, THREADS), SETTINGS.ppo, seed=0, threads=THREADS)
-    ours = rate(lambda: ppo.improve(1.0), ppo.steps_a_round)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(f"fsai_sim: {ours:,.0f} steps a second, in {peak:.2f} GB")
+    our_round = partial(on_threads, torch.get_num_threads(), partial(ppo.improve, 1.0))
+    our_round()
+    print(f"fsai_sim's memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
     for name, env in (
         ("the native vector environment", NativeCars(SETTINGS.cars)),
         ("64 single environments", DummyVecEnv([RaceEnv] * 64)),
     ):
-        theirs = stable_baselines(env)
-        print(f"Stable-Baselines3 on {name}: {theirs:,.0f}; ratio {ours / theirs:.1f}")
+        learn = stable_baselines(env)
+        their_rounds = [partial(on_threads, count + 1, learn) for count in range(THREADS)]
+        ours, *theirs = rates([our_round, *their_rounds], ppo.steps_a_round)
+        print(
+            f"Steps a second: fsai_sim {ours:,.0f}; Stable-Baselines3 on {name} "
+            f"{max(theirs):,.0f}; ratio {ours / max(theirs):.1f}"
+        )
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import torch
 from gymnasium.spaces import Box, Discrete, Tuple
 from msgspec.structs import replace
 
+from fsai_sim.learning.flat_adam import FlatAdam
 from fsai_sim.learning.policy_gradient import ACTION_BOUND, BOUND_COST
 from fsai_sim.learning.ppo import Ppo
 from fsai_sim.learning.training_settings import load_training
@@ -57,7 +58,7 @@ def test_the_gradients_are_autograds(choices, hidden, precision, tolerance):
         ppo.model.actor[-1].bias[:2] = torch.tensor([ACTION_BOUND, -ACTION_BOUND])
         ppo.model.log_std += torch.tensor([0.2, -0.1])
     ppo._actor.refresh()
-    model, seen, found = copy.deepcopy(ppo.model), ppo._observations.float(), []
+    model, seen = copy.deepcopy(ppo.model), ppo._observations.float()
     model.zero_grad()
     outputs = model.actor(seen[:, : model.seen])
     likelihoods, entropy = model.judge(outputs, rollout.decisions[:-2].T)
@@ -69,19 +70,37 @@ def test_the_gradients_are_autograds(choices, hidden, precision, tolerance):
     assert 0 < (clipped == ratio).float().mean() < 1
     value_loss = (model.critic(seen)[:, 0] - rollout.returns).square().mean()
     (BOUND_COST * excess.square().mean() - gain - 0.05 * entropy + value_loss / 2).backward()
-    for parameters in [*model.actor.parameters(), model.log_std], model.critic.parameters():
-        torch.nn.utils.clip_grad_norm_(parameters, 1.0)
 
     for optimiser in ppo.optimisers.values():
-        optimiser.register_step_pre_hook(
-            lambda each, *_: found.extend(p.grad.clone() for p in each.param_groups[0]["params"])
-        )
-    batches = [torch.randperm(ppo.steps_a_round)]  # a whole pass and part of another
+        optimiser.descend = lambda: None  # which leaves the gradients to be read
+    batches = [torch.randperm(ppo.steps_a_round // ppo._block)]  # a whole pass and part of another
     ppo._fit_actor(rollout, batches, 0.05)
     assert ppo._fit_critic(rollout, batches) == pytest.approx(value_loss.item(), tolerance)
-    expected = [*model.actor.parameters(), model.log_std, *model.critic.parameters()]
-    for ours, parameter in zip(found, expected, strict=True):
-        assert (ours - parameter.grad).norm() < tolerance * parameter.grad.norm()
+    for ours, theirs in zip(ppo.model.parameters(), model.parameters(), strict=True):
+        assert (ours.grad - theirs.grad).norm() < tolerance * theirs.grad.norm()
+
+
+def test_flat_adam_goes_on_from_torchs_state_as_torch_does():
+    torch.manual_seed(0)
+    theirs = list(torch.nn.Linear(5, 3).parameters())
+    reference = torch.optim.Adam(theirs, lr=0.01, eps=1e-5, fused=True)
+
+    def step(gradients):
+        for parameter, gradient in zip(theirs, gradients, strict=True):
+            parameter.grad = gradient.clone()
+        torch.nn.utils.clip_grad_norm_(theirs, 1.0)
+        reference.step()
+
+    step(map(torch.randn_like, theirs))
+    ours = copy.deepcopy(theirs)
+    flat = FlatAdam(ours)
+    flat.load_state_dict(copy.deepcopy(reference.state_dict()))
+    for size in 5, 0.1, 1e-5:
+        flat.gradient += size * torch.randn(18)
+        step(each.grad for each in ours)
+        flat.descend()
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(flat.state_dict()["state"], reference.state_dict()["state"])
 
 
 @pytest.mark.parametrize("threads", [1, 2])

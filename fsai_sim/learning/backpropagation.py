@@ -9,7 +9,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-_MAX_GRADIENT = 1.0
+from fsai_sim.learning.flat_adam import FlatAdam
+
 _CPU_ROWS = 2048  # fewer pay too much for each call, and more fall out of the cache
 _GPU_ROWS = 1 << 15
 
@@ -32,26 +33,15 @@ class Backpropagation:
         self, network: nn.Sequential, dtype: torch.dtype, others: Sequence[nn.Parameter] = ()
     ) -> None:
         parameters = [*network.parameters(), *others]
-        self._parameters = nn.utils.parameters_to_vector(parameters).detach()
-        self._gradient = torch.zeros_like(self._parameters)
-        self._rounded = self._parameters.to(dtype, copy=True)
+        self.optimiser = FlatAdam(parameters)
+        self._rounded = self.optimiser.values.to(dtype, copy=True)
         self._pass_gradient = torch.zeros_like(self._rounded)
-
-        def parts(vector: Tensor) -> list[Tensor]:
-            pieces = vector.split_with_sizes([each.numel() for each in parameters])
-            return [piece.view_as(each) for piece, each in zip(pieces, parameters, strict=True)]
-
-        nn.utils.vector_to_parameters(self._parameters, parameters)
-        for parameter, gradient in zip(parameters, parts(self._gradient), strict=True):
-            parameter.grad = gradient
-        self.optimiser = torch.optim.Adam(parameters, eps=1e-5, fused=True)
-
-        values, gradients = parts(self._rounded), parts(self._pass_gradient)
+        values, gradients = map(self.optimiser.parts, (self._rounded, self._pass_gradient))
         *self._hidden, self._last = (
             _Layer(*values[at : at + 2], *gradients[at : at + 2])
             for at in range(0, len(parameters) - len(others), 2)
         )
-        self.rows = _CPU_ROWS if self._parameters.is_cpu else _GPU_ROWS
+        self.rows = _CPU_ROWS if self._rounded.is_cpu else _GPU_ROWS
         self._activations = [
             each.bias.new_empty(self.rows, len(each.bias)) for each in self._hidden
         ]
@@ -62,10 +52,12 @@ class Backpropagation:
 
     def refresh(self) -> None:
         """Take up a change to the network's parameters."""
-        self._rounded.copy_(self._parameters)
+        self._rounded.copy_(self.optimiser.values)
 
     def outputs(self, inputs: Tensor) -> Tensor:
         """For any number of samples."""
+        if len(inputs) <= self.rows:
+            return self.forward(inputs)
         return torch.cat([self.forward(part) for part in torch.split(inputs, self.rows)], 1)
 
     def forward(self, inputs: Tensor) -> Tensor:
@@ -93,11 +85,9 @@ class Backpropagation:
             )
             torch.sum(delta, 0, out=layer.bias_gradient)
         torch.mm(delta.T, self._inputs[0], out=layer.weight_gradient)
-        self._gradient += self._pass_gradient
+        self.optimiser.gradient += self._pass_gradient
 
     def descend(self) -> None:
         """One step of the optimiser, on the gradients added since the last."""
-        self._gradient /= (self._gradient.norm() / _MAX_GRADIENT).clamp_min_(1)
-        self.optimiser.step()
-        self._gradient.zero_()
+        self.optimiser.descend()
         self.refresh()

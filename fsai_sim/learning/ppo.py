@@ -1,7 +1,8 @@
 """Proximal policy optimisation, on any vector environment that resets within the step."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -15,6 +16,9 @@ from fsai_sim.learning.network import ActorCritic, Shape
 from fsai_sim.learning.policy_gradient import policy_gradient
 from fsai_sim.learning.training_settings import PpoSettings
 from fsai_sim.support.errors import InputError
+
+# Cars that are shuffled together, since reading single rows at random misses the cache.
+_BLOCK = 16
 
 Episodes = dict[str, list[float]]
 
@@ -45,6 +49,7 @@ class Ppo:
         self._critic = Backpropagation(self.model.critic, dtype)
         self.optimisers = {"actor": self._actor.optimiser, "critic": self._critic.optimiser}
         self.steps_a_round = env.num_envs * settings.horizon
+        self._block = math.gcd(_BLOCK, env.num_envs, settings.minibatch)
         self._observations = torch.empty(  # normalised
             self.steps_a_round, shape.features, dtype=dtype, device=self.device
         )
@@ -120,12 +125,11 @@ class Ppo:
         return advantages
 
     def _learn(self, rollout: _Rollout, remaining: float) -> dict[str, float]:
+        blocks, size = self.steps_a_round // self._block, self._settings.minibatch // self._block
         batches = [
-            rows
+            batch
             for _ in range(self._settings.epochs)
-            for rows in torch.split(
-                torch.randperm(self.steps_a_round, device=self.device), self._settings.minibatch
-            )
+            for batch in torch.split(torch.randperm(blocks, device=self.device), size)
         ]
         value_loss = self._pool.submit(self._fit_critic, rollout, batches)
         return {
@@ -138,15 +142,12 @@ class Ppo:
         actor, log_std, clip = self._actor, self.model.log_std, self._settings.clip
         assert log_std.grad is not None
         for batch in batches:
-            ratios = []
-            for rows in torch.split(batch, actor.rows):
-                outputs = actor.forward(
-                    self._observations.index_select(0, rows)[:, : self.model.seen]
-                )
-                decisions = rollout.decisions.index_select(1, rows)
+            ratios, share = [], 1 / (len(batch) * self._block)
+            for seen, decisions in self._passes(batch, rollout.decisions, actor.rows):
+                outputs = actor.forward(seen[:, : self.model.seen])
                 found = policy_gradient(outputs, log_std.detach(), decisions, clip, entropy_bonus)
-                actor.backward(found.outputs.div_(len(batch)))
-                log_std.grad.add_(found.log_std, alpha=1 / len(batch))
+                actor.backward(found.outputs.mul_(share))
+                log_std.grad.add_(found.log_std, alpha=share)
                 ratios.append(found.ratios)
             actor.descend()
         ratio = torch.cat(ratios)
@@ -156,13 +157,22 @@ class Ppo:
         """The loss is half the mean squared error."""
         critic = self._critic
         for batch in batches:
-            errors = []
-            for rows in torch.split(batch, critic.rows):
-                values = critic.forward(self._observations.index_select(0, rows))
-                errors.append(values - rollout.returns.index_select(0, rows))
-                critic.backward(errors[-1] / len(batch))
+            errors, share = [], 1 / (len(batch) * self._block)
+            for seen, returns in self._passes(batch, rollout.returns[None], critic.rows):
+                errors.append(critic.forward(seen) - returns)
+                critic.backward(errors[-1] * share)
             critic.descend()
         return float(torch.cat(errors, 1).square().mean())
+
+    def _passes(self, batch: Tensor, table: Tensor, rows: int) -> Iterator[tuple[Tensor, Tensor]]:
+        """The observations and the table's columns for a batch of blocks, `rows` at a time."""
+        seen = self._observations.view(-1, self._block, self.model.shape.features)
+        table = table.view(len(table), -1, self._block)
+        for blocks in torch.split(batch, rows // self._block):
+            yield (
+                seen.index_select(0, blocks).flatten(0, 1),
+                table.index_select(1, blocks).flatten(1),
+            )
 
     def _tensor(self, values: Any) -> Tensor:
         return torch.as_tensor(values, dtype=torch.float32, device=self.device)
