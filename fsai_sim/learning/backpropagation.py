@@ -3,7 +3,8 @@
 Autograd and autocast spend as long on casts, temporaries and page faults as on the products.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import torch
@@ -13,13 +14,22 @@ from fsai_sim.learning.flat_adam import FlatAdam
 
 _CPU_ROWS = 2048  # fewer pay too much for each call, and more fall out of the cache
 _GPU_ROWS = 1 << 15
+_relu_backward = torch.ops.aten.threshold_backward.grad_input
 
 
 class _Layer(NamedTuple):
     weight: Tensor
     bias: Tensor
+    transposed: Tensor
     weight_gradient: Tensor
     bias_gradient: Tensor
+
+
+class _Space(NamedTuple):
+    """For one hidden layer's values, with a row a sample."""
+
+    floats: Tensor
+    bits: Tensor  # the same as integers, which have the same sign and are quicker to compare
 
 
 class Backpropagation:
@@ -38,17 +48,12 @@ class Backpropagation:
         self._pass_gradient = torch.zeros_like(self._rounded)
         values, gradients = map(self.optimiser.parts, (self._rounded, self._pass_gradient))
         *self._hidden, self._last = (
-            _Layer(*values[at : at + 2], *gradients[at : at + 2])
+            _Layer(values[at], values[at + 1], values[at].T, gradients[at], gradients[at + 1])
             for at in range(0, len(parameters) - len(others), 2)
         )
         self.rows = _CPU_ROWS if self._rounded.is_cpu else _GPU_ROWS
-        self._activations = [
-            each.bias.new_empty(self.rows, len(each.bias)) for each in self._hidden
-        ]
-        self._deltas = [torch.empty_like(each) for each in self._activations]
-        self._inputs: list[Tensor] = []  # of each layer, in the latest forward pass
-        # A float has the sign of its bits as an integer, and those need no conversion to compare.
-        self._bits = torch.int16 if dtype == torch.bfloat16 else torch.int32
+        self._activations, self._deltas = self._spaces(), self._spaces()
+        self._inputs = torch.empty(0)  # of the latest forward pass
 
     def refresh(self) -> None:
         """Take up a change to the network's parameters."""
@@ -61,33 +66,38 @@ class Backpropagation:
         return torch.cat([self.forward(part) for part in torch.split(inputs, self.rows)], 1)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        self._inputs = [inputs]
-        for layer, space in zip(self._hidden, self._activations, strict=True):
-            inputs = torch.addmm(layer.bias, inputs, layer.weight.T, out=space[: len(inputs)])
-            inputs.view(self._bits).clamp_min_(0)
-            self._inputs.append(inputs)
-        outputs = torch.mm(inputs, self._last.weight.T).T
+        self._inputs = inputs
+        for layer, space in zip(self._hidden, self._activations(inputs.shape[0]), strict=True):
+            inputs = torch.addmm(layer.bias, inputs, layer.transposed, out=space.floats)
+            space.bits.clamp_min_(0)
+        outputs = torch.mm(inputs, self._last.transposed).T
         return outputs.to(torch.float32, memory_format=torch.contiguous_format).add_(
-            self._last.bias[:, None]
+            self._last.bias.unsqueeze(1)
         )
 
     def backward(self, output_gradient: Tensor) -> None:
         """Add the gradient that follows from that of the latest forward pass's outputs."""
-        self._last.bias_gradient.copy_(output_gradient.sum(1))
-        layer, delta = self._last, output_gradient.to(self._rounded.dtype).T
-        for number in reversed(range(len(self._hidden))):
-            inputs = self._inputs[number + 1]
-            torch.mm(delta.T, inputs, out=layer.weight_gradient)
-            delta = torch.mm(delta, layer.weight, out=self._deltas[number][: len(inputs)])
-            bits, layer = delta.view(self._bits), self._hidden[number]
-            torch.ops.aten.threshold_backward.grad_input(
-                bits, inputs.view(self._bits), 0, grad_input=bits
-            )
+        rows, layer = self._inputs.shape[0], self._last
+        delta = output_gradient.to(self._rounded.dtype).T
+        torch.sum(delta, 0, out=layer.bias_gradient)
+        earlier = zip(self._hidden, self._activations(rows), self._deltas(rows), strict=True)
+        for before, activation, space in reversed(list(earlier)):
+            torch.mm(delta.T, activation.floats, out=layer.weight_gradient)
+            layer, delta = before, torch.mm(delta, layer.weight, out=space.floats)
+            _relu_backward(space.bits, activation.bits, 0, grad_input=space.bits)
             torch.sum(delta, 0, out=layer.bias_gradient)
-        torch.mm(delta.T, self._inputs[0], out=layer.weight_gradient)
+        torch.mm(delta.T, self._inputs, out=layer.weight_gradient)
         self.optimiser.gradient += self._pass_gradient
 
     def descend(self) -> None:
         """One step of the optimiser, on the gradients added since the last."""
         self.optimiser.descend()
         self.refresh()
+
+    def _spaces(self) -> Callable[[int], list[_Space]]:
+        """An array for each hidden layer. The result gives views of them for a number of rows."""
+        arrays = [layer.bias.new_empty(self.rows, len(layer.bias)) for layer in self._hidden]
+        integers = torch.int16 if self._rounded.dtype == torch.bfloat16 else torch.int32
+        return lru_cache(8)(
+            lambda rows: [_Space(a[:rows], a[:rows].view(integers)) for a in arrays]
+        )
