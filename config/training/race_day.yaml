@@ -6,8 +6,11 @@ cars: 2048
 advance_at: 0
 evaluations: 40
 ppo:
-  hidden: [256, 128]
-  minibatch: 8192
+  hidden: [192, 128]
+  gamma: 0.987
+  horizon: 24
+  optimiser: muon
+  minibatch: 6144
   learning_rate: 0.001
   entropy: 0.02  # with less, the noise dies early and learning with it
   gae_lambda: 0.9
@@ -16,6 +19,7 @@ env:
   version: 1
   conditions: [race_day, default]
   truth_for_critic: true
+  period_s: 0.06
   laps: 1.3
   variation: {grip: 0.02, mass: 0.03, retry_share: 0.4}
   costs: {crash: 70, touching_per_m: 4, clearance_m: 0.15, pedal_change: 0.03, steering: 0.01}

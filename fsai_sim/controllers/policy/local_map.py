@@ -20,10 +20,10 @@ from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.cones import Colour
 from fsai_sim.vehicle.trigonometry import cos_and_sin
 
-CONES, GATES, EDGES, LEFT_POINTS, RIGHT_POINTS = range(5)  # the columns of `counts`
+CONES, FRAMES, GATES, EDGES, LEFT_POINTS, RIGHT_POINTS = range(6)  # the columns of `counts`
 _MOST_CONES, _MOST_GATES, _MOST_POINTS = 96, 36, 24
 _BLUE, _YELLOW, _UNKNOWN = int(Colour.BLUE), int(Colour.YELLOW), int(Colour.UNKNOWN)
-_WEIGHTS, _EFFORT = Weights(), Effort(beam=3, max_gap=12.0)
+_WEIGHTS, _EFFORT = Weights(), Effort(beam=2, max_gap=12.0)
 _LEAST_WEIGHT, _MATCH_M, _MATCH_WITHIN_M = 0.25, 0.4, 12.0
 _DOUBT_WITHIN = 0.8  # of the reach: nearer, a cone that was seen but once is taken for false
 _RUN_BACK_M, RUN_ON_M = 4.0, 30.0
@@ -71,7 +71,10 @@ def take_in_frame(
     correct_motion(car, error_x, error_y)
     pose = x + car.shift_x, y + car.shift_y, yaw
     counts[CONES] = remember_cones(table, counts[CONES], pose, positions, colours, _LEAST_WEIGHT)
-    _find_lane(maps, i, pose[0], pose[1])
+    settled = _follow_gates(maps, i)
+    counts[FRAMES] += 1
+    if counts[FRAMES] % 2 or settled <= 0:  # the search costs more than all the rest
+        _find_lane(maps, i, settled, pose[0], pose[1])
     counts[EDGES] = 0
     for side in range(2):
         _lay_row(maps.gates[i], side, maps.rows[i, side], maps.edges[i], counts)
@@ -95,7 +98,7 @@ def _mean_error(
 
 
 @subkernel
-def _find_lane(maps: LocalMaps, i: int, seen_x: float, seen_y: float) -> None:
+def _find_lane(maps: LocalMaps, i: int, settled: int, seen_x: float, seen_y: float) -> None:
     car, table, gates, counts = maps.motion[i], maps.cones[i], maps.gates[i], maps.counts[i]
     positions, count = np.empty((counts[CONES], 2)), 0
     colours, inspected = np.empty(counts[CONES], np.uint8), np.empty(counts[CONES], np.bool_)
@@ -110,13 +113,9 @@ def _find_lane(maps: LocalMaps, i: int, seen_x: float, seen_y: float) -> None:
     cones = positions[:count], colours[:count], inspected[:count]
 
     x, y, first = car.x + car.shift_x, car.y + car.shift_y, np.empty((2, END_FIELDS))
-    passed = count_passed(gates[: counts[GATES]], x, y)
-    for gate in range(passed, counts[GATES]):
-        copy_gate(gates[gate], gates[gate - passed])
-    held, longest = gates[: counts[GATES] - passed], -math.inf
-    settled = _count_settled(held, table[: counts[CONES]], x, y)
+    longest = -math.inf
     # A wrong cone in a gate can hide the way on: then from the last gate passed, or from the car.
-    for start in range(2 if is_astray(held, x, y) else 0 if settled else 1, 3):
+    for start in range(2 if settled < 0 else 0 if settled else 1, 3):
         kept = settled if start == 0 else 0
         copy_gate(gates[kept], first)
         if start == 2:
@@ -133,9 +132,20 @@ def _find_lane(maps: LocalMaps, i: int, seen_x: float, seen_y: float) -> None:
 
 
 @inline
-def _count_settled(gates: Floats, table: Floats, x: float, y: float) -> int:
-    """The last of the first gates whose cones are near and sure. It moves their ends to those."""
-    for gate in range(len(gates)):
+def _follow_gates(maps: LocalMaps, i: int) -> int:
+    """Drops the gates that are passed, and moves the near ones to where their cones now are.
+
+    Returns the last that is settled, or -1 if the car is not in that lane.
+    """
+    car, counts, gates = maps.motion[i], maps.counts[i], maps.gates[i]
+    x, y, table = car.x + car.shift_x, car.y + car.shift_y, maps.cones[i, : counts[CONES]]
+    passed = count_passed(gates[: counts[GATES]], x, y)
+    for gate in range(passed, counts[GATES] if passed else 0):
+        copy_gate(gates[gate], gates[gate - passed])
+    counts[GATES] -= passed
+    if is_astray(gates[: counts[GATES]], x, y):
+        return -1
+    for gate in range(counts[GATES]):
         for side in range(2):
             end, least, match = gates[gate, side], _MATCH_M**2, -1
             for row in range(len(table)):
@@ -147,7 +157,7 @@ def _count_settled(gates: Floats, table: Floats, x: float, y: float) -> int:
                 end[X], end[Y] = table[match, X], table[match, Y]
             elif gate:
                 return gate - 1
-    return max(len(gates) - 1, 0)
+    return int(counts[GATES] - 1)
 
 
 @inline
