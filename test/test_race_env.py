@@ -9,8 +9,10 @@ from gymnasium.utils.env_checker import check_env
 from fsai_sim.controllers.policy.interface import Motion, RaceInterface
 from fsai_sim.controllers.policy.model import Policy
 from fsai_sim.learning.race_env import RaceVectorEnv
+from fsai_sim.learning.ray_vectors import cast_many_rays
 from fsai_sim.race.world import World
-from fsai_sim.sensors.rays import RaySensor
+from fsai_sim.sensors.rays import RaySensor, fan_of
+from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.sources import load_track
@@ -76,6 +78,21 @@ def test_the_car_and_its_rays_are_those_of_a_race():
         assert env.pose_of(0) == pytest.approx(car.pose, abs=1e-3)
         expected = np.minimum(rays.measure(0, env.pose_of(0)).ranges, 30)
         assert seen[0, :19] ** 2 == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("count", [3, 8, 64, 65, 203])
+def test_no_ray_slips_out_at_a_corner_and_edges_past_the_last_are_not_seen(count):
+    turns = np.linspace(0, 2 * np.pi, count + 1)
+    corners = 20 * np.column_stack([np.cos(turns), np.sin(turns)])
+    ring = np.hstack([corners[:-1], corners[1:]])
+    fan, edges = fan_of(turns), np.vstack([ring / 2, ring, ring / 2])
+    ranges = np.empty(fan.shape[1])
+    given = (0.0, 0.0, 1.0, 0.0), fan, edges, count, 2 * count
+    cast = compiled_for(cast_many_rays, *given, 30.0, ranges)
+    cast(*given, 30.0, ranges)
+    assert ranges == pytest.approx(20, abs=1e-3)
+    cast(*given, 19.0, ranges)
+    assert np.isinf(ranges).all()
 
 
 def test_a_fan_of_several_groups_of_rays_is_that_of_a_race():

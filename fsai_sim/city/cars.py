@@ -10,6 +10,7 @@ from fsai_sim.city.pieces import PATH_STEPS
 from fsai_sim.city.roads import STRETCHES, Roads
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.prefetch import prefetch
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.trigonometry import cos_and_sin
 
@@ -85,6 +86,17 @@ def kerbs_around(roads: Roads, car: Any, in_sight: bool) -> tuple[int, int]:
     )
     lists = roads.kerb_lists
     return lists[car.path, stretch, 0], lists[car.path, stretch, 1 + in_sight]
+
+
+@inline
+def prefetch_roads(roads: Roads, car: Any) -> None:
+    """Its list of kerbs, and a piece's length of its route: a cache line at a time."""
+    first, last = kerbs_around(roads, car, True)
+    for index in range(0, 64, 16):
+        prefetch(roads.kerbs_near, min(first + index, last))
+    here = PATH_STEPS * car.station / roads.paths[car.path].length
+    for step in range(0, PATH_STEPS + 1, 4):
+        prefetch(roads.points[car.path if step + 4 > here else car.next_path], step)
 
 
 @kernel

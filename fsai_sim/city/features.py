@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsai_sim.city.cars import Cars, Neighbours, on_path, to_body
+from fsai_sim.city.cars import Cars, Neighbours, on_path, prefetch_roads, to_body
 from fsai_sim.city.grid_sensor import CAR, KERB, OWNER, WAYPOINT, Grid, look, slot
 from fsai_sim.city.pieces import BOX_M, PIECE_M
 from fsai_sim.city.roads import Roads
@@ -49,7 +49,8 @@ def sense(
 ) -> None:
     """Older frames move along within `features`."""
     seen = np.empty(grid.cells, np.intp)
-    for i in which:
+    for number, i in enumerate(which):
+        prefetch_roads(roads, cars[which[min(number + 2, len(which) - 1)]])
         car, row = cars[i], features[i]
         look(grid, roads, body, cars, near, i)
         at = _stack_frames(grid, inputs, car.fresh, row)

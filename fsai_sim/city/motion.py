@@ -20,6 +20,7 @@ from fsai_sim.city.roads import Roads
 from fsai_sim.city.settings import AT_REST_MPS, FORWARD, REVERSE
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.prefetch import prefetch
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.fleet import Plant, advance
 from fsai_sim.vehicle.outline import Outline, touches_segment
@@ -56,6 +57,8 @@ def roll(roads: Roads, hull: Hull, plant: Plant, cars: Cars, near: Neighbours, t
     for i in range(len(cars)):
         first, last = kerbs_around(roads, cars[i], False)
         longest = max(longest, last - first)
+        prefetch(roads.kerbs_near, first)
+        prefetch(roads.kerbs_near, last)
     shortlists = np.empty((len(cars), longest + 1), np.intp)  # each ends with -1
     listed_at = np.full((len(cars), 2), np.inf)
     for tick in range(1, ticks + 1):

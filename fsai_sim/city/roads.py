@@ -33,7 +33,7 @@ class Roads(NamedTuple):
     points: Floats
     conflicts: Floats
     kerbs: Floats
-    kerbs_near: Indices  # lists of kerbs, end to end; in each, those that a body can touch first
+    kerbs_near: NDArray[np.int32]  # lists of kerbs, end to end; those that a body can touch first
     kerb_lists: Indices  # by path and stretch: where its list starts, those end, and it ends
     spots: Floats  # where a car can be put down: path, station
     spots_from: Indices  # where each layout's begin, and the last one's end
@@ -80,7 +80,7 @@ def pack(layouts: Sequence[Layout], body_m: float, sight_m: float) -> Roads:
         plain = np.flatnonzero(~(paths["in_junction"] | paths["on_ring"]))
         spots = [(first_path + i, at * paths["length"][i]) for i in plain for at in _SPOTS]
         conflicts = np.vstack([_shape(piece).conflicts for piece in layout.pieces])
-        shifted = near + first_kerb, lists + first_near
+        shifted = (near + first_kerb).astype(np.int32), lists + first_near
         parts.append((paths, points, conflicts, kerbs, *shifted, np.reshape(spots, (-1, 2))))
         first_path, first_piece = first_path + len(paths), first_piece + len(layout.pieces)
         first_kerb, first_near = first_kerb + len(kerbs), first_near + len(near)

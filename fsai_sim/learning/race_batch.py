@@ -23,6 +23,7 @@ from fsai_sim.support.geometry import Floats, Indices, Pose
 from fsai_sim.support.kernel_random import new_rng_states, noise_table
 from fsai_sim.support.startup import core_count
 from fsai_sim.track.cones import CONE_RADIUS_M
+from fsai_sim.vehicle.blocks import BLOCK
 from fsai_sim.vehicle.fleet import plant_of
 from fsai_sim.vehicle.outline import outline_of
 
@@ -31,7 +32,7 @@ Shard = tuple[Cars, Callable[[int, Indices], None]]
 
 NO_STARTS = np.zeros(0, np.intp)
 _MIN_CARS_A_THREAD = 256
-_MOST_CARS_A_SHARD = 2048  # which stay in a core's cache through a step
+_MOST_CARS_A_SHARD = 704  # which stay in a core's cache; rows 4 KB apart would evict each other
 
 
 class RaceBatch:
@@ -110,8 +111,8 @@ class RaceBatch:
 
     def _split(self) -> list[slice]:
         shards = self._threads * math.ceil(self.count / self._threads / _MOST_CARS_A_SHARD)
-        bounds = [self.count * part // shards for part in range(shards + 1)]
-        return [slice(*pair) for pair in pairwise(bounds)]
+        firsts = [self.count * part // shards // BLOCK * BLOCK for part in range(shards)]
+        return [slice(*pair) for pair in pairwise([*firsts, self.count])]
 
     def _shard(self, number: int, cars: Cars, actions: Features, out: Outcome) -> Shard:
         task, courses = self.task, self.courses

@@ -17,11 +17,12 @@ from fsai_sim.learning.race_kernel import (
     decide,
     place,
 )
-from fsai_sim.learning.ray_vectors import cast_many_rays, prefetch
+from fsai_sim.learning.ray_vectors import cast_many_rays
 from fsai_sim.sensors.noise import measured_range, measured_speed, measured_yaw_rate
-from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.compiling import inline, kernel, subkernel
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.support.kernel_random import noise_offset, pick
+from fsai_sim.support.prefetch import prefetch
 from fsai_sim.track.lane import SPACING_M
 from fsai_sim.track.lane_rules import Placement, edge_contact, is_stuck
 from fsai_sim.vehicle import rows
@@ -46,10 +47,7 @@ def step_cars(
     ranges, edges = np.empty(cars.fan.shape[1]), courses.edges.reshape(-1)
     if not len(start_on):
         decide(task, cars, actions, out)
-        for tick in range(task.ticks + 1):
-            _command_and_capture(task, cars, tick)
-            if tick < task.ticks:
-                advance(cars.plant)
+        _drive(task, courses, cars)
         _judge_all(task, courses, edges, cars, out, ranges)
     if len(start_on) or task.restarts:
         _start_some(task, courses, tracks, cars, out, start_on, ranges)
@@ -80,27 +78,39 @@ def _start_some(
             _sense(task, courses, cars, out.observations, i, ranges)
 
 
+@subkernel
+def _drive(task: Task, courses: Courses, cars: Cars) -> None:
+    """Each car has its own delays. The ticks work on rows, since records do not vectorise."""
+    records, state, commands = cars.records, cars.plant.state, cars.plant.commands
+    lags, steers, pedals = np.empty(len(records)), np.empty(len(records)), np.empty(len(records))
+    poses = np.empty((task.max_ray_lag + 1, rows.YAW + 1, len(records)))  # by ticks ago
+    for i in range(len(records)):
+        car = records[i]
+        lags[i], steers[i], pedals[i] = car.command_lag, car.steer_request, car.pedal
+        prefetch(courses.windows, int(car.station / SPACING_M))  # and stops LLVM's slow gathers
+    for tick in range(task.ticks + 1):
+        if task.min_ray_lag <= task.ticks - tick <= task.max_ray_lag:
+            for row in range(rows.YAW + 1):
+                for i in range(len(records)):
+                    poses[task.ticks - tick, row, i] = state[row, i]
+        if tick <= task.max_command_lag:
+            _take_due(lags, tick, steers, commands[0])
+            _take_due(lags, tick, pedals, commands[1])
+            for i in range(len(records)):
+                commands[2, i] = -commands[1, i]
+        if tick < task.ticks:
+            advance(cars.plant)
+    for i in range(len(records)):
+        car, pose = records[i], poses[records[i].ray_lag]
+        car.sensed_x, car.sensed_y = pose[rows.X, i], pose[rows.Y, i]
+        car.sensed_yaw = pose[rows.YAW, i]
+
+
 @inline
-def _command_and_capture(task: Task, cars: Cars, tick: int) -> None:
-    """Each car has its own delays. Choosing values spares a branch that cannot be predicted."""
-    state, commands = cars.plant.state, cars.plant.commands
-    if tick <= task.max_command_lag:
-        for i in range(len(cars.records)):
-            car = cars.records[i]
-            is_due = tick == car.command_lag
-            steer, pedal = car.steer_request, car.pedal
-            old_steer, old_pedal = commands[0, i], commands[1, i]
-            commands[0, i] = steer if is_due else old_steer
-            commands[1, i] = pedal if is_due else old_pedal
-            commands[2, i] = -commands[1, i]
-    if task.min_ray_lag <= task.ticks - tick <= task.max_ray_lag:
-        for i in range(len(cars.records)):
-            car = cars.records[i]
-            now = state[rows.X, i], state[rows.Y, i], state[rows.YAW, i]
-            held = car.sensed_x, car.sensed_y, car.sensed_yaw
-            car.sensed_x, car.sensed_y, car.sensed_yaw = (
-                now if tick == task.ticks - car.ray_lag else held
-            )
+def _take_due(lags: Floats, tick: int, requests: Floats, commands: Floats) -> None:
+    for i in range(len(lags)):
+        request, held = requests[i], commands[i]
+        commands[i] = request if lags[i] == tick else held
 
 
 @inline
@@ -173,8 +183,10 @@ def _sense(
     x, y = car.sensed_x + cos * task.mount, car.sensed_y + sin * task.mount
     point = int(car.station / SPACING_M)
     first, last = windows[point, 0], windows[point, 2]
-    cast_many_rays((x, y, cos, sin), cars.fan, courses.edges, first, last, task.reach, ranges)
     at = noise_offset(cars.rng_states, i)
+    for ahead in range(0, 32, 8):
+        prefetch(noise, at + ahead)
+    cast_many_rays((x, y, cos, sin), cars.fan, courses.edges, first, last, task.reach, ranges)
     for ray in range(task.rays):
         ranges[ray] = measured_range(ranges[ray], task.ray_noise, noise[np.uintp(at + 3 + ray)])
     vy, yaw_rate, steer = state[rows.VY, i], state[rows.YAW_RATE, i], state[rows.STEER, i]

@@ -1,11 +1,13 @@
-"""`sensors.rays.cast_rays` for many cars: the same ranges, with no division for each ray.
+"""`sensors.rays.cast_rays` for many cars: the same ranges to six digits, with no division a ray.
 
 Seen from the sensor, a ray's direction is a p + b q for the two ends p and q of an edge. It meets
-the edge if neither a nor b is negative, and then 1 / (a + b) away. The loop over edges is written
-as LLVM vectors, since numba's loops cannot keep a fan of rays in registers.
+the edge if 0 <= a < a + b, and then 1 / (a + b) away. Both a and the nearness a + b are linear in
+the direction. Their factors are found in float64, and applied to the rays in float32. The loops
+are written as LLVM vectors, since numba's cannot keep a fan of rays in registers.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,16 +19,21 @@ from numba.extending import intrinsic
 from fsai_sim.sensors.rays import RAY_SCRATCH
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
+from fsai_sim.support.prefetch import prefetch
+
+__all__ = ["cast_many_rays", "prefetch"]
 
 _GROUP = RAY_SCRATCH // 3  # rays cast together, as `fan_of` pads them
-_LANES = 8  # a power of two: LLVM takes a vector of any other size apart at each turn of a loop
-_SEAM = 1e-12  # so that no ray slips between two edges, at the cone that they share
-_INDEX = ir.IntType(32)
+_RAYS = 16  # in a vector. A power of two: LLVM takes any other apart at each turn of a loop
+_PARTS = [(at, min(_RAYS, _GROUP - at)) for at in range(0, _GROUP, _RAYS)]  # first rays, and counts
+_LANES, _BLOCK = 8, 64  # edges: whose factors are found at once, and are kept
+_SEAM = 1e-5  # of an edge, added at each end, so that no ray slips through at a cone
+_INDEX, _SINGLE, _DOUBLE = ir.IntType(32), ir.FloatType(), ir.DoubleType()
 _FUSED = ("contract",)
 
 
-def _each_lane(value: float) -> Any:
-    return ir.VectorType(ir.DoubleType(), _LANES)([value] * _LANES)
+def _filled(kind: Any, size: int, value: float) -> Any:
+    return ir.VectorType(kind, size)([value] * size)
 
 
 class _Vectors:
@@ -34,67 +41,119 @@ class _Vectors:
         self._code = code
 
     def at(self, data: Any, offset: Any, size: int) -> Any:
-        kind = ir.VectorType(ir.DoubleType(), size).as_pointer()
-        return self._code.bitcast(self._code.gep(data, [offset]), kind)
+        place = self._code.gep(data, [offset])
+        return self._code.bitcast(place, ir.VectorType(data.type.pointee, size).as_pointer())
 
-    def pack(self, *values: Any) -> Any:
-        vector = ir.VectorType(ir.DoubleType(), len(values))(None)
-        for lane, value in enumerate(values):
-            vector = self._code.insert_element(vector, value, _INDEX(lane))
-        return vector
+    def pick(self, vector: Any, lanes: Sequence[int]) -> Any:
+        chosen = ir.VectorType(_INDEX, len(lanes))(list(lanes))
+        return self._code.shuffle_vector(vector, vector, chosen)
 
-    def pick(self, vector: Any, lanes: list[int]) -> Any:
-        return self._code.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(lanes))(lanes))
+    def spread(self, value: Any, size: int) -> Any:
+        one = self._code.insert_element(ir.VectorType(value.type, 1)(None), value, _INDEX(0))
+        return self.pick(one, [0] * size)
+
+    def single(self, vector: Any) -> Any:
+        return self._code.fptrunc(vector, ir.VectorType(_SINGLE, vector.type.count))
 
     def cross(self, x1: Any, y1: Any, x2: Any, y2: Any) -> Any:
         products = (self._code.fmul(*pair, flags=_FUSED) for pair in ((x1, y2), (y1, x2)))
         return self._code.fsub(*products, flags=_FUSED)
 
+    def call(self, name: str, result: Any, *arguments: Any) -> Any:
+        kind = ir.FunctionType(result, [each.type for each in arguments])
+        function = cgutils.get_or_insert_function(self._code.module, kind, f"llvm.{name}")
+        return self._code.call(function, arguments)
+
+    def edges(self, table: Any, first: Any, last: Any) -> list[Any]:
+        """x1, y1, x2 and y2 of `_LANES` edges. Nothing is read from the `last` on."""
+        code, size = self._code, 4 * _LANES
+        rows = ir.VectorType(_INDEX, size)([lane // 4 for lane in range(size)])
+        wanted = code.icmp_signed(
+            "<", rows, self.spread(code.trunc(code.sub(last, first), _INDEX), size)
+        )
+        place, zeros = (
+            self.at(table, code.mul(first, first.type(4)), size),
+            _filled(_DOUBLE, size, 0.0),
+        )
+        ends = self.call(f"masked.load.v{size}f64.p0", zeros.type, place, _INDEX(8), wanted, zeros)
+        return [self.pick(ends, range(column, size, 4)) for column in range(4)]
+
+
+def _factors(code: Any, sensor: list[Any], ends: list[Any]) -> list[Any]:
+    """q and q - p in the sensor's frame, over p x q. Crossed with a ray: a, and a + b."""
+    vectors, zero = _Vectors(code), _filled(_SINGLE, _LANES, 0.0)
+    (x, y, cos, sin), (x1, y1, x2, y2) = sensor, ends
+    seam, longer = (_filled(_DOUBLE, _LANES, each) for each in (_SEAM, 1 + 2 * _SEAM))
+    span, end = (code.fsub(x2, x1), code.fsub(y2, y1)), (code.fsub(x2, x), code.fsub(y2, y))
+    q = [
+        code.fadd(at, code.fmul(seam, by, flags=_FUSED), flags=_FUSED)
+        for at, by in zip(end, span, strict=True)
+    ]
+    span = code.fmul(longer, span[0]), code.fmul(longer, span[1])
+    area = vectors.single(vectors.cross(*q, *span))
+    per_area = code.fdiv(_filled(_SINGLE, _LANES, 1.0), area)
+    per_area = code.select(code.fcmp_ordered("!=", area, zero), per_area, zero)
+    return [
+        code.fmul(per_area, vectors.single(vectors.cross(*axis, *vector)))
+        for vector in (q, span)
+        for axis in ((sin, code.fneg(cos)), (cos, sin))
+    ]
+
+
+def _meet(code: Any, dx: Any, dy: Any, factors: list[Any], nearest: Any) -> None:
+    """Floats above zero are ordered as their bits are, and unsigned, a negative one is greater."""
+    vectors, held = _Vectors(code), code.load(nearest)
+    spread = [vectors.spread(each, _RAYS) for each in factors]
+    a, nearness = (
+        code.bitcast(vectors.cross(dx, dy, *spread[k : k + 2]), held.type) for k in (0, 2)
+    )
+    nearer = vectors.call(f"smax.v{_RAYS}i32", held.type, held, nearness)
+    code.store(code.select(code.icmp_unsigned("<", a, nearness), nearer, held), nearest)
+
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _nearest_edges(_: Any, *given: Any) -> Any:
-    """Of a sensor (x, y, cos, sin), a group's cosines and sines, the edges, the first and the last.
+    """Of a sensor (x, y, cos, sin), a group's cosines and sines, the edges, first, last and reach.
 
     Writes each ray's range to the last argument, an array.
     """
 
     def build(context: Any, code: Any, signature: Any, arguments: Any) -> None:
-        sensor, cosines, sines, edges, first, last, ranges = (
+        pose, cosines, sines, edges, first, last, reach, ranges = (
             context.make_array(kind)(context, code, value).data
             if isinstance(kind, types.Array)
             else value
             for kind, value in zip(given, cgutils.unpack_tuple(code, arguments[0]), strict=True)
         )
-        vectors = _Vectors(code)
-        x, y, *heading = cgutils.unpack_tuple(code, sensor)
-        cos, sin = (vectors.pick(vectors.pack(each), [0] * _LANES) for each in heading)
-        origin, parts = vectors.pack(x, y, x, y), []
-        for at in map(_INDEX, range(0, _GROUP, _LANES)):
-            ahead, left = (code.load(vectors.at(a, at, _LANES), align=8) for a in (cosines, sines))
-            dx = vectors.cross(cos, sin, left, ahead)
-            dy = vectors.cross(sin, code.fneg(cos), left, ahead)
-            parts.append((at, dx, dy, cgutils.alloca_once_value(code, _each_lane(0.0))))
-        with cgutils.for_range(code, last, start=first) as loop:
-            row = vectors.at(edges, code.mul(loop.index, loop.index.type(4)), 4)
-            ends = code.fsub(code.load(row, align=8), origin)
-            products = code.fmul(ends, vectors.pick(ends, [3, 2, 1, 0]))
-            area = code.fsub(vectors.pick(products, [0] * 4), vectors.pick(products, [1] * 4))
-            scaled = code.fdiv(ends, area)
-            px, py, qx, qy = (vectors.pick(scaled, [lane] * _LANES) for lane in range(4))
-            for _, dx, dy, nearest in parts:
-                a, b = vectors.cross(dx, dy, qx, qy), vectors.cross(px, py, dx, dy)
-                least = code.select(code.fcmp_ordered("<", a, b), a, b)
-                is_hit = code.fcmp_ordered(">=", least, _each_lane(-_SEAM))
-                nearness, held = (
-                    code.select(is_hit, code.fadd(a, b), _each_lane(0.0)),
-                    code.load(nearest),
-                )
-                code.store(
-                    code.select(code.fcmp_ordered(">", nearness, held), nearness, held), nearest
-                )
-        for at, _, _, nearest in parts:
-            distances = code.fdiv(_each_lane(1.0), code.load(nearest))
-            code.store(distances, vectors.at(ranges, at, _LANES), align=8)
+        vectors, index, parts = _Vectors(code), first.type, []
+        sensor = [vectors.spread(each, _LANES) for each in cgutils.unpack_tuple(code, pose)]
+        for at, size in _PARTS:
+            given_rays = (
+                code.load(vectors.at(row, index(at), size), align=8) for row in (cosines, sines)
+            )
+            dx, dy = (
+                vectors.pick(vectors.single(row), np.resize(range(size), _RAYS).tolist())
+                for row in given_rays
+            )
+            parts.append((dx, dy, cgutils.alloca_once_value(code, _filled(_INDEX, _RAYS, 0))))
+        tables = [cgutils.alloca_once(code, _SINGLE, _BLOCK) for _ in range(4)]
+        with cgutils.for_range_slice(code, first, last, index(_BLOCK)) as (start, _):
+            count = vectors.call("smin.i64", index, code.sub(last, start), index(_BLOCK))
+            with cgutils.for_range_slice(code, index(0), count, index(_LANES)) as (edge, _):
+                found = _factors(code, sensor, vectors.edges(edges, code.add(start, edge), last))
+                for table, factor in zip(tables, found, strict=True):
+                    code.store(factor, vectors.at(table, edge, _LANES), align=4)
+            with cgutils.for_range(code, count) as loop:
+                factors = [code.load(code.gep(table, [loop.index])) for table in tables]
+                for dx, dy, nearest in parts:
+                    _meet(code, dx, dy, factors, nearest)
+        for (at, size), (dx, _, nearest) in zip(_PARTS, parts, strict=True):
+            nearness = vectors.pick(code.bitcast(code.load(nearest), dx.type), range(size))
+            distances = code.fdiv(_filled(_SINGLE, size, 1.0), nearness)
+            doubles = code.fpext(distances, ir.VectorType(_DOUBLE, size))
+            is_seen = code.fcmp_ordered("<=", doubles, vectors.spread(reach, size))
+            doubles = code.select(is_seen, doubles, _filled(_DOUBLE, size, math.inf))
+            code.store(doubles, vectors.at(ranges, index(at), size), align=8)
 
     return types.void(types.StarArgTuple.from_types(given)), build
 
@@ -112,22 +171,6 @@ def cast_many_rays(
     """`sensor` is x, y, cos and sin. `ranges` is as long as the fan, with its padding."""
     for group in range(0, len(ranges), _GROUP):
         cosines, sines, own = fan[0, group:], fan[1, group:], ranges[group:]
-        _nearest_edges(sensor, cosines, sines, edges, np.intp(first), np.intp(last), own)
-        for ray in range(_GROUP):
-            own[ray] = own[ray] if own[ray] <= reach else math.inf
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(_: Any, array: Any, row: Any) -> Any:
-    """Start to load a row of a table into the cache. The row need not exist."""
-
-    def build(context: Any, code: Any, signature: Any, arguments: Any) -> None:
-        table = context.make_array(array)(context, code, arguments[0])
-        index = context.cast(code, arguments[1], row, types.intp)
-        offset = code.mul(index, code.extract_value(table.strides, 0))
-        place = code.gep(code.bitcast(table.data, cgutils.voidptr_t), [offset])
-        kind = ir.FunctionType(ir.VoidType(), [place.type, *[_INDEX] * 3])
-        function = cgutils.get_or_insert_function(code.module, kind, "llvm.prefetch.p0")
-        code.call(function, [place, _INDEX(0), _INDEX(3), _INDEX(1)])  # read, keep, data
-
-    return types.void(array, row), build
+        _nearest_edges(
+            sensor, cosines, sines, edges, np.intp(first), np.intp(last), 1.0 * reach, own
+        )
