@@ -13,7 +13,7 @@ from fsai_sim.city.cars import Cars, Neighbours, kerbs_around, on_route, to_body
 from fsai_sim.city.roads import Roads
 from fsai_sim.city.settings import MAX_CELLS, Senses
 from fsai_sim.support.compiling import inline
-from fsai_sim.support.geometry import Floats
+from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.vehicle.outline import Outline
 
 CAR, WAYPOINT, KERB, OWNER, _COS, _SIN = range(6)
@@ -25,11 +25,21 @@ _SEAM_M = 1e-9  # so that no ray slips between two edges
 _TOUCHING = 1e12  # the nearness of a car that covers the sensor
 
 
+class _Pose(NamedTuple):
+    """A copy stays in registers, where a car's record is read again after each store."""
+
+    x: float
+    y: float
+    cos: float
+    sin: float
+
+
 class Grid(NamedTuple):
     # Rows of MAX_CELLS, end to end: the constant spacing proves to the compiler that they do not
     # overlap. They hold the view of the car that looked last.
     rows: Floats
-    kerbs: Floats  # room to list those on either side of one car
+    kerbs: Floats  # room for those around one car, in its frame: x1, y1, x2, y2, end to end
+    sides: Indices  # room to list which of them are in view on its right, and on its left
     blind_slope: float  # it sees nothing that is further behind than this times its distance aside
     cells: int
     half_view: float
@@ -51,10 +61,11 @@ def grid_of(senses: Senses, roads: Roads) -> Grid:
         _SIN + 1, -1
     )
     rows[_COS:, : senses.cells] = np.cos(bearings), np.sin(bearings)
-    kerbs = np.zeros((2, np.ptp(roads.kerb_lists, axis=2).max(), 4))
+    most = np.ptp(roads.kerb_lists, axis=2).max()
+    room = np.zeros(4 * most), np.zeros((2, most), np.intp)
     slope = math.tan(max(view - math.pi / 2, 0.0))
     return Grid(
-        rows.ravel(), kerbs, slope, senses.cells, view, 1 / cell, senses.range_m, senses.kerbs_hide
+        rows.ravel(), *room, slope, senses.cells, view, 1 / cell, senses.range_m, senses.kerbs_hide
     )
 
 
@@ -100,13 +111,13 @@ def _see_kerbs(grid: Grid, roads: Roads, car: Any) -> None:
     """It first lists those in view on each side, without branches, which would be mispredicted."""
     kerbs, listed, slope, right, left = roads.kerbs, grid.kerbs, grid.blind_slope, 0, 0
     first, last = kerbs_around(roads, car, True)
+    pose, on_right, on_left = _Pose(car.x, car.y, car.cos, car.sin), grid.sides[0], grid.sides[1]
     for index in range(first, last):
-        kerb = np.uintp(roads.kerbs_near[np.uintp(index)])
-        x1, y1 = to_body(car, kerbs[kerb, 0], kerbs[kerb, 1])
-        x2, y2 = to_body(car, kerbs[kerb, 2], kerbs[kerb, 3])
-        for side, at in ((0, np.uintp(right)), (1, np.uintp(left))):
-            listed[side, at, 0], listed[side, at, 1] = x1, y1
-            listed[side, at, 2], listed[side, at, 3] = x2, y2
+        kerb, at = np.uintp(roads.kerbs_near[np.uintp(index)]), 4 * (index - first)
+        x1, y1 = to_body(pose, kerbs[kerb, 0], kerbs[kerb, 1])
+        x2, y2 = to_body(pose, kerbs[kerb, 2], kerbs[kerb, 3])
+        listed[at], listed[at + 1], listed[at + 2], listed[at + 3] = x1, y1, x2, y2
+        on_right[np.uintp(right)] = on_left[np.uintp(left)] = at
         twice_reach = 2 * grid.reach + abs(x2 - x1) + abs(y2 - y1)
         counts = (x1 + x2) ** 2 + (y1 + y2) ** 2 < twice_reach**2
         counts &= (x1 > -slope * abs(y1)) | (x2 > -slope * abs(y2))
@@ -119,7 +130,8 @@ def _see_kerbs(grid: Grid, roads: Roads, car: Any) -> None:
         (1, left, (middle // _GROUP * _GROUP, grid.cells)),
     ):
         for k in range(count):
-            ends = listed[side, k, 0], listed[side, k, 1], listed[side, k, 2], listed[side, k, 3]
+            at = grid.sides[side, k]
+            ends = listed[at], listed[at + 1], listed[at + 2], listed[at + 3]
             _see_edge(grid.rows, KERB, cells, ends, -1.0)
 
 

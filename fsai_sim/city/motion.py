@@ -16,6 +16,7 @@ from fsai_sim.city.cars import (
     kerbs_around,
     to_body,
 )
+from fsai_sim.city.pieces import PATH_STEPS
 from fsai_sim.city.roads import Roads
 from fsai_sim.city.settings import AT_REST_MPS, FORWARD, REVERSE
 from fsai_sim.support.compiling import inline, kernel
@@ -59,6 +60,10 @@ def roll(roads: Roads, hull: Hull, plant: Plant, cars: Cars, near: Neighbours, t
         longest = max(longest, last - first)
         prefetch(roads.kerbs_near, first)
         prefetch(roads.kerbs_near, last)
+        path = cars[i].path  # for judging
+        prefetch(
+            roads.points[path], int(PATH_STEPS * cars[i].station / roads.paths[path].length) + 2
+        )
     shortlists = np.empty((len(cars), longest + 1), np.intp)  # each ends with -1
     listed_at = np.full((len(cars), 2), np.inf)
     for tick in range(1, ticks + 1):
