@@ -57,6 +57,7 @@ def beside_lights(cars: int, seeds: int, greens: tuple[int, ...], **town: int) -
 
 if __name__ == "__main__":
     by_size("filtered")
+    by_size("filtered, coasting", coasting=True)
     for policy in (None, *sys.argv[1:]):
         by_size(policy or "unfiltered", policy=policy, safety_filter=False)
     for cars, seeds in RUNS.items():

@@ -120,3 +120,20 @@ def test_brief_training_raises_the_reward_and_gives_a_policy_that_runs(tmp_path)
     }
     assert curves | {"episode/lane_violations"} <= set(training.standing.curve[-1])
     assert result_of(policy=str(folder.policy), seconds=2).sim_s == 2
+
+
+def test_the_filter_ends_coasting_only_for_the_shipped_policy_unless_asked():
+    own, short = str(ROOT / "config/policies/city.onnx"), {"cars": 6, "seconds": 40}
+    ours, coasting, theirs, powered = (
+        run_city(load_city(None, [short | settings]))
+        for settings in (
+            {},
+            {"coasting": True},
+            {"policy": own},
+            {"policy": own, "coasting": False},
+        )
+    )
+    assert ours.filtered_choices > coasting.filtered_choices + 20
+    assert ours.mean_delay_s < coasting.mean_delay_s
+    assert theirs.filtered_choices == coasting.filtered_choices
+    assert powered.filtered_choices == ours.filtered_choices

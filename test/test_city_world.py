@@ -11,6 +11,7 @@ from fsai_sim.city.cars import find_neighbours
 from fsai_sim.city.generator import load_layout
 from fsai_sim.city.grid_sensor import CAR, KERB, WAYPOINT, bearings_of
 from fsai_sim.city.roads import kerbs_of
+from fsai_sim.city.safety_filter import without_coasting
 from fsai_sim.city.settings import FORWARD, IDLE, REVERSE, world_settings
 from fsai_sim.city.world import Town, World
 from fsai_sim.learning.city_env import CityEnv
@@ -187,6 +188,22 @@ def test_a_filtered_car_backs_slowly_and_the_one_behind_makes_room():
     backed = 16 / 3 - np.array([0, 6]) - world.cars["station"]
     assert 1 < backed[0] < 4
     assert backed[1] > 0.2
+
+
+@pytest.mark.parametrize(
+    ("others", "steps", "asked", "given"),
+    [
+        ([], 5, IDLE, FORWARD),
+        ([], 5, REVERSE, REVERSE),
+        ([], 0, IDLE, IDLE),
+        ([(15, 0, 0)], 5, IDLE, IDLE),
+    ],
+)
+def test_only_a_rolling_car_on_a_clear_route_is_kept_from_coasting(others, steps, asked, given):
+    world = street(*others)
+    drive(world, 0, FORWARD, steps)
+    choices = np.full(len(world.cars), asked)
+    assert without_coasting(world.settings, world.sense(world.everyone), choices)[0] == given
 
 
 def test_the_filter_needs_tracked_cars():

@@ -33,6 +33,7 @@ class CityConfig(Settings, frozen=True, kw_only=True):
     driver: Literal["policy", "lights"] = "policy"
     policy: str | None = None  # an ONNX file; None: the shipped one
     safety_filter: bool | None = None  # None: on, if the policy senses what it needs
+    coasting: bool | None = None  # whether the filter allows it. None: unless the policy is ours
     town: TownSettings = TownSettings()
     lights: LightSettings = LightSettings()
     world: dict[str, Any] = msgspec.field(default_factory=dict)
@@ -50,6 +51,12 @@ class City:
     world: WorldSettings
     policy: Policy[CityInterface] | None
     asked: CityConfig  # without what follows from the driver
+
+    @property
+    def may_coast(self) -> bool:
+        config = self.config
+        wanted = config.policy is not None if config.coasting is None else config.coasting
+        return wanted or not config.safety_filter
 
 
 def load_city(file: Path | None = None, overrides: Iterable[Mapping[str, Any]] = ()) -> City:

@@ -11,6 +11,7 @@ from fsai_sim.city.config import City
 from fsai_sim.city.folder import CARS_HEADER, FILTERED_HEADER, TRIPS_HEADER, CityFolder, CityResult
 from fsai_sim.city.lights import LightsDriver
 from fsai_sim.city.motion import CHECK_TICKS, drive_of
+from fsai_sim.city.safety_filter import without_coasting
 from fsai_sim.city.settings import CHOICES, IDLE
 from fsai_sim.city.tally import COUNTED_AS, Tally
 from fsai_sim.city.world import Town, World
@@ -102,22 +103,26 @@ class CityRun:
     def _decide(self) -> None:
         world, policy = self.world, self._city.policy
         if policy:
-            steering, choices = policy(world.sense(world.everyone) if self.tick else world.features)
+            features = world.sense(world.everyone) if self.tick else world.features
+            steering, asked = policy(features)
+            choices = asked
+            if not self._city.may_coast:
+                choices = without_coasting(world.settings, features, asked)
             world.act(steering[:, 0], choices)
-            self._note_filtered(choices)
+            self._note_filtered(asked, choices)
         elif self._lights:
             self._lights.decide()
 
-    def _note_filtered(self, asked: Indices) -> None:
-        for car in np.flatnonzero(self.world.cars["filtered"]).tolist():
+    def _note_filtered(self, asked: Indices, choices: Indices) -> None:
+        world = self.world
+        given = IDLE - world.plant.commands[1].astype(np.intp)
+        changed = world.cars["filtered"] | (choices != asked)
+        for car in np.flatnonzero(changed & (given != asked)).tolist():
             if car == 0 and self.command is not None:
                 continue  # the policy is not driving it
             self.filtered_choices += 1
             if self._folder:
-                names = (
-                    CHOICES[IDLE - drive_of(asked[car])],
-                    CHOICES[IDLE - int(self.world.plant.commands[1, car])],
-                )
+                names = CHOICES[IDLE - drive_of(asked[car])], CHOICES[given[car]]
                 self._filtered_file.write(f"{to_seconds(self.tick):.2f},{car},{','.join(names)}\n")
 
     def _write_cars(self) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from fsai_sim.city.forecast import Handling, forecast_other, forecast_own, handling_of
 from fsai_sim.city.motion import drive_of
-from fsai_sim.city.settings import AT_REST_MPS, IDLE, INPUTS_A_CAR, UNIT_M, WorldSettings
+from fsai_sim.city.settings import AT_REST_MPS, FORWARD, IDLE, INPUTS_A_CAR, UNIT_M, WorldSettings
 from fsai_sim.controllers.policy.interface import Features
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.errors import InputError
@@ -20,11 +20,24 @@ from fsai_sim.support.geometry import Floats, Indices
 _MARGIN_M = 0.2
 # The sensor does not see behind. So a car backs slowly, and leaves the one ahead room to.
 _BACKING_MPS, _ROOM_TO_BACK_M = 1.0, 1.0
+_COASTING_MPS = 0.5  # a slower car is taken to be waiting
 _WORTH_M = 0.01  # a smaller gain does not overrule the policy
 
 
 def can_filter(settings: WorldSettings) -> bool:
     return settings.sensor.route_points > 1 and settings.sensor.tracked_cars > 0
+
+
+def without_coasting(settings: WorldSettings, features: Features, choices: Indices) -> Indices:
+    """Power in place of idling, for a rolling car that expects no other on its route.
+
+    A policy that was trained with no filter keeps a margin of its own, by coasting.
+    """
+    senses = settings.sensor
+    cars_at = senses.features - INPUTS_A_CAR * senses.tracked_cars
+    is_clear = ~features[:, cars_at - senses.route_points : cars_at].any(axis=1)
+    is_coasting = (choices == IDLE) & (features[:, senses.grid_inputs + 1] > _COASTING_MPS)
+    return np.where(is_coasting & is_clear, FORWARD, choices)
 
 
 class SafetyFilter:
