@@ -17,7 +17,16 @@ from fsai_sim.city.safety_filter import can_filter
 from fsai_sim.city.settings import CityInterface, WorldSettings, world_settings
 from fsai_sim.controllers.policy.model import Policy
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.settings import FORMAT, Settings, merge, to_tree, validate, within, without
+from fsai_sim.support.settings import (
+    FORMAT,
+    Settings,
+    Tree,
+    merge,
+    to_tree,
+    validate,
+    within,
+    without,
+)
 from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.vehicle.parameters import Vehicle
 
@@ -61,7 +70,7 @@ class City:
 
 def load_city(file: Path | None = None, overrides: Iterable[Mapping[str, Any]] = ()) -> City:
     """The defaults, then `file`, then each of `overrides`."""
-    config = asked = load_settings(CityConfig, file, overrides)
+    config = asked = load_settings(CityConfig, file, overrides, carry_over=_unfiltered_if_old)
     policy, senses = None, {}
     if config.driver == "policy":
         policy = Policy(config.policy, "city", CityInterface)
@@ -110,6 +119,12 @@ def described_city(text: str) -> tuple[CityConfig, Layout, Vehicle]:
         )
     config = validate(tree["config"], CityConfig)
     return config, validate(tree["layout"], Layout), world_settings(config.world, "world").vehicle
+
+
+def _unfiltered_if_old(tree: Tree, layer: Tree) -> Tree:
+    """A run that was saved before there was a filter names every other key, and must repeat."""
+    missing = set(CityConfig.__struct_fields__) - layer.keys()
+    return tree | {"safety_filter": False} if missing == {"safety_filter", "coasting"} else tree
 
 
 def _absolute(path: str) -> str:

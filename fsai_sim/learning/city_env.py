@@ -71,8 +71,8 @@ class CityVectorEnv(VectorEnv[Any, Any, Any]):
     def step(self, actions: Any) -> tuple[Features, Any, Any, Any, dict[str, Any]]:
         if not hasattr(self.world, "cars"):
             raise ResetNeeded("call reset() before step()")
-        rewards, terminated, truncated, trips, episodes = (
-            each.copy() for each in _play(self.world, *actions)
+        rewards, terminated, truncated, trips, episodes = Verdict._make(
+            map(np.copy, _play(self.world, *actions))
         )
         infos = {"is_success": trips[:, 0] == ARRIVED, "_is_success": trips[:, 0] != 0}
         if (ended := terminated | truncated).any():

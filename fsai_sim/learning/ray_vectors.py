@@ -85,17 +85,14 @@ def _factors(code: Any, sensor: list[Any], ends: list[Any]) -> list[Any]:
     (x, y, cos, sin), (x1, y1, x2, y2) = sensor, ends
     seam, longer = (_filled(_DOUBLE, _LANES, each) for each in (_SEAM, 1 + 2 * _SEAM))
     span, end = (code.fsub(x2, x1), code.fsub(y2, y1)), (code.fsub(x2, x), code.fsub(y2, y))
-    q = [
-        code.fadd(at, code.fmul(seam, by, flags=_FUSED), flags=_FUSED)
-        for at, by in zip(end, span, strict=True)
-    ]
+    qx, qy = (code.fadd(end[k], code.fmul(seam, span[k])) for k in (0, 1))
     span = code.fmul(longer, span[0]), code.fmul(longer, span[1])
-    area = vectors.single(vectors.cross(*q, *span))
+    area = vectors.single(vectors.cross(qx, qy, *span))
     per_area = code.fdiv(_filled(_SINGLE, _LANES, 1.0), area)
     per_area = code.select(code.fcmp_ordered("!=", area, zero), per_area, zero)
     return [
         code.fmul(per_area, vectors.single(vectors.cross(*axis, *vector)))
-        for vector in (q, span)
+        for vector in ((qx, qy), span)
         for axis in ((sin, code.fneg(cos)), (cos, sin))
     ]
 
