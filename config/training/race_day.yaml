@@ -12,7 +12,7 @@ ppo:
   optimiser: muon
   minibatch: 6144
   learning_rate: 0.001
-  entropy: 0.02  # with less, the noise dies early and learning with it
+  entropy: 0.008  # with less, the noise dies early and learning with it
   gae_lambda: 0.9
   initial_std: 0.5
 env:
@@ -21,11 +21,11 @@ env:
   truth_for_critic: true
   period_s: 0.06
   laps: 1.3
-  variation: {grip: 0.02, mass: 0.03, retry_share: 0.4}
-  costs: {crash: 70, touching_per_m: 4, clearance_m: 0.15, pedal_change: 0.03, steering: 0.01}
+  variation: {grip: 0.02, mass: 0.03, retry_share: 0.3}
+  costs: {crash: 40, touching_per_m: 3, clearance_m: 0.12, pedal_change: 0.03, steering: 0.01}
   tracks:  # real maps break the rules, so these do too
     - track: competition
-      count: 300
+      count: 250
       competition: {min_radius_m: 5, min_width_m: 2.8, max_width_m: 5.5, roughness: 1, warp: 0.6}
       track_rules: &loose
         min_width_m: 2.7
@@ -34,15 +34,20 @@ env:
         max_straight_m: 150
         min_lap_m: 230
     - track: competition  # kinks, slaloms and sparse corners
-      count: 250
+      count: 170
       first_seed: 2000000
-      competition: {min_radius_m: 4.2, min_width_m: 2.8, max_width_m: 5.5, roughness: 1.3}
+      competition: {min_radius_m: 4.2, min_width_m: 2.8, max_width_m: 5.5, roughness: 1.1}
       track_rules: *loose
     - track: competition  # long bends that tighten, and run into each other
-      count: 250
+      count: 170
       first_seed: 3000000
-      competition: {min_radius_m: 8, min_width_m: 2.8, max_width_m: 5, roughness: 0.6, warp: 0.8}
+      competition: {min_radius_m: 8, min_width_m: 2.8, max_width_m: 5, roughness: 0.6, warp: 0.7}
       track_rules: {<<: *loose, min_lap_m: 280}
+    - track: competition  # tidy
+      count: 260
+      first_seed: 9000000
+      competition: {min_radius_m: 6, min_width_m: 2.9, max_width_m: 5, roughness: 0.4, warp: 0.4}
+      track_rules: {<<: *loose, max_cone_gap_m: 5.5}
     - track: competition  # small
       count: 150
       first_seed: 4000000

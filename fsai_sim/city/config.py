@@ -17,7 +17,16 @@ from fsai_sim.city.safety_filter import can_filter
 from fsai_sim.city.settings import CityInterface, WorldSettings, world_settings
 from fsai_sim.controllers.policy.model import Policy
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.settings import FORMAT, Settings, merge, to_tree, validate, within, without
+from fsai_sim.support.settings import (
+    FORMAT,
+    Settings,
+    Tree,
+    merge,
+    to_tree,
+    validate,
+    within,
+    without,
+)
 from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.vehicle.parameters import Vehicle
 
@@ -33,6 +42,7 @@ class CityConfig(Settings, frozen=True, kw_only=True):
     driver: Literal["policy", "lights"] = "policy"
     policy: str | None = None  # an ONNX file; None: the shipped one
     safety_filter: bool | None = None  # None: on, if the policy senses what it needs
+    coasting: bool | None = None  # whether the filter allows it. None: unless the policy is ours
     town: TownSettings = TownSettings()
     lights: LightSettings = LightSettings()
     world: dict[str, Any] = msgspec.field(default_factory=dict)
@@ -51,10 +61,16 @@ class City:
     policy: Policy[CityInterface] | None
     asked: CityConfig  # without what follows from the driver
 
+    @property
+    def may_coast(self) -> bool:
+        config = self.config
+        wanted = config.policy is not None if config.coasting is None else config.coasting
+        return wanted or not config.safety_filter
+
 
 def load_city(file: Path | None = None, overrides: Iterable[Mapping[str, Any]] = ()) -> City:
     """The defaults, then `file`, then each of `overrides`."""
-    config = asked = load_settings(CityConfig, file, overrides)
+    config = asked = load_settings(CityConfig, file, overrides, carry_over=_unfiltered_if_old)
     policy, senses = None, {}
     if config.driver == "policy":
         policy = Policy(config.policy, "city", CityInterface)
@@ -103,6 +119,12 @@ def described_city(text: str) -> tuple[CityConfig, Layout, Vehicle]:
         )
     config = validate(tree["config"], CityConfig)
     return config, validate(tree["layout"], Layout), world_settings(config.world, "world").vehicle
+
+
+def _unfiltered_if_old(tree: Tree, layer: Tree) -> Tree:
+    """A run that was saved before there was a filter names every other key, and must repeat."""
+    missing = set(CityConfig.__struct_fields__) - layer.keys()
+    return tree | {"safety_filter": False} if missing == {"safety_filter", "coasting"} else tree
 
 
 def _absolute(path: str) -> str:

@@ -26,7 +26,6 @@ from fsai_sim.learning.race_kernel import (
     decide,
     gap_to_cones,
     place,
-    send_commands,
 )
 from fsai_sim.support.clock import TICK_S
 from fsai_sim.support.compiling import inline, kernel, subkernel
@@ -104,7 +103,10 @@ def step_cars(
 def _drive(task: Task, cars: Cars, senses: Senses) -> None:
     plant, waited = cars.plant, 0
     for tick in range(task.ticks):
-        send_commands(task, cars, tick)
+        for i in range(len(cars.records)):
+            if tick == (car := cars.records[i]).command_lag:
+                plant.commands[0, i], plant.commands[1, i] = car.steer_request, car.pedal
+                plant.commands[2, i] = -car.pedal
         advance(plant)
         frame, since_frame = divmod(plant.tick[0], senses.frame_ticks)
         waited += 1

@@ -23,7 +23,7 @@ from fsai_sim.vehicle.trigonometry import cos_and_sin
 CONES, FRAMES, GATES, EDGES, LEFT_POINTS, RIGHT_POINTS = range(6)  # the columns of `counts`
 _MOST_CONES, _MOST_GATES, _MOST_POINTS = 96, 36, 24
 _BLUE, _YELLOW, _UNKNOWN = int(Colour.BLUE), int(Colour.YELLOW), int(Colour.UNKNOWN)
-_WEIGHTS, _EFFORT = Weights(), Effort(beam=2, max_gap=12.0)
+_WEIGHTS, _EFFORT = Weights(), Effort(beam=3, max_gap=12.0)
 _LEAST_WEIGHT, _MATCH_M, _MATCH_WITHIN_M = 0.25, 0.4, 12.0
 _DOUBT_WITHIN = 0.8  # of the reach: nearer, a cone that was seen but once is taken for false
 _RUN_BACK_M, RUN_ON_M = 4.0, 30.0

@@ -18,8 +18,8 @@ from fsai_sim.vehicle.tyres import TyreCurve, curve_of, share_of_peak
 GRIP, STEER_GAIN, STEER_OFFSET, STEER_LAG, WHEEL_SLIP = range(5)
 _PRIORS = 0.3, 5e-4, 0.05, 2e-3, 0.5  # added to the mean of x², which pulls a slope to zero
 _FIT_S, _MIN_FIT_MPS, _SURE_MPS = 8.0, 4.0, 10.0
-_WHEELS_PER_S, _NO_SLIDE_PER_S = 0.5, 0.05
-_POSITION_GAIN, _VELOCITY_PER_S = 0.7, 1.2  # of a frame's error
+_WHEELS_PER_S, _NO_SLIDE_PER_S = 0.2, 0.05
+_POSITION_GAIN, _VELOCITY_PER_S = 0.7, 0.7  # of a frame's error
 _STANDING_MPS, MIN_SLIP_MPS = 1.0, 3.0
 
 MOTION = np.dtype(
