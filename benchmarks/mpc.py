@@ -11,12 +11,10 @@ from typing import Any
 import numpy as np
 
 from fsai_sim.controllers.mpc.controller import MpcController
-from fsai_sim.race.runner import run_race
 
 sys.path.append(str(Path(__file__).parent.parent / "test"))
-from helpers import SHARED, is_clean, race_of, reference_laps
+from helpers import is_clean, reference_races
 
-SEEDS = 3
 LAPS = {"mission": "trackdrive", "laps": 3}
 ROWS: dict[str, tuple[dict[str, Any], float]] = {  # the settings, and a factor on the reference
     "default": (LAPS, 1.0),
@@ -38,18 +36,11 @@ class Timed(MpcController):
 
 def measure(row: str) -> None:
     (settings, factor), results = ROWS[row], []
-    settings = settings | {"controller": "__main__:Timed", "vcu__ready_s": 5}
+    settings = settings | {"controller": "__main__:Timed"}
     Timed.seconds.clear()
-    for number, (name, reference) in enumerate(reference_laps().items()):
-        for seed in range(SEEDS * number, SEEDS * (number + 1)):  # each draws another car
-            result = run_race(race_of(track=str(SHARED / name), seed=seed, **settings))
-            laps = np.array(result.lap_times_s or [np.inf])
-            laps /= factor * float(reference["reference_lap_s"])
-            scores = result.scores.by_name() if result.scores else {}
-            error = scores.get("slam.map_rms_m", np.inf)
-            results.append((result.status == "finished", is_clean(result), laps.min(), error))
-            if not is_clean(result):
-                print(f"  {name} {seed}: {result.status} {result.reason}, {result.cones_hit} cones")
+    for result, pace in reference_races(**settings):
+        error = (result.scores.by_name() if result.scores else {}).get("slam.map_rms_m", np.inf)
+        results.append((result.status == "finished", is_clean(result), pace / factor, error))
     finished, clean, best, errors = np.array(results).T
     median, high = 1000 * np.percentile(Timed.seconds, [50, 99])
     print(f"{row}: {finished.sum():.0f} finished and {clean.sum():.0f} clean of {len(results)}")

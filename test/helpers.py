@@ -59,6 +59,17 @@ def reference_results(**settings):
     }
 
 
+def reference_races(**settings):
+    """Three on each circuit, each with a seed and so a car of its own: the result and its pace."""
+    for number, (name, reference) in enumerate(reference_laps().items()):
+        for seed in range(3 * number, 3 * number + 3):
+            result = result_of(track=str(SHARED / name), seed=seed, vcu__ready_s=5, **settings)
+            if not is_clean(result):
+                print(f"  {name} {seed}: {result.status} {result.reason}, {result.cones_hit} cones")
+            best = min(result.lap_times_s, default=np.inf)
+            yield result, best / float(reference["reference_lap_s"])
+
+
 def child_environment(**extra):
     """One in which a child process finds the checkout and the tests' controllers."""
     paths = [str(ROOT), str(ROOT / "test"), os.environ.get("PYTHONPATH", "")]

@@ -1,7 +1,8 @@
 # The shipped policy: `fsai train race --config race_day`. docs/learning.md explains each key.
 format: 1
 task: race
-steps: 6.0e+8
+steps: 1.0e+13
+minutes: 88
 cars: 2048
 advance_at: 0
 evaluations: 40
@@ -9,10 +10,9 @@ ppo:
   hidden: [192, 128]
   gamma: 0.987
   horizon: 24
-  optimiser: muon
   minibatch: 6144
   learning_rate: 0.001
-  entropy: 0.008  # with less, the noise dies early and learning with it
+  entropy: 0.012  # with less, the noise dies early and learning with it
   gae_lambda: 0.9
   initial_std: 0.5
 env:

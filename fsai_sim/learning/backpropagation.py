@@ -40,14 +40,10 @@ class Backpropagation:
     """
 
     def __init__(
-        self,
-        network: nn.Sequential,
-        dtype: torch.dtype,
-        others: Sequence[nn.Parameter] = (),
-        muon: bool = False,
+        self, network: nn.Sequential, dtype: torch.dtype, others: Sequence[nn.Parameter] = ()
     ) -> None:
         parameters = [*network.parameters(), *others]
-        self.optimiser = FlatAdam(parameters, range(0, len(network) - 1, 2) if muon else ())
+        self.optimiser = FlatAdam(parameters)
         self._rounded = self.optimiser.values.to(dtype, copy=True)
         self._pass_gradient = torch.zeros_like(self._rounded)
         values, gradients = map(self.optimiser.parts, (self._rounded, self._pass_gradient))

@@ -1,25 +1,13 @@
 """Adam with a clipped gradient, on parameters that share one vector."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 _MAX_GRADIENT = 1.0
-_ADAM_RMS = 0.2  # the usual size of Adam's step, so that one learning rate serves both
-_NEWTON_SCHULZ = 3.4445, -4.775, 2.0315  # from Jordan et al. (2024), "Muon"
-
-
-def orthogonalised(matrix: Tensor) -> Tensor:
-    """With its singular values all near 1: the step then learns in every direction alike."""
-    is_tall, (a, b, c) = len(matrix) > matrix.shape[1], _NEWTON_SCHULZ
-    wide = (matrix.T if is_tall else matrix) / matrix.norm().clamp_min(1e-12)
-    for _ in range(5):
-        gram = wide @ wide.T
-        wide = torch.addmm(wide, torch.addmm(gram, gram, gram, beta=b, alpha=c), wide, beta=a)
-    return wide.T if is_tall else wide
 
 
 class FlatAdam(torch.optim.Adam):
@@ -28,8 +16,7 @@ class FlatAdam(torch.optim.Adam):
     Each parameter becomes a view of `values`, and its `grad` a view of `gradient`.
     """
 
-    def __init__(self, parameters: list[nn.Parameter], orthogonal: Sequence[int] = ()) -> None:
-        """The matrices at the places in `orthogonal` take Muon's step instead."""
+    def __init__(self, parameters: list[nn.Parameter]) -> None:
         super().__init__(parameters, eps=1e-5)
         self._parameters = parameters
         self.values = nn.utils.parameters_to_vector(parameters).detach()
@@ -39,8 +26,6 @@ class FlatAdam(torch.optim.Adam):
             parameter.grad = gradient
         self._mean, self._square = torch.zeros_like(self.values), torch.zeros_like(self.values)
         self._steps = 0
-        parts = self.parts(self._mean), self.parts(self.gradient)
-        self._muon = [(parts[0][at], parts[1][at]) for at in orthogonal]
 
     def parts(self, vector: Tensor) -> list[Tensor]:
         """Views in the shapes of the parameters."""
@@ -57,10 +42,9 @@ class FlatAdam(torch.optim.Adam):
         self._square.lerp_(gradient.mul_(gradient), 1 - second)
         unbias = math.sqrt(1 - second**self._steps)
         spread = torch.sqrt(self._square, out=gradient).add_(group["eps"] * unbias)
-        step = torch.div(self._mean, spread, out=gradient).mul_(unbias / (1 - first**self._steps))
-        for mean, own_step in self._muon:
-            own_step.copy_(orthogonalised(mean)).mul_(_ADAM_RMS * math.sqrt(max(mean.shape)))
-        self.values.add_(step, alpha=-group["lr"])
+        self.values.addcdiv_(
+            self._mean, spread, value=-group["lr"] * unbias / (1 - first**self._steps)
+        )
         gradient.zero_()
 
     def state_dict(self) -> dict[str, Any]:

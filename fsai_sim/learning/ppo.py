@@ -45,9 +45,8 @@ class Ppo:
         shape = Shape.of(env.single_observation_space, env.single_action_space, truths)
         spreads = settings.initial_std, settings.min_feature_std
         self.model = ActorCritic(shape, settings.hidden, *spreads).to(self.device)
-        muon = settings.optimiser == "muon"
-        self._actor = Backpropagation(self.model.actor, dtype, [self.model.log_std], muon)
-        self._critic = Backpropagation(self.model.critic, dtype, (), muon)
+        self._actor = Backpropagation(self.model.actor, dtype, [self.model.log_std])
+        self._critic = Backpropagation(self.model.critic, dtype)
         self.optimisers = {"actor": self._actor.optimiser, "critic": self._critic.optimiser}
         self.steps_a_round = env.num_envs * settings.horizon
         self._block = math.gcd(_BLOCK, env.num_envs, settings.minibatch)

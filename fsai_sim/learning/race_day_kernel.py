@@ -104,7 +104,8 @@ def _drive(task: Task, cars: Cars, senses: Senses) -> None:
     plant, waited = cars.plant, 0
     for tick in range(task.ticks):
         for i in range(len(cars.records)):
-            if tick == (car := cars.records[i]).command_lag:
+            car = cars.records[i]
+            if tick == car.command_lag:
                 plant.commands[0, i], plant.commands[1, i] = car.steer_request, car.pedal
                 plant.commands[2, i] = -car.pedal
         advance(plant)

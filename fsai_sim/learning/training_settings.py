@@ -30,7 +30,6 @@ class PpoSettings(Settings, frozen=True):
     initial_std: Annotated[float, within(0.01, 10)]
     # A feature that is constant in an early stage must not be magnified when it first moves.
     min_feature_std: Annotated[float, within(1e-6, 100)] = 0.01
-    optimiser: Literal["adam", "muon"] = "adam"  # for the hidden layers; the rest take Adam
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 

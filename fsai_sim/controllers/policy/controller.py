@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from fsai_sim.controllers.policy.interface import Motion, RaceInterface, act, observe
-from fsai_sim.controllers.policy.model import Policy
+from fsai_sim.controllers.policy.model import Policy, shipped_file
 from fsai_sim.controllers.policy.own_observer import OwnObserver, named_observation
 from fsai_sim.controllers.policy.race_day_features import Requests
 from fsai_sim.controllers.policy.race_day_observer import RaceDayObserver
@@ -21,6 +21,7 @@ from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Settings, Tree, validate
 from fsai_sim.vehicle.command import Command
 
+_SHIPPED = "race_day", "race"
 _STOPPING_MPS = 8.0
 # An episode ends at rest, so it has not learned to stay there.
 _HALTING_MPS, _HOLDING_PEDAL = 0.5, -0.4
@@ -29,12 +30,14 @@ _observe = kernel(observe)
 
 
 class PolicyTuning(Settings, frozen=True):
-    policy: str | None = None  # an ONNX file; None: the shipped one
+    # An ONNX file, or a shipped policy's name. Stored runs have None for `race`, once the only one.
+    policy: str | None = "race_day"
     observation: str | None = None  # module:function, for a policy that has its own
 
 
 def _load(tuning: Mapping[str, Any]) -> Policy[RaceInterface]:
-    return Policy(validate(tuning, PolicyTuning, "tuning").policy, "race", RaceInterface)
+    chosen = validate(tuning, PolicyTuning, "tuning").policy
+    return Policy(shipped_file(chosen) if chosen in _SHIPPED else chosen, "race", RaceInterface)
 
 
 class PolicyController:
@@ -45,12 +48,16 @@ class PolicyController:
     def complete_tuning(tuning: Mapping[str, Any], sensors: SensorSettings) -> Tree:
         chosen = validate(tuning, PolicyTuning, "tuning")
         own = {"observation": chosen.observation} if chosen.observation else {}
-        return {"policy": chosen.policy and str(Path(chosen.policy).expanduser().resolve()), **own}
+        policy = chosen.policy or "race"
+        whole = policy if policy in _SHIPPED else str(Path(policy).expanduser().resolve())
+        return {"policy": whole, **own}
 
     @staticmethod
     def configure_sensors(tuning: Mapping[str, Any], sensors: SensorSettings) -> SensorSettings:
         """The rays that it was trained with. Their noise and delay stay the user's choice."""
         wanted = _load(tuning).interface
+        if wanted.sees_cones:  # it casts its own
+            return sensors
         rays = replace(
             sensors.rays,
             angles_deg=wanted.ray_angles_deg,

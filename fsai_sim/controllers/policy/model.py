@@ -28,10 +28,14 @@ class Interface(Protocol):
 _Interface = TypeVar("_Interface", bound=Interface)
 
 
+def shipped_file(name: str) -> Path:
+    return SHARE / "config/policies" / f"{name}.onnx"
+
+
 class Policy(Generic[_Interface]):
     def __init__(self, file: str | Path | None, task: str, kind: type[_Interface]) -> None:
         """Without a file, the task's shipped policy."""
-        path = Path(file).expanduser() if file else SHARE / "config/policies" / f"{task}.onnx"
+        path = Path(file).expanduser() if file else shipped_file(task)
         with prefix_errors(path):
             self._session = _open(path)
             self.interface: _Interface = validate(self._described(task), kind, "interface")
