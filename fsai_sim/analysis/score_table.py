@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from fsai_sim.stack.scores import SCORE_NAMES
+from fsai_sim.stack.scores import SCORE_NAMES, Scores
 
 _HEADINGS = {
     "recall": "Recall",
@@ -40,6 +40,14 @@ def score_table(scored: Sequence[tuple[str, Mapping[str, float]]]) -> ScoreTable
             if figures
         ],
     )
+
+
+def scores_by_stage(scores: Scores | None) -> list[tuple[str, list[tuple[str, str]]]]:
+    """Each stage with its headings and cells, as the live view lists them."""
+    return [
+        (stage, [(_HEADINGS[name], _cell(name, value)) for name, value in figures.items()])
+        for stage, figures in (scores.by_stage() if scores else {}).items()
+    ]
 
 
 def _cell(name: str, value: float | None) -> str:

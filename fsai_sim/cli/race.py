@@ -1,5 +1,6 @@
 """`fsai race`"""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from fsai_sim.cli import options
 from fsai_sim.support.signals import StopRequest
+from fsai_sim.support.terminal_text import ProgressLine
 
 
 def race(
@@ -48,6 +50,7 @@ def race(
     from fsai_sim.race.entry import prepare_race
     from fsai_sim.race.run_folder import RunFolder
     from fsai_sim.race.runner import require_no_outside_node, run_race
+    from fsai_sim.race.terminal_text import print_result
 
     settings = options.configure(
         config,
@@ -72,6 +75,7 @@ def race(
     stop = StopRequest()
     folder = RunFolder.create(entry, out, force)
     options.print_warnings(entry.track)
-    result = run_race(entry, folder, stop)
-    print(f"{result.summary()}\n  saved in {folder.path}")
+    with closing(ProgressLine()) as progress:
+        result = run_race(entry, folder, stop, progress)
+    print_result(result, folder, in_graph=False)
     raise typer.Exit(result.exit_status)

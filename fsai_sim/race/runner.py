@@ -15,6 +15,7 @@ from fsai_sim.race.result import Result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.scorer import Scorer
 from fsai_sim.race.status import Phase
+from fsai_sim.race.terminal_text import progress_text
 from fsai_sim.race.view import SURVEY_TICKS, VIEW_HEADER, View, add_survey, view_of
 from fsai_sim.race.world import World
 from fsai_sim.sensors.suite import Readings
@@ -23,13 +24,17 @@ from fsai_sim.stack.scores import SAMPLE_TICKS
 from fsai_sim.stack.stage import StageError
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.signals import Stopped, StopRequest
+from fsai_sim.support.terminal_text import ProgressLine
 from fsai_sim.vehicle.vcu import Fault
 
 _log = logging.getLogger(__name__)
 
 
 def run_race(
-    race: Race, folder: RunFolder | None = None, stop: StopRequest | None = None
+    race: Race,
+    folder: RunFolder | None = None,
+    stop: StopRequest | None = None,
+    progress: ProgressLine | None = None,
 ) -> Result:
     """The folder gets its result also if `stop` or an exception ends the race."""
     require_no_outside_node(race.config)
@@ -41,7 +46,7 @@ def run_race(
             folder.view.open("wb") if folder else nullcontext() as views,
             suppress(Stopped),
         ):
-            _drive(race, scorer, views, stop)
+            _drive(race, scorer, views, stop, progress)
     finally:
         result = scorer.close()
     return result
@@ -54,7 +59,13 @@ def require_no_outside_node(config: RunConfig) -> None:
         raise InputError(f"{key}: {getattr(config, key)} needs the graph: use `fsai launch`")
 
 
-def _drive(race: Race, scorer: Scorer, views: BinaryIO | None, stop: StopRequest | None) -> None:
+def _drive(
+    race: Race,
+    scorer: Scorer,
+    views: BinaryIO | None,
+    stop: StopRequest | None,
+    progress: ProgressLine | None,
+) -> None:
     interruptible = stop.interruptible if stop else nullcontext
     world, sensors, control = World(race), race.sensor_suite(), race.config.control.schedule
     optional_sensors = race.optional_sensors(sensors.cones)
@@ -90,6 +101,8 @@ def _drive(race: Race, scorer: Scorer, views: BinaryIO | None, stop: StopRequest
                         scorer.note_map(car.tick, estimate.cones)
                 if control.is_first_of(car.tick, SAMPLE_TICKS) and status.phase:
                     _sample(race, driver, scorer, readings, views)
+                    if progress and progress.is_due:
+                        progress.show(progress_text(car, status, race.laps))
             except StageError as error:
                 retire(error)
         car = world.step()

@@ -13,7 +13,7 @@ from fsai_sim.race.status import RaceStatus
 from fsai_sim.race.step_referee import StepReferee
 from fsai_sim.race.steps import StepResult
 from fsai_sim.stack.registry import WITHOUT_OWN_MAP
-from fsai_sim.stack.scores import StageScorer
+from fsai_sim.stack.scores import Scores, StageScorer
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.files import write_whole
 from fsai_sim.track.cones import Colour, Cones
@@ -45,6 +45,10 @@ class Scorer:
     @property
     def steps(self) -> list[StepResult]:
         return self._referee.steps or []
+
+    def scores_so_far(self) -> Scores:
+        final = self._result and self._result.scores
+        return final or self.stages.scores_so_far(self.step_ms)
 
     def observe(self, car: CarState) -> RaceStatus:
         status = self._referee.observe(car)

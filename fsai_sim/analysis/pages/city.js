@@ -1,5 +1,5 @@
 // The city from above, and the surroundings of one car.
-const MOVING = "#38bdf8", WAITING = "#fbbf24", FOLLOWED = "#f8fafc", FAILED = "#ff3b30";
+const FAILED = "#ff3b30";
 const JUMP_M = 8;  // further than a car drives in a frame: it was put down elsewhere
 const corners = [...CITY.kerbs, ...CITY.lines];
 let followed = 0, overview;
@@ -9,20 +9,13 @@ function carPose(car, time) {
   return poseAt({ t: CITY.t, ...car }, jump > JUMP_M ? CITY.t[i] : time);
 }
 
+const carsAt = (time) => CITY.cars.map((car) => [...carPose(car, time), car.speed[indexAt(CITY.t, time)]]);
+const nearestCar = (point, time) => nearestOf(carsAt(time), point);
+
 function drawCity(scene, time) {
-  scene.segments(CITY.kerbs, "#98a2b3", 1.5);
-  scene.segments(CITY.lines, "#39414d", 1);
-  CITY.cars.forEach((car, number) => {
-    const paint = number === followed ? FOLLOWED : car.speed[indexAt(CITY.t, time)] > 1 ? MOVING : WAITING;
-    scene.within(carPose(car, time), () => scene.box(CITY.body, paint));
-  });
+  drawStreets(scene, CITY, carsAt(time), followed);
   for (const [when, x, y] of CITY.failures) if (when <= time) scene.circle([x, y], 9, FAILED, false);
 }
-
-const nearestCar = ([x, y], time) => {
-  const gaps = CITY.cars.map((car) => carPose(car, time)).map((at) => Math.hypot(at[0] - x, at[1] - y));
-  return gaps.indexOf(Math.min(...gaps));
-};
 
 const player = new Player((time) => {
   drawCity(overview = Scene.around(byId("track"), corners), time);

@@ -17,6 +17,16 @@ function drawTrack(scene, run, time, conePixels) {
   }
 }
 
+/** In runs of one colour, since each stroke is slow. A missing point breaks the line. */
+function drawDrivenLine(scene, path, speeds, top) {
+  const shades = Array.from({ length: 25 }, () => []);
+  for (let i = 1; i < path.length; i++) {
+    const shade = Math.round(24 * Math.min(Math.max(speeds[i] / top, 0), 1));
+    if (path[i - 1] && path[i]) shades[shade].push([path[i - 1], path[i]]);
+  }
+  shades.forEach((pieces, shade) => scene.lines(pieces, speedPaint(shade / 24), 3));
+}
+
 /** Drawn once for each run and size, and copied for each frame. */
 class Overview {
   constructor(run, others) {
@@ -26,9 +36,7 @@ class Overview {
     drawTrack(scene, run, Infinity, 2.5);
     for (const other of others) scene.lines([pathOf(other)], paintOf(other), 1.5);
     const speeds = run.samples.vx ?? [], top = speeds.reduce((a, b) => Math.max(a, b), 1);
-    for (let i = 1; i < path.length; i++) {
-      scene.lines([[path[i - 1], path[i]]], speedPaint(Math.max(speeds[i], 0) / top), 3);
-    }
+    drawDrivenLine(scene, path, speeds, top);
     const shares = path.length ? [0, 0.25, 0.5, 0.75, 1] : [];
     scene.legend([...shares.map((share) => [`${(share * top).toFixed(0)} m/s`, speedPaint(share)]),
       ...run.hits.length ? [["◎ hit cone", HIT]] : []]);
@@ -61,14 +69,26 @@ function drawCar(scene, run, time, paint) {
   });
 }
 
+function drawMapped(scene, mapped, line) {
+  scene.lines([line], MAPPED + "aa", 2);
+  for (const cone of mapped) scene.within([cone[0], cone[1], 0], () => scene.box([0.09, 0.09, 0.09], MAPPED));
+}
+
+function drawDetections(scene, pose, cones) {
+  scene.within(pose, () => { for (const cone of cones) scene.circle(cone, 8, CONE_PAINTS[cone[2]], false); });
+}
+
+/** The car heads up the picture, with most of it ahead. */
+const chaseScene = (canvas, [x, y, yaw]) =>
+  new Scene(canvas, [x + 8 * Math.cos(yaw), y + 8 * Math.sin(yaw), yaw - Math.PI / 2], 28, 28);
+
 function drawView(scene, run, time) {
   const at = indexAt(run.viewTimes, time), view = run.views[at], { samples } = run;
   if (!view || view.t > time) return;
   let survey = at;
   while (survey > Math.max(at - 50, 0) && !run.views[survey].mapped && !run.views[survey].line) survey--;
   const { mapped = [], line = [] } = run.views[survey];
-  scene.lines([line], MAPPED + "aa", 2);
-  for (const cone of mapped) scene.within([cone[0], cone[1], 0], () => scene.box([0.09, 0.09, 0.09], MAPPED));
+  drawMapped(scene, mapped, line);
   scene.within(poseAt(samples, view.t), () => {
     const [mount, reach] = run.rays ?? [];
     scene.segments((run.rays && view.rays || []).map((range, i) => {
@@ -77,17 +97,14 @@ function drawView(scene, run, time) {
     }), RAY + "55", 1);
     scene.lines([view.plan ?? []], PLAN, 3);
   });
-  scene.within(poseAt(samples, view.seen_at ?? 0), () => {
-    for (const cone of view.cones ?? []) scene.circle(cone, 8, CONE_PAINTS[cone[2]], false);
-  });
+  drawDetections(scene, poseAt(samples, view.seen_at ?? 0), view.cones ?? []);
   scene.legend([["○ detected", "#e8ecf2"], ["— plan", PLAN], ["— rays", RAY],
     ...mapped.length || line.length ? [["▪ its map and racing line", MAPPED]] : []]);
 }
 
 function drawReplay(run, others, time) {
-  const { samples } = run, [x, y, yaw] = poseAt(samples, time), i = indexAt(samples.t, time);
-  const centre = [x + 8 * Math.cos(yaw), y + 8 * Math.sin(yaw), yaw - Math.PI / 2];
-  const scene = new Scene(byId("replay"), centre, 28, 28);
+  const { samples } = run, i = indexAt(samples.t, time);
+  const scene = chaseScene(byId("replay"), poseAt(samples, time));
   drawTrack(scene, run, time, 4);
   drawView(scene, run, time);
   for (const other of others) drawCar(scene, other, time, paintOf(other) + "66");

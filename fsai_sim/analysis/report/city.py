@@ -9,11 +9,11 @@ import numpy as np
 from fsai_sim.analysis.bag import Bag
 from fsai_sim.analysis.html import render
 from fsai_sim.analysis.report.run import read_table
+from fsai_sim.analysis.scenes import city_scene
 from fsai_sim.city.config import CityConfig, described_city
 from fsai_sim.city.folder import CityFolder
 from fsai_sim.city.generator import load_layout
 from fsai_sim.city.layout import Layout
-from fsai_sim.city.roads import kerbs_of, lines_of
 from fsai_sim.city.settings import world_settings
 from fsai_sim.city.tally import COUNTED_AS
 from fsai_sim.race import decoding
@@ -99,9 +99,7 @@ def _page(
     scene = {
         "t": times[:frames].tolist(),
         "cars": [dict(zip(_POSE, car, strict=True)) for car in zip(x, y, yaw, speed, strict=True)],
-        "kerbs": kerbs_of(layout).round(2).tolist(),
-        "lines": lines_of(layout).round(2).tolist(),
-        "body": [vehicle.body.nose_m, vehicle.body.tail_m, vehicle.body.width_m / 2],
+        **city_scene(layout, vehicle),
         "failures": facts["failures"],
     }
     where = f"{config.cars} cars, {layout.junctions} junctions, {times[-1]:.0f} s"

@@ -13,6 +13,7 @@ from fsai_sim.analysis.html import render
 from fsai_sim.analysis.report.figures import seconds_at_limits, share_a_track, time_lost
 from fsai_sim.analysis.report.run import Run
 from fsai_sim.analysis.report.slam_errors import map_errors, pose_errors
+from fsai_sim.analysis.scenes import plain, race_scene
 from fsai_sim.analysis.score_table import score_table
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.parameters import load_vehicle
@@ -56,18 +57,14 @@ def _describe(run: Run, first: Run) -> dict[str, Any]:
         "outcome": run.outcome,
         "notes": notes,
         "overlaid": run is first or share_a_track(run, first),
-        "samples": {key: _plain(rows[key][::stride]) for key in _COLUMNS.split() if key in rows},
+        "samples": {key: plain(rows[key][::stride]) for key in _COLUMNS.split() if key in rows},
         "views": msgspec.to_builtins(run.views[:: math.ceil(len(run.views) / _MAX_VIEWS) or 1]),
-        "cones": track and _plain(np.column_stack([track.cones.positions, track.cones.colours])),
-        "edges": track and _plain(track.edges),
-        "lines": track and _plain(np.array(track.timing_lines()).reshape(-1, 4)),
+        **race_scene(track, vehicle),
         "hits": run.hits if track else [],
         "map": _plain_columns(map_errors(run)),
         "estimate": _plain_columns(pose_errors(run, _MAX_VIEWS)),
         "limits": list(seconds_at_limits(run).items()),
-        "lost": lost and [_plain(column) for column in lost],
-        "body": [vehicle.body.nose_m, vehicle.body.tail_m, vehicle.body.width_m / 2],
-        "axles": [vehicle.wheelbase_m, vehicle.wheel_track_m / 2],
+        "lost": lost and [plain(column) for column in lost],
         "grip": vehicle.tyre.D,
         "rays": config and [config.sensors.rays.mount_x_m, config.sensors.rays.range_m],
         "rayAngles": config and np.radians(config.sensors.rays.angles_deg).tolist(),
@@ -80,8 +77,4 @@ def _track_name(run: Run) -> str:
 
 
 def _plain_columns(columns: Mapping[str, Floats]) -> dict[str, list[Any]] | None:
-    return {key: _plain(values) for key, values in columns.items()} or None
-
-
-def _plain(values: Any) -> list[Any]:
-    return list(np.nan_to_num(values).round(3).tolist())
+    return {key: plain(values) for key, values in columns.items()} or None

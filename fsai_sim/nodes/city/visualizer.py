@@ -1,12 +1,9 @@
-"""Draws the city for RViz, with the grid that its first car sees."""
+"""Draws the city for RViz, with the grid that its first car sees, and serves its live view."""
 
 import math
-import time
-from functools import partial
 from typing import Any
 
 import numpy as np
-from rclpy.executors import SingleThreadedExecutor
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -16,38 +13,40 @@ from fsai_sim.city.roads import kerbs_of, lines_of
 from fsai_sim.city.settings import CHANNELS
 from fsai_sim.city.tally import COUNTED_AS
 from fsai_sim.nodes import topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.live.city_feed import CityFeed
 from fsai_sim.nodes.messages import MAP
+from fsai_sim.nodes.viz.display_node import DisplayNode
 from fsai_sim.nodes.viz.markers import WHITE, Rgb, deleted_if_empty, marker, points, text
 from fsai_sim.vehicle.parameters import Body
 
-_FRAME_S, _HEIGHT_M = 0.03, 1.3
+_HEIGHT_M = 1.3
 _OWN: Rgb = (1.0, 0.15, 0.12)
 _MOVING, _WAITING = (0.25, 0.7, 1.0), (1.0, 0.75, 0.1)
 _CHANNEL_PAINTS = (1.0, 0.3, 0.3), (0.3, 1.0, 0.45), (0.45, 0.55, 0.65)
 
 
-class CityVisualizer(SimNode):
-    def make_executor(self) -> SingleThreadedExecutor:
-        return SingleThreadedExecutor()
-
+class CityVisualizer(DisplayNode):
     def run(self) -> None:
-        config, layout, vehicle = described_city(self.await_message(topics.CITY_CONFIG).data)
-        self.check_parameters(config)
-        roads, cars, grid = map(self.advertise, topics.CITY_VIEWS)
-        roads.publish(MarkerArray(markers=_road_markers(layout)))
-        fleet, newest = _Fleet(vehicle.body, config.cars), dict[str, Any]()
-        self.listen(topics.CITY_GRID, partial(newest.__setitem__, "grid"), topics.SAMPLED)
-        self.listen(topics.CITY_CARS, partial(newest.__setitem__, "cars"), topics.SAMPLED)
-        while True:
-            time.sleep(_FRAME_S)
-            for _ in range(3):
-                self.spin_once(0.0)
-            if "cars" in newest and cars.get_subscription_count():
-                cars.publish(MarkerArray(markers=fleet.markers(newest["cars"])))
-            if "grid" in newest and grid.get_subscription_count():
-                grid.publish(MarkerArray(markers=_grid_markers(newest["grid"])))
-            newest.clear()
+        with self.serving():
+            city = described_city(self.await_message(topics.CITY_CONFIG).data)
+            config, layout, vehicle = city
+            self.check_parameters(config)
+            roads, cars, grid = map(self.advertise, topics.CITY_VIEWS)
+            roads.publish(MarkerArray(markers=_road_markers(layout)))
+            self._views = [
+                (topics.CITY_CARS, cars, _Fleet(vehicle.body, config.cars).markers),
+                (topics.CITY_GRID, grid, _grid_markers),
+            ]
+            feed = CityFeed(city, self.run_folder, self.given_parameters().get("pace"))
+            self.show_frames(self._draw, feed)
+
+    def _draw(self) -> bool:
+        watched = [view for view in self._views if view[1].get_subscription_count()]
+        self.sampler.follow([source for source, _, _ in watched])
+        for source, out, draw in watched:
+            if message := self.sampler.take(source):
+                out.publish(MarkerArray(markers=draw(message)))
+        return bool(watched)
 
 
 def _road_markers(layout: Layout) -> list[Marker]:

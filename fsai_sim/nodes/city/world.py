@@ -16,11 +16,13 @@ from fsai_sim.city.grid_sensor import bearings_of
 from fsai_sim.city.run import CityRun
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
-from fsai_sim.nodes.pacing import Pacer
+from fsai_sim.nodes.pace_services import PaceServices
 from fsai_sim.race import decoding
 from fsai_sim.sensors.readings import Odometry
+from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose
+from fsai_sim.support.terminal_text import ProgressLine
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.command import Command
 
@@ -30,6 +32,7 @@ _ROUTE_M = np.arange(0.0, 45.0, 1.5)
 
 class CityWorld(SimNode):
     own_parameters = "run_folder", "speed", "listeners"
+    live_parameters = ("speed",)
 
     def run(self) -> None:
         given = self.given_parameters()
@@ -38,32 +41,51 @@ class CityWorld(SimNode):
         folder = CityFolder(Path(given["run_folder"]))
         city = load_city(folder.config)
         self.check_parameters(city.config)
-        run = self._run = CityRun(city, folder)
+        self._run, self._progress = CityRun(city, folder), ProgressLine()
+        self._seconds = city.config.seconds
         try:
             self._bearings = bearings_of(city.world.sensor)
             self._out = {t.name: self.advertise(t) for t in topics.CITY_OUTPUTS}
             self._send(topics.CITY_CONFIG, String(data=description_of(city)))
             self.listen(topics.COMMAND, self._on_command, topics.ANY_SENDER)
             cars = self._out[topics.CITY_CARS.name]
-            self.spin_until(lambda: cars.get_subscription_count() >= given.get("listeners", 0))
-            self._drive(Pacer(given.get("speed", 1.0), may_catch_up=True))
+            recorders = given.get("listeners", 0)
+            refusal = "a city that is being recorded cannot be reset" if recorders else ""
+            pace = PaceServices(self, lambda: self._run.tick, refusal)
+            self.spin_until(lambda: self.count_publishers(topics.CITY_VIEWS[1].name))
+            self.spin_until(lambda: self._reaches_recorders(recorders))
+            while not self._drive(pace):
+                self._run.close()
+                folder.result.unlink()
+                self._run = CityRun(city, folder)
         finally:
-            run.close()
+            self._progress.close()
+            self._run.close()
         cars.wait_for_all_acked(Duration(seconds=2))
 
-    def _drive(self, pacer: Pacer) -> None:
-        run = self._run
+    def _reaches_recorders(self, count: int) -> bool:
+        listeners = self.state_listeners(topics.CITY_CARS.name)
+        reached = self._out[topics.CITY_CARS.name].get_subscription_count() >= len(listeners)
+        return not count or (listeners.count("recorder") >= count and reached)
+
+    def _drive(self, pace: PaceServices) -> bool:
+        """To the end; or False, for a reset."""
+        run, cars = self._run, self._out[topics.CITY_CARS.name]
         self._publish()
         while not run.is_over:
-            self.spin_once(0.0)
-            while (wait_s := pacer.seconds_to_wait()) > 0:
-                self.spin_once(wait_s)
+            if not pace.await_tick(cars.get_subscription_count, self._publish):
+                return False
             if run.command and time.monotonic() - self._heard_at > _SILENT_S:
                 run.command = Command(run.command.steering_angle, 0.0, 1.0)
             before = run.tick
             run.advance()
-            pacer.count_tick(run.tick - before)
+            pace.pacer.count_tick(run.tick - before)
             self._publish()
+            if self._progress.is_due:
+                counts = (f"{k.replace('_', ' ')} {n}" for k, n in run.tally.counts.items())
+                clock = f"{to_seconds(run.tick):.0f} of {self._seconds:g} s"
+                self._progress.show(f"{clock}  {'  '.join(counts)}")
+        return True
 
     def _on_command(self, message: Any) -> None:
         if (command := decoding.command_from(message)).is_finite():

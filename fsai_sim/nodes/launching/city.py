@@ -8,10 +8,12 @@ from typing import Annotated, Literal
 from fsai_sim.city.config import load_city
 from fsai_sim.city.folder import CityFolder
 from fsai_sim.nodes.launching.graph import Graph, Launch, node, viewer
+from fsai_sim.nodes.launching.live import LIVE_ARGUMENTS, take_live_arguments
 from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES
 from fsai_sim.nodes.race.terminal import own_terminal
 from fsai_sim.race.config import Namespace
 from fsai_sim.support.settings import Settings, parse_assignments, validate, within
+from fsai_sim.support.terminal_text import suggest
 
 _ARGUMENTS = {
     "cars": "how many (default: 20)",
@@ -27,6 +29,7 @@ _ARGUMENTS = {
     "force": "overwrite the run in that folder (default: false)",
     "speed": "a factor of real time, or max (default: 1)",
     "rviz": "start RViz (default: where it and a display exist)",
+    **LIVE_ARGUMENTS,
     "record": "record a rosbag (default: false)",
     "namespace": "for every node, topic, clock and transform (default: none)",
 }
@@ -45,6 +48,7 @@ class _Graph(Settings, frozen=True):
 
 
 def _plan(given: dict[str, str]) -> Graph:
+    live = take_live_arguments(given)
     own = {name: given.pop(name) for name in _Graph.__struct_fields__ if name in given}
     graph = validate(own | {"speed": _MAX_SPEED} if own.get("speed") == "max" else own, _Graph)
     texts: dict[str, str] = {
@@ -56,11 +60,12 @@ def _plan(given: dict[str, str]) -> Graph:
     terminal = {"terminal": Path(own_terminal())} if graph.controller == "keyboard" else {}
     folder = CityFolder.create(city, out, graph.force)
 
-    others = [node("city_visualizer", space)]
+    page = live.parameters(bool(rviz))
+    others = [node("city_visualizer", space, run_folder=folder.path, pace=graph.speed, **page)]
     if graph.record:
         others.append(node("recorder", space, run_folder=folder.path, city=True))
     world = node(
-        "city_world", space, run_folder=folder.path, speed=graph.speed, listeners=len(others)
+        "city_world", space, run_folder=folder.path, speed=graph.speed, listeners=int(graph.record)
     )
     if graph.controller:
         others.append(node(CONTROLLER_EXECUTABLES[graph.controller], space, city=True, **terminal))
@@ -73,6 +78,7 @@ def _conclude(folder: CityFolder) -> int:
         return 1
     result = folder.read_result()
     print(f"{result.summary()}\n  saved in {folder.path}", flush=True)
+    suggest(("see the report", ["report", str(folder.path)]))
     return int(result.interrupted)
 
 

@@ -1,6 +1,7 @@
 """From the arguments of race.launch.py to its processes."""
 
 import sys
+from collections.abc import Mapping
 from functools import partial, reduce
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from fsai_sim.controllers.registry import NO_CONTROLLER, OUTSIDE
 from fsai_sim.nodes.launching.graph import Graph, Launch, node, viewer
+from fsai_sim.nodes.launching.live import LIVE_ARGUMENTS, take_live_arguments
 from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES
 from fsai_sim.nodes.race.terminal import own_terminal
 from fsai_sim.race.bridge_settings import MESSAGE_PACKAGES
@@ -17,6 +19,7 @@ from fsai_sim.race.controller_settings import makes_own_map
 from fsai_sim.race.entry import Race, prepare_race
 from fsai_sim.race.result import read_result
 from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.race.terminal_text import print_result
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Tree, merge, parse_assignments, validate
@@ -43,6 +46,7 @@ _ARGUMENTS = {
     "speed": "a factor of real time, or max (default: 1)",
     "lockstep": "wait for each command (default: true, but false with an outside node)",
     "rviz": "start RViz (default: where it and a display exist)",
+    **LIVE_ARGUMENTS,
     "record": "record a rosbag (default: false)",
     "namespace": "for every node, topic, clock and transform (default: none)",
     "auto_start": "select the mission and give Go (default: true)",
@@ -66,6 +70,7 @@ def _plan(given: dict[str, str]) -> Graph:
         Path(given.pop(name)).expanduser() if name in given else None for name in ("config", "out")
     )
     force = validate(given.pop("force", False), bool, "force")
+    live = take_live_arguments(given)
     # A preset comes before the settings that adjust it.
     named = reduce(
         merge, (_override(name, given[name]) for name in given if "." not in name), Tree()
@@ -84,12 +89,12 @@ def _plan(given: dict[str, str]) -> Graph:
     for warning in race.track.warnings:
         print(f"warning: {race.track.name}: {warning}", file=sys.stderr)
 
-    nodes: dict[str, dict[str, Path]] = {
+    nodes: dict[str, Mapping[str, Path | str | float]] = {
         "track_generator": {"config": folder.config},
         "vehicle_dynamics": {},
         "perception": {},
         "referee": {"run_folder": folder.path},
-        "visualizer": {},
+        "visualizer": {"run_folder": folder.path, **live.parameters(bool(rviz))},
     }
     if race.config.rendered_apart:
         nodes["renderer"] = {}
@@ -110,7 +115,7 @@ def _conclude(folder: RunFolder) -> int:
         print(f"the race ended without a result; its folder is {folder.path}", file=sys.stderr)
         return 1
     result = read_result(folder.result)
-    print(f"{result.summary()}\n  saved in {folder.path}", flush=True)
+    print_result(result, folder, in_graph=True)
     return result.exit_status
 
 

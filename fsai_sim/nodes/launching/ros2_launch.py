@@ -1,6 +1,7 @@
 """The graph as actions of `ros2 launch`."""
 
 import os
+import signal
 import sys
 from functools import partial
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 from launch import LaunchContext
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
 from launch.event_handlers import OnShutdown
+from launch.events import Shutdown as ShutdownEvent
+from launch.utilities import AsyncSafeSignalManager
 from launch_ros.actions import Node
 
 from fsai_sim.nodes.launching.graph import Launch, Process, find_launch
@@ -40,6 +43,7 @@ def _start(context: LaunchContext, chosen: Launch) -> list[Any]:
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    _take_sigterm_as_ctrl_c(context)
     supervisor, running = Supervisor(graph), list(graph.processes)
 
     def on_exit(process: Process, event: Any, _: LaunchContext) -> list[Any]:
@@ -67,3 +71,12 @@ def _start(context: LaunchContext, chosen: Launch) -> list[Any]:
         for process in graph.processes
     ]
     return [RegisterEventHandler(OnShutdown(on_shutdown=on_shutdown)), *nodes]
+
+
+def _take_sigterm_as_ctrl_c(context: LaunchContext) -> None:
+    """launch would end at once, and leave its nodes behind. It has no public way to change that."""
+    manager = AsyncSafeSignalManager._AsyncSafeSignalManager__current
+    manager.handle(
+        signal.SIGTERM, lambda _: context.emit_event_sync(ShutdownEvent(reason="SIGTERM"))
+    )
+    signal.signal(signal.SIGTERM, lambda *_: None)  # the manager hears only signals that are caught

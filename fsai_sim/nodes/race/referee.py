@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from rclpy.duration import Duration
+from std_srvs.srv import Trigger
 
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.race import standing
 from fsai_sim.nodes.race.command_input import LOST_CONTROLLER
 from fsai_sim.nodes.race.stage_scoring import StageScoring
 from fsai_sim.nodes.race.true_state import listen_to_car
@@ -16,6 +18,8 @@ from fsai_sim.race.placing import is_at_start, placed_at
 from fsai_sim.race.result import Result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.scorer import Scorer
+from fsai_sim.race.terminal_text import progress_text
+from fsai_sim.support.terminal_text import ProgressLine
 from fsai_sim.vehicle.can.shutdown import Shutdown
 from fsai_sim.vehicle.state import CarState
 
@@ -34,10 +38,12 @@ class RefereeNode(SimNode):
         self._scorer = Scorer(race, self._folder)
         self._origin: int | None = None
         self._tick, self._has_just_ended = -1, False
+        self._progress = ProgressLine()
         try:
             self._status_out = self.advertise(topics.RACE_STATUS)
             self._stages = StageScoring(self, race.config, lambda: (self._scorer, self._origin))
             self.listen(topics.SHUTDOWN, self._on_shutdown)
+            self.create_service(Trigger, standing.SERVICE, self._tell_standing)
             self.await_recorder(race.config)
             listen_to_car(self, race, self._on_state)
             while True:
@@ -46,6 +52,7 @@ class RefereeNode(SimNode):
                 if not race.config.graph.keep_alive:
                     break
         finally:
+            self._progress.close()
             self._scorer.close()
         self._status_out.wait_for_all_acked(Duration(seconds=0.3))
 
@@ -54,6 +61,7 @@ class RefereeNode(SimNode):
         linger_s = _LAST_STATES_S if self._race.config.interface else _LAST_MESSAGES_S
         scorer, deadline = self._scorer, time.monotonic() + linger_s
         self._has_just_ended = False
+        self._progress.erase()
         while (left_s := deadline - time.monotonic()) > 0:
             self.spin_once(left_s)
         self._stages.note_newest_frame()
@@ -72,6 +80,13 @@ class RefereeNode(SimNode):
         else:
             self.get_logger().info(text)
 
+    def _tell_standing(self, _: Any, response: Any) -> Any:
+        response.success, response.message = self._origin is not None, "the clock has not started"
+        if self._origin is not None:
+            status, scores = self._scorer.status, self._scorer.scores_so_far()
+            response.message = standing.Standing(self._origin, self._car, status, scores).to_json()
+        return response
+
     def _on_shutdown(self, message: Any) -> None:
         fields = (getattr(message, name) for name in Shutdown.__struct_fields__)
         self._scorer.note_shutdown(Shutdown(*fields))
@@ -85,7 +100,7 @@ class RefereeNode(SimNode):
             placed = not is_at_start(self._race, pose)
             race = placed_at(self._race, pose) if placed else self._race
             self._scorer, self._tick = Scorer(race, self._folder, placed), -1
-        self._origin = origin
+        self._origin, self._car = origin, car
         scorer, laps_before = self._scorer, len(self._scorer.status.lap_times_s)
         steps_before = list(scorer.steps)
         if message.tick > self._tick and not scorer.status.is_over:
@@ -96,6 +111,12 @@ class RefereeNode(SimNode):
         if self._race.config.control.schedule.is_due(status.tick) or status.is_over:
             self._status_out.publish(messages.race_status_message(status, origin + status.tick))
         for step in (step for step in scorer.steps if step not in steps_before):
-            self.get_logger().info(step.describe())
+            self._announce(step.describe())
         if len(status.lap_times_s) > laps_before:
-            self.get_logger().info(f"lap {laps_before + 1}: {status.lap_times_s[-1]:.3f} s")
+            self._announce(f"lap {laps_before + 1}: {status.lap_times_s[-1]:.3f} s")
+        if self._progress.is_due and not status.is_over:
+            self._progress.show(progress_text(car, status, self._race.laps))
+
+    def _announce(self, text: str) -> None:
+        self._progress.erase()
+        self.get_logger().info(text)

@@ -1,6 +1,7 @@
 """Plays a bag's topics again, for the visualizer to draw. It needs no rosbag2."""
 
 import time
+from contextlib import closing
 
 from rclpy.duration import Duration
 from rclpy.serialization import deserialize_message
@@ -9,14 +10,20 @@ from rosgraph_msgs.msg import Clock
 from fsai_sim.analysis.bag import Bag
 from fsai_sim.nodes import topics
 from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.pace_services import PaceServices
 from fsai_sim.nodes.replay.bag_writer import type_name
+from fsai_sim.race.decoding import NANOSECONDS_PER_TICK
+from fsai_sim.support.clock import to_seconds, to_ticks
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.terminal_text import ProgressLine
 
 _RVIZ_STARTS_S = 2.0
+_REPEATED = topics.STATE.name, topics.RACE_STATUS.name, topics.MAPPED.name
 
 
 class Player(SimNode):
     own_parameters = "bag", "recorded_namespace", "speed", "start"
+    live_parameters = ("speed",)
 
     def run(self) -> None:
         self.check_parameters()
@@ -33,27 +40,55 @@ class Player(SimNode):
         played |= {
             t.name: t for own in topics.OF_SENSOR.values() for t in own if t.name in recorded
         }
-        out = {name: self.advertise(topic) for name, topic in played.items()}
-        clock = self.advertise(topics.CLOCK)
+        out = self._out = {name: self.advertise(topic) for name, topic in played.items()}
+        self._clock = self.advertise(topics.CLOCK)
 
         latched = {name for name, topic in played.items() if topic.qos is topics.LATCHED}
         for name, (_, _, data) in dict(bag.records(latched)).items():
             out[name].publish(data)
-        self.spin_until(out[topics.STATE.name].get_subscription_count)
+        self._tick = 0
+        pace, states = PaceServices(self, lambda: self._tick), out[topics.STATE.name]
+        self.spin_until(
+            lambda: states.get_subscription_count() or self.count_publishers(topics.VIZ_CAR.name)
+        )
+        began = time.monotonic() + _RVIZ_STARTS_S
+        self.spin_until(lambda: time.monotonic() > began)
+        timed = {name: topic for name, topic in played.items() if name not in latched}
+        with closing(ProgressLine()) as self._progress:
+            while not self._play(bag, timed, to_ticks(given.get("start", 0)), pace):
+                pass
+        states.wait_for_all_acked(Duration(seconds=1))
 
-        first_ns, began = None, time.monotonic() + _RVIZ_STARTS_S
-        for name, (stream, time_ns, data) in bag.records(played.keys() - latched):
+    def _play(
+        self, bag: Bag, played: dict[str, topics.Topic], start: int, pace: PaceServices
+    ) -> bool:
+        """To the end; or False, for a reset."""
+        first_ns, self._tick, out = None, start, self._out
+        newest: dict[str, bytes] = {}
+
+        def repeat() -> None:
+            for name in newest.keys() & _REPEATED:
+                out[name].publish(newest[name])
+
+        def listeners() -> int:
+            return sum(out[name].get_subscription_count() for name in _REPEATED)
+
+        for name, (stream, time_ns, data) in bag.records(played):
             if stream.type != type_name(played[name]):  # a team's own, under a sensor's name
                 continue
             first_ns = first_ns or time_ns
-            if (due_s := (time_ns - first_ns) / 1e9 - given.get("start", 0)) < 0:
+            if (due := (time_ns - first_ns) // NANOSECONDS_PER_TICK) < start:
                 continue
-            self.spin_once(0.0)
-            while (wait_s := began + due_s / given.get("speed", 1) - time.monotonic()) > 0:
-                self.spin_once(wait_s)
+            while self._tick < due:
+                if not pace.await_tick(listeners, repeat):
+                    return False
+                pace.pacer.count_tick()
+                self._tick += 1
             if name == topics.STATE.name:
-                clock.publish(
-                    Clock(clock=deserialize_message(data, played[name].type).header.stamp)
-                )
+                stamp = deserialize_message(data, played[name].type).header.stamp
+                self._clock.publish(Clock(clock=stamp))
             out[name].publish(data)
-        out[topics.STATE.name].wait_for_all_acked(Duration(seconds=1))
+            newest[name] = data
+            if self._progress.is_due:
+                self._progress.show(f"replaying {to_seconds(self._tick):6.1f} s")
+        return True

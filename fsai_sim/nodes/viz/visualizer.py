@@ -1,36 +1,33 @@
-"""Draws the race for RViz. It samples the graph at a frame rate, and never holds it up."""
+"""Draws the race for RViz, and serves its live view.
 
-import time
+It samples the graph at a frame rate, only while someone looks, and never holds it up.
+"""
+
 from functools import partial
 from typing import Any
 
-from rclpy.executors import SingleThreadedExecutor
 from visualization_msgs.msg import Marker, MarkerArray
 
 from fsai_sim.nodes import topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.live.race_feed import RaceFeed
 from fsai_sim.nodes.viz import car_scene, overlay, sensor_scene, track_scene
+from fsai_sim.nodes.viz.display_node import DisplayNode
 from fsai_sim.race import decoding
 
-_FRAME_S = 0.05
-_INPUTS = (
-    topics.STATE,
-    topics.RACE_STATUS,
-    topics.CONES,
-    topics.RAYS,
-    topics.TARGETS,
-    topics.EXPLANATION,
-    topics.MAPPED,
-)
+_FOLLOW_THE_CAR = topics.VIZ_CAR, topics.VIZ_TRAIL, topics.VIZ_OVERLAY, topics.VIZ_CONES
 
 
-class Visualizer(SimNode):
-    def make_executor(self) -> SingleThreadedExecutor:
-        """One that queues nothing for the messages that are skipped."""
-        return SingleThreadedExecutor()
-
+class Visualizer(DisplayNode):
     def run(self) -> None:
-        race = self._race = self.await_race()
+        with self.serving():
+            race = self._race = self.await_race()
+            self._prepare_markers()
+            given = self.given_parameters()
+            feed = RaceFeed(race, self.run_folder, given.get("replay", False), given.get("pace"))
+            self.show_frames(self._draw, feed)
+
+    def _prepare_markers(self) -> None:
+        race, sensors = self._race, self._race.config.sensors
         self._out = {
             topic.name: self.advertise(topic)
             for topic in topics.ALL
@@ -43,29 +40,40 @@ class Visualizer(SimNode):
         self._show(topics.VIZ_CONES, self._cones.update(self._hit, 0.0))
         self._show(topics.VIZ_LANE, track_scene.lane_markers(race.track))
         self._newest: dict[str, Any] = {}
-        self._fresh: set[str] = set()
-        sensors, inputs = race.config.sensors, list(_INPUTS)
-        inputs += [topics.FIX] * bool(sensors.gnss.enabled)
-        inputs += [topics.GROUND_SPEED] * bool(sensors.ground_speed.enabled)
-        for topic in inputs:
-            self.listen(topic, partial(self._keep, topic.name), topics.SAMPLED)
         self._cones_move = race.config.conditions.sensing.movable_cones
+        rays = partial(car_scene.ray_markers, reach=sensors.rays.range_m)
+        self._senses: list[tuple[topics.Topic, topics.Topic, Any]] = [
+            (topics.CONES, topics.VIZ_DETECTIONS, car_scene.detection_markers),
+            (topics.MAPPED, topics.VIZ_MAP, car_scene.map_markers),
+            (topics.RAYS, topics.VIZ_RAYS, rays),
+            (topics.TARGETS, topics.VIZ_TARGETS, car_scene.target_markers),
+            (topics.EXPLANATION, topics.VIZ_EXPLANATION, overlay.explanation_markers),
+        ]
+        if sensors.gnss.enabled:
+            fix = partial(sensor_scene.fix_markers, gnss=sensors.gnss)
+            self._senses.append((topics.FIX, topics.VIZ_GNSS, fix))
+        if sensors.ground_speed.enabled:
+            arrow = sensor_scene.ground_speed_markers
+            self._senses.append((topics.GROUND_SPEED, topics.VIZ_GROUND_SPEED, arrow))
         if self._cones_move:
-            self.listen(topics.CONE_POSES, self._draw_moved_cones)
-        while True:
-            time.sleep(_FRAME_S)
-            for _ in range(len(inputs) + 2):
-                self.spin_once(0.0)
+            self._senses.append((topics.CONE_POSES, topics.VIZ_CONES, self._moved_cones))
+
+    def _draw(self) -> bool:
+        senses = [sense for sense in self._senses if self._is_watched(sense[1])]
+        of_car = [topics.STATE, topics.RACE_STATUS] * any(map(self._is_watched, _FOLLOW_THE_CAR))
+        self.sampler.follow([*of_car, *(source for source, _, _ in senses)])
+        for topic in of_car:
+            if message := self.sampler.take(topic):
+                self._newest[topic.name] = message
+        if of_car:
             self._draw_car()
-            self._draw_senses()
-            self._fresh.clear()
+        for source, output, draw in senses:
+            if message := self.sampler.take(source):
+                self._show(output, draw(message))
+        return bool(of_car or senses)
 
-    def _keep(self, name: str, message: Any) -> None:
-        self._newest[name] = message
-        self._fresh.add(name)
-
-    def _draw_moved_cones(self, message: Any) -> None:
-        self._show(topics.VIZ_CONES, self._cones.place(message.poses))
+    def _moved_cones(self, message: Any) -> list[Marker]:
+        return self._cones.place(message.poses)
 
     def _draw_car(self) -> None:
         if topics.STATE.name not in self._newest or topics.RACE_STATUS.name not in self._newest:
@@ -88,21 +96,6 @@ class Visualizer(SimNode):
             self._show(topics.VIZ_TRAIL, self._trail.extend(car))
         if self._is_watched(topics.VIZ_OVERLAY):
             self._show(topics.VIZ_OVERLAY, overlay.telemetry_markers(car, status, self._race.laps))
-
-    def _draw_senses(self) -> None:
-        rays = partial(car_scene.ray_markers, reach=self._race.config.sensors.rays.range_m)
-        fix = partial(sensor_scene.fix_markers, gnss=self._race.config.sensors.gnss)
-        for source, output, draw in (
-            (topics.CONES, topics.VIZ_DETECTIONS, car_scene.detection_markers),
-            (topics.MAPPED, topics.VIZ_MAP, car_scene.map_markers),
-            (topics.RAYS, topics.VIZ_RAYS, rays),
-            (topics.TARGETS, topics.VIZ_TARGETS, car_scene.target_markers),
-            (topics.EXPLANATION, topics.VIZ_EXPLANATION, overlay.explanation_markers),
-            (topics.FIX, topics.VIZ_GNSS, fix),
-            (topics.GROUND_SPEED, topics.VIZ_GROUND_SPEED, sensor_scene.ground_speed_markers),
-        ):
-            if source.name in self._fresh and self._is_watched(output):
-                self._show(output, draw(self._newest[source.name]))
 
     def _is_watched(self, topic: topics.Topic) -> bool:
         return bool(self._out[topic.name].get_subscription_count())

@@ -79,6 +79,10 @@ class StageScorer:
     def scores(self, step_ms: Mapping[str, float]) -> Scores:
         """Call it once, when the race is over."""
         self._evaluate(max(self._truth, default=0) + SAMPLE_TICKS)
+        return self.scores_so_far(step_ms)
+
+    def scores_so_far(self, step_ms: Mapping[str, float]) -> Scores:
+        """Of the batches that have been evaluated. Asking changes nothing."""
         gave = self._gave | set(step_ms) | ({"slam"} if self._slam.has_notes else set())
         detector, slam, planner, tracker = (
             rounded(step_ms.get(stage)) for stage in Scores.__struct_fields__

@@ -1,0 +1,16 @@
+// The city's streets and cars. A car is its x, y, yaw and speed.
+const MOVING = "#38bdf8", WAITING = "#fbbf24", FOLLOWED = "#f8fafc";
+
+function drawStreets(scene, city, cars, followed) {
+  scene.segments(city.kerbs, "#98a2b3", 1.5);
+  scene.segments(city.lines, "#39414d", 1);
+  cars.forEach((car, number) => {
+    const paint = number === followed ? FOLLOWED : car[3] > 1 ? MOVING : WAITING;
+    scene.within(car, () => scene.box(city.body, paint));
+  });
+}
+
+function nearestOf(cars, [x, y]) {
+  const gaps = cars.map((car) => Math.hypot(car[0] - x, car[1] - y));
+  return gaps.indexOf(Math.min(...gaps));
+}

@@ -1,0 +1,57 @@
+// The live view's lists and switches. Whatever comes from the run goes in as text, never as markup.
+const element = (tag, properties, ...children) => {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+};
+const spaced = (name) => name.toLowerCase().replaceAll("_", " ");
+
+/** Each row is a name, a value and perhaps a class. */
+const termsOf = (rows) => rows.map(([name, value, className = ""]) =>
+  element("div", {}, element("dt", {}, name), element("dd", { className }, value)));
+
+/** Only on a change, so that its text can be selected. */
+function fill(id, content, build = termsOf) {
+  const target = byId(id), key = JSON.stringify(content);
+  if (target.shown !== key) target.replaceChildren(...build(content));
+  target.shown = key;
+}
+
+function showVerdict(headline, isGood, detail = "") {
+  Object.assign(byId("verdict"), { hidden: !headline, className: isGood ? "good" : "bad" });
+  byId("headline").textContent = headline;
+  byId("detail").textContent = detail;
+}
+
+/** The legend of the close view, whose entries switch their layers on and off. */
+class Layers {
+  constructor(redraw) {
+    Object.assign(this, { redraw, buttons: {} });
+  }
+
+  isOn(words, paint) {
+    const button = this.buttons[words] ??= byId("layers").appendChild(element("button", {
+      ariaPressed: "true",
+      style: `color: ${paint}`,
+      onclick: () => { button.ariaPressed = String(button.ariaPressed !== "true"); this.redraw(); },
+    }, words));
+    return button.ariaPressed === "true";
+  }
+}
+
+/** The last few seconds of a car's poses: what it senses is drawn from where it then was. */
+class RecentPoses {
+  samples = { t: [], x: [], y: [], yaw: [], steer: [] };
+
+  add(sample) {
+    const { samples } = this, isReset = sample.t < samples.t.at(-1);
+    for (const key in samples) samples[key] = [...isReset ? [] : samples[key].slice(-200), sample[key]];
+  }
+
+  /** Null for a time from before a reset. A time on another clock counts as now. */
+  at(time) {
+    const { t } = this.samples;
+    if (time && time < t[0] - 1) return null;
+    return poseAt(this.samples, time || t.at(-1));
+  }
+}

@@ -1,0 +1,45 @@
+"""The launch arguments of the live view, which all three launches take."""
+
+import os
+import socket
+from pathlib import Path
+from typing import Annotated
+
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.settings import Settings, validate, within
+
+LOOPBACK = "127.0.0.1"
+LIVE_ARGUMENTS = {
+    "live": "serve the live view, on this machine only (default: true)",
+    "port": "of the live view (default: 8642, or else any that is free)",
+    "browser": "open the live view (default: where there is a display and no RViz)",
+}
+
+
+class LiveSettings(Settings, frozen=True):
+    live: bool = True
+    port: Annotated[int, within(0, 65535)] = 0
+    browser: bool | None = None
+
+    def parameters(self, has_rviz: bool) -> dict[str, Path | str | float]:
+        """For the visualizer."""
+        has_display = bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+        browser = has_display and not has_rviz if self.browser is None else self.browser
+        return {"port": self.port, "browser": browser} if self.live else {}
+
+
+def take_live_arguments(given: dict[str, str]) -> LiveSettings:
+    """Removes them. A port that is taken is refused here, before there is a run folder."""
+    own = {name: given.pop(name) for name in LIVE_ARGUMENTS if name in given}
+    settings = validate(own, LiveSettings)
+    if settings.live and settings.port:
+        try:
+            socket.create_server((LOOPBACK, settings.port)).close()
+        except OSError as error:
+            raise refuse_port(settings.port, error) from None
+    return settings
+
+
+def refuse_port(port: int, error: OSError) -> InputError:
+    cause = os.strerror(error.errno or 0).lower()
+    return InputError(f"port: cannot listen on {port} ({cause}): choose another, or live:=false")

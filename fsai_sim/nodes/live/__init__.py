@@ -1,0 +1,1 @@
+"""The live view: a page on a local address, which the visualizers serve."""

@@ -1,0 +1,96 @@
+"""The page's buttons, as calls of the services that anyone may call."""
+
+from collections.abc import Mapping
+from concurrent import futures
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+
+import msgspec
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from std_srvs.srv import SetBool, Trigger
+
+from fsai_sim import srv
+from fsai_sim.nodes.base import SimNode
+from fsai_sim.support.errors import InputError, unknown_name
+
+STEP_TICKS = 10
+_PATIENCE_S = 5.0
+
+
+class Call(NamedTuple):
+    service: str
+    type: Any
+    fields: Mapping[str, Any] = {}
+
+
+class _Control(msgspec.Struct, forbid_unknown_fields=True):
+    action: str
+    speed: float | str = 1.0
+
+
+def pace_calls(clock_node: str) -> dict[str, Call]:
+    return {
+        "play": Call("sim/pause", SetBool, {"data": False}),
+        "pause": Call("sim/pause", SetBool, {"data": True}),
+        "step": Call("sim/step", srv.Step, {"ticks": STEP_TICKS}),
+        "reset": Call("sim/reset", Trigger),
+        "pace": Call(f"{clock_node}/set_parameters", SetParameters),
+    }
+
+
+class Controls:
+    def __init__(self, node: SimNode) -> None:
+        self._node = node
+        self._clients: dict[str, Any] = {}
+        self._asked: SimpleQueue[tuple[_Control, futures.Future[str]]] = SimpleQueue()
+        self.shown: dict[str, Any] = {}  # what the controls that succeeded have set
+
+    def ask(self, body: bytes) -> None:
+        """From a server's thread. It waits for the answer, and raises a refusal."""
+        answer: futures.Future[str] = futures.Future()
+        try:
+            self._asked.put((msgspec.json.decode(body, type=_Control), answer))
+            refusal = answer.result(_PATIENCE_S)
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            refusal = str(error)
+        except futures.TimeoutError:
+            answer.cancel()  # so that it is not sent long after the click
+            refusal = "the simulator does not answer"
+        if refusal:
+            raise InputError(refusal)
+
+    def client(self, call: Call) -> Any:
+        if call.service not in self._clients:
+            self._clients[call.service] = self._node.create_client(call.type, call.service)
+        return self._clients[call.service]
+
+    def send(self, calls: Mapping[str, Call]) -> None:
+        """In the node's thread: those whose service has been found."""
+        for _ in range(self._asked.qsize()):
+            control, answer = self._asked.get()
+            call = calls.get(control.action)
+            if call and not answer.cancelled() and not self.client(call).service_is_ready():
+                self._asked.put((control, answer))
+            elif answer.set_running_or_notify_cancel():
+                if call:
+                    self._call(call, control, answer)
+                else:
+                    answer.set_result(str(unknown_name("action", control.action, calls)))
+
+    def _call(self, call: Call, control: _Control, answer: "futures.Future[str]") -> None:
+        def on_response(done: Any) -> None:
+            response = done.result()
+            if control.action == "pace":
+                refusal = response.results[0].reason
+                self.shown |= {} if refusal else {"speed": control.speed}
+            else:
+                refusal = response.message
+                if control.action in ("play", "pause", "step"):
+                    self.shown["paused"] = control.action != "play"
+            answer.set_result(refusal)
+
+        request = call.type.Request(**call.fields)
+        if control.action == "pace":
+            request.parameters = [Parameter("speed", value=control.speed).to_parameter_msg()]
+        self.client(call).call_async(request).add_done_callback(on_response)

@@ -1,0 +1,190 @@
+"""A race or its replay, as the page's items. Times are stamps, in seconds."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from std_srvs.srv import Trigger
+
+from fsai_sim import srv
+from fsai_sim.analysis.scenes import race_scene
+from fsai_sim.analysis.score_table import scores_by_stage
+from fsai_sim.controllers.registry import OUTSIDE
+from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes.live import pictures
+from fsai_sim.nodes.live.controls import Call, Controls, pace_calls
+from fsai_sim.nodes.race import standing
+from fsai_sim.nodes.viz.sampler import Sampler
+from fsai_sim.race import decoding
+from fsai_sim.race.entry import Race
+from fsai_sim.race.result import Result, read_result, total_of
+from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.race.status import RaceStatus
+from fsai_sim.race.view import view_of
+from fsai_sim.stack.registry import OUTSIDE_STAGE
+from fsai_sim.stack.scores import map_frame_of
+from fsai_sim.stack.scores.poses import IDENTITY, is_usable
+from fsai_sim.support.clock import to_seconds
+from fsai_sim.support.errors import InputError
+from fsai_sim.track.cones import Colour
+from fsai_sim.vehicle.state import CarState
+
+_STANDING = Call(standing.SERVICE, Trigger)
+_STANDING_S = 1.0
+
+
+class RaceFeed:
+    def __init__(self, race: Race, folder: Path | None, is_replay: bool, speed: object) -> None:
+        self._race, self._is_replay, self._speed = race, is_replay, speed
+        self._folder = RunFolder(folder) if folder else None
+        config, sensors = race.config, race.config.sensors
+        self.calls = pace_calls("player" if is_replay else "vehicle_dynamics")
+        if not is_replay:
+            mission = {"mission": race.vcu_mission.value}
+            self.calls["mission"] = Call("vehicle/select_mission", srv.SelectMission, mission)
+            self.calls["go"] = Call("vehicle/go", Trigger)
+            self.calls["stop"] = Call("vehicle/emergency_stop", Trigger)
+        # Each with its item's name, the seconds between its updates, and its conversion.
+        self._sources: list[tuple[topics.Topic, str, float, Callable[[Any], Any]]] = [
+            (topics.STATE, "car", 0, self._car_from),
+            (topics.RACE_STATUS, "status", 0.09, self._status_from),
+            (topics.CONES, "detections", 0.09, self._detections),
+            (topics.PLAN, "plan", 0.19, self._path),
+            (topics.MAPPED, "mapped", 0.29, self._mapped),
+            (topics.LINE, "line", 1.0, self._path),
+        ]
+        if config.controller in OUTSIDE or config.slam == OUTSIDE_STAGE:
+            self._sources.append((topics.ESTIMATE, "mapFrame", 1.0, self._map_frame))
+        if config.controller in OUTSIDE or config.tracker == OUTSIDE_STAGE:  # it may give no plan
+            self._sources.append((topics.PATH, "path", 0.19, self._path))
+        if config.conditions.sensing.movable_cones:
+            self._sources.append((topics.CONE_POSES, "moved", 0.19, _positions))
+        if sensors.lidar3d.enabled:
+            self._sources.append((topics.CLOUD, "cloud", 0.19, self._cloud))
+        if sensors.camera.enabled:
+            self._sources.append((topics.IMAGE, "camera", 0.19, pictures.image_address))
+        self.inputs = [source[0] for source in self._sources]
+        self._due: dict[str, float] = {}
+        self._car: CarState | None = None
+        self._newest = {"car": 0, "status": 0}  # stamps
+        self._asked: Any = None
+
+    def scene(self) -> dict[str, Any]:
+        race, config, recorded = self._race, self._race.config, self._is_replay and self._result()
+        return race_scene(race.track, race.actual_vehicle) | {
+            "kind": "replay" if self._is_replay else "race",
+            "title": f"{race.mission.replace('_', ' ')} on {race.track.name}",
+            "subtitle": f"{config.controller}, seed {config.seed}",
+            "laps": race.laps,
+            "start": race.track.start,
+            "speed": self._speed or config.graph.speed,
+            "mayRunFlatOut": self._is_replay or bool(config.graph.lockstep),
+            "scores": scores_by_stage(recorded.scores) if recorded else [],
+        }
+
+    def news(self, sampler: Sampler, controls: Controls, is_last: bool) -> dict[str, Any]:
+        items, now = {}, time.monotonic()
+        for topic, name, period_s, convert in self._sources:
+            if (is_last or now >= self._due.get(name, 0)) and (message := sampler.take(topic)):
+                self._due[name] = now + period_s
+                with suppress(ValueError):  # a team's arrays of unequal lengths
+                    items[name] = convert(message)
+        return items if self._is_replay else items | self._ask_referee(controls, now)
+
+    def ending(self) -> dict[str, Any] | None:
+        if self._is_replay or not self._folder:
+            return {}
+        if not (result := self._result()):
+            return None
+        return {
+            "good": result.status == "finished",
+            "interrupted": result.reason == "interrupted",
+            "headline": _verdict(result.reason, result.total_s),
+            "detail": result.error or f"saved in {self._folder.path}",
+            "scores": scores_by_stage(result.scores),
+        }
+
+    def _result(self) -> Result | None:
+        with suppress(InputError):
+            return self._folder and read_result(self._folder.result)
+        return None
+
+    def _ask_referee(self, controls: Controls, now: float) -> dict[str, Any]:
+        """For the scores; and for the state, which is not published while the clock stands."""
+        items: dict[str, Any] = {}
+        if self._asked and self._asked.done():
+            response, self._asked = self._asked.result(), None
+            with suppress(msgspec.DecodeError):  # before the first tick it is a refusal's text
+                told = msgspec.json.decode(response.message, type=standing.Standing)
+                items["scores"] = scores_by_stage(told.scores)
+                if told.origin + told.car.tick > self._newest["car"]:
+                    items["car"] = self._describe_car(told.car, told.origin)
+                if told.origin + told.status.tick > self._newest["status"]:
+                    items["status"] = self._describe_status(told.status, told.origin)
+        client = controls.client(_STANDING)
+        if not self._asked and now >= self._due.get("standing", 0) and client.service_is_ready():
+            self._asked = client.call_async(Trigger.Request())
+            self._due["standing"] = now + _STANDING_S
+        return items
+
+    def _car_from(self, message: Any) -> dict[str, Any]:
+        return self._describe_car(decoding.state_from(message), decoding.origin_of(message))
+
+    def _status_from(self, message: Any) -> dict[str, Any]:
+        status = decoding.race_status_from(message)
+        return self._describe_status(status, decoding.origin_of(message))
+
+    def _describe_car(self, car: CarState, origin: int) -> dict[str, Any]:
+        self._car, self._newest["car"] = car, origin + car.tick
+        keys = "x", "y", "yaw", "vx", "steer", "throttle", "brake"
+        return {key: round(getattr(car, key), 3) for key in keys} | {
+            "t": to_seconds(origin + car.tick),
+            "elapsed": to_seconds(car.tick),
+            "vcu": car.vcu_state.name,
+            "fault": car.fault.name if car.fault else "",
+        }
+
+    def _describe_status(self, status: RaceStatus, origin: int) -> dict[str, Any]:
+        self._newest["status"] = origin + status.tick
+        total_s = total_of(status, self._race.mission == "skidpad")
+        verdict = _verdict(status.reason, total_s) if status.is_over else ""
+        return status._asdict() | {"phase": status.phase.name, "verdict": verdict}
+
+    def _detections(self, message: Any) -> dict[str, Any]:
+        cones = decoding.detections_from(message, 0, self._race.config.sensors)
+        known = cones._replace(colours=np.minimum(cones.colours, Colour.UNKNOWN))
+        view = view_of(cones.tick, known, None, None)
+        return {"t": view.seen_at, "cones": view.cones}
+
+    def _path(self, message: Any) -> dict[str, Any]:
+        view = view_of(decoding.time_of(message), None, None, decoding.path_from(message))
+        is_on_car = message.header.frame_id == messages.BASE_LINK
+        return {"t": view.t, "points": view.plan, "isOnCar": is_on_car}
+
+    def _mapped(self, message: Any) -> Any:
+        return decoding.cones_from(message).positions.round(2).tolist()
+
+    def _map_frame(self, message: Any) -> Any:
+        """A team's SLAM may work in the track's frame, or from the start pose."""
+        pose = decoding.odometry_from(message).pose
+        if not (self._car and is_usable(pose)):
+            return IDENTITY
+        return [*map(float, map_frame_of(pose, self._car.pose, self._race.track.start))]
+
+    def _cloud(self, message: Any) -> dict[str, Any]:
+        parts = pictures.cloud_from_above(message, self._race.config.sensors.lidar3d.mount)
+        return {"t": to_seconds(decoding.time_of(message)), **parts}
+
+
+def _positions(message: Any) -> list[list[float]]:
+    return [[round(each.position.x, 2), round(each.position.y, 2)] for each in message.poses]
+
+
+def _verdict(reason: str | None, total_s: float | None) -> str:
+    if reason:
+        return f"DNF: {reason.replace('_', ' ')}"
+    return "Finished" if total_s is None else f"Finished in {total_s:.3f} s"

@@ -1,0 +1,118 @@
+"""HTTP on loopback: the page, its stream of events, and its controls."""
+
+import errno
+import re
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
+
+from fsai_sim.nodes.launching.live import LOOPBACK, refuse_port
+from fsai_sim.nodes.live.board import Board
+from fsai_sim.support.errors import InputError
+
+USUAL_PORT = 8642
+# With any port, since an ssh tunnel may have its own. Another name is a site that resolves to here.
+_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
+_POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
+    "img-src data:; connect-src 'self'; frame-ancestors 'none'"
+)
+_LONGEST_CONTROL = 1000  # bytes
+_QUIET_S = 1.0  # only a write shows that a page was closed
+_SEND_BUFFER = 128 * 1024  # what a slow page can lag by
+
+
+class PageServer(ThreadingTCPServer):
+    """Not an HTTPServer, which looks its own name up in the DNS."""
+
+    allow_reuse_address = daemon_threads = True
+
+    def __init__(self, port: int, board: Board, control: Callable[[bytes], None]) -> None:
+        """Port 0 is the usual one, or else any. `control` refuses with an InputError."""
+        self.board, self.control = board, control
+        try:
+            super().__init__((LOOPBACK, port or USUAL_PORT), _Handler)
+        except OSError as error:
+            if port or error.errno != errno.EADDRINUSE:
+                raise refuse_port(port, error) from None
+            super().__init__((LOOPBACK, 0), _Handler)
+        self.address = f"http://{LOOPBACK}:{self.server_address[1]}/"
+        threading.Thread(target=self.serve_forever, args=[None], daemon=True).start()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: PageServer
+    timeout = 10  # s, after which a page that reads nothing is dropped
+    disable_nagle_algorithm = True
+
+    def handle(self) -> None:
+        with suppress(OSError):  # the page was closed
+            super().handle()
+
+    def log_message(self, *_: object, **__: object) -> None:
+        pass
+
+    def do_GET(self) -> None:
+        path = self.path.partition("?")[0]
+        if not self._is_own(may_be_link=path == "/"):
+            self._reply(HTTPStatus.FORBIDDEN, "only the live view's own page may ask")
+        elif path == "/":
+            from fsai_sim.analysis.html import render  # most launches are never asked for it
+
+            self._reply(HTTPStatus.OK, render("live.html"), "text/html")
+        elif path == "/events":
+            self._stream()
+        else:
+            self._reply(HTTPStatus.NOT_FOUND, "no such page")
+
+    def do_POST(self) -> None:
+        length = self.headers.get("Content-Length", "")
+        if not re.fullmatch(r"[0-9]{1,9}", length) or int(length) > _LONGEST_CONTROL:
+            self._reply(HTTPStatus.BAD_REQUEST, f"expected up to {_LONGEST_CONTROL} bytes")
+            return
+        body = self.rfile.read(int(length))
+        if not self._is_own():
+            self._reply(HTTPStatus.FORBIDDEN, "only the live view's own page may ask")
+        elif self.path != "/control":
+            self._reply(HTTPStatus.NOT_FOUND, "no such page")
+        elif self.headers.get_content_type() != "application/json":  # which no form can send
+            self._reply(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "expected application/json")
+        else:
+            try:
+                self.server.control(body)
+            except InputError as refusal:
+                self._reply(HTTPStatus.BAD_REQUEST, str(refusal))
+            else:
+                self._reply(HTTPStatus.OK, "")
+
+    def _is_own(self, may_be_link: bool = False) -> bool:
+        host, site = self.headers.get("Host", ""), self.headers.get("Sec-Fetch-Site", "none")
+        is_link = may_be_link and self.headers.get("Sec-Fetch-Dest") == "document"
+        return (
+            bool(_OWN_HOST.fullmatch(host))
+            and self.headers.get("Origin") in (None, f"http://{host}")
+            and (site in ("none", "same-origin") or is_link)
+        )
+
+    def _stream(self) -> None:
+        self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
+        with self.server.board.watching():
+            self._begin(HTTPStatus.OK, "text/event-stream")
+            for items in self.server.board.changes(_QUIET_S):
+                self.wfile.write(b"data:" + items + b"\n\n")
+
+    def _reply(self, status: HTTPStatus, text: str, kind: str = "text/plain") -> None:
+        self._begin(status, kind)
+        self.wfile.write(text.encode(errors="replace"))
+
+    def _begin(self, status: HTTPStatus, kind: str) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8")
+        self.send_header("Cache-Control", "no-store")
+        self.send_header("Content-Security-Policy", _POLICY)
+        self.send_header("X-Content-Type-Options", "nosniff")
+        self.end_headers()

@@ -1,0 +1,31 @@
+"""A race at a terminal: its progress, its result, and the next command to try."""
+
+from fsai_sim.controllers.registry import DEFAULT_CONTROLLER
+from fsai_sim.race.result import Result
+from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.race.status import Phase, RaceStatus
+from fsai_sim.support.terminal_text import suggest
+from fsai_sim.vehicle.state import CarState
+
+
+def progress_text(car: CarState, status: RaceStatus, laps: int) -> str:
+    if status.phase is Phase.WAITING:
+        return f"waiting for Go: the car is {car.vcu_state.name}"
+    stage = f"lap {max(status.lap, 1)}/{laps}" if status.phase is Phase.RACING else "stopping"
+    return (
+        f"{stage} {status.lap_time_s:6.1f} s {car.vx:5.1f} m/s  cones hit {len(status.hit_cones)}"
+    )
+
+
+def print_result(result: Result, folder: RunFolder, in_graph: bool) -> None:
+    print(f"{result.summary()}\n  saved in {folder.path}", flush=True)
+    path, track = str(folder.path), result.config["track"]
+    steps = [("see the report", ["report", path])]
+    if folder.bag.is_dir():
+        steps.append(("watch it again", ["launch", "replay", f"bag:={path}"]))
+    if result.controller == DEFAULT_CONTROLLER and result.total_s is not None:
+        settings = {"track": track, "controller": "mpc"}
+        settings |= {"seed": result.seed} if result.seed else {}
+        words = [f"{k}:={v}" if in_graph else f"--{k}={v}" for k, v in settings.items()]
+        steps.append(("a faster driver", ["launch" if in_graph else "race", *words]))
+    suggest(*steps)
