@@ -35,7 +35,7 @@ endfunction()
 
 install_script(fsai bin "from fsai_sim.cli.main import main\nmain()")
 foreach(node
-    track_generator vehicle_dynamics perception renderer referee visualizer recorder player
+    simulator track_generator vehicle_dynamics perception renderer referee visualizer recorder player
     controller lookahead_controller fuzzy_controller rl_policy mpc_controller keyboard joy_driver
     can_driver eufs_bridge fsds_bridge pacsim_bridge city_world city_visualizer)
   install_script(${node} lib/${PROJECT_NAME}

@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Callable
+from contextlib import closing
 from fnmatch import fnmatchcase
 from typing import Any, ClassVar
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
-from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 
 from fsai_sim.nodes import topics
 from fsai_sim.nodes.distribution import fastest_executor
+from fsai_sim.nodes.output import Output
 from fsai_sim.nodes.parameters import as_parameter, check_against_run
+from fsai_sim.nodes.shared_process import SharedProcess, Turns
 from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.entry import Race
@@ -27,10 +29,19 @@ class SimNode(Node):  # type: ignore[misc]
     own_parameters: ClassVar[tuple[str, ...]] = ()  # patterns of the names that it reads
     live_parameters: ClassVar[tuple[str, ...]] = ()  # those that can change while it runs
 
-    def __init__(self, name: str, stop: StopRequest) -> None:
-        super().__init__(name, automatically_declare_parameters_from_overrides=True)
-        self.stop = stop
-        self._spinner = self.make_executor()
+    def __init__(
+        self,
+        name: str,
+        stop: StopRequest,
+        shared: SharedProcess | None = None,
+        ros_arguments: list[str] | None = None,
+    ) -> None:
+        super().__init__(
+            name, cli_args=ros_arguments, automatically_declare_parameters_from_overrides=True
+        )
+        self.stop, self.executable = stop, name
+        self.exchange = shared.exchange if shared else None
+        self._spinner = shared or self.make_executor()
         self._spinner.add_node(self)
         self.add_on_set_parameters_callback(self._refuse_late_changes)
 
@@ -38,19 +49,35 @@ class SimNode(Node):  # type: ignore[misc]
         return fastest_executor()
 
     def run(self) -> None:
+        """A node has its own `run`; or `turns`, and then it can share a process."""
+        with closing(self.turns()) as turns:
+            for wait_s in turns:
+                self.spin_once(wait_s)
+
+    def turns(self) -> Turns:
         raise NotImplementedError
 
     def shut_down(self) -> None:
         self._spinner.shutdown()
         self.destroy_node()
 
-    def advertise(self, topic: topics.Topic) -> Publisher:
-        return self.create_publisher(topic.type, topic.name, topic.qos)
+    def advertise(self, topic: topics.Topic) -> Output:
+        output = Output(self, topic)
+        if self.exchange:
+            self.exchange.add_output(output)
+        return output
 
     def listen(
-        self, topic: topics.Topic, callback: Callable[[Any], None], qos: QoSProfile | None = None
+        self,
+        topic: topics.Topic,
+        callback: Callable[[Any], None],
+        qos: QoSProfile | None = None,
+        raw: bool = False,
     ) -> None:
-        self.create_subscription(topic.type, topic.name, callback, qos or topic.qos)
+        if self.exchange:
+            self.exchange.subscribe(self, topic, callback, qos or topic.qos, raw)
+        else:
+            self.create_subscription(topic.type, topic.name, callback, qos or topic.qos, raw=raw)
 
     def handle_one(self, timeout_s: float = POLL_S) -> None:
         self._spinner.spin_once(timeout_sec=timeout_s)
@@ -80,9 +107,14 @@ class SimNode(Node):  # type: ignore[misc]
 
         Only in a launch: a bag that is played repeats the configuration, but has no recorder.
         """
-        if config.graph.record and LAUNCHER_VARIABLE in os.environ:
-            while "recorder" not in self.state_listeners():  # its last subscription
-                self.spin_once(0.02)
+        if not config.graph.record or LAUNCHER_VARIABLE not in os.environ or self.exchange:
+            return
+        last = [topics.STATE.name]  # of its subscriptions
+        if config.graph.shares_process:  # there it subscribes to tf once it finds another publisher
+            tf = self.resolve_topic_name(topics.TF.name)
+            last = [topics.ACKERMANN.name, *{tf} & {out.topic_name for out in self.publishers}]
+        while not all("recorder" in self.state_listeners(name) for name in last):
+            self.spin_once(0.02)
 
     def state_listeners(self, topic: str = topics.STATE.name) -> list[str]:
         listeners = self.get_subscriptions_info_by_topic(self.resolve_topic_name(topic))
@@ -119,6 +151,8 @@ class SimNode(Node):  # type: ignore[misc]
             )
 
     def await_message(self, topic: topics.Topic) -> Any:
+        if self.exchange:
+            return self.exchange.latched(topic)
         received: list[Any] = []
         subscription = self.create_subscription(topic.type, topic.name, received.append, topic.qos)
         self.spin_until(lambda: received)

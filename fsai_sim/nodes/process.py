@@ -5,7 +5,7 @@ import os
 import pkgutil
 import signal
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from fsai_sim.support.errors import InputError
@@ -47,7 +47,8 @@ CONTROLLER_EXECUTABLES = {
     "keyboard": "keyboard",
     "joy": "joy_driver",
 }
-_SEND_IMAGES = "perception", "renderer", "player", "eufs_bridge", "fsds_bridge"
+SIMULATOR = "simulator"  # several of those nodes in one process
+_SEND_IMAGES = SIMULATOR, "perception", "renderer", "player", "eufs_bridge", "fsds_bridge"
 _DDS_PROFILE = Path(__file__).with_name("large_messages.xml")
 
 
@@ -59,17 +60,42 @@ def main(executable: str) -> int:
         os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(_DDS_PROFILE))
     import rclpy
 
-    rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
-    node = pkgutil.resolve_name(f"fsai_sim.nodes.{EXECUTABLES[executable]}")(executable, stop)
+    from fsai_sim.nodes.shared_process import SharedProcess
+
+    members, common = _members(sys.argv[1:]) if executable == SIMULATOR else ([], None)
+    rclpy.init(args=common, signal_handler_options=rclpy.SignalHandlerOptions.NO)
+    shared = SharedProcess() if members else None
+    nodes = [
+        pkgutil.resolve_name(f"fsai_sim.nodes.{EXECUTABLES[name]}")(name, stop, shared, arguments)
+        for name, *arguments in members or [[executable]]
+    ]
     try:
-        with suppress(Stopped):
-            node.run()
+        with (
+            suppress(Stopped),
+            shared.taking_turns([node.turns() for node in nodes[1:]]) if shared else nullcontext(),
+        ):
+            nodes[0].run()
     except (InputError, OSError) as error:
         print(f"{executable}: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     finally:
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(_TEARDOWN_S)
-        node.shut_down()
+        for node in nodes:
+            node.shut_down()
         rclpy.shutdown()
     return 0
+
+
+def _members(arguments: list[str]) -> tuple[list[list[str]], list[str]]:
+    """Each node's executable and ROS arguments end in `--`. Those that follow are for all."""
+    groups: list[list[str]] = [[]]
+    for argument in arguments:
+        if argument == "--":
+            groups.append([])
+        else:
+            groups[-1].append(argument)
+    *members, common = groups
+    if not members or not all(member and member[0] in EXECUTABLES for member in members):
+        sys.exit(f"{SIMULATOR} is started by the launch: use race.launch.py one_process:=true")
+    return members, common

@@ -60,6 +60,7 @@ class GraphSettings(Settings, frozen=True):
 
     speed: float | str = 1.0  # a factor of real time, or `max`
     lockstep: bool | None = None  # None: on, unless an outside node takes part
+    one_process: bool | None = None  # None: at speed `max`
     rviz: bool | None = None  # None: on, where RViz and a display exist
     record: bool = False
     record_except: tuple[str, ...] = ()  # patterns of a team's topics, such as camera/*
@@ -71,6 +72,10 @@ class GraphSettings(Settings, frozen=True):
     keep_alive: bool = False  # stay up after the race, for a reset
     controller_timeout_s: Annotated[float, within(0.1, 1e6)] = 10.0  # wall clock, in lockstep
     stage_timeout_s: Annotated[float, within(0.01, 1e6)] = 2.0  # likewise, for an outside stage
+
+    @property
+    def shares_process(self) -> bool:
+        return self.speed == "max" if self.one_process is None else self.one_process
 
 
 class RunConfig(Settings, frozen=True, kw_only=True):

@@ -11,7 +11,7 @@ from typing import Any
 from std_srvs.srv import Trigger
 
 from fsai_sim import srv
-from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes import tick_messages, topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.race.entry import Race
 from fsai_sim.support.clock import to_ticks
@@ -62,7 +62,9 @@ class Marshal:
                 self._ask(_SELECT, mission=int(self.mission))
         elif self.wants_emergency_stop and not car.fault:
             request = MissionRequest(emergency_stop=True)  # the AI's own, not the remote stop
-            self._request_out.publish(messages.request_message(request, self._now, self._sender))
+            self._request_out.publish(
+                tick_messages.request_message(request, self._now, self._sender)
+            )
         elif car.vcu_state is State.DRIVING:
             if not self.wants_finish:
                 return wanted or _PARKED

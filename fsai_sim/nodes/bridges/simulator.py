@@ -7,7 +7,7 @@ from geometry_msgs.msg import TwistWithCovarianceStamped
 from rosgraph_msgs.msg import Clock
 from tf2_msgs.msg import TFMessage
 
-from fsai_sim.nodes import messages, sensor_messages, topics
+from fsai_sim.nodes import messages, sensor_messages, tick_messages, topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.bridges.frames import Frames
 from fsai_sim.nodes.bridges.marshal import Marshal
@@ -161,7 +161,9 @@ class SimulatorBridge(SimNode):
         wanted = None if self._heard_at is None else self.wanted_command()
         command = self.marshal.command(self.car, wanted, self.brakes_to_finish)
         if not (self.config.graph.lockstep and self._holds_clock()):
-            self._commands.publish(messages.command_message(command, self.now, self.get_name()))
+            self._commands.publish(
+                tick_messages.command_message(command, self.now, self.get_name())
+            )
 
     def _holds_clock(self) -> bool:
         if self._sensed_at < self.now:  # or the car would outrun its sensors

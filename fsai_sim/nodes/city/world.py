@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from rclpy.duration import Duration
-from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
@@ -14,7 +13,7 @@ from fsai_sim.city.config import description_of, load_city
 from fsai_sim.city.folder import CityFolder
 from fsai_sim.city.grid_sensor import bearings_of
 from fsai_sim.city.run import CityRun
-from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes import messages, tick_messages, topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.pacing import Pacer
 from fsai_sim.race import decoding
@@ -73,17 +72,17 @@ class CityWorld(SimNode):
         run, world, now = self._run, self._run.world, decoding.FIRST_ORIGIN + self._run.tick
         x, y, yaw, *twist = world.plant.state[: rows.YAW_RATE + 1, 0].tolist()
         pose = Pose(x, y, yaw)
-        self._send(topics.CLOCK, Clock(clock=messages.stamp(now)))
+        self._send(topics.CLOCK, tick_messages.clock_message(now))
         link = messages.transform_message(messages.MAP, messages.BASE_LINK, pose, now)
         self._send(topics.TF, TFMessage(transforms=[link]))
-        odometry = messages.odometry_message(Odometry(pose, *twist), now, messages.MAP)
+        odometry = tick_messages.odometry_message(Odometry(pose, *twist), now, messages.MAP)
         self._send(topics.ODOMETRY, odometry)
         self._send(topics.CITY_CARS, messages.cars_message(run.poses, run.tally.counts, now))
         if run.tick % world.ticks == 0:
             grid = messages.grid_message(self._bearings, world.view_of(0), world.hull.centre, now)
             self._send(topics.CITY_GRID, grid)
             route = pose.to_local(world.route_of(0, _ROUTE_M))
-            self._send(topics.PLAN, messages.path_message(route, now))
+            self._send(topics.PLAN, tick_messages.path_message(route, now))
 
     def _send(self, topic: topics.Topic, message: Any) -> None:
         self._out[topic.name].publish(message)

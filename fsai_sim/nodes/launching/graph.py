@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES
+from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES, SIMULATOR
 from fsai_sim.support.errors import InputError, unknown_name
 from fsai_sim.support.resources import SHARE
 
@@ -55,6 +55,12 @@ def find_launch(name: str) -> Launch:
 
 def node(executable: str, namespace: str, **parameters: Path | str | float) -> Process:
     return Process("fsai_sim", executable, _ros_arguments(namespace, parameters))
+
+
+def in_one_process(nodes: list[Process]) -> Process:
+    """The first of them runs, and the others take turns."""
+    arguments = [part for each in nodes for part in (each.executable, *each.arguments, "--")]
+    return Process("fsai_sim", SIMULATOR, arguments)
 
 
 def viewer(view: str, namespace: str, wanted: bool | None) -> list[Process]:

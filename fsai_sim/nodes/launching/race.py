@@ -7,9 +7,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from fsai_sim.controllers.registry import NO_CONTROLLER, OUTSIDE
-from fsai_sim.nodes.launching.graph import Graph, Launch, node, viewer
-from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES
+from fsai_sim.controllers.registry import CONTROLLERS, NO_CONTROLLER, OUTSIDE
+from fsai_sim.nodes.launching.graph import Graph, Launch, in_one_process, node, viewer
+from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES, SIMULATOR
 from fsai_sim.nodes.race.terminal import own_terminal
 from fsai_sim.race.bridge_settings import MESSAGE_PACKAGES
 from fsai_sim.race.config import GraphSettings, RunConfig, check_speed, load_config
@@ -42,6 +42,7 @@ _ARGUMENTS = {
     "force": "overwrite the run in that folder (default: false)",
     "speed": "a factor of real time, or max (default: 1)",
     "lockstep": "wait for each command (default: true, but false with an outside node)",
+    "one_process": "run the simulator's nodes in one process (default: at speed max)",
     "rviz": "start RViz (default: where it and a display exist)",
     "record": "record a rosbag (default: false)",
     "namespace": "for every node, topic, clock and transform (default: none)",
@@ -59,6 +60,8 @@ _TEXT_ARGUMENTS = (
     "conditions",
 )
 _ENDED_BY_EBS = "inspection_b", "demo"
+# The car's node drives the others. They start in order, and the recorder ends last.
+_SHARING = "vehicle_dynamics", "track_generator", "perception", "referee", "visualizer", "recorder"
 
 
 def _plan(given: dict[str, str]) -> Graph:
@@ -93,16 +96,30 @@ def _plan(given: dict[str, str]) -> Graph:
     }
     if race.config.rendered_apart:
         nodes["renderer"] = {}
+    controller = CONTROLLER_EXECUTABLES.get(config.controller, "controller")
     if config.controller != NO_CONTROLLER:
-        nodes[CONTROLLER_EXECUTABLES.get(config.controller, "controller")] = terminal
+        nodes[controller] = terminal
     if config.interface == "can" and config.controller != NO_CONTROLLER:
         nodes["can_driver"] = {}
     if has_bridge:
         nodes[f"{config.interface}_bridge"] = {}
     if graph.record:
         nodes["recorder"] = {"run_folder": folder.path}
-    processes = [node(name, namespace, **paths) for name, paths in nodes.items()]
-    return Graph([*processes, *rviz], "referee", partial(_conclude, folder))
+    processes = {name: node(name, namespace, **paths) for name, paths in nodes.items()}
+    if graph.shares_process:
+        sharing = [*_SHARING[:-1], *[controller] * _is_all_bundled(race.config), _SHARING[-1]]
+        members = [processes.pop(name) for name in sharing if name in processes]
+        processes = {SIMULATOR: in_one_process(members), **processes}
+    leader = SIMULATOR if graph.shares_process else "referee"
+    return Graph([*processes.values(), *rviz], leader, partial(_conclude, folder))
+
+
+def _is_all_bundled(config: RunConfig) -> bool:
+    """A team's code keeps a process of its own, so that the car outlives its crash or its hang."""
+    return config.controller in CONTROLLERS.built_in and all(
+        name is None or name in STAGES[kind].built_in
+        for kind, name in config.stages._asdict().items()
+    )
 
 
 def _conclude(folder: RunFolder) -> int:

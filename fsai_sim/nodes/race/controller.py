@@ -5,32 +5,28 @@ from collections import deque
 from typing import Any
 
 from fsai_sim.controllers.registry import OUTSIDE
-from fsai_sim.nodes import messages, topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes import messages, tick_messages, topics
+from fsai_sim.nodes.base import POLL_S, SimNode
 from fsai_sim.nodes.race.controller_parameters import with_parameters
 from fsai_sim.nodes.race.outside_stages import STAND_INS
 from fsai_sim.nodes.race.sensor_input import SensorInput
 from fsai_sim.nodes.race.stage_output import StageOutput
+from fsai_sim.nodes.shared_process import Turns
 from fsai_sim.race import decoding
 from fsai_sim.race.controller_settings import makes_own_map
 from fsai_sim.race.driver import Driver
 from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
 from fsai_sim.stack.stage import StageError
 from fsai_sim.support.clock import TICKS_PER_SECOND
-from fsai_sim.support.signals import StopRequest
 
 _PLAN_TICKS = 10  # paths are slow to build, and only for display
 _log = logging.getLogger(__name__)
 
 
 class ControllerNode(SimNode):
-    def __init__(self, executable: str, stop: StopRequest) -> None:
-        super().__init__(executable, stop)
-        self._executable = executable
-
-    def run(self) -> None:
+    def turns(self) -> Turns:
         race = self.await_config()
-        config = self._config = with_parameters(race, self._executable, self.given_parameters())
+        config = self._config = with_parameters(race, self.executable, self.given_parameters())
         self.show_settings(config, "controller", *STAGES, "map", "tuning")
         self._track = self.await_track()
         self._outside: dict[str, Any] = {
@@ -62,7 +58,8 @@ class ControllerNode(SimNode):
         drives = config.tracker != OUTSIDE_STAGE
         self._command_out = self.advertise(topics.COMMAND) if drives else None
         while True:
-            self.spin_until(lambda: ticks or self._is_repeated)
+            while not (ticks or self._is_repeated):
+                yield POLL_S
             self._on_tick(ticks.pop() if ticks else None)
 
     def _make_driver(self) -> None:
@@ -113,14 +110,14 @@ class ControllerNode(SimNode):
         if inputs:
             with self.stop.interruptible():
                 command = driver.command(*inputs[1:])
-            self._last_sent = messages.command_message(command, now, self.get_name())
+            self._last_sent = tick_messages.command_message(command, now, self.get_name())
         # As in one process, what the stages make of the race's last tick is not scored.
         if inputs and not inputs.status.is_over:
             self._publish_stages()
         elif not inputs and not self._command_out:
             self._publish_stages(again=True)
         if self._request_out and (request := driver.request()):
-            self._request_out.publish(messages.request_message(request, now, self.get_name()))
+            self._request_out.publish(tick_messages.request_message(request, now, self.get_name()))
         if self._command_out and not driver.is_waiting:
             self._command_out.publish(self._last_sent)
         if inputs and self._is_first_of(_PLAN_TICKS):
@@ -137,5 +134,5 @@ class ControllerNode(SimNode):
         if explanation := driver.explanation():
             self._explanation_out.publish(messages.explanation_message(explanation, now))
         if plan := driver.plan():
-            self._plan_out.publish(messages.path_message(plan.path, now))
-            self._targets_out.publish(messages.targets_message(plan.targets, now))
+            self._plan_out.publish(tick_messages.path_message(plan.path, now))
+            self._targets_out.publish(tick_messages.targets_message(plan.targets, now))

@@ -6,7 +6,7 @@ from typing import Any
 from rclpy.qos import qos_profile_sensor_data
 
 from fsai_sim.controllers.manual import KEYS_HELP, MANUAL, Keys, joy_command
-from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes import tick_messages, topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.race.terminal import own_terminal, reading_keys
 from fsai_sim.race import decoding
@@ -57,7 +57,7 @@ class _Manual(SimNode):
         if (command := self.command()) is not None:
             command = Command() if self._phase is Phase.WAITING else command  # as Go requires
             now = decoding.time_of(odometry)
-            self._command_out.publish(messages.command_message(command, now, self.get_name()))
+            self._command_out.publish(tick_messages.command_message(command, now, self.get_name()))
 
 
 class Keyboard(_Manual):

@@ -5,10 +5,11 @@ from typing import Any
 from geometry_msgs.msg import PoseArray
 from tf2_msgs.msg import TFMessage
 
-from fsai_sim.nodes import messages, sensor_messages, topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes import messages, sensor_messages, tick_messages, topics
+from fsai_sim.nodes.base import POLL_S, SimNode
 from fsai_sim.nodes.race.sensor_output import SensorOutput
 from fsai_sim.nodes.race.true_state import listen_to_car
+from fsai_sim.nodes.shared_process import Turns
 from fsai_sim.nodes.viz.track_scene import cone_poses
 from fsai_sim.race import decoding
 from fsai_sim.sensors.lidar import Lidar
@@ -24,7 +25,7 @@ _SENSOR_HEIGHT_M = 0.15
 
 
 class Perception(SimNode):
-    def run(self) -> None:
+    def turns(self) -> Turns:
         self._race = self.await_race()
         self._settings = self._race.config.sensors
         self.show_settings(self._race.config, "sensors")
@@ -49,7 +50,8 @@ class Perception(SimNode):
         self._publish_mounts()
         self.await_recorder(self._race.config)
         listen_to_car(self, self._race, self._on_state)
-        self.spin_until()
+        while True:
+            yield POLL_S
 
     def _begin(self, origin: int) -> None:
         race = self._race
@@ -86,29 +88,26 @@ class Perception(SimNode):
     def _publish(self, car: CarState, readings: Readings, before: Readings | None) -> None:
         motion, cones, rays = readings
         if cones and not (before and before.cones is cones):
-            self._send(self._cones_topic, messages.detections_message(cones, self._origin))
+            self._send(self._cones_topic, tick_messages.detections_message(cones, self._origin))
         if rays and not (before and before.rays is rays):
-            self._send(topics.RAYS, messages.rays_message(rays, self._origin))
+            self._send(topics.RAYS, tick_messages.rays_message(rays, self._origin))
         if motion.tick == car.tick:
             self._publish_motion(car, motion)
 
     def _publish_motion(self, car: CarState, motion: MotionReadings) -> None:
         now, noise = self._origin + car.tick, self._settings.motion
-        self._send(topics.WHEELS, messages.wheels_message(motion.wheels, now))
-        self._send(topics.IMU, messages.imu_message(motion.imu, now, noise))
-        odometry = messages.noisy_odometry_message(
+        self._send(topics.WHEELS, tick_messages.wheels_message(motion.wheels, now))
+        self._send(topics.IMU, tick_messages.imu_message(motion.imu, now, noise))
+        odometry = tick_messages.noisy_odometry_message(
             motion.odometry, now, noise, self._drift.update(motion)
         )
         self._send(topics.ODOMETRY, odometry)
         drifting = motion.odometry.pose
-        transforms = [messages.transform_message(messages.ODOM, messages.BASE_LINK, drifting, now)]
+        links = [(messages.ODOM, messages.BASE_LINK, drifting)]
         if self._race.config.graph.map_to_odom != "controller":
             # It takes up the drift, so that map -> base_link is the true pose.
-            drift = car.pose.compose(drifting.inverse())
-            transforms.insert(
-                0, messages.transform_message(messages.MAP, messages.ODOM, drift, now)
-            )
-        self._send(topics.TF, TFMessage(transforms=transforms))
+            links.insert(0, (messages.MAP, messages.ODOM, car.pose.compose(drifting.inverse())))
+        self._send(topics.TF, tick_messages.tf_message(now, *links))
 
     def _publish_moved_cones(self, tick: int) -> None:
         cones = self._suite.cones

@@ -6,11 +6,12 @@ from typing import Any
 
 from rclpy.duration import Duration
 
-from fsai_sim.nodes import messages, topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes import tick_messages, topics
+from fsai_sim.nodes.base import POLL_S, SimNode
 from fsai_sim.nodes.race.command_input import LOST_CONTROLLER
 from fsai_sim.nodes.race.stage_scoring import StageScoring
 from fsai_sim.nodes.race.true_state import listen_to_car
+from fsai_sim.nodes.shared_process import Turns
 from fsai_sim.race import decoding
 from fsai_sim.race.placing import is_at_start, placed_at
 from fsai_sim.race.result import Result
@@ -26,7 +27,7 @@ _LAST_STATES_S = 1.0  # for a team's stack to see how the mission ended
 class RefereeNode(SimNode):
     own_parameters = ("run_folder",)
 
-    def run(self) -> None:
+    def turns(self) -> Turns:
         race = self._race = self.await_race()
         self.show_settings(race.config, "rules")
         out = self.given_parameters().get("run_folder")
@@ -41,21 +42,22 @@ class RefereeNode(SimNode):
             self.await_recorder(race.config)
             listen_to_car(self, race, self._on_state)
             while True:
-                self.spin_until(lambda: self._has_just_ended)
-                self._conclude()
+                while not self._has_just_ended:
+                    yield POLL_S
+                yield from self._conclude()
                 if not race.config.graph.keep_alive:
                     break
         finally:
             self._scorer.close()
         self._status_out.wait_for_all_acked(Duration(seconds=0.3))
 
-    def _conclude(self) -> None:
+    def _conclude(self) -> Turns:
         """The stages' last messages, and a failure's text, may arrive after the last state."""
         linger_s = _LAST_STATES_S if self._race.config.interface else _LAST_MESSAGES_S
         scorer, deadline = self._scorer, time.monotonic() + linger_s
         self._has_just_ended = False
         while (left_s := deadline - time.monotonic()) > 0:
-            self.spin_once(left_s)
+            yield left_s
         self._stages.note_newest_frame()
         result = scorer.close()
         if self._race.config.graph.keep_alive:
@@ -94,7 +96,9 @@ class RefereeNode(SimNode):
             self._has_just_ended = scorer.observe(car).is_over
         status = scorer.status
         if self._race.config.control.schedule.is_due(status.tick) or status.is_over:
-            self._status_out.publish(messages.race_status_message(status, origin + status.tick))
+            self._status_out.publish(
+                tick_messages.race_status_message(status, origin + status.tick)
+            )
         for step in (step for step in scorer.steps if step not in steps_before):
             self.get_logger().info(step.describe())
         if len(status.lap_times_s) > laps_before:

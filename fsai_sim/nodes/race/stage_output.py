@@ -1,8 +1,6 @@
 """Publishes what each of a driver's own stages gives. An outside stage has its topic to itself."""
 
-from tf2_msgs.msg import TFMessage
-
-from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes import messages, tick_messages, topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.race.outside_stages import OutsideSlam
 from fsai_sim.race.config import RunConfig
@@ -49,7 +47,7 @@ class StageOutput:
         if cones and origin + cones.tick != self._frame_sent:
             self._frame_sent = origin + cones.tick
             if out := self._out.get(topics.CONES.name):
-                out.publish(messages.detections_message(cones, origin))
+                out.publish(tick_messages.detections_message(cones, origin))
         if (now == self._estimate_sent and not again) or not (estimate := driver.estimate()):
             return
         name = self._outside_slam.frame_id if self._outside_slam else messages.MAP
@@ -73,20 +71,20 @@ class StageOutput:
         ahead, line = trajectory.planned_ahead(), trajectory.path.line
         points = frame.to_parent(line.route.points[ahead])
         rows = [frame.to_parent(row) for row in trajectory.path.given.boundaries or ()]
-        message = messages.trajectory_message(points, line.speeds[ahead], rows, now, name)
+        message = tick_messages.trajectory_message(points, line.speeds[ahead], rows, now, name)
         self._out[topics.TRAJECTORY.name].publish(message)
         if (out := self._out[topics.PATH.name]).get_subscription_count():
-            out.publish(messages.path_message(points, now, name))
+            out.publish(tick_messages.path_message(points, now, name))
 
     def _publish_estimate(self, estimate: Estimate, frame: Pose, now: int) -> None:
         odometry, cones = estimate[:2]
         if self._map_sent != self._frame_sent:
             self._map_sent, laid = self._frame_sent, frame.to_parent(cones.positions)
-            message = messages.mapped_message(Cones(laid, cones.colours), now)
+            message = tick_messages.mapped_message(Cones(laid, cones.colours), now)
             self._out[topics.MAPPED.name].publish(message)
         in_map, self._estimate_sent = odometry._replace(pose=frame.compose(odometry.pose)), now
         self._out[topics.ESTIMATE.name].publish(
-            messages.odometry_message(in_map, now, messages.MAP)
+            tick_messages.odometry_message(in_map, now, messages.MAP)
         )
 
     def _publish_survey(self, driver: Driver, frame: Pose, tick: int, now: int) -> None:
@@ -94,12 +92,13 @@ class StageOutput:
         if not (tf_out or is_due) or not (survey := driver.survey(frame)):
             return
         if tf_out:
-            link = messages.transform_message(messages.MAP, messages.ODOM, survey.odom, now)
-            tf_out.publish(TFMessage(transforms=[link]))
+            tf_out.publish(
+                tick_messages.tf_message(now, (messages.MAP, messages.ODOM, survey.odom))
+            )
         if is_due:
             if len(survey.line) and (
                 not self._has_line or self._steps.is_first_of(tick, _LINE_TICKS)
             ):
-                line = messages.path_message(survey.line, now, messages.MAP)
+                line = tick_messages.path_message(survey.line, now, messages.MAP)
                 self._out[topics.LINE.name].publish(line)
             self._has_line = bool(len(survey.line))

@@ -18,6 +18,7 @@ def await_other_nodes(
     wanted.update(["recorder"] * config.graph.record, ["renderer"] * bool(config.rendered_apart))
     deadline = time.monotonic() + _STARTUP_S
     while True:
+        node.spin_once(0.0)
         listeners, reached = state_out.listeners()
         missing = wanted - listeners
         if controller.is_absent():

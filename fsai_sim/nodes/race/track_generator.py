@@ -3,14 +3,15 @@
 from pathlib import Path
 
 from fsai_sim.nodes import messages, topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.base import POLL_S, SimNode
 from fsai_sim.nodes.launching.race import prepare_graph_race
 from fsai_sim.nodes.parameters import race_layers
+from fsai_sim.nodes.shared_process import Turns
 from fsai_sim.race.config import load_config
 
 
 class TrackGenerator(SimNode):
-    def run(self) -> None:
+    def turns(self) -> Turns:
         given = self.given_parameters()
         file = given.pop("config", None)
         config = load_config(Path(file) if file else None, race_layers(given))
@@ -27,4 +28,5 @@ class TrackGenerator(SimNode):
         )
         self.advertise(topics.TRACK).publish(messages.track_message(race.track))
         self.advertise(topics.CONFIG).publish(messages.config_message(race.config))
-        self.spin_until()
+        while True:
+            yield POLL_S

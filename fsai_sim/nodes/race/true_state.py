@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes import tick_messages, topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.race import decoding
 from fsai_sim.race.entry import Race
@@ -35,7 +35,7 @@ class StateOutput:
             self._out[topics.MODEL_STATE.name] = node.advertise(topics.MODEL_STATE)
 
     def publish(self, car: CarState, now: int, command_source: str) -> None:
-        state = messages.state_message(car, now, command_source)
+        state = tick_messages.state_message(car, now, command_source)
         self._out[topics.STATE.name].publish(state)
         if out := self._out.get(topics.MODEL_STATE.name):
             out.publish(topics.MODEL_STATE.type(header=state.header, state=state, extra=car.extra))
@@ -43,5 +43,10 @@ class StateOutput:
     def listeners(self) -> tuple[set[str], bool]:
         """The nodes that listen, and whether a message would now reach them all."""
         found = {name: self._node.state_listeners(name) for name in self._out}
-        reached = all(self._out[n].get_subscription_count() >= len(found[n]) for n in found)
-        return set().union(*found.values()), reached
+        reached = all(
+            out.publisher.get_subscription_count() >= len(found[name])
+            for name, out in self._out.items()
+        )
+        exchange = self._node.exchange
+        beside = [exchange.listeners(name) for name in self._out] if exchange else []
+        return set().union(*found.values(), *beside), reached

@@ -9,9 +9,8 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
-from rosgraph_msgs.msg import Clock
 
-from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes import messages, tick_messages, topics
 from fsai_sim.nodes.base import POLL_S, SimNode
 from fsai_sim.nodes.pacing import Pacer
 from fsai_sim.nodes.race.command_input import CommandInput
@@ -127,16 +126,16 @@ class VehicleDynamics(SimNode):
         car, now, arbiter = self.world.car, self._now, self.commands.arbiter
         source = "can" if self.can else arbiter.active
         self._state_out.publish(car.state, now, source)
-        self._clock_out.publish(Clock(clock=messages.stamp(now)))
+        self._clock_out.publish(tick_messages.clock_message(now))
         if is_control_tick:
             self._truth_out.publish(
-                messages.odometry_message(true_odometry(car.state), now, messages.MAP)
+                tick_messages.odometry_message(true_odometry(car.state), now, messages.MAP)
             )
         # At once on a change: the clock can stop for good before the next control tick.
         if is_control_tick or car.vcu.state is not self._shown_state:
             self._shown_state = car.vcu.state
             self._status_out.publish(
-                messages.vehicle_status_message(
+                tick_messages.vehicle_status_message(
                     car.vcu, car.state.brake, now, source, arbiter.senders
                 )
             )

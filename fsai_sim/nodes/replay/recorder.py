@@ -3,8 +3,8 @@
 import struct
 import time
 from collections import defaultdict, deque
+from collections.abc import Callable
 from fnmatch import fnmatchcase
-from functools import partial
 from pathlib import Path
 
 from rclpy.qos import QoSProfile
@@ -12,15 +12,15 @@ from rclpy.serialization import deserialize_message
 
 from fsai_sim.controllers.registry import NO_CONTROLLER
 from fsai_sim.nodes import topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.base import POLL_S, SimNode
 from fsai_sim.nodes.replay.bag_writer import BagWriter, type_name
 from fsai_sim.nodes.replay.team_topics import TeamTopics
+from fsai_sim.nodes.shared_process import Turns
 from fsai_sim.race import decoding
 from fsai_sim.race.config import GraphSettings
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.sensors.optional import enabled_sensors
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.signals import Stopped
 
 _BACKLOG, _BULKY_BACKLOG = 5000, 50
 _REPEAT_LATCHED_NS = 10 * 10**9  # `ros2 bag play --start-offset` skips earlier messages
@@ -36,7 +36,7 @@ _PLAUSIBLE_LEAD_NS = 60 * 10**9
 class Recorder(SimNode):
     own_parameters = "run_folder", "city"
 
-    def run(self) -> None:
+    def turns(self) -> Turns:
         out = self.given_parameters().get("run_folder")
         if not out:
             raise InputError("say where to record: --ros-args -p run_folder:=FOLDER")
@@ -70,42 +70,51 @@ class Recorder(SimNode):
         self._recent: dict[str, deque[tuple[int, bytes]]] = defaultdict(
             lambda: deque(maxlen=_RECENT)
         )
-        self._heard_at = time.monotonic()
+        # Callbacks only queue, so that the other nodes of a process go first.
+        self._heard: list[tuple[Callable[[topics.Topic, bytes], None], topics.Topic, bytes]] = []
         path, storage = RunFolder(Path(out)).bag, self._graph.bag_storage
         with BagWriter(path, self.get_namespace(), storage) as self._bag:
             for topic in recorded:
                 self._bag.learn(type_name(topic))
             self._team = TeamTopics(self, [*recorded, *topics.CITY_VIEWS], self._bag.learn)
             self._look()
-            # The state comes last: the car starts once it sees that subscription.
-            for topic in sorted(recorded, key=lambda topic: topic is self._pulse):
+            # Last come the subscriptions that the other nodes wait to see.
+            for topic in sorted(recorded, key=lambda t: (t is self._pulse, t is topics.ACKERMANN)):
                 heard = topics.ANY_SENDER if topic in outside else topic.qos
                 depth = _BULKY_BACKLOG if heard is topics.BULKY else _BACKLOG
                 qos = QoSProfile(
                     depth=depth, reliability=heard.reliability, durability=heard.durability
                 )
-                self.create_subscription(
-                    topic.type, topic.name, partial(self._record, topic), qos, raw=True
-                )
+                self._subscribe(topic, self._record, qos)
             try:
-                self._spin_and_flush()
-            except Stopped:
+                yield from self._write_and_flush()
+            except GeneratorExit:
                 self._drain()
 
-    def _spin_and_flush(self) -> None:
+    def _subscribe(
+        self, topic: topics.Topic, record: Callable[[topics.Topic, bytes], None], qos: QoSProfile
+    ) -> None:
+        self.listen(topic, lambda data: self._heard.append((record, topic, data)), qos, raw=True)
+
+    def _write_and_flush(self) -> Turns:
         while True:
             due_s, due_ns = time.monotonic() + _FLUSH_S, self._now_ns + _FLUSH_S * 1e9
-            while time.monotonic() < due_s and self._now_ns < due_ns:
-                self.spin_once()
-                if time.monotonic() > self._looked_at + _LOOK_S:
+            while (now := time.monotonic()) < due_s and self._now_ns < due_ns:
+                if now > self._looked_at + _LOOK_S:
                     self._look()
+                yield POLL_S
+                self._write_heard()
             self._bag.flush()
+
+    def _write_heard(self) -> None:
+        for record, topic, data in self._heard:
+            record(topic, data)
+        self._heard.clear()
 
     def _look(self) -> None:
         for topic in self._team.new():
             if not self._is_left_out(topic):
-                record = partial(self._record_as_heard, topic)
-                self.create_subscription(topic.type, topic.name, record, topic.qos, raw=True)
+                self._subscribe(topic, self._record_as_heard, topic.qos)
         self._looked_at = time.monotonic()
 
     def _is_left_out(self, topic: topics.Topic) -> bool:
@@ -115,7 +124,6 @@ class Recorder(SimNode):
         self._bag.write(topic, self._now_ns, data)
 
     def _record(self, topic: topics.Topic, data: bytes) -> None:
-        self._heard_at = time.monotonic()
         stamped = self._time_of(topic, data)
         if stamped and self._is_resent(topic, stamped, data):
             return
@@ -146,21 +154,25 @@ class Recorder(SimNode):
         """By content: the padding between fields can differ from one sending to the next."""
         if topic.qos is topics.BULKY:  # too large to compare, and its stamp says enough
             data = b""
-        recent, read = (
-            self._recent[topic.name],
-            partial(deserialize_message, message_type=topic.type),
-        )
+        recent = self._recent[topic.name]
         for then, earlier in recent:
             if (
                 then == time_ns
                 and len(earlier) == len(data)
-                and (earlier == data or str(read(earlier)) == str(read(data)))
+                and (earlier == data or _as_text(topic, earlier) == _as_text(topic, data))
             ):
                 return True
         recent.append((time_ns, data))
         return False
 
     def _drain(self) -> None:
-        began = self._heard_at = time.monotonic()
-        while time.monotonic() < min(self._heard_at + _QUIET_S, began + _DRAIN_S):
+        began = heard_at = time.monotonic()
+        while time.monotonic() < min(heard_at + _QUIET_S, began + _DRAIN_S):
             self.handle_one(_QUIET_S)
+            if any(record == self._record for record, _, _ in self._heard):
+                heard_at = time.monotonic()
+            self._write_heard()
+
+
+def _as_text(topic: topics.Topic, data: bytes) -> str:
+    return str(deserialize_message(data, topic.type))

@@ -9,6 +9,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from fsai_sim.nodes import topics
 from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.shared_process import Turns
 from fsai_sim.nodes.viz import car_scene, overlay, sensor_scene, track_scene
 from fsai_sim.race import decoding
 
@@ -29,7 +30,7 @@ class Visualizer(SimNode):
         """One that queues nothing for the messages that are skipped."""
         return SingleThreadedExecutor()
 
-    def run(self) -> None:
+    def turns(self) -> Turns:
         race = self._race = self.await_race()
         self._out = {
             topic.name: self.advertise(topic)
@@ -53,12 +54,20 @@ class Visualizer(SimNode):
         if self._cones_move:
             self.listen(topics.CONE_POSES, self._draw_moved_cones)
         while True:
-            time.sleep(_FRAME_S)
-            for _ in range(len(inputs) + 2):
-                self.spin_once(0.0)
+            yield from self._await_frame(len(inputs) + 2)
             self._draw_car()
             self._draw_senses()
             self._fresh.clear()
+
+    def _await_frame(self, most_messages: int) -> Turns:
+        if self.exchange:
+            due = time.monotonic() + _FRAME_S
+            while (left_s := due - time.monotonic()) > 0:
+                yield left_s
+        else:
+            time.sleep(_FRAME_S)
+            for _ in range(most_messages):
+                yield 0.0
 
     def _keep(self, name: str, message: Any) -> None:
         self._newest[name] = message

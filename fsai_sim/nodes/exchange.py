@@ -1,0 +1,78 @@
+"""Messages between nodes that share a process. They are queued as they are, and DDS is left out.
+
+A topic that another process publishes too goes through DDS for all, so that none is heard twice.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from fsai_sim.nodes.output import Listener, Output
+from fsai_sim.nodes.topics import Topic
+
+
+@dataclass(frozen=True)
+class _Subscription:
+    node: Node
+    topic: Topic
+    qos: QoSProfile
+    listener: Listener
+
+
+class Exchange:
+    def __init__(self) -> None:
+        self.queue: deque[tuple[Callable[[Any], None], Any]] = deque()
+        self._outputs: dict[str, list[Output]] = defaultdict(list)
+        self._direct: dict[str, list[_Subscription]] = defaultdict(list)
+        self._through_dds: set[str] = set()
+
+    def add_output(self, output: Output) -> None:
+        self._outputs[output.topic.name].append(output)
+        output.listeners += [each.listener for each in self._direct.get(output.topic.name, ())]
+
+    def subscribe(
+        self, node: Node, topic: Topic, callback: Callable[[Any], None], qos: QoSProfile, raw: bool
+    ) -> None:
+        append = self.queue.append
+        listener = Listener(lambda message: append((callback, message)), raw)
+        subscription = _Subscription(node, topic, qos, listener)
+        if topic.name in self._through_dds:
+            _subscribe_through_dds(subscription)
+            return
+        self._direct[topic.name].append(subscription)
+        for output in self._outputs[topic.name]:
+            output.listeners.append(listener)
+            if output.latched and qos.durability == DurabilityPolicy.TRANSIENT_LOCAL:
+                output.hand_over(output.latched, [listener])
+
+    def latched(self, topic: Topic) -> Any:
+        return self._outputs[topic.name][0].latched
+
+    def listeners(self, name: str) -> list[str]:
+        """The nodes that DDS does not know to listen."""
+        return [each.node.get_name() for each in self._direct.get(name, ())]
+
+    def deliver(self) -> None:
+        while self.queue:
+            callback, message = self.queue.popleft()
+            callback(message)
+
+    def connect_outside_publishers(self) -> None:
+        """Call once every node has its outputs, and then now and again."""
+        for name, subscriptions in list(self._direct.items()):
+            outputs = self._outputs[name]
+            if not outputs or subscriptions[0].node.count_publishers(name) > len(outputs):
+                self._through_dds.add(name)
+                for output in outputs:
+                    output.listeners.clear()
+                for subscription in self._direct.pop(name):
+                    _subscribe_through_dds(subscription)
+
+
+def _subscribe_through_dds(wanted: _Subscription) -> None:
+    topic, (deliver, raw) = wanted.topic, wanted.listener
+    wanted.node.create_subscription(topic.type, topic.name, deliver, wanted.qos, raw=raw)
