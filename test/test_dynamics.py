@@ -16,7 +16,7 @@ from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.command import command_for_acceleration
 from fsai_sim.vehicle.fleet import Fleet
 from fsai_sim.vehicle.parameters import GRAVITY, load_vehicle
-from fsai_sim.vehicle.trigonometry import cos_and_sin
+from fsai_sim.vehicle.trigonometry import angle_of, cos_and_sin
 from fsai_sim.vehicle.tyres import curve_of, magic_formula, share_of_peak
 
 PRESETS = [name for name in preset_names("vehicles") if name != "city_car"]  # at racing speeds
@@ -204,3 +204,9 @@ def test_torque_is_capped_by_wheel_speed(rpm, torque):
 
 def test_any_brake_zeroes_the_torque():
     assert drive(load_vehicle(), (0, 1, 0.001), 1)[[rows.AXLE_TORQUE, rows.X]].max() == 0
+
+
+def test_the_polynomial_angle_is_atan2():
+    points = [*np.random.default_rng(0).normal(size=(500, 2)), (0, 0), (-1, 0), (0, -2), (3, 3)]
+    angles = [angle_of(x, y) for x, y in points]
+    assert angles == pytest.approx([np.arctan2(y, x) for x, y in points], abs=1e-7)

@@ -7,6 +7,7 @@ from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import angles_between, lengths
 from fsai_sim.support.settings import preset_names
 from fsai_sim.track.clearance import clearance_warnings
+from fsai_sim.track.competition import CompetitionSettings
 from fsai_sim.track.cones import CONE_RADIUS_M
 from fsai_sim.track.harmonic import HarmonicSettings, harmonic_curve
 from fsai_sim.track.rules import TrackRules, broken_rules
@@ -75,3 +76,15 @@ def test_the_event_layouts_follow_the_rules():
     assert skidpad.start.ahead(2.251) == pytest.approx((-15, 0, 0), abs=0.05)
     assert straight.start.ahead(2.251) == pytest.approx((-0.3, 0, 0), abs=1e-6)
     assert straight.length_m == pytest.approx(75)
+
+
+def test_a_warp_bends_the_straights_and_leaves_a_circuit_within_the_rules():
+    def straight_share(warp):
+        tracks = [
+            load_track(f"competition:{seed}", competition=CompetitionSettings(warp=warp))
+            for seed in range(6)
+        ]
+        assert not any(broken_rules(track, TrackRules()) for track in tracks)
+        return np.mean([np.mean(np.abs(track.lane.curvature) < 1 / 300) for track in tracks])
+
+    assert straight_share(0.8) < 0.7 * straight_share(0)

@@ -82,10 +82,10 @@ def test_a_v1_policy_races_on_the_features_of_its_training(tmp_path, monkeypatch
     train("race", config=Path("race_day"), assignments=small, out=tmp_path)
     policy = str(tmp_path / "policy.onnx")
     assert result_of(policy=policy, conditions="race_day", rules__timeout_s=1).reason == "timeout"
-    env = RaceDayVectorEnv(conditions="default", **AS_RACED)
-    raced, trained = race_and_env_features(monkeypatch, env, 50, policy=policy)
-    # The environment draws how many frames the car saw while it waited.
-    assert raced[2:] == pytest.approx(trained[2:], abs=0.002)
+    env = RaceDayVectorEnv(conditions="default", period_s=0.06, **AS_RACED)
+    raced, trained = race_and_env_features(monkeypatch, env, 40, policy=policy)
+    # A race has seen more frames while it waited, and a cone counts from its second.
+    assert raced[3:] == pytest.approx(trained[3:], abs=0.002)
 
 
 def test_an_own_observation_races_only_when_the_user_names_it(tmp_path, monkeypatch):

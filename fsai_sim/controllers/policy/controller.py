@@ -109,6 +109,8 @@ class PolicyController:
             self._decide(observation)
             if observation.chequered_flag:
                 self._stop(observation)
+            elif self._observer and not self._observer.sees_a_lane:
+                self._pedal = min(self._pedal, _HOLDING_PEDAL)
         return Command(self._steer, max(self._pedal, 0.0), max(-self._pedal, 0.0))
 
     def _observe(self, observation: Observation) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fsai_sim.controllers.policy.interface import Features, RaceInterface
-from fsai_sim.controllers.policy.local_map import local_maps, take_in_frame
+from fsai_sim.controllers.policy.local_map import GATES, local_maps, take_in_frame
 from fsai_sim.controllers.policy.motion_filter import Sample, follow_motion, start_motion
 from fsai_sim.controllers.policy.race_day_features import Requests, observe_map, sight_of
 from fsai_sim.controllers.protocol import Briefing, Observation
@@ -12,6 +12,8 @@ from fsai_sim.stack.slam.odometry_history import OdometryHistory
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.geometry import Pose
+
+_LEAST_GATES = 3  # one stray cone can make this many
 
 
 class RaceDayObserver:
@@ -59,3 +61,7 @@ class RaceDayObserver:
     @property
     def speed(self) -> float:
         return float(self._car.u)
+
+    @property
+    def sees_a_lane(self) -> bool:
+        return bool(self._maps.counts[0, GATES] > _LEAST_GATES)
