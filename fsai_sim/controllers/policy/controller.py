@@ -23,8 +23,8 @@ from fsai_sim.vehicle.command import Command
 
 _SHIPPED = "race_day", "race"
 _STOPPING_MPS = 8.0
-# An episode ends at rest, so it has not learned to stay there.
-_HALTING_MPS, _HOLDING_PEDAL = 0.5, -0.4
+# It has learned neither to stay at rest, nor to stop in a lane of orange cones.
+_HALTING_MPS, _HOLDING_PEDAL, _LEAST_STOPPING_PEDAL = 0.5, -0.4, -0.3
 
 _observe = kernel(observe)
 
@@ -133,7 +133,8 @@ class PolicyController:
 
     def _stop(self, observation: Observation) -> None:
         if self._observer:
-            self._pedal = _HOLDING_PEDAL if self._observer.speed < _HALTING_MPS else self._pedal
+            is_halting = self._observer.speed < _HALTING_MPS
+            self._pedal = _HOLDING_PEDAL if is_halting else min(self._pedal, _LEAST_STOPPING_PEDAL)
             return
         self._pedal = min(self._pedal, -spare_braking(self._vehicle, observation.imu.ay))
         if (vx := observation.odometry.vx) < _STOPPING_MPS:
