@@ -103,6 +103,8 @@ OF_SENSOR = {
     "ground_speed": [GROUND_SPEED],
 }
 
+SCORES_SERVICE = "race/scores"
+
 CITY_CONFIG = Topic("city/config", String, LATCHED)
 CITY_CARS = Topic("city/cars", msg.CityCars)
 CITY_GRID = Topic("city/grid", msg.BearingGrid)
