@@ -64,8 +64,8 @@ class Exchange:
     def connect_outside_publishers(self) -> None:
         """Call once every node has its outputs, and then now and again."""
         for name, subscriptions in list(self._direct.items()):
-            outputs = self._outputs[name]
-            if not outputs or subscriptions[0].node.count_publishers(name) > len(outputs):
+            outputs, node = self._outputs[name], subscriptions[0].node
+            if not outputs or node.count_publishers(outputs[0].publisher.topic_name) > len(outputs):
                 self._through_dds.add(name)
                 for output in outputs:
                     output.listeners.clear()

@@ -3,7 +3,7 @@
 import json
 import math
 from array import array
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -38,7 +38,7 @@ def header(now: int, frame: str) -> Header:
     return Header(stamp=stamp(now), frame_id=frame)
 
 
-def doubles(values: Any) -> "array[float]":
+def _doubles(values: Any) -> "array[float]":
     return array("d", np.asarray(values, float).tobytes())
 
 
@@ -56,27 +56,24 @@ def config_message(config: RunConfig) -> String:
     return String(data=json.dumps({"format": FORMAT, **to_tree(config)}))
 
 
-def cone_fields(positions: Floats, colours: Any) -> dict[str, Any]:
-    x, y = positions.T
-    return {"x": doubles(x), "y": doubles(y), "colour": array("B", colours.tobytes())}
-
-
 def track_message(track: Track) -> Any:
-    head = header(FIRST_ORIGIN, MAP)
+    head, (x, y) = header(FIRST_ORIGIN, MAP), map(_doubles, track.cones.positions.T)
     return msg.Track(
         header=head,
         name=track.name,
         event=track.event,
-        cones=msg.ConeArray(header=head, **cone_fields(track.cones.positions, track.cones.colours)),
+        cones=msg.ConeArray(
+            header=head, x=x, y=y, colour=array("B", track.cones.colours.tobytes())
+        ),
         closed=track.lane.closed,
-        left=doubles(track.lane.left),
-        right=doubles(track.lane.right),
-        edges=doubles(track.edges),
+        left=_doubles(track.lane.left),
+        right=_doubles(track.lane.right),
+        edges=_doubles(track.edges),
         start_x=float(track.start.x),
         start_y=float(track.start.y),
         start_yaw=float(track.start.yaw),
         start_station=float(track.start_station),
-        timing_stations=doubles(track.timing_stations),
+        timing_stations=_doubles(track.timing_stations),
     )
 
 
@@ -112,7 +109,7 @@ def explanation_message(explanation: Explanation, now: int) -> Any:
         header=header(now, BASE_LINK),
         text=explanation.text,
         names=list(explanation.values),
-        values=doubles(list(explanation.values.values())),
+        values=_doubles(list(explanation.values.values())),
     )
 
 
@@ -125,18 +122,30 @@ def stack_status_message(
         failed_stage=failure.kind if failure else "",
         error=str(failure or ""),
         stages=list(step_ms),
-        step_ms=doubles(list(step_ms.values())),
+        step_ms=_doubles(list(step_ms.values())),
     )
 
 
 def cars_message(poses: Floats, counts: dict[str, int], now: int) -> Any:
-    x, y, yaw, speed = map(doubles, poses)
+    x, y, yaw, speed = map(_doubles, poses)
     return msg.CityCars(header=header(now, MAP), x=x, y=y, yaw=yaw, speed=speed, **counts)
 
 
 def grid_message(bearings: Floats, ranges: Floats, mount_x: float, now: int) -> Any:
-    car, waypoint, kerb = map(doubles, ranges)
+    car, waypoint, kerb = map(_doubles, ranges)
     channels = {"car": car, "waypoint": waypoint, "kerb": kerb}
     return msg.BearingGrid(
-        header=header(now, BASE_LINK), mount_x=mount_x, bearings=doubles(bearings), **channels
+        header=header(now, BASE_LINK), mount_x=mount_x, bearings=_doubles(bearings), **channels
     )
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        """For other programs: the builders of `tick_messages`, giving rclpy's own classes."""
+        if name.endswith("_message"):
+            from fsai_sim.nodes import tick_messages  # which imports this module
+
+            if build := getattr(tick_messages, name, None):
+                return lambda *given, **named: tick_messages.to_rclpy(build(*given, **named))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -8,7 +8,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy
 from rclpy.serialization import deserialize_message
 
-from fsai_sim.nodes import cdr
+from fsai_sim.nodes.light_messages import Light, serialise
 from fsai_sim.nodes.topics import Topic
 
 
@@ -39,15 +39,15 @@ class Output:
         if self._is_latched:
             self.latched = message
         if self._is_latched or self.publisher.get_subscription_count():
-            is_light = isinstance(message, cdr.Light)
-            self.publisher.publish(data or (cdr.serialise(message) if is_light else message))
+            is_light = isinstance(message, Light)
+            self.publisher.publish(data or (serialise(message) if is_light else message))
 
     def hand_over(self, message: Any, listeners: list[Listener]) -> bytes | None:
         """Returns the message's bytes, if they were needed."""
         data = message if isinstance(message, bytes) else None
         for deliver, raw in listeners:
             if raw:
-                deliver(data := data or cdr.serialise(message))
+                deliver(data := data or serialise(message))
             else:
                 deliver(deserialize_message(data, self.topic.type) if message is data else message)
         return data

@@ -1,6 +1,5 @@
-"""The messages that are sent many times a second, as light ones: see `cdr`."""
+"""The messages that are sent many times a second, as light ones."""
 
-from array import array
 from functools import lru_cache
 from typing import Any
 
@@ -10,13 +9,14 @@ from geometry_msgs.msg import Point, PoseArray, PoseStamped, TransformStamped
 from geometry_msgs.msg import Pose as PoseMessage
 from nav_msgs.msg import Odometry as OdometryMessage
 from nav_msgs.msg import Path
+from rclpy.serialization import deserialize_message
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu as ImuMessage
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from fsai_sim import msg
-from fsai_sim.nodes.cdr import light, serialise
+from fsai_sim.nodes.light_messages import light, serialise
 from fsai_sim.nodes.messages import (
     BASE_LINK,
     IMU_LINK,
@@ -24,8 +24,6 @@ from fsai_sim.nodes.messages import (
     MAP,
     ODOM,
     RAYS_LINK,
-    cone_fields,
-    doubles,
     placed,
     set_yaw,
 )
@@ -43,6 +41,7 @@ from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu import Vcu
 
 _PLANAR = np.arange(36).reshape(6, 6)[np.ix_([0, 1, 5], [0, 1, 5])].ravel()  # x, y and yaw
+_NO_DRIFT = np.zeros((3, 3))
 _Point, _Pose = light(Point), light(PoseMessage)
 _POSE_BYTES = 7 * 8
 
@@ -51,6 +50,22 @@ _POSE_BYTES = 7 * 8
 def _header(now: int, frame: str) -> Any:
     seconds, ticks = divmod(now, TICKS_PER_SECOND)
     return light(Header)(light(Time)(seconds, ticks * NANOSECONDS_PER_TICK), frame)
+
+
+def _doubles(values: Any) -> Floats:
+    return np.array(values, float).ravel()
+
+
+def _cone_array(head: Any, positions: Floats, colours: Any) -> Any:
+    x, y = map(_doubles, positions.T)
+    return light(msg.ConeArray)(header=head, x=x, y=y, colour=np.array(colours, np.uint8))
+
+
+def to_rclpy(message: Any) -> Any:
+    """What any builder here gives, as an instance of rclpy's class."""
+    if isinstance(message, bytes):
+        return deserialize_message(message, Path)
+    return deserialize_message(serialise(message), message.rclpy_class)
 
 
 def clock_message(now: int) -> Any:
@@ -63,6 +78,10 @@ def state_message(car: CarState, now: int, command_source: str) -> Any:
     return light(msg.VehicleState)(
         header=_header(now, MAP), command_source=command_source, **fields
     )
+
+
+def model_state_message(state: Any, extra: tuple[float, ...]) -> Any:
+    return light(msg.ModelState)(state.header, state, _doubles(extra))
 
 
 def vehicle_status_message(
@@ -83,8 +102,8 @@ def vehicle_status_message(
 def race_status_message(status: RaceStatus, now: int) -> Any:
     message = light(msg.RaceStatus)(_header(now, MAP), **status._asdict())
     message.phase = int(status.phase)
-    message.lap_times_s = array("d", status.lap_times_s)
-    message.hit_cones = array("I", status.hit_cones)
+    message.lap_times_s = _doubles(status.lap_times_s)
+    message.hit_cones = np.array(status.hit_cones, np.uint32)
     return message
 
 
@@ -98,7 +117,7 @@ def odometry_message(odometry: Odometry, now: int, frame: str) -> Any:
 
 
 def noisy_odometry_message(
-    odometry: Odometry, now: int, noise: MotionSettings, drift: Floats
+    odometry: Odometry, now: int, noise: MotionSettings, drift: Floats = _NO_DRIFT
 ) -> Any:
     """`drift` is the covariance of x, y and yaw."""
     message = odometry_message(odometry, now, ODOM)
@@ -133,14 +152,14 @@ def wheels_message(wheels: Wheels, now: int) -> Any:
 
 def detections_message(cones: DetectedCones, origin: int) -> Any:
     head = _header(origin + cones.tick, BASE_LINK)
-    message = light(msg.ConeArray)(head, **cone_fields(cones.positions, cones.colours))
-    message.covariance = doubles(cones.covariances.reshape(-1, 4)[:, [0, 1, 3]])
+    message = _cone_array(head, cones.positions, cones.colours)
+    message.covariance = _doubles(cones.covariances.reshape(-1, 4)[:, [0, 1, 3]])
     return message
 
 
 def rays_message(rays: Rays, origin: int) -> Any:
     head = _header(origin + rays.tick, RAYS_LINK)
-    return light(msg.Rays)(header=head, angles=doubles(rays.angles), ranges=doubles(rays.ranges))
+    return light(msg.Rays)(header=head, angles=_doubles(rays.angles), ranges=_doubles(rays.ranges))
 
 
 def command_message(command: Command, now: int, sender: str) -> Any:
@@ -154,10 +173,10 @@ def request_message(request: MissionRequest, now: int, sender: str) -> Any:
 def trajectory_message(
     points: Floats, speeds: Floats, rows: list[Floats], now: int, frame: str
 ) -> Any:
-    (x, y), (left, right) = map(doubles, points.T), map(doubles, rows or ((), ()))
+    (x, y), (left, right) = map(_doubles, points.T), map(_doubles, rows or ((), ()))
     head = _header(now, frame)
     return light(msg.Trajectory)(
-        header=head, x=x, y=y, speed=doubles(speeds), left=left, right=right
+        header=head, x=x, y=y, speed=_doubles(speeds), left=left, right=right
     )
 
 
@@ -168,7 +187,7 @@ def targets_message(points: Floats, now: int) -> Any:
 
 
 def mapped_message(cones: Cones, now: int) -> Any:
-    return light(msg.ConeArray)(_header(now, MAP), **cone_fields(cones.positions, cones.colours))
+    return _cone_array(_header(now, MAP), cones.positions, cones.colours)
 
 
 def tf_message(now: int, *links: tuple[str, str, Pose]) -> Any:

@@ -61,7 +61,7 @@ def test_odd_rates_race_as_in_process_and_replay(
 @pytest.mark.parametrize("lockstep", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_a_killed_node_races_again_when_it_is_started_again(ros, oval, lockstep):
     states = ros.watch(topics.STATE)
-    pace = {"speed": 4, "graph__controller_timeout_s": 2} if lockstep else {}
+    pace = {"speed": 4, "one_process": True, "graph__controller_timeout_s": 2} if lockstep else {}
     graph = ros.launch(track=oval, controller="none", keep_alive=True, lockstep=lockstep, **pace)
     first = ros.start("first", ROOT / "examples/ackermann_node.py")
     ros.until_moving(states)

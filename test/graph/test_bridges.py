@@ -209,7 +209,7 @@ def spin_up_on_stands(ros, mission, rpm, angles=()):
     """Returns the launch, once the stack has steered to each angle and the wheels are at `rpm`."""
     wheels = watch(ros, "/ground_truth/wheel_speeds", eufs.WheelSpeedsStamped)
     settings = {"bridge__eufs__command_mode": "velocity", "bridge__eufs__select_after_s": 0}
-    run = ros.launch(interface="eufs", mission=mission, **settings)
+    run = ros.launch(interface="eufs", mission=mission, one_process=True, **settings)
 
     def drive_until(condition, **fields):
         command = AckermannDriveStamped(drive=AckermannDrive(**fields))
@@ -252,7 +252,14 @@ def test_eufs_sim2_has_its_own_cones_state_text_and_transform(ros):
     heard.append(watch(ros, "/map", kind, topics.LATCHED))
     texts, transforms = watch(ros, "/sim/ros_can/state_str", String), watch(ros, "/tf", TFMessage)
     settings = {"bridge__eufs__variant": "eufs_sim2", "bridge__eufs__select_after_s": 0}
-    ros.launch(interface="eufs", track=OVAL, mission="trackdrive", sensors="noiseless", **settings)
+    ros.launch(
+        one_process=True,
+        interface="eufs",
+        track=OVAL,
+        mission="trackdrive",
+        sensors="noiseless",
+        **settings,
+    )
     ros.until(lambda: states and all(heard) and transforms)
     ros.until(lambda: texts and "DRIVING" in texts[-1].data)
 

@@ -34,6 +34,7 @@ def test_the_graph_and_the_loop_give_the_same_telemetry_and_a_bag_that_stands_al
         track=oval,
         controller="drivers:UsesEverySensor",
         speed="max",
+        one_process=False,
         record=True,
         seed=3,
         sensors__cones__delay_s=0.07,

@@ -24,7 +24,7 @@ def test_a_person_drives_a_whole_run_by_keyboard(ros, terminal):
     keys, screen = terminal
     as_found = termios.tcgetattr(screen)
     states, races = ros.watch(topics.STATE), ros.watch(topics.RACE_STATUS)
-    graph = ros.launch(stdin=screen, controller="keyboard", speed=3, **RELAXED)
+    graph = ros.launch(stdin=screen, controller="keyboard", speed=3, one_process=True, **RELAXED)
     ros.until(lambda: len(states) > 50 and races and "W faster" in graph.output)
     assert termios.tcgetattr(screen) != as_found
     assert states[-1].vcu_state == 2  # it waits for the person

@@ -35,7 +35,7 @@ def test_best_effort_ackermann_by_acceleration_until_it_falls_silent(ros):
     command.drive.acceleration = 2.0
     publisher = ros.node.create_publisher(type(command), "cmd", qos_profile_sensor_data)
     timer = ros.node.create_timer(0.02, lambda: publisher.publish(command))
-    graph = ros.launch(track="acceleration", controller="none", **RELAXED)
+    graph = ros.launch(track="acceleration", controller="none", one_process=True, **RELAXED)
     ros.until_moving(states)
     assert states[-1].ax == pytest.approx(2, abs=0.02)
     timer.cancel()
@@ -132,7 +132,7 @@ def test_a_mission_by_services(ros):
 
 def test_the_status_tells_of_a_change_between_control_ticks(ros):
     statuses, states = ros.watch(topics.VEHICLE_STATUS), ros.watch(topics.STATE)
-    ros.launch(auto_start=False, speed=4)
+    ros.launch(auto_start=False, speed=4, one_process=True)
     ros.until(lambda: statuses and states)
     ros.call("sim/pause", SetBool, data=True)
     ros.call("sim/step", srv.Step, ticks=2 + ros.call("sim/step", srv.Step, ticks=0).tick % 2)

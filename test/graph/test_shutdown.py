@@ -28,8 +28,9 @@ def moving_graph(ros, **arguments):
 
 
 @pytest.mark.slow
-def test_ctrl_c_that_arrives_twice(ros):
-    graph, nodes = moving_graph(ros, record=True)
+@pytest.mark.parametrize("one_process", [False, True])
+def test_ctrl_c_that_arrives_twice(ros, one_process):
+    graph, nodes = moving_graph(ros, record=True, one_process=one_process)
     for node in nodes.values():
         node.send_signal(signal.SIGINT)
     assert graph.interrupt() == 1

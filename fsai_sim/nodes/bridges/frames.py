@@ -6,7 +6,6 @@ from geometry_msgs.msg import TwistWithCovarianceStamped
 from nav_msgs.msg import Odometry as OdometryMessage
 
 from fsai_sim.nodes import messages, tick_messages
-from fsai_sim.nodes.cdr import to_rclpy
 from fsai_sim.race import decoding
 from fsai_sim.sensors.readings import DetectedCones, Odometry
 from fsai_sim.support.geometry import Floats, Pose
@@ -45,7 +44,7 @@ class Frames(NamedTuple):
         return message
 
     def odometry_message(self, odometry: Odometry, now: int) -> OdometryMessage:
-        message = to_rclpy(tick_messages.odometry_message(odometry, now, self.map))
+        message = tick_messages.to_rclpy(tick_messages.odometry_message(odometry, now, self.map))
         message.child_frame_id = self.body
         return message
 

@@ -38,7 +38,7 @@ class StateOutput:
         state = tick_messages.state_message(car, now, command_source)
         self._out[topics.STATE.name].publish(state)
         if out := self._out.get(topics.MODEL_STATE.name):
-            out.publish(topics.MODEL_STATE.type(header=state.header, state=state, extra=car.extra))
+            out.publish(tick_messages.model_state_message(state, car.extra))
 
     def listeners(self) -> tuple[set[str], bool]:
         """The nodes that listen, and whether a message would now reach them all."""

@@ -4,18 +4,16 @@ import sqlite3
 from pathlib import Path
 from typing import Any
 
-from ament_index_python import PackageNotFoundError, get_package_share_path
 from rosbags import interfaces
 from rosbags.rosbag2 import StoragePlugin, Writer
-from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
 
 from fsai_sim.nodes.distribution import IS_HUMBLE
+from fsai_sim.nodes.message_types import TYPES, learn_type, type_name
 from fsai_sim.nodes.topics import Topic
 from fsai_sim.support.errors import InputError
 
 _BAG_VERSION: Any = 8  # the newest that every Jazzy release reads
 _HUMBLE_BAG_VERSION: Any = 5  # rosbags does not offer it, but 8 only adds keys to it
-_LISTS = interfaces.Nodetype.ARRAY, interfaces.Nodetype.SEQUENCE
 _UNLIMITED = interfaces.QosTime(9223372036, 854775807)
 
 
@@ -30,7 +28,6 @@ class BagWriter:
             self._writer.version = _HUMBLE_BAG_VERSION
         self._prefix = namespace.rstrip("/") + "/"
         self._connections: dict[str, interfaces.Connection] = {}
-        self._types = get_typestore(Stores.EMPTY)
 
     def __enter__(self) -> "BagWriter":
         self._writer.open()
@@ -47,22 +44,6 @@ class BagWriter:
                 "the recording ends here, and what was written can be read"
             ) from None
 
-    def learn(self, kind: str) -> None:
-        """A type and those within it, as installed: they differ between distributions."""
-        if kind in self._types.fielddefs:
-            return
-        package, _, name = kind.partition("/")
-        try:
-            text = (get_package_share_path(package) / f"{name}.msg").read_text("utf-8")
-            definition = get_types_from_msg(text, kind)
-            for _, field in definition[kind][1]:
-                inner: Any = field[1][0] if field[0] in _LISTS else field
-                if inner[0] == interfaces.Nodetype.NAME:
-                    self.learn(inner[1])
-            self._types.register(definition)
-        except (OSError, UnicodeError, PackageNotFoundError, TypesysError):
-            raise InputError(f"{kind} has no .msg file that can be read") from None
-
     def flush(self) -> None:
         """Put all that was written in a whole chunk or transaction, which outlasts a kill."""
         storage: Any = self._writer.storage
@@ -75,18 +56,14 @@ class BagWriter:
 
     def write(self, topic: Topic, time_ns: int, data: bytes) -> None:
         if topic.name not in self._connections:
-            self.learn(kind := type_name(topic))
+            learn_type(kind := type_name(topic.type))
             self._connections[topic.name] = self._writer.add_connection(
                 self._prefix + topic.name,
                 kind,
-                typestore=self._types,
+                typestore=TYPES,
                 offered_qos_profiles=[_offered(topic)],
             )
         self._writer.write(self._connections[topic.name], time_ns, data)
-
-
-def type_name(topic: Topic) -> str:
-    return f"{topic.type.__module__.partition('.')[0]}/msg/{topic.type.__name__}"
 
 
 def _offered(topic: Topic) -> interfaces.Qos:

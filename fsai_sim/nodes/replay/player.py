@@ -9,7 +9,7 @@ from rosgraph_msgs.msg import Clock
 from fsai_sim.analysis.bag import Bag
 from fsai_sim.nodes import topics
 from fsai_sim.nodes.base import SimNode
-from fsai_sim.nodes.replay.bag_writer import type_name
+from fsai_sim.nodes.message_types import type_name
 from fsai_sim.support.errors import InputError
 
 _RVIZ_STARTS_S = 2.0
@@ -43,7 +43,7 @@ class Player(SimNode):
 
         first_ns, began = None, time.monotonic() + _RVIZ_STARTS_S
         for name, (stream, time_ns, data) in bag.records(played.keys() - latched):
-            if stream.type != type_name(played[name]):  # a team's own, under a sensor's name
+            if stream.type != type_name(played[name].type):  # a team's own, under a sensor's name
                 continue
             first_ns = first_ns or time_ns
             if (due_s := (time_ns - first_ns) / 1e9 - given.get("start", 0)) < 0:

@@ -13,7 +13,8 @@ from rclpy.serialization import deserialize_message
 from fsai_sim.controllers.registry import NO_CONTROLLER
 from fsai_sim.nodes import topics
 from fsai_sim.nodes.base import POLL_S, SimNode
-from fsai_sim.nodes.replay.bag_writer import BagWriter, type_name
+from fsai_sim.nodes.message_types import learn_type, type_name
+from fsai_sim.nodes.replay.bag_writer import BagWriter
 from fsai_sim.nodes.replay.team_topics import TeamTopics
 from fsai_sim.nodes.shared_process import Turns
 from fsai_sim.race import decoding
@@ -75,8 +76,8 @@ class Recorder(SimNode):
         path, storage = RunFolder(Path(out)).bag, self._graph.bag_storage
         with BagWriter(path, self.get_namespace(), storage) as self._bag:
             for topic in recorded:
-                self._bag.learn(type_name(topic))
-            self._team = TeamTopics(self, [*recorded, *topics.CITY_VIEWS], self._bag.learn)
+                learn_type(type_name(topic.type))
+            self._team = TeamTopics(self, [*recorded, *topics.CITY_VIEWS])
             self._look()
             # Last come the subscriptions that the other nodes wait to see.
             for topic in sorted(recorded, key=lambda t: (t is self._pulse, t is topics.ACKERMANN)):

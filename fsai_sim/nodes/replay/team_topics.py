@@ -2,13 +2,14 @@
 
 import pkgutil
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosidl_generator_py.import_type_support_impl import UnsupportedTypeSupport
 
 from fsai_sim.nodes import topics
+from fsai_sim.nodes.message_types import learn_type
 from fsai_sim.support.errors import InputError
 
 _BACKLOG = 100  # a message may be an image or a cloud
@@ -17,11 +18,8 @@ _SIMULATORS = topics.CONFIG.name, topics.CITY_CONFIG.name
 
 
 class TeamTopics:
-    def __init__(
-        self, node: Node, known: Iterable[topics.Topic], learn: Callable[[str], None]
-    ) -> None:
-        """`learn` is given each type's name, and may refuse it."""
-        self._node, self._learn = node, learn
+    def __init__(self, node: Node, known: Iterable[topics.Topic]) -> None:
+        self._node = node
         self._prefix = node.get_namespace().rstrip("/") + "/"
         self._seen = {self._prefix + topic.name for topic in known}
 
@@ -55,7 +53,7 @@ class TeamTopics:
             loaded.__import_type_support__()
         except (ImportError, AttributeError, ValueError, UnsupportedTypeSupport):
             raise InputError(f"{name} is not installed; source its workspace first") from None
-        self._learn(name)
+        learn_type(name)
         return loaded
 
 
