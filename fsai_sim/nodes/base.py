@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import closing
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any, ClassVar
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -73,11 +74,12 @@ class SimNode(Node):  # type: ignore[misc]
         callback: Callable[[Any], None],
         qos: QoSProfile | None = None,
         raw: bool = False,
-    ) -> None:
+    ) -> Callable[[], object]:
+        """Returns what ends the subscription."""
         if self.exchange:
-            self.exchange.subscribe(self, topic, callback, qos or topic.qos, raw)
-        else:
-            self.create_subscription(topic.type, topic.name, callback, qos or topic.qos, raw=raw)
+            return self.exchange.subscribe(self, topic, callback, qos or topic.qos, raw)
+        made = self.create_subscription(topic.type, topic.name, callback, qos or topic.qos, raw=raw)
+        return partial(self.destroy_subscription, made)
 
     def handle_one(self, timeout_s: float = POLL_S) -> None:
         self._spinner.spin_once(timeout_sec=timeout_s)

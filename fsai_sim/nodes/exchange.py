@@ -6,6 +6,7 @@ A topic that another process publishes too goes through DDS for all, so that non
 from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
@@ -15,12 +16,13 @@ from fsai_sim.nodes.output import Listener, Output
 from fsai_sim.nodes.topics import Topic
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class _Subscription:
     node: Node
     topic: Topic
     qos: QoSProfile
     listener: Listener
+    in_dds: Any = None
 
 
 class Exchange:
@@ -36,18 +38,32 @@ class Exchange:
 
     def subscribe(
         self, node: Node, topic: Topic, callback: Callable[[Any], None], qos: QoSProfile, raw: bool
-    ) -> None:
+    ) -> Callable[[], None]:
+        """Returns what ends the subscription."""
         append = self.queue.append
         listener = Listener(lambda message: append((callback, message)), raw)
         subscription = _Subscription(node, topic, qos, listener)
+        cancel = partial(self._unsubscribe, subscription)
         if topic.name in self._through_dds:
             _subscribe_through_dds(subscription)
-            return
+            return cancel
         self._direct[topic.name].append(subscription)
         for output in self._outputs[topic.name]:
             output.listeners.append(listener)
             if output.latched and qos.durability == DurabilityPolicy.TRANSIENT_LOCAL:
                 output.hand_over(output.latched, [listener])
+        return cancel
+
+    def _unsubscribe(self, subscription: _Subscription) -> None:
+        name = subscription.topic.name
+        if subscription.in_dds:
+            subscription.node.destroy_subscription(subscription.in_dds)
+            return
+        for output in self._outputs[name]:
+            output.listeners.remove(subscription.listener)
+        self._direct[name].remove(subscription)
+        if not self._direct[name]:
+            del self._direct[name]
 
     def latched(self, topic: Topic) -> Any:
         return self._outputs[topic.name][0].latched
@@ -64,8 +80,8 @@ class Exchange:
     def connect_outside_publishers(self) -> None:
         """Call once every node has its outputs, and then now and again."""
         for name, subscriptions in list(self._direct.items()):
-            outputs = self._outputs[name]
-            if not outputs or subscriptions[0].node.count_publishers(name) > len(outputs):
+            outputs, node = self._outputs[name], subscriptions[0].node
+            if not outputs or node.count_publishers(outputs[0].publisher.topic_name) > len(outputs):
                 self._through_dds.add(name)
                 for output in outputs:
                     output.listeners.clear()
@@ -75,4 +91,6 @@ class Exchange:
 
 def _subscribe_through_dds(wanted: _Subscription) -> None:
     topic, (deliver, raw) = wanted.topic, wanted.listener
-    wanted.node.create_subscription(topic.type, topic.name, deliver, wanted.qos, raw=raw)
+    wanted.in_dds = wanted.node.create_subscription(
+        topic.type, topic.name, deliver, wanted.qos, raw=raw
+    )

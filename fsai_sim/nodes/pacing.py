@@ -17,6 +17,15 @@ class Pacer:
         self._last_due: float | None = None
         self._ticks = 1  # in the last step
 
+    def pause(self, on: bool) -> None:
+        self.ticks_allowed = 0 if on else math.inf
+
+    def allow(self, ticks: int) -> int:
+        """So many more, and then a pause. Returns how many are left to run."""
+        left = 0 if self.ticks_allowed == math.inf else max(int(self.ticks_allowed), 0)
+        self.ticks_allowed = left + ticks
+        return left + ticks
+
     def seconds_to_wait(self) -> float:
         if self.ticks_allowed <= 0:
             self._last_due = None

@@ -1,6 +1,7 @@
 """Draws the city for RViz, with the grid that its first car sees, and serves its live view."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from fsai_sim.city.tally import COUNTED_AS
 from fsai_sim.nodes import topics
 from fsai_sim.nodes.live.city_feed import CityFeed
 from fsai_sim.nodes.messages import MAP
+from fsai_sim.nodes.shared_process import Turns
 from fsai_sim.nodes.viz.display_node import DisplayNode
 from fsai_sim.nodes.viz.markers import WHITE, Rgb, deleted_if_empty, marker, points, text
 from fsai_sim.vehicle.parameters import Body
@@ -26,7 +28,7 @@ _CHANNEL_PAINTS = (1.0, 0.3, 0.3), (0.3, 1.0, 0.45), (0.45, 0.55, 0.65)
 
 
 class CityVisualizer(DisplayNode):
-    def run(self) -> None:
+    def turns(self) -> Turns:
         with self.serving():
             city = described_city(self.await_message(topics.CITY_CONFIG).data)
             config, layout, vehicle = city
@@ -37,14 +39,15 @@ class CityVisualizer(DisplayNode):
                 (topics.CITY_CARS, cars, _Fleet(vehicle.body, config.cars).markers),
                 (topics.CITY_GRID, grid, _grid_markers),
             ]
-            feed = CityFeed(city, self.run_folder, self.given_parameters().get("pace"))
-            self.show_frames(self._draw, feed)
+            feed = partial(CityFeed, city, self.run_folder, self.given_parameters().get("pace"))
+            yield from self.show_frames(self._draw, feed)
 
     def _draw(self) -> bool:
         watched = [view for view in self._views if view[1].get_subscription_count()]
-        self.sampler.follow([source for source, _, _ in watched])
+        # The world waits for a listener to its cars, and does not repeat them in a pause.
+        self.reader.follow([topics.CITY_CARS, *(source for source, _, _ in watched)])
         for source, out, draw in watched:
-            if message := self.sampler.take(source):
+            if message := self.reader.take(source):
                 out.publish(MarkerArray(markers=draw(message)))
         return bool(watched)
 

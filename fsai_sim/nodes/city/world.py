@@ -15,7 +15,7 @@ from fsai_sim.city.grid_sensor import bearings_of
 from fsai_sim.city.run import CityRun
 from fsai_sim.nodes import messages, tick_messages, topics
 from fsai_sim.nodes.base import SimNode
-from fsai_sim.nodes.pace_services import PaceServices
+from fsai_sim.nodes.pace_services import Playback
 from fsai_sim.race import decoding
 from fsai_sim.sensors.readings import Odometry
 from fsai_sim.support.clock import to_seconds
@@ -41,19 +41,17 @@ class CityWorld(SimNode):
         city = load_city(folder.config)
         self.check_parameters(city.config)
         self._run, self._progress = CityRun(city, folder), ProgressLine()
-        self._seconds = city.config.seconds
         try:
             self._bearings = bearings_of(city.world.sensor)
             self._out = {t.name: self.advertise(t) for t in topics.CITY_OUTPUTS}
             self._send(topics.CITY_CONFIG, String(data=description_of(city)))
             self.listen(topics.COMMAND, self._on_command, topics.ANY_SENDER)
             cars = self._out[topics.CITY_CARS.name]
-            recorders = given.get("listeners", 0)
-            refusal = "a city that is being recorded cannot be reset" if recorders else ""
-            pace = PaceServices(self, lambda: self._run.tick, refusal)
-            self.spin_until(lambda: self.count_publishers(topics.CITY_VIEWS[1].name))
-            self.spin_until(lambda: self._reaches_recorders(recorders))
-            while not self._drive(pace):
+            is_recorded = given.get("listeners", 0) > 1  # the visualizer is one
+            refusal = "a city that is being recorded cannot be reset" if is_recorded else ""
+            playback = Playback(self, lambda: self._run.tick, refusal)
+            self.spin_until(lambda: cars.get_subscription_count() >= given.get("listeners", 0))
+            while not self._drive(playback, city.config.seconds):
                 self._run.close()
                 folder.result.unlink()
                 self._run = CityRun(city, folder)
@@ -62,28 +60,23 @@ class CityWorld(SimNode):
             self._run.close()
         cars.wait_for_all_acked(Duration(seconds=2))
 
-    def _reaches_recorders(self, count: int) -> bool:
-        listeners = self.state_listeners(topics.CITY_CARS.name)
-        reached = self._out[topics.CITY_CARS.name].get_subscription_count() >= len(listeners)
-        return not count or (listeners.count("recorder") >= count and reached)
-
-    def _drive(self, pace: PaceServices) -> bool:
+    def _drive(self, playback: Playback, seconds: float) -> bool:
         """To the end; or False, for a reset."""
-        run, cars = self._run, self._out[topics.CITY_CARS.name]
+        run = self._run
         self._publish()
         while not run.is_over:
-            if not pace.await_tick(cars.get_subscription_count, self._publish):
+            if not playback.await_tick():
                 return False
             if run.command and time.monotonic() - self._heard_at > _SILENT_S:
                 run.command = Command(run.command.steering_angle, 0.0, 1.0)
             before = run.tick
             run.advance()
-            pace.pacer.count_tick(run.tick - before)
+            playback.pacer.count_tick(run.tick - before)
             self._publish()
             if self._progress.is_due:
                 counts = (f"{k.replace('_', ' ')} {n}" for k, n in run.tally.counts.items())
-                clock = f"{to_seconds(run.tick):.0f} of {self._seconds:g} s"
-                self._progress.show(f"{clock}  {'  '.join(counts)}")
+                clock = f"{to_seconds(run.tick):.0f} of {seconds:g} s"
+                self._progress.show("  ".join([clock, *counts]))
         return True
 
     def _on_command(self, message: Any) -> None:

@@ -65,7 +65,7 @@ def _plan(given: dict[str, str]) -> Graph:
     if graph.record:
         others.append(node("recorder", space, run_folder=folder.path, city=True))
     world = node(
-        "city_world", space, run_folder=folder.path, speed=graph.speed, listeners=int(graph.record)
+        "city_world", space, run_folder=folder.path, speed=graph.speed, listeners=len(others)
     )
     if graph.controller:
         others.append(node(CONTROLLER_EXECUTABLES[graph.controller], space, city=True, **terminal))

@@ -63,12 +63,15 @@ def in_one_process(nodes: list[Process]) -> Process:
     return Process("fsai_sim", SIMULATOR, arguments)
 
 
+def has_display() -> bool:
+    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
 def viewer(view: str, namespace: str, wanted: bool | None) -> list[Process]:
     """RViz if it is wanted; by default, where it and a display exist."""
     if wanted and not shutil.which(RVIZ):
         raise InputError("rviz: rviz2 is not installed, or its ROS 2 distribution is not sourced")
-    display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    if not (wanted or (wanted is None and display and shutil.which(RVIZ))):
+    if not (wanted or (wanted is None and has_display() and shutil.which(RVIZ))):
         return []
     arguments = ["-d", str(SHARE / "rviz" / f"{view}.rviz")]
     arguments += _ros_arguments(namespace, {"use_sim_time": True})

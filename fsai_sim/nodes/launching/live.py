@@ -5,13 +5,14 @@ import socket
 from pathlib import Path
 from typing import Annotated
 
+from fsai_sim.nodes.launching.graph import has_display
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Settings, validate, within
 
-LOOPBACK = "127.0.0.1"
+LOOPBACK, USUAL_PORT = "127.0.0.1", 8642
 LIVE_ARGUMENTS = {
     "live": "serve the live view, on this machine only (default: true)",
-    "port": "of the live view (default: 8642, or else any that is free)",
+    "port": f"of the live view (default: {USUAL_PORT}, or else any that is free)",
     "browser": "open the live view (default: where there is a display and no RViz)",
 }
 
@@ -23,8 +24,7 @@ class LiveSettings(Settings, frozen=True):
 
     def parameters(self, has_rviz: bool) -> dict[str, Path | str | float]:
         """For the visualizer."""
-        has_display = bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
-        browser = has_display and not has_rviz if self.browser is None else self.browser
+        browser = has_display() and not has_rviz if self.browser is None else self.browser
         return {"port": self.port, "browser": browser} if self.live else {}
 
 

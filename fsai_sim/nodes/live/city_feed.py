@@ -14,7 +14,7 @@ from fsai_sim.city.settings import CHANNELS
 from fsai_sim.city.tally import COUNTED_AS
 from fsai_sim.nodes import topics
 from fsai_sim.nodes.live.controls import Controls, pace_calls
-from fsai_sim.nodes.viz.sampler import Sampler
+from fsai_sim.nodes.viz.sampler import Reader
 from fsai_sim.race import decoding
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
@@ -42,17 +42,17 @@ class CityFeed:
             "mayRunFlatOut": True,
         }
 
-    def news(self, sampler: Sampler, controls: Controls, is_last: bool) -> dict[str, Any]:
+    def news(self, reader: Reader, controls: Controls, is_last: bool) -> dict[str, Any]:
         items: dict[str, Any] = {}
-        if cars := sampler.take(topics.CITY_CARS):
+        if cars := reader.take(topics.CITY_CARS):
             poses = np.column_stack([cars.x, cars.y, cars.yaw, cars.speed]).round(2).tolist()
             counts = {key: getattr(cars, key) for key in COUNTED_AS.values()}
             items["cars"] = {"t": _elapsed(cars), "poses": poses, "counts": counts}
-        if grid := sampler.take(topics.CITY_GRID):
+        if grid := reader.take(topics.CITY_GRID):
             ranges = {channel: np.round(getattr(grid, channel), 2).tolist() for channel in CHANNELS}
             bearings = np.round(grid.bearings, 3).tolist()
             items["grid"] = ranges | {"t": _elapsed(grid), "bearings": bearings, "x": grid.mount_x}
-        if plan := sampler.take(topics.PLAN):
+        if plan := reader.take(topics.PLAN):
             points = decoding.path_from(plan).round(2).tolist()
             items["plan"] = {"t": _elapsed(plan), "points": points}
         return items

@@ -14,7 +14,7 @@ from fsai_sim import srv
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.support.errors import InputError, unknown_name
 
-STEP_TICKS = 10
+_STEP_TICKS = 10
 _PATIENCE_S = 5.0
 
 
@@ -33,7 +33,7 @@ def pace_calls(clock_node: str) -> dict[str, Call]:
     return {
         "play": Call("sim/pause", SetBool, {"data": False}),
         "pause": Call("sim/pause", SetBool, {"data": True}),
-        "step": Call("sim/step", srv.Step, {"ticks": STEP_TICKS}),
+        "step": Call("sim/step", srv.Step, {"ticks": _STEP_TICKS}),
         "reset": Call("sim/reset", Trigger),
         "pace": Call(f"{clock_node}/set_parameters", SetParameters),
     }
@@ -42,9 +42,14 @@ def pace_calls(clock_node: str) -> dict[str, Call]:
 class Controls:
     def __init__(self, node: SimNode) -> None:
         self._node = node
+        self._calls: Mapping[str, Call] = {}
         self._clients: dict[str, Any] = {}
         self._asked: SimpleQueue[tuple[_Control, futures.Future[str]]] = SimpleQueue()
         self.shown: dict[str, Any] = {}  # what the controls that succeeded have set
+
+    @property
+    def is_asked(self) -> bool:
+        return not self._asked.empty()
 
     def ask(self, body: bytes) -> None:
         """From a server's thread. It waits for the answer, and raises a refusal."""
@@ -65,18 +70,24 @@ class Controls:
             self._clients[call.service] = self._node.create_client(call.type, call.service)
         return self._clients[call.service]
 
-    def send(self, calls: Mapping[str, Call]) -> None:
+    def offer(self, calls: Mapping[str, Call]) -> None:
+        """Their services are looked for now, so that the first click is as quick as any."""
+        self._calls = calls
+        for call in calls.values():
+            self.client(call)
+
+    def send(self) -> None:
         """In the node's thread: those whose service has been found."""
         for _ in range(self._asked.qsize()):
             control, answer = self._asked.get()
-            call = calls.get(control.action)
+            call = self._calls.get(control.action)
             if call and not answer.cancelled() and not self.client(call).service_is_ready():
                 self._asked.put((control, answer))
             elif answer.set_running_or_notify_cancel():
                 if call:
                     self._call(call, control, answer)
                 else:
-                    answer.set_result(str(unknown_name("action", control.action, calls)))
+                    answer.set_result(str(unknown_name("action", control.action, self._calls)))
 
     def _call(self, call: Call, control: _Control, answer: "futures.Future[str]") -> None:
         def on_response(done: Any) -> None:
@@ -85,7 +96,7 @@ class Controls:
                 refusal = response.results[0].reason
                 self.shown |= {} if refusal else {"speed": control.speed}
             else:
-                refusal = response.message
+                refusal = "" if response.success else response.message
                 if control.action in ("play", "pause", "step"):
                     self.shown["paused"] = control.action != "play"
             answer.set_result(refusal)

@@ -17,24 +17,24 @@ from fsai_sim.controllers.registry import OUTSIDE
 from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.live import pictures
 from fsai_sim.nodes.live.controls import Call, Controls, pace_calls
-from fsai_sim.nodes.race import standing
-from fsai_sim.nodes.viz.sampler import Sampler
+from fsai_sim.nodes.viz.sampler import Reader
 from fsai_sim.race import decoding
 from fsai_sim.race.entry import Race
 from fsai_sim.race.result import Result, read_result, total_of
 from fsai_sim.race.run_folder import RunFolder
-from fsai_sim.race.status import RaceStatus
 from fsai_sim.race.view import view_of
 from fsai_sim.stack.registry import OUTSIDE_STAGE
-from fsai_sim.stack.scores import map_frame_of
+from fsai_sim.stack.scores import Scores, map_frame_of
 from fsai_sim.stack.scores.poses import IDENTITY, is_usable
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.track.cones import Colour
 from fsai_sim.vehicle.state import CarState
 
-_STANDING = Call(standing.SERVICE, Trigger)
-_STANDING_S = 1.0
+_CAR = "x", "y", "yaw", "vx", "steer"
+_SENSED = "detections", "plan", "path", "mapped", "line", "cloud"
+_SCORES = Call(topics.SCORES_SERVICE, Trigger)
+_SCORES_S = 2.0  # the referee works them out on request, and they move in steps of 5 s
 
 
 class RaceFeed:
@@ -50,9 +50,8 @@ class RaceFeed:
             self.calls["stop"] = Call("vehicle/emergency_stop", Trigger)
         # Each with its item's name, the seconds between its updates, and its conversion.
         self._sources: list[tuple[topics.Topic, str, float, Callable[[Any], Any]]] = [
-            (topics.STATE, "car", 0, self._car_from),
-            (topics.RACE_STATUS, "status", 0.09, self._status_from),
-            (topics.CONES, "detections", 0.09, self._detections),
+            (topics.RACE_STATUS, "status", 0, self._status),
+            (topics.CONES, "detections", 0, self._detections),
             (topics.PLAN, "plan", 0.19, self._path),
             (topics.MAPPED, "mapped", 0.29, self._mapped),
             (topics.LINE, "line", 1.0, self._path),
@@ -67,10 +66,10 @@ class RaceFeed:
             self._sources.append((topics.CLOUD, "cloud", 0.19, self._cloud))
         if sensors.camera.enabled:
             self._sources.append((topics.IMAGE, "camera", 0.19, pictures.image_address))
-        self.inputs = [source[0] for source in self._sources]
+        self.inputs = [topics.STATE, *(source[0] for source in self._sources)]
         self._due: dict[str, float] = {}
         self._car: CarState | None = None
-        self._newest = {"car": 0, "status": 0}  # stamps
+        self._origin = decoding.FIRST_ORIGIN
         self._asked: Any = None
 
     def scene(self) -> dict[str, Any]:
@@ -86,10 +85,11 @@ class RaceFeed:
             "scores": scores_by_stage(recorded.scores) if recorded else [],
         }
 
-    def news(self, sampler: Sampler, controls: Controls, is_last: bool) -> dict[str, Any]:
-        items, now = {}, time.monotonic()
+    def news(self, reader: Reader, controls: Controls, is_last: bool) -> dict[str, Any]:
+        state, now = reader.take(topics.STATE), time.monotonic()
+        items = self._car_items(state) if state else {}
         for topic, name, period_s, convert in self._sources:
-            if (is_last or now >= self._due.get(name, 0)) and (message := sampler.take(topic)):
+            if (is_last or now >= self._due.get(name, 0)) and (message := reader.take(topic)):
                 self._due[name] = now + period_s
                 with suppress(ValueError):  # a team's arrays of unequal lengths
                     items[name] = convert(message)
@@ -114,42 +114,32 @@ class RaceFeed:
         return None
 
     def _ask_referee(self, controls: Controls, now: float) -> dict[str, Any]:
-        """For the scores; and for the state, which is not published while the clock stands."""
-        items: dict[str, Any] = {}
+        items, client = {}, controls.client(_SCORES)
         if self._asked and self._asked.done():
-            response, self._asked = self._asked.result(), None
-            with suppress(msgspec.DecodeError):  # before the first tick it is a refusal's text
-                told = msgspec.json.decode(response.message, type=standing.Standing)
-                items["scores"] = scores_by_stage(told.scores)
-                if told.origin + told.car.tick > self._newest["car"]:
-                    items["car"] = self._describe_car(told.car, told.origin)
-                if told.origin + told.status.tick > self._newest["status"]:
-                    items["status"] = self._describe_status(told.status, told.origin)
-        client = controls.client(_STANDING)
-        if not self._asked and now >= self._due.get("standing", 0) and client.service_is_ready():
-            self._asked = client.call_async(Trigger.Request())
-            self._due["standing"] = now + _STANDING_S
+            scores = msgspec.json.decode(self._asked.result().message, type=Scores)
+            items["scores"], self._asked = scores_by_stage(scores), None
+        if now >= self._due.get("scores", 0) and client.service_is_ready():
+            if self._asked:  # the answer was lost
+                client.remove_pending_request(self._asked)
+            self._asked, self._due["scores"] = client.call_async(Trigger.Request()), now + _SCORES_S
         return items
 
-    def _car_from(self, message: Any) -> dict[str, Any]:
-        return self._describe_car(decoding.state_from(message), decoding.origin_of(message))
-
-    def _status_from(self, message: Any) -> dict[str, Any]:
-        status = decoding.race_status_from(message)
-        return self._describe_status(status, decoding.origin_of(message))
-
-    def _describe_car(self, car: CarState, origin: int) -> dict[str, Any]:
-        self._car, self._newest["car"] = car, origin + car.tick
-        keys = "x", "y", "yaw", "vx", "steer", "throttle", "brake"
-        return {key: round(getattr(car, key), 3) for key in keys} | {
+    def _car_items(self, message: Any) -> dict[str, Any]:
+        car, origin = decoding.state_from(message), decoding.origin_of(message)
+        items: dict[str, Any] = {}
+        if self._car and (origin != self._origin or car.tick < self._car.tick):  # a reset
+            items = dict.fromkeys(_SENSED)
+        self._car, self._origin = car, origin
+        items["car"] = {key: round(getattr(car, key), 3) for key in _CAR} | {
             "t": to_seconds(origin + car.tick),
             "elapsed": to_seconds(car.tick),
             "vcu": car.vcu_state.name,
             "fault": car.fault.name if car.fault else "",
         }
+        return items
 
-    def _describe_status(self, status: RaceStatus, origin: int) -> dict[str, Any]:
-        self._newest["status"] = origin + status.tick
+    def _status(self, message: Any) -> dict[str, Any]:
+        status = decoding.race_status_from(message)
         total_s = total_of(status, self._race.mission == "skidpad")
         verdict = _verdict(status.reason, total_s) if status.is_over else ""
         return status._asdict() | {"phase": status.phase.name, "verdict": verdict}

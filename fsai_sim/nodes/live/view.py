@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from typing import Any, Protocol
 
 from fsai_sim.nodes import topics
@@ -11,7 +12,7 @@ from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.live.board import Board
 from fsai_sim.nodes.live.controls import Call, Controls
 from fsai_sim.nodes.live.server import PageServer
-from fsai_sim.nodes.viz.sampler import Sampler
+from fsai_sim.nodes.viz.sampler import Reader
 from fsai_sim.support.errors import InputError
 
 _BROWSER_STARTS_S = 30.0
@@ -28,7 +29,7 @@ class Feed(Protocol):
     def scene(self) -> dict[str, Any]:
         """What never changes."""
 
-    def news(self, sampler: Sampler, controls: Controls, is_last: bool) -> dict[str, Any]:
+    def news(self, reader: Reader, controls: Controls, is_last: bool) -> dict[str, Any]:
         """What has changed, and is due or `is_last`."""
 
     def ending(self) -> dict[str, Any] | None:
@@ -36,55 +37,62 @@ class Feed(Protocol):
 
 
 class LiveView:
-    def __init__(self, node: SimNode, sampler: Sampler, port: object, browser: object) -> None:
+    def __init__(self, node: SimNode, reader: Reader, port: object, browser: object) -> None:
         if type(port) is not int or not 0 <= port <= 65535:
             raise InputError(f"port: expected a number from 0 to 65535, not {port!r}")
-        self.feed: Feed | None = None
-        self._sampler, self._board, self._controls = sampler, Board(), Controls(node)
-        self._has_scene, self._shown = False, dict[str, Any]()
+        self._reader, self._board, self._controls = reader, Board(), Controls(node)
+        self._feed: Feed | None = None
+        self._shown: dict[str, Any] = {}
         address = PageServer(port, self._board, self._controls.ask).address
         print(f"live view: {address}", flush=True)
-        self._expected_until = time.monotonic() + _BROWSER_STARTS_S if browser else 0.0
-        if browser:
-            _open_in_browser(address)
+        self._opener = _open_in_browser(address) if browser else None
+        self._expected_until = time.monotonic() + _BROWSER_STARTS_S
 
-    def update(self, is_last: bool = False) -> bool:
-        """Once a frame. Returns whether anyone watches."""
-        if not (feed := self.feed):
-            return False
-        self._controls.send(feed.calls)
-        is_watched = bool(self._board.pages) or self._expects_page
-        self._sampler.follow(feed.inputs if is_watched else ())
-        if is_watched:
-            items = feed.news(self._sampler, self._controls, is_last)
-            if not self._has_scene:
-                items["scene"], self._has_scene = feed.scene() | {"actions": list(feed.calls)}, True
-            if self._shown != self._controls.shown:
-                items["controls"] = self._shown = dict(self._controls.shown)
-            self._board.post(items)
-        return is_watched
+    @property
+    def is_watched(self) -> bool:
+        return bool(self._board.pages) or self._expects_page
+
+    def update(self, make_feed: Callable[[], Feed]) -> None:
+        """Once a frame."""
+        if not (self.is_watched or self._controls.is_asked):
+            self._reader.follow(())
+            return
+        if not self._feed:
+            self._feed = make_feed()
+            self._controls.offer(self._feed.calls)
+            self._board.post({"scene": self._feed.scene() | {"actions": list(self._feed.calls)}})
+        self._reader.follow(self._feed.inputs)
+        self._controls.send()
+        items = self._feed.news(self._reader, self._controls, is_last=False)
+        if self._shown != self._controls.shown:
+            items["controls"] = self._shown = dict(self._controls.shown)
+        self._board.post(items)
 
     def close(self) -> None:
-        """A page keeps the last picture and the result. With none open, nothing is waited for."""
-        if self.feed and self.update(is_last=True):
-            deadline = time.monotonic() + _RESULT_S
-            while (ending := self.feed.ending()) is None and time.monotonic() < deadline:
-                time.sleep(0.05)
-            self._board.post({"end": ending or {}})
-            is_late = self._expects_page and not (ending or {}).get("interrupted")
-            self._board.close(_LATE_BROWSER_S if is_late else _LAST_FRAME_S, is_late)
+        """A page keeps the last picture and the result."""
+        if not (feed := self._feed):
+            return
+        deadline = time.monotonic() + _RESULT_S
+        while (ending := feed.ending()) is None and time.monotonic() < deadline:
+            time.sleep(0.05)
+        self._board.post(feed.news(self._reader, self._controls, True) | {"end": ending or {}})
+        is_late = self._expects_page and not (ending or {}).get("interrupted")
+        self._board.close(_LATE_BROWSER_S if is_late else _LAST_FRAME_S, is_late)
 
     @property
     def _expects_page(self) -> bool:
+        if not self._opener or self._opener.poll():  # it found no browser
+            return False
         return not self._board.has_had_page and time.monotonic() < self._expected_until
 
 
-def _open_in_browser(address: str) -> None:
+def _open_in_browser(address: str) -> "subprocess.Popen[bytes]":
     """In a process of its own, as some browsers do not return, and Ctrl-C must spare it."""
     # With TERM a text browser may be chosen; ROS's libraries can break a graphical one.
     kept = {k: v for k, v in os.environ.items() if k not in ("TERM", "LD_LIBRARY_PATH")}
-    subprocess.Popen(
-        [sys.executable, "-m", "webbrowser", "-t", address],
+    program = "import sys, webbrowser; sys.exit(not webbrowser.open_new_tab(sys.argv[1]))"
+    return subprocess.Popen(
+        [sys.executable, "-I", "-S", "-c", program, address],  # -S: a .pth file may set the path
         env=kept,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,

@@ -8,11 +8,9 @@ import math
 import time
 from typing import TYPE_CHECKING, Any
 
-from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
-
 from fsai_sim.nodes import messages, tick_messages, topics
 from fsai_sim.nodes.base import POLL_S, SimNode
-from fsai_sim.nodes.pacing import Pacer
+from fsai_sim.nodes.pace_services import serve_pace
 from fsai_sim.nodes.race.command_input import CommandInput
 from fsai_sim.nodes.race.controller_watch import ControllerWatch
 from fsai_sim.nodes.race.pose_input import listen_to_initial_pose
@@ -21,12 +19,10 @@ from fsai_sim.nodes.race.startup import await_other_nodes
 from fsai_sim.nodes.race.true_state import StateOutput
 from fsai_sim.nodes.race.vehicle_services import VehicleServices
 from fsai_sim.race import decoding
-from fsai_sim.race.config import check_speed
 from fsai_sim.race.driver import true_odometry
 from fsai_sim.race.entry import Race
 from fsai_sim.race.status import Phase
 from fsai_sim.race.world import World
-from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.vcu import Fault, State
 
@@ -49,11 +45,9 @@ class VehicleDynamics(SimNode):
         self.world = self._new_world()
         # A team's stack expects to go on hearing the car after the mission has ended.
         self._outlasts_race = bool(race.config.interface) and not graph.lockstep
-        if not self.has_parameter("speed"):
-            self.declare_parameter("speed", graph.speed, ParameterDescriptor(dynamic_typing=True))
-        speed = check_speed(self.get_parameter("speed").value, graph.lockstep)
-        self.pacer = Pacer(speed, may_catch_up=bool(graph.lockstep))
-        self.add_on_set_parameters_callback(self._on_parameters)
+        self.pacer = serve_pace(
+            self, graph.speed, graph.lockstep, lambda: self.world.car.state.tick
+        )
 
         self._origin, self._judged, self._phase = decoding.FIRST_ORIGIN, 0, Phase.WAITING
         self._reset_wanted = False
@@ -185,15 +179,6 @@ class VehicleDynamics(SimNode):
     def _on_race_status(self, message: Any) -> None:
         if decoding.origin_of(message) == self._origin:
             self._judged, self._phase = decoding.time_of(message), Phase(message.phase)
-
-    def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
-        try:
-            for parameter in parameters:
-                if parameter.name == "speed":
-                    self.pacer.speed = check_speed(parameter.value, self._graph.lockstep)
-        except InputError as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        return SetParametersResult(successful=True)
 
 
 def _can_port(node: SimNode, race: Race) -> "CanPort":

@@ -1,6 +1,5 @@
 """The services of the car and of the simulation. A refusal says why, in `message`."""
 
-import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -44,8 +43,6 @@ class VehicleServices:
             lambda r: node.commands.arbiter.select(r.name),
         )
         self._serve("sim/reset", Trigger, lambda _: node.request_reset())
-        self._serve("sim/pause", SetBool, self._pause)
-        node.create_service(srv.Step, "sim/step", self._step)
 
     def _serve(self, name: str, service: Any, action: Callable[[Any], None]) -> None:
         def respond(request: Any, response: Any) -> Any:
@@ -75,17 +72,3 @@ class VehicleServices:
 
     def _set_neutral(self, request: Any) -> None:
         self._node.world.car.vcu.neutral = request.data
-
-    def _pause(self, request: Any) -> None:
-        self._node.pacer.ticks_allowed = 0 if request.data else math.inf
-
-    def _step(self, request: Any, response: Any) -> Any:
-        pacer = self._node.pacer
-        pacer.ticks_allowed = request.ticks + (
-            0 if pacer.ticks_allowed == math.inf else pacer.ticks_allowed
-        )
-        response.success, response.tick = (
-            True,
-            self._node.world.car.state.tick + int(pacer.ticks_allowed),
-        )
-        return response

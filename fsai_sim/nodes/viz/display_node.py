@@ -7,12 +7,13 @@ from pathlib import Path
 
 from rclpy.executors import SingleThreadedExecutor
 
-from fsai_sim.nodes.base import POLL_S, SimNode
+from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.live.view import Feed, LiveView
+from fsai_sim.nodes.shared_process import Turns
 from fsai_sim.nodes.viz.sampler import Sampler
 
-_FRAME_S = 0.05
-_MOST_MESSAGES = 30  # in a frame: a fast graph always has another
+_RVIZ_FRAME_S = 0.05
+_FRAME_S = 0.1  # the page draws the poses in between
 
 
 class DisplayNode(SimNode):
@@ -30,32 +31,30 @@ class DisplayNode(SimNode):
     @contextmanager
     def serving(self) -> Iterator[None]:
         """The live view, if the node was given a port."""
-        self.sampler, self._page_sampler = Sampler(self), Sampler(self)
-        given = self.given_parameters()
-        self._view = None
+        self._sampler, given = Sampler(self), self.given_parameters()
+        self.reader, self._view = self._sampler.reader(), None
         if "port" in given:
-            self._view = LiveView(self, self._page_sampler, given["port"], given.get("browser"))
+            self._view = LiveView(self, self._sampler.reader(), given["port"], given.get("browser"))
         try:
             yield
         finally:
-            if self._view:
-                self._receive()
+            if self._view and self._view.is_watched:
+                if not self.exchange:
+                    self._sampler.receive()
                 self._view.close()
 
-    def show_frames(self, draw_markers: Callable[[], bool], feed: Feed) -> None:
-        """`draw_markers` says whether anyone subscribes to them."""
-        if self._view:
-            self._view.feed = feed
-        while not self.stop.requested:
+    def show_frames(self, draw_markers: Callable[[], bool], feed: Callable[[], Feed]) -> Turns:
+        """`draw_markers` says whether anyone subscribes. `feed` is made for the first page."""
+        while True:
             began = time.monotonic()
-            self._receive()
-            has_page = self._view and self._view.update()
-            period_s = _FRAME_S if draw_markers() or has_page else POLL_S
-            time.sleep(max(began + period_s - time.monotonic(), _FRAME_S / 2))
-
-    def _receive(self) -> None:
-        for _ in range(_MOST_MESSAGES):
-            before = self.sampler.received + self._page_sampler.received
-            self.handle_one(0.0)
-            if self.sampler.received + self._page_sampler.received == before:
-                return
+            due = began + (_RVIZ_FRAME_S if draw_markers() else _FRAME_S)
+            if self._view:
+                self._view.update(feed)
+            if self.exchange:
+                yield 0.0
+                while (left_s := due - time.monotonic()) > 0:
+                    yield left_s
+            else:
+                time.sleep(max(due - time.monotonic(), _RVIZ_FRAME_S / 2))
+                self._sampler.receive()
+                yield 0.0

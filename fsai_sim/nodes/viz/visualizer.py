@@ -1,6 +1,6 @@
 """Draws the race for RViz, and serves its live view.
 
-It samples the graph at a frame rate, only while someone looks, and never holds it up.
+It samples the graph at a frame rate, and never holds it up.
 """
 
 from functools import partial
@@ -9,22 +9,29 @@ from typing import Any
 from visualization_msgs.msg import Marker, MarkerArray
 
 from fsai_sim.nodes import topics
-from fsai_sim.nodes.live.race_feed import RaceFeed
+from fsai_sim.nodes.live.view import Feed
+from fsai_sim.nodes.shared_process import Turns
 from fsai_sim.nodes.viz import car_scene, overlay, sensor_scene, track_scene
 from fsai_sim.nodes.viz.display_node import DisplayNode
 from fsai_sim.race import decoding
 
-_FOLLOW_THE_CAR = topics.VIZ_CAR, topics.VIZ_TRAIL, topics.VIZ_OVERLAY, topics.VIZ_CONES
+# Always followed: while the clock stands, they are not sent again for a display that opens.
+_OF_CAR = topics.STATE, topics.RACE_STATUS
+_FOLLOW_THE_CAR = topics.VIZ_CAR, topics.VIZ_TRAIL, topics.VIZ_OVERLAY
 
 
 class Visualizer(DisplayNode):
-    def run(self) -> None:
+    def turns(self) -> Turns:
         with self.serving():
-            race = self._race = self.await_race()
+            self._race = self.await_race()
             self._prepare_markers()
-            given = self.given_parameters()
-            feed = RaceFeed(race, self.run_folder, given.get("replay", False), given.get("pace"))
-            self.show_frames(self._draw, feed)
+            yield from self.show_frames(self._draw, self._make_feed)
+
+    def _make_feed(self) -> Feed:
+        from fsai_sim.nodes.live.race_feed import RaceFeed  # most launches never need it
+
+        given = self.given_parameters()
+        return RaceFeed(self._race, self.run_folder, given.get("replay", False), given.get("pace"))
 
     def _prepare_markers(self) -> None:
         race, sensors = self._race, self._race.config.sensors
@@ -36,7 +43,7 @@ class Visualizer(DisplayNode):
         self._cones = track_scene.ConeMarkers(race.track)
         self._hit: tuple[int, ...] = ()
         self._body = car_scene.body_markers(race.actual_vehicle)
-        self._trail, self._origin = car_scene.Trail(), decoding.FIRST_ORIGIN
+        self._trail, self._origin, self._tick = car_scene.Trail(), decoding.FIRST_ORIGIN, 0
         self._show(topics.VIZ_CONES, self._cones.update(self._hit, 0.0))
         self._show(topics.VIZ_LANE, track_scene.lane_markers(race.track))
         self._newest: dict[str, Any] = {}
@@ -55,22 +62,21 @@ class Visualizer(DisplayNode):
         if sensors.ground_speed.enabled:
             arrow = sensor_scene.ground_speed_markers
             self._senses.append((topics.GROUND_SPEED, topics.VIZ_GROUND_SPEED, arrow))
-        if self._cones_move:
-            self._senses.append((topics.CONE_POSES, topics.VIZ_CONES, self._moved_cones))
+        moved = topics.CONE_POSES, topics.VIZ_CONES, self._moved_cones
+        self._latched = [moved] if self._cones_move else []
 
     def _draw(self) -> bool:
-        senses = [sense for sense in self._senses if self._is_watched(sense[1])]
-        of_car = [topics.STATE, topics.RACE_STATUS] * any(map(self._is_watched, _FOLLOW_THE_CAR))
-        self.sampler.follow([*of_car, *(source for source, _, _ in senses)])
-        for topic in of_car:
-            if message := self.sampler.take(topic):
+        watched = [sense for sense in self._senses if self._is_watched(sense[1])]
+        senses = watched + self._latched
+        self.reader.follow([*_OF_CAR, *(source for source, _, _ in senses)])
+        for topic in _OF_CAR:
+            if message := self.reader.take(topic):
                 self._newest[topic.name] = message
-        if of_car:
-            self._draw_car()
+        self._draw_car()
         for source, output, draw in senses:
-            if message := self.sampler.take(source):
+            if message := self.reader.take(source):
                 self._show(output, draw(message))
-        return bool(of_car or senses)
+        return bool(watched) or any(map(self._is_watched, _FOLLOW_THE_CAR))
 
     def _moved_cones(self, message: Any) -> list[Marker]:
         return self._cones.place(message.poses)
@@ -81,9 +87,10 @@ class Visualizer(DisplayNode):
         state = self._newest[topics.STATE.name]
         car = decoding.state_from(state)
         status = decoding.race_status_from(self._newest[topics.RACE_STATUS.name])
-        if decoding.origin_of(state) != self._origin:
+        if decoding.origin_of(state) != self._origin or car.tick < self._tick:  # a reset
             self._trail, self._origin = car_scene.Trail(), decoding.origin_of(state)
             self._show(topics.VIZ_TRAIL, [Marker(header=state.header, action=Marker.DELETEALL)])
+        self._tick = car.tick
         if status.hit_cones != self._hit and not self._cones_move:
             self._hit = status.hit_cones
             self._show(topics.VIZ_CONES, self._cones.update(self._hit, car.yaw))
