@@ -38,8 +38,9 @@ def serve_pace(
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
-    if not node.has_parameter("speed"):
-        node.declare_parameter("speed", speed, ParameterDescriptor(dynamic_typing=True))
+    if node.has_parameter("speed"):  # it was declared as a number, which `max` is not
+        node.undeclare_parameter("speed")
+    node.declare_parameter("speed", speed, ParameterDescriptor(dynamic_typing=True))
     node.add_on_set_parameters_callback(on_parameters)
     node.create_service(SetBool, "sim/pause", pause)
     node.create_service(srv.Step, "sim/step", step)

@@ -1,6 +1,6 @@
 """A race at a terminal: its progress, its result, and the next command to try."""
 
-from fsai_sim.controllers.registry import DEFAULT_CONTROLLER
+from fsai_sim.race.carry_over import DEFAULT_CONTROLLER
 from fsai_sim.race.result import Result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.status import Phase, RaceStatus
@@ -19,13 +19,15 @@ def progress_text(car: CarState, status: RaceStatus, laps: int) -> str:
 
 def print_result(result: Result, folder: RunFolder, in_graph: bool) -> None:
     print(f"{result.summary()}\n  saved in {folder.path}", flush=True)
-    path, track = str(folder.path), result.config["track"]
+    path = str(folder.path)
     steps = [("see the report", ["report", path])]
     if folder.bag.is_dir():
         steps.append(("watch it again", ["launch", "replay", f"bag:={path}"]))
+    elif not in_graph:
+        steps.append(("watch it live", ["launch", f"config:={folder.config}"]))
     if result.controller == DEFAULT_CONTROLLER and result.total_s is not None:
-        settings = {"track": track, "controller": "mpc"}
-        settings |= {"seed": result.seed} if result.seed else {}
+        given = {key: result.config[key] for key in ("track", "mission", "seed")}
+        settings = {key: value for key, value in given.items() if value} | {"controller": "mpc"}
         words = [f"{k}:={v}" if in_graph else f"--{k}={v}" for k, v in settings.items()]
         steps.append(("a faster driver", ["launch" if in_graph else "race", *words]))
     suggest(*steps)

@@ -1,8 +1,7 @@
-"""What is printed only for a person at a terminal: a line of progress, and what to try next."""
+"""For a person at a terminal: a line of progress, and what to try next."""
 
 import os
 import shlex
-import sys
 import time
 from contextlib import suppress
 
@@ -53,7 +52,6 @@ class ProgressLine:
 
 def suggest(*steps: tuple[str, list[str]]) -> None:
     """Each step is its purpose, and the arguments of `fsai`."""
-    if sys.stdout.isatty():
-        command = os.environ.get(COMMAND_VARIABLE, "fsai")
-        lines = [f"  {purpose:<18}{shlex.join([command, *words])}" for purpose, words in steps]
-        print("\nNext:", *lines, sep="\n", flush=True)
+    command = os.environ.get(COMMAND_VARIABLE, "fsai")
+    lines = [f"  {purpose:<18}{shlex.join([command, *words])}" for purpose, words in steps]
+    print("\nNext:", *lines, sep="\n", flush=True)

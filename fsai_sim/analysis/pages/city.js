@@ -1,6 +1,5 @@
 // The city from above, and the surroundings of one car.
 const FAILED = "#ff3b30";
-const JUMP_M = 8;  // further than a car drives in a frame: it was put down elsewhere
 const corners = [...CITY.kerbs, ...CITY.lines];
 let followed = 0, overview;
 

@@ -1,5 +1,6 @@
 // The city's streets and cars. A car is its x, y, yaw and speed.
 const MOVING = "#38bdf8", WAITING = "#fbbf24", FOLLOWED = "#f8fafc";
+const JUMP_M = 8;  // further than a car drives in a frame: it was put down elsewhere
 
 function drawStreets(scene, city, cars, followed) {
   scene.segments(city.kerbs, "#98a2b3", 1.5);

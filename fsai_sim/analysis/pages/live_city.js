@@ -3,13 +3,11 @@ const GRID_LAYERS = [["kerb", "— kerbs", "#7d8ba1"], ["waypoint", "— waypoin
 
 class LiveCity {
   followed = 0;
-  poses = new RecentPoses();
+  glide = new Glide();
+  recent = [];
 
   constructor(scene, layers) {
     Object.assign(this, { scene, layers, corners: [...scene.kerbs, ...scene.lines] });
-    byId("close-panel").style.flexGrow = 2;
-    byId("track").parentNode.style.height = innerWidth > 860 ? "" : "260px";
-    byId("track").style.cursor = "pointer";
     byId("track").onclick = (click) => {
       if (this.cars) this.followed = nearestOf(this.cars.poses, this.whole.pointOf(click));
       layers.redraw();
@@ -20,25 +18,26 @@ class LiveCity {
 
   take({ cars }) {
     if (!cars) return;
-    const [x, y, yaw] = cars.poses[0];
-    this.poses.add({ t: cars.t, x, y, yaw });
+    cars.poses.forEach(([x, y, yaw], number) => {
+      const [lastX, lastY] = this.cars?.poses[number] ?? [Infinity];
+      if (!(Math.hypot(x - lastX, y - lastY) < JUMP_M)) this.recent[number] = new RecentPoses();
+      this.recent[number].add({ t: cars.t, x, y, yaw });
+    });
+    this.glide.to(cars.t);
     this.cars = cars;
   }
 
-  draw(live) {
+  drawWhole() {
     const { scene, followed } = this, { t = 0, poses = [], counts = {} } = this.cars ?? {};
     const whole = this.whole = Scene.around(byId("track"), this.corners);
     drawStreets(whole, scene, poses, followed);
     whole.legend([["▬ moving", MOVING], ["▬ waiting", WAITING], ["click a car to follow it", "#98a2b3"]]);
     if (!poses.length) return;
-    const [x, y, , speed] = poses[followed], close = new Scene(byId("close"), [x, y, 0], 60, 60);
-    whole.circle([x, y], 11, FOLLOWED, false);
-    if (followed === 0) this.drawSenses(close, live);
-    drawStreets(close, scene, poses, followed);
+    whole.circle(poses[followed], 11, FOLLOWED, false);
     const ended = Object.values(counts).reduce((a, b) => a + b), bad = (count) => [count, count ? "bad" : ""];
     fill("figures", [
       [`Time, of ${scene.seconds} s`, `${t.toFixed(1)} s`],
-      [`Car ${followed}`, `${Math.abs(speed).toFixed(1)} m/s`],
+      [`Car ${followed}`, `${Math.abs(poses[followed][3]).toFixed(1)} m/s`],
       ["Moving", `${poses.filter((car) => car[3] > 1).length} of ${poses.length}`],
       ["Trips", counts.trips],
       ["Completed", ended ? `${(100 * counts.trips / ended).toFixed(1)} %` : "–"],
@@ -48,8 +47,17 @@ class LiveCity {
     ]);
   }
 
+  drawClose(live) {
+    if (!this.cars) return;
+    const { time } = this.glide, { followed } = this;
+    const cars = this.recent.map((each, number) => [...poseAt(each.samples, time), this.cars.poses[number][3]]);
+    const close = new Scene(byId("close"), [cars[followed][0], cars[followed][1], 0], 60, 60);
+    if (followed === 0) this.drawSenses(close, live);
+    drawStreets(close, this.scene, cars, followed);
+  }
+
   drawSenses(scene, { grid, plan }) {
-    const { layers, poses } = this;
+    const { layers } = this, [poses] = this.recent;
     for (const [channel, words, paint] of grid && poses.at(grid.t) ? GRID_LAYERS : []) {
       if (!layers.isOn(words, paint)) continue;
       const rays = grid[channel].flatMap((range, i) => range === null ? []

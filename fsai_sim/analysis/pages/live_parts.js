@@ -1,4 +1,5 @@
 // The live view's lists and switches. Whatever comes from the run goes in as text, never as markup.
+const LONGEST_GLIDE_S = 0.7;
 const element = (tag, properties, ...children) => {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
@@ -45,13 +46,29 @@ class RecentPoses {
 
   add(sample) {
     const { samples } = this, isReset = sample.t < samples.t.at(-1);
-    for (const key in samples) samples[key] = [...isReset ? [] : samples[key].slice(-200), sample[key]];
+    for (const key in samples) samples[key] = [...isReset ? [] : samples[key].slice(-100), sample[key]];
   }
 
-  /** Null for a time from before a reset. A time on another clock counts as now. */
+  /** Null for a time before them. One without a stamp counts as now. */
   at(time) {
     const { t } = this.samples;
-    if (time && time < t[0] - 1) return null;
-    return poseAt(this.samples, time || t.at(-1));
+    return time && time < t[0] - 0.3 ? null : poseAt(this.samples, time || t.at(-1));
   }
+}
+
+/** Poses come ten times a second, so the time that is drawn glides from each to the next. */
+class Glide {
+  arrivedAt = performance.now();
+
+  to(time) {
+    if (time === this.last) return;
+    const now = performance.now(), from = this.time, follows = time > from && time - from < LONGEST_GLIDE_S;
+    Object.assign(this, { from: follows ? from : time, last: time, lasts: Math.min(1.2 * (now - this.arrivedAt), 250), arrivedAt: now });
+  }
+
+  get stillForMs() { return performance.now() - this.arrivedAt; }
+
+  get isMoving() { return this.time < this.last; }
+
+  get time() { return Math.min(this.from + (this.last - this.from) * this.stillForMs / (this.lasts || 1), this.last); }
 }

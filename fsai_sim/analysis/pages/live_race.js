@@ -22,20 +22,21 @@ class LiveRace {
   }
 
   begin() {
-    Object.assign(this, { poses: new RecentPoses(), trail: [], speeds: [] });
+    Object.assign(this, { poses: new RecentPoses(), glide: new Glide(), trail: [], speeds: [] });
   }
 
   get time() { return this.car?.elapsed; }
 
   take({ car, cloud, camera }) {
     if (camera) Object.assign(byId("camera"), { src: camera, hidden: false });
-    if (cloud) this.cloud = { t: cloud.t, ground: centimetresOf(cloud.ground), raised: centimetresOf(cloud.raised) };
+    if (cloud !== undefined) this.cloud = cloud && { t: cloud.t, ground: centimetresOf(cloud.ground), raised: centimetresOf(cloud.raised) };
     if (!car) return;
     if (car.elapsed < this.car?.elapsed) this.begin();
     const last = this.trail.at(-1);
     if (last && car.t - this.car.t > TRAIL_GAP_S) this.extendTrail(null, 0);
     if (!last || Math.hypot(car.x - last[0], car.y - last[1]) > TRAIL_STEP_M) this.extendTrail([car.x, car.y], car.vx);
     this.poses.add(this.car = car);
+    this.glide.to(car.t);
   }
 
   extendTrail(point, speed) {
@@ -43,15 +44,20 @@ class LiveRace {
     this.speeds = [...this.speeds.slice(-TRAIL_POINTS), speed];
   }
 
-  draw(live) {
-    const { scene, car } = this, pose = car ? [car.x, car.y, car.yaw] : scene.start;
-    const run = {
+  /** As the report's drawing takes it. */
+  runOf({ moved, status }) {
+    const { scene } = this, [x, y, yaw] = scene.start;
+    return {
       ...scene,
-      cones: live.moved?.map((at, i) => [...at, scene.cones[i][2]]) ?? scene.cones,
-      hits: (live.status?.hit_cones ?? []).map((cone) => [0, cone]),
-      samples: car ? this.poses.samples : { t: [0], x: [pose[0]], y: [pose[1]], yaw: [pose[2]] },
+      cones: moved?.map((at, i) => [...at, scene.cones[i][2]]) ?? scene.cones,
+      hits: (status?.hit_cones ?? []).map((cone) => [0, cone]),
+      samples: this.car ? this.poses.samples : { t: [0], x: [x], y: [y], yaw: [yaw] },
     };
-    const whole = Scene.around(byId("track"), scene.cones);
+  }
+
+  drawWhole(live) {
+    const run = this.runOf(live), pose = poseAt(run.samples, Infinity);
+    const whole = Scene.around(byId("track"), this.scene.cones);
     drawTrack(whole, run, 0, 1.8);
     drawDrivenLine(whole, this.trail, this.speeds, TRAIL_TOP_MPS);
     whole.circle(pose, 7, "#fff");
@@ -59,11 +65,15 @@ class LiveRace {
     if (whole.width > 260) {
       whole.legend([0, 0.5, 1].map((share) => [`${share * TRAIL_TOP_MPS} m/s`, speedPaint(share)]));
     }
-    const close = chaseScene(byId("close"), pose);
-    drawTrack(close, run, 0, 4);
-    if (car) this.drawSenses(close, live);
-    drawCar(close, run, Infinity, CAR);
     this.showNumbers(live);
+  }
+
+  drawClose(live) {
+    const run = this.runOf(live), time = this.car ? this.glide.time : 0;
+    const close = chaseScene(byId("close"), poseAt(run.samples, time));
+    drawTrack(close, run, 0, 4);
+    if (this.car) this.drawSenses(close, live);
+    drawCar(close, run, time, CAR);
   }
 
   drawSenses(scene, { detections, mapped, line, plan, path, mapFrame = [0, 0, 0] }) {
@@ -75,10 +85,10 @@ class LiveRace {
       });
     }
     if (mapped && layers.isOn("▪ map", MAPPED)) {
-      scene.within(mapFrame, () => drawMapped(scene, mapped, line && poses.at(line.t) ? line.points : []));
+      scene.within(mapFrame, () => drawMapped(scene, mapped, line?.points ?? []));
     }
     for (const [route, words, paint] of [[path, "— planner's path", PATH], [plan, "— plan", PLAN]]) {
-      if (!route || !poses.at(route.t) || !layers.isOn(words, paint)) continue;
+      if (!route || (route.isOnCar && !poses.at(route.t)) || !layers.isOn(words, paint)) continue;
       scene.within(route.isOnCar ? poses.at(route.t) : mapFrame, () => scene.lines([route.points], paint, 3));
     }
     if (detections && poses.at(detections.t) && layers.isOn("○ detections", "#e8ecf2")) {
