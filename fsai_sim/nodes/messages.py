@@ -3,6 +3,7 @@
 import json
 import math
 from array import array
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -141,7 +142,7 @@ def grid_message(bearings: Floats, ranges: Floats, mount_x: float, now: int) -> 
 
 if not TYPE_CHECKING:
 
-    def __getattr__(name):
+    def __getattr__(name: str) -> Callable[..., Any]:
         """For other programs: the builders of `tick_messages`, giving rclpy's own classes."""
         if name.endswith("_message"):
             from fsai_sim.nodes import tick_messages  # which imports this module

@@ -16,7 +16,7 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from fsai_sim import msg
-from fsai_sim.nodes.light_messages import light, serialise
+from fsai_sim.nodes.light_messages import Light, light, serialise
 from fsai_sim.nodes.messages import (
     BASE_LINK,
     IMU_LINK,
@@ -62,10 +62,12 @@ def _cone_array(head: Any, positions: Floats, colours: Any) -> Any:
 
 
 def to_rclpy(message: Any) -> Any:
-    """What any builder here gives, as an instance of rclpy's class."""
+    """No part of a light message can go into one of rclpy's. Those pass unchanged."""
     if isinstance(message, bytes):
         return deserialize_message(message, Path)
-    return deserialize_message(serialise(message), message.rclpy_class)
+    if isinstance(message, Light):
+        return deserialize_message(serialise(message), message.rclpy_class)
+    return message
 
 
 def clock_message(now: int) -> Any:

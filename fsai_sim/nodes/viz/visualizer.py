@@ -10,6 +10,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from fsai_sim.nodes import topics
 from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.shared_process import Turns
+from fsai_sim.nodes.tick_messages import to_rclpy
 from fsai_sim.nodes.viz import car_scene, overlay, sensor_scene, track_scene
 from fsai_sim.race import decoding
 
@@ -84,7 +85,8 @@ class Visualizer(SimNode):
         status = decoding.race_status_from(self._newest[topics.RACE_STATUS.name])
         if decoding.origin_of(state) != self._origin:
             self._trail, self._origin = car_scene.Trail(), decoding.origin_of(state)
-            self._show(topics.VIZ_TRAIL, [Marker(header=state.header, action=Marker.DELETEALL)])
+            wipe = Marker(header=to_rclpy(state.header), action=Marker.DELETEALL)
+            self._show(topics.VIZ_TRAIL, [wipe])
         if status.hit_cones != self._hit and not self._cones_move:
             self._hit = status.hit_cones
             self._show(topics.VIZ_CONES, self._cones.update(self._hit, car.yaw))
@@ -111,7 +113,7 @@ class Visualizer(SimNode):
             (topics.GROUND_SPEED, topics.VIZ_GROUND_SPEED, sensor_scene.ground_speed_markers),
         ):
             if source.name in self._fresh and self._is_watched(output):
-                self._show(output, draw(self._newest[source.name]))
+                self._show(output, draw(to_rclpy(self._newest[source.name])))
 
     def _is_watched(self, topic: topics.Topic) -> bool:
         return bool(self._out[topic.name].get_subscription_count())
