@@ -14,24 +14,35 @@ MARKUP = "<img src=x onerror=alert(1)> & <b>'\"{{7}}"
 
 
 @contextmanager
-def opened(path):
-    """Fails on a script's error, a dialog, or a request for anything but the page."""
-    faults = []
+def chromium():
     sync_playwright = pytest.importorskip("playwright.sync_api").sync_playwright
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update"]
         environment = {k: v for k, v in os.environ.items() if k != "LD_LIBRARY_PATH"}
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags, env=environment)
-        page = browser.new_page(viewport={"width": 1600, "height": 900}, offline=True)
-        page.set_default_timeout(120_000)
-        page.on("pageerror", faults.append)
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda r: r.url == path.as_uri() or faults.append(r.url))
-        page.goto(path.as_uri())
-        if page.locator("script").count():
-            page.wait_for_selector("body[data-ready]")
-        yield page
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags, env=environment)
+
+
+@contextmanager
+def visiting(browser, address, offline=False):
+    """Fails on a script's error, a dialog, or a request for anything that is not at the address."""
+    faults = []
+    page = browser.new_page(viewport={"width": 1600, "height": 900}, offline=offline)
+    page.set_default_timeout(120_000)
+    page.on("pageerror", faults.append)
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda r: r.url.startswith((address, "data:")) or faults.append(r.url))
+    page.goto(address)
+    if page.locator("script").count():
+        page.wait_for_selector("body[data-ready]")
+    yield page
+    page.close()
     assert faults == []
+
+
+@contextmanager
+def opened(path):
+    with chromium() as browser, visiting(browser, path.as_uri(), offline=True) as page:
+        yield page
 
 
 def picture(page, canvas):

@@ -2,8 +2,12 @@
 
 import csv
 import os
+import pty
+import re
+import select
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -71,9 +75,10 @@ def reference_races(**settings):
 
 
 def child_environment(**extra):
-    """One in which a child process finds the checkout and the tests' controllers."""
+    """One in which a child finds the checkout and the tests' controllers, but no display."""
     paths = [str(ROOT), str(ROOT / "test"), os.environ.get("PYTHONPATH", "")]
-    return {**os.environ, "PYTHONPATH": os.pathsep.join(paths), **extra}
+    no_display = {"DISPLAY": "", "WAYLAND_DISPLAY": ""}
+    return {**os.environ, **no_display, "PYTHONPATH": os.pathsep.join(paths), **extra}
 
 
 def fsai(*arguments, cwd):
@@ -81,6 +86,30 @@ def fsai(*arguments, cwd):
     return subprocess.run(
         command, cwd=cwd, env=child_environment(), capture_output=True, text=True, timeout=300
     )
+
+
+def at_terminal(*arguments, cwd, **environment):
+    """The process, and the other end of its terminal."""
+    ours, theirs = pty.openpty()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "fsai_sim", *map(str, arguments)],
+        cwd=cwd,
+        env=child_environment(TERM="xterm", **environment),
+        stdout=theirs,
+        stderr=theirs,
+    )
+    os.close(theirs)
+    return process, ours
+
+
+def read_terminal(terminal, until=None):
+    """Up to the end, or to a pattern."""
+    shown = ""
+    with suppress(OSError):  # its end
+        while not (until and re.search(until, shown)):
+            assert select.select([terminal], [], [], 300)[0], shown
+            shown += os.read(terminal, 4096).decode()
+    return shown
 
 
 def read_telemetry(folder):

@@ -9,6 +9,7 @@ import numpy as np
 
 from fsai_sim.race.optional_decoding import POINT, pixels_from
 from fsai_sim.sensors.mount import MountPose
+from fsai_sim.vehicle.state import CarState
 
 _MOST_POINTS = 3000  # of the ground, and as many above it
 _GROUND_M = 0.06
@@ -16,11 +17,13 @@ _RANGE_M = 45.0  # further than the close view reaches
 _WIDEST = 640  # pixels
 
 
-def cloud_from_above(message: Any, mount: MountPose) -> dict[str, bytes]:
-    """x and y in `base_link`, as little-endian 16-bit centimetres."""
+def cloud_from_above(message: Any, mount: MountPose, car: CarState) -> dict[str, bytes]:
+    """x and y in `base_link` at the sweep's end, as little-endian 16-bit centimetres."""
     rows: Any = np.frombuffer(message.data, POINT)
     points = mount.rotation.as_matrix() @ np.array([rows["x"], rows["y"], rows["z"]])
     x, y, z = points + mount.position[:, None]
+    fired = rows["time"]
+    x, y = x + fired * (car.vx - car.yaw_rate * y), y + fired * (car.vy + car.yaw_rate * x)
     near, raised = np.maximum(abs(x), abs(y)) < _RANGE_M, z > _GROUND_M
     parts = {}
     for name, kept in (("ground", near & ~raised), ("raised", near & raised)):

@@ -166,7 +166,8 @@ class RaceFeed:
         return [*map(float, map_frame_of(pose, self._car.pose, self._race.track.start))]
 
     def _cloud(self, message: Any) -> dict[str, Any]:
-        parts = pictures.cloud_from_above(message, self._race.config.sensors.lidar3d.mount)
+        mount = self._race.config.sensors.lidar3d.mount
+        parts = pictures.cloud_from_above(message, mount, self._car or CarState())
         return {"t": to_seconds(decoding.time_of(message)), **parts}
 
 

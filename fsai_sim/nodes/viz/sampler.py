@@ -8,7 +8,6 @@ from rclpy.serialization import deserialize_message
 
 from fsai_sim.nodes import tick_messages, topics
 from fsai_sim.nodes.base import SimNode
-from fsai_sim.nodes.light_messages import Light
 
 _EVERY_TICK = topics.STATE, topics.RACE_STATUS  # not worth serialising within a process
 
@@ -72,4 +71,4 @@ class Reader:
         self._taken[topic.name] = message
         if isinstance(message, bytes):
             return deserialize_message(message, topic.type)
-        return tick_messages.to_rclpy(message) if isinstance(message, Light) else message
+        return tick_messages.to_rclpy(message)

@@ -1,0 +1,114 @@
+"""The live view's server and launch arguments, which need no ROS."""
+
+import json
+import socket
+from contextlib import closing
+from http.client import HTTPConnection
+
+import pytest
+
+from fsai_sim.nodes.launching.live import take_live_arguments
+from fsai_sim.nodes.live.board import Board
+from fsai_sim.nodes.live.server import PageServer
+from fsai_sim.support.errors import InputError
+
+JSON = {"Content-Type": "application/json"}
+
+
+@pytest.fixture
+def server():
+    asked = []
+    with PageServer(0, Board(), asked.append) as server:
+        server.asked = asked
+        yield server
+        server.board.close(0, expects_page=False)
+
+
+def ask(server, method, path, body=None, **headers):
+    connection = HTTPConnection(*server.server_address, timeout=60)
+    connection.request(method, path, body, headers)
+    return closing(connection.getresponse())
+
+
+def status_of(*request, **headers):
+    with ask(*request, **headers) as response:
+        return response.status
+
+
+def test_it_listens_on_loopback_and_a_second_one_finds_another_port(server):
+    with PageServer(0, Board(), print) as second:
+        assert {server.server_address[0], second.server_address[0]} == {"127.0.0.1"}
+        assert second.address != server.address
+        assert status_of(second, "GET", "/") == 200
+    with pytest.raises(InputError, match="address already in use"):
+        take_live_arguments({"port": str(server.server_address[1])})
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "site.example"},
+        {"Host": "localhost.example:8642"},
+        {"Origin": "http://site.example"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "iframe"},
+    ],
+    ids=str,
+)
+def test_other_hosts_and_origins_are_refused(server, headers):
+    assert status_of(server, "GET", "/", **headers) == 403
+    assert status_of(server, "GET", "/events", **headers) == 403
+    assert status_of(server, "POST", "/control", b"{}", **JSON, **headers) == 403
+    assert (server.asked, server.board.has_had_page) == ([], False)
+
+
+def test_a_tunnel_and_a_link_work_and_a_form_does_not(server):
+    tunnel = {"Host": "localhost:9000", "Origin": "http://localhost:9000"}
+    link = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}
+    assert status_of(server, "GET", "/", **link) == 200
+    assert status_of(server, "GET", "/result.json") == 404
+    assert status_of(server, "POST", "/control", b"{}", **{"Content-Type": "text/plain"}) == 415
+    assert status_of(server, "POST", "/control", **JSON, **{"Content-Length": "5000"}) == 400
+    assert status_of(server, "POST", "/control", b"{}", **JSON, **tunnel) == 200
+    assert server.asked == [b"{}"]
+
+
+def test_a_page_that_reads_nothing_blocks_nobody_and_then_skips_to_the_newest(server):
+    with ask(server, "GET", "/events") as stream:
+        for frame in range(400):  # more than any socket holds
+            server.board.post({"frame": frame, "image": "x" * 200_000})
+        server.board.close(0, expects_page=False)
+        events = [json.loads(line[5:]) for line in stream if line.strip()]
+    frames = [event["frame"] for event in events if event]
+    assert (frames[-1], len(frames) < 100) == (399, True)
+
+
+@pytest.mark.parametrize(
+    ("given", "display", "has_rviz", "opens"),
+    [
+        ({}, ":0", False, True),
+        ({}, ":0", True, False),
+        ({}, "", False, False),
+        ({"browser": "true"}, "", True, True),
+        ({"browser": "false"}, ":0", False, False),
+        ({"live": "false"}, ":0", False, None),
+    ],
+)
+def test_it_opens_where_there_is_a_display_and_no_rviz(
+    monkeypatch, given, display, has_rviz, opens
+):
+    monkeypatch.setenv("DISPLAY", display)
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+    assert take_live_arguments(given).parameters(has_rviz).get("browser") is opens
+
+
+def test_a_port_is_checked_and_left_free():
+    with pytest.raises(InputError, match="port"):
+        take_live_arguments({"port": "70000"})
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    given = take_live_arguments({"port": str(port)}).parameters(has_rviz=False)
+    with PageServer(given["port"], Board(), print) as server:
+        assert server.address == f"http://127.0.0.1:{port}/"
