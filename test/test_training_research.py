@@ -83,9 +83,9 @@ def test_a_v1_policy_races_on_the_features_of_its_training(tmp_path, monkeypatch
     policy = str(tmp_path / "policy.onnx")
     assert result_of(policy=policy, conditions="race_day", rules__timeout_s=1).reason == "timeout"
     env = RaceDayVectorEnv(conditions="default", period_s=0.06, **AS_RACED)
-    raced, trained = race_and_env_features(monkeypatch, env, 40, policy=policy)
-    # A race has seen more frames while it waited, and a cone counts from its second.
-    assert raced[3:] == pytest.approx(trained[3:], abs=0.002)
+    on_a_frame = {"vcu__ready_s": 4.98}  # its first step then falls on one, as an episode's does
+    raced, trained = race_and_env_features(monkeypatch, env, 40, policy=policy, **on_a_frame)
+    assert raced == pytest.approx(trained, abs=0.002)
 
 
 def test_an_own_observation_races_only_when_the_user_names_it(tmp_path, monkeypatch):
