@@ -22,8 +22,8 @@ def test_an_edit_to_a_file_of_constants_changes_a_cached_kernel(tmp_path):
     support = tmp_path / "fsai_sim" / "support"
     support.mkdir(parents=True)
     (support.parent / "__init__.py").touch()
-    for name in ("__init__.py", "compiling.py", "resources.py"):
-        shutil.copy(PACKAGE / "support" / name, support)
+    for file in (PACKAGE / "support").glob("*.py"):
+        shutil.copy(file, support)
     (support / "counting.py").write_text(KERNEL)
     (support / "relay.py").write_text("from fsai_sim.support.constants import ROWS\n")
     environment = os.environ | {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path)}

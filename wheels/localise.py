@@ -17,4 +17,5 @@ for export in Path(sys.prefix).glob("share/*/cmake/*.cmake"):
     for theirs, ours in HEADERS.items():
         text = re.sub(theirs, ours, text)
     if text != original:
+        export.unlink()  # it is a link to the file in uv's cache
         export.write_text(text, "utf-8")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.compiling import inline, kernel, subkernel
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.cones import BIG_CONE_RADIUS_M, CONE_RADIUS_M, Colour
 from fsai_sim.track.lane import Route
@@ -97,42 +97,71 @@ def _from_span(row: Floats, span: int, x: float, y: float) -> float:
 
 @kernel
 def _boundary(ends: Floats, side: float, cones: Floats) -> tuple[Floats, Indices]:
-    posts, post_at = [(ends[0, 0], ends[0, 1])], np.zeros(len(ends), np.intp)
+    posts, post_at = np.empty((1, 3)), np.zeros(len(ends), np.intp)
+    posts[0, 0], posts[0, 1] = ends[0, 0], ends[0, 1]
+    count = len(posts)
     for gate in range(1, len(ends)):
-        (x, y), next_x, next_y = posts[-1], ends[gate, 0], ends[gate, 1]
+        x, y, first = posts[count - 1, 0], posts[count - 1, 1], count
+        next_x, next_y = ends[gate, 0], ends[gate, 1]
         length = math.hypot(next_x - x, next_y - y)
         if length > 1e-6:
-            cos, sin, inside = (next_x - x) / length, (next_y - y) / length, []
+            if count + len(cones) >= len(posts):
+                posts = _with_room(posts, count, len(ends) + count + len(cones))
+            cos, sin = (next_x - x) / length, (next_y - y) / length
             for cone in range(len(cones)):
                 dx, dy = cones[cone, 0] - x, cones[cone, 1] - y
                 along, inwards = cos * dx + sin * dy, side * (sin * dx - cos * dy) + cones[cone, 2]
                 if 0.05 < along < length - 0.05 and _INTRUDING_M[0] < inwards < _INTRUDING_M[1]:
-                    inside.append((along, side * inwards))
-            for along, right in sorted(inside):
-                posts.append((x + along * cos + right * sin, y + along * sin - right * cos))
-            posts.append((next_x, next_y))
-        post_at[gate] = len(posts) - 1
+                    right = side * inwards
+                    post = x + along * cos + right * sin, y + along * sin - right * cos, along
+                    count = _insert(posts, first, count, post)
+            count = _insert(posts, first, count, (next_x, next_y, length))
+        post_at[gate] = count - 1
 
-    boundary, along_m, turns = np.zeros((len(posts), 3)), np.zeros(len(posts)), np.zeros(len(posts))
-    for i in range(len(posts)):
-        boundary[i, 0], boundary[i, 1] = posts[i]
+    boundary, along_m, turns = np.zeros((count, 3)), np.zeros(count), np.zeros(count)
+    for i in range(count):
+        boundary[i, 0], boundary[i, 1] = posts[i, 0], posts[i, 1]
         if i:
-            in_x, in_y = posts[i][0] - posts[i - 1][0], posts[i][1] - posts[i - 1][1]
+            in_x, in_y = posts[i, 0] - posts[i - 1, 0], posts[i, 1] - posts[i - 1, 1]
             along_m[i] = along_m[i - 1] + math.hypot(in_x, in_y)
-            if i + 1 < len(posts):
-                out_x, out_y = posts[i + 1][0] - posts[i][0], posts[i + 1][1] - posts[i][1]
+            if i + 1 < count:
+                out_x, out_y = posts[i + 1, 0] - posts[i, 0], posts[i + 1, 1] - posts[i, 1]
                 turns[i] = -side * math.atan2(
                     in_x * out_y - in_y * out_x, in_x * out_x + in_y * out_y
                 )
-    for i in range(len(posts) - 1):
+    for i in range(count - 1):
         bulge = min(turns[i], turns[i + 1]) * (along_m[i + 1] - along_m[i]) / 8
         boundary[i, 2] = min(max(bulge, 0.0), _MAX_BULGE_M)
-    windows = np.empty((len(ends), 2), np.intp)
+    windows, behind, ahead = np.empty((len(ends), 2), np.intp), 0, 0
     for gate in range(len(ends)):
         here, onward = along_m[post_at[gate]], along_m[post_at[min(gate + 1, len(ends) - 1)]]
-        windows[gate, 0] = max(np.searchsorted(along_m, here - _BEHIND_M) - 1, 0)
-        windows[gate, 1] = min(np.searchsorted(along_m, onward + _AHEAD_M), len(posts) - 1)
+        while along_m[behind] < here - _BEHIND_M:
+            behind += 1
+        while ahead < count - 1 and along_m[ahead] < onward + _AHEAD_M:
+            ahead += 1
+        windows[gate, 0], windows[gate, 1] = max(behind - 1, 0), ahead
     return boundary, windows
+
+
+@subkernel
+def _with_room(posts: Floats, count: int, more: int) -> Floats:
+    larger = np.empty((count + more, 3))
+    for i in range(count):
+        for column in range(3):
+            larger[i, column] = posts[i, column]
+    return larger
+
+
+@inline
+def _insert(posts: Floats, first: int, end: int, post: tuple[float, float, float]) -> int:
+    """Keeps the rows from `first` in the order of their last column. Returns their new end."""
+    at = end
+    while at > first and posts[at - 1, 2] > post[2]:
+        for column in range(3):
+            posts[at, column] = posts[at - 1, column]
+        at -= 1
+    posts[at, 0], posts[at, 1], posts[at, 2] = post
+    return end + 1
 
 
 @inline

@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 from numba import njit, typeof, types
 from numba.extending import overload_method, register_jitable
 
+from fsai_sim.support.compile_locks import one_process_at_a_time
+from fsai_sim.support.compiler import KernelCompiler
 from fsai_sim.support.resources import PACKAGE
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -31,7 +33,10 @@ _UNCACHED = _OPTIONS | {"cache": False}  # for parts that are stored only within
 
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls."""
-    return cast(_Function, njit(nogil=True, _nrt=True, **_OPTIONS)(_keyed_by_source(function)))
+    options = _OPTIONS | {"nogil": True, "_nrt": True, "pipeline_class": KernelCompiler}
+    dispatcher = njit(**options)(_keyed_by_source(function))
+    dispatcher.compile = one_process_at_a_time(function, dispatcher.compile)
+    return cast(_Function, dispatcher)
 
 
 def inline(function: _Function) -> _Function:
@@ -84,12 +89,13 @@ def _keyed_by_source(function: _Function) -> _Function:
 
     A kernel also holds the constants and functions of every file that its own imports.
     """
-    function.__qualname__ += f"_{_source_digest(Path(function.__code__.co_filename).resolve())}"
+    function.__qualname__ += f"_{source_digest(Path(function.__code__.co_filename).resolve())}"
     return function
 
 
 @cache
-def _source_digest(file: Path) -> str:
+def source_digest(file: Path) -> str:
+    """Of the file, and all those of the package that it imports."""
     found, waiting = set(), {file}
     while waiting:
         found |= waiting

@@ -7,6 +7,9 @@ import site
 import sys
 import sysconfig
 
+# Names a command to the processes that it starts, of which one says that it compiles. Empty: none.
+COMMAND_VARIABLE = "FSAI_COMMAND_ID"
+
 
 def tune_process() -> None:
     """Call before importing numpy."""
@@ -16,6 +19,11 @@ def tune_process() -> None:
     # again during the imports, and once more on the way out.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    name_command()
+
+
+def name_command() -> None:
+    os.environ.setdefault(COMMAND_VARIABLE, os.urandom(8).hex())
 
 
 def core_count() -> int:

@@ -100,9 +100,12 @@ def correct(
     """Take in one frame of detections. A frozen map only corrects the pose, and the colours."""
     offsets, noises = _in_map_axes(model, belief.state[YAW], positions, covariances, frozen)
     cones, distances = _associate(belief, frozen, offsets, noises)
-    matched = np.flatnonzero(distances < _SAME_CONE)
-    if len(matched):
-        _update(belief, frozen, matched[:_MAX_MATCHES], cones, offsets, noises)
+    matched, count = np.empty(len(cones), np.intp), 0
+    for i in range(len(cones)):
+        if distances[i] < _SAME_CONE and count < _MAX_MATCHES:
+            matched[count], count = i, count + 1
+    if count:
+        _update(belief, frozen, matched[:count], cones, offsets, noises)
     seen = np.zeros(len(belief.tally), np.bool_)
     for i in range(len(positions)):
         cone = cones[i] if distances[i] < _SAME_CONE else -1
@@ -176,8 +179,9 @@ def _associate(
     belief: Filter, frozen: bool, offsets: Floats, noises: Floats
 ) -> tuple[Indices, Floats]:
     """Each detection's likeliest cone, and its squared Mahalanobis distance from it."""
-    cones, distances = np.full(len(offsets), -1), np.full(len(offsets), math.inf)
+    cones, distances = np.empty(len(offsets), np.intp), np.empty(len(offsets))
     for i in range(len(offsets)):
+        cones[i], distances[i] = -1, math.inf
         for cone in range(belief.held[0]):
             dx = _innovation(belief.state, cone, 0, offsets[i, 0])
             dy = _innovation(belief.state, cone, 1, offsets[i, 1])

@@ -92,9 +92,11 @@ class Horizon:
 
 @kernel
 def _shifted(plan: Prediction, times: Floats, age: float, state: Floats) -> tuple[Floats, Floats]:
-    states, controls, stages = np.empty_like(plan.states), plan.controls.copy(), len(plan.steps)
+    states, controls, stages = np.empty(plan.states.shape), np.empty(plan.controls.shape), len(plan.steps)
+    old = 0
     for k in range(stages + 1):
-        old = min(np.searchsorted(times, times[k] + age, "right") - 1, stages - 1)
+        while old < stages - 1 and times[old + 1] <= times[k] + age:
+            old += 1
         share = (times[k] + age - times[old]) / plan.steps[old]
         for row in range(STATES):
             before, after = plan.states[old, row], plan.states[old + 1, row]
