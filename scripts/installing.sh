@@ -1,4 +1,4 @@
-# How ./run installs libraries: with uv, which takes a tenth of pip's time, or else with pip.
+# How ./run installs libraries: with uv, which is several times quicker, or else with pip.
 
 uv_version=0.13.15
 
@@ -22,14 +22,18 @@ sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))'
 }
 
 make_environment() {
-  rm -rf "$venv" "$home"/{install,build,compile}_*.{done,log} "$home/uv"
+  rm -rf "$venv" "$home"/{install,build,compile}_*.{done,log}
   # A distribution's rclpy is among the system's libraries.
   "$python" -m venv --without-pip ${ROS_DISTRO:+--system-site-packages} "$venv"
   printf '#!/bin/sh\nexec "${0%%/*}/python" -m fsai_sim "$@"\n' >"$venv/bin/fsai"
   chmod +x "$venv/bin/fsai"
-  command -v uv ||
-    PIP_USER=0 PIP_REQUIRE_VIRTUALENV=0 quickest_pip install --no-compile --only-binary :all: \
-      --retries 1 --target "$home/uv" "uv==$uv_version" || echo "uv cannot be had, so pip installs"
+}
+
+fetch_uv() {
+  command -v uv || [[ -x $home/uv/bin/uv ]] ||
+    PIP_USER=0 PIP_REQUIRE_VIRTUALENV=0 quickest_pip install --no-input --only-binary :all: \
+      --retries 0 --upgrade --target "$home/uv" "uv==$uv_version" ||
+    echo "uv cannot be had, so pip installs"
 }
 
 # The system's pip, where there is one, saves the seconds that it takes to install another.
@@ -55,6 +59,9 @@ uv_as_pip_is_set() (
       extra-index-url) export UV_EXTRA_INDEX_URL=$value UV_INDEX_STRATEGY=unsafe-best-match ;;
       find-links) export UV_FIND_LINKS=${value// /,} ;;
       no-index) [[ ${value,,} =~ ^(0|false|no|off)$ ]] && offline=() || offline=(--no-index) ;;
+      constraint) export UV_CONSTRAINT=$value ;;
+      timeout | default-timeout) export UV_HTTP_TIMEOUT=${value%.*} ;;
+      retries) export UV_HTTP_RETRIES=$value ;;
       trusted-host) export UV_INSECURE_HOST=$value ;;
       cert) export SSL_CERT_FILE=$value ;;
       client-cert) export SSL_CLIENT_CERT=$value ;;
@@ -67,7 +74,7 @@ uv_as_pip_is_set() (
 # With pip's arguments. pip also has the last word where uv fails, as it knows all its settings.
 install() {
   # An install that was cut short may have left a library with only some of its files.
-  uv_as_pip_is_set ${resumed:+--reinstall} "$@" || own_pip install --no-compile "$@"
+  uv_as_pip_is_set ${resumed:+--reinstall} "$@" || own_pip install --no-input --no-compile "$@"
 }
 
 # install_more LOCK_FILE: what it has beyond requirements.lock, whose libraries may be in use.

@@ -30,14 +30,15 @@ run_step() {
 
 explain() {
   local what=$1 log=$2 free_kb
-  local offline='NewConnectionError|ConnectTimeout|Read timed out|ProxyError|Connection broken'
+  local offline='NewConnectionError|ConnectTimeout|Read timed out|ProxyError|[Cc]onnection broken'
+  offline+='|Failed to connect|error sending request'
   # A full disk may leave no room for the log that would say so.
   free_kb=$(df -Pk "$root" | awk 'NR == 2 { print $4 }')
   if ((free_kb < 1024)) || grep -qsE 'No space left on device|Disk quota exceeded' "$log"; then
     fail "the disk is full: make room in $root, ~/.cache and ${TMPDIR:-/tmp}, then run this again"
   elif grep -qsE "$offline" "$log"; then
     fail "cannot reach the package index: check the network, or pip's proxy and index-url," \
-      "then run this again"
+      "then run this again (the log is $log)"
   fi
   tail -n 30 "$log" >&2
   fail "$what failed; the whole log is $log"

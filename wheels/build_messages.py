@@ -33,7 +33,11 @@ DEPENDENCIES = "builtin_interfaces", "geometry_msgs", "service_msgs", "std_msgs"
 TYPE_SUPPORTS = "rosidl_typesupport_fastrtps_c", "rosidl_typesupport_introspection_c"
 C_PARTS = "rosidl_generator_c", *TYPE_SUPPORTS
 LIBRARIES = [
-    *(f"{package}__{part}" for package in DEPENDENCIES for part in (*C_PARTS, "rosidl_generator_py")),
+    *(
+        f"{package}__{part}"
+        for package in DEPENDENCIES
+        for part in (*C_PARTS, "rosidl_generator_py")
+    ),
     *TYPE_SUPPORTS,
     "rosidl_typesupport_c",
     "rosidl_typesupport_fastrtps_cpp",

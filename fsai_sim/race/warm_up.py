@@ -21,39 +21,56 @@ from fsai_sim.race.driver import Driver, briefing_for
 from fsai_sim.race.entry import Race, prepare_race
 from fsai_sim.race.scorer import Scorer
 from fsai_sim.race.world import World
+from fsai_sim.sensors.lidar import Lidar
+from fsai_sim.sensors.optional import enabled_sensors
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.stack.resampled import Resampler
 from fsai_sim.stack.stage import Stage
 from fsai_sim.support.compile_locks import cache_folder
 from fsai_sim.support.compiling import source_digest
-from fsai_sim.support.startup import core_count, tune_process
+from fsai_sim.support.random_streams import random_stream
+from fsai_sim.support.startup import core_count, name_command, tune_process
 
 _Job = Callable[[], object]
 
 
-def warm_up(race: Race) -> None:
+def warm_up(race: Race, in_graph: bool = False) -> None:
     """It only saves time: the race itself compiles what this leaves, and reports what fails."""
-    config = race.config
-    stages = {kind: name for kind in STAGES if (name := getattr(config, kind))}
-    # Making one of a team's classes twice could do harm.
-    ours = {kind: name for kind, name in stages.items() if name in STAGES[kind].built_in}
-    classes = [type(race.wheel_model()), *(STAGES[kind].find(ours[kind]) for kind in ours)]
-    if config.controller in BUILT_IN:
-        classes.append(find_controller(config.controller))
+    name_command()
+    classes = [type(race.wheel_model()), *_bundled_stages(race).values()]
+    if race.config.controller in BUILT_IN:
+        classes.append(find_controller(race.config.controller))
     digests = [source_digest(Path(file)) for file in (__file__, *map(inspect.getfile, classes))]
-    key = repr((digests, numba.__version__, sys.version)).encode()
-    done = cache_folder() / f"{hashlib.sha256(key).hexdigest()[:16]}.warm"
-    if done.exists():
-        return
-    briefing = briefing_for(config, race.track)
-    jobs: list[_Job] = [partial(Stage, kind, briefing) for kind in ours]
-    jobs += [partial(World, race), partial(Scorer, race, None), race.sensor_suite]
-    if config.tracker:
-        jobs.append(partial(Resampler, briefing))
-    if config.controller in BUILT_IN and ours == stages:
-        jobs.append(partial(Driver, config, race.track))
-    if _run_side_by_side(jobs):
+    key = digests, enabled_sensors(race.config.sensors), in_graph, numba.__version__, sys.version
+    done = cache_folder() / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.warm"
+    if not done.exists() and _run_side_by_side(_jobs(race, in_graph)):
         done.touch()
+
+
+def _bundled_stages(race: Race) -> dict[str, Any]:
+    """To make one of a team's classes twice could do harm."""
+    names = {kind: getattr(race.config, kind) for kind in STAGES}
+    return {
+        kind: STAGES[kind].find(name)
+        for kind, name in names.items()
+        if name in STAGES[kind].built_in
+    }
+
+
+def _jobs(race: Race, in_graph: bool) -> list[_Job]:
+    """Each makes a piece of the race, which compiles its kernels. The longest come first."""
+    config, bundled = race.config, _bundled_stages(race)
+    briefing = briefing_for(config, race.track)
+    jobs: list[_Job] = [partial(Stage, kind, briefing) for kind in bundled]
+    jobs += [partial(World, race), partial(Scorer, race, None), race.sensor_suite]
+    jobs.append(lambda: race.optional_sensors(race.live_cones()))
+    if in_graph:  # which also publishes the path's speeds, and a laser scan
+        lidar = Lidar(config.sensors.lidar, race.track.cones, random_stream(config.seed, "lidar"))
+        jobs += [lambda: Resampler(briefing).example.line, partial(lidar.scan, race.track.start)]
+    has_team_stage = any(getattr(config, kind) for kind in STAGES.keys() - bundled)
+    if config.controller in BUILT_IN and not has_team_stage:
+        jobs.append(partial(Driver, config, race.track))
+    return jobs
 
 
 def _run_side_by_side(jobs: list[_Job]) -> bool:
@@ -91,4 +108,4 @@ def _end_with_parent() -> None:
 if __name__ == "__main__":  # for ./run, beside its other steps; it may name a controller
     tune_process()
     named = [{"controller": name} for name in sys.argv[1:]]
-    warm_up(prepare_race(load_config(None, [{"track": "acceleration"}, *named])))
+    warm_up(prepare_race(load_config(None, [{"track": "acceleration"}, *named])), in_graph=True)

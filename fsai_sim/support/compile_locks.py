@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from numba import njit
+from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
 from fsai_sim.support.startup import COMMAND_VARIABLE
@@ -26,7 +28,7 @@ def cache_folder() -> Path:
 
 def one_process_at_a_time(kernel: Any, compile_it: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """The second process to want a kernel waits, and then finds it in the cache."""
-    name = f"{kernel.__module__}.{kernel.__name__}"
+    name = f"{kernel.__module__}.{kernel.__qualname__}"
 
     def compile_in_turn(signature: Any) -> Any:
         with global_compiler_lock, _locked(name, fcntl.LOCK_EX):
@@ -37,6 +39,7 @@ def one_process_at_a_time(kernel: Any, compile_it: Callable[[Any], Any]) -> Call
 
 @contextmanager
 def compiling() -> Iterator[None]:
+    """Tells the user, and any process that is about to time out."""
     _say_once()
     with _locked("compiling", fcntl.LOCK_SH) as file:
         try:
@@ -45,14 +48,35 @@ def compiling() -> Iterator[None]:
             os.utime(file.fileno())
 
 
-def seconds_since_compiling() -> float:
-    """In any process. A wait for another process has timed out only if this is as long."""
+def has_timed_out(waited_s: float, limit_s: float) -> bool:
+    """For a wait on another process, which counts only from when the last kernel was compiled."""
+    if waited_s <= limit_s:
+        return False
     with _open("compiling") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return 0.0
-        return abs(time.time() - os.fstat(file.fileno()).st_mtime)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
+        return abs(time.time() - os.fstat(file.fileno()).st_mtime) > limit_s
+
+
+class _AlarmPause(event.Listener):  # type: ignore[misc]
+    _depth, _left_s = 0, 0.0
+
+    def on_start(self, _: Any) -> None:
+        self._depth += 1
+        if self._depth == 1:
+            self._left_s = signal.setitimer(signal.ITIMER_REAL, 0)[0]
+
+    def on_end(self, _: Any) -> None:
+        self._depth -= 1
+        if not self._depth:
+            signal.setitimer(signal.ITIMER_REAL, self._left_s)
+
+
+def pause_alarm_while_compiling() -> None:
+    """From now on. It also stands still while this process waits for another's kernel."""
+    event.register("numba:compiler_lock", _AlarmPause())
 
 
 def _say_once() -> None:

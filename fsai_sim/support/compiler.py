@@ -8,24 +8,32 @@ kernel, which is optimised again. Here a part stays as LLVM's intermediate code 
 from types import SimpleNamespace
 from typing import Any
 
+import numba
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
 from fsai_sim.support.compile_locks import compiling
 
+# This overrides private methods, so any other version of numba compiles in its usual way.
+CHECKED_NUMBA = 0, 68
 _WRAPPERS = "_ZN7cpython", "cfunc."  # how their names begin
 
 
 class KernelCompiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
-        """Runs under numba's global lock, so no other thread sees the change of class."""
-        codegen = self.state.targetctx.codegen()
-        usual, codegen._library_class = codegen._library_class, _Library
-        try:
-            with compiling():
+        with compiling():
+            if numba.version_info.short != CHECKED_NUMBA:
                 return super().compile_extra(function)
-        finally:
-            codegen._library_class = usual
+            # numba holds its global lock, so no other thread sees the change of class.
+            codegen = self.state.targetctx.codegen()
+            usual, codegen._library_class = codegen._library_class, _Library
+            try:
+                compiled = super().compile_extra(function)
+            finally:
+                codegen._library_class = usual
+        for environment in compiled._find_referenced_environments():  # as on loading from the cache
+            codegen.set_env(environment.env_name, environment)
+        return compiled
 
 
 class _Library(JITCodeLibrary):  # type: ignore[misc]
@@ -62,7 +70,7 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
 
 
 class _Unlinked:
-    """A part has no address at which to note its environment, as in a kernel from the cache."""
+    """A part has no address at which to note its environment, until it is in a kernel."""
 
     def __init__(self, codegen: Any) -> None:
         self._codegen = codegen

@@ -92,7 +92,9 @@ def _serve(timeout_s: int) -> None:
     from fsai_sim.race.config import RunConfig
     from fsai_sim.race.entry import prepare_race
     from fsai_sim.race.runner import run_race
+    from fsai_sim.support.compile_locks import pause_alarm_while_compiling
 
+    pause_alarm_while_compiling()
     logging.getLogger().addHandler(error := _LastError())
     for request in requests:
         # The alarm ends this process, even if the sweep was killed and cannot.

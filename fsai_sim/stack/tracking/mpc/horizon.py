@@ -92,7 +92,11 @@ class Horizon:
 
 @kernel
 def _shifted(plan: Prediction, times: Floats, age: float, state: Floats) -> tuple[Floats, Floats]:
-    states, controls, stages = np.empty(plan.states.shape), np.empty(plan.controls.shape), len(plan.steps)
+    states, controls, stages = (
+        np.empty(plan.states.shape),
+        np.empty(plan.controls.shape),
+        len(plan.steps),
+    )
     old = 0
     for k in range(stages + 1):
         while old < stages - 1 and times[old + 1] <= times[k] + age:
