@@ -1,0 +1,101 @@
+"""What the processes that share a cache of kernels know of each other's compiling."""
+
+import fcntl
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+
+from numba import njit
+from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+
+from fsai_sim.support.startup import COMMAND_VARIABLE
+
+_NOTICE = "compiling the simulator's kernels: only their first use waits for this"
+
+
+@cache
+def cache_folder() -> Path:
+    """Beside the kernels, wherever numba finds that it may write them."""
+    return Path(njit(cache=True)(lambda: None).stats.cache_path)
+
+
+def one_process_at_a_time(kernel: Any, compile_it: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """The second process to want a kernel waits, and then finds it in the cache."""
+    name = f"{kernel.__module__}.{kernel.__qualname__}"
+
+    def compile_in_turn(signature: Any) -> Any:
+        with global_compiler_lock, _locked(name, fcntl.LOCK_EX):
+            return compile_it(signature)
+
+    return compile_in_turn
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Tells the user, and any process that is about to time out."""
+    _say_once()
+    with _locked("compiling", fcntl.LOCK_SH) as file:
+        try:
+            yield
+        finally:
+            os.utime(file.fileno())
+
+
+def has_timed_out(waited_s: float, limit_s: float) -> bool:
+    """For a wait on another process, which counts only from when the last kernel was compiled."""
+    if waited_s <= limit_s:
+        return False
+    with _open("compiling") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
+        return abs(time.time() - os.fstat(file.fileno()).st_mtime) > limit_s
+
+
+class _AlarmPause(event.Listener):  # type: ignore[misc]
+    _depth, _left_s = 0, 0.0
+
+    def on_start(self, _: Any) -> None:
+        self._depth += 1
+        if self._depth == 1:
+            self._left_s = signal.setitimer(signal.ITIMER_REAL, 0)[0]
+
+    def on_end(self, _: Any) -> None:
+        self._depth -= 1
+        if not self._depth:
+            signal.setitimer(signal.ITIMER_REAL, self._left_s)
+
+
+def pause_alarm_while_compiling() -> None:
+    """From now on. It also stands still while this process waits for another's kernel."""
+    event.register("numba:compiler_lock", _AlarmPause())
+
+
+def _say_once() -> None:
+    if command := os.environ.get(COMMAND_VARIABLE):
+        with _locked("said", fcntl.LOCK_EX) as file:
+            file.seek(0)
+            if command not in file.read():
+                print(_NOTICE, file=sys.stderr, flush=True)
+                print(command, file=file, flush=True)
+
+
+@contextmanager
+def _locked(name: str, mode: int) -> Iterator[IO[str]]:
+    with _open(name) as file:
+        with suppress(OSError):  # some clusters' file systems have no locks, and compile twice
+            fcntl.flock(file, mode)
+        yield file
+
+
+def _open(name: str) -> IO[str]:
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    return (cache_folder() / f"{name}.lock").open("a+", encoding="utf-8")
