@@ -51,6 +51,7 @@ def race(
     from fsai_sim.race.run_folder import RunFolder
     from fsai_sim.race.runner import require_no_outside_node, run_race
     from fsai_sim.race.terminal_text import print_result
+    from fsai_sim.race.warm_up import warm_up
 
     settings = options.configure(
         config,
@@ -72,6 +73,7 @@ def race(
     )
     require_no_outside_node(settings)
     entry = prepare_race(settings)
+    warm_up(entry)
     stop = StopRequest()
     folder = RunFolder.create(entry, out, force)
     options.print_warnings(entry.track)

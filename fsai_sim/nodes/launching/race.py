@@ -20,6 +20,7 @@ from fsai_sim.race.entry import Race, prepare_race
 from fsai_sim.race.result import read_result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.terminal_text import print_result
+from fsai_sim.race.warm_up import warm_up
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Tree, merge, parse_assignments, validate
@@ -88,6 +89,7 @@ def _plan(given: dict[str, str]) -> Graph:
         namespace += "/fsai"
     rviz = viewer("race", namespace, graph.rviz)
     terminal = {"terminal": Path(own_terminal())} if config.controller == "keyboard" else {}
+    warm_up(race, in_graph=True)
     folder = RunFolder.create(race, out, force)
     for warning in race.track.warnings:
         print(f"warning: {race.track.name}: {warning}", file=sys.stderr)

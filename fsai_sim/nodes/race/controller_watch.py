@@ -15,6 +15,7 @@ from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.world import World
 from fsai_sim.stack.registry import OUTSIDE_STAGE
+from fsai_sim.support.compile_locks import has_timed_out
 from fsai_sim.vehicle.vcu import Fault, State
 
 
@@ -46,7 +47,7 @@ class ControllerWatch:
         if vcu.on_can and not self._has_node:
             return
         silent_s = time.monotonic() - self._commands.heard_at
-        if silent_s > self._config.graph.controller_timeout_s and (
+        if has_timed_out(silent_s, self._config.graph.controller_timeout_s) and (
             self._has_all_stages or vcu.state is State.DRIVING or self.is_absent()
         ):
             vcu.trip(Fault.CONTROLLER_TIMEOUT)

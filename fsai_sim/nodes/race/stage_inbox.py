@@ -9,6 +9,7 @@ from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.outside_subscription import OutsideSubscription
 from fsai_sim.race import decoding
 from fsai_sim.race.config import GraphSettings
+from fsai_sim.support.compile_locks import has_timed_out
 
 _KEPT = 200
 _MAX_LEAD_TICKS = 1000  # a stamp further ahead is from the wall clock
@@ -61,11 +62,11 @@ class StageInbox:
             self._stamped.append((stamp if 0 < stamp < now + _MAX_LEAD_TICKS else now, message))
 
     def _await(self, now: int, wanted: int) -> None:
-        deadline = time.monotonic() + self._patience_s
+        began = time.monotonic()
         while not (answered := any(stamp >= wanted for stamp, _ in self._stamped)):
-            if (left_s := deadline - time.monotonic()) <= 0:
+            if has_timed_out(time.monotonic() - began, self._patience_s):
                 break
-            self._node.spin_once(left_s)
+            self._node.spin_once(self._patience_s)
             self._read_stamps(now)
         self._missed.append(not (answered or self._is_starting))
         if sum(self._missed) >= _MISSES:
