@@ -30,6 +30,7 @@ setup(
     include_package_data=False,
     install_requires=[
         "daqp>=0.7,<1",
+        "defusedxml>=0.7,<1",
         "Jinja2>=3,<4",
         "matplotlib>=3.7,<4",
         "mcap>=1.2,<2",

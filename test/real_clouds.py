@@ -8,8 +8,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
-from fsai_sim.analysis.pcd import read_pcd
 from fsai_sim.stack.detection.cloud_cones import find_cones
+from fsai_sim.support.pcd import read_pcd
 
 FOLDER = Path(__file__).resolve().parents[2] / "shared" / "lidar"
 MATCH_M = 0.5

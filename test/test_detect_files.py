@@ -10,8 +10,8 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from fsai_sim.analysis.bag_clouds import read_clouds
-from fsai_sim.analysis.pcd import MAX_FILE_BYTES, read_pcd
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.pcd import MAX_FILE_BYTES, read_pcd
 from helpers import fsai
 
 CONES = [(5.0, 1.5), (9.0, -2.0)]

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from fsai_sim.analysis.bag import Bag
-from fsai_sim.analysis.pcd import check_layout, finite_points
 from fsai_sim.analysis.storage import Stream, read_records
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.geometry import Floats
+from fsai_sim.support.pcd import check_layout, finite_points
 
 _CLOUD = "sensor_msgs/msg/PointCloud2"
 _NUMBER_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"), 1))  # PointField's

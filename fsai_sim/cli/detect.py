@@ -45,7 +45,7 @@ def _cones_in_file(path: Path, topic: str | None, range_m: float) -> Iterator[_R
                 _check_frame(points)
             yield from (row | {"cloud": number, "t": time_s} for row in _cones(points, range_m))
     else:
-        from fsai_sim.analysis.pcd import read_pcd
+        from fsai_sim.support.pcd import read_pcd
 
         with prefix_errors(path):
             points = read_pcd(path)

@@ -58,7 +58,7 @@ def info(
     assignments: options.Assignments = None,
 ) -> None:
     """Describe a track, the rules that it breaks, and corners that the car cannot clear."""
-    from fsai_sim.track.rules import broken_rules
+    from fsai_sim.track.rules import broken_rules, place
 
     settings = options.configure(config, assignments, track=source, seed=seed, vehicle=vehicle)
     track = _load(settings)
@@ -72,6 +72,7 @@ def info(
             "length_m": round(track.length_m, 2),
             "min_width_m": round(float(lane.widths_m.min()), 3),
             "start": [round(value, 4) for value in track.start],
+            "timing_lines": [line.round(4).tolist() for line in track.timing_lines()],
             "warnings": warnings,
         }
         print(json.dumps(facts, indent=2))
@@ -83,6 +84,9 @@ def info(
     print(
         f"  start   ({track.start.x:.2f}, {track.start.y:.2f}), heading {track.start.yaw:.2f} rad"
     )
+    for name, line in zip(("line", "finish"), track.timing_lines(), strict=False):
+        (x, y), (left, right) = line.mean(axis=0), map(place, line)
+        print(f"  {name:8}({x:.2f}, {y:.2f}), from {left} to {right}")
     for warning in warnings:
         print(f"  warning: {warning}")
 
@@ -96,12 +100,14 @@ def convert(
     out: Out = None,
     file_format: Format = None,
     vehicle: options.Vehicle = None,
+    config: options.Config = None,
+    assignments: options.Assignments = None,
     force: options.Force = False,
 ) -> None:
     """Write a track for EUFS, FSDS or PacSim."""
     if destination and out:
         raise InputError("give the file to write once: as OUT or as --out")
-    track = _load(options.configure(None, None, track=source, vehicle=vehicle))
+    track = _load(options.configure(config, assignments, track=source, vehicle=vehicle))
     options.print_warnings(track)
     _write(track, destination or out, file_format, force)
 
@@ -173,18 +179,15 @@ def _load(settings: "RunConfig") -> "Track":
 
 def _write(track: "Track", out: Path | None, file_format: str | None, force: bool) -> None:
     from fsai_sim.support.files import write_whole
-    from fsai_sim.track.formats.writers import WRITERS, fsds_frame
+    from fsai_sim.track.formats.writers import WRITERS, notes_on_writing
 
     file_format = (
         file_format or ("pacsim" if out and out.suffix.lower() in (".yaml", ".yml") else "eufs")
     ).lower()
     if file_format not in WRITERS:
         raise unknown_name("format", file_format, WRITERS)
-    if file_format == "fsds" and fsds_frame(track):
-        print(
-            "note: FSDS has no start pose, so the track is moved to start at the origin, facing +y",
-            file=sys.stderr,
-        )
+    for note in notes_on_writing(track, file_format):
+        print(f"warning: {note}", file=sys.stderr)
     text = WRITERS[file_format](track)
     if out is None:
         print(text, end="")

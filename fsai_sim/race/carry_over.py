@@ -16,6 +16,8 @@ _log = logging.getLogger(__name__)
 def carry_over(tree: Tree, layer: Tree) -> Tree:
     """`tree`, less what was meant for a choice that `layer` replaces."""
     dropped: list[str] = []
+    if _replaces(tree, layer, "track"):
+        dropped += ["track_file"]
     if _replaces(tree, layer, "mission"):
         dropped += ["laps"]
     if _replaces(tree, layer, "controller"):

@@ -25,6 +25,7 @@ from fsai_sim.support.random_streams import random_stream
 from fsai_sim.support.settings import Settings, Tree, merge, to_tree, within, without
 from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.track.competition import CompetitionSettings
+from fsai_sim.track.file_settings import TrackFileSettings
 from fsai_sim.track.harmonic import HarmonicSettings
 from fsai_sim.track.rules import TrackRules
 from fsai_sim.vehicle.ackermann import AckermannMode
@@ -107,6 +108,7 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     generator: HarmonicSettings = HarmonicSettings()
     competition: CompetitionSettings = CompetitionSettings()
     track_rules: TrackRules = TrackRules()
+    track_file: TrackFileSettings = TrackFileSettings()
     graph: GraphSettings = GraphSettings()
 
     def __post_init__(self) -> None:

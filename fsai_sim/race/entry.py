@@ -145,4 +145,5 @@ def load_configured_track(config: RunConfig) -> Track:
         generator=config.generator,
         competition=config.competition,
         rules=config.track_rules,
+        file=config.track_file,
     )

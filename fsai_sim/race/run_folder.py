@@ -6,7 +6,7 @@ from fsai_sim.race.entry import Race
 from fsai_sim.race.status import RaceStatus
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.run_folder import File, Folder
-from fsai_sim.track.formats.writers import eufs_text
+from fsai_sim.track.formats.csv_writers import eufs_text
 from fsai_sim.vehicle.state import CarState
 
 _HEADER = (

@@ -17,7 +17,7 @@ from fsai_sim.stack.scores import Scores, StageScorer
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.files import write_whole
 from fsai_sim.track.cones import Colour, Cones
-from fsai_sim.track.formats.writers import eufs_rows
+from fsai_sim.track.formats.csv_writers import eufs_rows
 from fsai_sim.vehicle.can.shutdown import Shutdown
 from fsai_sim.vehicle.state import CarState
 

@@ -1,6 +1,8 @@
-"""Reading users' text and YAML files, and writing files whole."""
+"""Reading users' text, JSON and YAML files, and writing files whole."""
 
+import json
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +21,21 @@ def read_text(path: Path) -> str:
         data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise InputError("larger than the limit of 10 MB")
+    refuse_lfs_pointer(data)
     text = data.decode("utf-8-sig", errors="replace")
     if "\0" in text:
         raise InputError("not UTF-8 text; save it as UTF-8")
     return text
+
+
+def refuse_lfs_pointer(opening: bytes) -> None:
+    if opening.startswith(b"version https://git-lfs"):
+        raise InputError("a Git LFS pointer, not the file itself: run `git lfs pull`")
+
+
+def printable(name: object) -> str:
+    """A file's name need not be UTF-8, but a page, a message and a table must."""
+    return os.fsencode(str(name)).decode(errors="replace")
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
@@ -52,6 +65,23 @@ def _whole_number(text: str) -> int | str:
 
 
 _Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: _whole_number(node.value))
+
+
+def parse_json(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise InputError(f"line {error.lineno}: not valid JSON: {error.msg}") from None
+    except InputError:
+        raise
+    except (RecursionError, ValueError):
+        raise InputError("not valid JSON: nested too deep, or a number is too long") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(mapping := dict(pairs)) < len(pairs):
+        raise InputError(f"{Counter(key for key, _ in pairs).most_common(1)[0][0]} is given twice")
+    return mapping
 
 
 def parse_yaml(text: str) -> Any:

@@ -69,6 +69,12 @@ def distances_along(points: Floats) -> Floats:
     return np.concatenate([[0.0], np.cumsum(lengths(np.diff(points, axis=0)))])
 
 
+def signed_area(polygon: Floats) -> float:
+    """Positive if it runs anticlockwise."""
+    x, y = (polygon - polygon[0]).T
+    return float(np.sum(x * np.roll(y, -1) - y * np.roll(x, -1)) / 2)
+
+
 def distances_to_segments(points: Floats, starts: Floats, ends: Floats) -> Floats:
     """From each point to its own segment; the arguments broadcast."""
     span = ends - starts

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Floats, angles_between, lengths
 from fsai_sim.track.cones import MAX_CONES, ConeMap
 from fsai_sim.track.events import find_skidpad, is_acceleration
 from fsai_sim.track.lane import Lane
@@ -12,7 +13,8 @@ from fsai_sim.track.staging import stage_acceleration, stage_circuit, stage_skid
 from fsai_sim.vehicle.parameters import Body, Vehicle
 
 
-def build_track(name: str, source: ConeMap, vehicle: Vehicle) -> Track:
+def build_track(name: str, source: ConeMap, vehicle: Vehicle, thorough: bool = False) -> Track:
+    """`thorough` is for files: a generator would rather draw again."""
     body = vehicle.body
     if len(source.cones) > MAX_CONES:
         raise InputError(f"more cones than the limit of {MAX_CONES:,}")
@@ -22,18 +24,18 @@ def build_track(name: str, source: ConeMap, vehicle: Vehicle) -> Track:
         warnings.append(f"merged {duplicates} duplicate cones")
 
     event: Event
-    if skidpad := find_skidpad(cones):
+    if not source.lane and (skidpad := find_skidpad(cones)):
         skidpad = skidpad.entered_from(np.array(source.start[:2] if source.start else (0.0, 0.0)))
         event, lane = "skidpad", skidpad.lane()
         edges = skidpad.open_edges(lane.segments())
         staging = stage_skidpad(source, lane, skidpad, body.nose_m)
     else:
-        lane, left_out = recover_lane(cones)
+        lane, left_out = (source.lane, []) if source.lane else recover_lane(cones, thorough)
         warnings += left_out
         event = "acceleration" if is_acceleration(lane) else "circuit"
         # Rays must not lose the straight where orange cones take over, at either end.
         fenced = Lane(lane.route.left, lane.route.right, False) if event == "acceleration" else lane
-        edges = fenced.segments()
+        edges = _clear_of_crossings(fenced.segments(), lane) if thorough else fenced.segments()
         if event == "acceleration":
             staging = stage_acceleration(source, lane, body.nose_m)
         else:
@@ -52,7 +54,17 @@ def build_track(name: str, source: ConeMap, vehicle: Vehicle) -> Track:
         staging.timing_stations,
         (*warnings, *staging.warnings),
         staging.file_start,
+        staging.marked_station,
     )
+
+
+def _clear_of_crossings(edges: Floats, lane: Lane) -> Floats:
+    """Less those that run across the middle of the lane."""
+    middles = (edges[:, :2] + edges[:, 2:]) / 2
+    nearest = lane.nearest_points(middles)
+    here, ahead = (lane.points_at(lane.stations[nearest] + shift) for shift in (0, 1))
+    is_across = np.abs(np.sin(angles_between(ahead - here, edges[:, 2:] - edges[:, :2]))) > 0.35
+    return edges[~is_across | (lengths(here - middles) > 0.25 * np.median(lane.widths_m))]
 
 
 def _require_room(lane: Lane, body: Body) -> None:

@@ -1,6 +1,6 @@
 """Cones, and a map of them as a file gives it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from fsai_sim.support.geometry import Floats, Pose
+from fsai_sim.track.lane import Lane
 
 MAX_CONES = 20_000
 CONE_RADIUS_M = 0.114
@@ -56,13 +57,18 @@ class Cones:
 
     def without_duplicates(self) -> "Cones":
         """Of cones of one colour that stand on the same spot, keep one, whatever their order."""
-        tree = KDTree(np.column_stack([self.positions, self.colours]))
-        keep = np.ones(len(self), bool)
-        for index in np.lexsort(self.positions.T):
-            if keep[index]:
-                keep[tree.query_ball_point(tree.data[index], _DUPLICATE_M)] = False
-                keep[index] = True
+        keep = spaced_out(np.column_stack([self.positions, self.colours]), _DUPLICATE_M)
         return Cones(self.positions[keep], self.colours[keep])
+
+
+def spaced_out(points: Floats, gap: float) -> NDArray[np.bool_]:
+    """Which to keep, so that no two are within `gap`, whatever their order."""
+    tree, keep = KDTree(points), np.ones(len(points), bool)
+    for index in np.lexsort(points[:, :2].T):
+        if keep[index]:
+            keep[tree.query_ball_point(points[index], gap)] = False
+            keep[index] = True
+    return keep
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,3 +79,29 @@ class ConeMap:
     start: Pose | None = None  # of the rear axle
     timing_points: Floats = field(default_factory=lambda: np.empty((0, 2)))  # ends of timing lines
     warnings: tuple[str, ...] = ()
+    lane: Lane | None = None  # a centre line gives it
+    first_point: Floats | None = None  # of a centre line, where its lap begins
+    origin_may_be_start: bool = True
+
+    def with_warnings(self, *more: str) -> "ConeMap":
+        return replace(self, warnings=(*more, *self.warnings))
+
+    def reversed(self) -> "ConeMap":
+        """To be driven the other way, still with blue on the left."""
+        swap = np.array([Colour.YELLOW, Colour.BLUE, *list(Colour)[2:]], np.uint8)
+        lane = self.lane and Lane(self.lane.right[::-1], self.lane.left[::-1], self.lane.closed)
+        return replace(self, cones=Cones(self.cones.positions, swap[self.cones.colours]), lane=lane)
+
+    def mirrored(self) -> "ConeMap":
+        """In y. A centre line keeps its direction, and cones keep their colours."""
+        flip, start, lane = np.array([1.0, -1.0]), self.start, self.lane
+        return replace(
+            self,
+            cones=Cones(
+                self.cones.positions * flip, (self.reversed() if lane else self).cones.colours
+            ),
+            start=start and Pose(start.x, -start.y, -start.yaw),
+            timing_points=self.timing_points * flip,
+            lane=lane and Lane(lane.right * flip, lane.left * flip, lane.closed),
+            first_point=None if self.first_point is None else self.first_point * flip,
+        )

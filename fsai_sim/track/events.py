@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fsai_sim.support.geometry import Floats, Pose, lengths
 from fsai_sim.track.cones import BIG_CONE_RADIUS_M, CONE_RADIUS_M, Colour, ConeMap, Cones
@@ -23,12 +24,19 @@ class Skidpad(NamedTuple):
     radius: float = 9.125  # of the lane's centre
     half_width: float = 1.5
 
+    @property
+    def has_the_size(self) -> bool:
+        return abs(self.radius - 9.125) < 1 and self.half_width > 0.5
+
     def entered_from(self, start: Floats) -> "Skidpad":
         """Some files colour the circles the other way round: a start on the axis outranks them."""
         along, across = self.crossing.to_local(start)
         if self.radius < along < 2 * SKIDPAD_RUN_UP_M and abs(across) < self.half_width:
-            return self._replace(crossing=self.crossing.compose(Pose(0.0, 0.0, math.pi)))
+            return self.turned_round()
         return self
+
+    def turned_round(self) -> "Skidpad":
+        return self._replace(crossing=self.crossing.compose(Pose(0.0, 0.0, math.pi)))
 
     def lane(self) -> Lane:
         """In, twice round to the right, twice to the left, and out."""
@@ -98,32 +106,60 @@ def find_skidpad(cones: Cones) -> Skidpad | None:
     """Fit the figure to the blue and yellow cones, if they are near enough to its size."""
     sided = np.isin(cones.colours, (Colour.BLUE, Colour.YELLOW))
     points, blue = cones.positions[sided], cones.colours[sided] == Colour.BLUE
+    if (near := _near_the_middle(points)) is None:
+        return None
+    origin = near.mean(axis=0)
+    dx, dy = np.linalg.svd(near - origin, full_matrices=False)[2][1]
+    for yaw in (math.atan2(dy, dx), math.atan2(-dy, -dx)):
+        pad, fits = _fit_skidpad(points, blue, Pose(*origin, yaw))
+        if np.mean(fits) > 0.85 and pad.has_the_size:
+            return pad
+    return None
+
+
+def find_skidpad_without_colours(points: Floats) -> Skidpad | None:
+    """It may face either way. Its entry and exit lanes hide its axis, so several are tried."""
+    if (near := _near_the_middle(points)) is None:
+        return None
+    for yaw in np.arange(8) * math.pi / 8:
+        pad, fits = _fit_skidpad(points, None, Pose(*np.median(near, axis=0), yaw))
+        local = pad.crossing.to_local(points)
+        in_straight = np.abs(local[:, 1]) < pad.half_width + 1
+        rings = np.bincount(
+            (2 * (local[:, 1] > 0) + (pad.from_centre_line(local) > 0))[fits], None, 4
+        )
+        if pad.has_the_size and np.mean(fits | in_straight) > 0.85 and rings.min() >= 7:
+            return pad
+    return None
+
+
+def _near_the_middle(points: Floats) -> Floats | None:
+    """None if they are too many, too few or too far apart for a skidpad."""
     if not 30 <= len(points) <= 200:
         return None
-    median = np.median(points, axis=0)
-    near = lengths(points - median) < 26
-    if np.mean(near) < 0.85:
-        return None
+    near = lengths(points - np.median(points, axis=0)) < 26
+    return points[near] if np.mean(near) >= 0.85 else None
+
+
+def _fit_skidpad(
+    points: Floats, blue: NDArray[np.bool_] | None, guess: Pose
+) -> tuple[Skidpad, NDArray[np.bool_]]:
+    """The figure, and which cones are on it."""
     from scipy.optimize import least_squares  # slow to import, and few tracks get this far
 
-    origin = points[near].mean(axis=0)
-    dx, dy = np.linalg.svd(points[near] - origin, full_matrices=False)[2][1]
+    origin = np.array(guess[:2])
 
-    def residuals(guess: Floats) -> Floats:
-        pad = Skidpad(Pose(*guess[:3]), *guess[3:])
+    def residuals(values: Floats) -> Floats:
+        pad = Skidpad(Pose(*values[:3]), *values[3:])
         local = pad.crossing.to_local(points - origin)
-        outer = blue == (local[:, 1] < 0)
-        return pad.from_centre_line(local) - np.where(outer, pad.half_width, -pad.half_width)
+        outwards = pad.from_centre_line(local)
+        outer = outwards > 0 if blue is None else blue == (local[:, 1] < 0)
+        return outwards - np.where(outer, pad.half_width, -pad.half_width)
 
-    for yaw in (math.atan2(dy, dx), math.atan2(-dy, -dx)):
-        fit = least_squares(residuals, [0, 0, yaw, 9.125, 1.5], loss="cauchy", f_scale=0.3)
-        x, y, heading, radius, half_width = fit.x.tolist()
-        fits = np.mean(np.abs(fit.fun) < _FIT_TOLERANCE_M) > 0.85
-        if fits and abs(radius - 9.125) < 1 and half_width > 0.5:
-            return Skidpad(
-                Pose(float(origin[0] + x), float(origin[1] + y), heading), radius, half_width
-            )
-    return None
+    fit = least_squares(residuals, [0, 0, guess.yaw, 9.125, 1.5], loss="cauchy", f_scale=0.3)
+    x, y, heading, radius, half_width = fit.x.tolist()
+    crossing = Pose(float(origin[0] + x), float(origin[1] + y), heading)
+    return Skidpad(crossing, radius, half_width), np.abs(fit.fun) < _FIT_TOLERANCE_M
 
 
 def is_acceleration(lane: Lane) -> bool:

@@ -28,17 +28,20 @@ class Track:
     warnings: tuple[str, ...] = ()
     # At an event the rules place the car. The file's own start is kept for writing it out again.
     file_start: Pose | None = None
+    # Of a line that the car starts on. Its laps are then timed from just ahead of its nose.
+    marked_station: float | None = None
 
     @property
     def length_m(self) -> float:
-        """Of the lap, or of the timed part of an event."""
-        if self.event == "circuit":
-            return self.lane.length_m
-        return self.timing_stations[-1] - self.timing_stations[0]
+        """Of the lap, or of an event's timed part; of another open lane, whichever is longer."""
+        timed_m = self.timing_stations[-1] - self.timing_stations[0]
+        return max(self.lane.length_m, timed_m) if self.event == "circuit" else timed_m
 
     def timing_lines(self) -> list[Floats]:
         """The two ends of each timing line, left first."""
         half_width = float(np.median(self.lane.widths_m)) / 2
         across = np.array([[0, half_width], [0, -half_width]])
         stations = self.timing_stations[:1] if self.event == "skidpad" else self.timing_stations
+        if self.marked_station is not None:
+            stations = (self.marked_station, *stations[1:])
         return [self.lane.pose_at(station).to_parent(across) for station in stations]

@@ -15,6 +15,7 @@ from fsai_sim.support.geometry import (
 )
 from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.track.lane import Lane
+from fsai_sim.track.lane_search import MAX_SEARCHED_CONES, search_lane
 from fsai_sim.track.stray_cones import miscoloured, spikes
 from fsai_sim.track.strips import MAX_BRIDGE_M, find_strips, follow_chains
 
@@ -23,15 +24,43 @@ _MAX_BRIDGE_TURN = math.radians(60)
 _MAX_END_GATE = 1.5  # of the median: a longer one at an end reaches out of the lane
 _ORANGE_REACH = 0.25  # of the lane's width
 _STRAY_PASSES = 4
+_MOST_STRAYS, _PINCHED = 0.05, 0.4  # of the cones, and of the median width
 
 
-def recover_lane(cones: Cones) -> tuple[Lane, list[str]]:
-    """The lane, and warnings about what had to be left out of it."""
+def recover_lane(cones: Cones, thorough: bool = False) -> tuple[Lane, list[str]]:
+    """The lane, and warnings about what had to be left out of it.
+
+    If `thorough`, a lane that crosses itself is searched for where triangles fail.
+    """
     blue, yellow = cones.of(Colour.BLUE), cones.of(Colour.YELLOW)
     if min(len(blue), len(yellow)) < 3:
         raise InputError(
             f"a lane needs at least 3 blue and 3 yellow cones; found {len(blue)} and {len(yellow)}"
         )
+    sided = np.vstack([blue, yellow])
+    lane = _triangulated(cones, blue, yellow)
+    unused = _without(sided, np.vstack([lane.left, lane.right]))
+    is_doubtful = len(unused) > _MOST_STRAYS * len(sided) or _is_pinched(lane)
+    if thorough and is_doubtful and len(sided) <= MAX_SEARCHED_CONES:
+        is_blue = np.arange(len(sided)) < len(blue)
+        found = search_lane(sided, np.column_stack([is_blue, ~is_blue]))
+        if found and found.closed and len(np.unique(found.gates)) > (1 - _MOST_STRAYS) * len(sided):
+            lane = Lane(sided[found.gates[:, 0]], sided[found.gates[:, 1]], True)
+            unused = np.delete(sided, found.gates.ravel(), axis=0)
+    if not len(unused):
+        return lane, []
+    x, y = min(unused.tolist())
+    where = f"{len(unused)} of the blue and yellow cones, such as at ({x:.1f}, {y:.1f})"
+    if len(unused) > len(sided) / 2:
+        raise InputError(f"no single lane: check the colours of {where}")
+    return lane, [f"no part of the lane: {where}"]
+
+
+def _is_pinched(lane: Lane) -> bool:
+    return bool(lane.widths_m.min() < _PINCHED * np.median(lane.widths_m))
+
+
+def _triangulated(cones: Cones, blue: Floats, yellow: Floats) -> Lane:
     left = _without(blue, blue[miscoloured(blue, yellow)])
     right = _without(yellow, yellow[miscoloured(yellow, blue)])
     lane = _trace(left, right)
@@ -48,15 +77,7 @@ def recover_lane(cones: Cones) -> tuple[Lane, list[str]]:
     extra_left, extra_right = (_filling_gaps(orange, row, reach) for row in lane.rows())
     if len(extra_left) or len(extra_right):
         lane = _trace(np.vstack([left, extra_left]), np.vstack([right, extra_right]))
-
-    unused = _without(np.vstack([blue, yellow]), np.vstack([lane.left, lane.right]))
-    if not len(unused):
-        return lane, []
-    x, y = min(unused.tolist())
-    where = f"{len(unused)} of the blue and yellow cones, such as at ({x:.1f}, {y:.1f})"
-    if len(unused) > (len(blue) + len(yellow)) / 2:
-        raise InputError(f"no single lane: check the colours of {where}")
-    return lane, [f"no part of the lane: {where}"]
+    return lane
 
 
 def _trace(left: Floats, right: Floats) -> Lane:

@@ -6,11 +6,13 @@ from itertools import islice
 from pathlib import Path
 
 from fsai_sim.support.errors import InputError, prefix_errors, unknown_name
+from fsai_sim.support.files import printable
 from fsai_sim.track.build import build_track
 from fsai_sim.track.clearance import clearance_warnings
 from fsai_sim.track.competition import CompetitionSettings, competition_draws
 from fsai_sim.track.cones import ConeMap
 from fsai_sim.track.events import acceleration_layout, skidpad_layout
+from fsai_sim.track.file_settings import TrackFileSettings
 from fsai_sim.track.formats import read_cone_map
 from fsai_sim.track.harmonic import HarmonicSettings, generate_cones
 from fsai_sim.track.model import Track
@@ -38,12 +40,13 @@ def load_track(
     generator: HarmonicSettings | None = None,
     competition: CompetitionSettings | None = None,
     rules: TrackRules | None = None,
+    file: TrackFileSettings | None = None,
 ) -> Track:
     """A file, `skidpad`, `acceleration`, or `random` or `competition` with an optional `:SEED`."""
     vehicle, rules = vehicle or load_vehicle(), rules or TrackRules()
     source = str(source)
     if not is_built_in(source):
-        return _load_file(Path(source).expanduser(), vehicle)
+        return _load_file(Path(source).expanduser(), vehicle, file)
     if source in _LAYOUTS:
         return build_track(source, _LAYOUTS[source](), vehicle)
     kind, colon, own_seed = source.partition(":")
@@ -78,7 +81,7 @@ def _first_within_rules(
     raise InputError(fault)
 
 
-def _load_file(path: Path, vehicle: Vehicle) -> Track:
+def _load_file(path: Path, vehicle: Vehicle, settings: TrackFileSettings | None) -> Track:
     if not path.suffix and not path.exists():
         raise unknown_name(
             "track",
@@ -86,5 +89,6 @@ def _load_file(path: Path, vehicle: Vehicle) -> Track:
             [*(f"{name}[:SEED]" for name in _GENERATORS), *_LAYOUTS, "or give a file"],
         )
     with prefix_errors(path):
-        track = build_track(path.stem, read_cone_map(path, vehicle.body.nose_m), vehicle)
+        source = read_cone_map(path, vehicle.body.nose_m, settings)
+        track = build_track(printable(path.stem), source, vehicle, thorough=True)
     return replace(track, warnings=(*track.warnings, *clearance_warnings(track, vehicle)))

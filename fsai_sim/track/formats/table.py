@@ -4,40 +4,85 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from fsai_sim.support.errors import InputError
-from fsai_sim.track.formats.vocabulary import COLOURS, NOT_CONES, START_TAG, as_word
+from fsai_sim.track.cones import MAX_CONES
+from fsai_sim.track.formats.colour_codes import is_code
+from fsai_sim.track.formats.vocabulary import as_number, as_word, is_tag
 
+TAG_COLUMNS = (
+    *("tag", "cone_type", "colour", "color", "type", "class", "cone_colour", "cone_color"),
+    *("cone_class", "colour_id", "color_id", "class_id"),
+)
 _SEARCHED_ROWS = 100
-_HEADERLESS = ["tag", "x", "y", "direction"]
-_TAGS = {*COLOURS, *NOT_CONES, START_TAG}
+_MOST_CODES = 8
 _SYNONYMS = {
-    **dict.fromkeys(["cone_type", "type", "colour", "color", "class"], "tag"),
     **dict.fromkeys(["yaw", "heading"], "direction"),
-    "w_tr_left": "left_width",
-    "w_tr_right": "right_width",
+    **dict.fromkeys(["w_tr_left", "width_left", "w_left"], "left_width"),
+    **dict.fromkeys(["w_tr_right", "width_right", "w_right"], "right_width"),
+    **dict.fromkeys(["longitude", "long", "lng"], "lon"),
+    **{
+        name.replace("?", axis): axis for axis in "xyz" for name in ("pos_?", "?_pos", "position_?")
+    },
+    "track_width": "width",
+    "latitude": "lat",
 }
+_UNIT = re.compile(r"_?[(\[](m|rad|deg)[)\]]$|_(m|deg)$")
 _NUMERIC = re.compile(r"[-+\N{MINUS SIGN}]?[\d.,]+(e[-+]?\d+)?", re.I)
+_HEADER_WANTED = "must name tag, x and y, in metres, or else lat and lon; tag is optional"
 
 
 class Row(NamedTuple):
-    line: int
+    where: str
     cells: dict[str, str]
 
 
-def read_rows(text: str) -> Iterator[Row]:
-    """The data rows, with cells named by the header. Titles, comments and blanks are skipped."""
-    delimiter, has_header = _find_layout(text)
-    columns: list[str] | None = None if has_header else _HEADERLESS
+def column_name(heading: object) -> str:
+    word = _UNIT.sub("", as_word(heading))
+    return _SYNONYMS.get(word, word)
+
+
+def names_a_position(columns: Collection[str]) -> bool:
+    return any({*pair} <= {*columns} for pair in (("x", "y"), ("x", "z"), ("lat", "lon")))
+
+
+def read_rows(text: str) -> tuple[Iterator[Row], list[str]]:
+    """The data rows, with named cells; and what was assumed of columns that have no header."""
+    openings = {
+        delimiter: [cells for _, cells in itertools.islice(_split(text, delimiter), _SEARCHED_ROWS)]
+        for delimiter in ",;\t"
+    }
+    with suppress(InputError):  # a title may hold a lone quotation mark
+        openings[" "] = [cells for _, cells in itertools.islice(_split(text, " "), _SEARCHED_ROWS)]
+    for delimiter, rows in openings.items():
+        if any(map(_as_header, rows)):
+            return _named_rows(text, delimiter, None), []
+    for delimiter, rows in openings.items():
+        first = next(filter(_has_numbers, rows), None)
+        if first and all(_NUMERIC.fullmatch(cell) or is_tag(cell) for cell in first):
+            _refuse_foreign_header(rows[: rows.index(first)], len(first))
+            lines = itertools.islice(_split(text, delimiter), MAX_CONES)
+            columns = _guess_columns([cells for _, cells in lines if _has_numbers(cells)])
+            note = f"it has no header: its columns are read as {','.join(columns)}"
+            return _named_rows(text, delimiter, columns), [note] * ("left_width" in columns)
+    raise InputError(
+        "not a track: expected Gazebo XML, JSON, PCD, PacSim or FSSIM YAML, or CSV with columns "
+        "such as tag,x,y or lat,lon or x,y,right_width,left_width"
+    )
+
+
+def _named_rows(text: str, delimiter: str, columns: list[str] | None) -> Iterator[Row]:
+    """Titles, comments and blanks are skipped."""
     width = None
     for line, cells in _split(text, delimiter):
         if header := _as_header(cells):
-            twice = [name for name in ("tag", "x", "y") if header.count(name) > 1]
+            twice = [name for name in ("tag", "x", "y", "lat", "lon") if header.count(name) > 1]
             if twice:
                 raise InputError(f"line {line}: the column {twice[0]} appears twice")
-            columns, width = header, len(cells)
+            columns, width = header, len(header)
         elif cells[0].startswith("#") or (width is None and not _has_numbers(cells)):
             continue
         elif columns is None:
@@ -49,42 +94,48 @@ def read_rows(text: str) -> Iterator[Row]:
                     f"line {line}: {len(cells)} values in {width} columns; "
                     "with decimal commas, separate the columns by semicolons"
                 )
-            yield Row(line, dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False)))
+            named = dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
+            yield Row(f"line {line}", named)
 
 
-def _find_layout(text: str) -> tuple[str, bool]:
-    """The delimiter, and whether there is a header."""
-    openings = {
-        delimiter: [cells for _, cells in itertools.islice(_split(text, delimiter), _SEARCHED_ROWS)]
-        for delimiter in ",;\t"
-    }
-    for delimiter, rows in openings.items():
-        if any(map(_as_header, rows)):
-            return delimiter, True
-    for delimiter, rows in openings.items():
-        first = next(filter(_has_numbers, rows), None)
-        if first and as_word(first[0]) in _TAGS:
-            _refuse_foreign_header(rows[: rows.index(first)], len(first))
-            if len(first) not in (3, 4, 7):
-                raise InputError(
-                    f"{len(first)} columns and no header; add one that names tag, x and y"
-                )
-            return delimiter, False
-    raise InputError(
-        "not a track: expected PacSim or FSSIM YAML, or CSV with the columns "
-        "tag,x,y or cone_type,X,Y or x,y,right_width,left_width"
-    )
+def _guess_columns(rows: list[list[str]]) -> list[str]:
+    count = len(rows[0])
+    columns = list(zip(*(row for row in rows if len(row) == count), strict=True))
+    if is_tag(rows[0][0]) and count in (3, 4, 7):
+        return ["tag", "x", "y", "direction"]
+    names = ["id"] * (count > 2 and _counts_up(columns[0]))
+    columns = columns[len(names) :]
+    is_kind = [is_tag(column[0]) or _holds_codes(column) for column in columns]
+    if len(columns) in (3, 4) and (is_tag(columns[-1][0]) or (is_kind[-1] and not is_kind[-2])):
+        return [*names, *"xyz"[: len(columns) - 1], "tag"]
+    if len(columns) in (3, 4) and is_kind[0]:
+        return [*names, "tag", "x", "y"]
+    if len(columns) == 4 and min(map(as_number, columns[2] + columns[3])) > 0.5:
+        return [*names, "x", "y", "right_width", "left_width"]
+    if len(columns) in (2, 3) and not any(is_tag(column[0]) for column in columns):
+        return [*names, *"xyz"[: len(columns)]]
+    raise InputError(f"{count} columns and no header; add one that names tag, x and y")
+
+
+def _counts_up(column: tuple[str, ...]) -> bool:
+    first = column[0] == "1"
+    return len(column) > 2 and all(cell == str(n) for n, cell in enumerate(column, first))
+
+
+def _holds_codes(column: tuple[str, ...]) -> bool:
+    return 1 < len(set(column)) <= _MOST_CODES and all(map(is_code, column))
 
 
 def _refuse_foreign_header(rows_above: list[list[str]], width: int) -> None:
     """Columns under a header that is not understood may be in any order or unit."""
     if rows_above and len(rows_above[-1]) == width and all(rows_above[-1][:3]):
-        raise InputError(
-            f"the header {','.join(rows_above[-1])[:80]!r} must name tag, x and y, in metres"
-        )
+        header = ",".join(rows_above[-1])[:80]
+        raise InputError(f"not a track: the header {header!r} {_HEADER_WANTED}")
 
 
 def _split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    if delimiter == " ":  # a header's comment mark is no column
+        text = re.sub(r"(?m)^# +", "#", text.replace("\t", " "))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
@@ -102,12 +153,10 @@ def _split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _as_header(cells: list[str]) -> list[str] | None:
-    if _has_numbers(cells):
+    if _has_numbers(cells) or len(cells) < 2:
         return None
-    words = [re.sub(r"_?(\((m|rad)\)|\[(m|rad)\])$|_m$", "", as_word(cell)) for cell in cells]
-    names = [_SYNONYMS.get(word, word) for word in words]
-    wanted = ({"x", "y", "tag"}, {"x", "y", "left_width", "right_width"})
-    return names if any(columns <= set(names) for columns in wanted) else None
+    names = [column_name(cell) for cell in cells]
+    return names if names_a_position(names) else None
 
 
 def _has_numbers(cells: list[str]) -> bool:

@@ -7,17 +7,15 @@ from fsai_sim.track.cones import Colour
 
 MAX_COORDINATE_M = 1e8
 START_TAG = "car_start"
-# Ends an FSDS file whose car does not start along the lane, which the format cannot say itself.
-FACES_Y_COMMENT = "# the car starts at the origin and faces +y"
 NOT_CONES = ("midpoint", "inactive_noise", "invisible", "timekeeping")
-COLOURS = {
-    **{colour.label: colour for colour in Colour},
-    "small_orange": Colour.ORANGE,
-    "orange_small": Colour.ORANGE,
-    "orange_big": Colour.BIG_ORANGE,
-    "large_orange": Colour.BIG_ORANGE,
-    "active_noise": Colour.UNKNOWN,
+_SPELLINGS = {  # without separators, or the word "cone"
+    Colour.BLUE: "blue b left",
+    Colour.YELLOW: "yellow y right",
+    Colour.ORANGE: "orange o smallorange orangesmall",
+    Colour.BIG_ORANGE: "bigorange orangebig largeorange orangelarge big large bo",
+    Colour.UNKNOWN: "unknown activenoise",
 }
+_COLOURS = {word: colour for colour, words in _SPELLINGS.items() for word in words.split()}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -26,12 +24,21 @@ def as_word(text: object) -> str:
     return re.sub(r"[\s_-]+", "_", str(text).strip("# \t\xa0").lower())
 
 
+def colour_of(text: str) -> Colour | None:
+    word = as_word(text)
+    return Colour.UNKNOWN if word == "cone" else _COLOURS.get(re.sub("cones?|colou?r|_", "", word))
+
+
+def is_tag(text: str) -> bool:
+    return colour_of(text) is not None or as_word(text) in (START_TAG, *NOT_CONES)
+
+
 def colour_named(word: str) -> Colour:
-    if word not in COLOURS:
+    if (colour := colour_of(word)) is None:
         raise InputError(
             f"unknown kind of cone {word[:40]!r}; use {', '.join(c.label for c in Colour)}"
         )
-    return COLOURS[word]
+    return colour
 
 
 def as_number(value: object) -> float:

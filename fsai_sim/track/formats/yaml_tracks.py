@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from fsai_sim.support.errors import InputError, prefix_errors
-from fsai_sim.support.files import parse_yaml
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Colour, ConeMap, Cones
 from fsai_sim.track.formats.vocabulary import NOT_CONES, as_number, as_word, colour_named
@@ -20,21 +19,13 @@ _FSSIM_LISTS = {
 }
 
 
-def read_yaml_track(text: str, nose_m: float) -> ConeMap:
-    document = _mapping(parse_yaml(text))
-    if "track" not in document:
-        return _read_fssim(document, nose_m)
-    with prefix_errors("track"):
-        return _read_pacsim(_mapping(document["track"]))
-
-
-def _read_pacsim(track: dict[str, Any]) -> ConeMap:
+def read_pacsim(track: dict[str, Any]) -> ConeMap:
     cones, timing = [], []
     for key in (*_PACSIM_LISTS, "time_keeping"):
-        for where, item in _items(track, key):
+        for where, item in entries_of(track, key):
             with prefix_errors(where):
-                entry = _mapping(item)
-                x, y = _numbers(entry.get("position"), 2)
+                entry = as_mapping(item)
+                x, y = as_numbers(entry.get("position"), 2)
                 kind = as_word(entry.get("class") or "unknown")
                 if key == "time_keeping":
                     timing += [] if kind == "invisible" else [(x, y)]
@@ -46,47 +37,47 @@ def _read_pacsim(track: dict[str, Any]) -> ConeMap:
     start = None
     if track.get("start"):
         with prefix_errors("start"):
-            given = _mapping(track["start"])
-            x, y = _numbers(given.get("position"), 2)
-            start = Pose(x, y, _numbers(given.get("orientation", [0, 0, 0]), 3)[2])
+            given = as_mapping(track["start"])
+            x, y = as_numbers(given.get("position"), 2)
+            start = Pose(x, y, as_numbers(given.get("orientation", [0, 0, 0]), 3)[2])
     return ConeMap(Cones.from_rows(cones), start, np.array(timing).reshape(-1, 2))
 
 
-def _read_fssim(document: dict[str, Any], nose_m: float) -> ConeMap:
+def read_fssim(document: dict[str, Any], nose_m: float) -> ConeMap:
     for key in document:
         if key.startswith("cones") and key not in _FSSIM_LISTS:
             raise InputError(f"unknown key {key}; cones go under {', '.join(_FSSIM_LISTS)}")
 
     def points(key: str) -> Iterator[list[float]]:
-        for where, item in _items(document, key):
+        for where, item in entries_of(document, key):
             with prefix_errors(where):
-                point = _numbers(item, 2)
+                point = as_numbers(item, 2)
             yield point
 
     cones = [(x, y, colour) for key, colour in _FSSIM_LISTS.items() for x, y in points(key)]
     start = None
     if nose := document.get("starting_pose_front_wing"):
         with prefix_errors("starting_pose_front_wing"):
-            start = Pose(*_numbers(nose, 3)).ahead(-nose_m)
+            start = Pose(*as_numbers(nose, 3)).ahead(-nose_m)
     return ConeMap(
         Cones.from_rows(cones), start, np.array(list(points("tk_device"))).reshape(-1, 2)
     )
 
 
-def _mapping(value: object) -> dict[str, Any]:
+def as_mapping(value: object) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise InputError("expected lines of `key: value`")
     return {as_word(key): item for key, item in value.items()}
 
 
-def _items(parent: dict[str, Any], key: str) -> Iterator[tuple[str, object]]:
+def entries_of(parent: dict[str, Any], key: str) -> Iterator[tuple[str, object]]:
     items = parent.get(key) or []
     if not isinstance(items, list):
         raise InputError(f"{key}: expected a list")
     return ((f"{key}, entry {number}", item) for number, item in enumerate(items, 1))
 
 
-def _numbers(value: object, count: int) -> list[float]:
+def as_numbers(value: object, count: int) -> list[float]:
     """The first `count` of up to three: more than that is what decimal commas look like."""
     plain = isinstance(value, list) and not any(isinstance(item, list | dict) for item in value)
     if not (plain and isinstance(value, list) and count <= len(value) <= 3):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pypcd4.pypcd4 import Encoding, MetaData, PointCloud
 
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.files import refuse_lfs_pointer
 from fsai_sim.support.geometry import Floats
 
 MAX_FILE_BYTES = 100_000_000
@@ -22,6 +23,14 @@ _DAMAGE = ValueError, TypeError, LookupError, RuntimeError, struct.error
 
 def read_pcd(path: Path) -> Floats:
     """(n, 3), without the points that are not finite."""
+    points = finite_points(read_pcd_table(path))
+    if not len(points):
+        raise InputError("the cloud is empty: no point is finite")
+    return points
+
+
+def read_pcd_table(path: Path) -> NDArray[Any]:
+    """A record for each point, with all its fields."""
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
         if size > MAX_FILE_BYTES:
@@ -32,10 +41,7 @@ def read_pcd(path: Path) -> Floats:
     if len(table) != header.points:
         cause = "cut short" if len(table) < header.points else "damaged"
         raise InputError(f"{cause}: it holds {len(table)} points, and declares {header.points}")
-    points = finite_points(table)
-    if not len(points):
-        raise InputError("the cloud is empty: no point is finite")
-    return points
+    return table
 
 
 def finite_points(table: NDArray[Any]) -> Floats:
@@ -60,8 +66,7 @@ def _read_header(file: BinaryIO) -> MetaData:
             break
     if not any(lines):
         raise InputError("the file is empty")
-    if lines[0].startswith("version https://git-lfs"):
-        raise InputError("a Git LFS pointer, not the cloud itself: run `git lfs pull`")
+    refuse_lfs_pointer(lines[0].encode())
     if lines[0].startswith("#ROSBAG"):
         raise InputError("a ROS 1 bag: convert it with `rosbags-convert`")
     if "\rFIELDS" in lines[0]:
