@@ -7,6 +7,7 @@ from helpers import eufs_file, stadium
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["FSAI_COMMAND_ID"] = ""  # which test comes to compile a kernel is chance: none says so
+os.environ.pop("FSAI_COMMAND", None)
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # as Humble always does
 if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"

@@ -99,7 +99,8 @@ def test_without_a_start_the_car_stands_on_the_lane_before_the_line(count):
     big = np.array([(6, 1.9), (6, -1.9), (6.3, 1.9), (6.3, -1.9), (6.6, 2.0)])[:count]
     track = build(*stadium(), (Colour.BIG_ORANGE, big))
     assert track.start[:2] == pytest.approx(track.lane.pose_at(track.start_station)[:2], abs=1e-6)
-    assert track.timing_stations[0] - track.start_station == pytest.approx(6 + VEHICLE.wheelbase_m)
+    front_m = VEHICLE.wheelbase_m if count else VEHICLE.body.nose_m
+    assert track.timing_stations[0] - track.start_station == pytest.approx(6 + front_m)
     if count:
         assert UTM.inverse().compose(track.start) == pytest.approx(
             (big[:, 0].mean() - 6 - VEHICLE.wheelbase_m, 0, 0), abs=0.1

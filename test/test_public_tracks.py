@@ -8,7 +8,8 @@ from fsai_sim.support.geometry import Pose, wrap_angle
 from fsai_sim.track.build import build_track
 from fsai_sim.track.cones import ConeMap, Cones
 from fsai_sim.track.formats import read_cone_map
-from fsai_sim.track.formats.writers import WRITERS, fsds_frame
+from fsai_sim.track.formats.csv_writers import fsds_cones
+from fsai_sim.track.formats.writers import WRITERS, frame_of
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.parameters import load_vehicle
 from helpers import SHARED, needs_shared, reference_laps, shared_files
@@ -50,8 +51,11 @@ def test_conversion_keeps_the_cones_and_the_start(name, tmp_path):
     for writer, text_of in WRITERS.items():
         (tmp_path / writer).write_text(text_of(track))
         again = load_track(tmp_path / writer)
-        frame = (writer == "fsds" and fsds_frame(track)) or Pose(0.0, 0.0, 0.0)
-        assert again.cones.counts() == track.cones.counts()
+        frame = frame_of(track, writer) or Pose(0.0, 0.0, 0.0)
+        assert (
+            again.cones.counts()
+            == (fsds_cones(track) if writer == "fsds" else track.cones).counts()
+        )
         assert track.start.inverse().compose(frame.compose(again.start)) == pytest.approx(
             (0, 0, 0), abs=0.05
         )
@@ -61,7 +65,7 @@ def test_reference_circuits_have_their_length_and_room_for_the_car():
     for name, row in reference_laps().items():
         track = load_track(SHARED / name)
         assert track.length_m == pytest.approx(float(row["length_m"]), rel=0.025)
-        assert all(warning.startswith("merged") for warning in track.warnings)
+        assert all(warning.startswith(("merged", "the timing line")) for warning in track.warnings)
 
 
 def test_the_particular_files():
@@ -83,3 +87,12 @@ def test_the_particular_files():
         load("fssim/rtg_FSG.yaml").length_m, rel=0.002
     )
     assert load("fssim/skidpad.yaml").start.x < 0
+
+
+@pytest.mark.parametrize("name", ["fssim/FSG.yaml", "pacsim/FSS19.yaml", "fsds/skidpad_cones.csv"])
+def test_the_lane_is_found_without_colours(name, tmp_path):
+    track = load_track(SHARED / name)
+    np.savetxt(tmp_path / "map.txt", track.cones.positions)
+    found = load_track(tmp_path / "map.txt")
+    assert (found.event, found.length_m) == (track.event, pytest.approx(track.length_m, rel=0.02))
+    assert found.start.yaw == pytest.approx(track.start.yaw, abs=0.05)

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from functools import partial
 
 import psutil
 import pytest
@@ -58,7 +59,10 @@ class Checkout:
     def start(self, *arguments, **variables):
         pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
         env = self.variables | variables
-        return subprocess.Popen(["./run", *arguments], cwd=self.folder, env=env, text=True, **pipes)
+        # A shell cannot catch SIGINT if its parent ignores it, as a background job does.
+        heeds = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        command = ["./run", *arguments]
+        return subprocess.Popen(command, cwd=self.folder, env=env, text=True, preexec_fn=heeds, **pipes)
 
     def run(self, *arguments, **variables):
         process = self.start(*arguments, **variables)

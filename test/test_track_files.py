@@ -8,7 +8,8 @@ import yaml
 
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose
-from fsai_sim.track.formats.writers import WRITERS, fsds_frame
+from fsai_sim.track.formats.csv_writers import fsds_cones
+from fsai_sim.track.formats.writers import WRITERS, frame_of
 from fsai_sim.track.sources import load_track
 from helpers import eufs_file, sorted_cones, stadium
 
@@ -123,9 +124,10 @@ def test_a_round_trip_keeps_every_cone_and_the_start(tmp_path, writer, source):
         source = eufs_file(tmp_path / "far.csv", *map(frame.to_parent, stadium()), extra)
     before = load_track(source)
     after = load(tmp_path, WRITERS[writer](before))
-    frame = (writer == "fsds" and fsds_frame(before)) or Pose(0.0, 0.0, 0.0)
+    frame = frame_of(before, writer) or Pose(0.0, 0.0, 0.0)
     moved = type(after.cones)(frame.to_parent(after.cones.positions), after.cones.colours)
-    assert sorted_cones(moved) == pytest.approx(sorted_cones(before.cones), rel=0, abs=1e-4)
+    written = fsds_cones(before) if writer == "fsds" else before.cones
+    assert sorted_cones(moved) == pytest.approx(sorted_cones(written), rel=0, abs=1e-4)
     assert frame.compose(after.start) == pytest.approx(before.start, rel=0, abs=1e-4)
     assert (after.event, after.lane.closed) == (before.event, before.lane.closed)
 

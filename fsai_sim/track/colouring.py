@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.geometry import Floats, lengths, signed_area
+from fsai_sim.support.geometry import Floats, angles_between, lengths, signed_area
 from fsai_sim.track.cones import Colour, ConeMap, Cones, spaced_out
 from fsai_sim.track.events import Skidpad, find_skidpad_without_colours
 from fsai_sim.track.file_settings import REVERSE_FLAG
@@ -16,11 +16,17 @@ from fsai_sim.track.lane import Lane
 from fsai_sim.track.lane_search import MAX_SEARCHED_CONES, search_lane
 
 _SAME_PLACE_M = 0.7  # a SLAM's map holds some cones twice
-_LEAST_SHARE = {True: 0.55, False: 0.8}  # of the cones, in a closed lane and an open one
-_WIDEST_OPEN_M, _MOST_WIDENING = 8.0, 1.8
-_NEAR_LANE_M = 6.0
+# Of a closed lane, and an open one.
+_LEAST_SHARE, _WIDEST_M = {True: 0.7, False: 0.8}, {True: 16.0, False: 8.0}
+_MOST_WIDENING = 2.0
+_SMOOTH_TURN = math.radians(70)
+_NEAR_LANE_M, _LONGEST_GAP_M = 6.0, 16.0
 _CUSTOMARY = np.array([1.0, 0.3])  # a car at the origin faces +x, or else +y
 _FEWEST = 6
+_NO_LANE = (
+    "the points have no colours, and do not stand in two rows as a lane's cones do; if they are a "
+    "path or a drive's log, --set track_file.path_width_m=4 places cones along it"
+)
 
 
 def with_colours(source: ConeMap) -> ConeMap:
@@ -37,6 +43,8 @@ def with_colours(source: ConeMap) -> ConeMap:
     places = points[spaced_out(points, _SAME_PLACE_M)]
     if len(places) > MAX_SEARCHED_CONES:
         raise InputError(f"more cones without colours than the limit of {MAX_SEARCHED_CONES:,}")
+    if len(places) < _FEWEST or _is_one_line(points):
+        raise InputError(_NO_LANE)
     if pad := find_skidpad_without_colours(places):
         found, way = _skidpad_colours(source, pad, places), "enters the skidpad"
     else:
@@ -51,14 +59,20 @@ def with_colours(source: ConeMap) -> ConeMap:
     return replace(source, cones=Cones(cones.positions, colours), warnings=(*source.warnings, note))
 
 
+def _is_one_line(points: Floats) -> bool:
+    """In the file's order. One edge after the other would turn sharply, or go round twice."""
+    steps = np.diff(points, axis=0)
+    steps = steps[lengths(steps) > 0]
+    turns, gaps = angles_between(steps[:-1], steps[1:]), lengths(steps)
+    is_smooth = np.abs(turns).max() < _SMOOTH_TURN and gaps.max() < 3 * np.median(gaps)
+    return bool(is_smooth and abs(turns.sum()) < 3 * math.pi)
+
+
 def _lane_colours(source: ConeMap, places: Floats) -> tuple[NDArray[np.uint8], str]:
-    found = search_lane(places, np.ones((len(places), 2), bool)) if len(places) > 5 else None
+    found = search_lane(places, np.ones((len(places), 2), bool), _LONGEST_GAP_M)
     lane = found and Lane(places[found.gates[:, 0]], places[found.gates[:, 1]], found.closed)
     if not (found and lane and _is_plausible(lane, len(np.unique(found.gates)) / len(places))):
-        raise InputError(
-            "the points have no colours, and do not stand in two rows as a lane's cones do; if "
-            "they are a path or a drive's log, --set track_file.path_width_m=4 places cones along it"
-        )
+        raise InputError(_NO_LANE)
     is_forwards, way = _direction(source, lane)
     colours = np.full(len(places), Colour.UNKNOWN, np.uint8)
     left, right = found.gates.T if is_forwards else found.gates.T[::-1]
@@ -67,11 +81,11 @@ def _lane_colours(source: ConeMap, places: Floats) -> tuple[NDArray[np.uint8], s
 
 
 def _is_plausible(lane: Lane, share: float) -> bool:
-    """The two sides of a path's long loop would pass for an open lane, but for their distance."""
+    """The two sides of a path's long loop would pass for a lane, but for their distance."""
     if share < _LEAST_SHARE[lane.closed] or min(map(len, lane.rows())) < 3:
         return False
     narrow, usual, wide = np.percentile(lane.widths_m, [10, 50, 90])
-    return lane.closed or bool(usual < _WIDEST_OPEN_M and wide < _MOST_WIDENING * narrow)
+    return bool(usual < _WIDEST_M[lane.closed] and wide < _MOST_WIDENING * narrow)
 
 
 def _direction(source: ConeMap, lane: Lane) -> tuple[bool, str]:

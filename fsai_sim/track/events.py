@@ -122,7 +122,9 @@ def find_skidpad_without_colours(points: Floats) -> Skidpad | None:
     if (near := _near_the_middle(points)) is None:
         return None
     for yaw in np.arange(8) * math.pi / 8:
-        pad, fits = _fit_skidpad(points, None, Pose(*np.median(near, axis=0), yaw))
+        aside = np.abs(Pose(*np.median(near, axis=0), yaw).to_local(near)[:, 1])
+        middle = near[aside >= np.median(aside)].mean(axis=0)
+        pad, fits = _fit_skidpad(points, None, Pose(*middle, yaw))
         local = pad.crossing.to_local(points)
         in_straight = np.abs(local[:, 1]) < pad.half_width + 1
         rings = np.bincount(

@@ -24,6 +24,7 @@ _MAX_BRIDGE_TURN = math.radians(60)
 _MAX_END_GATE = 1.5  # of the median: a longer one at an end reaches out of the lane
 _ORANGE_REACH = 0.25  # of the lane's width
 _STRAY_PASSES = 4
+_WIDEST_CROSSING_M = 45.0
 _MOST_STRAYS, _PINCHED = 0.05, 0.4  # of the cones, and of the median width
 
 
@@ -43,7 +44,7 @@ def recover_lane(cones: Cones, thorough: bool = False) -> tuple[Lane, list[str]]
     is_doubtful = len(unused) > _MOST_STRAYS * len(sided) or _is_pinched(lane)
     if thorough and is_doubtful and len(sided) <= MAX_SEARCHED_CONES:
         is_blue = np.arange(len(sided)) < len(blue)
-        found = search_lane(sided, np.column_stack([is_blue, ~is_blue]))
+        found = search_lane(sided, np.column_stack([is_blue, ~is_blue]), _WIDEST_CROSSING_M)
         if found and found.closed and len(np.unique(found.gates)) > (1 - _MOST_STRAYS) * len(sided):
             lane = Lane(sided[found.gates[:, 0]], sided[found.gates[:, 1]], True)
             unused = np.delete(sided, found.gates.ravel(), axis=0)

@@ -56,7 +56,8 @@ def assert_pauses_and_steps(page):
     page.wait_for_selector("#state:has-text('paused')")
     paused_at = page.evaluate("view.time")
     press(page, "Step")
-    until(page, f"Math.abs(view.time - {paused_at + 0.1}) < 0.005 && view.glide.stillForMs > 300")
+    until(page, f"view.time > {paused_at + 0.095} && view.glide.stillForMs > 300")
+    assert page.evaluate("view.time") < paused_at + 0.14  # the city moves several ticks at once
 
 
 def assert_draws(page, *layers):
@@ -74,7 +75,7 @@ def assert_fits_a_phone(page):
 @needs_chromium
 def test_a_marshal_runs_a_race_and_then_replays_it(ros, browser, oval):
     graph = ros.launch(
-        track=shutil.copy(oval, oval.with_name(f"{MARKUP}.csv")),
+        track=shutil.copy(oval, ros.folder / f"{MARKUP}.csv"),
         auto_start=False,
         keep_alive=True,
         one_process=True,

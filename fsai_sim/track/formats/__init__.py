@@ -1,15 +1,19 @@
 """Teams' and other simulators' track files, recognised by their content."""
 
+import math
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from fsai_sim.support.files import parse_json, parse_yaml, read_text
+from fsai_sim.support.geometry import Pose
 from fsai_sim.track.colouring import with_colours
 from fsai_sim.track.cones import ConeMap
 from fsai_sim.track.file_settings import TrackFileSettings
 from fsai_sim.track.formats.cone_rows import read_cone_rows
 from fsai_sim.track.formats.documents import read_document
 from fsai_sim.track.formats.table import Row, column_name, read_rows
+from fsai_sim.track.formats.vocabulary import FACES_COMMENT
 
 _YAML_KEY = re.compile(
     r"""(^[ \t]*|\{\s*)["']?(track|cones\w*|(blue|yellow)\w*)["']?[ \t]*:\s*([\[{#&\r\n-]|$)""",
@@ -42,7 +46,11 @@ def _read(path: Path, nose_m: float, settings: TrackFileSettings) -> ConeMap:
     if _YAML_KEY.search(text):
         return read_document(parse_yaml(text), nose_m, settings)
     rows, assumed = read_rows(text)
-    return read_cone_rows(rows, settings).with_warnings(*assumed)
+    source = read_cone_rows(rows, settings).with_warnings(*assumed)
+    for axis, yaw in ("x", 0.0), ("y", math.pi / 2):
+        if source.start is None and FACES_COMMENT + axis in text:
+            return replace(source, start=Pose(0.0, 0.0, yaw))
+    return source
 
 
 def _read_cloud(path: Path, settings: TrackFileSettings) -> ConeMap:

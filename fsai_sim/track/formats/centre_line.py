@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats, angles_between, distances_along, lengths, signed_area
-from fsai_sim.track.cones import Colour, ConeMap, Cones
+from fsai_sim.track.cones import Colour, ConeMap, Cones, spaced_out
 from fsai_sim.track.lane import Lane, resample
 from fsai_sim.track.placement import place_cones
 from fsai_sim.track.recovery import MAX_LANE_M
@@ -38,7 +38,7 @@ def cones_along(centre: Floats) -> ConeMap:
     line = resample(np.vstack([centre, centre[:1]]) if closed else centre, closed)[0]
     left, right = (_standing(row, line, closed) for row in placed)
     moves = np.append(True, np.diff(np.hstack([left, right]), axis=0).any(axis=1))
-    blue, yellow = (np.unique(row, axis=0) for row in (left, right))
+    blue, yellow = (row[spaced_out(row, _NEAREST_CONES_M)] for row in (left, right))
     if min(len(blue), len(yellow)) < 3:
         raise InputError("the centre line is too short or too tight for its widths")
     return ConeMap(

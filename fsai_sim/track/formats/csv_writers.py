@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fsai_sim.support.geometry import Floats, Pose
+from fsai_sim.support.geometry import Floats, Pose, wrap_angle
 from fsai_sim.track.cones import Colour, Cones
+from fsai_sim.track.formats.vocabulary import FACES_COMMENT
 from fsai_sim.track.model import Track
-from fsai_sim.track.staging import MARKER_GROUP_M
+from fsai_sim.track.staging import MARKER_GROUP_M, SNAP_RAD
 
 _BESIDE_LANE_M, _PAIR_GAP_M = 0.3, 0.5
 
@@ -60,6 +61,8 @@ def fsds_text(track: Track) -> str:
         name = "small_orange" if colour is Colour.ORANGE else colour.label
         left = _is_left(track, colour, np.array(position))
         rows.append(f"{name},{x!r},{y!r},0.0,0.0,0.0,0.0,{int(not left)},{int(left)}")
+    if abs(wrap_angle(track.start.yaw - track.lane.pose_at(track.start_station).yaw)) >= SNAP_RAD:
+        rows.append(f"{FACES_COMMENT}x")
     return "\n".join([*rows, ""])
 
 
