@@ -62,7 +62,9 @@ class Checkout:
         # A shell cannot catch SIGINT if its parent ignores it, as a background job does.
         heeds = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
         command = ["./run", *arguments]
-        return subprocess.Popen(command, cwd=self.folder, env=env, text=True, preexec_fn=heeds, **pipes)
+        return subprocess.Popen(
+            command, cwd=self.folder, env=env, text=True, preexec_fn=heeds, **pipes
+        )
 
     def run(self, *arguments, **variables):
         process = self.start(*arguments, **variables)

@@ -96,8 +96,8 @@ def test_a_wide_centre_line_with_a_sharp_corner_has_no_stray_cones(load):
     corners = np.concatenate(sides) + 200
     rows = lines_of(np.column_stack([corners.real, corners.imag]), "{},{},4,6\n")
     track = load("# x_m,y_m,w_tr_right_m,w_tr_left_m\n" + rows)
-    assert (track.lane.closed, track.warnings) == (True, ())
-    assert load(WRITERS["eufs"](track)).warnings == ()
+    for each in track, load(WRITERS["eufs"](track)):
+        assert (each.lane.closed, each.warnings) == (True, ())
 
 
 def include(uri, x, y, yaw=0, name="cone_right"):

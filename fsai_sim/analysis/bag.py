@@ -1,16 +1,18 @@
 """A bag's messages, decoded by the definitions that it carries."""
 
 import logging
-from collections.abc import Collection, Iterator
+import struct
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from rosbags.interfaces import Nodetype
 from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
+from rosbags.typesys import Stores, TypesysError, get_typestore
 
-from fsai_sim.analysis.storage import Record, Stream, read_records, read_topics, storage_files
+from fsai_sim.analysis.message_definitions import learn_type
+from fsai_sim.analysis.storage import Record, Stream, read_records, read_streams, storage_files
 from fsai_sim.support.errors import InputError, prefix_errors
 
 # What tells a simulator's namespace from the rest of a bag.
@@ -47,9 +49,14 @@ class Bag:
         return found.pop() if found else "/"
 
     def topics(self) -> set[str]:
-        return {
-            name for name in (_name_within(t, self.namespace) for t in self._full_topics) if name
-        }
+        return set(self.types())
+
+    def types(self) -> dict[str, str]:
+        """Of each topic."""
+        named = (
+            (_name_within(topic, self.namespace), kind) for topic, kind in self._full_topics.items()
+        )
+        return {name: kind for name, kind in sorted(named) if name}
 
     def records(self, topics: Collection[str] | None = None) -> Iterator[tuple[str, Record]]:
         """By default, all but RViz's markers, clouds and images."""
@@ -65,15 +72,29 @@ class Bag:
             for record in read_records(self.path, wanted, self._warn):
                 yield self._names[record[0].topic], record
 
-    def messages(self, topics: Collection[str] | None = None) -> Iterator[tuple[str, int, Any]]:
-        """Each message's topic, time of recording in nanoseconds, and content."""
+    def messages(
+        self, topics: Collection[str] | None = None, is_wanted: Callable[[str], bool] = bool
+    ) -> Iterator[tuple[str, int, Any]]:
+        """Each message's topic, time of recording in nanoseconds, and content.
+
+        `is_wanted` is asked with the topic before each is decoded.
+        """
         for name, (stream, time, data) in self.records(topics):
+            if not is_wanted(name):
+                continue
             try:
                 if stream.type not in self._types.fielddefs:
-                    self._learn(stream)
-                yield name, time, self._types.deserialize_cdr(data, stream.type)
-            except (SerdeError, TypesysError, KeyError):
+                    learn_type(self._types, stream.type, stream.definition)
+                message = self._types.deserialize_cdr(data, stream.type)
+            except (TypesysError, KeyError):
+                self._warn(
+                    f"left out {stream.topic}: the bag does not define {stream.type}; source the "
+                    "workspace that has it"
+                )
+            except (SerdeError, ValueError, struct.error, AssertionError, IndexError):
                 self._warn(f"left out messages on {stream.topic} that do not read as {stream.type}")
+            else:
+                yield name, time, message
 
     def columns_of(self, kind: str, prefix: str = "") -> Iterator[str]:
         """The dotted names of the plain fields within a type that `messages` has given."""
@@ -86,16 +107,11 @@ class Bag:
             else:
                 yield prefix + name
 
-    def _learn(self, stream: Stream) -> None:
-        if stream.definition:
-            self._types.register(get_types_from_msg(stream.definition, stream.type))
-        else:  # older SQLite bags carry none
-            self._types.register(get_typestore(Stores.ROS2_JAZZY).fielddefs)
-
     @cached_property
-    def _full_topics(self) -> set[str]:
+    def _full_topics(self) -> dict[str, str]:
         with prefix_errors(self.path):
-            return {"/" + topic.lstrip("/") for topic in read_topics(self.path, self._warn)}
+            streams = read_streams(self.path, self._warn)
+        return {"/" + stream.topic.lstrip("/"): stream.type for stream in streams}
 
     def _warn(self, warning: str) -> None:
         if warning not in self.warnings:

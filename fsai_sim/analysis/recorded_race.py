@@ -1,5 +1,7 @@
 """The last attempt in a race's bag: its messages by tick."""
 
+import itertools
+import math
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -10,6 +12,8 @@ from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig
 from fsai_sim.support.errors import prefix_errors
 from fsai_sim.track.model import Track
+
+_SPARSE, _SPARSE_TICKS = ("vehicle/state", "race/status"), 50
 
 
 @dataclass(frozen=True)
@@ -23,17 +27,26 @@ class RecordedRace:
 
 
 def read_recorded_race(
-    bag: Bag, topics: Collection[str], sender: str | None = None
+    bag: Bag, topics: Collection[str], sender: str | None = None, in_full_ticks: float = math.inf
 ) -> RecordedRace:
-    """Stamps order the messages, since `ros2 bag record` keeps time by the wall clock."""
+    """Stamps order the messages, since `ros2 bag record` keeps time by the wall clock.
+
+    Past `in_full_ticks` only the car's state and the race's status are kept, and thinly.
+    """
+    tick, wanted = 0, {*topics, "race/config", "track"}
     latched, origins = {}, set()
     stamped: dict[str, dict[int, Any]] = defaultdict(dict)
-    for topic, _, message in bag.messages({*topics, "race/config", "track"}):
+    for topic, _, message in bag.messages(wanted, lambda t: tick <= in_full_ticks or t in _SPARSE):
         if topic in ("race/config", "track"):
             latched[topic] = message
             continue
         if hasattr(message, "tick"):
             origins.add(decoding.origin_of(message))
+            tick = message.tick
+        if tick > in_full_ticks and stamped[topic]:  # the newest replaces the last, if that is near
+            last, *before = itertools.islice(reversed(stamped[topic]), 2)
+            if before and last - before[0] < _SPARSE_TICKS:
+                del stamped[topic][last]
         # Of several commands for one tick, the first is from the sender that was there first.
         if topic != "command" or sender in (None, message.header.frame_id):
             stamped[topic].setdefault(decoding.time_of(message), message)

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import ExitStack, nullcontext
 
 import msgspec
 import numpy as np
@@ -34,11 +35,13 @@ class CityRun:
         self._lights = None if city.policy else LightsDriver(self.world, config.lights)
         self._began: float | None = None
         if folder:
-            self._cars_file, self._trips_file = folder.cars.open("w"), folder.trips.open("w")
-            self._filtered_file = folder.filtered.open("w")
-            self._filtered_file.write(FILTERED_HEADER)
-            self._cars_file.write(CARS_HEADER)
+            # The trips go to the disk as they end, so that cars.csv cannot take all its room first.
+            self._trips_file = folder.trips.open("w", buffering=1)
+            self._cars_file, self._filtered_file = folder.cars.open("w"), folder.filtered.open("w")
             self._trips_file.write(TRIPS_HEADER)
+            self._cars_file.write(CARS_HEADER)
+            self._filtered_file.write(FILTERED_HEADER)
+            self._filtered_file.flush()
             self._write_cars()
 
     @property
@@ -71,8 +74,8 @@ class CityRun:
             trips = world.judge().trips
             self.tally.add(trips)
             if self._folder:
-                self._write_cars()
                 self._write_trips(trips)
+                self._write_cars()
             world.renew()
 
     def close(self) -> CityResult:
@@ -92,12 +95,11 @@ class CityRun:
             config={"format": FORMAT, **to_tree(config)},
         )
         if self._folder:
-            self._cars_file.close()
-            self._trips_file.close()
-            self._filtered_file.close()
-            write_whole(
-                self._folder.result, msgspec.json.format(msgspec.json.encode(result)) + b"\n"
-            )
+            text = msgspec.json.format(msgspec.json.encode(result)) + b"\n"
+            with ExitStack() as last:  # each is tried, whichever fails
+                last.callback(write_whole, self._folder.result, text)
+                for file in self._cars_file, self._trips_file, self._filtered_file:
+                    last.callback(file.close)
         return result
 
     def _decide(self) -> None:
@@ -144,10 +146,11 @@ class CityRun:
 def run_city(
     city: City, folder: CityFolder | None = None, stop: Callable[[], bool] = lambda: False
 ) -> CityResult:
-    run = CityRun(city, folder)
-    try:
-        while not (run.is_over or stop()):
-            run.advance(min(run.world.ticks, run.ticks_left))
-    finally:
-        result = run.close()
+    with folder.in_use() if folder else nullcontext():
+        run = CityRun(city, folder)
+        try:
+            while not (run.is_over or stop()):
+                run.advance(min(run.world.ticks, run.ticks_left))
+        finally:
+            result = run.close()
     return result

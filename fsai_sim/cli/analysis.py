@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from fsai_sim.cli import options
-from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.errors import InputError, prefix_errors, writing_to
 
 BagPath = Annotated[Path, typer.Argument(help="A bag, or a run folder that holds one.")]
 Namespace = Annotated[str | None, typer.Option(help="For a bag of several simulators.")]
+_WHICH = ", where several topics of someone else's bag fit."
 
 
 def report(
@@ -19,19 +20,34 @@ def report(
         Path | None, typer.Option("--out", "-o", help="The page.", show_default="report.html")
     ] = None,
     namespace: Namespace = None,
+    odom_topic: Annotated[list[str] | None, typer.Option(help=f"The car's poses{_WHICH}")] = None,
+    command_topic: Annotated[list[str] | None, typer.Option(help=f"Its commands{_WHICH}")] = None,
+    cones_topic: Annotated[list[str] | None, typer.Option(help=f"Its detections{_WHICH}")] = None,
+    track_topic: Annotated[list[str] | None, typer.Option(help=f"The cones' map{_WHICH}")] = None,
+    track: Annotated[str | None, typer.Option(help="The track to time others' bags on.")] = None,
     force: options.Force = False,
 ) -> None:
     """Write one HTML page about a run, or several compared with the first."""
     from fsai_sim.analysis.html import is_own_page
     from fsai_sim.analysis.report.city import city_report
+    from fsai_sim.analysis.report.foreign_bag import ChosenTopics
     from fsai_sim.analysis.report.page import report_html
-    from fsai_sim.analysis.report.run import load_run
+    from fsai_sim.analysis.report.run import load_runs
     from fsai_sim.support.files import write_whole
+    from fsai_sim.track.sources import load_track
 
     cities, out = [city_report(run, namespace) for run in runs], out or Path("report.html")
     if any(cities) and len(runs) > 1:
         raise InputError("a run of the city gets a page of its own: give it alone")
-    page = cities[0] or report_html([load_run(run, namespace) for run in runs])
+    if not (page := cities[0]):
+        chosen = (each or () for each in (odom_topic, command_topic, cones_topic, track_topic))
+        loaded = load_runs(
+            runs, namespace, ChosenTopics(*chosen), load_track(track) if track else None
+        )
+        for run in loaded:
+            for note in run.notes:
+                print(f"note: {run.name}: {note}", file=sys.stderr)
+        page = report_html(loaded)
     with prefix_errors(out):
         options.claim_file(out, force or is_own_page(out))
         write_whole(out, page)
@@ -57,8 +73,11 @@ def export(
         if out.exists() and any(out.iterdir()) and not force:
             raise InputError("is not empty; choose another folder, or overwrite with --force")
         out.mkdir(parents=True, exist_ok=True)
-    names = [topic.strip("/") for topic in topics] if topics else None
-    print(f"wrote {len(export_csv(source, out, names))} files in {out}")
+    full = ["/" + topic.strip("/") for topic in topics or ()]
+    names = [topic.removeprefix(source.namespace).lstrip("/") for topic in full] or None
+    with writing_to(out):
+        files = export_csv(source, out, names)
+    print(f"wrote {len(files)} files in {out}" + ", but not all of the bag" * bool(source.warnings))
 
 
 def replay(

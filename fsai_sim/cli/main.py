@@ -3,8 +3,10 @@
 Each command imports what it needs when it runs, so that `--help` answers at once.
 """
 
+import io
 import logging
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -22,7 +24,7 @@ from fsai_sim.cli import (
     tune,
     vehicle,
 )
-from fsai_sim.support.errors import InputError
+from fsai_sim.support.errors import InputError, in_words
 from fsai_sim.support.signals import end_outright_on_ctrl_c
 from fsai_sim.support.startup import tune_process
 
@@ -76,6 +78,10 @@ def main() -> None:
     end_outright_on_ctrl_c()
     tune_process()
     logging.basicConfig(format="%(levelname)s: %(message)s")
+    # A file's name may be in any script, or in no encoding at all.
+    warnings.filterwarnings("ignore", "Glyph .* missing from")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(app(args=sys.argv[1:] or ["--help"], prog_name="fsai", standalone_mode=False))
     except InputError as error:
@@ -83,7 +89,9 @@ def main() -> None:
     except typer.TyperException as error:
         _fail(str(InputError(error.format_message())), 2)
     except OSError as error:
-        _fail(str(error), 1)
+        _fail(in_words(error), 1)
+    except UnicodeEncodeError as error:
+        _fail(in_words(error), 2)
 
 
 def _fail(message: str, status: int) -> None:

@@ -8,7 +8,7 @@ import sys
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from fsai_sim.support.errors import InputError
+from fsai_sim.support.errors import InputError, in_words
 from fsai_sim.support.signals import Stopped, StopRequest
 from fsai_sim.support.startup import tune_process
 
@@ -76,7 +76,7 @@ def main(executable: str) -> int:
         ):
             nodes[0].run()
     except (InputError, OSError) as error:
-        print(f"{executable}: {error}", file=sys.stderr)
+        print(f"{executable}: {in_words(error)}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     finally:
         signal.signal(signal.SIGALRM, signal.SIG_DFL)

@@ -13,7 +13,7 @@ from fsai_sim.vehicle.vcu import State
 
 _SLOWEST_MPS = 1.0
 _GRACE_S = 60.0
-_REJOINED_TICKS = 20  # a wheel that brushes the lane does not end an excursion
+REJOINED_TICKS = 20  # a wheel that brushes the lane does not end an excursion
 # Asked every tick, and looking up an enum's member costs as much as a call.
 _WAITING, _RACING, _STOPPING = Phase.WAITING, Phase.RACING, Phase.STOPPING
 _VCU_BRAKING, _VCU_FINISHED = State.EMERGENCY_BRAKE, State.FINISHED
@@ -43,7 +43,7 @@ class Referee:
         )
         self._ticks_left = to_ticks(allowed_s)
         self._ticks_without_progress = 0.0
-        self._ticks_on_course = _REJOINED_TICKS
+        self._ticks_on_course = REJOINED_TICKS
         self._crossings: list[float] = []  # in seconds
 
         self._phase, self._reason = Phase.WAITING, ""
@@ -93,7 +93,7 @@ class Referee:
             self._phase = Phase.STOPPING
 
     def _judge_course(self, on_course: bool) -> None:
-        if not on_course and self._ticks_on_course >= _REJOINED_TICKS:
+        if not on_course and self._ticks_on_course >= REJOINED_TICKS:
             self._off_course += 1
             if self._mission_rules.off_course_s is None:
                 self._retire("off_course")

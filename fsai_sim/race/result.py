@@ -1,5 +1,6 @@
 """The outcome of a race, and result.json."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -86,12 +87,16 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
         return msgspec.json.format(msgspec.json.encode(self)).decode() + "\n"
 
 
+def skidpad_time(laps: Sequence[float]) -> float:
+    """Only the second lap of each circle counts."""
+    return (laps[1] + laps[3]) / 2
+
+
 def total_of(status: RaceStatus, skidpad: bool) -> float | None:
     if status.phase is not Phase.FINISHED or not status.lap_times_s:
         return None
     laps = status.lap_times_s
-    # On the skidpad, only the second lap of each circle counts.
-    return round(((laps[1] + laps[3]) / 2 if skidpad else sum(laps)) + status.penalty_s, 4)
+    return round((skidpad_time(laps) if skidpad else sum(laps)) + status.penalty_s, 4)
 
 
 def result_of(

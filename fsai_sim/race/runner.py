@@ -38,17 +38,18 @@ def run_race(
 ) -> Result:
     """The folder gets its result also if `stop` or an exception ends the race."""
     require_no_outside_node(race.config)
-    scorer = Scorer(race, folder)
-    try:
-        # One thread, as in the graph: the last digits of BLAS depend on the count.
-        with (
-            threadpool_limits(1, "blas"),
-            folder.view.open("wb") if folder else nullcontext() as views,
-            suppress(Stopped),
-        ):
-            _drive(race, scorer, views, stop, progress)
-    finally:
-        result = scorer.close()
+    with folder.in_use() if folder else nullcontext():
+        scorer = Scorer(race, folder)
+        try:
+            # One thread, as in the graph: the last digits of BLAS depend on the count.
+            with (
+                threadpool_limits(1, "blas"),
+                folder.view.open("wb") if folder else nullcontext() as views,
+                suppress(Stopped),
+            ):
+                _drive(race, scorer, views, stop, progress)
+        finally:
+            result = scorer.close()
     return result
 
 

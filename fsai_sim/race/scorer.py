@@ -89,10 +89,12 @@ class Scorer:
             shutdown=self._shutdown,
         )
         if self._folder and self._telemetry:
-            self._telemetry.close()
-            if self._race.config.slam not in WITHOUT_OWN_MAP and not self._folder.map.exists():
-                self._write_map(self._folder.map)
-            write_whole(self._folder.result, result.to_json())
+            try:
+                self._telemetry.close()
+                if self._race.config.slam not in WITHOUT_OWN_MAP and not self._folder.map.exists():
+                    self._write_map(self._folder.map)
+            finally:  # it may still fit where they did not
+                write_whole(self._folder.result, result.to_json())
         return result
 
     def _write_map(self, path: Path) -> None:

@@ -1,5 +1,7 @@
 """view.jsonl: what the car saw and planned, ten times a second, for the report's replay."""
 
+import bisect
+import math
 from pathlib import Path
 
 import msgspec
@@ -14,6 +16,7 @@ from fsai_sim.track.cones import Cones
 VIEW_TICKS, SURVEY_TICKS = 10, 100
 VIEW_HEADER = b'{"format":1}\n'
 _NO_RETURN = -1.0
+_VIEWS_A_MAP = 20
 
 
 class View(msgspec.Struct, omit_defaults=True):
@@ -46,12 +49,24 @@ def add_survey(view: View, cones: Cones | None, line: Floats | None) -> None:
     view.line = [] if line is None else line.round(2).tolist()
 
 
-def read_views(path: Path) -> list[View]:
-    with prefix_errors(path):
-        header, _, lines = path.read_bytes().partition(b"\n")
-        if header.strip() not in (b"", VIEW_HEADER.strip()):
+def read_views(path: Path, most: int | None = None) -> list[View]:
+    """Of a long race, about `most` that are evenly spaced, and fewer of their maps."""
+    views, decoder, last_survey = [], msgspec.json.Decoder(View), b""
+    with prefix_errors(path), path.open("rb") as file:
+        count = sum(1 for _ in file) - 1
+        stride = math.ceil(count / most) if most and count > 0 else 1
+        file.seek(0)
+        if file.readline().strip() not in (b"", VIEW_HEADER.strip()):
             raise InputError("its format is not one that this release reads")
         try:  # a kill may have left a part of the last line
-            return msgspec.json.Decoder(View).decode_lines(lines.rpartition(b"\n")[0])
+            for number, line in enumerate(line for line in file if line.endswith(b"\n")):
+                last_survey = line if b'"mapped"' in line else last_survey
+                if number % stride == 0:
+                    views.append(view := decoder.decode(line))
+                    if stride > 1 and number // stride % _VIEWS_A_MAP:
+                        view.mapped = view.line = []
+            if stride > 1 and last_survey:
+                bisect.insort(views, decoder.decode(last_survey), key=lambda view: view.t)
         except msgspec.DecodeError as error:
             raise InputError(str(error)) from None
+    return views

@@ -1,16 +1,20 @@
 """What the folders of races, city runs, sweeps and training runs have in common."""
 
+import fcntl
 import itertools
+import os
 import re
 import shutil
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import ClassVar, Protocol, TypeVar
 
 import msgspec
 
-from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.errors import InputError, prefix_errors, writing_to
 from fsai_sim.support.files import read_text, write_whole
 from fsai_sim.support.settings import Settings, settings_text
 
@@ -21,6 +25,7 @@ class _Versioned(Protocol):
 
 
 _Stored = TypeVar("_Stored", bound=_Versioned)
+_held: dict[Path, Callable[[], object]] = {}  # this process's locks, and what ends each
 
 
 class File:
@@ -36,6 +41,7 @@ class File:
 class Folder:
     stale: ClassVar[tuple[str, ...]] = ()  # patterns of what a new run removes; the rest is left
     if_taken: ClassVar[str] = "choose another folder, or overwrite with --force (force:=true)"
+    writer: ClassVar[str] = "run"
     config = File("config.yaml")
 
     def __init__(self, path: Path) -> None:
@@ -73,6 +79,34 @@ class Folder:
             self.path.mkdir(parents=True, exist_ok=True)
             if any(self.path.iterdir()) and not (force or self.is_resumable(self.path)):
                 raise InputError(f"is not empty; {self.if_taken}")
+            self._lock()
+
+    def release(self) -> None:
+        """Another process may now take it. This also happens when the object is gone."""
+        if unlock := _held.pop(self.path.resolve(), None):
+            unlock()
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """For the length of a run."""
+        try:
+            with writing_to(self.path):
+                yield
+        finally:
+            self.release()
+
+    def _lock(self) -> None:
+        """The lock is on the folder itself, so that a kill leaves nothing behind."""
+        self.release()
+        descriptor = os.open(self.path, os.O_RDONLY)
+        _held[self.path.resolve()] = weakref.finalize(self, os.close, descriptor)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self.release()
+            raise InputError(f"another {self.writer} is running in it") from None
+        except OSError:  # some clusters' file systems have no locks
+            pass
 
     def clear(self, source: str = "") -> None:
         """Remove an earlier run's files, but never `source`, a file that this run reads."""

@@ -46,9 +46,9 @@ def search_lane(points: Floats, may_stand: NDArray[np.bool_], longest_gap_m: flo
     order = order[may_stand[order, 0]]
     for share in (np.arange(_SEEDS) * 0.618 + 0.1) % 1:
         found = search.through(int(order[int(share * len(order))]))
-        if best and found and best.closed and abs(found.score - best.score) < _REWARD:
-            if len(np.unique(best.gates)) > _ENOUGH * len(points):
-                break  # two seeds agree
+        agrees = best and found and best.closed and abs(found.score - best.score) < _REWARD
+        if best and agrees and len(np.unique(best.gates)) > _ENOUGH * len(points):
+            break
         if found and (best is None or found.score > best.score):
             best = found
     return best

@@ -58,7 +58,7 @@ def ros(tmp_path_factory):
         streams = "tf", "odom", "ground_truth/odom", "perception/cones"
         domain.until(lambda: all(domain.seen[name] for name in needed))
         domain.until(lambda: all(len(domain.seen[name]) > 10 for name in streams))
-        domain.until(lambda: any(len(each.names) > 1 for each in domain.seen["explanation"]))
+        domain.until(lambda: any(each.text.startswith("if") for each in domain.seen["explanation"]))
         domain.until(lambda: abs(states[-1].steer) > 0.1)
         domain.call("sim/pause", SetBool, data=True)
         yield domain
@@ -87,7 +87,7 @@ def test_each_display_matches_its_topic(ros, display):
 
 
 def test_the_fuzzy_driver_explains_itself(ros):
-    said = next(each for each in ros.seen["explanation"] if len(each.names) > 1)
+    said = next(each for each in ros.seen["explanation"] if each.text.startswith("if"))
     assert said.names[:4] == ["left red", "left yellow", "left green", "front red"]
     assert np.reshape(said.values, (3, 3)).sum(axis=1) == pytest.approx(1)
     assert re.match(r"if left \w+, front \w+, right \w+\nthen .+ and .+ \(strength", said.text)
@@ -96,7 +96,7 @@ def test_the_fuzzy_driver_explains_itself(ros):
 
 
 def test_the_explanation_is_within_the_chase_view(ros):
-    said = next(each for each in ros.seen["explanation"] if len(each.names) > 1)
+    said = next(each for each in ros.seen["explanation"] if each.text.startswith("if"))
     view = VIEW["Views"]["Current"]
     distance, pitch = view["Distance"], view["Pitch"]
     eye_x = view["Focal Point"]["X"] - distance * np.cos(pitch)

@@ -11,7 +11,7 @@ import numpy as np
 from fsai_sim.analysis.bag import Bag
 from fsai_sim.analysis.logs.channels import fill_log
 from fsai_sim.analysis.logs.names import Label
-from fsai_sim.analysis.storage import Stream, read_records
+from fsai_sim.analysis.storage import read_streams
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.fitting.log import INPUTS, Log, Series
@@ -86,14 +86,8 @@ def _topic(label: Label) -> str:
 
 
 def _topic_types(path: Path) -> dict[str, str]:
-    types = {}
-
-    def note(stream: Stream) -> bool:
-        types["/" + stream.topic.lstrip("/")] = stream.type
-        return False
-
-    list(read_records(path, note, lambda warning: None))  # the second reading gives the warnings
-    return types
+    streams = read_streams(path, lambda warning: None)  # the second reading gives the warnings
+    return {"/" + stream.topic.lstrip("/"): stream.type for stream in sorted(streams)}
 
 
 def _locate(channel: str, choice: Label | None, types: Mapping[str, str]) -> Label:

@@ -5,65 +5,73 @@ const AXIS = { gridcolor: "#2b313a", zerolinecolor: "#4a5361", automargin: true 
 // Plotly reads a few HTML tags in its labels.
 const labelOf = (run) => run.name.replace(/[&<>]/g, (letter) => `&#${letter.charCodeAt(0)};`);
 const layoutOf = (height, rest) => ({
-  height, paper_bgcolor: "#0000", plot_bgcolor: "#0000", margin: { l: 70, r: 10, t: 30, b: 44 },
-  font: { color: "#c6cdd8", size: 15, family: "system-ui, sans-serif" }, hoverlabel: { bgcolor: "#272d36" },
+  height, paper_bgcolor: "#0000", plot_bgcolor: "#0000", margin: { l: 62, r: 6, t: 24, b: 44 },
+  font: { color: "#c6cdd8", size: 13, family: "system-ui, sans-serif" },
+  hoverlabel: { bgcolor: "#272d36", namelength: -1, font: { color: "#e8ecf2" } },
   showlegend: RUNS.length > 1, legend: { orientation: "h", y: 1, yanchor: "bottom" }, ...rest,
 });
+const hoverOf = (words) => `%{fullData.name}: ${words}<extra></extra>`;
 
+// Each row is a title, a unit and its columns; each of those has a name, a factor and a dash.
 const ROWS = [
-  ["speed<br>(m/s)", [["vx", 1]]],
-  ["steering<br>(°)", [["steer", DEGREES], ["steer_cmd", DEGREES, "dot"]]],
-  ["throttle, brake<br>(%)", [["throttle", 100], ["brake", -100, "dot"]]],
-  ["yaw rate<br>(rad/s)", [["yaw_rate", 1]]],
+  ["speed", "m/s", [["vx", "speed", 1], ["vx_cmd", "speed asked for", 1, "dot"]]],
+  ["steering", "°", [["steer", "steering", DEGREES], ["steer_cmd", "steering asked for", DEGREES, "dot"]]],
+  ["pedals", "%", [["throttle", "throttle", 100], ["brake", "brake", -100, "dot"]]],
+  ["accel.", "m/s²", [["ax_cmd", "acceleration asked for", 1, "dot"]]],
+  ["yaw rate", "rad/s", [["yaw_rate", "yaw rate", 1]]],
 ];
+const AXIS_TITLES = { t: "time (s)", progress: "distance along the centre line (m)", into: "distance from the line (m), with the corners' numbers" };
 
-function drawTraces(runs, along) {
-  const trace = (run, x, y, text, dash) => ({
-    x, y, mode: "lines", name: labelOf(run), legendgroup: labelOf(run), showlegend: text === "vx",
-    line: { color: paintOf(run), width: dash ? 1.3 : 2, dash }, hovertemplate: `${text} %{y:.2f}<extra></extra>`,
+/** Each of `series` has a name, a paint and samples; perhaps also the time `lost`, and an `estimate`. */
+function drawTraces(series, along, apexes = []) {
+  const trace = ({ name, paint }, x, y, words, unit, dash) => ({
+    x, y, mode: "lines", name: labelOf({ name }), legendgroup: name, showlegend: false,
+    line: { color: paint, width: dash ? 1.3 : 2, dash }, hovertemplate: hoverOf(`${words} %{y:.2f} ${unit}`),
   });
-  const rows = ROWS.map(([title, columns]) => [title, runs.flatMap((run) => columns
-    .filter(([key]) => run.samples[key] && run.samples[along])
-    .map(([key, factor, dash]) => trace(run, run.samples[along], run.samples[key].map((v) => v * factor), key, dash)))]);
-  const compared = along === "progress" ? runs.filter((run) => run.lost) : [];
-  rows.unshift(["time lost to<br>the first run (s)", compared.map((run) => ({ ...trace(run, ...run.lost, "lost"), fill: "tozeroy" }))]);
-  rows.push(["pose error<br>(m)", runs.filter((run) => run.estimate?.[along])
-    .map((run) => trace(run, run.estimate[along], run.estimate.error, "pose error"))]);
+  const rows = [
+    ["time lost", "s", series.filter((each) => each.lost).map((each) => ({ ...trace(each, ...each.lost, "lost", "s"), fill: "tozeroy" }))],
+    ...ROWS.map(([title, unit, columns]) => [title, unit, series.flatMap((each) => columns
+      .filter(([key]) => each.samples[key] && each.samples[along])
+      .map(([key, words, factor, dash]) => trace(each, each.samples[along], each.samples[key].map((v) => v * factor), words, unit, dash)))]),
+    ["pose error", "m", series.filter((each) => each.estimate?.[along])
+      .map((each) => trace(each, each.estimate[along], each.estimate.error, "pose error", "m"))],
+  ].filter(([, , traces]) => traces.length);
 
-  const shown = rows.filter(([, traces]) => traces.length);
-  const layout = layoutOf(150 * shown.length + 70, {
-    hovermode: "x", hoversubplots: "axis", grid: { rows: shown.length, columns: 1, ygap: 0.12 },
-    xaxis: { ...AXIS, title: { text: along === "t" ? "time (s)" : "distance along the centre line (m)" } },
+  const layout = layoutOf(undefined, {
+    hovermode: "x", hoversubplots: "axis", grid: { rows: rows.length, columns: 1, ygap: 0.12 }, showlegend: series.length > 1,
+    xaxis: { ...AXIS, title: { text: AXIS_TITLES[along] } },
+    annotations: apexes.map((apex, i) => ({ x: apex[4], y: 0, yref: "paper", yanchor: "bottom", text: `${i + 1}`, showarrow: false, font: { color: "#fff" } })),
   });
-  const data = shown.flatMap(([text, traces], row) => {
-    layout[`yaxis${row ? row + 1 : ""}`] = { ...AXIS, title: { text, font: { size: 14 } }, fixedrange: true };
+  const data = rows.flatMap(([title, unit, traces], row) => {
+    layout[`yaxis${row ? row + 1 : ""}`] = { ...AXIS, title: { text: `${title}<br>(${unit})`, font: { size: 12 } }, fixedrange: true };
     return traces.map((each) => ({ ...each, yaxis: `y${row + 1}` }));
   });
+  series.forEach(({ name }, rank) => Object.assign(data.find((each) => each.legendgroup === name) ?? {}, { showlegend: true, legendrank: rank }));
   return Plotly.react("traces", data, layout, OPTIONS);
 }
 
 function drawGg(runs) {
   const data = runs.map((run) => ({
     x: run.samples.ay.map((value) => value / GRAVITY), y: run.samples.ax.map((value) => value / GRAVITY),
-    name: labelOf(run), hoverinfo: "skip", mode: "markers",
+    name: labelOf(run), hovertemplate: hoverOf("%{x:.2f} g lateral, %{y:.2f} g longitudinal"), mode: "markers",
     marker: { color: paintOf(run), size: 4, opacity: 0.45 },
   }));
   for (const trace of data) {  // each point is an element of the page
     const stride = Math.ceil(trace.x.length / 2500);
     for (const axis of "xy") trace[axis] = trace[axis].filter((_, i) => i % stride === 0);
   }
-  const grip = runs[0].grip;
+  const grip = runs.find((run) => run.grip)?.grip;
   Plotly.newPlot("gg", data, layoutOf(440, {
-    xaxis: { ...AXIS, title: { text: "lateral (g); the circle is the tyres' limit" }, autorange: "reversed" },
+    xaxis: { ...AXIS, title: { text: `lateral (g)${grip ? "; the circle is the tyres' limit" : ""}` }, autorange: "reversed" },
     yaxis: { ...AXIS, title: { text: "longitudinal (g)" }, scaleanchor: "x" },
-    shapes: [{ type: "circle", x0: -grip, x1: grip, y0: -grip, y1: grip, line: { color: "#98a2b3", dash: "dot" } }],
+    shapes: grip ? [{ type: "circle", x0: -grip, x1: grip, y0: -grip, y1: grip, line: { color: "#98a2b3", dash: "dot" } }] : [],
   }), OPTIONS);
 }
 
 function drawLimits(runs) {
   Plotly.newPlot("limits", runs.map((run) => ({
     type: "bar", orientation: "h", y: run.limits.map((row) => row[0]), x: run.limits.map((row) => row[1]),
-    name: labelOf(run), marker: { color: paintOf(run) }, hoverinfo: "skip",
+    name: labelOf(run), marker: { color: paintOf(run) }, hovertemplate: hoverOf("%{x:.2f} s at %{y}"),
     texttemplate: "%{x:.1f} s", textposition: "outside", cliponaxis: false,
   })), layoutOf(440, {
     margin: { r: 60, t: 30, b: 44 }, xaxis: { ...AXIS, title: { text: "seconds" }, rangemode: "nonnegative" },

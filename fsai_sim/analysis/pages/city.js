@@ -29,7 +29,7 @@ byId("track").onclick = (click) => {
   followed = nearestCar(overview.pointOf(click), player.time);
   player.seek(player.time);
 };
-byId("hits").replaceChildren(...CITY.failures.filter(([when]) => when <= player.last).slice(0, 12).map(
+byId("hits").replaceChildren(...CITY.failures.filter(([when]) => when <= player.last).map(
   ([when, x, y, outcome]) => Object.assign(document.createElement("button"), {
     textContent: `${outcome.replace("_", " ").slice(0, -1)} at ${when.toFixed(1)} s`,
     className: "bad",

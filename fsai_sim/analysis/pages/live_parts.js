@@ -1,10 +1,5 @@
 // The live view's lists and switches. Whatever comes from the run goes in as text, never as markup.
 const LONGEST_GLIDE_S = 0.7;
-const element = (tag, properties, ...children) => {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-};
 const spaced = (name) => name.toLowerCase().replaceAll("_", " ");
 
 /** Each row is a name, a value and perhaps a class. */

@@ -1,5 +1,10 @@
 // What every replay shares: the clock with its controls, and a canvas measured in metres.
 const byId = (id) => document.getElementById(id);
+const element = (tag, properties, ...children) => {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+};
 
 /** The last index whose value is at most `wanted`, in a rising list; 0 before the first. */
 function indexAt(values, wanted) {
@@ -130,7 +135,15 @@ class Scene {
     return end;
   }
 
+  /** Centred on a point of a scene that is not turned. */
+  label(words, [x, y], paint) {
+    const { centre, pixel, width, height } = this;
+    this.pen.textAlign = "center";
+    this.text(words, width / 2 + (x - centre[0]) / pixel, height / 2 - (y - centre[1]) / pixel + 5, paint, 14);
+    this.pen.textAlign = "start";
+  }
+
   legend(entries) {
-    entries.reduce((x, [words, paint]) => this.text(words, x, this.height - 12, paint, 15) + 16, 14);
+    entries.reduce((x, [words, paint]) => this.text(words, x, this.height - 10, paint, this.width < 600 ? 13 : 15) + 12, 12);
   }
 }

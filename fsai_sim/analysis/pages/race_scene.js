@@ -27,38 +27,6 @@ function drawDrivenLine(scene, path, speeds, top) {
   shades.forEach((pieces, shade) => scene.lines(pieces, speedPaint(shade / 24), 3));
 }
 
-/** Drawn once for each run and size, and copied for each frame. */
-class Overview {
-  constructor(run, others) {
-    const canvas = byId("track"), path = run.samples.t ? pathOf(run) : [];
-    const scene = this.scene = Scene.around(canvas, [...run.cones ?? [], ...path]);
-    Object.assign(this, { run, others, path, width: canvas.clientWidth });
-    drawTrack(scene, run, Infinity, 2.5);
-    for (const other of others) scene.lines([pathOf(other)], paintOf(other), 1.5);
-    const speeds = run.samples.vx ?? [], top = speeds.reduce((a, b) => Math.max(a, b), 1);
-    drawDrivenLine(scene, path, speeds, top);
-    const shares = path.length ? [0, 0.25, 0.5, 0.75, 1] : [];
-    scene.legend([...shares.map((share) => [`${(share * top).toFixed(0)} m/s`, speedPaint(share)]),
-      ...run.hits.length ? [["◎ hit cone", HIT]] : []]);
-    this.picture = scene.pen.getImageData(0, 0, canvas.width, canvas.height);
-  }
-
-  draw(time) {
-    this.scene.pen.putImageData(this.picture, 0, 0);
-    for (const run of [...this.others, this.run]) {
-      const pose = poseAt(run.samples, time);
-      this.scene.circle(pose, 8, "#fff");
-      this.scene.circle(pose, 6, paintOf(run));
-    }
-  }
-
-  timeAt(click) {
-    const [x, y] = this.scene.pointOf(click);
-    const gaps = this.path.map((point) => Math.hypot(point[0] - x, point[1] - y));
-    return this.run.samples.t[gaps.indexOf(gaps.reduce((a, b) => Math.min(a, b)))];
-  }
-}
-
 function drawCar(scene, run, time, paint) {
   const steer = run.samples.steer?.[indexAt(run.samples.t, time)] ?? 0, [base, side] = run.axles;
   scene.within(poseAt(run.samples, time), () => {
@@ -98,8 +66,8 @@ function drawView(scene, run, time) {
     scene.lines([view.plan ?? []], PLAN, 3);
   });
   drawDetections(scene, poseAt(samples, view.seen_at ?? 0), view.cones ?? []);
-  scene.legend([["○ detected", "#e8ecf2"], ["— plan", PLAN], ["— rays", RAY],
-    ...mapped.length || line.length ? [["▪ its map and racing line", MAPPED]] : []]);
+  scene.legend([["○ detected", "#e8ecf2"], ...view.plan ? [["— plan", PLAN]] : [], ...view.rays ? [["— rays", RAY]] : [],
+    ...mapped.length || line.length ? [["▪ map, line", MAPPED]] : []]);
 }
 
 function drawReplay(run, others, time) {
@@ -109,7 +77,7 @@ function drawReplay(run, others, time) {
   drawView(scene, run, time);
   for (const other of others) drawCar(scene, other, time, paintOf(other) + "66");
   drawCar(scene, run, time, paintOf(run));
-  scene.text(`${samples.vx[i].toFixed(1)} m/s`, 14, 36, undefined, 28);
+  if (samples.vx) scene.text(`${samples.vx[i].toFixed(1)} m/s`, 14, 36, undefined, 28);
   const facts = [samples.lap && `lap ${samples.lap[i]}`,
     ...["throttle", "brake"].map((key) => samples[key] && `${key} ${(100 * samples[key][i]).toFixed(0)} %`),
     samples.steer && `steering ${(samples.steer[i] * 180 / Math.PI).toFixed(1)}°`];

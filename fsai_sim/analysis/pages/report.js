@@ -1,66 +1,149 @@
 // Ties the panels to one clock, and drops those that have no data.
-const having = (key) => RUNS.filter((run) => run.samples[key]);
+const LEAD_S = 0.5, REFERENCE_PAINT = "#e8ecf2";
+const CHOICES = ["run", "axis", "reference-run", "reference-lap", "pace"];
+const having = (...keys) => RUNS.filter((run) => keys.every((key) => run.samples[key]));
 const driven = having("t");
-let chosen, overview;
+let chosen, reference, overview, player, shown = {};
 
 function dropUnless(wanted, ...ids) {
   if (!wanted) for (const id of ids) byId(id).remove();
   return wanted;
 }
 
+const lapAt = (time) => indexAt(chosen.laps.startsS, time);
+
+/** The traces of every run, or of the lap that is playing and its reference. */
+function showTraces() {
+  const axis = byId("axis").value, seriesOf = (run) => ({ ...run, paint: paintOf(run), lost: axis === "progress" && run.lost });
+  if (axis !== "lap") {
+    shown = { samples: chosen.samples, along: axis };
+    return drawTraces(driven.map(seriesOf), axis);
+  }
+  const lap = lapAt(player.time), theirs = reference.lapFor(lap);
+  const lapOf = (run, number, paint) => ({ name: `${run.name}, ${lapName(run, number)}`, paint, samples: lapSamples(run, number) });
+  const series = [lapOf(chosen, lap, paintOf(chosen))];
+  if (theirs !== undefined && !(reference.run === chosen && theirs === lap)) {
+    series.push(lapOf(reference.run, theirs, reference.run === chosen ? REFERENCE_PAINT : paintOf(reference.run)));
+    series[0].lost = lostAlong(series[0].samples, series[1].samples);
+  }
+  shown = { samples: series[0].samples, along: "into", lap };
+  return drawTraces(series, "into", chosen.laps.apexes);
+}
+
 function placeCursor(time) {
-  const axis = byId("traces")._fullLayout?.xaxis, along = chosen.samples[byId("axis").value];
-  const pixel = axis && along ? axis.l2p(along[indexAt(chosen.samples.t, time)]) : -1;
+  const axis = byId("traces")._fullLayout?.xaxis, along = shown.samples?.[shown.along];
+  const pixel = axis && along ? axis.l2p(along[indexAt(shown.samples.t, time)]) : -1;
   byId("cursor").hidden = !(pixel >= 0 && pixel <= axis._length);
   byId("cursor").style.left = `${axis?._offset + pixel}px`;
 }
 
 function draw(time) {
   const others = chosen.overlaid ? driven.filter((run) => run !== chosen && run.overlaid) : [];
-  if (overview?.run !== chosen || overview.width !== byId("track").clientWidth) {
+  if (overview?.run !== chosen || overview.size !== Overview.size()) {
     overview = new Overview(chosen, others);
     drawSlam(chosen);
   }
   overview.draw(time);
   drawReplay(chosen, others, time);
+  if (shown.lap !== undefined && shown.lap !== lapAt(time)) showTraces();
   placeCursor(time);
 }
 
-function choose(run, player) {
-  chosen = run;
+function offer(id, options, wanted) {
+  byId(id).replaceChildren(...options.map(([value, words]) => new Option(words, value)));
+  byId(id).value = options.some(([value]) => `${value}` === wanted) ? wanted : options[0][0];
+  return byId(id).value;
+}
+
+/** By default against the same lap of another run, or else against its own best. */
+function chooseReference(wantedRun, wantedLap) {
+  const peers = chosen.laps?.sectors.length ? peersOf(chosen).sort((a, b) => (a === chosen) - (b === chosen)) : [];
+  const lapOption = byId("axis").querySelector("[value=lap]");
+  byId("compare").hidden = lapOption.disabled = !(peers.length > 1 || peers[0]?.laps.sectors.length > 1);
+  if (lapOption.disabled) {
+    if (lapOption.selected) byId("axis").selectedIndex = 0;
+    return;
+  }
+  const run = RUNS[offer("reference-run", peers.map((peer) => [RUNS.indexOf(peer), peer.name]), wantedRun)];
+  const laps = [...run === chosen ? [] : [["same", "the same lap"]], ["best", "the best lap"],
+    ...run.laps.sectors.map((_, lap) => [lap, lapName(run, lap)])];
+  reference = new Reference(run, offer("reference-lap", laps, wantedLap));
+  byId("compared").textContent = chosen.name;
+  fillCorners(chosen, reference, (time) => {
+    byId("axis").value = "lap";
+    showMoment(time);
+    showTraces();
+  });
+}
+
+function choose(run, time, wantedRun, wantedLap) {
+  [chosen, shown] = [run, {}];
   byId("run").value = RUNS.indexOf(run);
   player.span(run.samples.t[0], run.samples.t.at(-1));
-  byId("hits").replaceChildren(...run.hits.slice(0, 20).map(([time]) => Object.assign(
-    document.createElement("button"),
-    { textContent: `cone at ${time.toFixed(1)} s`, className: "bad", onclick: () => player.seek(time - 0.5) })));
-  player.seek(player.time || run.samples.t[Math.max(run.samples.lap?.indexOf(1) ?? 0, 0)]);
+  byId("hits").replaceChildren(...run.events.map(({ t, text }) =>
+    element("button", { className: "bad", onclick: () => showMoment(t - LEAD_S) }, text)));
+  chooseReference(wantedRun, wantedLap);
+  player.seek(time ?? run.samples.t[Math.max(run.samples.lap?.indexOf(1) ?? 0, 0)]);
+  return showTraces();
+}
+
+function showMoment(time) {
+  player.play(false);
+  player.seek(time);
+  byId("cockpit").scrollIntoView({ block: "nearest" });
+}
+
+/** In the address, so that Back, a reload and a shared link all show the same. */
+function remember() {
+  const choices = CHOICES.map((id) => [id, byId(id).value]);
+  history.replaceState(null, "", `#${new URLSearchParams([...choices, ["time", player.time.toFixed(2)]])}`);
+}
+
+function recall() {
+  const given = new URLSearchParams(location.hash.slice(1)), time = parseFloat(given.get("time"));
+  for (const id of ["axis", "pace"]) {
+    const options = [...byId(id).options];
+    (options.find((each) => each.value === given.get(id)) ?? options.find((each) => each.defaultSelected) ?? options[0]).selected = true;
+  }
+  const run = driven.find((each) => `${RUNS.indexOf(each)}` === given.get("run")) ?? driven[0];
+  return choose(run, Number.isFinite(time) ? time : undefined, given.get("reference-run"), given.get("reference-lap"));
 }
 
 async function main() {
   const limited = RUNS.filter((run) => run.limits.length), coned = RUNS.find((run) => run.cones);
-  if (dropUnless(having("ax").length, "gg-panel")) drawGg(having("ax"));
+  if (dropUnless(having("ax", "ay").length, "gg-panel")) drawGg(having("ax", "ay"));
   if (dropUnless(limited.length, "limits-panel")) drawLimits(limited);
   dropUnless(driven.some((run) => run.map), "map-panel");
   dropUnless(driven.some((run) => run.estimate), "pose-panel");
-  if (!dropUnless(driven.length, "replay-panel", "controls", "traces-panel")) {
-    if (dropUnless(coned, "track-panel")) new Overview(coned, []);
+  if (!dropUnless(driven.length, "replay-panel", "controls", "traces-panel", "compare")) {
+    if (!dropUnless(coned, "cockpit")) return;
+    byId("track-panel").style.gridArea = "1 / 1 / -1 / -1";
+    new Overview(coned, []);
     return;
   }
   for (const run of RUNS) run.viewTimes = run.views.map((view) => view.t);
   RUNS.forEach((run, i) => { byId("run").options[i].disabled = !run.samples.t; });
-  const player = new Player(draw), axis = byId("axis");
-  if (!having("progress").length) axis.options[0].remove();
-  const traces = await drawTraces(driven, axis.value);
-  choose(driven[0], player);
+  if (!having("progress").length) byId("axis").options[0].remove();
+  player = new Player(draw);
+  const traces = await recall();
 
-  axis.onchange = () => drawTraces(driven, axis.value);
-  byId("run").onchange = (event) => choose(RUNS[event.target.value], player);
-  byId("track").onclick = (click) => player.seek(overview.timeAt(click));
+  byId("axis").onchange = showTraces;
+  byId("run").onchange = () => choose(RUNS[byId("run").value], player.time);
+  byId("reference-run").onchange = byId("reference-lap").onchange = ({ target }) =>
+    choose(chosen, player.time, byId("reference-run").value, target.id === "reference-lap" ? target.value : undefined);
+  byId("track").onclick = (click) => player.seek(overview.timeAt(click, player.time));
+  for (const button of document.querySelectorAll(".dnf button")) {
+    button.onclick = () => { choose(RUNS[button.dataset.run]); showMoment(button.dataset.time - LEAD_S); };
+  }
   traces.on("plotly_afterplot", () => placeCursor(player.time));
   traces.on("plotly_click", ({ points }) => {
-    const along = chosen.samples[axis.value];
-    if (along) player.seek(chosen.samples.t[indexAt(along, points[0].x)]);
+    const along = shown.samples[shown.along];
+    if (along) player.seek(shown.samples.t[indexAt(along, points[0].x)]);
   });
+  for (const kind of ["change", "click"]) addEventListener(kind, remember);
+  addEventListener("hashchange", recall);
+  addEventListener("pageshow", ({ persisted }) => persisted && recall());
+  new ResizeObserver(() => player.seek(player.time)).observe(byId("track-panel"));
 }
 
 main().then(() => { document.body.dataset.ready = ""; });

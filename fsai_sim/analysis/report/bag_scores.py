@@ -5,6 +5,7 @@ from fsai_sim.analysis.report.bag_views import true_poses
 from fsai_sim.race import decoding
 from fsai_sim.stack.scores import Scores, StageScorer
 from fsai_sim.stack.scores.held_path import FRAMES
+from fsai_sim.support.clock import TICKS_PER_SECOND
 
 _PATHS = "planning/path", "planning/trajectory"
 SCORED_TOPICS = "perception/cones", "mapping/odom", "mapping/cones", *_PATHS, "odom"
@@ -16,7 +17,8 @@ def scores_of(recorded: RecordedRace) -> Scores | None:
         return None
     scorer, truth = StageScorer(track, config.sensors), true_poses(recorded)
     station = first_station = track.start_station + config.vehicle.body.nose_m
-    for tick in range(max(truth, default=-1) + 1):
+    in_full = max((max(topics[name], default=0) for name in SCORED_TOPICS), default=0)
+    for tick in range(min(max(truth, default=-1), in_full + TICKS_PER_SECOND) + 1):
         if status := topics["race/status"].get(tick):
             station = first_station + status.progress_m
         if tick in truth:

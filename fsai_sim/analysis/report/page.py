@@ -1,6 +1,5 @@
 """From runs to the page's data. The drawing is in pages/."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,18 +9,21 @@ import numpy as np
 from plotly.offline import get_plotlyjs
 
 from fsai_sim.analysis.html import render
+from fsai_sim.analysis.report.corners import Laps, laps_of
+from fsai_sim.analysis.report.events import events_of, explain_dnf
 from fsai_sim.analysis.report.figures import seconds_at_limits, share_a_track, time_lost
-from fsai_sim.analysis.report.run import Run
+from fsai_sim.analysis.report.model import MAX_VIEWS, Run
 from fsai_sim.analysis.report.slam_errors import map_errors, pose_errors
 from fsai_sim.analysis.scenes import plain, race_scene
 from fsai_sim.analysis.score_table import score_table
+from fsai_sim.race.result import skidpad_time
+from fsai_sim.support.files import printable
 from fsai_sim.support.geometry import Floats
-from fsai_sim.vehicle.parameters import load_vehicle
 
-_STRIDE = 4
+_SAMPLE_S = 0.04
 _MAX_SAMPLES = 30_000  # a longer race is sampled more thinly, so that the page stays quick
-_MAX_VIEWS = 10_000
-_COLUMNS = "t x y yaw vx yaw_rate ax ay steer steer_cmd throttle brake progress lap"
+_COLUMNS = "t x y yaw vx vx_cmd yaw_rate ax ax_cmd ay steer steer_cmd throttle brake progress lap"
+_SKIDPAD_LAPS = "right, first", "right, counts", "left, first", "left, counts"
 
 
 def report_html(runs: Sequence[Run]) -> str:
@@ -31,7 +33,6 @@ def report_html(runs: Sequence[Run]) -> str:
         counts[run.name] += 1
         name = run.name if counts[run.name] == 1 else f"{run.name} ({counts[run.name]})"
         described.append({**_describe(run, runs[0]), "name": name})
-    laps = max(len(run.outcome["lap_times_s"]) if run.outcome else 0 for run in runs)
     scores = score_table(
         [
             (each["name"], run.scores.by_name())
@@ -39,15 +40,17 @@ def report_html(runs: Sequence[Run]) -> str:
             if run.scores
         ]
     )
-    return render("report.html", runs=described, laps=laps, scores=scores, plotly=get_plotlyjs())
+    return render("report.html", runs=described, scores=scores, plotly=get_plotlyjs())
 
 
 def _describe(run: Run, first: Run) -> dict[str, Any]:
     rows, config, track = run.telemetry, run.config, run.track
-    vehicle = config.vehicle if config else load_vehicle()
-    stride = max(_STRIDE, math.ceil(len(rows.get("t", ())) / _MAX_SAMPLES))
+    vehicle, laps, times = run.vehicle, laps_of(run), rows.get("t", np.zeros(0))
+    period_s = max(_SAMPLE_S, np.ptp(times) / _MAX_SAMPLES) if len(times) else 1.0
+    sampled = np.unique(np.floor(times / period_s + 1e-6), return_index=True)[1]
+    sampled = np.union1d(sampled, np.arange(len(times))[-1:])
     lost = None if run is first else time_lost(run, first)
-    notes = list(run.notes)
+    notes = list(map(printable, run.notes))
     if run is not first and lost is None:
         notes.append(f"Not compared with {first.name}: it takes timed laps of the same track.")
     return {
@@ -55,19 +58,40 @@ def _describe(run: Run, first: Run) -> dict[str, Any]:
         "where": config
         and f"{config.mission or 'a race'} on {_track_name(run)}, seed {config.seed}",
         "outcome": run.outcome,
+        "dnf": explain_dnf(run, laps),
+        "skidpad": _skidpad(run),
+        "events": events_of(run, laps),
+        "laps": laps and _plain_laps(laps),
         "notes": notes,
         "overlaid": run is first or share_a_track(run, first),
-        "samples": {key: plain(rows[key][::stride]) for key in _COLUMNS.split() if key in rows},
-        "views": msgspec.to_builtins(run.views[:: math.ceil(len(run.views) / _MAX_VIEWS) or 1]),
+        "samples": {key: plain(rows[key][sampled]) for key in _COLUMNS.split() if key in rows},
+        "views": msgspec.to_builtins(run.views),
         **race_scene(track, vehicle),
         "hits": run.hits if track else [],
         "map": _plain_columns(map_errors(run)),
-        "estimate": _plain_columns(pose_errors(run, _MAX_VIEWS)),
+        "estimate": _plain_columns(pose_errors(run, MAX_VIEWS)),
         "limits": list(seconds_at_limits(run).items()),
         "lost": lost and [plain(column) for column in lost],
-        "grip": vehicle.tyre.D,
+        "grip": config and vehicle.tyre.D,
         "rays": config and [config.sensors.rays.mount_x_m, config.sensors.rays.range_m],
         "rayAngles": config and np.radians(config.sensors.rays.angles_deg).tolist(),
+    }
+
+
+def _skidpad(run: Run) -> dict[str, Any] | None:
+    if not (run.track and run.track.event == "skidpad" and run.outcome):
+        return None
+    times = run.outcome["lap_times_s"]
+    return {"laps": _SKIDPAD_LAPS, "mean": skidpad_time(times) if len(times) == 4 else None}
+
+
+def _plain_laps(laps: Laps) -> dict[str, Any]:
+    sectors = [
+        [None if np.isnan(s) else s for s in row] for row in laps.sectors_s.round(3).tolist()
+    ]
+    marks = {"startsS": laps.starts_s, "startsM": laps.starts_m, "bounds": laps.bounds_m}
+    return {key: plain(values) for key, values in (marks | {"apexes": laps.apexes}).items()} | {
+        "sectors": sectors
     }
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fsai_sim.analysis.report.run import Run
+from fsai_sim.analysis.report.model import Run
 from fsai_sim.stack.scores.in_view import ConesInView
 from fsai_sim.stack.scores.maps import pair_cones, usable
 from fsai_sim.stack.scores.poses import IDENTITY, SAMPLE_TICKS, frame_at

@@ -15,6 +15,7 @@ _JOURNAL = "journal.jsonl"
 class SweepFolder(Folder):
     stale = ("junit.xml",)  # an old verdict must not pass for this sweep's
     if_taken = "choose another folder, or overwrite with --force"
+    writer = "sweep"
     results = File("results.csv")
     leaderboard = File("leaderboard.html")
     junit = File("junit.xml")
@@ -25,7 +26,7 @@ class SweepFolder(Folder):
         super().__init__(path or self.new_path(name))
         self.claim(force)
         with prefix_errors(self.path):
-            self._journal = Journal(self.path / _JOURNAL, "sweep")
+            self._journal = Journal(self.path / _JOURNAL)
             self.outcomes = dict(self._journal.recover(tuple[str, Outcome], keep=not force))
         self.clear()
 
@@ -44,3 +45,4 @@ class SweepFolder(Folder):
     def complete(self) -> None:
         (self.path / _JOURNAL).unlink()
         self._journal.close()
+        self.release()

@@ -31,6 +31,10 @@ def read_baseline(sweep: Sweep, given: Path | None) -> Baseline | None:
 
 
 def judge(entrant: Standing, thresholds: Thresholds, baseline: Baseline | None) -> Iterator[Check]:
+    if crashed := [row for row in entrant.rows if row.outcome.has_crashed]:
+        first = f"on {crashed[0].place}: {crashed[0].outcome.reason}"
+        finding = f"{len(crashed)} of {len(entrant.rows)} races ended in an error; {first}"
+        yield Check(entrant.name, "no_errors", False, finding)
     if (least := thresholds.min_finish_rate) is not None:
         finding = (
             f"finished {entrant.finished} of {len(entrant.rows)}; the least share is {least:g}"

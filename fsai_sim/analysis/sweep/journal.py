@@ -1,6 +1,5 @@
 """A file of JSON lines that one process appends to, and that outlasts a kill."""
 
-import fcntl
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,12 +12,8 @@ _HEADER = b'{"format":1}\n'
 
 
 class Journal:
-    def __init__(self, path: Path, writer: str) -> None:
+    def __init__(self, path: Path) -> None:
         self._name, self._file = path.name, path.open("a+b", buffering=0)
-        try:
-            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"another {writer} is running in it") from None
 
     def recover(self, entry_type: Any, keep: bool) -> list[Any]:
         """The entries so far. Unless `keep`, it is emptied."""

@@ -101,8 +101,9 @@ def _serve(timeout_s: int) -> None:
         signal.alarm(timeout_s)
         error.text = ""
         try:
-            result = run_race(prepare_race(msgspec.json.decode(request, type=RunConfig)))
-            outcome = msgspec.convert(result, Outcome, from_attributes=True)
+            race = prepare_race(msgspec.json.decode(request, type=RunConfig))
+            outcome = msgspec.convert(run_race(race), Outcome, from_attributes=True)
+            outcome = msgspec.structs.replace(outcome, track_warnings=race.track.warnings)
             if error.text:
                 reason = f"{outcome.reason}{error.text}"[:_MAX_REASON]
                 outcome = msgspec.structs.replace(outcome, reason=reason)

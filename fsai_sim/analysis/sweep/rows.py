@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from fsai_sim.race.result import skidpad_time
 from fsai_sim.stack.scores import SCORE_NAMES, Scores
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.files import read_text
@@ -29,11 +30,21 @@ class Outcome(msgspec.Struct, frozen=True):
     scores: Scores | None = None
     points: float | None = None
     unsafe_stop: bool = False
+    mission: str = ""
+    track_warnings: tuple[str, ...] = ()
 
     @property
     def best_lap_s(self) -> float | None:
-        """Of a finished race."""
-        return min(self.lap_times_s, default=None) if self.status == "finished" else None
+        """Of a finished race. On the skidpad it is the mean of the two that count."""
+        if self.status != "finished" or not self.lap_times_s:
+            return None
+        is_skidpad = self.mission == "skidpad"
+        return round(skidpad_time(self.lap_times_s), 4) if is_skidpad else min(self.lap_times_s)
+
+    @property
+    def has_crashed(self) -> bool:
+        """It was the code that failed, not the driving."""
+        return self.status == "error" or (self.reason or "").partition(":")[0].endswith("_error")
 
     @property
     def figures(self) -> dict[str, float]:
@@ -71,7 +82,7 @@ class Row:
             "best_lap_s": self.outcome.best_lap_s,
             "reference_lap_s": self.reference_lap_s,
         }
-        del outcome["scores"], outcome["unsafe_stop"]
+        del outcome["scores"], outcome["unsafe_stop"], outcome["mission"], outcome["track_warnings"]
         figures = self.outcome.figures
         outcome |= {name: figures.get(name) for name in _SCORE_COLUMNS}
         named = {

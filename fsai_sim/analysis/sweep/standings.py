@@ -5,10 +5,11 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from fsai_sim.analysis.html import render
 from fsai_sim.analysis.score_table import score_table
-from fsai_sim.analysis.sweep.rows import Row
+from fsai_sim.analysis.sweep.rows import Outcome, Row
 
 
 @dataclass(frozen=True)
@@ -49,22 +50,40 @@ def rank(rows: list[Row]) -> list[Standing]:
 
 def leaderboard_html(title: str, standings: list[Standing], checks: list[Check]) -> str:
     rows = [row for standing in standings for row in standing.rows]
-    by_track: dict[str, list[float | None]] = defaultdict(lambda: [None] * len(standings))
+    races: dict[str, list[list[Outcome]]] = defaultdict(lambda: [[] for _ in standings])
+    warnings: dict[str, dict[str, None]] = defaultdict(dict)
     for column, standing in enumerate(standings):
         for row in standing.rows:
-            laps = by_track[row.track]
-            laps[column] = min(filter(None, (laps[column], row.outcome.best_lap_s)), default=None)
+            races[row.track][column].append(row.outcome)
+            warnings[row.track] |= dict.fromkeys(row.outcome.track_warnings)
     return render(
         "leaderboard.html",
         title=title,
         rows=rows,
         standings=standings,
         checks=checks,
-        by_track=by_track,
+        by_track={track: list(map(_on_track, each)) for track, each in races.items()},
+        warnings=warnings,
         scores=score_table([(each.name, each.scores) for each in standings]),
         referenced=any(row.reference_lap_s for row in rows),
         failures=[row for row in rows if row.outcome.status != "finished"],
     )
+
+
+def _on_track(outcomes: list[Outcome]) -> dict[str, Any]:
+    finished = [each for each in outcomes if each.best_lap_s]
+    best = min(finished, key=lambda each: each.best_lap_s or 0, default=None)
+    counts = {
+        "cone(s)": sum(each.cones_hit for each in outcomes),
+        "off course": sum(each.off_course for each in outcomes),
+        "unsafe stop(s)": sum(each.unsafe_stop for each in outcomes),
+        "DNF": sum(each.status != "finished" for each in outcomes),
+    }
+    return {
+        "lap": best and best.best_lap_s,
+        "circles": best.lap_times_s[1::2] if best and best.mission == "skidpad" else None,
+        "faults": ", ".join(f"{count} {name}" for name, count in counts.items() if count),
+    }
 
 
 def _standing(name: str, rows: list[Row], fastest: dict[str, float]) -> Standing:

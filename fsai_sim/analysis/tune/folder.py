@@ -26,6 +26,7 @@ class _Raced(msgspec.Struct, tag="race"):
 class TuningFolder(Folder):
     stale = "best.yaml", "trials.csv", "held_back.csv", "tuning.png"
     if_taken = "choose another folder, or start again with --force"
+    writer = "search"
     best = File("best.yaml")
     trials_table = File("trials.csv")
     held_back = File("held_back.csv")
@@ -41,7 +42,7 @@ class TuningFolder(Folder):
             raise InputError(f"{file}: the winner would overwrite it; choose another folder")
         self.claim(force)
         with prefix_errors(self.path):
-            self._journal = Journal(self.path / _JOURNAL, "search")
+            self._journal = Journal(self.path / _JOURNAL)
             entries = self._journal.recover(_Identity | _Raced | Trial, keep=not force)
             if not entries:
                 self._journal.append(_Identity(digests))
@@ -74,6 +75,7 @@ class TuningFolder(Folder):
 
     def close(self) -> None:
         self._journal.close()
+        self.release()
 
 
 def _digest(text: str) -> str:

@@ -40,7 +40,7 @@ class Player(SimNode):
             t.name: t for own in topics.OF_SENSOR.values() for t in own if t.name in recorded
         }
         out = self._out = {name: self.advertise(topic) for name, topic in played.items()}
-        self._clock = self.advertise(topics.CLOCK)
+        self._clock_out = self.advertise(topics.CLOCK)
 
         latched = {name for name, topic in played.items() if topic.qos is topics.LATCHED}
         for name, (_, _, data) in dict(bag.records(latched)).items():
@@ -74,7 +74,7 @@ class Player(SimNode):
                 self._tick += 1
             if name == topics.STATE.name:
                 stamp = deserialize_message(data, played[name].type).header.stamp
-                self._clock.publish(Clock(clock=stamp))
+                self._clock_out.publish(Clock(clock=stamp))
             out[name].publish(data)
             if self._progress.is_due:
                 self._progress.show(f"replaying {to_seconds(self._tick):6.1f} s")

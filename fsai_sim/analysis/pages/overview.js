@@ -1,0 +1,51 @@
+// The whole track: drawn once for each run and size, and copied for each frame.
+const MARKS = { "off course": ["△", "#fbbf24"], "unsafe stop": ["□", "#fbbf24"], DNF: ["✕", HIT] };
+const CLICK_PIXELS = 12, LABEL_PIXELS = 13;
+
+class Overview {
+  constructor(run, others) {
+    const canvas = byId("track"), path = run.samples.t ? pathOf(run) : [];
+    const scene = this.scene = Scene.around(canvas, [...run.cones ?? [], ...path]);
+    Object.assign(this, { run, others, path, size: Overview.size() });
+    drawTrack(scene, run, Infinity, canvas.clientHeight < 400 ? 1.6 : 2.5);
+    for (const other of others) scene.lines([pathOf(other)], paintOf(other), 1.5);
+    const speeds = run.samples.vx ?? [], top = speeds.reduce((a, b) => Math.max(a, b), 1);
+    drawDrivenLine(scene, path, speeds.length ? speeds : path.map(() => 0), top);
+    const reach = 2 + LABEL_PIXELS * scene.pixel;
+    run.laps?.apexes.forEach(([x, y, dx, dy], i) => scene.label(i + 1, [x + reach * dx, y + reach * dy], "#fff"));
+    const marked = run.events.filter(({ kind }) => MARKS[kind]);
+    for (const { t, kind } of marked) scene.label(MARKS[kind][0], poseAt(run.samples, t), MARKS[kind][1]);
+    scene.legend([
+      ...(speeds.length ? [0, 0.5, 1] : []).map((share) => [`${(share * top).toFixed(0)} m/s`, speedPaint(share)]),
+      ...run.hits.length ? [["◎ cone", HIT]] : [],
+      ...[...new Set(marked.map(({ kind }) => kind))].map((kind) => [`${MARKS[kind][0]} ${kind}`, MARKS[kind][1]]),
+    ]);
+    this.picture = scene.pen.getImageData(0, 0, canvas.width, canvas.height);
+    this.moments = [
+      ...run.hits.map(([t, cone]) => [t, run.cones[cone]]),
+      ...marked.map(({ t }) => [t, poseAt(run.samples, t)]),
+    ];
+  }
+
+  static size() { return `${byId("track").clientWidth} ${byId("track").clientHeight}`; }
+
+  draw(time) {
+    this.scene.pen.putImageData(this.picture, 0, 0);
+    for (const run of [...this.others, this.run]) {
+      const pose = poseAt(run.samples, time);
+      this.scene.circle(pose, 7, "#fff");
+      this.scene.circle(pose, 5, paintOf(run));
+    }
+  }
+
+  /** A marked moment's own time; or else of that place, in the lap that is shown if it passes there. */
+  timeAt(click, now) {
+    const [x, y] = this.scene.pointOf(click), { t, lap } = this.run.samples;
+    const gap = (point) => Math.hypot(point[0] - x, point[1] - y), near = CLICK_PIXELS * this.scene.pixel;
+    const [moment] = this.moments.filter(([, at]) => gap(at) < near).sort((a, b) => gap(a[1]) - gap(b[1]));
+    if (moment) return moment[0] - LEAD_S;
+    const shown = lap?.[indexAt(t, now)];
+    const costs = this.path.map((point, i) => gap(point) + (lap?.[i] === shown ? 0 : Math.max(near, 3)));
+    return t[costs.indexOf(costs.reduce((a, b) => Math.min(a, b)))];
+  }
+}

@@ -1,0 +1,225 @@
+"""A run from the bag of a real car or of another simulator."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from fsai_sim.analysis.bag import Bag
+from fsai_sim.analysis.report.model import MAX_ROWS, MAX_VIEWS, Run
+from fsai_sim.race.view import View
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.geometry import Floats, distances_along
+from fsai_sim.track.build import build_track
+from fsai_sim.track.colouring import with_colours
+from fsai_sim.track.cones import Colour, ConeMap, Cones
+
+# For each role its types, in groups of falling preference.
+_TYPES = {
+    "odom": (["Odometry"], ["CarState"], ["PoseWithCovarianceStamped", "PoseStamped"]),
+    "command": (["AckermannDriveStamped", "AckermannDrive"], ["ControlCommand"]),
+}
+_PACKAGES = "nav_msgs", "geometry_msgs", "ackermann_msgs", "eufs_msgs", "fs_msgs"
+_CONE_TYPES = "ConeArrayWithCovariance", "ConeArray", "ConeWithColorProbabilityArray", "Track"
+_FIXED_FRAMES = "map", "odom", "world", "track"
+_EUFS_LISTS = "blue", "yellow", "orange", "big_orange", "unknown_color"  # in the order of Colour
+_EUFS_PROBABILITIES = *_EUFS_LISTS[:4], "unknown"
+_FSDS_COLOURS = Colour.BLUE, Colour.YELLOW, Colour.BIG_ORANGE, Colour.ORANGE, Colour.UNKNOWN
+_FSDS_LOCK = math.radians(-25)  # its steering is a share of this, and positive to the right
+_OURS = "vehicle/state", "race/config", "race/status"
+_SMOOTHING_S, _VIEW_S = 0.08, 0.099
+_MOST_POSES = 20 * MAX_ROWS
+
+
+class ChosenTopics(NamedTuple):
+    """Where several fit. Each may name more than one, for a page of several bags."""
+
+    odom: Sequence[str] = ()
+    command: Sequence[str] = ()
+    cones: Sequence[str] = ()
+    track: Sequence[str] = ()
+
+
+def is_foreign(bag: Bag) -> bool:
+    types = bag.types()
+    ours = [types[name] for name in _OURS if name in types]
+    return bool(types) and not any(kind.startswith("fsai_sim/") for kind in ours)
+
+
+def from_foreign_bag(name: str, bag: Bag, chosen: ChosenTopics | None) -> Run:
+    with prefix_errors(bag.path):
+        topics = _choose(_candidates(bag), chosen or ChosenTopics(), bag)
+    poses, commands, frames, mapped, seen_ns = [], [], [], None, -math.inf
+    for topic, heard_ns, message in bag.messages(set(topics.values())):
+        if topic == topics["odom"]:
+            poses.append((heard_ns / 1e9, *_pose_row(message)))
+            if len(poses) > _MOST_POSES:
+                raise InputError(f"{bag.path}: more poses than the limit of {_MOST_POSES:,}")
+        elif topic == topics.get("command"):
+            commands.append((heard_ns / 1e9, _command_values(message)))
+        elif topic == topics.get("track"):
+            mapped = message
+        elif heard_ns - seen_ns > _VIEW_S * 1e9:
+            seen_ns = heard_ns
+            frames.append((heard_ns / 1e9, _cones_of(message)))
+    table = np.array(poses).reshape(-1, 7)
+    table = table[np.isfinite(table).all(axis=1)]
+    if len(table) < 3:
+        raise InputError(f"{bag.path}: /{topics['odom']} has fewer than 3 poses that can be read")
+
+    heard_s, rows = _telemetry(table)
+    run = Run(name, None, None, rows, is_foreign=True)
+    run.notes += [f"{warning}." for warning in bag.warnings]
+    read = ", ".join(f"{role} from {bag.namespace}{topic}" for role, topic in topics.items())
+    run.notes.append(f"Not a bag of this simulator, so no penalties are known. It has {read}.")
+    if len(table) < len(poses):
+        run.notes.append(f"Left out {len(poses) - len(table)} pose(s) that are not finite.")
+    if commands:  # each stands until the next
+        latest = np.searchsorted([at for at, _ in commands], heard_s, "right") - 1
+        for key in commands[0][1]:
+            values = np.nan_to_num([each[key] for _, each in commands], posinf=0, neginf=0)
+            if values.any() or key == "steer_cmd":
+                rows[key] = np.where(latest >= 0, values[latest], 0.0)
+    for at, cones in frames[:: math.ceil(len(frames) / MAX_VIEWS) or 1]:
+        t = round(float(np.interp(at, heard_s, rows["t"])), 3)
+        run.views.append(
+            View(t, t, np.column_stack([cones.positions.round(2), cones.colours]).tolist())
+        )
+    if mapped is not None:
+        try:
+            source = with_colours(ConeMap(_cones_of(mapped)))
+            run.track = build_track(topics["track"], source, run.vehicle, thorough=True)
+        except InputError as error:
+            run.notes.append(f"The cones on /{topics['track']} are not drawn: {error}.")
+    return run
+
+
+def _candidates(bag: Bag) -> dict[str, list[list[str]]]:
+    """For each role, the topics that fit and have messages, in groups of falling preference."""
+    kinds = {
+        topic: kind.rpartition("/")[2]
+        for topic, kind in bag.types().items()
+        if kind.startswith(_PACKAGES)
+    }
+    wanted = {kind for groups in _TYPES.values() for group in groups for kind in group}
+    kinds = {topic: kind for topic, kind in kinds.items() if kind in (*wanted, *_CONE_TYPES)}
+    first: dict[str, Any] = {}
+    for topic, _, message in bag.messages(kinds, lambda topic: topic not in first):
+        first[topic] = message
+        if len(first) == len(kinds):
+            break
+    kinds = {topic: kind for topic, kind in kinds.items() if topic in first}
+    found = {
+        role: [[topic for topic in kinds if kinds[topic] in group] for group in groups]
+        for role, groups in _TYPES.items()
+    }
+    cones = [topic for topic in kinds if kinds[topic] in _CONE_TYPES]
+    maps = [topic for topic in cones if _is_map(first[topic])]
+    return found | {"cones": [[topic for topic in cones if topic not in maps]], "track": [maps]}
+
+
+def _is_map(message: Any) -> bool:
+    frame = message.header.frame_id if hasattr(message, "header") else "map"
+    return frame.rpartition("/")[2] in _FIXED_FRAMES
+
+
+def _choose(
+    candidates: dict[str, list[list[str]]], chosen: ChosenTopics, bag: Bag
+) -> dict[str, str]:
+    topics, questions, prefix = {}, [], bag.namespace
+    for role, groups in candidates.items():
+        asked = [
+            ("/" + name.strip("/")).removeprefix(prefix).lstrip("/")
+            for name in getattr(chosen, role)
+        ]
+        fitting = [topic for group in groups for topic in group]
+        named = [topic for topic in asked if topic in fitting]
+        choice = named[:1] or next(filter(None, groups), [])
+        if asked and not named and (len(choice) > 1 or len(asked) == 1) and fitting:
+            questions.append(
+                f"--{role}-topic {asked[0]} does not fit; choose from {_listed(prefix, fitting)}"
+            )
+        elif len(choice) > 1:
+            questions.append(f"choose --{role}-topic from {_listed(prefix, choice)}")
+        elif choice:
+            topics[role] = choice[0]
+    if questions:
+        raise InputError("; ".join(questions))
+    if "odom" not in topics:
+        cause = "; ".join(bag.warnings) or "holds no topic of a race"
+        raise InputError(f"{cause}: a report needs poses, such as a nav_msgs/Odometry")
+    return topics
+
+
+def _listed(prefix: str, topics: list[str]) -> str:
+    return ", ".join(prefix + topic for topic in topics)
+
+
+def _pose_row(message: Any) -> tuple[float, ...]:
+    """Its stamp, x, y, yaw, speed and yaw rate."""
+    pose, stamp = getattr(message.pose, "pose", message.pose), message.header.stamp
+    q = pose.orientation
+    yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z)
+    speed = yaw_rate = 0.0
+    if twist := getattr(message, "twist", None):  # some give it in the map's axes
+        speed, yaw_rate = (
+            math.hypot(twist.twist.linear.x, twist.twist.linear.y),
+            twist.twist.angular.z,
+        )
+    return stamp.sec + stamp.nanosec / 1e9, pose.position.x, pose.position.y, yaw, speed, yaw_rate
+
+
+def _telemetry(table: Floats) -> tuple[Floats, dict[str, Floats]]:
+    """When each row was recorded, and its columns. Stamps keep a simulator's own time."""
+    is_stamped = np.mean(np.diff(table[:, 1]) > 0) > 0.5 and np.diff(table[:, 1]).min() > -0.5
+    times = table[:, 1] if is_stamped else table[:, 0]
+    times, rows = np.unique(times - times.min(), return_index=True)
+    if len(rows) < 3:
+        raise InputError("its poses all have one time")
+    stride = math.ceil(len(rows) / MAX_ROWS)
+    times, (heard_s, _, x, y, yaw, vx, yaw_rate) = times[::stride], table[rows[::stride]].T
+
+    def rate_of(values: Floats) -> Floats:
+        width = _SMOOTHING_S / np.median(np.diff(times))
+        changes = (
+            np.gradient(gaussian_filter1d(each, width, mode="nearest")) for each in (values, times)
+        )
+        return np.divide(*changes)
+
+    if not vx.any():  # a SLAM often leaves the twist empty
+        vx = np.hypot(rate_of(x), rate_of(y))
+    yaw_rate = yaw_rate if yaw_rate.any() else rate_of(np.unwrap(yaw))
+    columns = {"t": times, "x": x, "y": y, "yaw": yaw, "vx": vx, "yaw_rate": yaw_rate}
+    progress = distances_along(np.column_stack([x, y]))
+    derived = {"ax": rate_of(vx), "ay": vx * yaw_rate, "progress": progress}
+    return np.maximum.accumulate(heard_s), columns | derived
+
+
+def _command_values(message: Any) -> dict[str, float]:
+    if hasattr(message, "throttle"):
+        steering = _FSDS_LOCK * message.steering
+        return {"steer_cmd": steering, "throttle": message.throttle, "brake": message.brake}
+    drive = getattr(message, "drive", message)
+    return {"steer_cmd": drive.steering_angle, "vx_cmd": drive.speed, "ax_cmd": drive.acceleration}
+
+
+def _cones_of(message: Any) -> Cones:
+    if hasattr(message, "track"):
+        found = [(cone.location, _FSDS_COLOURS[min(cone.color, 4)]) for cone in message.track]
+    elif hasattr(message, "cones"):
+        found = [
+            (
+                cone.point,
+                Colour(np.argmax([getattr(cone, f"{k}_prob") for k in _EUFS_PROBABILITIES])),
+            )
+            for cone in message.cones
+        ]
+    else:
+        found = [
+            (getattr(cone, "point", cone), colour)
+            for colour, name in zip(Colour, _EUFS_LISTS, strict=True)
+            for cone in getattr(message, f"{name}_cones", ())
+        ]
+    return Cones.from_rows([(p.x, p.y, colour) for p, colour in found if math.isfinite(p.x + p.y)])
