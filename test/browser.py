@@ -13,17 +13,23 @@ needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not instal
 MARKUP = "<img src=x onerror=alert(1)> & <b>'\"{{7}}"
 
 
+def own_environment():
+    """ROS's libraries can break a browser."""
+    return {k: v for k, v in os.environ.items() if k != "LD_LIBRARY_PATH"}
+
+
 @contextmanager
 def chromium():
     sync_playwright = pytest.importorskip("playwright.sync_api").sync_playwright
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update"]
-        environment = {k: v for k, v in os.environ.items() if k != "LD_LIBRARY_PATH"}
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags, env=environment)
+        yield playwright.chromium.launch(
+            executable_path=CHROMIUM, args=flags, env=own_environment()
+        )
 
 
 @contextmanager
-def visiting(browser, address, offline=False):
+def visiting(browser, address, offline=False, path=""):
     """Fails on a script's error, a dialog, or a request for anything that is not at the address."""
     faults = []
     page = browser.new_page(viewport={"width": 1600, "height": 900}, offline=offline)
@@ -31,7 +37,7 @@ def visiting(browser, address, offline=False):
     page.on("pageerror", faults.append)
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     page.on("request", lambda r: r.url.startswith((address, "data:")) or faults.append(r.url))
-    page.goto(address)
+    page.goto(address + path)
     if page.locator("script").count():
         page.wait_for_selector("body[data-ready]")
     yield page

@@ -86,3 +86,23 @@ class UsesEverySensor(LookaheadController):
         return command._replace(
             throttle=command.throttle * (1 - hash(tuple(map(float, values))) % 100 / 1000)
         )
+
+
+class Hesitates(LookaheadController):
+    """In its second lap of the oval it brakes on the way into the first corner."""
+
+    travelled_m = 0.0
+
+    def step(self, observation):
+        command, speed = super().step(observation), observation.odometry.vx
+        self.travelled_m += 0.02 * speed
+        return self.in_second_lap(command, speed) if self.travelled_m > 116 else command
+
+    def in_second_lap(self, command, speed):
+        is_early = self.travelled_m < 128 and speed > 3
+        return command._replace(throttle=0.0, brake=0.8) if is_early else command
+
+
+class LeavesTheLane(Hesitates):
+    def in_second_lap(self, command, speed):
+        return Command(throttle=0.1)

@@ -15,6 +15,7 @@ import pytest
 
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
+from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
 from fsai_sim.support.settings import nest
 
@@ -46,6 +47,12 @@ def race_of(**settings):
 
 def result_of(**settings):
     return run_race(race_of(**settings))
+
+
+def raced(folder, **settings):
+    race = race_of(**settings)
+    run_race(race, RunFolder.create(race, folder))
+    return folder
 
 
 def is_clean(result):

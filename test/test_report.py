@@ -19,16 +19,9 @@ from fsai_sim.analysis.report.page import report_html
 from fsai_sim.analysis.report.run import load_run
 from fsai_sim.analysis.report.slam_errors import map_errors, pose_errors
 from fsai_sim.race.run_folder import RunFolder
-from fsai_sim.race.runner import run_race
 from fsai_sim.race.view import VIEW_HEADER
 from fsai_sim.support.geometry import Pose
-from helpers import ROOT, eufs_file, fsai, race_of, stadium
-
-
-def raced(folder, **settings):
-    race = race_of(**settings)
-    run_race(race, RunFolder.create(race, folder))
-    return folder
+from helpers import ROOT, eufs_file, fsai, raced, stadium
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +80,7 @@ def test_the_page_of_two_runs(runs, tmp_path):
         wide, box = page.evaluate(span), page.locator("#traces .nsewdrag").nth(1).bounding_box()
         page.mouse.move(box["x"] + 300, box["y"] + 40)
         page.mouse.down()
-        page.mouse.move(box["x"] + 600, box["y"] + 40, steps=4)
+        page.mouse.move(box["x"] + 500, box["y"] + 40, steps=4)
         page.mouse.up()
         page.wait_for_function(f"{span} < {wide} / 3")
         assert page.evaluate(

@@ -36,7 +36,11 @@ def read_recorded_race(
     tick, wanted = 0, {*topics, "race/config", "track"}
     latched, origins = {}, set()
     stamped: dict[str, dict[int, Any]] = defaultdict(dict)
-    for topic, _, message in bag.messages(wanted, lambda t: tick <= in_full_ticks or t in _SPARSE):
+
+    def is_kept(topic: str) -> bool:
+        return tick <= in_full_ticks or topic in _SPARSE
+
+    for topic, _, message in bag.messages(wanted, is_kept):
         if topic in ("race/config", "track"):
             latched[topic] = message
             continue

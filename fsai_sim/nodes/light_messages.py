@@ -42,4 +42,5 @@ def _default(value: Any) -> Any:
         return value
     if isinstance(value, array | np.ndarray):
         return msgspec.field(default_factory=np.array(value).copy)
-    return msgspec.field(default_factory=list if isinstance(value, list) else light(type(value)))
+    kind: Any = type(value)
+    return msgspec.field(default_factory=list if kind is list else light(kind))

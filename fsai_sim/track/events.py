@@ -111,7 +111,7 @@ def find_skidpad(cones: Cones) -> Skidpad | None:
     origin = near.mean(axis=0)
     dx, dy = np.linalg.svd(near - origin, full_matrices=False)[2][1]
     for yaw in (math.atan2(dy, dx), math.atan2(-dy, -dx)):
-        pad, fits = _fit_skidpad(points, blue, Pose(*origin, yaw))
+        pad, fits = _fit_skidpad(points, blue, Pose(origin[0], origin[1], yaw))
         if np.mean(fits) > 0.85 and pad.has_the_size:
             return pad
     return None
@@ -122,9 +122,9 @@ def find_skidpad_without_colours(points: Floats) -> Skidpad | None:
     if (near := _near_the_middle(points)) is None:
         return None
     for yaw in np.arange(8) * math.pi / 8:
-        aside = np.abs(Pose(*np.median(near, axis=0), yaw).to_local(near)[:, 1])
-        middle = near[aside >= np.median(aside)].mean(axis=0)
-        pad, fits = _fit_skidpad(points, None, Pose(*middle, yaw))
+        aside = np.abs((near - np.median(near, axis=0)) @ (-math.sin(yaw), math.cos(yaw)))
+        x, y = near[aside >= np.median(aside)].mean(axis=0)
+        pad, fits = _fit_skidpad(points, None, Pose(x, y, yaw))
         local = pad.crossing.to_local(points)
         in_straight = np.abs(local[:, 1]) < pad.half_width + 1
         rings = np.bincount(

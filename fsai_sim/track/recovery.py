@@ -16,7 +16,7 @@ from fsai_sim.support.geometry import (
 from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.track.lane import Lane
 from fsai_sim.track.lane_search import MAX_SEARCHED_CONES, search_lane
-from fsai_sim.track.stray_cones import miscoloured, spikes
+from fsai_sim.track.stray_cones import miscoloured, spikes, with_outer_bends
 from fsai_sim.track.strips import MAX_BRIDGE_M, find_strips, follow_chains
 
 MAX_LANE_M = 100_000.0
@@ -31,7 +31,7 @@ _MOST_STRAYS, _PINCHED = 0.05, 0.4  # of the cones, and of the median width
 def recover_lane(cones: Cones, thorough: bool = False) -> tuple[Lane, list[str]]:
     """The lane, and warnings about what had to be left out of it.
 
-    If `thorough`, a lane that crosses itself is searched for where triangles fail.
+    If `thorough`, it also takes in what triangles miss: wide, sharp bends, and crossings.
     """
     blue, yellow = cones.of(Colour.BLUE), cones.of(Colour.YELLOW)
     if min(len(blue), len(yellow)) < 3:
@@ -40,6 +40,8 @@ def recover_lane(cones: Cones, thorough: bool = False) -> tuple[Lane, list[str]]
         )
     sided = np.vstack([blue, yellow])
     lane = _triangulated(cones, blue, yellow)
+    if thorough:
+        lane = with_outer_bends(lane, _without(blue, lane.left), _without(yellow, lane.right))
     unused = _without(sided, np.vstack([lane.left, lane.right]))
     is_doubtful = len(unused) > _MOST_STRAYS * len(sided) or _is_pinched(lane)
     if thorough and is_doubtful and len(sided) <= MAX_SEARCHED_CONES:

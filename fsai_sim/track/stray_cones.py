@@ -13,6 +13,7 @@ _IN_LINE = math.radians(125)
 _NEIGHBOURS = 6
 _MAX_GAP_M = 12.0
 _ACROSS_THE_LANE_M = 2.5
+_CUT, _SMOOTH, _LONGEST_BEND = 1.3, math.radians(60), 40  # of the median gap; a turn; cones
 
 
 def miscoloured(own: Floats, other: Floats) -> NDArray[np.bool_]:
@@ -39,6 +40,39 @@ def spikes(lane: Lane) -> Floats:
         spike &= distances_to_segments(row[2:-2], row[1:-3], row[3:-1]) > 0.6 * width
         found.append(row[2:-2][spike])
     return np.vstack(found)
+
+
+def with_outer_bends(lane: Lane, spare_left: Floats, spare_right: Floats) -> Lane:
+    """Triangles cut across the outside of a sharp bend in a wide lane. Its cones are no strays."""
+    gates, spares = list(np.stack([lane.left, lane.right], axis=1)), (spare_left, spare_right)
+    for side, row in enumerate(lane.rows()):
+        gaps = lengths(np.diff(row, axis=0))
+        cuts = np.flatnonzero(gaps > _CUT * np.median(gaps)) if len(spares[side]) else ()
+        for cut in (cut for cut in cuts if cut or lane.closed):
+            bend = _row_between(row[cut - 1 if cut else -2], row[cut], row[cut + 1], spares[side])
+            at = next(
+                number
+                for number, gate in enumerate(gates)
+                if np.array_equal((gates[number - 1][side], gate[side]), row[cut : cut + 2])
+            )
+            inner = gates[at][1 - side]
+            gates[at:at] = [np.array([inner, cone] if side else [cone, inner]) for cone in bend]
+    return Lane(np.array(gates)[:, 0].copy(), np.array(gates)[:, 1].copy(), lane.closed)
+
+
+def _row_between(before: Floats, start: Floats, end: Floats, spares: Floats) -> list[Floats]:
+    """The spare cones that lead smoothly from `start` to `end`, if any do."""
+    points, row = np.vstack([spares, end]), [before, start]
+    while len(row) < _LONGEST_BEND:
+        steps = points - row[-1]
+        follows = np.abs(angles_between(row[-1] - row[-2], steps)) < _SMOOTH
+        gaps = np.where(follows & (lengths(steps) > 0), lengths(steps), np.inf)
+        if gaps.min() >= math.dist(start, end):
+            break
+        if gaps.argmin() == len(spares):
+            return row[2:]
+        row.append(points[gaps.argmin()])
+    return []
 
 
 def _neighbours(tree: KDTree, points: Floats, skip: int) -> Floats:

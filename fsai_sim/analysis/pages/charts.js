@@ -40,7 +40,7 @@ function drawTraces(series, along, apexes = []) {
   const layout = layoutOf(undefined, {
     hovermode: "x", hoversubplots: "axis", grid: { rows: rows.length, columns: 1, ygap: 0.12 }, showlegend: series.length > 1,
     xaxis: { ...AXIS, title: { text: AXIS_TITLES[along] } },
-    annotations: apexes.map((apex, i) => ({ x: apex[4], y: 0, yref: "paper", yanchor: "bottom", text: `${i + 1}`, showarrow: false, font: { color: "#fff" } })),
+    annotations: apexes.map((apex, i) => ({ x: apex[4], y: 0, yref: "paper", yanchor: "bottom", text: `${i + 1}`, showarrow: false, bgcolor: "#1c2026", font: { color: "#fff" } })),
   });
   const data = rows.flatMap(([title, unit, traces], row) => {
     layout[`yaxis${row ? row + 1 : ""}`] = { ...AXIS, title: { text: `${title}<br>(${unit})`, font: { size: 12 } }, fixedrange: true };

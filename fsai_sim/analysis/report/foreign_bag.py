@@ -25,7 +25,6 @@ _PACKAGES = "nav_msgs", "geometry_msgs", "ackermann_msgs", "eufs_msgs", "fs_msgs
 _CONE_TYPES = "ConeArrayWithCovariance", "ConeArray", "ConeWithColorProbabilityArray", "Track"
 _FIXED_FRAMES = "map", "odom", "world", "track"
 _EUFS_LISTS = "blue", "yellow", "orange", "big_orange", "unknown_color"  # in the order of Colour
-_EUFS_PROBABILITIES = *_EUFS_LISTS[:4], "unknown"
 _FSDS_COLOURS = Colour.BLUE, Colour.YELLOW, Colour.BIG_ORANGE, Colour.ORANGE, Colour.UNKNOWN
 _FSDS_LOCK = math.radians(-25)  # its steering is a share of this, and positive to the right
 _OURS = "vehicle/state", "race/config", "race/status"
@@ -209,13 +208,7 @@ def _cones_of(message: Any) -> Cones:
     if hasattr(message, "track"):
         found = [(cone.location, _FSDS_COLOURS[min(cone.color, 4)]) for cone in message.track]
     elif hasattr(message, "cones"):
-        found = [
-            (
-                cone.point,
-                Colour(np.argmax([getattr(cone, f"{k}_prob") for k in _EUFS_PROBABILITIES])),
-            )
-            for cone in message.cones
-        ]
+        found = [(cone.point, _likeliest_colour(cone)) for cone in message.cones]
     else:
         found = [
             (getattr(cone, "point", cone), colour)
@@ -223,3 +216,7 @@ def _cones_of(message: Any) -> Cones:
             for cone in getattr(message, f"{name}_cones", ())
         ]
     return Cones.from_rows([(p.x, p.y, colour) for p, colour in found if math.isfinite(p.x + p.y)])
+
+
+def _likeliest_colour(cone: Any) -> Colour:
+    return max(Colour, key=lambda colour: getattr(cone, f"{colour.label}_prob"))

@@ -26,7 +26,7 @@ def lay_on_track(run: Run, tracks: Sequence[Track]) -> None:
     """On the first that its path fits; or else its own cones, or its own first lap."""
     rows = run.telemetry
     path = np.column_stack([rows["x"], rows["y"]])
-    first = Pose(*path[0], rows["yaw"][0])
+    first = _first_pose(run)
     spread = np.searchsorted(rows["progress"], np.linspace(0, rows["progress"][-1], _FITTED_POINTS))
     fits = (
         (t, f)
@@ -48,6 +48,10 @@ def lay_on_track(run: Run, tracks: Sequence[Track]) -> None:
     rows["yaw"] = rows["yaw"] + frame.yaw
     if track:
         _time_laps(run, track)
+
+
+def _first_pose(run: Run) -> Pose:
+    return Pose(*(float(run.telemetry[key][0]) for key in Pose._fields))
 
 
 def _frames(track: Track, points: Floats, first: Pose) -> Iterator[Pose]:
@@ -77,7 +81,7 @@ def _first_lap(run: Run, path: Floats) -> Track | None:
     """A track with no cones to draw."""
     with suppress(InputError):
         source = cones_along_path(path, _DRIVEN_WIDTH_M)
-        start = Pose(*path[0], run.telemetry["yaw"][0])
+        start = _first_pose(run)
         track = build_track("its first lap", replace(source, start=start), run.vehicle)
         if track.lane.closed:
             run.notes.append("It has no track: its laps are timed 6 m ahead of where it started.")

@@ -46,7 +46,7 @@ def report_html(runs: Sequence[Run]) -> str:
 def _describe(run: Run, first: Run) -> dict[str, Any]:
     rows, config, track = run.telemetry, run.config, run.track
     vehicle, laps, times = run.vehicle, laps_of(run), rows.get("t", np.zeros(0))
-    period_s = max(_SAMPLE_S, np.ptp(times) / _MAX_SAMPLES) if len(times) else 1.0
+    period_s = max(_SAMPLE_S, float(np.ptp(times)) / _MAX_SAMPLES) if len(times) else 1.0
     sampled = np.unique(np.floor(times / period_s + 1e-6), return_index=True)[1]
     sampled = np.union1d(sampled, np.arange(len(times))[-1:])
     lost = None if run is first else time_lost(run, first)

@@ -40,7 +40,7 @@ def named_rows(
         raise InputError(f"has no column {', '.join(missing)}; it has {', '.join(names)[:200]}")
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise InputError(f"the column {twice[0]} appears twice")
-    count = sum(1 for _ in _lines(path))
+    header, count = line, sum(1 for _ in _lines(path))
     stride, width = math.ceil(count / most) or 1, max(i for i, n in enumerate(names, 1) if n)
 
     def rows() -> Iterator[tuple[int, list[str]]]:
@@ -50,7 +50,7 @@ def named_rows(
             cells = _cells(line, delimiter, number)
             if number == count and (len(cells) < width or not cells[width - 1]):
                 return
-            if not any(cells) or line.startswith("#") or (_name(cells[0]) == names[0] != ""):
+            if not any(cells) or line.startswith("#") or line == header:
                 continue
             if len(cells) < width or any(cells[width:]):
                 raise InputError(f"line {number} has {len(cells)} cells under {width} headings")
@@ -66,7 +66,7 @@ def read_table(
     with prefix_errors(path):
         names, rows = named_rows(path, needed, most)
         kept = {name: index for index, name in enumerate(names) if name in (*needed, *optional)}
-        values, marks = array("d"), set()
+        values, marks = array("d"), set[str]()
         for line, cells in rows:
             text = "\n".join([cells[index] for index in kept.values()])
             marks.update(mark for mark in ".," if mark in text)

@@ -110,7 +110,7 @@ class RaceFeed:
 
     def _result(self) -> Result | None:
         with suppress(InputError):
-            return self._folder and read_result(self._folder.result)
+            return read_result(self._folder.result) if self._folder else None
         return None
 
     def _ask_referee(self, controls: Controls, now: float) -> dict[str, Any]:

@@ -33,7 +33,9 @@ def fsds_frame(track: Track) -> Pose | None:
 def fsds_cones(track: Track) -> Cones:
     """FSDS times laps at the mean of all big orange cones, of which it needs 2 or 4."""
     cones, ends = track.cones, track.timing_lines()[0]
-    line = Pose(*ends.mean(axis=0), track.lane.pose_at(track.timing_stations[0]).yaw)
+    line = track.lane.pose_at(
+        track.lane.nearest_station(ends.mean(axis=0), track.timing_stations[0])
+    )
     half_width = float(line.to_local(ends[0])[1])
     big = np.flatnonzero(cones.colours == Colour.BIG_ORANGE)
     along, across = line.to_local(cones.positions[big]).T
