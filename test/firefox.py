@@ -15,11 +15,19 @@ from browser import own_environment
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 needs_firefox = pytest.mark.skipif(not FIREFOX, reason="Firefox is not installed")
 _PAGE = """<!doctype html><meta charset="utf-8"><iframe width="1366" height="650"></iframe><script>
-const frame = document.querySelector("iframe"), pause = () => new Promise((go) => setTimeout(go, 50));
-const inside = (code) => frame.contentWindow.eval(code);
-async function until(code) { while (!inside(code)) await pause(); }
-async function visit(page) { frame.src = page; await until(`location.pathname == "/${page}"`); }
-(async () => { SCRIPT })().catch(String).then((answer) => fetch("/", { method: "POST", body: JSON.stringify(answer) }));
+const frame = document.querySelector("iframe"), inside = (code) => frame.contentWindow.eval(code);
+async function until(code) {
+  for (let tries = 0; !inside(code); tries++) {
+    if (tries > 600) throw `never ${code}`;
+    await new Promise((go) => setTimeout(go, 100));
+  }
+}
+async function visit(page) {
+  frame.src = page;
+  await until(`location.pathname == "/${page}" && document.readyState == "complete"`);
+}
+onload = () => (async () => { SCRIPT })().catch(String)
+  .then((answer) => fetch("/", { method: "POST", body: JSON.stringify(answer) }));
 </script>"""
 
 

@@ -78,7 +78,7 @@ def test_the_page_works_in_firefox(runs, pages, tmp_path):
     click(".dnf button");
     const time = inside("player.time");
     await visit("other.html");
-    history.back();
+    inside("history.back()");
     await until(ready);
     const back = inside("[chosen.name, byId('run').value, byId('axis').value, shown.along]");
     frame.width = 420;
