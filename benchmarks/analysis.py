@@ -1,4 +1,4 @@
-"""A sweep of 1,000 races on one core and two, and the report of a ten-lap bag."""
+"""A sweep of 1,000 races on one core and two, and reports of a ten-lap bag and of 1,000 laps."""
 
 import os
 import subprocess
@@ -39,6 +39,9 @@ def main(folder: Path) -> None:
     seconds, megabytes = timed("report", run / "bag", "--out", folder / "report.html")
     size = sum(file.stat().st_size for file in (run / "bag").iterdir()) / 1e6
     print(f"report of ten laps, {size:.0f} MB: {seconds:.1f} s in {megabytes:.0f} MB")
+    timed("race", "--mission", "trackdrive", "--laps", 1000, "--out", folder / "long")
+    seconds, megabytes = timed("report", folder / "long", "--out", folder / "report.html")
+    print(f"report of 1,000 laps: {seconds:.1f} s in {megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -262,6 +262,9 @@ def test_a_path_is_no_cones_until_it_is_given_a_width(load, laps):
     ("text", "message"),
     [
         ("version https://git-lfs.github.com/spec/v1\noid sha256:4d\nsize 9\n", "Git LFS pointer"),
+        ("1,2,azul\n3,4,azul\n", "line 1: unknown kind of cone 'azul'"),
+        (",2,blue\n3,4,blue\n", "line 1: no value for x"),
+        ("x,y\n#DIV/0!,2\n", "line 2: '#DIV/0!' is not"),
         ("<sdf><model>", "not valid XML"),
         ("<html></html>", "not <html>"),
         ('<!DOCTYPE a [<!ENTITY b "c">]><sdf>&b;</sdf>', "entities"),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import yaml
 from fsai_sim.support.errors import InputError
 
 MAX_FILE_BYTES = 10_000_000
+_CELL_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 _MAX_YAML_DEPTH = 20
 _MAX_YAML_MAPPINGS = 25_000
 _MAX_YAML_EVENTS = 300_000
@@ -31,6 +33,11 @@ def read_text(path: Path) -> str:
 def refuse_lfs_pointer(opening: bytes) -> None:
     if opening.startswith(b"version https://git-lfs"):
         raise InputError("a Git LFS pointer, not the file itself: run `git lfs pull`")
+
+
+def is_comment(text: str) -> bool:
+    """A spreadsheet's errors begin as a comment does, but stand where a value should."""
+    return text.startswith("#") and not _CELL_ERROR.match(text)
 
 
 def printable(name: object) -> str:

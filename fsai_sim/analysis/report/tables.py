@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from fsai_sim.support.errors import InputError, prefix_errors
-from fsai_sim.support.files import refuse_lfs_pointer
+from fsai_sim.support.files import is_comment, refuse_lfs_pointer
 from fsai_sim.support.geometry import Floats
 
 _SEARCHED_LINES = 100
@@ -50,7 +50,7 @@ def named_rows(
             cells = _cells(line, delimiter, number)
             if number == count and (len(cells) < width or not cells[width - 1]):
                 return
-            if not any(cells) or line.startswith("#") or line == header:
+            if not any(cells) or is_comment(line) or line == header:
                 continue
             if len(cells) < width or any(cells[width:]):
                 raise InputError(f"line {number} has {len(cells)} cells under {width} headings")
@@ -80,8 +80,10 @@ def read_table(
         if not values:
             raise InputError("has no rows")
         table = np.frombuffer(values).reshape(-1, len(kept))
-        if not np.isfinite(table).all():
-            raise InputError("holds a number that is not finite")
+        for row, column in np.argwhere(~np.isfinite(table))[:1]:
+            raise InputError(
+                f"{list(kept)[column]} is {table[row, column]} in row {row + 1} of its data"
+            )
         times = table[:, list(kept).index("t")]
         if np.any(np.diff(times) < 0):
             table = table[np.argsort(times, kind="stable")]

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.files import is_comment
 from fsai_sim.track.cones import MAX_CONES
 from fsai_sim.track.formats.colour_codes import is_code
 from fsai_sim.track.formats.vocabulary import as_number, as_word, is_tag
@@ -62,7 +63,7 @@ def read_rows(text: str) -> tuple[Iterator[Row], list[str]]:
             return _named_rows(text, delimiter, None), []
     for delimiter, rows in openings.items():
         first = next(filter(_has_numbers, rows), None)
-        if first and all(_NUMERIC.fullmatch(cell) or is_tag(cell) for cell in first):
+        if first and all(_NUMERIC.fullmatch(cell) or not re.search(r"\d", cell) for cell in first):
             _refuse_foreign_header(rows[: rows.index(first)], len(first))
             lines = itertools.islice(_split(text, delimiter), MAX_CONES)
             columns = _guess_columns([cells for _, cells in lines if _has_numbers(cells)])
@@ -83,7 +84,7 @@ def _named_rows(text: str, delimiter: str, columns: list[str] | None) -> Iterato
             if twice:
                 raise InputError(f"line {line}: the column {twice[0]} appears twice")
             columns, width = header, len(header)
-        elif cells[0].startswith("#") or (width is None and not _has_numbers(cells)):
+        elif is_comment(cells[0]) or (width is None and _is_title(cells)):
             continue
         elif columns is None:
             raise InputError(f"line {line}: data above the header")
@@ -105,14 +106,19 @@ def _guess_columns(rows: list[list[str]]) -> list[str]:
         return ["tag", "x", "y", "direction"]
     names = ["id"] * (count > 2 and _counts_up(columns[0]))
     columns = columns[len(names) :]
-    is_kind = [is_tag(column[0]) or _holds_codes(column) for column in columns]
-    if len(columns) in (3, 4) and (is_tag(columns[-1][0]) or (is_kind[-1] and not is_kind[-2])):
+    is_word = [not _NUMERIC.fullmatch(column[0]) for column in columns]
+    is_kind = [word or _holds_codes(column) for word, column in zip(is_word, columns, strict=True)]
+    if len(columns) in (3, 4) and (is_word[-1] or (is_kind[-1] and not is_kind[-2])):
         return [*names, *"xyz"[: len(columns) - 1], "tag"]
     if len(columns) in (3, 4) and is_kind[0]:
         return [*names, "tag", "x", "y"]
-    if len(columns) == 4 and min(map(as_number, columns[2] + columns[3])) > 0.5:
+    if (
+        len(columns) == 4
+        and not any(is_word)
+        and min(map(as_number, columns[2] + columns[3])) > 0.5
+    ):
         return [*names, "x", "y", "right_width", "left_width"]
-    if len(columns) in (2, 3) and not any(is_tag(column[0]) for column in columns):
+    if len(columns) in (2, 3) and not any(is_word):
         return [*names, *"xyz"[: len(columns)]]
     raise InputError(f"{count} columns and no header; add one that names tag, x and y")
 
@@ -157,6 +163,11 @@ def _as_header(cells: list[str]) -> list[str] | None:
         return None
     names = [column_name(cell) for cell in cells]
     return names if names_a_position(names) else None
+
+
+def _is_title(cells: list[str]) -> bool:
+    lacks_a_value = not cells[0] and any(map(_NUMERIC.fullmatch, cells))
+    return not (_has_numbers(cells) or lacks_a_value)
 
 
 def _has_numbers(cells: list[str]) -> bool:
