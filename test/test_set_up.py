@@ -30,7 +30,7 @@ class Checkout:
         self.folder = folder
         for name in ("scripts", "wheels", "msg", "srv"):
             shutil.copytree(ROOT / name, folder / name)
-        for name in ("run", "requirements.lock"):
+        for name in ("run", "requirements.lock", "CMakeLists.txt"):
             shutil.copy(ROOT / name, folder)
         self.write("fsai_sim/__main__.py", "import sys; print(*sys.argv[1:])")
         self.write("fsai_sim/race/warm_up.py", "")
@@ -156,7 +156,7 @@ def test_a_full_disk_is_one_line_and_ends_the_other_steps(checkout):
 
 @pytest.mark.parametrize(("distribution", "replaces_numpy"), [("humble", True), ("jazzy", False)])
 def test_a_distribution_builds_with_its_own_ros(checkout, distribution, replaces_numpy):
-    for name in ("CMakeLists.txt", "package.xml", "setup.py", "README.md"):
+    for name in ("package.xml", "setup.py", "README.md"):
         checkout.write(name, "")
     for name in ("config/a.yaml", "launch/a.py", "rviz/a.obj"):
         checkout.write(name, "")

@@ -61,6 +61,21 @@ def build(source: Path, prefix: Path, work: Path) -> None:
     for support in TYPE_SUPPORTS:  # ROS opens each by this name
         _made(prefix / "lib").joinpath(f"lib{package}__{support}.so").symlink_to(library)
     _made(prefix / "share/ament_index/resource_index/packages").joinpath(package).touch()
+    for name in ("package.xml", "config", "launch", "rviz"):
+        if (source / name).exists():
+            (share / name).symlink_to(source / name)
+    if (source / "launch").is_dir():
+        _write_node_scripts(source, _made(prefix / "lib" / package))
+
+
+def _write_node_scripts(source: Path, folder: Path) -> None:
+    """For `ros2 run` and `ros2 launch`, should they be added to the wheels."""
+    cmake = (source / "CMakeLists.txt").read_text("utf-8")
+    for node in cmake.partition("foreach(node")[2].partition(")")[0].split():
+        (folder / node).write_text(
+            f'#!/bin/sh\nexec python -m fsai_sim.nodes {node} "$@"\n', "utf-8"
+        )
+        (folder / node).chmod(0o755)
 
 
 def _generate(package: str, source: Path, share: Path, generated: Path) -> None:

@@ -75,7 +75,8 @@ def _start(context: LaunchContext, chosen: Launch) -> list[Any]:
 
 def _take_sigterm_as_ctrl_c(context: LaunchContext) -> None:
     """launch would end at once, and leave its nodes behind. It has no public way to change that."""
-    manager = AsyncSafeSignalManager._AsyncSafeSignalManager__current
+    if not (manager := getattr(AsyncSafeSignalManager, "_AsyncSafeSignalManager__current", None)):
+        return
     manager.handle(
         signal.SIGTERM, lambda _: context.emit_event_sync(ShutdownEvent(reason="SIGTERM"))
     )

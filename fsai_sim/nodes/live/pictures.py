@@ -12,7 +12,7 @@ from fsai_sim.sensors.mount import MountPose
 from fsai_sim.vehicle.state import CarState
 
 _MOST_POINTS = 3000  # of the ground, and as many above it
-_GROUND_M = 0.06
+_GROUND_M, _ROLL = 0.05, 0.015  # the car's roll lifts far ground
 _RANGE_M = 45.0  # further than the close view reaches
 _WIDEST = 640  # pixels
 
@@ -24,7 +24,7 @@ def cloud_from_above(message: Any, mount: MountPose, car: CarState) -> dict[str,
     x, y, z = points + mount.position[:, None]
     fired = rows["time"]
     x, y = x + fired * (car.vx - car.yaw_rate * y), y + fired * (car.vy + car.yaw_rate * x)
-    near, raised = np.maximum(abs(x), abs(y)) < _RANGE_M, z > _GROUND_M
+    near, raised = np.maximum(abs(x), abs(y)) < _RANGE_M, z > _GROUND_M + _ROLL * np.hypot(x, y)
     parts = {}
     for name, kept in (("ground", near & ~raised), ("raised", near & raised)):
         chosen = np.flatnonzero(kept)
