@@ -40,7 +40,7 @@ def test_a_policy_decides_at_its_own_mean_rate_where_it_can(oval, rate):
     Counted.decisions = 0
     result = result_of(track=str(oval), controller=f"{__name__}:Counted", control__rate_hz=rate)
     assert result.status == "finished"
-    assert Counted.decisions / result.sim_s == pytest.approx(min(rate, 25), rel=0.05)
+    assert Counted.decisions / result.sim_s == pytest.approx(min(rate, 1 / 0.06), rel=0.05)
 
 
 def test_the_odometrys_covariance_matches_its_errors_over_many_runs():

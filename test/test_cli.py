@@ -2,10 +2,12 @@
 
 import filecmp
 import json
+import subprocess
+import sys
 
 import pytest
 
-from helpers import fsai
+from helpers import child_environment, fsai
 
 
 def test_a_race_prints_its_result_and_never_overwrites_without_force(tmp_path, oval):
@@ -51,10 +53,11 @@ def test_generate_convert_info_and_plot(tmp_path):
     assert 3 < facts["min_width_m"] <= 3.5
 
 
-@pytest.mark.slow
-def test_the_race_that_compiles_the_kernels_equals_its_repeat(tmp_path, oval, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "kernels"))
-    race = "race", "--track", oval, "--controller", "mpc", "--mission", "trackdrive", "--laps", 2
+def test_the_race_that_compiles_the_kernels_equals_its_repeat(tmp_path, oval):
+    """Through Python, since the command compiles in other processes and then reads their cache."""
+    race = f"track={oval!r}, controller='mpc', mission='trackdrive', laps=2"
     for name in ("first", "repeat"):
-        assert fsai(*race, "--out", name, cwd=tmp_path).returncode == 0
+        code = f"import helpers, pathlib; helpers.raced(pathlib.Path({name!r}), {race})"
+        environment = child_environment(NUMBA_CACHE_DIR=str(tmp_path / "kernels"))
+        subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, check=True)
     assert filecmp.cmp(tmp_path / "first/telemetry.csv", tmp_path / "repeat/telemetry.csv", False)

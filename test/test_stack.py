@@ -148,7 +148,7 @@ def test_stage_flags_replace_one_stage_of_a_named_stack():
         ({"tuning__grip_share": 0.5}, "unknown key `grip_share`"),
         ({"controller": "stages:RefusesItsTuning"}, "gain must be positive"),
         ({"tracker": "stages:RefusesItsTuning"}, "gain must be positive"),
-        ({"controller": "policy", "sensors__rays__range_m": 11}, "sensors.rays.range_m"),
+        ({"policy": "race", "sensors__rays__range_m": 11}, "sensors.rays.range_m"),
     ],
     ids=str,
 )

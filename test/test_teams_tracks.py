@@ -121,7 +121,7 @@ def link(mesh, x, y):
 def test_gazebo_models(load, element, names):
     groups = zip(names, (BLUE, YELLOW, [(7, 2), (7, -2)]), strict=True)
     cones = "".join(element(name, x, y) for name, points in groups for x, y in points)
-    others = link("cone", 9, 9) + include("sun", 3, 3) + include("racecar", 1, 0, name="car")
+    others = link("cone", 9, 9) + include("sun", 3, 3) + include("ev24", 1, 0)
     track = load(f"\n<?xml version='1.0'?><sdf><model name='t'>{cones}{others}</model></sdf>")
     assert_is_the_stadium(track, start=(1, 0, 0))
     assert (list(track.cones.counts().values())[2:], track.warnings) == ([1, 2, 0], ())

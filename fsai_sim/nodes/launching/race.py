@@ -33,7 +33,7 @@ _ARGUMENTS = {
     "planner": "centre_line, racing_line, module:Class or none (default: the controller's)",
     "tracker": "pure_pursuit, lookahead, mpc, module:Class or none (default: the controller's)",
     "interface": "can, eufs, fsds or pacsim: for your own stack, so controller is none by default",
-    "policy": "an ONNX file for the controller policy (default: the shipped one)",
+    "policy": "an ONNX file, race_day or race, for the controller policy (default: race_day)",
     "mission": "autocross, trackdrive, skidpad, acceleration, inspection_a, inspection_b or demo",
     "laps": "overrides the mission's count",
     "vehicle": "a preset or a YAML file (default: ads_dv)",

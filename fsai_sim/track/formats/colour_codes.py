@@ -9,7 +9,7 @@ from fsai_sim.support.errors import InputError
 _CODE = re.compile(r"-?\d{1,3}([.,]0*)?(e\+?0+)?", re.I | re.ASCII)
 _FLAG = "--set track_file.colour_codes="
 _FROM_ZERO = {2: "orange", 3: "big_orange"}
-_TIMING_CODE = 4
+_TIMING_CODE, _MOST_TIMING_ENDS = 4, 8
 
 
 def is_code(text: str) -> bool:
@@ -31,7 +31,7 @@ def meanings_of(codes: list[int], given: Sequence[str]) -> tuple[list[str], list
     meanings = dict.fromkeys(counts, "unknown") | {blue: "blue", yellow: "yellow"}
     for code in counts.keys() - {blue, yellow}:
         if (blue, yellow) == (0, 1):
-            is_timing = code == _TIMING_CODE and counts[code] in (2, 4)
+            is_timing = code == _TIMING_CODE and counts[code] <= _MOST_TIMING_ENDS
             meanings[code] = "timing" if is_timing else _FROM_ZERO.get(code, "unknown")
         elif code > yellow:
             meanings[code] = "orange"

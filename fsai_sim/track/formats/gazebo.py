@@ -31,17 +31,20 @@ _ORIGIN = Pose(0.0, 0.0, 0.0)
 def read_gazebo(text: str, path: Path) -> ConeMap:
     world = _World()
     world.read(text, _ORIGIN)
-    missing = []
+    missing, read = [], []
     for uri, pose in [] if world.cones else list(world.other_includes):
         if model := _model_file(uri, path):
             with prefix_errors(model):
                 world.read(read_text(model), pose)
+            read.append(uri)
         else:
             missing.append(uri)
     if not world.cones:
         cause = f"it only includes {missing[0][:80]}, so give that model's file" if missing else ""
         raise InputError(f"holds no cones: {cause or 'no URI in it names a cone'}")
-    start = world.cars[0] if world.cars else None
+    # A car may have any name: then it is the one other thing that was given a place.
+    placed = [pose for uri, pose in world.other_includes if pose != _ORIGIN and uri not in read]
+    start = next(iter(world.cars or placed * (len(placed) == 1)), None)
     return ConeMap(Cones.from_rows(world.cones), start, np.array(world.timing).reshape(-1, 2))
 
 
@@ -106,7 +109,7 @@ class _World:
     def _link(self, link: Element, name: str, pose: Pose) -> None:
         """Its mesh is given twice, to be seen and to be hit."""
         parts = link.findall("visual") or link.findall("collision")
-        meshes = [(part, part.findtext("geometry/mesh/uri", "").strip()) for part in parts]
+        meshes = [(part, _mesh_of(part)) for part in parts]
         for part, uri in (each for each in meshes if each[1]):
             *folders, file = uri.lower().split("/")
             model = next((folder for folder in folders if "cone" in folder), "")
@@ -123,6 +126,10 @@ class _World:
             raise InputError(f"more cones than the limit of {MAX_CONES:,}")
         self.cones.append((pose.x, pose.y, kinds[0]))
         return True
+
+
+def _mesh_of(part: Element) -> str:
+    return (part.findtext(".//mesh/uri") or part.findtext("uri", "")).strip()
 
 
 def _pose_of(element: Element) -> Pose:

@@ -129,7 +129,8 @@ def _counts_up(column: tuple[str, ...]) -> bool:
 
 
 def _holds_codes(column: tuple[str, ...]) -> bool:
-    return 1 < len(set(column)) <= _MOST_CODES and all(map(is_code, column))
+    codes = set(column)
+    return 1 < len(codes) <= _MOST_CODES and all(is_code(c) and c[0] != "-" for c in codes)
 
 
 def _refuse_foreign_header(rows_above: list[list[str]], width: int) -> None:
