@@ -13,7 +13,7 @@ from fsai_sim.analysis.bag import Bag
 from fsai_sim.analysis.columns import export_csv
 from fsai_sim.analysis.report.corners import laps_of
 from fsai_sim.analysis.report.figures import time_lost
-from fsai_sim.analysis.report.foreign_bag import ChosenTopics
+from fsai_sim.analysis.report.foreign_topics import ChosenTopics
 from fsai_sim.analysis.report.run import load_run, load_runs
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose

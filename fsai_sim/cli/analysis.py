@@ -30,7 +30,7 @@ def report(
     """Write one HTML page about a run, or several compared with the first."""
     from fsai_sim.analysis.html import is_own_page
     from fsai_sim.analysis.report.city import city_report
-    from fsai_sim.analysis.report.foreign_bag import ChosenTopics
+    from fsai_sim.analysis.report.foreign_topics import ChosenTopics
     from fsai_sim.analysis.report.page import report_html
     from fsai_sim.analysis.report.run import load_runs
     from fsai_sim.support.files import write_whole

@@ -1,55 +1,30 @@
 """A run from the bag of a real car or of another simulator."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from fsai_sim.analysis.bag import Bag
+from fsai_sim.analysis.report.foreign_topics import ChosenTopics, choose_topics
 from fsai_sim.analysis.report.model import MAX_ROWS, MAX_VIEWS, Run
 from fsai_sim.race.view import View
-from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats, distances_along
 from fsai_sim.track.build import build_track
 from fsai_sim.track.colouring import with_colours
 from fsai_sim.track.cones import Colour, ConeMap, Cones
 
-# For each role its types, in groups of falling preference.
-_TYPES = {
-    "odom": (["Odometry"], ["CarState"], ["PoseWithCovarianceStamped", "PoseStamped"]),
-    "command": (["AckermannDriveStamped", "AckermannDrive"], ["ControlCommand"]),
-}
-_PACKAGES = "nav_msgs", "geometry_msgs", "ackermann_msgs", "eufs_msgs", "fs_msgs"
-_CONE_TYPES = "ConeArrayWithCovariance", "ConeArray", "ConeWithColorProbabilityArray", "Track"
-_FIXED_FRAMES = "map", "odom", "world", "track"
 _EUFS_LISTS = "blue", "yellow", "orange", "big_orange", "unknown_color"  # in the order of Colour
 _FSDS_COLOURS = Colour.BLUE, Colour.YELLOW, Colour.BIG_ORANGE, Colour.ORANGE, Colour.UNKNOWN
 _FSDS_LOCK = math.radians(-25)  # its steering is a share of this, and positive to the right
-_OURS = "vehicle/state", "race/config", "race/status"
 _SMOOTHING_S, _VIEW_S = 0.08, 0.099
 _MOST_POSES = 20 * MAX_ROWS
 
 
-class ChosenTopics(NamedTuple):
-    """Where several fit. Each may name more than one, for a page of several bags."""
-
-    odom: Sequence[str] = ()
-    command: Sequence[str] = ()
-    cones: Sequence[str] = ()
-    track: Sequence[str] = ()
-
-
-def is_foreign(bag: Bag) -> bool:
-    types = bag.types()
-    ours = [types[name] for name in _OURS if name in types]
-    return bool(types) and not any(kind.startswith("fsai_sim/") for kind in ours)
-
-
 def from_foreign_bag(name: str, bag: Bag, chosen: ChosenTopics | None) -> Run:
-    with prefix_errors(bag.path):
-        topics = _choose(_candidates(bag), chosen or ChosenTopics(), bag)
+    topics = choose_topics(bag, chosen or ChosenTopics())
     poses, commands, frames, mapped, seen_ns = [], [], [], None, -math.inf
     for topic, heard_ns, message in bag.messages(set(topics.values())):
         if topic == topics["odom"]:
@@ -93,67 +68,6 @@ def from_foreign_bag(name: str, bag: Bag, chosen: ChosenTopics | None) -> Run:
         except InputError as error:
             run.notes.append(f"The cones on /{topics['track']} are not drawn: {error}.")
     return run
-
-
-def _candidates(bag: Bag) -> dict[str, list[list[str]]]:
-    """For each role, the topics that fit and have messages, in groups of falling preference."""
-    kinds = {
-        topic: kind.rpartition("/")[2]
-        for topic, kind in bag.types().items()
-        if kind.startswith(_PACKAGES)
-    }
-    wanted = {kind for groups in _TYPES.values() for group in groups for kind in group}
-    kinds = {topic: kind for topic, kind in kinds.items() if kind in (*wanted, *_CONE_TYPES)}
-    first: dict[str, Any] = {}
-    for topic, _, message in bag.messages(kinds, lambda topic: topic not in first):
-        first[topic] = message
-        if len(first) == len(kinds):
-            break
-    kinds = {topic: kind for topic, kind in kinds.items() if topic in first}
-    found = {
-        role: [[topic for topic in kinds if kinds[topic] in group] for group in groups]
-        for role, groups in _TYPES.items()
-    }
-    cones = [topic for topic in kinds if kinds[topic] in _CONE_TYPES]
-    maps = [topic for topic in cones if _is_map(first[topic])]
-    return found | {"cones": [[topic for topic in cones if topic not in maps]], "track": [maps]}
-
-
-def _is_map(message: Any) -> bool:
-    frame = message.header.frame_id if hasattr(message, "header") else "map"
-    return frame.rpartition("/")[2] in _FIXED_FRAMES
-
-
-def _choose(
-    candidates: dict[str, list[list[str]]], chosen: ChosenTopics, bag: Bag
-) -> dict[str, str]:
-    topics, questions, prefix = {}, [], bag.namespace
-    for role, groups in candidates.items():
-        asked = [
-            ("/" + name.strip("/")).removeprefix(prefix).lstrip("/")
-            for name in getattr(chosen, role)
-        ]
-        fitting = [topic for group in groups for topic in group]
-        named = [topic for topic in asked if topic in fitting]
-        choice = named[:1] or next(filter(None, groups), [])
-        if asked and not named and (len(choice) > 1 or len(asked) == 1) and fitting:
-            questions.append(
-                f"--{role}-topic {asked[0]} does not fit; choose from {_listed(prefix, fitting)}"
-            )
-        elif len(choice) > 1:
-            questions.append(f"choose --{role}-topic from {_listed(prefix, choice)}")
-        elif choice:
-            topics[role] = choice[0]
-    if questions:
-        raise InputError("; ".join(questions))
-    if "odom" not in topics:
-        cause = "; ".join(bag.warnings) or "holds no topic of a race"
-        raise InputError(f"{cause}: a report needs poses, such as a nav_msgs/Odometry")
-    return topics
-
-
-def _listed(prefix: str, topics: list[str]) -> str:
-    return ", ".join(prefix + topic for topic in topics)
 
 
 def _pose_row(message: Any) -> tuple[float, ...]:

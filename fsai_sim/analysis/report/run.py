@@ -7,8 +7,9 @@ from typing import Any
 import msgspec
 
 from fsai_sim.analysis.bag import Bag
-from fsai_sim.analysis.report.foreign_bag import ChosenTopics, from_foreign_bag, is_foreign
+from fsai_sim.analysis.report.foreign_bag import from_foreign_bag
 from fsai_sim.analysis.report.foreign_laps import lay_on_track
+from fsai_sim.analysis.report.foreign_topics import ChosenTopics, is_foreign
 from fsai_sim.analysis.report.from_bag import from_bag
 from fsai_sim.analysis.report.from_folder import config_notes, from_folder
 from fsai_sim.analysis.report.model import Run
