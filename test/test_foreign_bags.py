@@ -134,6 +134,7 @@ def test_a_real_run_in_its_own_frame_is_compared_with_a_simulated_one(simulated,
     assert laps_of(theirs).sectors_s == pytest.approx(1.1 * laps_of(ours).sectors_s, abs=0.06)
     done = fsai("report", simulated, bag, cwd=tmp_path)
     assert (done.returncode, "moved and turned" in done.stderr) == (0, True)
+    assert "no track" not in done.stderr
 
 
 def test_where_several_topics_fit_a_flag_chooses(simulated, tmp_path):

@@ -38,6 +38,7 @@ function placeCursor(time) {
 }
 
 function draw(time) {
+  if (!byId("track").clientWidth || !byId("track").clientHeight) return;  // as while it is printed
   const others = chosen.overlaid ? driven.filter((run) => run !== chosen && run.overlaid) : [];
   if (overview?.run !== chosen || overview.size !== Overview.size()) {
     overview = new Overview(chosen, others);

@@ -8,7 +8,7 @@ import numpy as np
 
 from fsai_sim.analysis.report.model import Run
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.geometry import Floats, Pose, lengths
+from fsai_sim.support.geometry import Floats, Pose, distances_along, lengths
 from fsai_sim.track.build import build_track
 from fsai_sim.track.cones import Cones
 from fsai_sim.track.formats.centre_line import cones_along_path
@@ -18,7 +18,8 @@ from fsai_sim.track.model import Track
 
 _IDENTITY = Pose(0.0, 0.0, 0.0)
 _FITTED_POINTS, _FITTING_STEPS = 300, 30
-_ON_LANE_SHARE = 0.85
+_ON_LANE_SHARE = 0.9
+_DRIFT, _MOST_DRIFT_M = 0.01, 3.0  # of odometry: for each metre, and in all
 _DRIVEN_WIDTH_M = 4.0
 
 
@@ -34,7 +35,7 @@ def lay_on_track(run: Run, tracks: Sequence[Track]) -> None:
         for f in _frames(t, path[spread], first)
         if _fits(t.lane, f.to_parent(path[spread]))
     )
-    track, frame = next(fits, (run.track or _first_lap(run, path), _IDENTITY))
+    track, frame = next(fits, None) or (run.track or _first_lap(run, path), _IDENTITY)
     if tracks and track not in tracks:
         run.notes.append(f"Its path does not lie on {tracks[0].name}, from any likely start.")
     elif frame is not _IDENTITY:
@@ -72,9 +73,9 @@ def _fits(lane: Lane, points: Floats) -> bool:
     nearest = lane.nearest_points(points)
     off_centre = lengths(points - lane.route.points[nearest])
     goes_forwards = np.sum(np.diff(nearest) > 0) > np.sum(np.diff(nearest) < 0)
-    return bool(
-        goes_forwards and np.mean(off_centre < np.median(lane.widths_m) / 2) > _ON_LANE_SHARE
-    )
+    drift_m = np.minimum(_DRIFT * distances_along(points), _MOST_DRIFT_M)
+    on_lane = off_centre < np.median(lane.widths_m) / 2 + drift_m
+    return bool(goes_forwards and np.mean(on_lane) > _ON_LANE_SHARE)
 
 
 def _first_lap(run: Run, path: Floats) -> Track | None:
