@@ -56,6 +56,7 @@ def build(source: Path, prefix: Path, work: Path) -> None:
         (module / file.parent.name).mkdir(parents=True, exist_ok=True)
         shutil.copy(file, module / file.parent.name)
     (module / "__init__.py").touch()
+    (module / "py.typed").touch()  # or mypy does not see that `msg` is part of the package
     library = module / f"{package}_s__rosidl_typesupport_c.so"
     _compile(generated, library)
     for support in TYPE_SUPPORTS:  # ROS opens each by this name
