@@ -50,6 +50,16 @@ signal.alarm(1)
 print(count(), flush=True)
 time.sleep(60)
 """
+BUSY_KERNEL = """
+import fcntl
+from fsai_sim.support import compile_locks, compiling
+
+compile_locks.pass_over_busy_kernels()
+with compile_locks._locked(compile_locks._name_of(count.py_func), fcntl.LOCK_EX):
+    later = compiling.compiled_for(count)
+print(len(count.signatures))
+print(later(), len(count.signatures))
+"""
 
 
 @pytest.fixture
@@ -82,6 +92,10 @@ def test_of_two_processes_one_compiles_and_says_so(start):
     loaded, compiled = sorted(process.communicate()[0] for process in both)
     assert loaded == "15 1\n"
     assert re.fullmatch("compiling .*\n15 0\n", compiled)
+
+
+def test_a_warm_up_leaves_a_kernel_that_another_is_compiling_until_it_is_called(start):
+    assert start(BUSY_KERNEL).communicate()[0] == "0\n15 1\n"
 
 
 def test_a_part_can_print_and_raise(start):

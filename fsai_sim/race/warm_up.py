@@ -26,7 +26,7 @@ from fsai_sim.sensors.optional import enabled_sensors
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.stack.resampled import Resampler
 from fsai_sim.stack.stage import Stage
-from fsai_sim.support.compile_locks import cache_folder
+from fsai_sim.support.compile_locks import cache_folder, pass_over_busy_kernels
 from fsai_sim.support.compiling import source_digest
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.support.startup import core_count, name_command, tune_process
@@ -90,6 +90,7 @@ def _work(jobs: list[_Job], taken: Any) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    pass_over_busy_kernels()
     while True:
         with taken.get_lock():
             index, taken.value = taken.value, taken.value + 1

@@ -4,6 +4,7 @@ import fcntl
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from fsai_sim.support.startup import COMMAND_VARIABLE
 
 _NOTICE = "compiling the simulator's kernels: only their first use waits for this"
+_PASSING_OVER = threading.Event()
 
 
 @cache
@@ -28,13 +30,21 @@ def cache_folder() -> Path:
 
 def one_process_at_a_time(kernel: Any, compile_it: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """The second process to want a kernel waits, and then finds it in the cache."""
-    name = f"{kernel.__module__}.{kernel.__qualname__}"
 
     def compile_in_turn(signature: Any) -> Any:
-        with global_compiler_lock, _locked(name, fcntl.LOCK_EX):
+        with global_compiler_lock, _locked(_name_of(kernel), fcntl.LOCK_EX):
             return compile_it(signature)
 
     return compile_in_turn
+
+
+def pass_over_busy_kernels() -> None:
+    """For a process that only fills the cache: from now on, it has better to do than wait."""
+    _PASSING_OVER.set()
+
+
+def may_pass_over(kernel: Any) -> bool:
+    return _PASSING_OVER.is_set() and _is_held(_name_of(kernel))
 
 
 @contextmanager
@@ -52,12 +62,9 @@ def has_timed_out(waited_s: float, limit_s: float) -> bool:
     """For a wait on another process, which counts only from when the last kernel was compiled."""
     if waited_s <= limit_s:
         return False
-    with _open("compiling") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:
-            return not isinstance(error, BlockingIOError)
-        return abs(time.time() - os.fstat(file.fileno()).st_mtime) > limit_s
+    if _is_held("compiling"):
+        return False
+    return abs(time.time() - _path("compiling").stat().st_mtime) > limit_s
 
 
 class _AlarmPause(event.Listener):  # type: ignore[misc]
@@ -96,6 +103,23 @@ def _locked(name: str, mode: int) -> Iterator[IO[str]]:
         yield file
 
 
+def _is_held(name: str) -> bool:
+    with _open(name) as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+
+def _name_of(kernel: Any) -> str:
+    return f"{kernel.__module__}.{kernel.__qualname__}"
+
+
+def _path(name: str) -> Path:
+    return cache_folder() / f"{name}.lock"
+
+
 def _open(name: str) -> IO[str]:
     cache_folder().mkdir(parents=True, exist_ok=True)
-    return (cache_folder() / f"{name}.lock").open("a+", encoding="utf-8")
+    return _path(name).open("a+", encoding="utf-8")

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 from numba import njit, typeof, types
 from numba.extending import overload_method, register_jitable
 
-from fsai_sim.support.compile_locks import one_process_at_a_time
+from fsai_sim.support.compile_locks import may_pass_over, one_process_at_a_time
 from fsai_sim.support.compiler import KernelCompiler
 from fsai_sim.support.resources import PACKAGE
 
@@ -78,7 +78,10 @@ def compiled_for(function: _Function, *example: object) -> _Function:
     one car's tick does. So call it only with arrays that the caller itself made.
     """
     compiled: Any = function if hasattr(function, "compile") else _kernel_of(function)
-    return cast(_Function, compiled.compile(tuple(map(typeof, example))))
+    signature = tuple(map(typeof, example))
+    if may_pass_over(compiled.py_func):
+        return cast(_Function, lambda *arguments: compiled.compile(signature)(*arguments))
+    return cast(_Function, compiled.compile(signature))
 
 
 _kernel_of = cache(kernel)

@@ -14,7 +14,7 @@ from fsai_sim.stack.tracking.mpc.qp import (
     QP,
     Aim,
     Prediction,
-    build_qp,
+    QpBuilder,
     sample,
 )
 from fsai_sim.stack.tracking.mpc.tuning import MpcTuning
@@ -43,7 +43,7 @@ class Horizon:
         self._times = np.concatenate([[0], np.cumsum(steps)])
         self._warm = False
         aim = Aim(*[0.0] * len(Aim._fields))
-        self._build = compiled_for(build_qp, car, line, boundaries, aim, self.plan)
+        self._build = QpBuilder(car, line, boundaries, aim, self.plan).build
         self._seeded = compiled_for(_seeded, car, line, aim, steps, self.plan.states[0])
         self._shifted = compiled_for(_shifted, self.plan, self._times, 0.0, self.plan.states[0])
 

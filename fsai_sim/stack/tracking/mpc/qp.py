@@ -25,7 +25,7 @@ from fsai_sim.stack.tracking.mpc.model import (
     linearise,
 )
 from fsai_sim.stack.vehicle_limits import VehicleLimits, most_drive, most_push
-from fsai_sim.support.compiling import inline, kernel, subkernel
+from fsai_sim.support.compiling import compiled_for, inline, kernel
 from fsai_sim.support.geometry import Floats
 from fsai_sim.track.locate import locate
 from fsai_sim.vehicle.parameters import GRAVITY
@@ -71,13 +71,38 @@ class QP(NamedTuple):
     effects: Floats  # on each state of each stage: of each control, and in the last column of none
 
 
+class QpBuilder:
+    """For arguments of the types that it was made with. Its three kernels compile side by side."""
+
+    def __init__(
+        self, car: VehicleLimits, line: Line, boundaries: Boundaries, aim: Aim, guess: Prediction
+    ) -> None:
+        vector, matrix, effects = np.zeros(1), np.zeros((2, 2)), np.zeros((2, 2, 2))
+        self._of_states = compiled_for(_state_terms, car, line, boundaries, aim, guess, effects)
+        self._condense = compiled_for(_condense, car, guess)
+        self._of_controls = compiled_for(_control_terms, car, aim, guess, matrix, vector, vector)
+
+    def build(
+        self, car: VehicleLimits, line: Line, boundaries: Boundaries, aim: Aim, guess: Prediction
+    ) -> QP:
+        effects = self._condense(car, guess)
+        errors, rows, upper, lower = self._of_states(car, line, boundaries, aim, guess, effects)
+        hessian, gradient = self._of_controls(car, aim, guess, errors.T @ errors, upper, lower)
+        return QP(hessian, gradient, rows, upper, lower, effects)
+
+
 @kernel
-def build_qp(
-    car: VehicleLimits, line: Line, boundaries: Boundaries, aim: Aim, guess: Prediction
-) -> QP:
+def _state_terms(
+    car: VehicleLimits,
+    line: Line,
+    boundaries: Boundaries,
+    aim: Aim,
+    guess: Prediction,
+    effects: Floats,
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """The weighed errors, then the constraints' rows and the bounds."""
     stages = len(guess.steps)
     controls, unknowns = 2 * stages, 4 * stages
-    effects = _condense(car, guess)
     errors, error = np.zeros((4 * stages, controls + 1)), 0
     rows, count = np.zeros(((GAPS + 5) * stages, unknowns)), 0
     upper, lower = (
@@ -134,7 +159,15 @@ def build_qp(
                         _mix(effect, spare, (VY, YAW_RATE, STEER), slopes, side, row)
                         count = _keep_positive(row, controls + stages + k - 1, rows, lower, count)
 
-    squares = errors[:error].T @ errors[:error]
+    return errors[:error], rows[:count], upper[: unknowns + count], lower[: unknowns + count]
+
+
+@kernel
+def _control_terms(
+    car: VehicleLimits, aim: Aim, guess: Prediction, squares: Floats, upper: Floats, lower: Floats
+) -> tuple[Floats, Floats]:
+    """Bounds the controls, and adds their cost to the errors' squares."""
+    controls, unknowns = 2 * len(guess.steps), 4 * len(guess.steps)
     hessian, gradient = np.zeros((unknowns, unknowns)), np.zeros(unknowns)
     for i in range(controls):
         gradient[i] = squares[controls, i]
@@ -142,8 +175,7 @@ def build_qp(
             hessian[i, j] = squares[i, j]
     _weigh_controls(aim, guess, hessian, gradient)
     _bound_controls(car, guess, upper, lower)
-    bounds = unknowns + count
-    return QP(hessian, gradient, rows[:count], upper[:bounds], lower[:bounds], effects)
+    return hessian, gradient
 
 
 @inline
@@ -167,7 +199,7 @@ def sample(line: Line, aim: Aim, station: float) -> tuple[float, float, float, f
     )
 
 
-@subkernel
+@kernel
 def _condense(car: VehicleLimits, guess: Prediction) -> Floats:
     stages = len(guess.steps)
     effects = np.zeros((stages + 1, STATES, 2 * stages + 1))

@@ -56,11 +56,10 @@ class MpcTracker:
         self._tried_at, self._falling_back = -math.inf, False
         # Compiled now, and not while the car waits for a command.
         path = self._path = self._resampler.example
+        unbounded = Boundaries(np.zeros((0, 3)), np.zeros((0, 2, 2), np.intp))
+        self._horizon = Horizon(car, tuning, vehicle.steering.delay_s, path.line, unbounded)
         rows, no_colours = (np.eye(2), np.eye(2)), np.zeros(0, np.uint8)
         self._boundaries = boundaries_beside(path.route, rows, np.zeros((0, 2)), no_colours)
-        self._horizon = Horizon(car, tuning, vehicle.steering.delay_s, path.line, self._boundaries)
-        aim = self._aim(ResampledTrajectory(path, 0.0), 0.0, False)
-        self._sample = compiled_for(sample, path.line, aim, 0.0)
         self._most_drive = compiled_for(most_drive, car, 0.0)
 
     def step(self, observation: Observation, estimate: Estimate, trajectory: Trajectory) -> Command:
@@ -136,7 +135,7 @@ class MpcTracker:
     ) -> tuple[float, float]:
         """Slow to a jog and steer at a point on the line."""
         vehicle, ahead = self._vehicle, followed.station + _PURSUIT_M + _PURSUIT_S * speed
-        target = self._sample(followed.path.line, self._aim(followed, speed, False), ahead)[:2]
+        target = sample(followed.path.line, self._aim(followed, speed, False), ahead)[:2]
         steer = pursuit_steering(self._pose, target, vehicle.wheelbase_m)
         hardest = braking_to_stop(vehicle, steer, speed) * vehicle.brakes.deceleration_mps2
         return steer, min(max(3 * (_FALLBACK_MPS * (not stopping) - speed), -hardest), 2.0)
