@@ -20,9 +20,12 @@ from fsai_sim.support.compiling import kernel
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Settings, Tree, validate
 from fsai_sim.vehicle.command import Command
+from fsai_sim.vehicle.steady_pedals import SteadyPedals
 
 _SHIPPED = "race_day", "race"
 _STOPPING_MPS = 8.0
+# Unsteadied, `race_day` overcorrects its own last request, and saws on a straight.
+_REVERSAL_GAIN, _COAST = 0.7, 0.1
 # It has learned neither to stay at rest, nor to stop in a lane of orange cones.
 _HALTING_MPS, _HOLDING_PEDAL, _LEAST_STOPPING_PEDAL = 0.5, -0.4, -0.3
 
@@ -33,6 +36,7 @@ class PolicyTuning(Settings, frozen=True):
     # An ONNX file, or a shipped policy's name. Stored runs have None for `race`, once the only one.
     policy: str | None = "race_day"
     observation: str | None = None  # module:function, for a policy that has its own
+    steadied: bool | None = None  # against chatter; None: only the shipped `race_day`
 
 
 def _load(tuning: Mapping[str, Any]) -> Policy[RaceInterface]:
@@ -47,7 +51,8 @@ class PolicyController:
     @staticmethod
     def complete_tuning(tuning: Mapping[str, Any], sensors: SensorSettings) -> Tree:
         chosen = validate(tuning, PolicyTuning, "tuning")
-        own = {"observation": chosen.observation} if chosen.observation else {}
+        own: Tree = {"observation": chosen.observation} if chosen.observation else {}
+        own |= {} if chosen.steadied is None else {"steadied": chosen.steadied}
         policy = chosen.policy or "race"
         whole = policy if policy in _SHIPPED else str(Path(policy).expanduser().resolve())
         return {"policy": whole, **own}
@@ -86,7 +91,11 @@ class PolicyController:
             self._observer = RaceDayObserver(interface, briefing, self._features[0])
         function = named_observation(interface, briefing.tuning.get("observation"))
         self._own = function and OwnObserver(function, interface.features, briefing)
-        self._steer = self._pedal = 0.0
+        tuning = validate(briefing.tuning, PolicyTuning, "tuning")
+        is_steadied = tuning.policy == "race_day" if tuning.steadied is None else tuning.steadied
+        self._reversal_gain = _REVERSAL_GAIN if is_steadied else 1.0
+        self._pedals = SteadyPedals(_COAST, briefing.period_s) if is_steadied else None
+        self._steer = self._pedal = self._turn = 0.0
         self._due_s = -math.inf
         self._period_s = max(self._policy.interface.period_s, briefing.period_s)
         if not self._observer:  # compiled now, and not while the car waits for a command
@@ -111,6 +120,8 @@ class PolicyController:
                 self._stop(observation)
             elif self._observer and not self._observer.sees_a_lane:
                 self._pedal = min(self._pedal, _HOLDING_PEDAL)
+        if self._pedals:
+            return Command(self._steer, *self._pedals.follow(self._pedal))
         return Command(self._steer, max(self._pedal, 0.0), max(-self._pedal, 0.0))
 
     def _observe(self, observation: Observation) -> None:
@@ -128,6 +139,7 @@ class PolicyController:
         if self._own:
             features = self._own.observe(features, observation.ground_truth)
         turn, pedal = self._policy(features)[0][0].tolist()
+        self._turn = turn = turn * (self._reversal_gain if turn * self._turn < 0 else 1.0)
         step = interface.steer_rate_rad_per_s * self._period_s
         self._steer, self._pedal = act(self._steer, turn, pedal, step, interface.max_steer_rad)
 
