@@ -1,7 +1,9 @@
 """Whole races in one process."""
 
 import gc
+import itertools
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,7 +16,9 @@ from fsai_sim.race.referee import Referee
 from fsai_sim.race.result import read_result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
+from fsai_sim.race.scorer import Scorer
 from fsai_sim.race.status import Phase
+from fsai_sim.race.world import World
 from fsai_sim.support.settings import settings_text
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.state import CarState
@@ -119,3 +123,15 @@ def test_memory_does_not_follow_the_length_of_the_race(tmp_path, oval):
         return used
 
     assert peak(1) + 200_000 > peak(8)
+
+
+def test_the_wall_time_runs_from_the_first_tick_to_the_last(monkeypatch):
+    clock = itertools.count(100.0)
+    monkeypatch.setattr("fsai_sim.race.scorer.time", SimpleNamespace(perf_counter=clock.__next__))
+    race = race_of()
+    world, scorer = World(race), Scorer(race, None)
+    for _ in range(4):
+        scorer.observe(world.car.state)
+        world.step()
+    next(clock)  # the graph's referee waits for last messages
+    assert scorer.close().wall_s == 3

@@ -28,12 +28,14 @@ class _Subscription:
 class Exchange:
     def __init__(self) -> None:
         self.queue: deque[tuple[Callable[[Any], None], Any]] = deque()
+        self.unheard: set[Output] = set()
         self._outputs: dict[str, list[Output]] = defaultdict(list)
         self._direct: dict[str, list[_Subscription]] = defaultdict(list)
         self._through_dds: set[str] = set()
 
     def add_output(self, output: Output) -> None:
         self._outputs[output.topic.name].append(output)
+        output.unheard = self.unheard
         output.listeners += [each.listener for each in self._direct.get(output.topic.name, ())]
 
     def subscribe(

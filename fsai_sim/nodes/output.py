@@ -25,6 +25,8 @@ class Output:
         self.publisher = node.create_publisher(topic.type, topic.name, topic.qos)
         self.listeners: list[Listener] = []
         self.latched: Any = None
+        # In a shared process: the outputs that DDS has just said nobody subscribes to.
+        self.unheard: set[Output] | None = None
         self._is_latched = topic.qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
 
     def get_subscription_count(self) -> int:
@@ -38,9 +40,17 @@ class Output:
         data = self.hand_over(message, self.listeners) if self.listeners else None
         if self._is_latched:
             self.latched = message
-        if self._is_latched or self.publisher.get_subscription_count():
+        if self._is_latched or self._has_subscriber():
             is_light = isinstance(message, Light)
             self.publisher.publish(data or (serialise(message) if is_light else message))
+
+    def _has_subscriber(self) -> bool:
+        if self.unheard and self in self.unheard:
+            return False
+        count = self.publisher.get_subscription_count()
+        if not count and self.unheard is not None:
+            self.unheard.add(self)
+        return bool(count)
 
     def hand_over(self, message: Any, listeners: list[Listener]) -> bytes | None:
         """Returns the message's bytes, if they were needed."""

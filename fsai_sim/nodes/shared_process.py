@@ -12,7 +12,7 @@ from fsai_sim.support.signals import Stopped
 # A node's work. Where it would wait for a message, it yields the longest that it can wait, in s.
 Turns = Generator[float, None, None]
 _LOOK_S = 0.05  # between looks for publishers in other processes
-_POLL_S = 0.002  # between looks for their messages and calls, while there is other work
+_POLL_S = 0.01  # between looks for their messages and calls, while there is other work
 
 
 class SharedProcess:
@@ -48,7 +48,7 @@ class SharedProcess:
             self._look_at = now + _LOOK_S
             self.exchange.connect_outside_publishers()
         if not queue:
-            self._executor.spin_once(timeout_sec=min(timeout_sec, self._take_turns(), _LOOK_S))
+            self._hear_outside(min(timeout_sec, self._take_turns(), _LOOK_S))
         elif now >= self._poll_at or not timeout_sec:
             self._poll_at = now + _POLL_S
             self._take_in_arrivals()
@@ -60,7 +60,13 @@ class SharedProcess:
         """The executor runs one callback a call."""
         queued = 0
         while queued < (queued := len(self.exchange.queue)):
-            self._executor.spin_once(timeout_sec=0.0)
+            self._hear_outside(0.0)
+
+    def _hear_outside(self, timeout_s: float) -> None:
+        """Whoever sends or calls may have just subscribed too, so subscribers are counted anew."""
+        self.exchange.unheard.clear()
+        self._executor.spin_once(timeout_sec=timeout_s)
+        self.exchange.unheard.clear()
 
     def _take_turns(self) -> float:
         """Returns how long all can wait."""

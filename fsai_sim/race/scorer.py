@@ -28,7 +28,7 @@ class Scorer:
         self._folder = folder
         self._referee = StepReferee(race) if race.is_stepped else Referee(race, placed)
         self._telemetry = TelemetryWriter(folder.telemetry) if folder else None
-        self._began: float | None = None
+        self._began = self._latest = 0.0  # by the wall clock: the first tick, and the newest
         self._command_sources: list[str] = []
         self._result: Result | None = None
         self._mapped: Cones | None = None
@@ -52,7 +52,8 @@ class Scorer:
 
     def observe(self, car: CarState) -> RaceStatus:
         status = self._referee.observe(car)
-        self._began = self._began or time.perf_counter()
+        self._latest = time.perf_counter()
+        self._began = self._began or self._latest
         station = self._nose_at_start + status.progress_m
         self.stages.note_truth(car.tick, car.x, car.y, car.yaw, station)
         if self._telemetry:
@@ -78,11 +79,10 @@ class Scorer:
         if self._result:
             return self._result
         self._referee.abandon(reason)
-        wall_s = time.perf_counter() - self._began if self._began else 0.0
         result = self._result = result_of(
             self._race,
             self._referee,
-            wall_s,
+            self._latest - self._began,
             self._command_sources,
             scores=self.stages.scores(self.step_ms),
             error=self.error if self.status.reason.endswith(("_error", "no_lane")) else None,
