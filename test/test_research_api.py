@@ -22,8 +22,9 @@ def random_steps(env, count=120):
 
 
 def follow_the_line(info):
-    steer = 1.5 * info["curvature_per_m"] - info["heading_error_rad"] - 0.4 * info["offset_m"]
-    pedal = np.where(info["flag"], -1, 0.3 * (5 - info["vx_mps"]))
+    """Slowly: any faster, it weaves behind the delayed steering of race day."""
+    steer = 1.5 * info["curvature_per_m"] - 1.3 * info["heading_error_rad"] - 0.6 * info["offset_m"]
+    pedal = np.where(info["flag"], -1, 0.3 * (3 - info["vx_mps"]))
     return np.column_stack([8 * (steer - info["steer_rad"]), pedal])
 
 
