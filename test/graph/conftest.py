@@ -9,6 +9,11 @@ def pytest_pycollect_makemodule(module_path, parent):
     return None if HAS_ROS else _NeedsRos.from_parent(parent, path=module_path)
 
 
+def pytest_collection_modifyitems(items):
+    """The longest starts first, so that the other workers are not left waiting for it."""
+    items.sort(key=lambda item: item.path.name != "test_tutorial.py")
+
+
 class _NeedsRos(pytest.Module):
     def collect(self):
         pytest.skip("needs rclpy and the built messages; ./run test provides both")

@@ -16,7 +16,9 @@ CAN_EXEC = "-m", "fsai_sim", "can", "exec", "--", "python"
 RELAXED = {"interface": "can", "can__timeout_s": 1, "speed": 2}
 
 
-@pytest.mark.parametrize("mission", ["inspection_a", "inspection_b", "demo"])
+@pytest.mark.parametrize(
+    "mission", [pytest.param("inspection_a", marks=pytest.mark.slow), "inspection_b", "demo"]
+)
 def test_a_raw_socket_client_that_starts_first_passes(ros, mission):
     client = ros.start("ai", *CAN_EXEC, ROOT / "examples/can_inspection.py")
     graph = ros.launch(mission=mission, one_process=mission != "inspection_a", **RELAXED)
