@@ -52,7 +52,7 @@ def main(folder: Path) -> None:
     print(f"  start and exit: {statistics.median(starts):.2f} s")
     harsh = [in_process(folder, "--conditions=race_day")[0] for _ in range(7)]
     print(f"  race_day: {statistics.median(harsh) / statistics.median(factors):.2f} of that")
-    for arguments in ("speed:=max", "speed:=max record:=true", "speed:=1 record:=true"):
+    for arguments in ("speed:=max", "speed:=max one_process:=false", "speed:=1 record:=true"):
         print(f"graph, {arguments}: {graph(folder, *arguments.split())[0]:.3f} x")
 
     _, memory = graph(folder, "speed:=max", "record:=true", "mission:=trackdrive", "laps:=18")

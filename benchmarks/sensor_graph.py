@@ -50,7 +50,8 @@ def sampled_launch(folder: Path, *arguments: str) -> tuple[dict[str, list[Sample
             time.sleep(SAMPLE_S)
     if not (folder / "result.json").exists():
         sys.exit(log.read_text())
-    return samples, log.read_text()
+    # The processes that warm the kernels end before the race.
+    return {node: own for node, own in samples.items() if own[-1].sim_s}, log.read_text()
 
 
 def cores_used(samples: list[Sample]) -> float:
