@@ -54,6 +54,13 @@ class Process:
         self.popen.send_signal(signal.SIGINT)
         return self.wait()
 
+    def end(self):
+        """rclpy's own signal handler wakes `spin` before it shuts down, so a node can miss it."""
+        self.popen.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self.popen.wait(15)
+        self.popen.kill()
+
 
 class Domain:
     def __init__(self, folder):
@@ -73,10 +80,7 @@ class Domain:
 
     def __exit__(self, *_):
         for process in self._processes:
-            process.popen.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                process.popen.wait(15)
-            process.popen.kill()
+            process.end()
             print(process.output)
         self._executor.shutdown()
         self.node.destroy_node()

@@ -12,7 +12,7 @@ def race_with(ros, *node, name="run", **arguments):
     own = ros.start(f"{name}_node", *node)
     graph = ros.launch(name, **{"speed": "max", **arguments})
     graph.wait()
-    own.interrupt()
+    own.end()
     assert "no longer waits" not in graph.output
     return graph
 
