@@ -12,6 +12,7 @@ import pytest
 from browser import MARKUP, needs_chromium, opened, picture
 from fsai_sim.analysis.bag import Bag
 from fsai_sim.analysis.recorded_race import read_recorded_race
+from fsai_sim.analysis.report.bag_decoders import DECODERS
 from fsai_sim.analysis.report.bag_scores import SCORED_TOPICS, scores_of
 from fsai_sim.analysis.report.bag_views import VIEW_TOPICS, true_poses, views_of
 from fsai_sim.analysis.report.figures import seconds_at_limits, time_lost
@@ -131,21 +132,15 @@ def test_the_slams_panels_are_there_for_a_run_with_an_estimate(mapped, tmp_path)
 def test_a_bag_is_scored_from_its_topics():
     """A recorded race, with an estimate 0.1 m off in the start's frame, and a path 0.3 m aside."""
     topics = "vehicle/state", "ground_truth/odom", "race/status", *VIEW_TOPICS, *SCORED_TOPICS
-    recorded = read_recorded_race(Bag(ROOT / "test/released/recorded"), topics)
+    recorded = read_recorded_race(Bag(ROOT / "test/released/recorded"), topics, decoders=DECODERS)
     start, truth = recorded.track.start, true_poses(recorded)
-
-    twist = next(iter(recorded.by_tick["ground_truth/odom"].values())).twist
-
-    def placed(x, y, yaw=0.0):
-        turn = Fields(z=np.sin(yaw / 2), w=np.cos(yaw / 2))
-        return Fields(pose=Fields(position=Fields(x=x, y=y), orientation=turn))
-
+    odometry = next(iter(recorded.by_tick["ground_truth/odom"].values()))
+    aside = [Fields(pose=Fields(position=Fields(x=x, y=0.3))) for x in (0, 1)]
+    path = DECODERS["planning/path"](Fields(header=Fields(frame_id="base_link"), poses=aside))
     for tick in list(truth)[3::5]:
         estimate = start.inverse().compose(truth[tick]).compose(Pose(0, 0.1, 0))
-        recorded.by_tick["mapping/odom"][tick] = Fields(pose=placed(*estimate), twist=twist)
-        recorded.by_tick["planning/path"][tick] = Fields(
-            header=Fields(frame_id="base_link"), poses=[placed(0, 0.3), placed(1, 0.3)]
-        )
+        recorded.by_tick["mapping/odom"][tick] = odometry._replace(pose=estimate)
+        recorded.by_tick["planning/path"][tick] = path
     scores = scores_of(recorded)
     assert (scores.slam.pose_rms_m, scores.tracker.cross_track_rms_m) == (0.1, 0.3)
     assert scores.planner.off_lane_share == 0

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,11 +27,16 @@ class RecordedRace:
 
 
 def read_recorded_race(
-    bag: Bag, topics: Collection[str], sender: str | None = None, in_full_ticks: float = math.inf
+    bag: Bag,
+    topics: Collection[str],
+    sender: str | None = None,
+    in_full_ticks: float = math.inf,
+    decoders: Mapping[str, Callable[[Any], Any]] | None = None,
 ) -> RecordedRace:
     """Stamps order the messages, since `ros2 bag record` keeps time by the wall clock.
 
     Past `in_full_ticks` only the car's state and the race's status are kept, and thinly.
+    Of a topic in `decoders`, only what its decoder returns is kept.
     """
     tick, wanted = 0, {*topics, "race/config", "track"}
     latched, origins = {}, set()
@@ -53,7 +58,8 @@ def read_recorded_race(
                 del stamped[topic][last]
         # Of several commands for one tick, the first is from the sender that was there first.
         if topic != "command" or sender in (None, message.header.frame_id):
-            stamped[topic].setdefault(decoding.time_of(message), message)
+            kept = decoders[topic](message) if decoders and topic in decoders else message
+            stamped[topic].setdefault(decoding.time_of(message), kept)
     origin = max(origins, default=decoding.FIRST_ORIGIN)
     by_tick = {
         topic: {

@@ -26,13 +26,13 @@ def scores_of(recorded: RecordedRace) -> Scores | None:
         if cones := topics["perception/cones"].get(tick):
             scorer.note_detections(decoding.detections_from(cones, recorded.origin))
         if estimate := topics["mapping/odom"].get(tick):
-            scorer.note_pose(tick, decoding.odometry_from(estimate).pose)
+            scorer.note_pose(tick, estimate.pose)
         if odometry := topics["odom"].get(tick):
-            scorer.note_odometry(tick, decoding.odometry_from(odometry).pose)
+            scorer.note_odometry(tick, odometry.pose)
         if mapped := topics["mapping/cones"].get(tick):
             scorer.note_map(tick, decoding.cones_from(mapped))
         # Without the referee's station there is no telling which lane the car is in.
         path = topics[_PATHS[1]].get(tick) or topics[_PATHS[0]].get(tick)
-        if path and topics["race/status"] and (frame := path.header.frame_id or "map") in FRAMES:
-            scorer.note_path(tick, decoding.trajectory_from(path).points, frame)
+        if path and topics["race/status"] and path.frame in FRAMES:
+            scorer.note_path(tick, path.points, path.frame)
     return scorer.scores({})

@@ -18,7 +18,7 @@ def true_poses(recorded: RecordedRace) -> dict[int, Pose]:
     if states := recorded.by_tick["vehicle/state"]:
         return {tick: Pose(each.x, each.y, each.yaw) for tick, each in states.items()}
     truths = recorded.by_tick["ground_truth/odom"]
-    return {tick: decoding.odometry_from(each).pose for tick, each in truths.items()}
+    return {tick: each.pose for tick, each in truths.items()}
 
 
 def views_of(recorded: RecordedRace) -> list[View]:
@@ -39,12 +39,12 @@ def views_of(recorded: RecordedRace) -> list[View]:
             tick,
             cones and decoding.detections_from(cones, origin),
             rays and decoding.rays_from(rays, origin),
-            plan and decoding.path_from(plan),
+            plan,
         )
         if estimate := estimates.get(tick):
             view.pose = [round(value, 3) for value in estimate]
         if tick % SURVEY_TICKS == 0:
-            add_survey(view, None, line and decoding.path_from(line))
+            add_survey(view, None, line)
             if mapped:
                 laid = frame.to_parent(usable(decoding.cones_from(mapped).positions))
                 view.mapped = laid.round(2).tolist()
@@ -60,8 +60,8 @@ def _estimates(recorded: RecordedRace) -> tuple[Pose, dict[int, Pose]]:
     if not (recorded.track and recorded.by_tick["mapping/odom"]):
         return IDENTITY, {}
     truth, frame, estimates = true_poses(recorded), None, dict[int, Pose]()
-    for tick, message in recorded.by_tick["mapping/odom"].items():
-        viewed, pose = tick - tick % VIEW_TICKS, decoding.odometry_from(message).pose
+    for tick, estimate in recorded.by_tick["mapping/odom"].items():
+        viewed, pose = tick - tick % VIEW_TICKS, estimate.pose
         if viewed in estimates or not (tick in truth and viewed in truth and is_usable(pose)):
             continue
         frame = frame or map_frame_of(pose, truth[tick], recorded.track.start)

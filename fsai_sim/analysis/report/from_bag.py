@@ -6,6 +6,7 @@ import numpy as np
 
 from fsai_sim.analysis.bag import Bag
 from fsai_sim.analysis.recorded_race import RecordedRace, read_recorded_race
+from fsai_sim.analysis.report.bag_decoders import DECODERS
 from fsai_sim.analysis.report.bag_scores import SCORED_TOPICS, scores_of
 from fsai_sim.analysis.report.bag_views import SEEN, VIEW_TOPICS, views_of
 from fsai_sim.analysis.report.model import MAX_VIEWS, Run
@@ -25,7 +26,7 @@ _IN_FULL_TICKS = MAX_VIEWS * VIEW_TICKS
 
 def from_bag(name: str, bag: Bag, scored: bool) -> Run:
     wanted = {*_TOPICS, *(SCORED_TOPICS if scored else ())}
-    recorded = read_recorded_race(bag, wanted, in_full_ticks=_IN_FULL_TICKS)
+    recorded = read_recorded_race(bag, wanted, in_full_ticks=_IN_FULL_TICKS, decoders=DECODERS)
     topics = recorded.by_tick
     if not any(topics.values()) and recorded.track is None:
         raise InputError(f"{bag.path}: {'; '.join(bag.warnings) or 'holds no topic of a race'}")
@@ -98,7 +99,7 @@ def _telemetry_of(recorded: RecordedRace) -> dict[str, Floats]:
     if states:
         rows: list[Any] = [decoding.state_from(message)[1:-1] for message in states.values()]
     else:
-        rows = [(*seen.pose, *seen[1:]) for seen in map(decoding.odometry_from, truths.values())]
+        rows = [(*seen.pose, *seen[1:]) for seen in truths.values()]
     ticks = np.array(list(states or truths), float)
     columns = dict(zip(CarState._fields[1:], np.array(rows, float).T, strict=False))
     if statuses := recorded.by_tick["race/status"]:
