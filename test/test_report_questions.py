@@ -132,7 +132,7 @@ def test_the_page_answers(runs, pages, tmp_path):
         assert time() == pytest.approx(hit_at - 0.5, abs=0.01)
 
         page.goto((tmp_path / "other.html").as_uri())
-        page.evaluate("history.back()")
+        page.go_back()
         page.wait_for_selector("body[data-ready]")
         state = "[chosen.name, byId('run').value, byId('axis').value, shown.along]"
         assert page.evaluate(state) == ["LeavesTheLane", "1", "lap", "into"]

@@ -69,7 +69,7 @@ def assert_draws(page, *layers):
 
 def assert_fits_a_phone(page):
     page.set_viewport_size({"width": 420, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") == 420
+    until(page, "document.documentElement.scrollWidth === 420")
 
 
 @needs_chromium
