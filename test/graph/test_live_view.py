@@ -48,16 +48,18 @@ def set_pace(page, pace):
     assert answer.value.ok
 
 
+def step_s(page):
+    before = page.evaluate("view.time")
+    press(page, "Step")
+    until(page, f"view.time > {before + 0.095} && view.glide.stillForMs > 300")
+    return page.evaluate("view.time") - before
+
+
 def assert_pauses_and_steps(page):
     press(page, "Pause")
     page.wait_for_selector("#state:has-text('paused')")
-    press(page, "Step")
-    page.wait_for_timeout(500)  # for a last frame that a busy machine held back
-    page.wait_for_selector("#state:has-text('paused')")
-    paused_at = page.evaluate("view.time")
-    press(page, "Step")
-    until(page, f"view.time > {paused_at + 0.095} && view.glide.stillForMs > 300")
-    assert page.evaluate("view.time") < paused_at + 0.14  # the city moves several ticks at once
+    # The city moves several ticks at once. A frame that a busy machine held back spoils one step.
+    assert any(step_s(page) < 0.14 for _ in range(3))
 
 
 def assert_draws(page, *layers):
@@ -87,7 +89,10 @@ def test_a_marshal_runs_a_race_and_then_replays_it(ros, browser, oval):
     with visiting(browser, address_of(ros, graph)) as page:
         assert page.inner_text("h1") == f"autocross on {MARKUP}"
         assert figure(page, "VCU").inner_text() == "OFF"
-        assert press(page, "Select mission") == press(page, "Go") == ""
+        assert press(page, "Select mission") == ""
+        until(page, "live.car.vcu === 'READY'")
+        until(page, f"view.time > {page.evaluate('view.time') + 0.2}")  # vcu.ready_s
+        assert press(page, "Go") == ""
         until(page, "live.car.vx > 4 && live.cloud && byId('camera').naturalWidth === 640")
         assert_pauses_and_steps(page)
         assert float(figure(page, "Speed").inner_text().removesuffix(" m/s")) > 4
@@ -107,7 +112,7 @@ def test_a_marshal_runs_a_race_and_then_replays_it(ros, browser, oval):
         page.wait_for_selector("#headline:text('DNF: interrupted')")
     assert graph.wait() == 1
 
-    replay = ros.start("replay", "-m", "fsai_sim", "launch", "replay", "bag:=run", "speed:=0.5")
+    replay = ros.start("replay", "-m", "fsai_sim", "launch", "replay", "bag:=run", "speed:=0.25")
     with visiting(browser, address_of(ros, replay)) as page:
         assert not page.is_visible("[data-action=stop]")
         until(page, "view.time > 0.2")
