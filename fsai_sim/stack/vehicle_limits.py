@@ -12,8 +12,11 @@ from fsai_sim.vehicle.chassis import Chassis, chassis_of, load_transfer_of
 from fsai_sim.vehicle.model import VehicleModel, planning_model_of
 from fsai_sim.vehicle.outline import Outline, outline_of
 from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
+from fsai_sim.vehicle.tyres import slip_for
 
 _BLUR_MPS = 0.8  # over which a step in the torque is spread, for the optimiser's sake
+# Past the peak, more steering gives less force, and a linearised plan cannot find its way back.
+_NEAR_PEAK_SHARE = 0.995
 
 
 class VehicleLimits(NamedTuple):
@@ -28,11 +31,12 @@ class VehicleLimits(NamedTuple):
     model: VehicleModel
     transfer: float  # as `load_transfer_of`
     half_track: float
+    most_slips: tuple[float, float]  # rad, just short of the front and the rear tyres' peaks
     braking_share: float = 1.0  # of `grip_share`, in a straight line
 
 
 def vehicle_limits_of(vehicle: Vehicle, grip_share: float) -> VehicleLimits:
-    rear = vehicle.axle_tyres[1]
+    front, rear = vehicle.axle_tyres
     return VehicleLimits(
         chassis_of(vehicle),
         limits_of(vehicle),
@@ -45,6 +49,7 @@ def vehicle_limits_of(vehicle: Vehicle, grip_share: float) -> VehicleLimits:
         planning_model_of(vehicle),
         load_transfer_of(vehicle),
         vehicle.wheel_track_m / 2,
+        (slip_for(front, _NEAR_PEAK_SHARE), slip_for(rear, _NEAR_PEAK_SHARE)),
     )
 
 

@@ -15,6 +15,7 @@ from fsai_sim.vehicle.parameters import Tyre
 # Slip angles are measured against at least this rolling speed, which bounds their stiffness.
 MIN_ROLLING_MPS = 1.5
 _TERMS = 16
+_SLIPS_RAD = np.linspace(0.0, 0.5, 501)
 
 
 class TyreCurve(NamedTuple):
@@ -33,6 +34,12 @@ def magic_formula(tyre: Tyre, slip: Floats) -> Floats:
     """Lateral force over load, at slip angles in rad."""
     stiff = tyre.B * slip
     return tyre.D * np.sin(tyre.C * np.arctan((1 - tyre.E) * stiff + tyre.E * np.arctan(stiff)))
+
+
+def slip_for(tyre: Tyre, share: float) -> float:
+    """The least slip angle, in rad, at which a tyre gives this share of its peak force."""
+    forces = magic_formula(tyre, _SLIPS_RAD)
+    return _SLIPS_RAD.item(np.argmax(forces >= share * forces.max()))
 
 
 def curve_of(tyre: Tyre) -> TyreCurve:

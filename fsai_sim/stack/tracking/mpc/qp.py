@@ -37,7 +37,6 @@ _COURSE, _TOO_FAST, _YAW_RATE = 1 / 0.15, 1 / 0.25, 1 / 0.3
 _RATE, _RATE_CHANGE, _PUSH_CHANGE = 1 / 1.2, 1 / 0.6, 1 / 3.0
 _RATE_STEP, _PUSH_STEP = 1 / 0.8, 1 / 3.0  # from the guess, near which the slopes hold
 _GAP, _SLIP, _LAST_STAGE = 1 / 0.009, 1 / 0.006, 2.0
-_FRONT_SLIP, _REAR_SLIP = 2.8, 2.4  # over the tyres' stiffness
 _NEAR_M, _SLIPPING_MPS = 0.7, 2.5
 _ROLLING_S = 0.2
 # The tyres are far from linear, so a solve changes the push, and regains clearance, only so far.
@@ -149,12 +148,13 @@ def _state_terms(
                 _mix(effect, spare, (X, Y, YAW), (gap[1], gap[2], gap[3]), 1.0, row)
                 count = _keep_positive(row, controls + k - 1, rows, lower, count)
         if z[VX] > _SLIPPING_MPS:
-            for lever, steer, most in ((car.wheelbase, 1.0, _FRONT_SLIP), (0.0, 0.0, _REAR_SLIP)):
+            front, rear = car.most_slips
+            for lever, steer, most in ((car.wheelbase, 1.0, front), (0.0, 0.0, rear)):
                 drift = (z[VY] + lever * z[YAW_RATE]) / vx
                 slip, by_drift = math.atan(drift) - steer * z[STEER], 1 / (vx * (1 + drift**2))
                 for side in (1.0, -1.0):
-                    if side * slip > -0.2 * most / car.stiffness:
-                        spare = side * most / car.stiffness - slip
+                    if side * slip > -0.2 * most:
+                        spare = side * most - slip
                         slopes = -by_drift, -lever * by_drift, steer
                         _mix(effect, spare, (VY, YAW_RATE, STEER), slopes, side, row)
                         count = _keep_positive(row, controls + stages + k - 1, rows, lower, count)
