@@ -10,7 +10,9 @@ from fsai_sim.race.runner import run_race
 from fsai_sim.race.scorer import Scorer
 from fsai_sim.race.view import read_views
 from fsai_sim.race.world import World
+from fsai_sim.stack.vehicle_limits import vehicle_limits_of
 from fsai_sim.track.sources import load_track
+from fsai_sim.vehicle.tyres import magic_formula
 from helpers import (
     SHARED,
     is_clean,
@@ -80,6 +82,17 @@ def test_it_finishes_the_reference_circuits_through(hardship):
 @hardships
 def test_it_races_through(hardship, oval):
     assert is_clean(result_of(**TRACKDRIVE, laps=3, track=oval, **hardship))
+
+
+@pytest.mark.parametrize("tyre", [{}, {"B": 20, "C": 1.9, "E": 0.9}, {"B": 6, "C": 1.1}], ids=str)
+def test_its_slip_angles_end_where_more_slip_still_gives_more_force(tyre):
+    vehicle = race_of(vehicle__tyre=tyre, vehicle__rear_tyre__B=25).config.vehicle
+    for each, most in zip(
+        vehicle.axle_tyres, vehicle_limits_of(vehicle, 1.0).most_slips, strict=True
+    ):
+        forces = magic_formula(each, np.linspace(0, 0.5, 200))
+        at, past = magic_formula(each, np.array([most, most + 0.005]))
+        assert 0.99 * forces.max() < at < past
 
 
 def test_when_every_solve_fails_it_gets_home_slowly(oval, monkeypatch):

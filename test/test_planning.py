@@ -7,6 +7,7 @@ import pytest
 from scipy.spatial import KDTree
 
 from fsai_sim.race.world import World
+from fsai_sim.sensors.readings import DetectedCones, Odometry
 from fsai_sim.stack.boundaries import boundaries_of, measure_gaps
 from fsai_sim.stack.lap_counter import LapCounter
 from fsai_sim.stack.planning.corridor import Corridor
@@ -156,3 +157,21 @@ def test_the_map_closes_the_loop_that_the_odometry_does_not():
     assert math.dist(start.compose(mapper.pose)[:2], pose[:2]) < 0.25
     assert math.dist(start.compose(motion.odometry.pose)[:2], pose[:2]) > 1
     assert laps.laps_done == 2
+
+
+def test_one_false_cone_does_not_close_the_loop_but_three_that_agree_do():
+    mapper, ticks = Mapper(race_of().config.sensors), iter(range(0, 10_000, 10))
+    cones, aside = np.array([[8.0, 2.0], [12.0, 2.0], [10.0, -2.0]]), np.array([0, 0.4])
+
+    def see(x, points):
+        tick, count = next(ticks), len(points)
+        frame = DetectedCones(tick, points, np.zeros(count, np.uint8), np.zeros((count, 2, 2)))
+        mapper.update(tick / 100, Odometry(Pose(x, 0.0, 0.0), 0.0, 0.0, 0.0), frame)
+        return mapper.pose.y
+
+    for _ in range(10):
+        see(0.0, cones)
+    for x in 60 - np.abs(np.linspace(-35, 35, 300)):  # out of sight and back, blind
+        see(x, cones[:0])
+    assert see(0.0, cones[:1] + aside) == 0
+    assert see(0.0, cones - aside) == pytest.approx(0.4, abs=0.15)

@@ -22,7 +22,7 @@ class RacingLineTuning(ClearanceTuning, frozen=True):
     first_lap_share: GripShare = 0.9
     first_lap_margin_m: _Margin = 0.12
     # For a car whose wheels spin and lock: shares of the above, and of that when braking.
-    wheel_slip_share: GripShare = 0.935
+    wheel_slip_share: GripShare = 0.975
     wheel_lock_share: GripShare = 0.86
     # More clearance. None: none for a tracker with `keeps_to_boundaries`, and 0.3 m for others.
     tracking_error_m: _Margin | None = None

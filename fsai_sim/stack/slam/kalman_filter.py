@@ -13,6 +13,7 @@ P is then moved with the positions, as an invariant EKF does. Otherwise the filt
 believe that cones tell it which way the map points, and turn the map about the start.
 
 A detection belongs to the cone with the least v' inv(S) v, or is a new one if that is large.
+A match that would close the loop counts only if two more in its frame agree with it.
 """
 
 import math
@@ -32,6 +33,7 @@ SIGHTINGS, TRUST = len(Colour), len(Colour) + 1
 
 _SAME_CONE, _NEW_CONE = 14.0, 30.0  # squared Mahalanobis distances; between them, neither
 _SEARCH_M = 3.0
+_DRIFTED_M, _AGREEING_M, _AGREEING = 0.15, 0.2, 3  # the first two are beyond a detection's noise
 _MAX_MATCHES = 32  # the nearest; more add little, and cost time
 _MIN_NOISE_M, _FROZEN_NOISE_M = 0.01, 0.025
 _NO_COVARIANCE_M = 0.02
@@ -180,8 +182,9 @@ def _associate(
 ) -> tuple[Indices, Floats]:
     """Each detection's likeliest cone, and its squared Mahalanobis distance from it."""
     cones, distances = np.empty(len(offsets), np.intp), np.empty(len(offsets))
+    innovations, closes_loop = np.empty((len(offsets), 2)), np.empty(len(offsets), np.bool_)
     for i in range(len(offsets)):
-        cones[i], distances[i] = -1, math.inf
+        cones[i], distances[i], closes_loop[i] = -1, math.inf, False
         for cone in range(belief.held[0]):
             dx = _innovation(belief.state, cone, 0, offsets[i, 0])
             dy = _innovation(belief.state, cone, 1, offsets[i, 1])
@@ -192,6 +195,12 @@ def _associate(
                 distance = (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) / (xx * yy - xy * xy)
                 if distance < distances[i]:
                     cones[i], distances[i] = cone, distance
+                    innovations[i, 0], innovations[i, 1] = dx, dy
+                    has_drifted = xx + yy > 3 * (noises[i, 0] + noises[i, 2]) + _DRIFTED_M**2
+                    closes_loop[i] = has_drifted and distance < _SAME_CONE
+    for i in range(len(offsets)):
+        if closes_loop[i] and _count_agreeing(i, closes_loop, innovations, noises) < _AGREEING:
+            distances[i] = _SAME_CONE
     # One cone gives one detection, so the worse of two is something else.
     for i in range(len(offsets)):
         for j in range(i):
@@ -199,6 +208,16 @@ def _associate(
                 worse = i if distances[i] > distances[j] else j
                 cones[worse], distances[worse] = -1, math.inf
     return cones, distances
+
+
+@inline
+def _count_agreeing(i: int, among: NDArray[np.bool_], innovations: Floats, noises: Floats) -> int:
+    count = 0
+    for j in range(len(among)):
+        dx, dy = innovations[i, 0] - innovations[j, 0], innovations[i, 1] - innovations[j, 1]
+        noise = noises[i, 0] + noises[i, 2] + noises[j, 0] + noises[j, 2]
+        count += among[j] and dx * dx + dy * dy < 4 * noise + _AGREEING_M**2
+    return count
 
 
 @subkernel
