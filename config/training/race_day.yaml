@@ -2,7 +2,7 @@
 format: 1
 task: race
 steps: 1.0e+13
-minutes: 88
+minutes: 80
 cars: 2048
 advance_at: 0
 evaluations: 40
@@ -22,7 +22,7 @@ env:
   period_s: 0.06
   laps: 1.3
   variation: {grip: 0.02, mass: 0.03, retry_share: 0.3}
-  costs: {crash: 40, touching_per_m: 3, clearance_m: 0.12, pedal_change: 0.03, steering: 0.01}
+  costs: {crash: 60, touching_per_m: 3, clearance_m: 0.14, pedal_change: 0.03, steering: 0.04}
   tracks:  # real maps break the rules, so these do too
     - track: competition
       count: 250

@@ -24,8 +24,7 @@ from fsai_sim.vehicle.steady_pedals import SteadyPedals
 
 _SHIPPED = "race_day", "race"
 _STOPPING_MPS = 8.0
-# Unsteadied, `race_day` overcorrects its own last request, and saws on a straight.
-_REVERSAL_GAIN, _COAST = 0.7, 0.1
+_COAST = 0.1
 # It has learned neither to stay at rest, nor to stop in a lane of orange cones.
 _HALTING_MPS, _HOLDING_PEDAL, _LEAST_STOPPING_PEDAL = 0.5, -0.4, -0.3
 
@@ -36,7 +35,7 @@ class PolicyTuning(Settings, frozen=True):
     # An ONNX file, or a shipped policy's name. Stored runs have None for `race`, once the only one.
     policy: str | None = "race_day"
     observation: str | None = None  # module:function, for a policy that has its own
-    steadied: bool | None = None  # against chatter; None: only the shipped `race_day`
+    steadied: bool | None = None  # its pedals; None: only the shipped `race_day`
 
 
 def _load(tuning: Mapping[str, Any]) -> Policy[RaceInterface]:
@@ -93,9 +92,8 @@ class PolicyController:
         self._own = function and OwnObserver(function, interface.features, briefing)
         tuning = validate(briefing.tuning, PolicyTuning, "tuning")
         is_steadied = tuning.policy == "race_day" if tuning.steadied is None else tuning.steadied
-        self._reversal_gain = _REVERSAL_GAIN if is_steadied else 1.0
         self._pedals = SteadyPedals(_COAST, briefing.period_s) if is_steadied else None
-        self._steer = self._pedal = self._turn = 0.0
+        self._steer = self._pedal = 0.0
         self._due_s = -math.inf
         self._period_s = max(self._policy.interface.period_s, briefing.period_s)
         if not self._observer:  # compiled now, and not while the car waits for a command
@@ -139,7 +137,6 @@ class PolicyController:
         if self._own:
             features = self._own.observe(features, observation.ground_truth)
         turn, pedal = self._policy(features)[0][0].tolist()
-        self._turn = turn = turn * (self._reversal_gain if turn * self._turn < 0 else 1.0)
         step = interface.steer_rate_rad_per_s * self._period_s
         self._steer, self._pedal = act(self._steer, turn, pedal, step, interface.max_steer_rad)
 

@@ -18,8 +18,8 @@ from fsai_sim.vehicle.parameters import Vehicle
 Features = NDArray[np.float32]
 ACTIONS = 2
 # What version 2 adds. The slots are where the blue, the yellow and the other cones begin, and end.
-HANDLING_FEATURES, EDGE_FEATURES, CONE_SLOTS = 15, 20, (0, 3, 6, 8)
-EXTRA_FEATURES = HANDLING_FEATURES + 2 * EDGE_FEATURES + 2 * CONE_SLOTS[-1]
+HANDLING_FEATURES, EDGE_FEATURES, CONE_SLOTS, LINE_FEATURES = 15, 20, (0, 3, 6, 8), 18
+EXTRA_FEATURES = HANDLING_FEATURES + 2 * EDGE_FEATURES + 2 * CONE_SLOTS[-1] + LINE_FEATURES
 
 
 class Motion(NamedTuple):

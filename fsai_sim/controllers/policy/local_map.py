@@ -20,8 +20,8 @@ from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.cones import Colour
 from fsai_sim.vehicle.trigonometry import cos_and_sin
 
-CONES, FRAMES, GATES, EDGES, LEFT_POINTS, RIGHT_POINTS = range(6)  # the columns of `counts`
-_MOST_CONES, _MOST_GATES, _MOST_POINTS = 96, 36, 24
+CONES, FRAMES, GATES, EDGES, LINE_NODES, LEFT_POINTS, RIGHT_POINTS = range(7)  # of `counts`
+_MOST_CONES, _MOST_GATES, MOST_POINTS, MOST_NODES = 96, 36, 24, 22
 _BLUE, _YELLOW, _UNKNOWN = int(Colour.BLUE), int(Colour.YELLOW), int(Colour.UNKNOWN)
 _WEIGHTS, _EFFORT = Weights(), Effort(beam=3, max_gap=12.0)
 _LEAST_WEIGHT, _MATCH_M, _MATCH_WITHIN_M = 0.25, 0.4, 12.0
@@ -40,6 +40,7 @@ class LocalMaps(NamedTuple):
     gates: Floats
     rows: Floats  # each side's points, run on at both ends: x, y and the distance along
     edges: Floats  # of both rows, without the run ahead
+    lines: Floats  # the nodes of the last line that was planned
     counts: Indices
 
 
@@ -50,8 +51,9 @@ def local_maps(cars: int, sensor: ConeSettings) -> LocalMaps:
         np.zeros(cars, MOTION),
         np.zeros((cars, _MOST_CONES, UNSEEN + 1)),
         np.zeros((cars, _MOST_GATES, 2, END_FIELDS)),
-        np.zeros((cars, 2, _MOST_POINTS, 3)),
-        np.zeros((cars, 2 * _MOST_POINTS, 4)),
+        np.zeros((cars, 2, MOST_POINTS, 3)),
+        np.zeros((cars, 2 * MOST_POINTS, 4)),
+        np.zeros((cars, MOST_NODES, 2)),
         np.zeros((cars, RIGHT_POINTS + 1), np.intp),
     )
 
@@ -169,7 +171,7 @@ def _lay_row(gates: Floats, side: int, row: Floats, edges: Floats, counts: Indic
     for gate in range(counts[GATES]):
         x, y, last = gates[gate, side, X], gates[gate, side, Y], row[count - 1]
         gap = math.sqrt((x - last[0]) ** 2 + (y - last[1]) ** 2)
-        if gap > 0.0 and count < len(row) - 1:
+        if gap > _MATCH_M and count < len(row) - 1:  # nearer, it is the same cone again
             edge, end = edges[counts[EDGES]], gates[gate, side]
             edge[0], edge[1], edge[2], edge[3] = last[0], last[1], x, y
             row[count, 0], row[count, 1], row[count, 2] = x, y, last[2] + gap

@@ -1,7 +1,7 @@
 """What a policy of version 2 sees, from its local map. Training and driving share this.
 
-In order: the rays and the motion as in version 1, the handling, each edge of the lane ahead, and
-the nearest cones by colour.
+In order: the rays and the motion as in version 1, the handling, each edge of the lane ahead,
+the nearest cones by colour, and the line.
 """
 
 import math
@@ -19,6 +19,8 @@ from fsai_sim.controllers.policy.interface import (
     RaceInterface,
     observe,
 )
+from fsai_sim.controllers.policy.local_line.features import observe_line
+from fsai_sim.controllers.policy.local_line.planner import LinePlanner, line_planner
 from fsai_sim.controllers.policy.local_map import CONES, EDGES, LEFT_POINTS, RUN_ON_M, LocalMaps
 from fsai_sim.controllers.policy.motion_filter import ToldCar, side_slip, slope, told_car
 from fsai_sim.sensors.cone_edges import BLUENESS, SIGHTINGS, X, Y
@@ -32,11 +34,13 @@ from fsai_sim.vehicle.trigonometry import cos_and_sin
 _ALONG_M = 0.0, 2.0, 4.0, 6.5, 9.0, 12.0, 15.0, 18.0, 22.0  # each edge, from the front axle
 _PLACED = 0, 2, 4, 6  # those of the points whose place to the left is given
 _CONES_AHEAD_M, _CONES_ASIDE_M, _OTHERS_ASIDE_M = 12.0, 4.0, 1.6
+_KNOWN_UNIT_M = 10.0
 _MOTION = len(Motion._fields)
 
 
 class Sight(NamedTuple):
     told: ToldCar
+    planner: LinePlanner
     fan: Floats
     mount: float
     reach: float
@@ -53,7 +57,8 @@ class Requests(NamedTuple):
 def sight_of(interface: RaceInterface, vehicle: Vehicle) -> Sight:
     angles = np.radians(interface.ray_angles_deg)
     rays = fan_of(angles), float(interface.ray_mount_x_m), float(interface.ray_range_m)
-    return Sight(told_car(vehicle), *rays, np.zeros(len(angles)), np.zeros(RAY_SCRATCH))
+    room = np.zeros(len(angles)), np.zeros(RAY_SCRATCH)
+    return Sight(told_car(vehicle), line_planner(vehicle), *rays, *room)
 
 
 @inline
@@ -74,6 +79,9 @@ def observe_map(sight: Sight, maps: LocalMaps, i: int, asked: Requests, features
     speed = max(car.u, fits.MIN_SLIP_MPS)
     arc, table = (sliding / speed, car.yaw_rate / speed), maps.cones[i, : counts[CONES]]
     _observe_cones(table, (x, y, cos, sin), arc, features[at + 2 * EDGE_FEATURES :])
+    known_m = told.wheelbase + _KNOWN_UNIT_M * max(features[at], features[at + EDGE_FEATURES])
+    at += 2 * EDGE_FEATURES + 2 * CONE_SLOTS[-1]
+    observe_line(sight.planner, maps, i, (x, y, car.yaw + arc[0], arc[1]), known_m, features[at:])
 
 
 @inline
@@ -112,7 +120,7 @@ def _observe_edge(row: Floats, pose: Placement, features: Features) -> None:
     """Its known length; some points' places; and its heading and turn from point to point."""
     x, y, cos, sin = pose
     start, segment = _abreast(row, x, y), 0
-    features[0] = min(row[-1, 2] - RUN_ON_M - start, _ALONG_M[-1]) / 10
+    features[0] = min(row[-1, 2] - RUN_ON_M - start, _ALONG_M[-1]) / _KNOWN_UNIT_M
     last_x = last_y = last_sin = heading = 0.0
     last_cos, at = 1.0, 1
     for point in range(len(_ALONG_M)):

@@ -1,13 +1,12 @@
 """Damped Gauss-Newton steps on the racing line's cost."""
 
-import math
-
 import numpy as np
 
 from fsai_sim.stack.boundaries import Boundaries
 from fsai_sim.stack.planning.lap_cost import Nodes, lap_cost
 from fsai_sim.stack.vehicle_limits import VehicleLimits
-from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.banded import solve_banded
+from fsai_sim.support.compiling import kernel
 from fsai_sim.support.geometry import Floats
 
 MIN_SPEED_MPS = 1.0
@@ -40,7 +39,7 @@ def improve(
             if trial == 0:
                 for i in range(count):
                     band[0, i] += 0.05 * (1 + damping) / tried[i] ** 2 if i % 2 else 1e-3 * damping
-                _solve_banded(band, gradient)
+                solve_banded(band, gradient)
                 least, size, damping = cost, 1.0, 2 * damping
                 for i in range(count):
                     step[i] = gradient[i]
@@ -52,22 +51,3 @@ def improve(
                 damping = max(damping * (0.2 if trial < 3 else 0.3 * (trial - 1)), 0.1)
                 break
     return damping
-
-
-@inline
-def _solve_banded(band: Floats, values: Floats) -> None:
-    """By Cholesky's method, in place. scipy's cannot be called from a kernel."""
-    width, count = band.shape
-    for j in range(count):
-        reach, root = min(width, count - j), math.sqrt(max(band[0, j], 1e-12))
-        for i in range(reach):
-            band[i, j] /= root
-        values[j] /= root
-        for i in range(1, reach):
-            values[j + i] -= band[i, j] * values[j]
-            for k in range(i, reach):
-                band[k - i, j + i] -= band[i, j] * band[k, j]
-    for j in range(count - 1, -1, -1):
-        for i in range(1, min(width, count - j)):
-            values[j] -= band[i, j] * values[j + i]
-        values[j] /= band[0, j]
