@@ -11,10 +11,10 @@ from rclpy.parameter import Parameter
 Points = list[tuple[float, float]]
 
 PERIOD_S = 0.1
-SPEED_MPS = 5.0
+SPEED_MPS = 3.5
 WHEELBASE_M = 1.53
 HALF_LANE_M = 1.7
-AIM_FROM_M, AIM_TO_M = 2.5, 8.0
+AIM_FROM_M, AIM_TO_M = 3.0, 8.0  # most of a second ahead, or late cones would make it weave
 RUN_OUT_M = 12.0  # from the start, to be sure of the timing line
 
 
