@@ -48,18 +48,16 @@ def set_pace(page, pace):
     assert answer.value.ok
 
 
-def step_s(page):
-    before = page.evaluate("view.time")
-    press(page, "Step")
-    until(page, f"view.time > {before + 0.095} && view.glide.stillForMs > 300")
-    return page.evaluate("view.time") - before
-
-
 def assert_pauses_and_steps(page):
     press(page, "Pause")
     page.wait_for_selector("#state:has-text('paused')")
-    # The city moves several ticks at once. A frame that a busy machine held back spoils one step.
-    assert any(step_s(page) < 0.14 for _ in range(3))
+    press(page, "Step")
+    page.wait_for_timeout(500)  # for a last frame that a busy machine held back
+    page.wait_for_selector("#state:has-text('paused')")
+    paused_at = page.evaluate("view.time")
+    press(page, "Step")
+    until(page, f"view.time > {paused_at + 0.095} && view.glide.stillForMs > 300")
+    assert page.evaluate("view.time") < paused_at + 0.14  # the city moves several ticks at once
 
 
 def assert_draws(page, *layers):
