@@ -8,8 +8,10 @@ import sys
 import time
 from collections import defaultdict
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
+import pytest
 import rclpy
 from std_srvs.srv import Trigger
 
@@ -18,6 +20,7 @@ from fsai_sim.race.result import read_result
 from helpers import child_environment
 
 PATIENCE_S = 180  # a limit for a broken run, not a measure of speed
+_DDS_PROFILE = Path(__file__).with_name("quick_discovery.xml")
 _domains = itertools.count(os.getpid())
 
 
@@ -44,7 +47,9 @@ class Process:
         return read_result(self.folder / "result.json")
 
     def children(self):
-        return {child.cmdline()[3]: child for child in psutil.Process(self.popen.pid).children()}
+        """By executable. One that is just starting has no command line yet."""
+        children = psutil.Process(self.popen.pid).children()
+        return {command[3]: child for child in children if (command := child.cmdline())}
 
     def wait(self):
         self.domain.until(lambda: self.popen.poll() is not None)
@@ -67,10 +72,9 @@ class Domain:
         self.folder, self._processes = folder, []
         worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
         self.number = 20 + worker % 8 * 10 + next(_domains) % 10
-        self._context = rclpy.Context()
-        self._context.init(domain_id=self.number)
-        self.node = rclpy.create_node("test", context=self._context)
-        self._executor = fastest_executor(self._context)
+        self._nodes = []
+        self.node = self._join("test")
+        self._executor = fastest_executor(self.node.context)
         self._executor.add_node(self.node)
         self._clients = {}
         self.seen = defaultdict(list)
@@ -83,8 +87,23 @@ class Domain:
             process.end()
             print(process.output)
         self._executor.shutdown()
-        self.node.destroy_node()
-        self._context.shutdown()
+        for node in self._nodes:
+            node.destroy_node()
+            node.context.shutdown()
+
+    def _join(self, name):
+        with pytest.MonkeyPatch.context() as patch:  # the product keeps its own settings
+            patch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(_DDS_PROFILE))
+            context = rclpy.Context()
+            context.init(domain_id=self.number)
+            self._nodes.append(rclpy.create_node(name, context=context))
+        return self._nodes[-1]
+
+    def kill_and_take_its_port(self, process):
+        """Fast DDS can go on writing to a killed process's port, unheard by the next to get it."""
+        process.popen.kill()
+        process.wait()
+        self._join("port_holder")
 
     def start(self, name, *arguments, stdin=subprocess.DEVNULL):
         self._processes.append(Process(self, name, arguments, stdin))

@@ -23,8 +23,9 @@ def test_a_node_at_ten_hertz_drives(ros):
     command = topics.ACKERMANN.type()
     command.drive.speed = 5.0
     states, publisher = ros.watch(topics.STATE), ros.node.create_publisher(type(command), "cmd", 1)
-    ros.node.create_timer(0.1, lambda: publisher.publish(command))
-    ros.launch(track="acceleration", controller="none")
+    speed = 0.4  # so that a stall of this process is not the silence
+    ros.node.create_timer(0.1 / speed, lambda: publisher.publish(command))
+    ros.launch(track="acceleration", controller="none", speed=speed)
     ros.until(lambda: states and (states[-1].vx > 4.5 or states[-1].fault))
     assert not states[-1].fault
 
@@ -65,7 +66,7 @@ def test_a_killed_node_races_again_when_it_is_started_again(ros, oval, lockstep)
     graph = ros.launch(track=oval, controller="none", keep_alive=True, lockstep=lockstep, **pace)
     first = ros.start("first", ROOT / "examples/ackermann_node.py")
     ros.until_moving(states)
-    first.popen.kill()
+    ros.kill_and_take_its_port(first)
     ros.until(lambda: "To race again: start your node again, or" in graph.output)
     reason = "controller_timeout" if lockstep else "controller_silent"
     assert f"DNF ({reason})" in graph.output

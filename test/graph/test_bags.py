@@ -68,7 +68,7 @@ def test_no_node_is_ready_before_it_has_found_the_recorder(ros, oval):
     awaited = {"perception", "referee", "lookahead_controller"}
     graph = ros.launch(track=oval, record=True)
     ros.until(lambda: "started" in graph.output)
-    recorder = graph.children()["recorder"]
+    recorder = ros.until(lambda: graph.children().get("recorder"))
     recorder.suspend()
     try:
         outputs = "/tf_static", "/race/status", "/plan"  # just before each would be ready

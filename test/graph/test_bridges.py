@@ -117,7 +117,7 @@ def test_a_node_for_eufs_sim_laps(ros):
     truth = watch(ros, "/ground_truth/state", eufs.CarState)
     states = lap(ros, "eufs")
 
-    assert texts[-1].data == "AS:FINISHED AMI:AUTOCROSS MISSION_COMPLETED:TRUE"
+    ros.until(lambda: texts[-1].data == "AS:FINISHED AMI:AUTOCROSS MISSION_COMPLETED:TRUE")
     assert_is_true_odometry(states, truth, ("map", "base_footprint"))
     seen, state = in_a_corner(states, cones)
     assert seen.header.frame_id == "base_footprint"

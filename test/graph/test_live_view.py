@@ -11,6 +11,7 @@ import pytest
 from test_lockstep import assert_same_as_in_process
 
 from browser import MARKUP, chromium, needs_chromium, picture, visiting
+from fsai_sim import srv
 from fsai_sim.race.result import read_result
 from helpers import at_terminal, read_terminal
 
@@ -48,16 +49,19 @@ def set_pace(page, pace):
     assert answer.value.ok
 
 
-def assert_pauses_and_steps(page):
+def assert_pauses_and_steps(ros, page):
+    def step():
+        """Returns the tick at which the clock then stands, once the page shows it."""
+        assert press(page, "Step") == ""
+        page.wait_for_selector("#state:has-text('paused')")
+        tick = ros.call("sim/step", srv.Step, ticks=0).tick
+        until(page, f"Math.abs(view.time - {tick / 100}) < 0.035")
+        return tick
+
     press(page, "Pause")
     page.wait_for_selector("#state:has-text('paused')")
-    press(page, "Step")
-    page.wait_for_timeout(500)  # for a last frame that a busy machine held back
-    page.wait_for_selector("#state:has-text('paused')")
-    paused_at = page.evaluate("view.time")
-    press(page, "Step")
-    until(page, f"view.time > {paused_at + 0.095} && view.glide.stillForMs > 300")
-    assert page.evaluate("view.time") < paused_at + 0.14  # the city moves several ticks at once
+    paused_at = step()
+    assert 10 <= step() - paused_at < 14  # the city moves several ticks at once
 
 
 def assert_draws(page, *layers):
@@ -92,7 +96,7 @@ def test_a_marshal_runs_a_race_and_then_replays_it(ros, browser, oval):
         until(page, f"view.time > {page.evaluate('view.time') + 0.2}")  # vcu.ready_s
         assert press(page, "Go") == ""
         until(page, "live.car.vx > 4 && live.cloud && byId('camera').naturalWidth === 640")
-        assert_pauses_and_steps(page)
+        assert_pauses_and_steps(ros, page)
         assert float(figure(page, "Speed").inner_text().removesuffix(" m/s")) > 4
         assert_draws(page, "point cloud", "detections", "map", "plan")
         assert_fits_a_phone(page)
@@ -114,7 +118,7 @@ def test_a_marshal_runs_a_race_and_then_replays_it(ros, browser, oval):
     with visiting(browser, address_of(ros, replay)) as page:
         assert not page.is_visible("[data-action=stop]")
         until(page, "view.time > 0.2")
-        assert_pauses_and_steps(page)
+        assert_pauses_and_steps(ros, page)
         press(page, "Reset")
         until(page, "view.time === 0")
         set_pace(page, "5")
@@ -130,7 +134,7 @@ def test_the_city(ros, browser):
     run = ros.start("run", "-m", "fsai_sim", "launch", "city", "out:=run", "cars:=5", "seconds:=60")
     with visiting(browser, address_of(ros, run)) as page:
         until(page, "view.time > 0.5 && live.grid && live.plan")
-        assert_pauses_and_steps(page)
+        assert_pauses_and_steps(ros, page)
         assert_draws(page, "kerbs", "route")
         assert_fits_a_phone(page)
         press(page, "Reset")

@@ -6,7 +6,8 @@ import numpy as np
 import psutil
 import pytest
 from geometry_msgs.msg import TransformStamped
-from rcl_interfaces.srv import GetParameters
+from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool
 from test_lockstep import assert_same_as_in_process
 
@@ -42,12 +43,15 @@ def test_the_layout_follows_the_speed_and_a_teams_code_stays_apart(tmp_path, arg
 def test_late_listeners_other_publishers_services_and_a_reset(ros):
     statuses = ros.watch(topics.RACE_STATUS, "red/")
     graph = ros.launch(
-        track="acceleration", one_process=True, speed=3, record=True, namespace="red"
+        track="acceleration", one_process=True, speed=0.3, record=True, namespace="red"
     )
     ros.until(lambda: statuses)
     assert ros.call("red/sim/pause", SetBool, data=True).success
-    names = {name for name, space in ros.node.get_node_names_and_namespaces() if space == "/red"}
-    assert names == {*NODES, "lookahead_controller", "recorder"}
+    nodes = {(name, "/red") for name in (*NODES, "lookahead_controller", "recorder")}
+    # Names travel on a topic of their own, and may come after messages and services.
+    ros.until(lambda: set(ros.node.get_node_names_and_namespaces()) == {*nodes, ("test", "/")})
+    faster = [Parameter("speed", value=3.0).to_parameter_msg()]
+    ros.call("red/vehicle_dynamics/set_parameters", SetParameters, parameters=faster)
     (folder,) = ros.call("red/referee/get_parameters", GetParameters, names=["run_folder"]).values
     assert folder.string_value == str(graph.folder)
 

@@ -6,8 +6,11 @@ from contextlib import suppress
 import psutil
 import pytest
 from rosbags.highlevel import AnyReader
+from std_srvs.srv import SetBool
 
+from fsai_sim import srv
 from fsai_sim.nodes import topics
+from fsai_sim.race.decoding import FIRST_ORIGIN, time_of
 from helpers import read_telemetry
 
 
@@ -65,12 +68,16 @@ def test_a_killed_controller_brings_the_emergency_brake(ros, lockstep, reason):
     patience = {"graph__controller_timeout_s": 3} if lockstep else {"speed": 0.5}
     graph, nodes = moving_graph(ros, lockstep=lockstep, **patience)
     ros.until(lambda: commands)  # the car can be moving before this node has found the controller
+    # With the clock stopped, a controller that lags on a busy machine catches up first.
+    stops_at = FIRST_ORIGIN + ros.call("sim/step", srv.Step, ticks=4).tick
+    ros.until(lambda: time_of(commands[-1]) >= stops_at - 1)
+    ros.call("sim/pause", SetBool, data=True)
     nodes["lookahead_controller"].kill()
+    ros.call("sim/pause", SetBool, data=False)
     assert graph.wait() == 1
     assert graph.result.reason == reason
     assert "the node lookahead_controller" in graph.output
     rows, last = read_telemetry(graph.folder), commands[-1].header.stamp
-    # A command reaches a free-running car a tick or more after the state that it answers.
     silent_s = rows["t"][rows["vcu_state"] == 4][0] - (last.sec - 1 + last.nanosec / 1e9)
     assert 0 < silent_s < 0.1 if lockstep else 0.49 < silent_s < 0.6
     assert (rows["brake"][-1], rows["vx"][-1]) == (1, 0)
