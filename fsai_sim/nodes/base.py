@@ -115,7 +115,15 @@ class SimNode(Node):  # type: ignore[misc]
         if config.graph.shares_process:  # there it subscribes to tf once it finds another publisher
             tf = self.resolve_topic_name(topics.TF.name)
             last = [topics.ACKERMANN.name, *{tf} & {out.topic_name for out in self.publishers}]
-        while not all("recorder" in self.state_listeners(name) for name in last):
+        self._await_listener("recorder", last)
+
+    def await_referee(self, config: RunConfig) -> None:
+        """Likewise, for a node whose output is scored."""
+        if LAUNCHER_VARIABLE in os.environ and not config.graph.shares_process:
+            self._await_listener("referee", [topics.SHUTDOWN.name])  # it follows the scored topics
+
+    def _await_listener(self, node: str, topic_names: list[str]) -> None:
+        while not all(node in self.state_listeners(name) for name in topic_names):
             self.spin_once(0.02)
 
     def state_listeners(self, topic: str = topics.STATE.name) -> list[str]:

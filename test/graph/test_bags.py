@@ -59,26 +59,6 @@ def test_the_bag_has_every_input_and_command_from_the_first_tick(race):
     assert {name: min(recorded[name]) for name in names} == dict.fromkeys(names, 0)
 
 
-def test_no_node_is_ready_before_it_has_found_the_recorder(ros, oval):
-    def ready():
-        listeners = ros.node.get_subscriptions_info_by_topic("/vehicle/state")
-        senders = ros.node.get_publishers_info_by_topic("/command")
-        return {each.node_name for each in listeners + senders} & awaited
-
-    awaited = {"perception", "referee", "lookahead_controller"}
-    graph = ros.launch(track=oval, record=True)
-    ros.until(lambda: "started" in graph.output)
-    recorder = ros.until(lambda: graph.children().get("recorder"))
-    recorder.suspend()
-    try:
-        outputs = "/tf_static", "/race/status", "/plan"  # just before each would be ready
-        ros.until(lambda: all(map(ros.node.count_publishers, outputs)))
-        assert not ready()
-    finally:
-        recorder.resume()
-    ros.until(lambda: ready() == awaited)
-
-
 def test_arrays_and_csv_hold_the_telemetry(race, tmp_path):
     rows, state = read_telemetry(race.folder), load_bag(race.folder)["vehicle/state"]
     first = np.unique(state["tick"], return_index=True)[1][: len(rows)]

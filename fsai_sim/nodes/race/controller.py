@@ -49,6 +49,7 @@ class ControllerNode(SimNode):
         self._is_repeated = False
         SensorInput(self, config, ticks.append, self._on_repeat)
         self.await_recorder(config)
+        self.await_referee(config)
         if config.graph.lockstep:
             self.spin_until(lambda: all(s.inbox.has_publisher for s in self._outside.values()))
         self._request_out = (

@@ -49,6 +49,7 @@ class Perception(SimNode):
         self._out = {topic.name: self.advertise(topic) for topic in outputs}
         self._publish_mounts()
         self.await_recorder(self._race.config)
+        self.await_referee(self._race.config)
         listen_to_car(self, self._race, self._on_state)
         while True:
             yield POLL_S
