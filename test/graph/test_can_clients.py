@@ -67,7 +67,7 @@ def test_a_bundled_controller_drives_the_bus_and_a_stall_is_not_blamed_on_it(ros
     ros.until_moving(states)
     simulator = graph.children()["vehicle_dynamics"]
     simulator.send_signal(signal.SIGSTOP)
-    time.sleep(1.5)  # three timeouts
+    time.sleep(0.8)  # past the timeout and the watchdog; after 1 s, Fast DDS resets its ports
     simulator.send_signal(signal.SIGCONT)
     assert graph.wait() == 0
     assert (graph.result.command_sources, graph.result.shutdown) == (["can"], None)
