@@ -104,6 +104,14 @@ def test_a_bag_that_is_cut_short_is_read_with_a_warning(race, tmp_path, share):
     assert run.telemetry["t"][-1] == pytest.approx(share * race.result.sim_s, rel=0.25)
 
 
+@pytest.mark.parametrize("others", [(), ("race/config",), ("race/config", "track")], ids=str)
+def test_without_state_and_status_it_is_still_read_as_ours(race, tmp_path, others):
+    without = "vehicle/state", "race/status", *others
+    run = load_run(rewritten(race, tmp_path / "bag", StoragePlugin.MCAP, without=without))
+    assert not run.is_foreign
+    assert run.telemetry["x"].max() == pytest.approx(read_telemetry(race.folder)["x"].max(), 1e-3)
+
+
 @pytest.mark.slow
 @needs_chromium
 def test_a_missing_topic_drops_its_panel_and_says_so(race, tmp_path):

@@ -14,7 +14,7 @@ _TYPES = {
 _PACKAGES = "nav_msgs", "geometry_msgs", "ackermann_msgs", "eufs_msgs", "fs_msgs"
 _CONE_TYPES = "ConeArrayWithCovariance", "ConeArray", "ConeWithColorProbabilityArray", "Track"
 _FIXED_FRAMES = "map", "odom", "world", "track"
-_OURS = "vehicle/state", "race/config", "race/status"
+_OURS = "vehicle/state", "race/status", "track"
 
 
 class ChosenTopics(NamedTuple):
@@ -27,9 +27,11 @@ class ChosenTopics(NamedTuple):
 
 
 def is_foreign(bag: Bag) -> bool:
+    """One of ours may lack any topic, and a team's may use our cones' type."""
     types = bag.types()
-    ours = [types[name] for name in _OURS if name in types]
-    return bool(types) and not any(kind.startswith("fsai_sim/") for kind in ours)
+    typed = {name for name, kind in types.items() if kind.startswith("fsai_sim/")}
+    has_truth = typed and "ground_truth/odom" in types
+    return bool(types) and not (typed.intersection(_OURS) or has_truth or "race/config" in types)
 
 
 def choose_topics(bag: Bag, chosen: ChosenTopics) -> dict[str, str]:
