@@ -14,6 +14,7 @@ from test_lockstep import assert_same_as_in_process
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from fsai_sim.analysis.bag import Bag
+from fsai_sim.analysis.report.run import load_run
 from fsai_sim.nodes import messages, topics
 from fsai_sim.race.result import read_result
 from helpers import ROOT, fsai, race_of
@@ -34,7 +35,7 @@ def test_a_node_at_ten_hertz_drives(ros):
     ("control", "cones", "distribution"),
     [
         (30, 15, "humble"),  # its executor and its bag, though on this rclpy
-        pytest.param(15, 40, None, marks=pytest.mark.slow),
+        (15, 40, None),
         pytest.param(40, 30, None, marks=pytest.mark.slow),
     ],
 )
@@ -47,6 +48,8 @@ def test_odd_rates_race_as_in_process_and_replay(
     graph = ros.launch(track=oval, speed="max", record=True, **rates)
     assert graph.wait() == 0
     assert_same_as_in_process(graph)
+    from_bag, own = load_run(graph.folder / "bag").scores.detector, graph.result.scores.detector
+    assert from_bag.recall == pytest.approx(own.recall, abs=5e-4)  # it may hold one more frame
     replay = fsai("replay", graph.folder, cwd=graph.folder)
     assert (replay.returncode, ": 0 of " in replay.stdout, replay.stderr) == (0, True, "")
     with AnyReader([graph.folder / "bag"]) as bag:

@@ -3,6 +3,7 @@
 from fsai_sim.analysis.recorded_race import RecordedRace
 from fsai_sim.analysis.report.bag_views import true_poses
 from fsai_sim.race import decoding
+from fsai_sim.race.scored_frames import is_overtaken
 from fsai_sim.stack.scores import Scores, StageScorer
 from fsai_sim.stack.scores.held_path import FRAMES
 from fsai_sim.support.clock import TICKS_PER_SECOND
@@ -23,7 +24,7 @@ def scores_of(recorded: RecordedRace) -> Scores | None:
             station = first_station + status.progress_m
         if tick in truth:
             scorer.note_truth(tick, *truth[tick], station)
-        if cones := topics["perception/cones"].get(tick):
+        if (cones := topics["perception/cones"].get(tick)) and not is_overtaken(config, tick):
             scorer.note_detections(decoding.detections_from(cones, recorded.origin))
         if estimate := topics["mapping/odom"].get(tick):
             scorer.note_pose(tick, estimate.pose)

@@ -11,6 +11,7 @@ from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.outside_subscription import OutsideSubscription
 from fsai_sim.race import decoding
 from fsai_sim.race.config import RunConfig
+from fsai_sim.race.scored_frames import is_overtaken
 from fsai_sim.race.scorer import Scorer
 from fsai_sim.sensors.readings import DetectedCones
 from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED
@@ -24,7 +25,7 @@ class StageScoring:
     ) -> None:
         """`scorer` gives the present run's, and the stamp of its tick 0."""
         self._scorer, self._sensors, self._estimate_frame = scorer, config.sensors, messages.MAP
-        self._steps = config.control.schedule
+        self._config, self._steps = config, config.control.schedule
         self._newest_frame: tuple[Scorer, DetectedCones] | None = None
         # Such a detector publishes only what the controller used, from a sensor of any delay.
         self._uses_every_frame = config.detector not in (None, SIMULATED, OUTSIDE_STAGE)
@@ -65,6 +66,8 @@ class StageScoring:
                 note(scorer, tick, message)
 
     def _on_cones(self, scorer: Scorer, tick: int, message: Any) -> None:
+        if is_overtaken(self._config, tick):
+            return
         cones = decoding.detections_from(message, 0, self._sensors)
         self.note_newest_frame()
         self._newest_frame = scorer, cones._replace(tick=tick)
