@@ -84,7 +84,7 @@ def _drive(
         retire(error)
     if views:
         views.write(VIEW_HEADER)
-    car, noted = world.car.state, None
+    car, noted, noted_path = world.car.state, None, None
     while not (status := scorer.observe(car)).is_over:
         readings, optional = sensors.step(car), optional_sensors.step(car)
         if control.is_due(car.tick) and not scorer.error:
@@ -100,7 +100,12 @@ def _drive(
                     scorer.stages.note_detections(noted)
                     if estimate := driver.estimate():  # as the graph publishes its map
                         scorer.note_map(car.tick, estimate.cones)
-                if control.is_first_of(car.tick, SAMPLE_TICKS) and status.phase:
+                is_sample = control.is_first_of(car.tick, SAMPLE_TICKS)
+                trajectory = driver.stack.trajectory if driver.stack else None
+                if trajectory and (is_sample or trajectory.path is not noted_path):  # likewise
+                    noted_path, ahead = trajectory.path, trajectory.planned_ahead()
+                    scorer.stages.note_path(car.tick, noted_path.route.points[ahead], "map")
+                if is_sample and status.phase:
                     _sample(race, driver, scorer, readings, views)
                     if progress and progress.is_due:
                         progress.show(progress_text(car, status, race.laps))
@@ -112,15 +117,12 @@ def _drive(
 def _sample(
     race: Race, driver: Driver, scorer: Scorer, readings: Readings, views: BinaryIO | None
 ) -> None:
-    """Ten times a second: what the stages gave, for the scores and for the report."""
+    """Ten times a second: the pose for the scores, and a view for the report."""
     tick, estimate = scorer.status.tick, driver.estimate()
     if tick % SURVEY_TICKS < SAMPLE_TICKS or not scorer.step_ms:
         scorer.step_ms = driver.step_ms()
     if estimate:
         scorer.stages.note_pose(tick, estimate.odometry.pose)
-    if driver.stack and (trajectory := driver.stack.trajectory):
-        points = trajectory.path.route.points[trajectory.planned_ahead()]
-        scorer.stages.note_path(tick, points, "map")
     if views:
         views.write(msgspec.json.encode(_view(race, driver, tick, readings, estimate)) + b"\n")
 

@@ -14,9 +14,11 @@ from test_lockstep import assert_same_as_in_process
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from fsai_sim.analysis.bag import Bag
+from fsai_sim.analysis.recorded_race import read_recorded_race
 from fsai_sim.analysis.report.run import load_run
 from fsai_sim.nodes import messages, topics
 from fsai_sim.race.result import read_result
+from fsai_sim.stack.scores import StageScorer
 from helpers import ROOT, fsai, race_of
 
 
@@ -47,7 +49,19 @@ def test_odd_rates_race_as_in_process_and_replay(
     rates = {"control__rate_hz": control, "sensors__cones__rate_hz": cones}
     graph = ros.launch(track=oval, speed="max", record=True, **rates)
     assert graph.wait() == 0
-    assert_same_as_in_process(graph)
+    noted, note_path = [], StageScorer.note_path
+
+    def note_and_list(scorer, tick, *path):
+        noted.append(tick)
+        note_path(scorer, tick, *path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(StageScorer, "note_path", note_and_list)
+        assert_same_as_in_process(graph)
+    # Rounded scores can hide a path that only one of the two has.
+    paths = topics.TRAJECTORY.name
+    recorded = read_recorded_race(Bag(graph.folder / "bag"), [topics.STATE.name, paths])
+    assert noted == list(recorded.by_tick[paths])
     from_bag, own = load_run(graph.folder / "bag").scores.detector, graph.result.scores.detector
     assert from_bag.recall == pytest.approx(own.recall, abs=5e-4)  # it may hold one more frame
     replay = fsai("replay", graph.folder, cwd=graph.folder)
