@@ -20,6 +20,7 @@ from fsai_sim.race.view import SURVEY_TICKS, VIEW_HEADER, View, add_survey, view
 from fsai_sim.race.world import World
 from fsai_sim.sensors.suite import Readings
 from fsai_sim.stack.protocols import Estimate
+from fsai_sim.stack.registry import SIMULATED
 from fsai_sim.stack.scores import SAMPLE_TICKS
 from fsai_sim.stack.stage import StageError
 from fsai_sim.support.errors import InputError
@@ -70,6 +71,7 @@ def _drive(
     interruptible = stop.interruptible if stop else nullcontext
     world, sensors, control = World(race), race.sensor_suite(), race.config.control.schedule
     optional_sensors = race.optional_sensors(sensors.cones)
+    has_simulated_cones = race.config.detector in (None, SIMULATED)
 
     def retire(error: StageError) -> None:
         """It is the user's own code: its race ends, and its traceback helps."""
@@ -111,6 +113,10 @@ def _drive(
                         progress.show(progress_text(car, status, race.laps))
             except StageError as error:
                 retire(error)
+                scorer.step_ms = driver.step_ms()
+        # Simulated cones need no driver: as in the graph, they go on while the EBS stops the car.
+        if scorer.error and has_simulated_cones and readings.cones and control.is_due(car.tick):
+            scorer.stages.note_detections(readings.cones)
         car = world.step()
 
 

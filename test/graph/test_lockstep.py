@@ -77,6 +77,24 @@ def test_the_graph_and_the_loop_give_the_same_telemetry_and_a_bag_that_stands_al
     )
 
 
+@pytest.mark.parametrize(
+    "failing",
+    [
+        {"controller": "drivers:Raises"},
+        pytest.param({"controller": "drivers:Forgetful"}, marks=pytest.mark.slow),
+        pytest.param({"detector": "stages:detector_raise"}, marks=pytest.mark.slow),
+        pytest.param(
+            {"detector": "stages:ZeroCovariance", "slam": "stages:slam_raise"},
+            marks=pytest.mark.slow,
+        ),
+    ],
+)
+def test_a_race_that_a_failure_ends_is_scored_as_in_one_process(ros, oval, failing):
+    graph = ros.launch(track=oval, speed="max", sensors__cones__rate_hz=50, **failing)
+    assert (graph.wait(), graph.result.reason.endswith("_error")) == (1, True)
+    assert_same_as_in_process(graph)
+
+
 @pytest.mark.slow
 def test_mpc_maps_and_races_as_it_does_in_one_process(ros, oval):
     links, lines = ros.watch(topics.TF), ros.watch(topics.LINE)
