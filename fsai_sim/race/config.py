@@ -18,7 +18,7 @@ from fsai_sim.race.rules import Rules
 from fsai_sim.sensors.optional import RENDERED_SENSORS, enabled_sensors
 from fsai_sim.sensors.settings import SensorSettings
 from fsai_sim.stack.inputs import StageNames
-from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
+from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED, STAGES
 from fsai_sim.support.clock import Schedule, period_of, to_ticks
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.random_streams import random_stream
@@ -138,6 +138,11 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     @property
     def stages(self) -> StageNames:
         return StageNames(self.detector, self.slam, self.planner, self.tracker)
+
+    @property
+    def has_simulated_cones(self) -> bool:
+        """Whether the stack takes the simulator's cones as they are, with no other detector."""
+        return self.detector in (None, SIMULATED)
 
     @property
     def outside_stages(self) -> list[str]:

@@ -14,13 +14,13 @@ from fsai_sim.race.entry import Race
 from fsai_sim.race.result import Result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.scorer import Scorer
+from fsai_sim.race.stage_notes import StageNotes
 from fsai_sim.race.status import Phase
 from fsai_sim.race.terminal_text import progress_text
 from fsai_sim.race.view import SURVEY_TICKS, VIEW_HEADER, View, add_survey, view_of
 from fsai_sim.race.world import World
 from fsai_sim.sensors.suite import Readings
 from fsai_sim.stack.protocols import Estimate
-from fsai_sim.stack.registry import SIMULATED
 from fsai_sim.stack.scores import SAMPLE_TICKS
 from fsai_sim.stack.stage import StageError
 from fsai_sim.support.errors import InputError
@@ -71,7 +71,7 @@ def _drive(
     interruptible = stop.interruptible if stop else nullcontext
     world, sensors, control = World(race), race.sensor_suite(), race.config.control.schedule
     optional_sensors = race.optional_sensors(sensors.cones)
-    has_simulated_cones = race.config.detector in (None, SIMULATED)
+    has_simulated_cones = race.config.has_simulated_cones
 
     def retire(error: StageError) -> None:
         """It is the user's own code: its race ends, and its traceback helps."""
@@ -86,7 +86,7 @@ def _drive(
         retire(error)
     if views:
         views.write(VIEW_HEADER)
-    car, noted, noted_path = world.car.state, None, None
+    car, notes = world.car.state, StageNotes(scorer)
     while not (status := scorer.observe(car)).is_over:
         readings, optional = sensors.step(car), optional_sensors.step(car)
         if control.is_due(car.tick) and not scorer.error:
@@ -98,15 +98,8 @@ def _drive(
                 world.send(command)
                 if request := driver.request():
                     world.declare(request)
-                if driver.detections is not noted and (noted := driver.detections):
-                    scorer.stages.note_detections(noted)
-                    if estimate := driver.estimate():  # as the graph publishes its map
-                        scorer.note_map(car.tick, estimate.cones)
                 is_sample = control.is_first_of(car.tick, SAMPLE_TICKS)
-                trajectory = driver.stack.trajectory if driver.stack else None
-                if trajectory and (is_sample or trajectory.path is not noted_path):  # likewise
-                    noted_path, ahead = trajectory.path, trajectory.planned_ahead()
-                    scorer.stages.note_path(car.tick, noted_path.route.points[ahead], "map")
+                notes.note_step(driver, car.tick, is_sample)
                 if is_sample and status.phase:
                     _sample(race, driver, scorer, readings, views)
                     if progress and progress.is_due:

@@ -1,0 +1,27 @@
+"""In one process: gives the scorer the frames, maps and paths that the graph would publish."""
+
+from fsai_sim.race.driver import Driver
+from fsai_sim.race.scorer import Scorer
+from fsai_sim.sensors.readings import DetectedCones
+from fsai_sim.stack.resampled import EvenPath
+
+
+class StageNotes:
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+        self._frame: DetectedCones | None = None
+        self._path: EvenPath | None = None
+
+    def note_step(self, driver: Driver, tick: int, is_sample: bool) -> None:
+        """What is new; and at each sample the path again, since its part ahead has moved on."""
+        scorer, frame = self._scorer, driver.detections
+        if frame and frame is not self._frame:
+            self._frame = frame
+            scorer.stages.note_detections(frame)
+            if estimate := driver.estimate():
+                scorer.note_map(tick, estimate.cones)
+        trajectory = driver.stack.trajectory if driver.stack else None
+        if trajectory and (is_sample or trajectory.path is not self._path):
+            self._path = trajectory.path
+            points = trajectory.path.route.points[trajectory.planned_ahead()]
+            scorer.stages.note_path(tick, points, "map")
