@@ -28,7 +28,7 @@ HANGS = "import os, time; print(os.getpid(), file=open('pid', 'w'), flush=True);
 class Checkout:
     def __init__(self, folder):
         self.folder = folder
-        for name in ("scripts", "wheels", "msg", "srv"):
+        for name in ("scripts", "wheels", "msg", "srv", "launch"):
             shutil.copytree(ROOT / name, folder / name)
         for name in ("run", "requirements.lock", "CMakeLists.txt"):
             shutil.copy(ROOT / name, folder)

@@ -62,10 +62,12 @@ def build(source: Path, prefix: Path, work: Path) -> None:
     for support in TYPE_SUPPORTS:  # ROS opens each by this name
         _made(prefix / "lib").joinpath(f"lib{package}__{support}.so").symlink_to(library)
     _made(prefix / "share/ament_index/resource_index/packages").joinpath(package).touch()
-    for name in ("package.xml", "config", "launch", "rviz"):
+    for name in ("package.xml", "config", "rviz"):
         if (source / name).exists():
             (share / name).symlink_to(source / name)
     if (source / "launch").is_dir():
+        for file in source.glob("launch/*.py"):  # `ros2 launch` does not look in a linked folder
+            _made(share / "launch").joinpath(file.name).symlink_to(file)
         _write_node_scripts(source, _made(prefix / "lib" / package))
 
 

@@ -1,15 +1,28 @@
 """Upstream's launcher, where it is installed."""
 
+import os
 import shutil
+from pathlib import Path
 
 import pytest
+from ament_index_python import get_package_share_path
 
 from fsai_sim.nodes import topics
+from helpers import ROOT
 
 ROS2 = shutil.which("ros2")
-pytestmark = pytest.mark.skipif(not ROS2, reason="`ros2 launch` comes with a ROS 2 distribution")
+needs_ros2 = pytest.mark.skipif(not ROS2, reason="`ros2 launch` comes with a ROS 2 distribution")
 
 
+def test_every_launch_file_is_where_ros2_launch_looks():
+    walk = os.walk(get_package_share_path("fsai_sim"))  # like it, this enters no linked folder
+    found = {name: Path(folder, name) for folder, _, names in walk for name in names}
+    ours = {file.name: file.read_bytes() for file in ROOT.glob("launch/*.py")}
+    assert "race.launch.py" in ours
+    assert {name: found[name].read_bytes() for name in ours.keys() & found} == ours
+
+
+@needs_ros2
 @pytest.mark.parametrize(
     ("argument", "status", "words"),
     [
@@ -35,6 +48,7 @@ def test_the_exit_status_tells_the_outcome(ros, oval, argument, status, words):
     assert "Traceback" not in launch.output
 
 
+@needs_ros2
 def test_sigterm_ends_it_as_ctrl_c_does(ros, oval):
     states = ros.watch(topics.STATE)
     launch = ros.start(
