@@ -17,6 +17,7 @@ from fsai_sim.city.settings import FORWARD, IDLE, REVERSE, WorldSettings, world_
 from fsai_sim.city.trips import EPISODE_FIELDS, Verdict
 from fsai_sim.city.world import Town, World
 from fsai_sim.controllers.policy.interface import Features
+from fsai_sim.learning.vector_infos import final_step, masked
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import validate
 
@@ -65,6 +66,8 @@ class CityVectorEnv(VectorEnv[Any, Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Features, dict[str, Any]]:
+        if options:
+            raise InputError(f"options: the city takes none, but got {', '.join(options)}")
         super().reset(seed=seed)
         return self.world.reset(int(self.np_random.integers(2**62))).copy(), {}
 
@@ -74,11 +77,12 @@ class CityVectorEnv(VectorEnv[Any, Any, Any]):
         rewards, terminated, truncated, trips, episodes = Verdict._make(
             map(np.copy, _play(self.world, *actions))
         )
-        infos = {"is_success": trips[:, 0] == ARRIVED, "_is_success": trips[:, 0] != 0}
+        success = {"is_success": trips[:, 0] == ARRIVED}
+        infos = masked(success, trips[:, 0] != 0)  # of a trip, and an episode may have several
         if (ended := terminated | truncated).any():
             totals = dict(zip(EPISODE_FIELDS, episodes.T, strict=True))
-            totals["final_obs"] = self.world.features.copy()
-            infos |= totals | {f"_{key}": ended for key in totals}
+            infos |= masked(totals, ended)
+            infos |= final_step(self.world.features.copy(), totals | success, ended)
         return self.world.sense(self.world.renew()).copy(), rewards, terminated, truncated, infos
 
 

@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from fsai_sim.controllers.policy.interface import ACTIONS, Features
 from fsai_sim.learning.race_batch import RaceBatch
 from fsai_sim.learning.race_functions import RaceFunctions
-from fsai_sim.learning.race_info import TOTALS, Infos, masked, totals_of
+from fsai_sim.learning.race_info import TOTALS, totals_of
 from fsai_sim.learning.race_kernel import ANY_TRACK, GOES_ON
 from fsai_sim.learning.race_options import checked_options, chosen_starts
 from fsai_sim.learning.race_settings import OWN_FUNCTIONS, RaceEnvSettings, race_env_settings
+from fsai_sim.learning.vector_infos import Infos, final_step, masked
 from fsai_sim.support.errors import InputError, unknown_name
 from fsai_sim.support.geometry import Pose
 from fsai_sim.support.kernel_random import new_rng_states
@@ -113,8 +114,8 @@ class RaceVectorEnv(VectorEnv[Any, Any, Any]):
         infos = {}
         if (ended := out.terminated | out.truncated).any():
             totals = dict(zip(TOTALS, out.episodes.T.copy(), strict=True))
-            last = masked(totals | {"is_success": out.successes.copy()}, ended)
-            infos = last | _final(out.final_observations.copy(), last, ended)
+            last = totals | {"is_success": out.successes.copy()}
+            infos = masked(last, ended) | final_step(out.final_observations.copy(), last, ended)
         flags = out.terminated.copy(), out.truncated.copy()
         return out.observations.copy(), out.rewards.copy(), *flags, infos
 
@@ -148,7 +149,7 @@ class RaceVectorEnv(VectorEnv[Any, Any, Any]):
             last = totals_of(batch.records) | info | {"is_success": out.successes.copy()}
             infos = masked(last, ended) | infos
             if self._mode == AutoresetMode.SAME_STEP:
-                infos |= _final(seen, masked(last, ended), ended)
+                infos |= final_step(seen, last, ended)
                 batch.start(np.where(ended, ANY_TRACK, GOES_ON))
                 seen = self._observe()
         self._ended = ended & (self._mode != AutoresetMode.SAME_STEP)
@@ -196,10 +197,6 @@ def _mode(given: AutoresetMode | str) -> AutoresetMode:
         return AutoresetMode(given)
     except ValueError:
         raise unknown_name("autoreset_mode", given, [m.value for m in AutoresetMode]) from None
-
-
-def _final(observations: Features, info: Infos, ended: NDArray[np.bool_]) -> Infos:
-    return masked({"final_obs": observations, "final_info": info}, ended)
 
 
 def _of_first_car(infos: Infos) -> Infos:

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from fsai_sim.controllers.policy.interface import Features, RaceInterface
 from fsai_sim.controllers.policy.own_function import OBSERVABLE, OwnCallable, OwnFunction
 from fsai_sim.learning.race_batch import RaceBatch
-from fsai_sim.learning.race_info import Describer, Infos
+from fsai_sim.learning.race_info import Describer
 from fsai_sim.learning.race_settings import OWN_FUNCTIONS, RaceEnvSettings
+from fsai_sim.learning.vector_infos import Infos
 from fsai_sim.support.geometry import Floats
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from fsai_sim.controllers.policy.own_function import LANE_POSITION, TRUE_MOTION
 from fsai_sim.learning.courses import Courses
 from fsai_sim.learning.race_kernel import Task, gap_to_cones
+from fsai_sim.learning.vector_infos import Infos
 from fsai_sim.support.compiling import compiled_for, inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.track.lane import SPACING_M
@@ -15,8 +16,6 @@ from fsai_sim.track.lane_position import lane_position
 from fsai_sim.track.lane_rules import edge_contact
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.trigonometry import cos_and_sin
-
-Infos = dict[str, Any]
 
 TOTALS = {
     "return": "reward_sum",
@@ -47,11 +46,6 @@ class Describer:
 def totals_of(records: NDArray[Any]) -> Infos:
     """Of each car's episode so far."""
     return {key: records[field].copy() for key, field in TOTALS.items()}
-
-
-def masked(info: Infos, cars: NDArray[np.bool_]) -> Infos:
-    """In Gymnasium's form, where `_key` says for which cars `key` holds."""
-    return info | {f"_{key}": cars for key in info}
 
 
 @inline
