@@ -51,7 +51,7 @@ setup(
         "typer>=0.29,<1",
         "scikit-fuzzy>=0.5,<0.6",
         "networkx>=3,<4",
-        "packaging>=23",  # an undeclared need of scikit-fuzzy
+        "packaging>=23.1",  # an undeclared need of scikit-fuzzy
     ],
     extras_require={
         "train": [
@@ -61,7 +61,8 @@ setup(
             "tensorboard>=2.16,<3",
             "torch>=2.4,<3",
         ],
-        "can": ["cantools>=39"],
+        # cantools takes any python-can, but one before 4.3 needs pkg_resources, which is gone.
+        "can": ["cantools>=39", "python-can>=4.3,<5"],
         "cluster": ["distributed>=2024.1"],
         "tune": ["optuna>=4.5,<6"],
         "test": [
@@ -73,7 +74,6 @@ setup(
             "psutil>=5.9",
             "pytest>=8",
             "pytest-xdist>=3",
-            "python-can>=4.3,<5",
             "ruff>=0.6",
             "setuptools>=70.1,<80",
             "stable-baselines3>=2.6,<3",

@@ -49,7 +49,7 @@ class CloudCones(NamedTuple):
 _NONE = CloudCones(np.zeros((0, 3)), np.zeros(0), np.zeros(0, np.intp), np.zeros(0, np.intp))
 
 
-def find_cones(points: NDArray[np.floating[Any]], range_m: float = RANGE_M) -> CloudCones:
+def find_cones(points: "NDArray[np.floating[Any]]", range_m: float = RANGE_M) -> CloudCones:
     """`points` is (n, 3), from a sensor at the origin whose z is within 25° of up."""
     with np.errstate(invalid="ignore", over="ignore"):
         x, y, z = axes = np.array(points.T, np.float32, order="C")

@@ -21,7 +21,7 @@ _FULL_CELL = 3.0  # points; more add no weight, or the dense near rings would ou
 _STIFFNESS = 0.5  # the weight of the last pass's surface, in points for each cell of a side
 
 
-def heights_above_ground(points: NDArray[np.floating[Any]]) -> Floats | None:
+def heights_above_ground(points: "NDArray[np.floating[Any]]") -> Floats | None:
     """Of (n, 3) points around a sensor whose z is roughly up. None if they show no ground."""
     if len(points) < 3:
         return None
