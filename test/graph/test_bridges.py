@@ -2,6 +2,7 @@
 
 import math
 import sys
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -32,11 +33,17 @@ def watch(ros, name, kind, qos=100):
     return ros.watch(topics.Topic(name, kind, qos))
 
 
-def send_until(ros, name, message, condition):
+@contextmanager
+def sending(ros, name, message):
     publisher = ros.node.create_publisher(type(message), name, 1)
     timer = ros.node.create_timer(0.02, lambda: publisher.publish(message))
-    ros.until(condition)
+    yield
     ros.node.destroy_timer(timer)
+
+
+def send_until(ros, name, message, condition):
+    with sending(ros, name, message):
+        ros.until(condition)
 
 
 def lap(ros, interface):
@@ -194,8 +201,9 @@ def test_a_ros_can_stack_that_picks_no_mission_starts_late_and_falls_silent(ros)
 
     texts = watch(ros, "/ros_can/state_str", String)
     flag = Bool(data=True)
-    send_until(ros, "/state_machine/driving_flag", flag, lambda: texts and "TRUE" in texts[-1].data)
-    send_until(ros, "/cmd", command, lambda: states[-1].vx > 1)
+    with sending(ros, "/state_machine/driving_flag", flag):
+        send_until(ros, "/cmd", command, lambda: states[-1].vx > 1)
+    ros.until(lambda: texts and "DRIVING:TRUE" in texts[-1].data)
     assert (states[-1].ax, states[-1].steer) == pytest.approx((2.0, 0.05), rel=0.1)
     ros.until(lambda: shown[-1].as_state == 3)
     assert "no command for 0.5 s" in run.output
@@ -203,6 +211,26 @@ def test_a_ros_can_stack_that_picks_no_mission_starts_late_and_falls_silent(ros)
 
     assert ros.call("/ros_can/reset").success
     ros.until(lambda: shown[-1].as_state == 2 and states[-1].fault == Fault.NONE)
+
+
+@pytest.mark.parametrize("pace", [{}, {"lockstep": True, "speed": "max"}], ids=["free", "lockstep"])
+def test_the_driving_flag_of_ros_can_starts_its_timeout_and_selects_the_direction(ros, pace):
+    states, shown = ros.watch(topics.STATE, "/fsai/"), watch(ros, "/ros_can/state", eufs.CanState)
+    settings = {"bridge__eufs__variant": "ros_can", "bridge__eufs__select_after_s": 0}
+    ros.launch(interface="eufs", keep_alive=True, one_process=True, **settings, **pace)
+    flag, command = Bool(data=True), AckermannDriveStamped(drive=AckermannDrive(acceleration=2.0))
+
+    def has_fault():
+        return states and states[-1].fault
+
+    with sending(ros, "/state_machine/driving_flag", flag):
+        assert ros.until(has_fault) == Fault.AI_EMERGENCY_STOP  # no command ever came
+        with sending(ros, "/cmd", command):
+            assert ros.call("/ros_can/reset").success
+            ros.until(lambda: states[-1].vx > 0.5)
+            flag.data = False
+            assert ros.until(has_fault) == Fault.NEUTRAL_WHILE_MOVING
+    ros.until(lambda: shown[-1].as_state == eufs.CanState.AS_EMERGENCY_BRAKE)
 
 
 def spin_up_on_stands(ros, mission, rpm, angles=()):

@@ -33,6 +33,7 @@ class EufsBridge(SimulatorBridge):
         super().begin()
         self._drive, self._driving_flag = AckermannDrive(), False
         self._stack_seen_at: float | None = None
+        self._commanded_at = 0.0  # by the wall clock
 
     def connect(self) -> None:
         stack, settings = self.stack, self.config.bridge.eufs
@@ -74,6 +75,9 @@ class EufsBridge(SimulatorBridge):
             self._stack_seen_at = self._stack_seen_at or time.monotonic()
             waited_s = time.monotonic() - self._stack_seen_at
             marshal.wants_mission |= waited_s >= self._settings.select_after_s
+        needs_flag = self._is_ros_can and self.config.bridge_drives and not self._driving_flag
+        if needs_flag and state is State.DRIVING:
+            self.get_logger().info("waiting for state_machine/driving_flag", once=True)
         mission = Mission.NONE if state is State.OFF else marshal.mission
         for output in self._states_out:
             output.send(lambda: eufs_messages.can_state(state, mission))
@@ -95,6 +99,13 @@ class EufsBridge(SimulatorBridge):
             return self._by_speed.command(steer, drive.speed, 0.0, self.speed)
         return command_for_acceleration(self.config.vehicle, steer, acceleration, speed)
 
+    def holds_clock(self) -> bool:
+        """ros_can's timeout runs before the car moves too, and a fast clock must not shorten it."""
+        is_late = self._is_ros_can and self._driving_flag
+        is_late = is_late and self.silent_s > self.config.bridge.command_age_s
+        has_time = time.monotonic() - self._commanded_at < _ROS_CAN_SILENCE_S
+        return super().holds_clock() or (is_late and has_time)
+
     def _state_text(self, state: State, mission: Mission) -> str:
         if self._settings.variant == "eufs_sim2":
             return eufs_messages.sim2_state_text(state, mission)
@@ -111,8 +122,11 @@ class EufsBridge(SimulatorBridge):
             return
         if drive.speed and not drive.acceleration and self._settings.command_mode != "velocity":
             warn("cmd's speed is ignored: see bridge.eufs.command_mode:=velocity", once=True)
+        self._obey(drive)
+
+    def _obey(self, drive: Any) -> None:
         if self.hear_command(drive.steering_angle, drive.speed, drive.acceleration):
-            self._drive = drive
+            self._drive, self._commanded_at = drive, time.monotonic()
             self.drive()
 
     def _on_completed(self, completed: Any) -> None:
@@ -120,11 +134,18 @@ class EufsBridge(SimulatorBridge):
             self.declare_finish()
 
     def _on_driving_flag(self, flag: Any) -> None:
-        self._driving_flag = flag.data and self.marshal.state is State.DRIVING
         if not self._is_ros_can:
             self.marshal.wants_go |= flag.data
-        elif not self._driving_flag:
+            return
+        is_set = flag.data and self.marshal.state is State.DRIVING
+        if is_set == self._driving_flag:
+            return
+        self._driving_flag, self.marshal.wants_neutral = is_set, not is_set
+        if is_set:
+            self._obey(AckermannDrive())  # which starts the timeout
+        else:
             self.forget_command()
+            self.drive()
 
     def _set_can_state(self, request: Any) -> dict[str, Any]:
         return self._select(request.ami_state, eufs_messages.BY_AMI_STATE)

@@ -8,7 +8,7 @@ import math
 import time
 from typing import Any
 
-from std_srvs.srv import Trigger
+from std_srvs.srv import SetBool, Trigger
 
 from fsai_sim import srv
 from fsai_sim.nodes import tick_messages, topics
@@ -23,7 +23,7 @@ from fsai_sim.vehicle.vcu import TURNING_RPM, State
 _PARKED = Command(brake=1.0)
 _ASK_AGAIN_S = 0.1
 _TRIGGERS = "vehicle/go", "vehicle/finish", "sim/reset"
-_SELECT = "vehicle/select_mission"
+_SELECT, _NEUTRAL = "vehicle/select_mission", "vehicle/neutral"
 
 
 class Marshal:
@@ -34,12 +34,14 @@ class Marshal:
         self._config = race.config
         self._clients = {name: node.create_client(Trigger, name) for name in _TRIGGERS}
         self._clients[_SELECT] = node.create_client(srv.SelectMission, _SELECT)
+        self._clients[_NEUTRAL] = node.create_client(SetBool, _NEUTRAL)
         self._request_out, self._sender = node.advertise(topics.MISSION_REQUEST), node.get_name()
         self._asked_at: dict[str, float] = {}
         self.begin()
 
     def begin(self) -> None:
         self.wants_mission = self.wants_finish = self.wants_emergency_stop = False
+        self.wants_neutral = self._is_in_neutral = False  # once DRIVING
         self.wants_go = self._config.graph.auto_start
         self.state = State.OFF  # as the stack is told it
         self._ready_tick: int | None = None
@@ -66,6 +68,11 @@ class Marshal:
                 tick_messages.request_message(request, self._now, self._sender)
             )
         elif car.vcu_state is State.DRIVING:
+            neutral = self.wants_neutral
+            if neutral != self._is_in_neutral and self._ask(_NEUTRAL, data=neutral):
+                self._is_in_neutral = neutral
+            if neutral and not self._is_at_rest:
+                return Command()  # braking could hide from the VCU that the wheels were turning
             if not self.wants_finish:
                 return wanted or _PARKED
             if self._is_at_rest or not brakes_to_finish:
@@ -83,8 +90,12 @@ class Marshal:
             client.call_async(Trigger.Request())
         return is_ready
 
-    def _ask(self, name: str, **fields: Any) -> None:
+    def _ask(self, name: str, **fields: Any) -> bool:
+        """Returns whether the request went out."""
         client, now = self._clients[name], time.monotonic()
-        if now - self._asked_at.get(name, -math.inf) > _ASK_AGAIN_S and client.service_is_ready():
-            self._asked_at[name] = now
-            client.call_async(client.srv_type.Request(**fields))
+        is_due = now - self._asked_at.get(name, -math.inf) > _ASK_AGAIN_S
+        if not (is_due and client.service_is_ready()):
+            return False
+        self._asked_at[name] = now
+        client.call_async(client.srv_type.Request(**fields))
+        return True

@@ -160,12 +160,12 @@ class SimulatorBridge(SimNode):
             return
         wanted = None if self._heard_at is None else self.wanted_command()
         command = self.marshal.command(self.car, wanted, self.brakes_to_finish)
-        if not (self.config.graph.lockstep and self._holds_clock()):
+        if not (self.config.graph.lockstep and self.holds_clock()):
             self._commands.publish(
                 tick_messages.command_message(command, self.now, self.get_name())
             )
 
-    def _holds_clock(self) -> bool:
+    def holds_clock(self) -> bool:
         if self._sensed_at < self.now:  # or the car would outrun its sensors
             return True
         if self.car.vcu_state is State.OFF:
