@@ -10,7 +10,7 @@ import struct
 from collections.abc import Iterator
 
 FRAME = struct.Struct("=IB3x8s")
-READY, DRIVING = 2, 3
+DRIVING = 3
 MOTOR_RPM_PER_WHEEL_RPM, METRES_PER_TURN, PERIOD_S = 3.5, 2 * math.pi * 0.2525, 0.01
 Steps = Iterator[None]  # each `yield` waits for the VCU's next frames
 
@@ -47,7 +47,8 @@ class Ai:
                 return
 
     def frames(self) -> dict[int, bytes]:
-        status = 3 if self.finished else 2 if self.state == DRIVING else int(self.state == READY)
+        # The car stays OFF until status 1 confirms the mission that was chosen on it.
+        status = 3 if self.finished else 2 if self.state == DRIVING else int(self.mission != 0)
         flags = self.emergency_stop | status << 4 | (self.state == DRIVING) << 6
         limit = round(MOTOR_RPM_PER_WHEEL_RPM * self.wheel_rpm)
         drive = struct.pack("<HH", round(10 * self.torque), limit)

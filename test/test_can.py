@@ -4,6 +4,7 @@ import logging
 import math
 import socket
 import struct
+from itertools import groupby
 
 import pytest
 
@@ -18,15 +19,14 @@ from fsai_sim.vehicle.can.ai_end import AiEnd
 from fsai_sim.vehicle.can.bus import Frame, LocalBus, join_bus, local_address, open_bus
 from fsai_sim.vehicle.can.settings import CanSettings
 from fsai_sim.vehicle.can.shutdown import HARDWARE_CAUSES
-from fsai_sim.vehicle.vcu import Fault, Mission, State
+from fsai_sim.vehicle.vcu import Fault, Mission, State, VcuSettings
 from helpers import is_clean, race_of, result_of
 
 
 class Bench:
     def __init__(self, auto_start=True, **settings):
-        self.world = CanWorld(
-            race_of(interface="can", track="acceleration", **settings), auto_start
-        )
+        settings = {"interface": "can", "track": "acceleration", "vcu__siren_s": 0.02} | settings
+        self.world = CanWorld(race_of(**settings), auto_start)
         self.car, self.vcu = self.world.car, self.world.car.vcu
         self.ask = {"torque": (0, 0), "rpm": 0, "steer": 0, "brake": (0, 0)}
         self.ask |= {"status": 1, "direction": 0, "estop": 0, "echo": True, "spoil": {}}
@@ -170,7 +170,7 @@ def test_go_needs_quiet_requests_and_then_a_rising_edge(asked, refusal):
     assert (bench.run(1).bits(0x520, 11), bench.car.state.steer) == (0, 0)
     bench.press_go(False)
     bench.press_go()
-    assert (bench.run(1).bits(0x520, 11), bench.vcu.state) == (1, State.DRIVING)
+    assert (bench.run(2).bits(0x520, 11), bench.vcu.state) == (1, State.DRIVING)
     bench.press_go(False)
     assert bench.vcu.fault is Fault.SWITCHED_OFF
 
@@ -187,6 +187,76 @@ def test_the_master_switch_leads_to_off_and_after_the_ebs_the_car_needs_a_power_
     assert bench.run(30).vcu.state is State.OFF
     with pytest.raises(InputError, match="power cycle"):
         bench.vcu.select_mission(Mission.ACCELERATION)
+
+
+@pytest.mark.parametrize("status", [0, 2, 3])
+def test_the_car_stays_off_until_the_ai_confirms_the_mission(status, caplog):
+    bench = Bench().run(300, status=status)
+    assert (bench.bits(0x520, 16, 4), bench.bits(0x520, 20, 4)) == (1, 1)
+    (said,) = caplog.messages
+    assert f"0x510 (ai_status) has MISSION_STATUS {status}, and needs 1" in said
+    assert bench.run(2, status=1).bits(0x520, 16, 4) == 2
+
+
+def test_a_start_is_five_seconds_ready_then_three_of_siren_in_which_requests_are_ignored():
+    bench = Bench(vcu__ready_s=VcuSettings().ready_s, vcu__siren_s=VcuSettings().siren_s)
+    seen = []
+    for _ in range(810):
+        eager = {"direction": 1, "torque": (100, 100), "rpm": 4000, "steer": 10}
+        bench.run(1, **(eager if seen and seen[-1][1] else {}))
+        seen.append((bench.bits(0x520, 16, 4), bench.bits(0x520, 11)))
+        if seen[-1][0] == State.READY and bench.vcu.state is State.READY:
+            assert (bench.car.state.vx, bench.car.state.steer) == (0, 0)
+    lasted_s = {key: len(list(ticks)) / 100 for key, ticks in groupby(seen)}
+    assert list(lasted_s) == [(1, 0), (2, 0), (2, 1), (3, 1)]
+    assert (lasted_s[2, 0], lasted_s[2, 1]) == pytest.approx((5, 3), abs=0.011)
+    assert bench.car.state.vx > 0
+
+
+@pytest.mark.parametrize(
+    ("interrupt", "state"),
+    [
+        (lambda bench: bench.press_go(False), State.READY),
+        (lambda bench: bench.vcu.switch_autonomous_system(False), State.OFF),
+        (lambda bench: bench.vcu.trip(Fault.EMERGENCY_STOP), State.EMERGENCY_BRAKE),
+        (lambda bench: bench.run(12, echo=False), State.EMERGENCY_BRAKE),
+    ],
+)
+def test_a_start_that_is_interrupted_during_the_siren_does_not_go_on(interrupt, state):
+    bench = Bench(auto_start=False, vcu__siren_s=0.5).run(2)
+    bench.vcu.select_mission(Mission.ACCELERATION)
+    bench.run(30).press_go()
+    interrupt(bench.run(10))
+    assert bench.run(60).vcu.state is state
+
+
+def test_the_terminal_tells_each_wait_once(caplog):
+    bench = Bench(auto_start=False, vcu__siren_s=0.5).run(250, status=0, spoil={0x513: None})
+    bench.run(250, spoil={}).vcu.select_mission(Mission.ACCELERATION)
+    bench.run(250).run(250, status=1, direction=1).run(50, direction=0).press_go()
+    bench.run(60).world.chequered_flag = True
+    bench.run(250).vcu.switch_autonomous_system(False)
+    bench.run(1750)
+    waits = "to send 0x513", "vehicle/select_mission", "to confirm mission 1", "before it takes Go"
+    waits += "in neutral", "vehicle/go", "siren", "MISSION_STATUS 3", "power cycle"
+    for wait, said in zip(waits, caplog.messages, strict=True):
+        assert wait in said
+
+
+@pytest.mark.parametrize(
+    "open_circuit",
+    [
+        lambda bench: bench.vcu.trip(Fault.EMERGENCY_STOP),
+        lambda bench: bench.world.vcu_end.break_hardware(2),
+    ],
+)
+def test_an_open_shutdown_circuit_stops_a_finished_car_and_keeps_one_that_is_off_so(open_circuit):
+    done, off = Bench().run(30).run(1, status=3), Bench().run(5, status=0)
+    assert done.vcu.state is State.FINISHED
+    open_circuit(done)
+    open_circuit(off)
+    assert done.run(1).vcu.state is State.EMERGENCY_BRAKE
+    assert off.run(30, status=1).vcu.state is State.OFF
 
 
 def test_a_motor_drives_up_to_its_speed_limit_and_brakes_above_it():

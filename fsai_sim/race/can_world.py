@@ -1,26 +1,19 @@
 """The car's side of a race, when the AI reaches it only over the CAN bus."""
 
-import logging
-
+from fsai_sim.race.can_waits import WaitLog
 from fsai_sim.race.entry import Race
 from fsai_sim.race.world import World
 from fsai_sim.sensors.delay import Delayed
 from fsai_sim.sensors.gnss import Gnss
 from fsai_sim.sensors.pcan_gps import gps_frames, imu_frames
-from fsai_sim.support.clock import TICK_S, TICKS_PER_SECOND
+from fsai_sim.support.clock import TICK_S
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.vehicle.axle_drive import AxleRequest
 from fsai_sim.vehicle.can.bus import Frame
-from fsai_sim.vehicle.can.comms import HANDSHAKE
-from fsai_sim.vehicle.can.frames import label
 from fsai_sim.vehicle.can.vcu_end import VcuEnd
 from fsai_sim.vehicle.can.vcu_frames import vcu_frames
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.state import CarState
-from fsai_sim.vehicle.vcu import State
-
-_PATIENCE_TICKS = 2 * TICKS_PER_SECOND  # before it says what the car is waiting for
-_log = logging.getLogger(__name__)
 
 
 class CanWorld(World):
@@ -34,7 +27,7 @@ class CanWorld(World):
         # The PCAN-GPS is always fitted. Its fixes are those of the optional sensor, draw for draw.
         gnss = Gnss(config.sensors.gnss, random_stream(config.seed, "gnss"))
         self._gnss = Delayed(config.sensors.gnss.schedule, gnss.measure)
-        self._obstacle, self._obstacle_ticks = "", 0
+        self._waits = WaitLog(self.vcu_end, config, auto_start)
 
     def send(self, command: Command) -> None:
         """Only frames drive this car."""
@@ -55,36 +48,9 @@ class CanWorld(World):
         end.apply(self.waited_s)
         if self._auto_stop and self.chequered_flag:
             end.axles.requests = AxleRequest(brake=1.0), AxleRequest(brake=1.0)
-        self._tell_of_obstacle()
+        self._waits.step(self.chequered_flag)
         return super().step()
 
     def _may_select_mission(self) -> bool:
         """In READY a silent AI is a fault, so the marshal waits for it, as a team would."""
         return super()._may_select_mission() and not self.vcu_end.comms.late
-
-    def _tell_of_obstacle(self) -> None:
-        obstacle = self._find_obstacle()
-        self._obstacle_ticks = self._obstacle_ticks + 1 if obstacle == self._obstacle else 0
-        self._obstacle = obstacle
-        if obstacle and self._obstacle_ticks == _PATIENCE_TICKS:
-            _log.warning("%s", obstacle)
-
-    def _find_obstacle(self) -> str:
-        car, vcu, late = self.car, self.car.vcu, self.vcu_end.comms.late
-        if vcu.state is State.OFF and late:
-            wanted = ", ".join(label(name) for name in late if name != HANDSHAKE)
-            can = self._config.can
-            how = "" if can.socketcan else " Start it as `fsai can exec -- PROGRAM`."
-            return (
-                f"waiting on {can.channel} for the AI to send {wanted or 'the handshake back'}."
-                + how * (len(late) > 5)
-            )
-        if vcu.state is State.READY and vcu.has_been_ready:
-            refusal = vcu.why_not_go(car.request, car.measured_steer)
-            return f"the car will not take Go: {refusal}" if refusal else ""
-        if vcu.state is State.DRIVING and car.request.throttle > 0 and car.state.at_rest:
-            if vcu.neutral:
-                return f"the torque is ignored: {label('ai_status')} asks for neutral"
-            if not any(request.limit_rpm for request in self.vcu_end.axles.requests):
-                return "the torque drives nothing: the motors' speed limits are 0"
-        return ""

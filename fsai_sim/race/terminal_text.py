@@ -6,11 +6,13 @@ from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.status import Phase, RaceStatus
 from fsai_sim.support.terminal_text import suggest
 from fsai_sim.vehicle.state import CarState
+from fsai_sim.vehicle.vcu import State
 
 
 def progress_text(car: CarState, status: RaceStatus, laps: int) -> str:
     if status.phase is Phase.WAITING:
-        return f"waiting for Go: the car is {car.vcu_state.name}"
+        awaited = "its mission" if car.vcu_state is State.OFF else "the start"
+        return f"the car is {car.vcu_state.name}, waiting for {awaited}"
     stage = f"lap {max(status.lap, 1)}/{laps}" if status.phase is Phase.RACING else "stopping"
     return (
         f"{stage} {status.lap_time_s:6.1f} s {car.vx:5.1f} m/s  cones hit {len(status.hit_cones)}"

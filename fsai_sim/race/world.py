@@ -66,4 +66,4 @@ class World:
         return car.step()
 
     def _may_select_mission(self) -> bool:
-        return self.car.vcu.as_switch and not self.car.vcu.fault
+        return not (self.car.vcu.mission or self.car.vcu.why_not_select())

@@ -112,6 +112,8 @@ class Domain:
     def launch(self, name="run", stdin=subprocess.DEVNULL, **arguments):
         """Double underscores stand for dots."""
         arguments = {"out": name, "rviz": False, "vcu__ready_s": 0.2, **arguments}
+        if arguments.get("interface") == "can":
+            arguments.setdefault("vcu__siren_s", 0.2)
         pairs = (f"{key.replace('__', '.')}:={value}" for key, value in arguments.items())
         return self.start(name, "-m", "fsai_sim", "launch", *pairs, stdin=stdin)
 

@@ -24,6 +24,7 @@ def test_a_raw_socket_client_that_starts_first_passes(ros, mission):
     graph = ros.launch(mission=mission, one_process=mission != "inspection_a", **RELAXED)
     assert (graph.wait(), client.wait()) == (0, 0)
     assert graph.result.command_sources == ["can"]
+    assert "for the siren" in graph.output
 
 
 @pytest.mark.slow

@@ -35,7 +35,7 @@ class VehicleServices:
             Trigger,
             lambda _: node.world.car.vcu.trip(Fault.EMERGENCY_STOP),
         )
-        self._serve("vehicle/finish", Trigger, lambda _: node.world.car.vcu.finish())
+        self._serve("vehicle/finish", Trigger, self._finish)
         self._serve("vehicle/neutral", SetBool, self._set_neutral)
         self._serve(
             "vehicle/select_controller",
@@ -70,5 +70,14 @@ class VehicleServices:
         car = self._node.world.car
         car.vcu.switch_go(request.data, car.request, car.measured_steer)
 
+    def _finish(self, _: Any) -> None:
+        self._refuse_on_can("the mission's status")
+        self._node.world.car.vcu.finish()
+
     def _set_neutral(self, request: Any) -> None:
+        self._refuse_on_can("the direction")
         self._node.world.car.vcu.neutral = request.data
+
+    def _refuse_on_can(self, signal: str) -> None:
+        if self._node.can:
+            raise InputError(f"on CAN only the AI sets {signal}, in frame 0x510")

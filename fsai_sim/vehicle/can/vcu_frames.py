@@ -82,7 +82,7 @@ def vcu_frames(
         operating_state=_AUTONOMOUS,
         as_switch=vcu.as_switch,
         ts_switch=1,
-        go=vcu.go_signal and vcu.state not in (State.OFF, State.READY),
+        go=vcu.has_taken_go,
         steering_active=is_driving,
         fault=bool(cause),
         ts_state=0 if vcu.fault else _TS_RUNNING,
