@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 import yaml
 
+from fsai_sim.analysis.sweep.race_processes import Raced
 from fsai_sim.analysis.sweep.rows import Outcome
 from fsai_sim.analysis.tune.costs import Costs, Scale
 from fsai_sim.analysis.tune.folder import TuningFolder
@@ -56,11 +57,19 @@ class Formula:
             yield key, lap(seconds) if share < 1 else Outcome("dnf", "lost")
 
 
+class ReadsNothing:
+    def __init__(self, formula):
+        self.formula = formula
+
+    def race(self, configs):
+        return ((key, Raced(outcome, {})) for key, outcome in self.formula.race(configs))
+
+
 def search(file, out, runner=None, force=False, **budget):
     plan = TuningPlan(file)
     folder = TuningFolder(out, file, plan.identity, force)
     with closing(folder), ThreadPoolExecutor(plan.file.trials_at_once) as threads:
-        running = Search(plan, folder, runner or Formula(), threads, remote=False)
+        running = Search(plan, folder, ReadsNothing(runner or Formula()), threads, remote=False)
         list(running.run(Budget(**budget)))
         return (
             plan,

@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import importlib.util
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fsai_sim.support.errors import InputError, prefix_errors
-from fsai_sim.support.startup import core_count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,17 +30,6 @@ Slam = Annotated[str | None, typer.Option(help="ekf, local_ekf, odometry, truth,
 Planner = Annotated[str | None, typer.Option(help="centre_line, racing_line, or module:Class.")]
 Tracker = Annotated[str | None, typer.Option(help="pure_pursuit, lookahead, mpc, or module:Class.")]
 Force = Annotated[bool, typer.Option("--force", help="Overwrite what exists.")]
-StartAgain = Annotated[bool, typer.Option("--force", help="Start again, and overwrite.")]
-Jobs = Annotated[
-    int | None, typer.Option("--jobs", "-j", min=1, max=1024, show_default="all cores")
-]
-Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address.")]
-
-
-def workers(jobs: int | None, scheduler: str | None) -> int | str:
-    if scheduler and not importlib.util.find_spec("distributed"):
-        raise InputError('--scheduler needs Dask: pip install ".[cluster]" in a checkout')
-    return scheduler or jobs or core_count()
 
 
 def layers(assignments: list[str] | None, **flags: object) -> list[dict[str, Any]]:

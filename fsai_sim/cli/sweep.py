@@ -1,13 +1,11 @@
 """`fsai sweep`"""
 
-import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fsai_sim.cli import options
-from fsai_sim.support.signals import end_outright_on_ctrl_c
+from fsai_sim.cli import many_races
 
 if TYPE_CHECKING:
     from fsai_sim.analysis.sweep.standings import Standing
@@ -15,17 +13,12 @@ if TYPE_CHECKING:
 
 def sweep(
     file: Annotated[Path, typer.Argument(help="A YAML grid of races.")],
-    out: Annotated[
-        Path | None, typer.Option(help="The sweep's folder.", show_default="new, in runs/")
-    ] = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    out: many_races.Out = None,
+    jobs: many_races.Jobs = None,
+    scheduler: many_races.Scheduler = None,
     baseline: Annotated[Path | None, typer.Option(help="An earlier results.csv.")] = None,
-    tracks: Annotated[
-        Path | None,
-        typer.Option(help="The folder of its tracks and reference.", show_default="the file's"),
-    ] = None,
-    force: options.StartAgain = False,
+    tracks: many_races.Tracks = None,
+    force: many_races.StartAgain = False,
 ) -> None:
     """Run a grid of races. The same command goes on with a sweep that was cut short."""
     from rich.progress import MofNCompleteColumn, Progress
@@ -38,31 +31,23 @@ def sweep(
     from fsai_sim.analysis.sweep.standings import leaderboard_html, rank
     from fsai_sim.support.files import write_whole
 
-    workers = options.workers(jobs, scheduler)
+    workers = many_races.workers(jobs, scheduler)
     plan = load_sweep(file, tracks)
     references, before = reference_laps(plan), read_baseline(plan, baseline)
     folder = SweepFolder(out, file.stem, force)
-    if folder.outcomes:
-        print(f"going on from {len(folder.outcomes)} races in {folder.path}", flush=True)
-
-    # The kernels run in other processes, so here an exception is safe.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
-    try:
-        with Progress(*Progress.get_default_columns(), MofNCompleteColumn()) as progress:
-            bar = progress.add_task("racing", total=len(plan.jobs))
-            rows = run_sweep(
-                plan,
-                folder,
-                workers,
-                references,
-                lambda done, total: progress.update(bar, completed=done, total=total),
-            )
-    except KeyboardInterrupt:
-        print(f"stopped after {len(folder.outcomes)} races; the same command goes on")
-        raise typer.Exit(1) from None
-    finally:
-        end_outright_on_ctrl_c()
+    with (
+        many_races.stoppable(lambda: f"{len(folder.journal.outcomes)} races"),
+        Progress(*Progress.get_default_columns(), MofNCompleteColumn()) as progress,
+    ):
+        bar = progress.add_task("racing", total=len(plan.jobs))
+        rows = run_sweep(
+            plan,
+            folder,
+            workers,
+            references,
+            lambda line: print(line, flush=True),
+            lambda done, total: progress.update(bar, completed=done, total=total),
+        )
 
     standings = rank(rows)
     checks = [check for each in standings for check in judge(each, plan.file.thresholds, before)]

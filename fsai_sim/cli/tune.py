@@ -1,15 +1,13 @@
 """`fsai tune`"""
 
 import importlib.util
-import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fsai_sim.cli import options
+from fsai_sim.cli import many_races
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.signals import end_outright_on_ctrl_c
 
 if TYPE_CHECKING:
     from fsai_sim.analysis.tune.folder import TuningFolder
@@ -19,17 +17,13 @@ if TYPE_CHECKING:
 
 def tune(
     file: Annotated[Path, typer.Argument(help="A YAML file of ranges and races.")],
-    out: Annotated[
-        Path | None, typer.Option(help="The search's folder.", show_default="its own, in runs/")
-    ] = None,
+    out: many_races.Out = None,
     trials: Annotated[int | None, typer.Option(help="In place of the file's budget.")] = None,
     minutes: Annotated[float | None, typer.Option(help="Likewise.")] = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    tracks: Annotated[
-        Path | None, typer.Option(help="The folder of its tracks.", show_default="the file's")
-    ] = None,
-    force: options.StartAgain = False,
+    jobs: many_races.Jobs = None,
+    scheduler: many_races.Scheduler = None,
+    tracks: many_races.Tracks = None,
+    force: many_races.StartAgain = False,
 ) -> None:
     """Search for a controller's or stage's best settings. The same command goes on after a kill."""
     if not importlib.util.find_spec("optuna"):
@@ -43,32 +37,26 @@ def tune(
     from fsai_sim.analysis.tune.verdict import judge_winner
     from fsai_sim.support.settings import validate
 
-    workers, plan = options.workers(jobs, scheduler), TuningPlan(file, tracks)
+    workers, plan = many_races.workers(jobs, scheduler), TuningPlan(file, tracks)
     budget = plan.file.budget
     if trials is not None or minutes is not None:
         budget = validate({"trials": trials, "minutes": minutes}, Budget)
     folder = TuningFolder(out, file, plan.identity, force)
+    if folder.earlier:
+        print(f"fsai_sim has changed: racing the trials again; their files are in {folder.earlier}")
     begun = f"going on from {len(folder.trials)} trials" if folder.trials else "searching"
     print(f"{begun} in {folder.path}, with {len(plan.races)} races a trial:")
     for each in plan.parameters:
         print(f"  {each.name}: {each.describe()}", flush=True)
 
-    # The kernels run in other processes, so here an exception is safe.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
-    try:
-        with open_search(plan, folder, workers) as search:
-            _search_with_progress(search, plan, folder, budget)
-            best = best_of(folder.trials)
-            print(
-                f"testing trial {best.number} on {len(plan.held_back)} held-back races", flush=True
-            )
-            verdict = judge_winner(search, best.point, plan.held_back)
-    except KeyboardInterrupt:
-        print(f"stopped after {len(folder.trials)} trials; the same command goes on")
-        raise typer.Exit(1) from None
-    finally:
-        end_outright_on_ctrl_c()
+    with (
+        many_races.stoppable(lambda: f"{len(folder.trials)} trials"),
+        open_search(plan, folder, workers) as search,
+    ):
+        _search_with_progress(search, plan, folder, budget)
+        best = best_of(folder.trials)
+        print(f"testing trial {best.number} on {len(plan.held_back)} held-back races", flush=True)
+        verdict = judge_winner(search, best.point, plan.held_back)
 
     importances = search.proposals.importances(folder.trials)
     folder.write(folder.best, results.config_text(plan, folder.trials, verdict))

@@ -1,6 +1,6 @@
 """A race that is ready to start: its track loaded, and every default settled."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -101,7 +101,7 @@ class Race:
         return GripMap(self.track, wet) if wet else None
 
 
-def prepare_race(config: RunConfig) -> Race:
+def prepare_race(config: RunConfig, load: Callable[..., Track] = load_track) -> Race:
     """Raises `InputError` for anything that would stop the race from starting."""
     # Written out, so that the run's folder does not need the file.
     conditions = replace(config.conditions, actual={})
@@ -110,7 +110,7 @@ def prepare_race(config: RunConfig) -> Race:
     layout = "acceleration" if config.mission in STEPPED_MISSIONS else config.mission
     if config.track in ("random", "competition") and layout in ("skidpad", "acceleration"):
         config = replace(config, track=str(layout))
-    track = load_configured_track(config)
+    track = load_configured_track(config, load)
     if not is_built_in(config.track):
         config = replace(config, track=str(Path(config.track).expanduser().resolve()))
         asked = replace(asked, track=config.track)
@@ -137,8 +137,8 @@ def prepare_race(config: RunConfig) -> Race:
     return Race(settled, track, replace(asked, tuning=config.tuning))
 
 
-def load_configured_track(config: RunConfig) -> Track:
-    return load_track(
+def load_configured_track(config: RunConfig, load: Callable[..., Track] = load_track) -> Track:
+    return load(
         config.track,
         config.vehicle,
         seed=config.seed,

@@ -1,6 +1,7 @@
 """How this package compiles its functions."""
 
 import hashlib
+import pkgutil
 import re
 from collections.abc import Callable
 from functools import cache, wraps
@@ -29,12 +30,14 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract"},
 }
 _UNCACHED = _OPTIONS | {"cache": False}  # for parts that are stored only within their callers
+_KERNELS: dict[str, Any] = {}  # by `module:name`
 
 
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls."""
     options = _OPTIONS | {"nogil": True, "_nrt": True, "pipeline_class": KernelCompiler}
-    dispatcher = njit(**options)(_keyed_by_source(function))
+    name = f"{function.__module__}:{function.__qualname__}"
+    dispatcher = _KERNELS[name] = njit(**options)(_keyed_by_source(function))
     dispatcher.compile = one_process_at_a_time(function, dispatcher.compile)
     return cast(_Function, dispatcher)
 
@@ -85,6 +88,17 @@ def compiled_for(function: _Function, *example: object) -> _Function:
 
 
 _kernel_of = cache(kernel)
+
+
+def loaded_kernels() -> list[tuple[str, Any]]:
+    """The name and signature of each of the package's kernels that this process has ready."""
+    own = {name: each for name, each in _KERNELS.items() if name.startswith("fsai_sim.")}
+    return [(name, signature) for name, each in own.items() for signature in each.signatures]
+
+
+def kernel_named(name: str) -> Any:
+    """One that `loaded_kernels` named, in this process or another."""
+    return _KERNELS.get(name) or _kernel_of(pkgutil.resolve_name(name))
 
 
 def _keyed_by_source(function: _Function) -> _Function:

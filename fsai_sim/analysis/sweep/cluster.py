@@ -12,7 +12,8 @@ from typing import Any
 from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
 
 from fsai_sim import __version__
-from fsai_sim.analysis.sweep.race_processes import RaceProcesses
+from fsai_sim.analysis.sweep.race_inputs import source_of_simulator
+from fsai_sim.analysis.sweep.race_processes import Raced, RaceProcesses
 from fsai_sim.analysis.sweep.rows import Outcome
 from fsai_sim.support.errors import InputError
 
@@ -25,10 +26,13 @@ class _WorkerSetup(WorkerPlugin):  # type: ignore[misc]
 
     def __init__(self, files: dict[str, bytes], timeout_s: int) -> None:
         self._files, self._timeout_s, self._version = files, timeout_s, __version__
+        self._source = source_of_simulator()
 
     def setup(self, worker: Any) -> None:
         if self._version != __version__:
             raise InputError(f"a worker has fsai_sim {__version__}, and this is {self._version}")
+        if self._source != source_of_simulator():
+            raise InputError("a worker's fsai_sim has other code than this one; install the same")
         self._folder = Path(tempfile.mkdtemp(dir=worker.local_directory))
         for name, data in self._files.items():
             (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -40,7 +44,7 @@ class _WorkerSetup(WorkerPlugin):  # type: ignore[misc]
         shutil.rmtree(self._folder)
 
 
-def _race(config: bytes, plugin: str) -> Outcome:
+def _race(config: bytes, plugin: str) -> Raced:
     return get_worker().plugins[plugin].processes.race(config)
 
 
@@ -48,7 +52,7 @@ class Cluster:
     def __init__(self, client: Any, plugin: str) -> None:
         self._client, self._plugin = client, plugin
 
-    def race(self, configs: dict[str, bytes]) -> Iterator[tuple[str, Outcome]]:
+    def race(self, configs: dict[str, bytes]) -> Iterator[tuple[str, Raced]]:
         futures = self._client.map(_race, list(configs.values()), plugin=self._plugin, pure=False)
         keys = dict(zip(futures, configs, strict=True))
         for future in as_completed(futures, loop=self._client.loop):
@@ -57,7 +61,7 @@ class Cluster:
             try:
                 yield keys[future], future.result()
             except KilledWorker:
-                yield keys[future], Outcome("error", "every worker that ran it died")
+                yield keys[future], Raced(Outcome("error", "every worker that ran it died"), None)
 
 
 @contextmanager

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fsai_sim.analysis.sweep.journal import Journal
-from fsai_sim.analysis.sweep.rows import Outcome
 from fsai_sim.support.errors import prefix_errors
 from fsai_sim.support.run_folder import File, Folder
 
@@ -13,10 +12,11 @@ _JOURNAL = "journal.jsonl"
 
 
 class SweepFolder(Folder):
-    stale = ("junit.xml",)  # an old verdict must not pass for this sweep's
+    stale = "junit.xml", "leaderboard.html", "experiments.png"
     if_taken = "choose another folder, or overwrite with --force"
     writer = "sweep"
     results = File("results.csv")
+    previous_results = File("results.previous.csv")  # until this sweep ends: it may be a baseline
     leaderboard = File("leaderboard.html")
     junit = File("junit.xml")
     plot = File("experiments.png")
@@ -26,9 +26,14 @@ class SweepFolder(Folder):
         super().__init__(path or self.new_path(name))
         self.claim(force)
         with prefix_errors(self.path):
-            self._journal = Journal(self.path / _JOURNAL)
-            self.outcomes = dict(self._journal.recover(tuple[str, Outcome], keep=not force))
-        self.clear()
+            # An earlier sweep's results must not pass for this one's.
+            if self.results.exists():
+                self.results.replace(self.previous_results)
+            self.clear()
+            if force:
+                (self.path / _JOURNAL).unlink(missing_ok=True)
+            self.journal = Journal(self.path / _JOURNAL)
+            self.journal.open()
 
     @classmethod
     def default_names(cls, name: str) -> Iterator[str]:
@@ -38,11 +43,8 @@ class SweepFolder(Folder):
     def is_resumable(cls, path: Path) -> bool:
         return (path / _JOURNAL).exists()
 
-    def record(self, key: str, outcome: Outcome) -> None:
-        self.outcomes[key] = outcome
-        self._journal.append((key, outcome))
-
     def complete(self) -> None:
         (self.path / _JOURNAL).unlink()
-        self._journal.close()
+        self.previous_results.unlink(missing_ok=True)
+        self.journal.close()
         self.release()

@@ -1,6 +1,5 @@
-"""Races in processes of their own, so that a controller's crash or hang ends only its race."""
+"""Each race in a process of its own, so that no crash, hang or state reaches another race."""
 
-import logging
 import os
 import signal
 import subprocess
@@ -8,26 +7,34 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 import fsai_sim
+from fsai_sim.analysis.sweep.race_inputs import Inputs
 from fsai_sim.analysis.sweep.rows import Outcome
-from fsai_sim.support.errors import InputError
-from fsai_sim.support.startup import tune_process
 
-_MAX_REASON = 300
+_WORKER = (
+    "from fsai_sim.support.startup import tune_process; tune_process();"
+    "from fsai_sim.analysis.sweep.worker import main; main()"
+)
+
+
+class Raced(NamedTuple):
+    outcome: Outcome
+    inputs: Inputs | None  # None: they were lost with its worker
 
 
 class RaceProcesses:
-    """One process for each thread that calls `race`, kept for that thread's next race."""
+    """One worker for each thread that calls `race`, kept for that thread's next race."""
 
     def __init__(self, timeout_s: int, folder: Path | None = None) -> None:
         self._timeout_s, self._folder = timeout_s, folder
         self._children: dict[int, subprocess.Popen[bytes]] = {}
         self._lock, self._closed = threading.Lock(), False
 
-    def race(self, config: bytes) -> Outcome:
+    def race(self, config: bytes) -> Raced:
         """`config` is a run's configuration, as JSON."""
         child = self._own_child()
         assert child.stdin is not None
@@ -36,18 +43,15 @@ class RaceProcesses:
             child.stdin.write(config + b"\n")
             child.stdin.flush()
         if (answer := child.stdout.readline()).endswith(b"\n"):
-            return msgspec.json.decode(answer, type=Outcome)
-        status = _end(child)
-        if status == -signal.SIGALRM:
-            return Outcome("error", f"no result within timeout_s ({self._timeout_s} s)")
-        how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-        return Outcome("error", f"its process ended: {how}")
+            return msgspec.json.decode(answer, type=Raced)
+        return Raced(ended_by(_end(child), self._timeout_s), None)
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
         for child in self._children.values():
-            child.kill()
+            child.terminate()  # it takes its race with it
+        for child in self._children.values():
             child.wait()
 
     def _own_child(self) -> "subprocess.Popen[bytes]":
@@ -58,7 +62,7 @@ class RaceProcesses:
             if child is None or child.poll() is not None:
                 paths = [str(Path(fsai_sim.__file__).parent.parent), *filter(None, sys.path)]
                 child = self._children[threading.get_ident()] = subprocess.Popen(
-                    [sys.executable, "-m", __name__, str(self._timeout_s)],
+                    [sys.executable, "-c", _WORKER, str(self._timeout_s)],
                     cwd=self._folder,
                     env={**os.environ, "PYTHONPATH": os.pathsep.join(paths)},
                     stdin=subprocess.PIPE,
@@ -68,51 +72,16 @@ class RaceProcesses:
             return child
 
 
+def ended_by(status: int, timeout_s: int) -> Outcome:
+    """The outcome of a race whose process gave none."""
+    if status == -signal.SIGALRM:
+        return Outcome("error", f"no result within timeout_s ({timeout_s} s)")
+    how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+    return Outcome("error", f"its process ended: {how}")
+
+
 def _end(child: "subprocess.Popen[bytes]") -> int:
     with suppress(subprocess.TimeoutExpired):
         child.communicate(timeout=5)
     child.kill()
     return child.wait()
-
-
-class _LastError(logging.Handler):
-    text = ""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.exc_info and (error := record.exc_info[1]):
-            self.text = f": {type(error).__name__}: {error}"
-
-
-def _serve(timeout_s: int) -> None:
-    # A controller may print, or read its input: the pipes are moved out of its way.
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb", buffering=0)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    tune_process()
-    from fsai_sim.race.config import RunConfig
-    from fsai_sim.race.entry import prepare_race
-    from fsai_sim.race.runner import run_race
-    from fsai_sim.support.compile_locks import pause_alarm_while_compiling
-
-    pause_alarm_while_compiling()
-    logging.getLogger().addHandler(error := _LastError())
-    for request in requests:
-        # The alarm ends this process, even if the sweep was killed and cannot.
-        signal.alarm(timeout_s)
-        error.text = ""
-        try:
-            race = prepare_race(msgspec.json.decode(request, type=RunConfig))
-            outcome = msgspec.convert(run_race(race), Outcome, from_attributes=True)
-            outcome = msgspec.structs.replace(outcome, track_warnings=race.track.warnings)
-            if error.text:
-                reason = f"{outcome.reason}{error.text}"[:_MAX_REASON]
-                outcome = msgspec.structs.replace(outcome, reason=reason)
-        except InputError as refusal:
-            outcome = Outcome("error", str(refusal)[:_MAX_REASON])
-        signal.alarm(0)
-        answers.write(msgspec.json.encode(outcome) + b"\n")
-
-
-if __name__ == "__main__":
-    with suppress(BrokenPipeError):
-        _serve(int(sys.argv[1]))

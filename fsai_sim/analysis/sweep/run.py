@@ -26,22 +26,28 @@ def run_sweep(
     folder: SweepFolder,
     workers: int | str,
     references: dict[str, float | None],
+    say: Callable[[str], None],
     on_progress: Callable[[int, int], None],
 ) -> list[Row]:
     """`workers` is a number of local processes, or a Dask scheduler's address."""
-    worker_files, timeout_s = WorkerFiles(), sweep.file.timeout_s
+    worker_files, timeout_s, journal = WorkerFiles(), sweep.file.timeout_s, folder.journal
     keys, configs = [], {}
     for job in sweep.jobs:
         packed, key = worker_files.pack(job.config)
         keys.append(key)
-        if key not in folder.outcomes:
+        if key not in journal.outcomes:
             configs[key] = packed if isinstance(workers, str) else msgspec.json.encode(job.config)
 
     total = len(set(keys))
+    if kept := total - len(configs):
+        say(f"going on from {kept} races in {folder.path}")
+    if outdated := len(journal.keys) - kept:
+        cause = journal.changed[0] if journal.changed else "a setting, a file or the code"
+        say(f"{outdated} races in {folder.path} no longer count: {cause} has changed")
     on_progress(total - len(configs), total)
-    with open_runner(workers, worker_files.files, timeout_s) as runner:
-        for done, (key, outcome) in enumerate(runner.race(configs), total - len(configs) + 1):
-            folder.record(key, outcome)
+    with open_runner(workers, worker_files, timeout_s) as runner:
+        for done, (key, raced) in enumerate(runner.race(configs), total - len(configs) + 1):
+            journal.record(key, raced)
             on_progress(done, total)
     return [
         Row(
@@ -49,7 +55,7 @@ def run_sweep(
             job.config.controller,
             job.labels.get("track") or Path(job.config.track).name,
             job.config.seed,
-            folder.outcomes[key],
+            journal.outcomes[key],
             references.get(job.config.track),
         )
         for job, key in zip(sweep.jobs, keys, strict=True)

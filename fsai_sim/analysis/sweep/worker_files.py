@@ -1,7 +1,9 @@
 """The user's files that races read, gathered so that they can travel to other machines."""
 
-import hashlib
+import ast
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -10,7 +12,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from fsai_sim import __version__
+from fsai_sim.analysis.sweep.race_inputs import (
+    LIBRARIES,
+    PACKED_FILES,
+    digest_of,
+    simulator_digest,
+)
 from fsai_sim.race.config import RunConfig
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.track.sources import is_built_in
@@ -25,7 +32,7 @@ class WorkerFiles:
         self._pack_file, self._pack_module = cache(self._file), cache(self._module)
 
     def pack(self, config: RunConfig) -> tuple[bytes, str]:
-        """The configuration for a worker, and a key that changes with anything that it reads."""
+        """The configuration for a worker, and a key that changes with anything that it names."""
         track = config.track if is_built_in(config.track) else self._pack_file(config.track)
         packed = msgspec.json.encode(
             replace(config, track=track, tuning=self._moved(config.tuning))
@@ -33,7 +40,17 @@ class WorkerFiles:
         names = config.controller, *(getattr(config, stage, None) or "" for stage in _STAGES)
         modules = (name.partition(":")[0].partition(".")[0] for name in names if ":" in name)
         source = "".join(map(self._pack_module, modules))
-        return packed, _digest(packed + f"{source} {__version__}".encode())
+        return packed, digest_of(packed + f"{source} {simulator_digest()}".encode())
+
+    def for_cluster(self) -> dict[str, bytes]:
+        """The files so far, and the modules of the working folder that they import in turn."""
+        scanned: set[str] = set()
+        while waiting := [n for n in self.files if n.endswith(".py") and n not in scanned]:
+            scanned.update(waiting)
+            for module in {each for name in waiting for each in _imports(self.files[name])}:
+                if module not in LIBRARIES:
+                    self._pack_module(module)
+        return self.files
 
     def _moved(self, value: Any) -> Any:
         if isinstance(value, dict):
@@ -44,7 +61,7 @@ class WorkerFiles:
 
     def _file(self, name: str) -> str:
         data = self._read(Path(name).expanduser())
-        packed = f"files/{_digest(data)}/{Path(name).name}"
+        packed = f"{PACKED_FILES}/{digest_of(data)}/{Path(name).name}"
         self.files[packed] = data
         return packed
 
@@ -61,7 +78,7 @@ class WorkerFiles:
             if path.is_file() and not {"__pycache__", ".git"} & set(path.parts)
         }
         self.files |= own
-        return _digest(b"".join(own.values()))
+        return digest_of(b"".join(own.values()))
 
     def _read(self, path: Path) -> bytes:
         with prefix_errors(path):
@@ -70,5 +87,11 @@ class WorkerFiles:
             return path.read_bytes()
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:24]
+def _imports(source: bytes) -> Iterator[str]:
+    """The top-level modules that it names, in functions too."""
+    with suppress(SyntaxError, ValueError):  # the race that imports it says so
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import):
+                yield from (each.name.partition(".")[0] for each in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                yield node.module.partition(".")[0]

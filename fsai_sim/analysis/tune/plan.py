@@ -109,10 +109,11 @@ class TuningPlan:
         return [self._settler.settle([*race.layers, layer]) for race in races]
 
     def settings(self, point: Point) -> Tree:
-        """What all of a trial's races have in common, as a configuration."""
+        """What all of a trial's races have in common, on the grid's first track and seed."""
         fixed = [axis[0][1] for name, axis in self._grid.items() if len(axis) == 1]
         tree = reduce(merge, [self._base, *fixed, self._layer(point)])
-        return {key: value for key, value in tree.items() if key not in PLACE}
+        first = reduce(merge, [self._base, *(axis[0][1] for axis in self._grid.values())])
+        return tree | {key: first[key] for key in PLACE if key in first}
 
     def _identify(self, start: RunConfig) -> dict[str, str]:
         """All that decides a trial's settings and cost, by the name that a user knows it by."""

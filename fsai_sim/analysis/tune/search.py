@@ -60,7 +60,8 @@ class Search:
             wanted = number < (budget.trials or math.inf) and time.monotonic() < deadline
             if trials and wanted and len(running) < at_once:
                 known = trials[: max(number - at_once + 1, 1)]
-                point = self.proposals.propose(number, known)
+                earlier = self._folder.earlier_points[number : number + 1]
+                point = earlier[0] if earlier else self.proposals.propose(number, known)
                 running.append(
                     self._threads.submit(self._try, number, point, best_of(known), scale)
                 )
@@ -85,14 +86,14 @@ class Search:
             for config in self._plan.configs(point, races):
                 packed, key = self._plan.worker_files.pack(config)
                 keys.append(key)
-                if key not in self._folder.outcomes:
+                if key not in self._folder.journal.outcomes:
                     configs[key] = packed if self._remote else msgspec.json.encode(config)
-        for key, outcome in self._runner.race(configs):
+        for key, raced in self._runner.race(configs):
             with self._lock:
                 if self._closed:  # it was ended by us, and is no fault of the trial's
                     raise CancelledError
-                self._folder.record_race(key, outcome)
-        return [self._folder.outcomes[key] for key in keys]
+                self._folder.journal.record(key, raced)
+        return [self._folder.journal.outcomes[key] for key in keys]
 
     def close(self) -> None:
         with self._lock:
@@ -122,7 +123,7 @@ def open_search(plan: TuningPlan, folder: TuningFolder, workers: int | str) -> I
     """`workers` is a number of local processes, or a Dask scheduler's address."""
     with (
         ThreadPoolExecutor(plan.file.trials_at_once) as threads,
-        open_runner(workers, plan.worker_files.files, plan.file.timeout_s) as runner,
+        open_runner(workers, plan.worker_files, plan.file.timeout_s) as runner,
     ):
         search = Search(plan, folder, runner, threads, isinstance(workers, str))
         try:

@@ -1,0 +1,72 @@
+"""What a worker loads once, so that the races forked from it need not: never a user's code."""
+
+import importlib
+import io
+import pickle
+import sys
+import warnings
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from fsai_sim.analysis.sweep.race_inputs import LIBRARIES
+from fsai_sim.race.config import load_config
+from fsai_sim.race.entry import prepare_race
+from fsai_sim.race.world import World
+from fsai_sim.support.compiling import kernel_named, loaded_kernels
+from fsai_sim.track.model import Track
+from fsai_sim.track.sources import is_generated, load_track
+
+_MAX_TRACKS = 256
+
+
+class Loaded(NamedTuple):
+    """What a race had to load for itself."""
+
+    modules: list[str]
+    kernels: list[tuple[str, bytes]]  # each one's name, and its pickled signature
+
+
+class Preloader:
+    def __init__(self) -> None:
+        World(prepare_race(load_config(None, [{"track": "acceleration"}])))  # starts numba
+        self._modules, self._kernels = set(sys.modules), set(loaded_kernels())
+        self._tracks: dict[str, Track] = {}
+
+    def track(self, source: str, *arguments: Any, **settings: Any) -> Track:
+        """As `load_track`. A race that changes its track changes only its own copy."""
+        key = repr((source, arguments, settings | ({} if is_generated(source) else {"seed": 0})))
+        if key not in self._tracks:
+            if len(self._tracks) == _MAX_TRACKS:
+                self._tracks.popitem()
+            self._tracks[key] = load_track(source, *arguments, **settings)
+        return self._tracks[key]
+
+    def newly_loaded(self) -> Loaded:
+        """In a race's process, when the race is over."""
+        modules = [name for name in list(sys.modules) if name not in self._modules]
+        kernels = []
+        for name, signature in loaded_kernels():
+            if (name, signature) not in self._kernels:
+                with suppress(Exception):  # a user's own type need not pickle
+                    kernels.append((name, pickle.dumps(signature)))
+        return Loaded([name for name in modules if name.partition(".")[0] in LIBRARIES], kernels)
+
+    def load(self, loaded: Loaded) -> None:
+        """It only saves time: a race loads for itself whatever fails here."""
+        with warnings.catch_warnings(record=True):  # the race has shown them
+            for name in loaded.modules:
+                with suppress(Exception):
+                    importlib.import_module(name)
+        for name, signature in loaded.kernels:
+            with suppress(Exception):
+                kernel_named(name).compile(_ImportsNothing(io.BytesIO(signature)).load())
+        self._modules.update(loaded.modules)
+        if loaded.kernels:
+            self._kernels.update(loaded_kernels())
+
+
+class _ImportsNothing(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if module not in sys.modules:
+            raise pickle.UnpicklingError(f"{module} may be the user's")
+        return super().find_class(module, name)

@@ -1,0 +1,46 @@
+"""What `fsai sweep` and `fsai tune` share: their options, and how they stop."""
+
+import importlib.util
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.signals import end_outright_on_ctrl_c
+from fsai_sim.support.startup import core_count
+
+Out = Annotated[Path | None, typer.Option(help="Its folder.", show_default="its own, in runs/")]
+Tracks = Annotated[
+    Path | None,
+    typer.Option(help="The folder of its tracks and any reference.", show_default="the file's"),
+]
+StartAgain = Annotated[bool, typer.Option("--force", help="Start again, and overwrite.")]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", "-j", min=1, max=1024, show_default="all cores")
+]
+Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address.")]
+
+
+def workers(jobs: int | None, scheduler: str | None) -> int | str:
+    if scheduler and not importlib.util.find_spec("distributed"):
+        raise InputError('--scheduler needs Dask: pip install ".[cluster]" in a checkout')
+    return scheduler or jobs or core_count()
+
+
+@contextmanager
+def stoppable(done: Callable[[], str]) -> Iterator[None]:
+    """Ctrl-C or SIGTERM ends the command, which says how much is `done`."""
+    # The kernels run in other processes, so here an exception is safe.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        print(f"stopped after {done()}; the same command goes on")
+        raise typer.Exit(1) from None
+    finally:
+        end_outright_on_ctrl_c()
