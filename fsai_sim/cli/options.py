@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import io
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -58,9 +59,12 @@ def claim_file(path: Path, force: bool) -> None:
 
 
 def save_figure(figure: "Figure", path: Path, force: bool) -> None:
+    from fsai_sim.support.files import write_whole
+
     with prefix_errors(path):
         if path.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise InputError("the name must end in .png, .svg or .pdf")
         claim_file(path, force)
-        figure.savefig(path, dpi=120)
+        figure.savefig(picture := io.BytesIO(), format=path.suffix[1:].lower(), dpi=120)
+        write_whole(path, picture.getvalue())
     print(f"wrote {path}")

@@ -8,6 +8,9 @@ import warnings
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from numba.extending import typeof_impl
+from threadpoolctl import threadpool_info
+
 from fsai_sim.analysis.sweep.race_inputs import LIBRARIES
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
@@ -59,10 +62,22 @@ class Preloader:
                     importlib.import_module(name)
         for name, signature in loaded.kernels:
             with suppress(Exception):
-                kernel_named(name).compile(_ImportsNothing(io.BytesIO(signature)).load())
+                types = _ImportsNothing(io.BytesIO(signature)).load()
+                kernel_named(name).compile(types)
+                _look_up_records(types)
         self._modules.update(loaded.modules)
         if loaded.kernels:
             self._kernels.update(loaded_kernels())
+        if loaded.kernels or loaded.modules:
+            threadpool_info()  # each race searches the libraries for BLAS, slowly at first
+
+
+def _look_up_records(types: Any) -> None:
+    """numba takes a millisecond to recognise each class of named tuple, and then remembers it."""
+    for each in types:
+        if record := getattr(each, "instance_class", None):
+            typeof_impl.dispatch(record)
+        _look_up_records(getattr(each, "types", ()))
 
 
 class _ImportsNothing(pickle.Unpickler):
