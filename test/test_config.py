@@ -72,7 +72,7 @@ def test_later_layers_win_and_paths_follow_their_file(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("format: 2\n", "format 2"),
+        ("format: 3\n", "format 3"),
         ("seed: 1\nseed: 2\n", "line 2: seed is given twice"),
         ("- 1\n", "key: value"),
         ("sed: 1", "unknown key `sed`"),

@@ -13,7 +13,6 @@ from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose
-from fsai_sim.support.settings import to_tree
 from helpers import (
     HUNDRED_SEEDS,
     ROOT,
@@ -172,11 +171,3 @@ def test_a_ray_that_loses_its_return_grows_gradually():
     memory.update([np.inf, np.inf], speed=2)
     assert memory.ranges == [np.inf, 8]
     assert memory.lane_ahead_m == pytest.approx(2)
-
-
-def test_a_stored_rule_base_without_aids_gets_none():
-    stored = to_tree(paper := load_rule_base({"preset": "paper"}))
-    aids = "sight_m opening_mps cornering_share braking_share edge_guard yaw_damping steady_pedals"
-    for key in aids.split():
-        del stored[key]
-    assert load_rule_base(stored) == paper

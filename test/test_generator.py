@@ -13,6 +13,7 @@ from fsai_sim.track.harmonic import HarmonicSettings, harmonic_curve
 from fsai_sim.track.rules import TrackRules, broken_rules
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.parameters import load_vehicle
+from helpers import race_of
 
 seeds = st.integers(0, 2**62)
 
@@ -88,3 +89,25 @@ def test_a_warp_bends_the_straights_and_leaves_a_circuit_within_the_rules():
         return np.mean([np.mean(np.abs(track.lane.curvature) < 1 / 300) for track in tracks])
 
     assert straight_share(0.8) < 0.7 * straight_share(0)
+
+
+@pytest.mark.parametrize(("name", "length_m"), [("competition:3", 316.6), ("random:3", 407.8)])
+@pytest.mark.parametrize("preset", ["ads_dv_2026", "fs_prototype"])
+def test_a_name_means_the_same_cones_for_every_car(name, length_m, preset):
+    track = load_track(name, load_vehicle(preset))
+    assert np.array_equal(track.cones.positions, load_track(name).cones.positions)
+    assert track.length_m == pytest.approx(length_m, abs=0.1)
+
+
+def test_a_car_that_cannot_drive_a_generated_track_is_told_so():
+    clumsy = {"steering": {"max_deg": 8}}
+    with pytest.raises(InputError, match=r"random:3: .* cannot clear the corner .*generated_for"):
+        race_of(track="random:3", vehicle=clumsy)
+    own = race_of(
+        track="random:3",
+        vehicle=clumsy,
+        generated_for=clumsy,
+        track_rules__max_lap_m=2e3,
+        track_rules__max_straight_m=500,
+    )
+    assert own.track.length_m > 1.5 * load_track("random:3").length_m

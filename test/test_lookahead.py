@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
-import yaml
 
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
 from fsai_sim.stack.tracking.corner_cutting import Cutting, cut_corners
 from helpers import (
     HUNDRED_SEEDS,
-    ROOT,
     SHARED,
     is_clean,
     needs_shared,
@@ -71,13 +69,6 @@ def test_the_other_cars(vehicle):
 @needs_shared
 def test_an_open_track():
     assert is_clean(result_of(track=str(SHARED / "fsds/VSV_cones.csv")))
-
-
-def test_a_released_tuning_keeps_to_the_planners_line():
-    stored = yaml.safe_load((ROOT / "test/released/race/config.yaml").read_text())["tuning"]
-    tuning = race_of(tuning=stored).config.tuning
-    assert (tuning["max_cut_m"], tuning["whole_checkpoints"]) == (0, True)
-    assert race_of(tuning__spacing_m=3).config.tuning["max_cut_m"] > 0
 
 
 def test_cut_corners_bend_less_and_keep_clear_of_the_cones(oval):

@@ -58,7 +58,7 @@ def test_the_run_folder_holds_the_race_and_reproduces_it(tmp_path, oval):
 
 
 def test_the_stored_configuration_is_versioned():
-    assert settings_text(load_config()).startswith("format: 1\n")
+    assert settings_text(load_config()).startswith("format: 2\n")
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.path import Path as Polygon
 
 from fsai_sim.race.referee import Referee
+from fsai_sim.race.result import result_of, total_of
 from fsai_sim.race.status import Phase
-from fsai_sim.support.geometry import Pose
+from fsai_sim.support.geometry import Pose, distances_along, interpolate_rows
 from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu import State
 from helpers import eufs_file, race_of, stadium
@@ -17,7 +19,7 @@ class Puppet:
     """Distances are of the nose, from the first timing line."""
 
     def __init__(self, **settings):
-        race = race_of(**settings)
+        race = self.race = race_of(**settings)
         self.track, self.referee, self.tick = race.track, Referee(race), 0
         self.lap = self.track.lane.length_m
         self.distance = self.track.start_station + 2.251 - self.track.timing_stations[0]
@@ -147,3 +149,99 @@ def test_time_out_and_an_early_finish():
     car = Puppet()
     car.go(40)
     assert car.stop().reason == "finished_early"
+
+
+def drive_through(car, points, speed):
+    """The middle of the car follows the points at one speed, and then stops. Gives the total."""
+    known = distances_along(points)
+    way = interpolate_rows(np.arange(0, known[-1], speed / 100), known, points)
+    headings = np.arctan2(*np.gradient(way, axis=0).T[::-1])
+    for (x, y), yaw in zip(way.tolist(), headings.tolist(), strict=True):
+        car.pose = Pose(x, y, yaw).ahead(-0.765)
+        if car.show(car.pose).is_over:
+            break
+    return total_of(car.stop(), False) or np.inf
+
+
+def centre_line(car, laps=1):
+    first = car.track.start_station + 0.765
+    return car.track.lane.points_at(first + np.arange(0, laps * car.lap + 15, 0.25))
+
+
+@settings(max_examples=60)
+@given(
+    st.sampled_from(["random:2", "competition:1", "competition:3", "competition:8"]),
+    st.floats(0.03, 0.95),
+    st.floats(4, 70),
+    st.sampled_from(["chord", "chord", "inside", "back and forth", "loiter"]),
+    st.sampled_from([1.5, 4.0, 9.0, 25.0]),
+)
+def test_leaving_the_lane_reversing_and_loitering_never_pay(track, where, length_m, kind, speed):
+    car = Puppet(track=track)
+    line = centre_line(car)
+    first = int(where * len(line))
+    last = min(first + int(4 * length_m), len(line) - 30)
+    part = line[first : max(last, first + 8)]
+    if kind == "chord":
+        detour = np.linspace(part[0], part[-1], len(part))
+    elif kind == "inside":
+        detour = (part + np.linspace(part[0], part[-1], len(part))) / 2
+    elif kind == "back and forth":
+        detour = np.vstack([part, part[-2::-1], part[1:]])
+    else:
+        detour = np.vstack([*[part[:3], part[1:2]] * 20, part])
+    is_on_the_lane = np.logical_xor(
+        *(Polygon(row).contains_points(detour) for row in car.track.lane.rows())
+    )
+    total = drive_through(car, np.vstack([line[:first], detour, line[first + len(part) :]]), speed)
+    status = car.referee.status
+    # A better line within the cones is fair, and so is one that pays for the cones that it hits.
+    if (
+        status.off_course
+        or kind in ("back and forth", "loiter")
+        or not (is_on_the_lane.all() or status.hit_cones)
+    ):
+        assert total > car.lap / speed - 0.02
+
+
+def test_laps_of_the_infield_do_not_count(oval):
+    car = Puppet(track=oval, mission="trackdrive")
+    line = centre_line(car, 10)
+    middle = line.mean(axis=0)
+    infield = middle + (line[60:-80] - middle) * (0.8, 0.45)
+    assert drive_through(car, np.vstack([line[:40], infield, line[-60:]]), 10) == np.inf
+    assert (car.referee.status.reason, car.referee.status.lap_times_s) == ("short_cut", ())
+
+
+def test_a_lap_of_many_short_excursions_does_not_count(oval):
+    car = Puppet(track=oval)
+    for start in range(0, 100, 20):
+        car.go(start + 15, side=-3)
+        status = car.go(start + 20)
+    assert status.reason == "short_cut"
+
+
+def test_running_wide_and_rejoining_costs_its_penalty_and_no_more():
+    car = Puppet(track="competition:1")
+    car.go(50)
+    car.go(75, side=-4.5)
+    car.go(car.lap + 5)
+    assert (car.stop().phase, car.referee.status.off_course) == (Phase.FINISHED, 1)
+
+
+def test_backing_up_for_a_flying_start_is_timed():
+    car = Puppet(track="acceleration")
+    car.go(-0.31)
+    car.go(-8.3, speed=2)
+    assert car.go(80).lap_times_s == pytest.approx([7.7 / 2 + 83.3 / 10], abs=0.03)
+
+
+@pytest.mark.parametrize(("mission", "distance_m"), [("acceleration", 75), ("skidpad", 56.9)])
+@pytest.mark.parametrize(("run_s", "points"), [(24.8, 3.5), (25.2, 0)])
+def test_a_run_of_more_than_25_s_scores_nothing(mission, distance_m, run_s, points):
+    car = Puppet(mission=mission)
+    car.go(car.track.length_m + 1, speed=distance_m / run_s)
+    car.stop()
+    result = result_of(car.race, car.referee, 0, [])
+    assert (result.total_s, result.points) == (pytest.approx(run_s, abs=0.1), points)
+    assert ("scores nothing" in result.summary()) == (not points)

@@ -1,5 +1,5 @@
 # The default fuzzy driver. docs/fuzzy.md explains each key.
-format: 1
+format: 2
 inference: blend
 sets:
   red: [0, 0, 6]

@@ -1,6 +1,6 @@
 # The method of Walotek and others (2021): their sets, product strength, and the strongest rule
 # wins. The ray weights, units, gains and table are our reconstruction.
-format: 1
+format: 2
 inference: strongest
 sets:
   red: [0, 0, 5]

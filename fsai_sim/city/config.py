@@ -16,11 +16,11 @@ from fsai_sim.city.roads import room_on
 from fsai_sim.city.safety_filter import can_filter
 from fsai_sim.city.settings import CityInterface, WorldSettings, world_settings
 from fsai_sim.controllers.policy.model import Policy
-from fsai_sim.support.errors import InputError
+from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.settings import (
-    FORMAT,
     Settings,
     Tree,
+    from_stored,
     merge,
     to_tree,
     validate,
@@ -30,8 +30,11 @@ from fsai_sim.support.settings import (
 from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.vehicle.parameters import Vehicle
 
+_STORED_OF_THE_WORLD = {"vehicle", "rewards", "endings", "trips"}
+
 
 class CityConfig(Settings, frozen=True, kw_only=True):
+    file_format = 2
     path_keys = "layout", "policy"
     tree_sections: ClassVar = {"world": WorldSettings}
 
@@ -49,6 +52,13 @@ class CityConfig(Settings, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         world_settings(self.world, "world")
+
+    @staticmethod
+    def migrate(tree: Tree, file_format: int) -> Tree:
+        """A run's own file lists every setting that it had, so one without the filter had none."""
+        world = tree.get("world")
+        is_of_a_run = isinstance(world, dict) and world.keys() >= _STORED_OF_THE_WORLD
+        return {"safety_filter": False} | tree if is_of_a_run else tree
 
 
 @dataclass(frozen=True)
@@ -70,7 +80,7 @@ class City:
 
 def load_city(file: Path | None = None, overrides: Iterable[Mapping[str, Any]] = ()) -> City:
     """The defaults, then `file`, then each of `overrides`."""
-    config = asked = load_settings(CityConfig, file, overrides, carry_over=_unfiltered_if_old)
+    config = asked = load_settings(CityConfig, file, overrides)
     policy, senses = None, {}
     if config.driver == "policy":
         policy = Policy(config.policy, "city", CityInterface)
@@ -106,25 +116,16 @@ def load_city(file: Path | None = None, overrides: Iterable[Mapping[str, Any]] =
 
 def description_of(city: City) -> str:
     """As JSON, for the topic `city/config`."""
-    return json.dumps(
-        {"format": FORMAT, "config": to_tree(city.config), "layout": to_tree(city.layout)}
-    )
+    config, layout = to_tree(city.config), to_tree(city.layout)
+    return json.dumps({"format": CityConfig.file_format, "config": config, "layout": layout})
 
 
 def described_city(text: str) -> tuple[CityConfig, Layout, Vehicle]:
     tree = json.loads(text)
-    if tree.get("format") != FORMAT:
-        raise InputError(
-            f"city/config: format {tree.get('format')} is not one that this release reads"
-        )
-    config = validate(tree["config"], CityConfig)
+    with prefix_errors("city/config"):
+        stored = {"format": tree.get("format"), **tree["config"]}
+        config = validate(from_stored(stored, CityConfig), CityConfig)
     return config, validate(tree["layout"], Layout), world_settings(config.world, "world").vehicle
-
-
-def _unfiltered_if_old(tree: Tree, layer: Tree) -> Tree:
-    """A run that was saved before there was a filter names every other key, and must repeat."""
-    missing = set(CityConfig.__struct_fields__) - layer.keys()
-    return tree | {"safety_filter": False} if missing == {"safety_filter", "coasting"} else tree
 
 
 def _absolute(path: str) -> str:

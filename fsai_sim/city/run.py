@@ -19,7 +19,7 @@ from fsai_sim.city.world import Town, World
 from fsai_sim.support.clock import to_seconds, to_ticks
 from fsai_sim.support.files import write_whole
 from fsai_sim.support.geometry import Floats, Indices
-from fsai_sim.support.settings import FORMAT, to_tree
+from fsai_sim.support.settings import to_stored
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.command import Command
 
@@ -92,7 +92,7 @@ class CityRun:
             interrupted=not self.is_over,
             sim_s=sim_s,
             wall_s=round(time.perf_counter() - self._began, 3) if self._began else 0.0,
-            config={"format": FORMAT, **to_tree(config)},
+            config=to_stored(config),
         )
         if self._folder:
             text = msgspec.json.format(msgspec.json.encode(result)) + b"\n"

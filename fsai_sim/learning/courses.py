@@ -55,6 +55,7 @@ def tracks_of(chosen: TrackSet, vehicle: Vehicle) -> list[Track]:
             generator=chosen.generator,
             competition=chosen.competition,
             rules=chosen.track_rules,
+            generated_for=None if ":" in chosen.track else vehicle,  # a name means the same cones
         )
 
     if is_generated(chosen.track):

@@ -21,7 +21,7 @@ from fsai_sim.sensors.settings import LidarSettings
 from fsai_sim.stack.stage import StageError
 from fsai_sim.support.clock import TICKS_PER_SECOND
 from fsai_sim.support.geometry import Floats, Pose
-from fsai_sim.support.settings import FORMAT, to_tree
+from fsai_sim.support.settings import to_stored
 from fsai_sim.track.model import Track
 
 MAP, ODOM, BASE_LINK = "map", "odom", "base_link"
@@ -54,7 +54,7 @@ def pose_message(x: float, y: float, z: float = 0.0, yaw: float = 0.0) -> PoseMe
 
 
 def config_message(config: RunConfig) -> String:
-    return String(data=json.dumps({"format": FORMAT, **to_tree(config)}))
+    return String(data=json.dumps(to_stored(config)))
 
 
 def track_message(track: Track) -> Any:

@@ -14,6 +14,7 @@ from fsai_sim.controllers.registry import NO_CONTROLLER
 from fsai_sim.race.bridge_settings import MESSAGE_PACKAGES, BridgeSettings
 from fsai_sim.race.carry_over import DEFAULT_CONTROLLER, carry_over
 from fsai_sim.race.conditions import Conditions
+from fsai_sim.race.migrations import migrate
 from fsai_sim.race.rules import Rules
 from fsai_sim.sensors.optional import RENDERED_SENSORS, enabled_sensors
 from fsai_sim.sensors.settings import SensorSettings
@@ -80,7 +81,9 @@ class GraphSettings(Settings, frozen=True):
 
 
 class RunConfig(Settings, frozen=True, kw_only=True):
-    path_keys = "track", "tuning.policy", "tuning.preset", "actual.preset"
+    file_format = 2
+    migrate = staticmethod(migrate)
+    path_keys = "track", "tuning.policy", "tuning.preset", "actual.preset", "generated_for.preset"
 
     track: str = "random"
     controller: str = DEFAULT_CONTROLLER
@@ -107,6 +110,8 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     rules: Rules = Rules()
     generator: HarmonicSettings = HarmonicSettings()
     competition: CompetitionSettings = CompetitionSettings()
+    # Keys of the car that a generated track is laid out for, over the ADS-DV's.
+    generated_for: dict[str, Any] = msgspec.field(default_factory=dict)
     track_rules: TrackRules = TrackRules()
     track_file: TrackFileSettings = TrackFileSettings()
     graph: GraphSettings = GraphSettings()
@@ -163,8 +168,9 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     @staticmethod
     def expand_shorthand(layer: Tree) -> Tree:
         """`policy: FILE` stands for the controller, and its tuning. An interface implies none."""
-        if isinstance(layer.get("actual"), str):
-            layer = {**layer, "actual": {"preset": layer["actual"]}}
+        for car in ("actual", "generated_for"):
+            if isinstance(layer.get(car), str):
+                layer = {**layer, car: {"preset": layer[car]}}
         if layer.get("interface") and not layer.keys() & {"controller", "policy", *STAGES}:
             return {**layer, "controller": NO_CONTROLLER}
         if "policy" not in layer:

@@ -37,6 +37,8 @@ class Contacts:
         self.station = track.start_station + body.nose_m  # of the nose
         self.offset = 0.0  # of the nose from the centre line
         self.on_course = True  # with at least one wheel
+        self.moved_m = 0.0  # of the rear axle, since the update before
+        self._place = track.start[:2]
         self.checkpoint_angle = 0.0
         self.hit_cones: tuple[int, ...] = ()
 
@@ -55,6 +57,7 @@ class Contacts:
 
     def update(self, car: CarState) -> None:
         x, y = car.x, car.y
+        self.moved_m, self._place = math.dist((x, y), self._place), (x, y)
         self.station, self.offset, self.on_course, self.checkpoint_angle, knocked = self._survey(
             self._scene, self._nearby.around(x, y), x, y, car.yaw, self.station
         )

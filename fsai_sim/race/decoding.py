@@ -20,9 +20,9 @@ from fsai_sim.sensors.suite import Readings
 from fsai_sim.stack.protocols import Trajectory
 from fsai_sim.stack.registry import SIMULATED
 from fsai_sim.support.clock import TICKS_PER_SECOND, Schedule
-from fsai_sim.support.errors import InputError
+from fsai_sim.support.errors import prefix_errors
 from fsai_sim.support.geometry import Floats, Pose, round_yaw
-from fsai_sim.support.settings import FORMAT, validate
+from fsai_sim.support.settings import from_stored, validate
 from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.track.lane import Lane
 from fsai_sim.track.model import Track
@@ -60,10 +60,8 @@ def origin_of(message: Any) -> int:
 
 
 def config_from(message: Any) -> RunConfig:
-    tree = json.loads(message.data)
-    if (version := tree.pop("format", None)) != FORMAT:
-        raise InputError(f"race/config: format {version!r} is not one that this release reads")
-    return validate(tree, RunConfig)
+    with prefix_errors("race/config"):
+        return validate(from_stored(json.loads(message.data), RunConfig), RunConfig)
 
 
 def cones_from(message: Any) -> Cones:

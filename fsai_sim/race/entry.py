@@ -18,6 +18,7 @@ from fsai_sim.sensors.optional import OPTIONAL_SENSORS, OptionalSensors
 from fsai_sim.sensors.suite import SensorSuite, live_cones
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.random_streams import random_stream
+from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_built_in, load_track
 from fsai_sim.vehicle.model import model_of
@@ -146,4 +147,7 @@ def load_configured_track(config: RunConfig, load: Callable[..., Track] = load_t
         competition=config.competition,
         rules=config.track_rules,
         file=config.track_file,
+        generated_for=load_settings(Vehicle, None, [config.generated_for], section="generated_for")
+        if config.generated_for
+        else None,
     )

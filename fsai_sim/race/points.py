@@ -5,14 +5,21 @@ from fsai_sim.race.entry import Race
 _FOR_FINISHING = {"acceleration": 3.5, "skidpad": 3.5, "autocross": 10.0, "trackdrive": 0.0}
 _FOR_A_LAP, _MOST_LAPS, _FOR_AN_UNSAFE_STOP = 5.0, 10, -50.0  # in trackdrive
 _AUTOCROSS_SLOWEST_MPS = 6.0
+SLOWEST_RUN_S = 25.0  # without penalties: D 4.5.2 and D 5.5.1 disqualify a slower run
 
 
-def points_of(race: Race, total_s: float | None, laps_done: int, unsafe_stop: bool) -> float | None:
+def is_too_slow(mission: str, run_s: float) -> bool:
+    return mission in ("acceleration", "skidpad") and round(run_s, 4) > SLOWEST_RUN_S
+
+
+def points_of(
+    race: Race, total_s: float | None, penalty_s: float, laps_done: int, unsafe_stop: bool
+) -> float | None:
     """None for a mission that is only passed or failed. Without a best time, none for the time."""
     if race.is_stepped:
         return None
     points = 0.0
-    if total_s is not None:
+    if total_s is not None and not is_too_slow(race.mission, total_s - penalty_s):
         points += _FOR_FINISHING[race.mission]
         if best_s := race.config.rules.of(race.mission).best_s:
             points += max(_for_the_time(race, total_s, min(best_s, total_s)), 0.0)

@@ -4,6 +4,7 @@ import numpy as np
 
 from fsai_sim.race.contacts import Contacts
 from fsai_sim.race.entry import Race
+from fsai_sim.race.excursions import Excursions
 from fsai_sim.race.status import Phase, RaceStatus
 from fsai_sim.race.steps import StepResult
 from fsai_sim.support.clock import to_seconds, to_ticks
@@ -13,7 +14,7 @@ from fsai_sim.vehicle.vcu import State
 
 _SLOWEST_MPS = 1.0
 _GRACE_S = 60.0
-REJOINED_TICKS = 20  # a wheel that brushes the lane does not end an excursion
+_BACKING_M = 0.3  # behind its staging place, from where the clock runs
 # Asked every tick, and looking up an enum's member costs as much as a call.
 _WAITING, _RACING, _STOPPING = Phase.WAITING, Phase.RACING, Phase.STOPPING
 _VCU_BRAKING, _VCU_FINISHED = State.EMERGENCY_BRAKE, State.FINISHED
@@ -43,12 +44,16 @@ class Referee:
         )
         self._ticks_left = to_ticks(allowed_s)
         self._ticks_without_progress = 0.0
-        self._ticks_on_course = REJOINED_TICKS
+        self._excursions = Excursions(
+            track.length_m, self._rules.rejoin_within_m, self._mission_rules.off_course_s or 0.0
+        )
+        self._backed_at_s: float | None = None
+        self._contacts.update(CarState(0, *track.start))
+        self._staged = self._contacts.station  # short of `_start`, for a car that stands askew
         self._crossings: list[float] = []  # in seconds
 
         self._phase, self._reason = Phase.WAITING, ""
         self._lap_times: tuple[float, ...] = ()
-        self._off_course = 0
         self.unsafe_stop = False
         self.status = self._announce(0)
 
@@ -67,8 +72,8 @@ class Referee:
             if car.at_rest and car.vx == 0:
                 self._retire(car.fault.name.lower())
         elif self._phase is not _WAITING:
+            self._judge_course(self._station - previous)
             self._time_laps(car.tick, previous)
-            self._judge_course(contacts.on_course)
             self._judge_stop(car)
             self._judge_progress(contacts.offset)
         self.status = self._announce(car.tick)
@@ -81,23 +86,26 @@ class Referee:
 
     def _time_laps(self, tick: int, previous: float) -> None:
         """Each line counts once, in order, so rocking over it or going backwards gains nothing."""
+        if self._backed_at_s is None and self._station < self._staged - _BACKING_M:
+            self._backed_at_s = to_seconds(tick)  # a longer run-up must not be free
         if self._phase is not _RACING or self._station < self._lines[len(self._crossings)]:
             return
         overshoot = self._station - self._lines[len(self._crossings)]
-        self._crossings.append(
-            to_seconds(tick - overshoot / max(self._station - previous, overshoot, 1e-9))
-        )
+        now_s = to_seconds(tick - overshoot / max(self._station - previous, overshoot, 1e-9))
+        self._crossings.append(now_s if self._crossings else self._backed_at_s or now_s)
+        self._excursions.begin_lap()
         if not self._placed:
             self._lap_times = tuple(np.diff(self._crossings).round(3).tolist())
         if len(self._crossings) == len(self._lines):
             self._phase = Phase.STOPPING
 
-    def _judge_course(self, on_course: bool) -> None:
-        if not on_course and self._ticks_on_course >= REJOINED_TICKS:
-            self._off_course += 1
-            if self._mission_rules.off_course_s is None:
-                self._retire("off_course")
-        self._ticks_on_course = self._ticks_on_course + 1 if on_course else 0
+    def _judge_course(self, gained_m: float) -> None:
+        excursions = self._excursions
+        excursions.follow(self._contacts.on_course, gained_m, self._contacts.moved_m)
+        if excursions.count and self._mission_rules.off_course_s is None:
+            self._retire("off_course")
+        elif self._phase is _RACING and excursions.count and excursions.missed_the_course:
+            self._retire("short_cut")
 
     def _judge_stop(self, car: CarState) -> None:
         if self._phase is _STOPPING:
@@ -150,6 +158,7 @@ class Referee:
 
     def _announce(self, tick: int) -> RaceStatus:
         crossings, contacts, rules = self._crossings, self._contacts, self._mission_rules
+        off_course = self._excursions.count
         timing = 0 < len(crossings) < len(self._lines) and not self._placed
         return RaceStatus(
             tick,
@@ -160,7 +169,7 @@ class Referee:
             contacts.checkpoint_angle,
             self._lap_times,
             contacts.hit_cones,
-            self._off_course,
-            len(contacts.hit_cones) * rules.cone_s + self._off_course * (rules.off_course_s or 0.0),
+            off_course,
+            len(contacts.hit_cones) * rules.cone_s + off_course * (rules.off_course_s or 0.0),
             self._reason,
         )

@@ -8,7 +8,7 @@ import msgspec
 
 from fsai_sim.race.entry import Race
 from fsai_sim.race.ideal import differences_of, ideal_in
-from fsai_sim.race.points import points_of
+from fsai_sim.race.points import SLOWEST_RUN_S, is_too_slow, points_of
 from fsai_sim.race.referee import Referee
 from fsai_sim.race.status import Phase, RaceStatus
 from fsai_sim.race.step_referee import StepReferee
@@ -16,7 +16,7 @@ from fsai_sim.race.steps import StepResult
 from fsai_sim.stack.scores import Scores
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.run_folder import read_versioned
-from fsai_sim.support.settings import FORMAT, to_tree
+from fsai_sim.support.settings import to_stored
 from fsai_sim.vehicle.can.shutdown import Shutdown
 
 RESULT_FORMAT = 1
@@ -79,6 +79,8 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     def _points_note(self) -> str:
         if self.total_s is None:
             return ""
+        if is_too_slow(self.mission, self.total_s - self.penalty_s):
+            return f"     (a run of more than {SLOWEST_RUN_S:g} s scores nothing)"
         if best_s := self.config["rules"][self.mission].get("best_s"):
             return f"     (against a best time of {best_s:g} s)"
         return f"     (none for the time, without rules.{self.mission}.best_s)"
@@ -134,10 +136,10 @@ def result_of(
         error=error,
         shutdown=shutdown,
         steps=referee.steps,
-        points=points_of(race, total_s, len(laps), referee.unsafe_stop),
+        points=points_of(race, total_s, status.penalty_s, len(laps), referee.unsafe_stop),
         ideal=ideal_in(race),
         actual=differences_of(race),
-        config={"format": FORMAT, **to_tree(config)},
+        config=to_stored(config),
     )
 
 

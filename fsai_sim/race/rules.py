@@ -47,6 +47,7 @@ class Rules(Settings, frozen=True):
     auto_stop: bool = False  # brake for a controller that does not stop after the last lap
     stuck_s: Annotated[float, within(0.1, 1e6)] = 15.0  # without a metre of progress
     lost_m: Annotated[float, within(1, 1e6)] = 12.0  # from the centre line, or back along it
+    rejoin_within_m: _Metres = 40.0  # along the lane, from where the car left it
     timeout_s: Annotated[float, within(0.1, 1e6)] | None = None  # None: 1 m/s, plus a minute
 
     def of(self, mission: MissionName) -> MissionRules:

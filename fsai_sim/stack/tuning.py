@@ -41,7 +41,7 @@ class ClearanceTuning(Settings, frozen=True):
 
 def own_tuning(tuning: Mapping[str, Any], model: type[_Tuning]) -> _Tuning:
     own = {key: value for key, value in tuning.items() if key in model.__struct_fields__}
-    return validate(model.expand_shorthand(own), model, "tuning")
+    return validate(own, model, "tuning")
 
 
 def stage_classes(names: StageNames) -> Iterator[tuple[str, type[Any]]]:

@@ -12,7 +12,6 @@ from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.files import parse_yaml, read_text
 from fsai_sim.support.resources import SHARE
 
-FORMAT = 1
 Tree = dict[str, Any]
 _Model = TypeVar("_Model")
 
@@ -25,6 +24,7 @@ class Presets(NamedTuple):
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The base of every section of the configuration. Its class variables guide the loader."""
 
+    file_format: ClassVar[int] = 1  # the newest; a file that names none is read as this
     presets: ClassVar[Presets | None] = None
     path_keys: ClassVar[tuple[str, ...]] = ()  # dotted; they reach into lists too
     # Sections that stay plain trees, each layered as the class that is given for it.
@@ -33,6 +33,11 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     @staticmethod
     def expand_shorthand(layer: Tree) -> Tree:
         return layer
+
+    @staticmethod
+    def migrate(tree: Tree, file_format: int) -> Tree:
+        """A file of that format, as the next format says the same."""
+        return tree
 
 
 def within(low: float, high: float) -> msgspec.Meta:
@@ -55,24 +60,36 @@ def to_tree(settings: Settings) -> Tree:
     return dict(msgspec.json.decode(msgspec.json.encode(settings)))
 
 
+def to_stored(settings: Settings) -> Tree:
+    return {"format": settings.file_format, **to_tree(settings)}
+
+
+def from_stored(stored: Mapping[str, Any], model: type[Settings]) -> Tree:
+    """In the model's newest format, less the `format` key."""
+    tree, readable = dict(stored), [str(number + 1) for number in range(model.file_format)]
+    given = tree.pop("format", model.file_format)
+    if str(given) not in readable:
+        known = " or ".join(readable)
+        raise InputError(f"format {given!r} is not one that this release reads ({known})")
+    for file_format in range(int(given), model.file_format):
+        tree = model.migrate(tree, file_format)
+    return tree
+
+
 def settings_text(settings: Settings) -> str:
     """YAML that reads back to equal settings."""
-    tree = {"format": FORMAT, **to_tree(settings)}
-    return yaml.safe_dump(tree, sort_keys=False, default_flow_style=None)
+    return yaml.safe_dump(to_stored(settings), sort_keys=False, default_flow_style=None)
 
 
-def read_tree(path: Path) -> Tree:
-    """A YAML file of settings, less its `format` key."""
+def read_tree(path: Path, model: type[Settings] = Settings) -> Tree:
+    """A YAML file of settings, as `from_stored` gives it."""
     with prefix_errors(path):
         tree = parse_yaml(read_text(path))
         if tree is None:
             raise InputError("is empty; expected lines of `key: value`")
         if not isinstance(tree, dict):
             raise InputError("expected lines of `key: value`")
-        version = tree.pop("format", FORMAT)
-        if str(version) != str(FORMAT):
-            raise InputError(f"format {version!r} is not one that this release reads ({FORMAT})")
-        return tree
+        return from_stored(tree, model)
 
 
 def merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Tree:

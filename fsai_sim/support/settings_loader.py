@@ -59,7 +59,7 @@ def load_settings(
 
 
 def read_layer(model: type[Settings], file: Path) -> Tree:
-    tree = read_tree(file)
+    tree = read_tree(file, model)
     with prefix_errors(file):
         return long_form(model, tree, file.parent)
 

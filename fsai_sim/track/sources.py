@@ -22,6 +22,7 @@ from fsai_sim.vehicle.parameters import Vehicle, load_vehicle
 _LAYOUTS = {"skidpad": skidpad_layout, "acceleration": acceleration_layout}
 _GENERATORS = ("random", "competition")
 _MAX_DRAWS = 100
+_FOR_THIS_CAR = "for a track that suits it, give the same car as `generated_for`"
 
 
 def is_generated(source: str) -> bool:
@@ -41,8 +42,12 @@ def load_track(
     competition: CompetitionSettings | None = None,
     rules: TrackRules | None = None,
     file: TrackFileSettings | None = None,
+    generated_for: Vehicle | None = None,
 ) -> Track:
-    """A file, `skidpad`, `acceleration`, or `random` or `competition` with an optional `:SEED`."""
+    """A file, `skidpad`, `acceleration`, or `random` or `competition` with an optional `:SEED`.
+
+    The generators lay their cones out for `generated_for`, or else the ADS-DV, whichever car races.
+    """
     vehicle, rules = vehicle or load_vehicle(), rules or TrackRules()
     source = str(source)
     if not is_built_in(source):
@@ -53,13 +58,26 @@ def load_track(
     if colon and not (own_seed.isdecimal() and len(own_seed) < 20):
         raise InputError(f"track {source!r}: the seed must be a whole number from 0")
     seed = int(own_seed) if colon else seed
-    name = f"{kind}:{seed}"
+    name, layout_car = f"{kind}:{seed}", generated_for or load_vehicle()
     with prefix_errors(name):
         if kind == "random":
-            draws = iter([generate_cones(seed, generator or HarmonicSettings(), vehicle)])
+            draws = iter([generate_cones(seed, generator or HarmonicSettings(), layout_car)])
         else:
-            draws = competition_draws(seed, competition or CompetitionSettings(), rules, vehicle)
-        return _first_within_rules(name, islice(draws, _MAX_DRAWS), vehicle, rules)
+            draws = competition_draws(seed, competition or CompetitionSettings(), rules, layout_car)
+        track = _first_within_rules(name, islice(draws, _MAX_DRAWS), layout_car, rules)
+        return track if vehicle == layout_car else _staged_for(vehicle, track, layout_car)
+
+
+def _staged_for(vehicle: Vehicle, track: Track, layout_car: Vehicle) -> Track:
+    """The same cones, with this car's front wheels where the other's stood."""
+    start = track.start.ahead(layout_car.wheelbase_m - vehicle.wheelbase_m)
+    try:
+        track = build_track(track.name, ConeMap(track.cones, start), vehicle)
+        for fault in clearance_warnings(track, vehicle):
+            raise InputError(fault)
+    except InputError as error:
+        raise InputError(f"{error}; {_FOR_THIS_CAR}") from None
+    return track
 
 
 def _first_within_rules(

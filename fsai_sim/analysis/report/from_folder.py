@@ -10,7 +10,7 @@ from fsai_sim.controllers.registry import BUILT_IN
 from fsai_sim.race.config import RunConfig, load_config
 from fsai_sim.race.contacts import Contacts
 from fsai_sim.race.entry import prepare_race
-from fsai_sim.race.referee import REJOINED_TICKS
+from fsai_sim.race.excursions import REJOINED_TICKS
 from fsai_sim.race.result import Result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.view import read_views
@@ -18,7 +18,7 @@ from fsai_sim.support.clock import TICK_S, to_seconds
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.files import read_text
 from fsai_sim.support.geometry import Floats, Pose, lengths
-from fsai_sim.support.settings import read_tree, without
+from fsai_sim.support.settings import from_stored, read_tree
 from fsai_sim.track.formats.vocabulary import START_TAG
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import load_track
@@ -64,7 +64,7 @@ def from_folder(name: str, folder: RunFolder, result: Result | None) -> Run:
 
 def config_notes(folder: RunFolder) -> list[str]:
     try:
-        section = read_tree(folder.config).get(_LAST_SETTING[0])
+        section = read_tree(folder.config, RunConfig).get(_LAST_SETTING[0])
         if isinstance(section, dict) and _LAST_SETTING[1] in section:
             return []
         cause = "config.yaml is cut short, or was edited"
@@ -77,7 +77,7 @@ def _settled_config(folder: RunFolder, result: Result | None) -> RunConfig | Non
     """With the mission, map and rays, which config.yaml leaves open."""
     if result:
         with prefix_errors(folder.result):
-            return load_config(None, [without(result.config, "format")])
+            return load_config(None, [from_stored(result.config, RunConfig)])
     config = None
     with suppress(InputError):  # it may be damaged, or its track or policy gone
         config = load_config(folder.config)

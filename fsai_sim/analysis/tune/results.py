@@ -11,7 +11,7 @@ from fsai_sim.analysis.tune.parameters import Parameter
 from fsai_sim.analysis.tune.plan import TuningPlan
 from fsai_sim.analysis.tune.trials import Trial, best_of
 from fsai_sim.analysis.tune.verdict import Verdict
-from fsai_sim.support.settings import FORMAT
+from fsai_sim.race.config import RunConfig
 
 
 def value_in(trial: Trial, parameter: Parameter) -> Any:
@@ -43,7 +43,7 @@ def config_text(plan: TuningPlan, trials: list[Trial], verdict: Verdict | None) 
         notes += ["On the held-back races:", *verdict.describe(plan.file.minimise)]
     else:
         notes.append("Not tested on the held-back races yet.")
-    tree = {"format": FORMAT, **plan.settings(best.point)}
+    tree = {"format": RunConfig.file_format, **plan.settings(best.point)}
     text = yaml.safe_dump(tree, sort_keys=False, default_flow_style=None)
     return "".join(f"# {note}\n" for note in notes) + text
 

@@ -86,6 +86,7 @@ class EdgeGuard(Settings, frozen=True):
 
 
 class RuleBase(Settings, frozen=True):
+    file_format = 2
     presets = Presets("fuzzy", "default")
 
     inference: Literal["strongest", "blend"]
@@ -107,10 +108,10 @@ class RuleBase(Settings, frozen=True):
     rules: tuple[Rule, ...]
 
     @staticmethod
-    def expand_shorthand(layer: Tree) -> Tree:
-        """A whole rule base that names no aid was made without them."""
-        is_whole = layer.keys() == set(RuleBase.__struct_fields__) - _NO_AIDS.keys()
-        return _NO_AIDS | layer if is_whole else layer
+    def migrate(tree: Tree, file_format: int) -> Tree:
+        """In format 1, a whole rule base that names no aid has none."""
+        is_whole = tree.keys() == set(RuleBase.__struct_fields__) - _NO_AIDS.keys()
+        return _NO_AIDS | tree if is_whole else tree
 
     def __post_init__(self) -> None:
         _check_table(self.rules)

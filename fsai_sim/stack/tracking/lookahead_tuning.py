@@ -3,10 +3,7 @@
 import math
 from typing import Annotated
 
-from fsai_sim.support.settings import Settings, Tree, within
-
-_PLAIN = {"whole_checkpoints": True, "grip_exponent": 1.0, "max_cut_m": 0.0}
-_FIRST_KEYS = 9  # all that the first release had, and stored
+from fsai_sim.support.settings import Settings, within
 
 
 class LookaheadTuning(Settings, frozen=True):
@@ -27,12 +24,6 @@ class LookaheadTuning(Settings, frozen=True):
     max_cut_m: Annotated[float, within(0, 5)] = 0.6
     cut_reach_m: Annotated[float, within(0.5, 20)] = 3.5
     cut_clearance_m: Annotated[float, within(0, 2)] = 0.4
-
-    @staticmethod
-    def expand_shorthand(layer: Tree) -> Tree:
-        """A whole tuning from that release was chosen for the planner's own line, and keeps it."""
-        is_released = layer.keys() == set(LookaheadTuning.__struct_fields__[:_FIRST_KEYS])
-        return _PLAIN | layer if is_released else layer
 
     def steering_checkpoints(self, speed: float) -> float:
         reach = self.steering_horizon * speed

@@ -1,0 +1,40 @@
+"""A race's stored configuration, brought to today's format."""
+
+from fsai_sim.support.settings import Tree, to_tree
+from fsai_sim.track.sources import is_generated
+from fsai_sim.vehicle.parameters import load_vehicle
+
+# A run stores every section. In a file that someone wrote, what is left out takes today's default.
+_STORED_SECTIONS = "tuning", "vehicle", "sensors", "control", "vcu", "rules", "generator", "graph"
+_UNCUT_CORNERS = {"whole_checkpoints": True, "grip_exponent": 1.0, "max_cut_m": 0.0}
+_SHAPED_THE_TRACK = "cog_to_front_m", "cog_to_rear_m", "body", "steering"
+
+
+def migrate(tree: Tree, file_format: int) -> Tree:
+    """From format 1, in which a generated track was laid out for the car that raced on it."""
+    if not all(isinstance(tree.get(section), dict) for section in _STORED_SECTIONS):
+        return tree
+    tree = tree | {"tuning": _whole_tuning(tree.get("controller"), tree["tuning"])}
+    if is_generated(str(tree.get("track", "random"))):
+        tree["generated_for"] = _differences(tree["vehicle"], to_tree(load_vehicle()))
+    return tree
+
+
+def _whole_tuning(controller: object, tuning: Tree) -> Tree:
+    """A run stores every key that its driver had, so what it lacks was not in use."""
+    if controller == "lookahead" and "spacing_m" in tuning:
+        return _UNCUT_CORNERS | tuning
+    if controller == "fuzzy":
+        from fsai_sim.controllers.fuzzy.rule_base import RuleBase  # slow to import
+
+        return RuleBase.migrate(tuning, 1)
+    return tuning
+
+
+def _differences(car: Tree, usual: Tree) -> Tree:
+    def differs(own: object, other: Tree) -> bool:
+        return not own.items() <= other.items() if isinstance(own, dict) else own != other
+
+    return {
+        key: car[key] for key in _SHAPED_THE_TRACK if key in car and differs(car[key], usual[key])
+    }
