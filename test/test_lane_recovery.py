@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial import KDTree
 
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose, lengths
@@ -144,3 +145,27 @@ def test_broken_rules_and_corners_that_depend_on_the_car(tmp_path):
     assert all(rule in broken for rule in TrackRules.__struct_fields__)
     assert "cannot clear the corner at" in track.warnings[0]
     assert load_track(path, load_vehicle("ads_dv", steering={"max_deg": 35})).warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "turn", "marker"),
+    [(3, 4, 1, "car_start"), (4, 3, 2, "orange"), (1, 6, 4, "car_start"), (5, 0, 4, "orange")],
+)
+def test_the_lane_is_the_one_at_the_start_and_not_the_track_next_door(
+    tmp_path, own, other, turn, marker
+):
+    truth, neighbour = load_track(f"competition:{own}"), load_track(f"competition:{other}").cones
+    towards = np.array([np.cos(turn), np.sin(turn)])
+    shifts = np.arange(250, 0, -0.25)[:, None] * towards
+    tree = KDTree(truth.cones.positions)
+    shift = next(each for each in shifts if tree.query(neighbour.positions + each)[0].min() < 3.2)
+    away = np.array([500.0, 0.0])  # so that the origin says nothing
+    blue, yellow = (
+        np.vstack([neighbour.of(colour) + shift, truth.cones.of(colour)]) + away
+        for colour in (Colour.BLUE, Colour.YELLOW)
+    )
+    big = [f"big_orange,{x},{y},0" for x, y in truth.cones.of(Colour.BIG_ORANGE) + away]
+    marks = ["car_start,500,0,0"] if marker == "car_start" else big
+    track = load_track(eufs_file(tmp_path / "two.csv", blue, yellow, marks))
+    assert track.start == pytest.approx((500, 0, 0), abs=0.5)
+    assert (track.lane.closed, track.length_m) == (True, pytest.approx(truth.length_m, abs=1))

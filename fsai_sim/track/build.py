@@ -30,7 +30,8 @@ def build_track(name: str, source: ConeMap, vehicle: Vehicle, thorough: bool = F
         edges = skidpad.open_edges(lane.segments())
         staging = stage_skidpad(source, lane, skidpad, body.nose_m)
     else:
-        lane, left_out = (source.lane, []) if source.lane else recover_lane(cones, thorough)
+        start = source.near_the_start()
+        lane, left_out = (source.lane, []) if source.lane else recover_lane(cones, thorough, start)
         warnings += left_out
         event = "acceleration" if is_acceleration(lane) else "circuit"
         # Rays must not lose the straight where orange cones take over, at either end.

@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from fsai_sim.support.geometry import Floats, Pose
+from fsai_sim.support.geometry import Floats, Pose, lengths
 from fsai_sim.track.lane import Lane
 
 MAX_CONES = 20_000
 CONE_RADIUS_M = 0.114
 BIG_CONE_RADIUS_M = 0.1425
 _DUPLICATE_M = 0.15
+_ONE_LINE_M = 6.0  # between the markers of one timing line
 
 
 class Colour(IntEnum):
@@ -85,6 +86,16 @@ class ConeMap:
 
     def with_warnings(self, *more: str) -> "ConeMap":
         return replace(self, warnings=(*more, *self.warnings))
+
+    def near_the_start(self) -> Floats | None:
+        """The best evidence of which lane is meant: the car, a timing line, or the origin."""
+        if self.start:
+            return np.array(self.start[:2])
+        for markers in (self.timing_points, self.cones.of(Colour.BIG_ORANGE)):
+            if len(markers):
+                first = min(markers, key=lambda marker: (lengths(marker), *marker))
+                return markers[lengths(markers - first) < _ONE_LINE_M].mean(axis=0)
+        return np.zeros(2) if self.origin_may_be_start else None
 
     def reversed(self) -> "ConeMap":
         """To be driven the other way, still with blue on the left."""

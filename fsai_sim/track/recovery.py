@@ -24,13 +24,18 @@ _MAX_BRIDGE_TURN = math.radians(60)
 _MAX_END_GATE = 1.5  # of the median: a longer one at an end reaches out of the lane
 _ORANGE_REACH = 0.25  # of the lane's width
 _STRAY_PASSES = 4
+_FEWEST_GATES = 20  # of a track of its own; fewer are a fragment
+_START_REACH_M = 10.0
 _WIDEST_CROSSING_M = 45.0
 _MOST_STRAYS, _PINCHED = 0.05, 0.4  # of the cones, and of the median width
 
 
-def recover_lane(cones: Cones, thorough: bool = False) -> tuple[Lane, list[str]]:
+def recover_lane(
+    cones: Cones, thorough: bool = False, start: Floats | None = None
+) -> tuple[Lane, list[str]]:
     """The lane, and warnings about what had to be left out of it.
 
+    Where the cones mark several, it is the one at the point `start`, or else the longest.
     If `thorough`, it also takes in what triangles miss: wide, sharp bends, and crossings.
     """
     blue, yellow = cones.of(Colour.BLUE), cones.of(Colour.YELLOW)
@@ -39,7 +44,7 @@ def recover_lane(cones: Cones, thorough: bool = False) -> tuple[Lane, list[str]]
             f"a lane needs at least 3 blue and 3 yellow cones; found {len(blue)} and {len(yellow)}"
         )
     sided = np.vstack([blue, yellow])
-    lane = _triangulated(cones, blue, yellow)
+    lane, others = _triangulated(cones, blue, yellow, start)
     if thorough:
         lane = with_outer_bends(lane, _without(blue, lane.left), _without(yellow, lane.right))
     unused = _without(sided, np.vstack([lane.left, lane.right]))
@@ -48,42 +53,52 @@ def recover_lane(cones: Cones, thorough: bool = False) -> tuple[Lane, list[str]]
         is_blue = np.arange(len(sided)) < len(blue)
         found = search_lane(sided, np.column_stack([is_blue, ~is_blue]), _WIDEST_CROSSING_M)
         if found and found.closed and len(np.unique(found.gates)) > (1 - _MOST_STRAYS) * len(sided):
-            lane = Lane(sided[found.gates[:, 0]], sided[found.gates[:, 1]], True)
-            unused = np.delete(sided, found.gates.ravel(), axis=0)
+            whole = Lane(sided[found.gates[:, 0]], sided[found.gates[:, 1]], True)
+            # A figure of eight is smoother than its two loops; two tracks joined up are not.
+            circuits = [each for each in (lane, *others) if each.closed]
+            if len(circuits) < 2 or _bending(whole) < sum(map(_bending, circuits)):
+                lane, unused = whole, np.delete(sided, found.gates.ravel(), axis=0)
     if not len(unused):
         return lane, []
     x, y = min(unused.tolist())
     where = f"{len(unused)} of the blue and yellow cones, such as at ({x:.1f}, {y:.1f})"
-    if len(unused) > len(sided) / 2:
+    if len(_without(unused, _cones_of(others))) > len(sided) / 2:
         raise InputError(f"no single lane: check the colours of {where}")
     return lane, [f"no part of the lane: {where}"]
+
+
+def _bending(lane: Lane) -> float:
+    return float(np.sum(lane.curvature**2) * lane.route.spacing)
 
 
 def _is_pinched(lane: Lane) -> bool:
     return bool(lane.widths_m.min() < _PINCHED * np.median(lane.widths_m))
 
 
-def _triangulated(cones: Cones, blue: Floats, yellow: Floats) -> Lane:
+def _triangulated(
+    cones: Cones, blue: Floats, yellow: Floats, start: Floats | None
+) -> tuple[Lane, list[Lane]]:
     left = _without(blue, blue[miscoloured(blue, yellow)])
     right = _without(yellow, yellow[miscoloured(yellow, blue)])
-    lane = _trace(left, right)
+    lane, others = _trace(left, right, start)
     for _ in range(_STRAY_PASSES):
         strays = spikes(lane)
         if not len(strays):
             break
         left, right = _without(left, strays), _without(right, strays)
-        lane = _trace(left, right)
+        lane, others = _trace(left, right, start)
 
     # Orange cones stand in for blue and yellow ones at the timing line.
     orange = cones.of(Colour.ORANGE, Colour.BIG_ORANGE)
     reach = _ORANGE_REACH * float(np.median(lane.widths_m))
     extra_left, extra_right = (_filling_gaps(orange, row, reach) for row in lane.rows())
     if len(extra_left) or len(extra_right):
-        lane = _trace(np.vstack([left, extra_left]), np.vstack([right, extra_right]))
-    return lane
+        return _trace(np.vstack([left, extra_left]), np.vstack([right, extra_right]), start)
+    return lane, others
 
 
-def _trace(left: Floats, right: Floats) -> Lane:
+def _trace(left: Floats, right: Floats, start: Floats | None) -> tuple[Lane, list[Lane]]:
+    """The lane; and the other tracks, if the start tells it from them."""
     # Sorted, so that ties fall the same way whatever the order of the file's rows.
     points = np.vstack([side[np.lexsort(side.T)] for side in (left, right)])
     loops, pieces = [], []
@@ -93,14 +108,37 @@ def _trace(left: Floats, right: Floats) -> Lane:
             loops.append(gates)
         else:
             pieces.append(_trimmed(gates))
-    lanes = [(gates, True) for gates in loops if _has_two_rows(gates)]
-    lanes += _bridged([gates for gates in pieces if _has_two_rows(gates)])
+    found = [(gates, True) for gates in loops if _has_two_rows(gates)]
+    found += _bridged([gates for gates in pieces if _has_two_rows(gates)])
+    lanes = [Lane(gates[:, 0].copy(), gates[:, 1].copy(), closed) for gates, closed in found]
     if not lanes:
         raise InputError("found no lane with blue cones on the left and yellow on the right")
-    gates, closed = max(lanes, key=lambda lane: len(lane[0]))
-    if distances_along(gates.mean(axis=1))[-1] > MAX_LANE_M:
+    if max(distances_along(each.left + each.right)[-1] / 2 for each in lanes) > MAX_LANE_M:
         raise InputError("the lane is longer than the limit of 100 km; positions must be in metres")
-    return Lane(gates[:, 0].copy(), gates[:, 1].copy(), closed)
+    tracks = [each for each in lanes if len(each.left) >= _FEWEST_GATES]
+    if start is None or (lane := _nearest(tracks, start)) is None:
+        return max(lanes, key=lambda each: len(each.left)), []
+    others = [each for each in tracks if each is not lane]
+    if not lane.closed and (circuits := [each for each in others if each.closed]):
+        # Through a gap in an edge, the lane may have turned off between two tracks.
+        taken = _cones_of(circuits)
+        lane, rest = _trace(_without(left, taken), _without(right, taken), start)
+        return lane, circuits + rest
+    return lane, others
+
+
+def _cones_of(lanes: list[Lane]) -> Floats:
+    return np.vstack([np.empty((0, 2)), *(row for lane in lanes for row in lane.rows())])
+
+
+def _nearest(lanes: list[Lane], point: Floats) -> Lane | None:
+    def distance(lane: Lane) -> float:
+        middle = (lane.left + lane.right) / 2
+        ahead = np.vstack([middle[1:], middle[0 if lane.closed else -1]])
+        return float(distances_to_segments(point, middle, ahead).min())
+
+    near = [lane for lane in lanes if distance(lane) < _START_REACH_M]
+    return min(near, key=distance, default=None)
 
 
 def _has_two_rows(gates: Floats) -> bool:
