@@ -74,16 +74,15 @@ class CityVectorEnv(VectorEnv[Any, Any, Any]):
     def step(self, actions: Any) -> tuple[Features, Any, Any, Any, dict[str, Any]]:
         if not hasattr(self.world, "cars"):
             raise ResetNeeded("call reset() before step()")
-        rewards, terminated, truncated, trips, episodes = Verdict._make(
-            map(np.copy, _play(self.world, *actions))
-        )
+        rewards, terminated, truncated, trips, episodes = _play(self.world, *actions)
+        verdict = rewards.copy(), terminated.copy(), truncated.copy()
         success = {"is_success": trips[:, 0] == ARRIVED}
         infos = masked(success, trips[:, 0] != 0)  # of a trip, and an episode may have several
         if (ended := terminated | truncated).any():
-            totals = dict(zip(EPISODE_FIELDS, episodes.T, strict=True))
+            totals = dict(zip(EPISODE_FIELDS, episodes.T.copy(), strict=True))
             infos |= masked(totals, ended)
             infos |= final_step(self.world.features.copy(), totals | success, ended)
-        return self.world.sense(self.world.renew()).copy(), rewards, terminated, truncated, infos
+        return self.world.sense(self.world.renew()).copy(), *verdict, infos
 
 
 class CityEnv(ParallelEnv):  # type: ignore[misc]
