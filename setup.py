@@ -33,7 +33,7 @@ setup(
         "defusedxml>=0.7,<1",
         "Jinja2>=3,<4",
         "matplotlib>=3.7,<4",
-        "mcap>=1.2,<2",
+        "mcap>=1.6,<2",
         "msgspec>=0.19,<1",
         "numba>=0.57.1,<1",
         "numpy>=1.21.6,<3",

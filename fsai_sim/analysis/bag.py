@@ -1,18 +1,14 @@
 """A bag's messages, decoded by the definitions that it carries."""
 
 import logging
-import struct
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from rosbags.interfaces import Nodetype
-from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, TypesysError, get_typestore
-
-from fsai_sim.analysis.message_definitions import learn_type
-from fsai_sim.analysis.storage import Record, Stream, read_records, read_streams, storage_files
+from fsai_sim.analysis.message_decoder import Decoder
+from fsai_sim.analysis.records import Record, Stream
+from fsai_sim.analysis.storage import Storage, storage_files
 from fsai_sim.support.errors import InputError, prefix_errors
 
 # What tells a simulator's namespace from the rest of a bag.
@@ -30,7 +26,7 @@ class Bag:
         with prefix_errors(self.path):
             storage_files(self.path)
         self._chosen = namespace
-        self._types = get_typestore(Stores.EMPTY)
+        self._decoders: dict[Stream, Decoder | None] = {}
         self._names: dict[str, str] = {}
 
     @cached_property
@@ -58,8 +54,10 @@ class Bag:
         )
         return {name: kind for name, kind in sorted(named) if name}
 
-    def records(self, topics: Collection[str] | None = None) -> Iterator[tuple[str, Record]]:
-        """By default, all but RViz's markers, clouds and images."""
+    def records(
+        self, topics: Collection[str] | None = None, by_time: bool = True
+    ) -> Iterator[tuple[str, Record]]:
+        """By default, all but RViz's markers, clouds and images, by their time of recording."""
 
         def wanted(stream: Stream) -> bool:
             name = self._names[stream.topic] = _name_within(stream.topic, namespace)
@@ -67,51 +65,52 @@ class Bag:
                 return name in topics
             return name[:4] not in ("", "viz/") and stream.type not in _BULKY
 
-        namespace = self.namespace
+        namespace, storage = self.namespace, self._storage
         with prefix_errors(self.path):
-            for record in read_records(self.path, wanted, self._warn):
+            for record in storage.records(wanted, by_time):
                 yield self._names[record[0].topic], record
 
     def messages(
-        self, topics: Collection[str] | None = None, is_wanted: Callable[[str], bool] = bool
+        self,
+        topics: Collection[str] | None = None,
+        is_wanted: Callable[[str], bool] = bool,
+        by_time: bool = True,
     ) -> Iterator[tuple[str, int, Any]]:
         """Each message's topic, time of recording in nanoseconds, and content.
 
         `is_wanted` is asked with the topic before each is decoded.
         """
-        for name, (stream, time, data) in self.records(topics):
-            if not is_wanted(name):
+        for name, (stream, time, data) in self.records(topics, by_time):
+            if not (is_wanted(name) and (decoder := self._decoder_of(stream))):
                 continue
-            try:
-                if stream.type not in self._types.fielddefs:
-                    learn_type(self._types, stream.type, stream.definition)
-                message = self._types.deserialize_cdr(data, stream.type)
-            except (TypesysError, KeyError):
-                self._warn(
-                    f"left out {stream.topic}: the bag does not define {stream.type}; source the "
-                    "workspace that has it"
-                )
-            except (SerdeError, ValueError, struct.error, AssertionError, IndexError):
+            if (message := decoder.decode(data)) is None:
                 self._warn(f"left out messages on {stream.topic} that do not read as {stream.type}")
             else:
                 yield name, time, message
 
-    def columns_of(self, kind: str, prefix: str = "") -> Iterator[str]:
-        """The dotted names of the plain fields within a type that `messages` has given."""
-        for name, (node, detail) in self._types.fielddefs[kind][1]:
-            inner: Any = (
-                detail[0] if node in (Nodetype.ARRAY, Nodetype.SEQUENCE) else (node, detail)
-            )
-            if inner[0] == Nodetype.NAME:
-                yield from self.columns_of(inner[1], f"{prefix}{name}.")
-            else:
-                yield prefix + name
+    def columns_of(self, topic: str) -> list[str]:
+        """The dotted names of the plain fields of a topic's messages."""
+        own = (s for s in self._storage.streams if _name_within(s.topic, self.namespace) == topic)
+        decoders = filter(None, map(self._decoder_of, sorted(own)))
+        return list(dict.fromkeys(column for each in decoders for column in each.columns()))
+
+    def _decoder_of(self, stream: Stream) -> Decoder | None:
+        if stream not in self._decoders:
+            try:
+                self._decoders[stream] = Decoder(stream)
+            except InputError as error:
+                self._decoders[stream] = None
+                self._warn(f"left out {stream.topic}: {error}")
+        return self._decoders[stream]
+
+    @cached_property
+    def _storage(self) -> Storage:
+        with prefix_errors(self.path):
+            return Storage(self.path, self._warn)
 
     @cached_property
     def _full_topics(self) -> dict[str, str]:
-        with prefix_errors(self.path):
-            streams = read_streams(self.path, self._warn)
-        return {"/" + stream.topic.lstrip("/"): stream.type for stream in streams}
+        return {"/" + each.topic.lstrip("/"): each.type for each in sorted(self._storage.streams)}
 
     def _warn(self, warning: str) -> None:
         if warning not in self.warnings:

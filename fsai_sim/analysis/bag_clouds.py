@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from fsai_sim.analysis.bag import Bag
-from fsai_sim.analysis.storage import Stream, read_records
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.pcd import check_layout, finite_points
@@ -19,8 +18,9 @@ _NUMBER_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"),
 def read_clouds(path: Path, topic: str | None = None) -> Iterator[tuple[float, Floats]]:
     """Each cloud's stamp in seconds, and its finite points. Errors name the bag."""
     bag, has_points = Bag(path, namespace="/"), False
+    types = bag.types()
     with prefix_errors(path):
-        name = _choose_topic(bag.path, topic)
+        name = _choose_topic(types, topic, bag.warnings)
     for number, (_, _, message) in enumerate(bag.messages([name]), 1):
         with prefix_errors(f"{path}: cloud {number} of /{name}"):
             points = _points_of(message)
@@ -30,16 +30,8 @@ def read_clouds(path: Path, topic: str | None = None) -> Iterator[tuple[float, F
         raise InputError(f"{path}: /{name} has no cloud with any points")
 
 
-def _choose_topic(path: Path, asked: str | None) -> str:
-    found: set[str] = set()
-    damage: list[str] = []
-
-    def note(stream: Stream) -> bool:
-        if stream.type == _CLOUD:
-            found.add(stream.topic.strip("/"))
-        return False
-
-    list(read_records(path, note, damage.append))
+def _choose_topic(types: dict[str, str], asked: str | None, damage: list[str]) -> str:
+    found = {name for name, kind in types.items() if kind == _CLOUD}
     if not found:
         raise InputError(damage[0] if damage else "the bag has no PointCloud2 topic")
     choices = ", ".join(f"/{name}" for name in sorted(found))

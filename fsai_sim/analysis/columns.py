@@ -2,11 +2,13 @@
 
 import csv
 import dataclasses
-from collections import defaultdict
+import re
 from collections.abc import Collection
 from contextlib import ExitStack
+from mmap import mmap
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,7 @@ from numpy.typing import NDArray
 from fsai_sim.analysis.bag import Bag
 from fsai_sim.analysis.spreadsheet import cell
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.files import write_whole
 
 Columns = dict[str, NDArray[Any]]
 
@@ -26,60 +29,71 @@ def load_bag(
     A field that is itself an array gives a row a message; where their lengths differ, an array of
     arrays. By default, every topic but RViz's markers, clouds and images.
     """
-    rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for topic, time, message in Bag(path, namespace).messages(topics):
-        rows[topic].append({"time_s": time / 1e9, **_fields(message)})
-    _require(topics, rows)
+    bag, tables = Bag(path, namespace), dict[str, dict[str, list[Any]]]()
+    for topic, time, message in bag.messages(topics):
+        if topic not in tables:
+            tables[topic] = {column: [] for column in ("time_s", *bag.columns_of(topic))}
+        row = {"time_s": time / 1e9, **_fields(message)}
+        for column, values in tables[topic].items():
+            values.append(row.get(column, ()))
+    _require(bag, topics, tables)
     return {
-        topic: {
-            key: _stacked([row.get(key, ()) for row in table])
-            for key in dict.fromkeys(key for row in table for key in row)
-        }
-        for topic, table in rows.items()
+        topic: {column: _stacked(values) for column, values in table.items()}
+        for topic, table in tables.items()
     }
 
 
 def export_csv(bag: Bag, folder: Path, topics: Collection[str] | None = None) -> list[Path]:
-    """A file a topic. An array's values share one cell, with spaces between them."""
+    """A file a topic. An array's values share one cell, with spaces between them.
+
+    The files have no name until all are whole, so an export that is stopped leaves none.
+    """
     writers: dict[str, Any] = {}
-    files: dict[str, Path] = {}
+    files: dict[Path, IO[str]] = {}
     with ExitStack() as opened:
         for topic, time, message in bag.messages(topics):
             row = {"time_s": f"{time // 10**9}.{time % 10**9:09}", **_fields(message)}
             if topic not in writers:
-                name = "".join(
-                    letter if letter.isalnum() or letter == "_" else "." for letter in topic
+                file = opened.enter_context(
+                    TemporaryFile("w+", encoding="utf-8", newline="", dir=folder)
                 )
-                files[topic] = folder / f"{name.strip('.')}.csv"
-                file = opened.enter_context(files[topic].open("w", encoding="utf-8", newline=""))
-                writers[topic] = csv.writer(file), ["time_s", *bag.columns_of(message.__msgtype__)]
+                files[_free_path(folder, topic, files)] = file
+                writers[topic] = csv.writer(file), ["time_s", *bag.columns_of(topic)]
                 writers[topic][0].writerow(writers[topic][1])
             writer, columns = writers[topic]
             writer.writerow([cell(_joined(row.get(column, ""))) for column in columns])
-    _require(topics, files)
-    return list(files.values())
+        _require(bag, topics, writers)
+        for path, whole in files.items():
+            whole.flush()
+            with whole, mmap(whole.fileno(), 0) as content:
+                write_whole(path, content)
+    return list(files)
 
 
-def _require(topics: Collection[str] | None, found: Collection[str]) -> None:
+def _free_path(folder: Path, topic: str, taken: Collection[Path]) -> Path:
+    name = re.sub(r"\W", ".", topic).strip(".")
+    while (path := folder / f"{name}.csv") in taken:
+        name += "_"
+    return path
+
+
+def _require(bag: Bag, topics: Collection[str] | None, found: Collection[str]) -> None:
+    cause = "".join(f"; {warning}" for warning in bag.warnings[-1:])
     if missing := [topic for topic in topics or () if topic not in found]:
-        raise InputError(f"the bag has no message on {', '.join(missing)}")
+        raise InputError(f"the bag has no message on {', '.join(missing)}{cause}")
     if not found:
-        raise InputError("the bag holds no messages")
+        raise InputError(f"the bag holds no messages{cause}")
 
 
 def _fields(message: Any, prefix: str = "") -> dict[str, Any]:
+    """By dotted name, but for those within an empty array."""
     flat: dict[str, Any] = {}
-    for name in message.__dataclass_fields__:
-        if name.startswith("__") or name.isupper():  # its type, and its constants
-            continue
-        value = getattr(message, name)
+    for name, value in vars(message).items():
         if dataclasses.is_dataclass(value):
             flat |= _fields(value, f"{prefix}{name}.")
-        elif isinstance(value, list) and not any(isinstance(item, str) for item in value):
+        elif isinstance(value, list) and value and dataclasses.is_dataclass(value[0]):
             items = [_fields(item, f"{prefix}{name}.") for item in value]
-            flat |= {
-                key: [item.get(key, ()) for item in items] for item in items[:1] for key in item
-            }
+            flat |= {key: [item.get(key, []) for item in items] for key in set().union(*items)}
         else:
             flat[prefix + name] = value
     return flat

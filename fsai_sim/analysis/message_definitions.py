@@ -1,17 +1,20 @@
 """Definitions of messages, also for bags that carry none: those of Humble and before."""
 
 import os
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from rosbags.interfaces import Nodetype
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from fsai_sim.support.resources import SHARE
 
+_IDL_HEADING = re.compile(r"^=+\s*\nIDL: .*$", re.MULTILINE)  # before each file of a definition
+_IDL_INCLUDE = re.compile(r"^\s*#.*$", re.MULTILINE)  # rosbags reads no preprocessor lines
 _HEADER = "std_msgs/Header header"
 _CONE_LISTS = "blue", "yellow", "orange", "big_orange", "unknown_color"
 # What a report reads of other simulators and of real cars, as fields between semicolons.
@@ -36,12 +39,18 @@ _WELL_KNOWN = {
     "fs_msgs/msg/Track": "Cone[] track",
     "fs_msgs/msg/ControlCommand": f"{_HEADER};float64 throttle;float64 steering;float64 brake",
 }
+_parse_idl = cache(get_types_from_idl)  # it is slow, and topics share most of their files
 
 
-def learn_type(types: Typestore, kind: str, definition: str = "") -> None:
+def learn_type(types: Typestore, kind: str, definition: str = "", encoding: str = "") -> None:
     """Adds it and those within it, or raises KeyError."""
-    if definition or kind not in _standard():
-        found = get_types_from_msg(definition or _text_of(kind), kind)
+    if definition and encoding == "ros2idl":
+        files = filter(str.strip, _IDL_HEADING.split(_IDL_INCLUDE.sub("", definition)))
+        found = {name: each for text in files for name, each in _parse_idl(text).items()}
+    elif definition and encoding == "ros2msg":
+        found = get_types_from_msg(definition, kind)
+    elif kind not in _standard():
+        found = get_types_from_msg(_text_of(kind), kind)
     else:
         found = {kind: _standard()[kind]}
     for _, field in (field for _, fields in found.values() for field in fields):

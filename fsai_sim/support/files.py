@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections import Counter
+from mmap import mmap
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ def printable(name: object) -> str:
     return os.fsencode(str(name)).decode(errors="replace")
 
 
-def write_whole(path: Path, content: str | bytes) -> None:
+def write_whole(path: Path, content: str | bytes | mmap) -> None:
     """Readers see the old file or the new one, never a part."""
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:

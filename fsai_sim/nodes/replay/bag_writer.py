@@ -1,81 +1,111 @@
-"""A rosbag2 folder, which carries its own message definitions."""
+"""A rosbag2 folder, which carries its own message definitions.
+
+rosbags' writer is not used: it writes no checksums, and has no way to flush.
+"""
 
 import sqlite3
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from rosbags import interfaces
-from rosbags.rosbag2 import StoragePlugin, Writer
+import yaml
 
 from fsai_sim.nodes.distribution import IS_HUMBLE
 from fsai_sim.nodes.message_types import TYPES, learn_type, type_name
+from fsai_sim.nodes.replay.bag_storage import McapStorage, SqliteStorage, TopicMetadata
 from fsai_sim.nodes.topics import Topic
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.files import write_whole
 
-_BAG_VERSION: Any = 8  # the newest that every Jazzy release reads
-_HUMBLE_BAG_VERSION: Any = 5  # rosbags does not offer it, but 8 only adds keys to it
-_UNLIMITED = interfaces.QosTime(9223372036, 854775807)
+_KEEP_LAST = _AUTOMATIC = 1  # rmw's numbers for these policies
 
 
 class BagWriter:
     def __init__(self, path: Path, namespace: str, storage: str | None = None) -> None:
         if path.exists():
             raise InputError(f"{path} exists already")
+        self._path, self._prefix = path, namespace.rstrip("/") + "/"
         self._is_sqlite = storage == "sqlite3" if storage else IS_HUMBLE
-        plugin = StoragePlugin.SQLITE3 if self._is_sqlite else StoragePlugin.MCAP
-        self._writer = Writer(path, version=_BAG_VERSION, storage_plugin=plugin)
-        if self._is_sqlite:
-            self._writer.version = _HUMBLE_BAG_VERSION
-        self._prefix = namespace.rstrip("/") + "/"
-        self._connections: dict[str, interfaces.Connection] = {}
+        self._type_ids: dict[str, int] = {}
+        self._topics: dict[str, tuple[int, TopicMetadata]] = {}
+        self._counts: Counter[str] = Counter()
+        self._first_ns, self._last_ns = 2**63 - 1, 0
 
     def __enter__(self) -> "BagWriter":
-        self._writer.open()
+        self._path.mkdir(parents=True)
+        self._storage = SqliteStorage(self._path) if self._is_sqlite else McapStorage(self._path)
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         try:
             if isinstance(error, OSError | sqlite3.Error):
                 raise error
-            self._writer.close()
+            metadata = self._metadata()
+            self._storage.close(_as_yaml(metadata))
+            whole = {"rosbag2_bagfile_information": metadata}
+            write_whole(self._path / "metadata.yaml", _as_yaml(whole))
         except (OSError, sqlite3.Error) as failure:
             raise OSError(
-                f"{self._writer.path}: {getattr(failure, 'strerror', failure)}; "
+                f"{self._path}: {getattr(failure, 'strerror', failure)}; "
                 "the recording ends here, and what was written can be read"
             ) from None
 
     def flush(self) -> None:
         """Put all that was written in a whole chunk or transaction, which outlasts a kill."""
-        storage: Any = self._writer.storage
-        if self._is_sqlite:
-            storage.conn.commit()
-            return
-        if storage.chunk.msgs:
-            storage.close_chunk()
-        storage.bio.flush()
+        self._storage.flush()
 
     def write(self, topic: Topic, time_ns: int, data: bytes) -> None:
-        if topic.name not in self._connections:
-            learn_type(kind := type_name(topic.type))
-            self._connections[topic.name] = self._writer.add_connection(
-                self._prefix + topic.name,
-                kind,
-                typestore=TYPES,
-                offered_qos_profiles=[_offered(topic)],
-            )
-        self._writer.write(self._connections[topic.name], time_ns, data)
+        if topic.name not in self._topics:
+            self._add(topic)
+        self._storage.write(self._topics[topic.name][0], time_ns, data)
+        self._counts[topic.name] += 1
+        self._first_ns, self._last_ns = min(self._first_ns, time_ns), max(self._last_ns, time_ns)
+
+    def _add(self, topic: Topic) -> None:
+        learn_type(kind := type_name(topic.type))
+        qos = _as_yaml([_offered(topic)])
+        about = TopicMetadata(self._prefix + topic.name, kind, "cdr", qos, TYPES.hash_rihs01(kind))
+        if kind not in self._type_ids:
+            definition, _ = TYPES.generate_msgdef(kind, ros_version=2)
+            self._type_ids[kind] = self._storage.add_type(about, definition)
+        self._topics[topic.name] = self._storage.add_topic(about, self._type_ids[kind]), about
+
+    def _metadata(self) -> dict[str, Any]:
+        def extent() -> dict[str, Any]:
+            return {
+                "starting_time": {"nanoseconds_since_epoch": self._first_ns},
+                "duration": {"nanoseconds": max(self._last_ns - self._first_ns, 0)},
+                "message_count": self._counts.total(),
+            }
+
+        return extent() | {
+            "version": self._storage.version,
+            "storage_identifier": self._storage.identifier,
+            "relative_file_paths": [self._storage.path.name],
+            "files": [{"path": self._storage.path.name, **extent()}],
+            "topics_with_message_count": [
+                {"topic_metadata": about._asdict(), "message_count": self._counts[name]}
+                for name, (_, about) in self._topics.items()
+            ],
+            "compression_format": "",
+            "compression_mode": "",
+            "custom_data": None,
+            "ros_distro": "fsai_sim",
+        }
 
 
-def _offered(topic: Topic) -> interfaces.Qos:
+def _offered(topic: Topic) -> dict[str, Any]:
     """Without it, latched topics would replay as volatile."""
-    return interfaces.Qos(
-        history=interfaces.QosHistory.KEEP_LAST,
-        depth=topic.qos.depth,
-        reliability=interfaces.QosReliability(int(topic.qos.reliability)),
-        durability=interfaces.QosDurability(int(topic.qos.durability)),
-        deadline=_UNLIMITED,
-        lifespan=_UNLIMITED,
-        liveliness=interfaces.QosLiveliness.AUTOMATIC,
-        liveliness_lease_duration=_UNLIMITED,
-        avoid_ros_namespace_conventions=False,
-    )
+    unlimited = "deadline", "lifespan", "liveliness_lease_duration"
+    return {name: {"sec": 9223372036, "nsec": 854775807} for name in unlimited} | {
+        "history": _KEEP_LAST,
+        "depth": topic.qos.depth,
+        "reliability": int(topic.qos.reliability),
+        "durability": int(topic.qos.durability),
+        "liveliness": _AUTOMATIC,
+        "avoid_ros_namespace_conventions": False,
+    }
+
+
+def _as_yaml(tree: object) -> str:
+    return yaml.dump(tree, Dumper=yaml.CSafeDumper)
