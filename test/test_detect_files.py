@@ -5,11 +5,15 @@ import shutil
 
 import numpy as np
 import pytest
+import real_clouds
 from pypcd4 import Encoding, PointCloud
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from fsai_sim.analysis.bag_clouds import read_clouds
+from fsai_sim.cli.detect import detect
+from fsai_sim.stack.detection.cloud_cones import find_cones
+from fsai_sim.stack.detection.cloud_frame import frame_fault
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.pcd import MAX_FILE_BYTES, read_pcd
 from helpers import fsai
@@ -61,7 +65,12 @@ def write_bag(path, clouds, storage=StoragePlugin.MCAP, order="<", cut=0):
             kind = "sensor_msgs/msg/PointCloud2"
             connection = writer.add_connection(topic, kind, typestore=store)
             for second, points in enumerate(series):
-                data = np.pad(points, ((0, 0), (1, 2))).astype(order + "f4").view(np.uint8).ravel()
+                data = (
+                    np.pad(points, ((0, 0), (1, 2)))
+                    .astype(order + "f4", "C")
+                    .view(np.uint8)
+                    .ravel()
+                )
                 header = make["Header"](make["Time"](second, 500_000_000), "lidar")
                 layout = len(points), 1, fields, order == ">", 20, 24
                 cloud = make["PointCloud2"](header, *layout, data[: len(data) - cut], False)
@@ -172,9 +181,36 @@ def test_the_command_prints_a_table_or_one_line_of_error(tmp_path):
     assert done.stderr == "error: b.pcd: No such file or directory\n"
 
 
-@pytest.mark.parametrize(("scale", "shift"), [(1000, 0), (1, 500_000)])
-def test_a_cloud_in_millimetres_or_on_a_map_is_refused(tmp_path, scale, shift):
-    save(tmp_path / "a.pcd", np.vstack([scene() * scale + shift, np.zeros(3)]))
-    done = fsai("detect", "a.pcd", cwd=tmp_path)
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert "a.pcd: no point is within 200 m" in done.stderr
+FRAMES = {
+    "seems to be in millimetres": lambda points: points * 1000,
+    "seems to be in centimetres": lambda points: points * 100,
+    "far from the origin": lambda points: points + np.array([60, 40, 0]),
+    "as on a map": lambda points: points + 500_000,
+    "camera's optical frame": lambda points: points[:, [1, 2, 0]] * [-1, -1, 1],
+    "y points up": lambda points: points[:, [0, 2, 1]] * [1, 1, -1],
+    "z points down": lambda points: points * [1, -1, -1],
+    "x points up": lambda points: points[:, [2, 1, 0]] * [1, 1, -1],
+}
+
+
+@pytest.mark.parametrize("cause", FRAMES)
+def test_a_cloud_in_another_frame_or_unit_is_refused_with_the_cause(tmp_path, cause):
+    points = np.vstack([FRAMES[cause](scene()), np.zeros(3)])
+    for file in save(tmp_path / "a.pcd", points), write_bag(tmp_path / "a", {"/p": [points] * 2}):
+        with pytest.raises(InputError, match=f"{file.name}: .*{cause}"):
+            detect([str(file)])
+
+
+@pytest.mark.skipif(not real_clouds.FOLDER.exists(), reason="needs ../shared/lidar")
+def test_real_clouds_are_refused_only_in_another_frame():
+    for points, _ in real_clouds.labelled_clouds()[::3]:
+        assert frame_fault(points, 0) is None
+        for cause, change in FRAMES.items():
+            assert cause in frame_fault(change(points), len(find_cones(change(points)).feet))
+
+
+def test_bare_ground_has_no_cones_and_a_blocked_scan_does_not_spoil_its_bag(tmp_path, capsys):
+    ground, wall = scene()[:-8], scene()[:-8, [2, 1, 0]] * [-1, 1, 1]
+    bag = write_bag(tmp_path / "bag", {"/points": [wall, scene()]})
+    detect([str(save(tmp_path / "a.pcd", ground)), str(bag)], as_json=True)
+    assert [len(cones) for cones in json.loads(capsys.readouterr().out).values()] == [0, 2]

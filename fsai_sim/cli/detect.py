@@ -35,31 +35,34 @@ def detect(
 
 
 def _cones_in_file(path: Path, topic: str | None, range_m: float) -> Iterator[_Row]:
+    from fsai_sim.stack.detection.cloud_frame import frame_fault
+
+    # A bag's clouds share a frame, so one that is sound speaks for the rest.
+    fault, is_sound = None, False
+    for labels, points in _clouds(path, topic):
+        cones = list(_cones(points, range_m))
+        if not is_sound and len(points):
+            found = frame_fault(points, len(cones), range_m)
+            fault, is_sound = fault or found, not found
+        yield from (cone | labels for cone in cones)
+    if not is_sound:
+        raise InputError(f"{path}: {fault}")
+
+
+def _clouds(path: Path, topic: str | None) -> Iterator[tuple[_Row, "Floats"]]:
     with prefix_errors(path):
         is_bag = path.is_dir() or path.suffix in _BAG_SUFFIXES
     if is_bag:
         from fsai_sim.analysis.bag_clouds import read_clouds
 
         for number, (time_s, points) in enumerate(read_clouds(path, topic), 1):
-            with prefix_errors(f"{path}: cloud {number}"):
-                _check_frame(points)
-            yield from (row | {"cloud": number, "t": time_s} for row in _cones(points, range_m))
+            yield {"cloud": number, "t": time_s}, points
     else:
         from fsai_sim.support.pcd import read_pcd
 
         with prefix_errors(path):
             points = read_pcd(path)
-            _check_frame(points)
-        yield from _cones(points, range_m)
-
-
-def _check_frame(points: "Floats") -> None:
-    """Millimetres, or a map's coordinates, would pass for a cloud without cones."""
-    reaches = abs(points).max(axis=1)
-    if reaches.any() and reaches[reaches > 0].min() > _MAX_RANGE_M:
-        raise InputError(
-            f"no point is within {_MAX_RANGE_M} m of the origin: expected metres from the sensor"
-        )
+        yield {}, points
 
 
 def _cones(points: "Floats", range_m: float) -> Iterator[_Row]:
