@@ -62,7 +62,9 @@ def simulated(tmp_path_factory):
     )
 
 
-def write_bag(path, simulated, frame=SAME, odometries=("/odom",), extras=True, slower=1.0):
+def write_bag(
+    path, simulated, frame=SAME, odometries=("/odom",), extras=True, slower=1.0, stamp=float
+):
     """As Humble records it: in SQLite, with no definitions."""
     run = load_run(simulated)
     rows, messages = run.telemetry, []
@@ -73,7 +75,9 @@ def write_bag(path, simulated, frame=SAME, odometries=("/odom",), extras=True, s
         )
         pose = {"position__x": x, "position__y": y, "orientation__z": math.sin(yaw / 2)}
         pose = message("geometry_msgs/msg/Pose", orientation__w=math.cos(yaw / 2), **pose)
-        odometry = message("nav_msgs/msg/Odometry", header=header(t, "odom"), pose__pose=pose)
+        odometry = message(
+            "nav_msgs/msg/Odometry", header=header(stamp(t), "odom"), pose__pose=pose
+        )
         messages += [(topic, t, odometry) for topic in odometries]
         drive = {"drive__steering_angle": rows["steer_cmd"][i], "drive__speed": 3.0}
         messages.append(("/cmd", t, message("ackermann_msgs/msg/AckermannDriveStamped", **drive)))
@@ -144,6 +148,28 @@ def test_where_several_topics_fit_a_flag_chooses(simulated, tmp_path):
     with pytest.raises(InputError, match="--odom-topic cmd does not fit"):
         load_run(bag, topics=ChosenTopics(odom=["/cmd"]))
     assert "odom from /slam/odom" in load_run(bag, topics=ChosenTopics(odom=["slam/odom"])).notes[0]
+
+
+@pytest.mark.parametrize("role", ChosenTopics._fields)
+def test_a_flag_that_names_an_unknown_type_or_topic_is_refused(simulated, tmp_path, role):
+    bag = write_bag(tmp_path / "car", simulated, extras=False)
+    with sqlite3.connect(next(bag.glob("*.db3"))) as database:
+        database.execute("INSERT INTO topics VALUES (9, '/ours', 'team/msg/Cones', 'cdr', '', '')")
+    with pytest.raises(InputError, match=f"--{role}-topic ours .* its type is team/msg/Cones"):
+        load_runs([bag], topics=ChosenTopics(**{role: ["/ours"]}))
+    for runs in [bag], [simulated]:
+        with pytest.raises(InputError, match=f"--{role}-topic /?absent"):
+            load_runs(runs, topics=ChosenTopics(**{role: ["/absent"]}))
+
+
+def test_a_step_and_a_zero_in_the_stamps_are_in_no_lap_time(simulated, tmp_path):
+    def stamp(t):
+        return -EPOCH_S if round(t, 2) == 20 else t + 30 * (t > 10)
+
+    ours, theirs = load_runs([simulated, write_bag(tmp_path / "car", simulated, stamp=stamp)])
+    assert theirs.outcome["lap_times_s"] == pytest.approx(ours.outcome["lap_times_s"], abs=0.03)
+    assert theirs.telemetry["t"][-1] == pytest.approx(ours.telemetry["t"][-1], abs=0.06)
+    assert all(said in " ".join(theirs.notes) for said in ("by +30.0 s", "1 pose(s) with a stamp"))
 
 
 def test_export_drops_no_topic(simulated, tmp_path):

@@ -1,16 +1,18 @@
 """A run from the bag of a real car or of another simulator."""
 
 import math
+from array import array
 from typing import Any
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from fsai_sim.analysis.bag import Bag
+from fsai_sim.analysis.report.foreign_clock import pose_times, recording_times
 from fsai_sim.analysis.report.foreign_topics import ChosenTopics, choose_topics
 from fsai_sim.analysis.report.model import MAX_ROWS, MAX_VIEWS, Run
 from fsai_sim.race.view import View
-from fsai_sim.support.errors import InputError
+from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.geometry import Floats, distances_along
 from fsai_sim.track.build import build_track
 from fsai_sim.track.colouring import with_colours
@@ -25,29 +27,43 @@ _MOST_POSES = 20 * MAX_ROWS
 
 def from_foreign_bag(name: str, bag: Bag, chosen: ChosenTopics | None) -> Run:
     topics = choose_topics(bag, chosen or ChosenTopics())
-    poses, commands, frames, mapped, seen_ns = [], [], [], None, -math.inf
-    for topic, heard_ns, message in bag.messages(set(topics.values())):
+    # Each is kept with its number among the messages, as they were written.
+    poses, commands, frames, seen_ns = [], [], [], -math.inf
+    maps: list[tuple[int, int, Any]] = []  # only the newest
+    written_s = array("d")
+    for topic, heard_ns, message in bag.messages(set(topics.values()), by_time=False):
+        number = len(written_s)
+        written_s.append(heard_ns / 1e9)
         if topic == topics["odom"]:
-            poses.append((heard_ns / 1e9, *_pose_row(message)))
+            poses.append((number, *_pose_row(message)))
             if len(poses) > _MOST_POSES:
                 raise InputError(f"{bag.path}: more poses than the limit of {_MOST_POSES:,}")
         elif topic == topics.get("command"):
-            commands.append((heard_ns / 1e9, _command_values(message)))
+            commands.append((number, _command_values(message)))
         elif topic == topics.get("track"):
-            mapped = message
-        elif heard_ns - seen_ns > _VIEW_S * 1e9:
+            maps = [max([(heard_ns, number, message), *maps])]
+        elif abs(heard_ns - seen_ns) > _VIEW_S * 1e9:
             seen_ns = heard_ns
-            frames.append((heard_ns / 1e9, _cones_of(message)))
+            frames.append((number, _cones_of(message)))
     table = np.array(poses).reshape(-1, 7)
     table = table[np.isfinite(table).all(axis=1)]
     if len(table) < 3:
         raise InputError(f"{bag.path}: /{topics['odom']} has fewer than 3 poses that can be read")
 
-    heard_s, rows = _telemetry(table)
+    numbers = table[:, 0].astype(np.intp)
+    recorded_s = recording_times(np.array(written_s), numbers, table[:, 2:4])
+    table[:, 0] = recorded_s[numbers]
+    table = table[np.argsort(table[:, 0], kind="stable")]
+    commands, frames = _by_time(commands, recorded_s), _by_time(frames, recorded_s)
+    with prefix_errors(bag.path):
+        timed = pose_times(table[:, 0], table[:, 1], table[:, 2:4])
+    heard_s, rows = _telemetry(timed.times_s, table[timed.rows])
     run = Run(name, None, None, rows, is_foreign=True)
+    run.topics = {role: bag.namespace + topic for role, topic in topics.items()}
     run.notes += [f"{warning}." for warning in bag.warnings]
-    read = ", ".join(f"{role} from {bag.namespace}{topic}" for role, topic in topics.items())
+    read = ", ".join(f"{role} from {topic}" for role, topic in run.topics.items())
     run.notes.append(f"Not a bag of this simulator, so no penalties are known. It has {read}.")
+    run.notes += timed.notes
     if len(table) < len(poses):
         run.notes.append(f"Left out {len(poses) - len(table)} pose(s) that are not finite.")
     if commands:  # each stands until the next
@@ -61,13 +77,17 @@ def from_foreign_bag(name: str, bag: Bag, chosen: ChosenTopics | None) -> Run:
         run.views.append(
             View(t, t, np.column_stack([cones.positions.round(2), cones.colours]).tolist())
         )
-    if mapped is not None:
+    for _, _, mapped in maps:
         try:
             source = with_colours(ConeMap(_cones_of(mapped)))
             run.track = build_track(topics["track"], source, run.vehicle, thorough=True)
         except InputError as error:
             run.notes.append(f"The cones on /{topics['track']} are not drawn: {error}.")
     return run
+
+
+def _by_time(numbered: list[tuple[int, Any]], times_s: Floats) -> list[tuple[Any, Any]]:
+    return sorted(((times_s[number], each) for number, each in numbered), key=lambda at: at[0])
 
 
 def _pose_row(message: Any) -> tuple[float, ...]:
@@ -84,15 +104,10 @@ def _pose_row(message: Any) -> tuple[float, ...]:
     return stamp.sec + stamp.nanosec / 1e9, pose.position.x, pose.position.y, yaw, speed, yaw_rate
 
 
-def _telemetry(table: Floats) -> tuple[Floats, dict[str, Floats]]:
-    """When each row was recorded, and its columns. Stamps keep a simulator's own time."""
-    is_stamped = np.mean(np.diff(table[:, 1]) > 0) > 0.5 and np.diff(table[:, 1]).min() > -0.5
-    times = table[:, 1] if is_stamped else table[:, 0]
-    times, rows = np.unique(times - times.min(), return_index=True)
-    if len(rows) < 3:
-        raise InputError("its poses all have one time")
-    stride = math.ceil(len(rows) / MAX_ROWS)
-    times, (heard_s, _, x, y, yaw, vx, yaw_rate) = times[::stride], table[rows[::stride]].T
+def _telemetry(times: Floats, table: Floats) -> tuple[Floats, dict[str, Floats]]:
+    """When each row was recorded, and its columns."""
+    stride = math.ceil(len(table) / MAX_ROWS)
+    times, (heard_s, _, x, y, yaw, vx, yaw_rate) = times[::stride], table[::stride].T
 
     def rate_of(values: Floats) -> Floats:
         width = _SMOOTHING_S / np.median(np.diff(times))

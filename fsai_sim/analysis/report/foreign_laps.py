@@ -1,44 +1,40 @@
 """Lays a run that had no referee on a track, and times its laps there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from fsai_sim.analysis.report.foreign_frame import IDENTITY, frame_on, outside_lane_m
 from fsai_sim.analysis.report.model import Run
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.geometry import Floats, Pose, distances_along, lengths
+from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.track.build import build_track
 from fsai_sim.track.cones import Cones
 from fsai_sim.track.formats.centre_line import cones_along_path
-from fsai_sim.track.lane import Lane
 from fsai_sim.track.locate import locate
 from fsai_sim.track.model import Track
 
-_IDENTITY = Pose(0.0, 0.0, 0.0)
-_FITTED_POINTS, _FITTING_STEPS = 300, 30
-_ON_LANE_SHARE = 0.9
-_DRIFT, _MOST_DRIFT_M = 0.01, 3.0  # of odometry: for each metre, and in all
 _DRIVEN_WIDTH_M = 4.0
+_OFF_TRACK_M = 1.0
 
 
-def lay_on_track(run: Run, tracks: Sequence[Track]) -> None:
-    """On the first that its path fits; or else its own cones, or its own first lap."""
-    rows = run.telemetry
-    path = np.column_stack([rows["x"], rows["y"]])
-    first = _first_pose(run)
-    spread = np.searchsorted(rows["progress"], np.linspace(0, rows["progress"][-1], _FITTED_POINTS))
-    fits = (
-        (t, f)
-        for t in tracks
-        for f in _frames(t, path[spread], first)
-        if _fits(t.lane, f.to_parent(path[spread]))
-    )
-    track, frame = next(fits, None) or (run.track or _first_lap(run, path), _IDENTITY)
+def lay_on_track(run: Run, tracks: Sequence[Track], laid: Sequence[Run] = ()) -> None:
+    """On the first that its path fits; or else its own cones, or its own first lap.
+
+    `laid` are the runs that are on their tracks already.
+    """
+    rows, path, first = run.telemetry, _path_of(run), _first_pose(run)
+
+    def lines_on(track: Track) -> list[Floats]:
+        return [_path_of(each) for each in laid if each.track is track and "x" in each.telemetry]
+
+    fits = ((t, frame) for t in tracks if (frame := frame_on(t, path, first, lines_on(t))))
+    track, frame = next(fits, None) or (run.track or _first_lap(run, path), IDENTITY)
     if tracks and track not in tracks:
-        run.notes.append(f"Its path does not lie on {tracks[0].name}, from any likely start.")
-    elif frame is not _IDENTITY:
+        run.notes.append(f"The bag's path does not match the track {tracks[0].name}.")
+    elif frame is not IDENTITY:
         moved = frame.compose(first)
         run.notes.append(
             f"Its path is moved and turned to fit the track, where it starts at "
@@ -49,33 +45,16 @@ def lay_on_track(run: Run, tracks: Sequence[Track]) -> None:
     rows["yaw"] = rows["yaw"] + frame.yaw
     if track:
         _time_laps(run, track)
+        if (outside_m := outside_lane_m(track.lane, _path_of(run)[-1:])[0]) > _OFF_TRACK_M:
+            run.notes.append(f"Its path ends {outside_m:.1f} m outside the lane.")
+
+
+def _path_of(run: Run) -> Floats:
+    return np.column_stack([run.telemetry["x"], run.telemetry["y"]])
 
 
 def _first_pose(run: Run) -> Pose:
     return Pose(*(float(run.telemetry[key][0]) for key in Pose._fields))
-
-
-def _frames(track: Track, points: Floats, first: Pose) -> Iterator[Pose]:
-    """Its frame may be the track's; or it began at the track's start, less exactly than we do."""
-    yield _IDENTITY
-    frame, lane = track.start.compose(first.inverse()), track.lane
-    yield frame
-    for share in np.linspace(0.2, 1, _FITTING_STEPS):  # the start is nearest to right
-        laid = frame.to_parent(points[: int(min(2 * share, 1) * len(points))])
-        ours, theirs = (p @ (1, 1j) for p in (laid, lane.route.points[lane.nearest_points(laid)]))
-        turn = np.angle(np.vdot(ours - ours.mean(), theirs - theirs.mean()))
-        shift = theirs.mean() - ours.mean() * np.exp(1j * turn)
-        frame = Pose(shift.real, shift.imag, float(turn)).compose(frame)
-    yield frame
-
-
-def _fits(lane: Lane, points: Floats) -> bool:
-    nearest = lane.nearest_points(points)
-    off_centre = lengths(points - lane.route.points[nearest])
-    goes_forwards = np.sum(np.diff(nearest) > 0) > np.sum(np.diff(nearest) < 0)
-    drift_m = np.minimum(_DRIFT * distances_along(points), _MOST_DRIFT_M)
-    on_lane = off_centre < np.median(lane.widths_m) / 2 + drift_m
-    return bool(goes_forwards and np.mean(on_lane) > _ON_LANE_SHARE)
 
 
 def _first_lap(run: Run, path: Floats) -> Track | None:

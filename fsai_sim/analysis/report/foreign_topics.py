@@ -1,6 +1,6 @@
 """Which topics of someone else's bag hold the poses, the commands and the cones."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fsai_sim.analysis.bag import Bag
@@ -39,6 +39,16 @@ def choose_topics(bag: Bag, chosen: ChosenTopics) -> dict[str, str]:
     candidates = _candidates(bag)
     with prefix_errors(bag.path):
         return _choose(candidates, chosen, bag)
+
+
+def refuse_unread(chosen: ChosenTopics, read: Sequence[Mapping[str, str]]) -> None:
+    """A flag must name a topic that one of the page's bags was read from. Names are in full."""
+    for role, names in chosen._asdict().items():
+        for name in names:
+            if not any(topics.get(role, "").endswith("/" + name.strip("/")) for topics in read):
+                raise InputError(
+                    f"--{role}-topic {name}: no bag of another car or simulator is read from that"
+                )
 
 
 def _candidates(bag: Bag) -> dict[str, list[list[str]]]:
@@ -82,9 +92,13 @@ def _choose(
         fitting = [topic for group in groups for topic in group]
         named = [topic for topic in asked if topic in fitting]
         choice = named[:1] or next(filter(None, groups), [])
-        if asked and not named and (len(choice) > 1 or len(asked) == 1) and fitting:
+        present = [topic for topic in asked if topic in bag.types()]
+        is_meant = present or (fitting and (len(choice) > 1 or len(asked) == 1))
+        if asked and not named and is_meant:
+            topic = (present or asked)[0]
+            others = f"; choose from {_listed(prefix, fitting)}" * bool(fitting)
             questions.append(
-                f"--{role}-topic {asked[0]} does not fit; choose from {_listed(prefix, fitting)}"
+                f"--{role}-topic {topic} does not fit: {_misfit(bag, role, topic)}{others}"
             )
         elif len(choice) > 1:
             questions.append(f"choose --{role}-topic from {_listed(prefix, choice)}")
@@ -96,6 +110,17 @@ def _choose(
         cause = "; ".join(bag.warnings) or "holds no topic of a race"
         raise InputError(f"{cause}: a report needs poses, such as a nav_msgs/Odometry")
     return topics
+
+
+def _misfit(bag: Bag, role: str, topic: str) -> str:
+    if (kind := bag.types().get(topic)) is None:
+        return "the bag has no such topic"
+    known = [name for group in _TYPES.get(role, [_CONE_TYPES]) for name in group]
+    if not (kind.startswith(_PACKAGES) and kind.rpartition("/")[2] in known):
+        return f"its type is {kind or 'not given'}, and those that are read are {', '.join(known)}"
+    if (found := next(bag.messages([topic]), None)) is None:
+        return "it has no message that can be read"
+    return f"its cones are in {'a fixed' if _is_map(found[2]) else 'a moving'} frame"
 
 
 def _listed(prefix: str, topics: list[str]) -> str:

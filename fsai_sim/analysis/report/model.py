@@ -27,6 +27,7 @@ class Run:
     off_course_s: list[float] = field(default_factory=list)  # when each excursion began
     notes: list[str] = field(default_factory=list)
     is_foreign: bool = False  # from a real car or another simulator, with no referee
+    topics: dict[str, str] = field(default_factory=dict)  # that such a run was read from, by role
 
     @property
     def vehicle(self) -> Vehicle:

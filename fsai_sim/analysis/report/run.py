@@ -9,7 +9,7 @@ import msgspec
 from fsai_sim.analysis.bag import Bag
 from fsai_sim.analysis.report.foreign_bag import from_foreign_bag
 from fsai_sim.analysis.report.foreign_laps import lay_on_track
-from fsai_sim.analysis.report.foreign_topics import ChosenTopics, is_foreign
+from fsai_sim.analysis.report.foreign_topics import ChosenTopics, is_foreign, refuse_unread
 from fsai_sim.analysis.report.from_bag import from_bag
 from fsai_sim.analysis.report.from_folder import config_notes, from_folder
 from fsai_sim.analysis.report.model import Run
@@ -34,10 +34,11 @@ def load_runs(
 ) -> list[Run]:
     """Foreign ones are timed on `track`, or on that of another run, or on their own."""
     runs = [load_run(path, namespace, topics) for path in paths]
-    tracks = [track, *(run.track for run in runs if not run.is_foreign)]
+    refuse_unread(topics or ChosenTopics(), [run.topics for run in runs])
+    laid = [run for run in runs if not run.is_foreign]
     for run in (run for run in runs if run.is_foreign):
-        lay_on_track(run, [each for each in tracks if each])
-        tracks.append(run.track)
+        lay_on_track(run, [t for t in (track, *(each.track for each in laid)) if t], laid)
+        laid.append(run)
     return runs
 
 
