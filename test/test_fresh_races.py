@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import msgspec
@@ -14,11 +14,14 @@ import pytest
 from fsai_sim.analysis.sweep import race_inputs, worker_files
 from fsai_sim.analysis.sweep.folder import SweepFolder
 from fsai_sim.analysis.sweep.journal import Journal
+from fsai_sim.analysis.sweep.preloading import Preloader
 from fsai_sim.analysis.sweep.race_processes import Raced, RaceProcesses
 from fsai_sim.analysis.sweep.rows import Outcome
 from fsai_sim.analysis.sweep.worker_files import WorkerFiles
+from fsai_sim.cli.options import set_aside
 from fsai_sim.race.config import load_config
 from fsai_sim.support.errors import InputError
+from fsai_sim.track.sources import load_track
 from helpers import child_environment, fsai
 from long_runs import FSAI, loopback_cluster
 
@@ -64,6 +67,11 @@ class Lacks(Tells):
     def tell(self):
         import absent
 
+class CountsThreads(Tells):
+    def tell(self):
+        import fsai_sim.controllers.policy.model
+        return len(os.listdir(f"/proc/{os.getppid()}/task"))
+
 class Hangs(Tells):
     def tell(self):
         with open("pids", "w") as file:
@@ -108,6 +116,22 @@ def test_each_race_has_its_own_state_threads_and_random_numbers(worker):
     _, race = worker
     assert {race("Tells").outcome.reason.rpartition(": ")[2] for _ in range(3)} == {FRESH}
     assert len({race("Draws").outcome.reason for _ in range(3)}) == 3
+
+
+def test_a_kept_track_is_the_one_that_a_race_would_load():
+    preloader = Preloader()
+    for _ in range(2):
+        preloader.track("random", seed=1)
+        preloader.load(preloader.newly_loaded())
+    assert preloader.track("random", seed=1) is preloader.track("random", seed=1)
+    for seed in (1, 2):
+        kept, fresh = preloader.track("random", seed=seed), load_track("random", seed=seed)
+        assert (kept.name, kept.start) == (fresh.name, fresh.start)
+
+
+def test_a_worker_has_no_thread_for_a_fork_to_lose(worker):
+    _, race = worker
+    assert [race("CountsThreads").outcome.reason[-3:] for _ in range(2)] == [": 1"] * 2
 
 
 @pytest.mark.parametrize(
@@ -196,6 +220,14 @@ def test_a_killed_sweep_leaves_no_old_results_and_no_process(tmp_path):
     fsai(*command[len(FSAI) :], cwd=tmp_path)
     assert told(out) == [FRESH] * 3
     assert not (out / "results.previous.csv").exists()
+
+
+def test_an_earlier_file_has_another_name_only_during_the_work(tmp_path):
+    (out := tmp_path / "car.yaml").write_text("old")
+    with suppress(InputError), set_aside(out, tmp_path / "new.png", None):
+        assert os.listdir(tmp_path) == ["car.yaml.previous"]
+        raise InputError("a bad log")
+    assert (os.listdir(tmp_path), out.read_text()) == (["car.yaml"], "old")
 
 
 def test_a_journal_that_does_not_say_what_its_races_read_is_kept_but_not_reused(tmp_path):

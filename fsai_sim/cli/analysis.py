@@ -109,7 +109,7 @@ def replay(
     recorded = read_recorded_race(Bag(bag, namespace), replaying.TOPICS)
     stages = {"detector": detector, "slam": slam, "planner": planner, "tracker": tracker}
     layers = options.layers(assignments, controller=controller, **stages, map=map_mode)
-    with prefix_errors(bag):
+    with options.set_aside(out), prefix_errors(bag):
         config = replaying.configure(recorded, layers)
         comparison = replaying.replay(recorded, config)
     for caveat in (*replaying.caveats(recorded, config), *comparison.caveats):

@@ -48,7 +48,9 @@ def fit(
     start, notes = load_start(vehicle or DEFAULT_VEHICLE)
     driven = read_log(log, columns or ())
     _claim(log, force, out, picture)
-    with prefix_errors(log):
+    # The starting car stays where it is, so that the same command can be given again.
+    is_start = out.resolve() == Path(vehicle or "").resolve()
+    with options.set_aside(None if is_start else out, picture), prefix_errors(log):
         found = fit_vehicle(driven, start)
     error = report.yaw_error(driven, predict(driven, found.vehicle)["yaw_rate"], start.wheelbase_m)
     print(*driven.notes, *notes, *report.table(found), *found.notes, error, sep="\n")

@@ -5,13 +5,15 @@ import io
 import pickle
 import sys
 import warnings
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from numba.extending import typeof_impl
 from threadpoolctl import threadpool_info
 
-from fsai_sim.analysis.sweep.race_inputs import LIBRARIES
+from fsai_sim.analysis.sweep.race_inputs import LIBRARIES, digest_of
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.world import World
@@ -20,6 +22,7 @@ from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_generated, load_track
 
 _MAX_TRACKS = 256
+_STARTS_THREADS = "onnxruntime"  # on import, and a fork would lose them: each race imports it
 
 
 class Loaded(NamedTuple):
@@ -27,6 +30,7 @@ class Loaded(NamedTuple):
 
     modules: list[str]
     kernels: list[tuple[str, bytes]]  # each one's name, and its pickled signature
+    tracks: dict[str, Callable[[], Track]]
 
 
 class Preloader:
@@ -34,15 +38,18 @@ class Preloader:
         World(prepare_race(load_config(None, [{"track": "acceleration"}])))  # starts numba
         self._modules, self._kernels = set(sys.modules), set(loaded_kernels())
         self._tracks: dict[str, Track] = {}
+        self._new_tracks: dict[str, Callable[[], Track]] = {}
+        self._raced_tracks: set[str] = set()
 
     def track(self, source: str, *arguments: Any, **settings: Any) -> Track:
-        """As `load_track`. A race that changes its track changes only its own copy."""
-        key = repr((source, arguments, settings | ({} if is_generated(source) else {"seed": 0})))
-        if key not in self._tracks:
-            if len(self._tracks) == _MAX_TRACKS:
-                self._tracks.popitem()
-            self._tracks[key] = load_track(source, *arguments, **settings)
-        return self._tracks[key]
+        """As `load_track`, in a race's process: what the race changes is its own copy."""
+        load = partial(load_track, source, *arguments, **settings)
+        unseeded = {} if is_generated(source) else {"seed": 0}
+        key = digest_of(repr((source, arguments, settings | unseeded)).encode())
+        if key in self._tracks:
+            return self._tracks[key]
+        self._new_tracks[key] = load
+        return load()
 
     def newly_loaded(self) -> Loaded:
         """In a race's process, when the race is over."""
@@ -52,24 +59,43 @@ class Preloader:
             if (name, signature) not in self._kernels:
                 with suppress(Exception):  # a user's own type need not pickle
                     kernels.append((name, pickle.dumps(signature)))
-        return Loaded([name for name in modules if name.partition(".")[0] in LIBRARIES], kernels)
+        libraries = [name for name in modules if name.partition(".")[0] in LIBRARIES]
+        return Loaded(libraries, kernels, self._new_tracks)
 
     def load(self, loaded: Loaded) -> None:
         """It only saves time: a race loads for itself whatever fails here."""
-        with warnings.catch_warnings(record=True):  # the race has shown them
+        with _without_module(_STARTS_THREADS), warnings.catch_warnings(record=True):
             for name in loaded.modules:
                 with suppress(Exception):
                     importlib.import_module(name)
-        for name, signature in loaded.kernels:
-            with suppress(Exception):
-                types = _ImportsNothing(io.BytesIO(signature)).load()
-                kernel_named(name).compile(types)
-                _look_up_records(types)
+            for name, signature in loaded.kernels:
+                with suppress(Exception):
+                    types = _ImportsNothing(io.BytesIO(signature)).load()
+                    kernel_named(name).compile(types)
+                    _look_up_records(types)
+        for key, load in loaded.tracks.items():
+            if key in self._raced_tracks and len(self._tracks) < _MAX_TRACKS:  # it may come again
+                with suppress(Exception):
+                    self._tracks[key] = load()
+            self._raced_tracks.add(key)
         self._modules.update(loaded.modules)
         if loaded.kernels:
             self._kernels.update(loaded_kernels())
         if loaded.kernels or loaded.modules:
             threadpool_info()  # each race searches the libraries for BLAS, slowly at first
+
+
+@contextmanager
+def _without_module(name: str) -> Iterator[None]:
+    """Meanwhile it cannot be imported, and so neither can what imports it."""
+    if name in sys.modules:
+        yield
+        return
+    sys.modules[name] = None  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        del sys.modules[name]
 
 
 def _look_up_records(types: Any) -> None:

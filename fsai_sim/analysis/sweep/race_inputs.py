@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 from fsai_sim.support.resources import PACKAGE
 
 Inputs = dict[str, str]  # a digest by each file's name; empty if the file was not there
-# Slow to import, safe to fork, and nobody's own code.
+# Nobody's own code, so a worker may import them for all its races.
 LIBRARIES = frozenset(
     {"fsai_sim", "numpy", "scipy", "numba", "llvmlite", "onnxruntime", "torch"}
     | {"sklearn", "pandas", "matplotlib"}

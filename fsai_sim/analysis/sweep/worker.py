@@ -23,7 +23,7 @@ from fsai_sim.analysis.sweep.race_inputs import InputLedger, InputWatcher
 from fsai_sim.analysis.sweep.race_processes import Raced, ended_by
 from fsai_sim.analysis.sweep.rows import Outcome
 from fsai_sim.race.config import RunConfig
-from fsai_sim.race.entry import load_configured_track, prepare_race
+from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.runner import run_race
 from fsai_sim.support.compile_locks import pause_alarm_while_compiling
 from fsai_sim.support.errors import InputError
@@ -55,8 +55,6 @@ class Worker:
             for each in loaded:  # only now, as the last race has no use for it
                 self._preloader.load(each)
             config = msgspec.json.decode(request, type=RunConfig)
-            with suppress(InputError):  # the race says so
-                load_configured_track(config, self._preloader.track)
             with self._forked(config) as (process, reports):
                 notes = list(self._notes(process, reports))
                 if not (notes and isinstance(outcome := notes[-1], Outcome)):
@@ -72,6 +70,7 @@ class Worker:
         process = multiprocessing.get_context("fork").Process(
             target=self._race, args=(config, reports, sender)
         )
+        gc.collect()
         gc.freeze()  # or the race's collector would touch, and so copy, every page
         process.start()
         assert process.pid
