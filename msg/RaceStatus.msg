@@ -15,4 +15,4 @@ float64[] lap_times_s
 uint32[] hit_cones  # indices into the track's cones
 uint32 off_course
 float64 penalty_s
-string reason  # why the car did not finish
+string reason  # why the car did not finish; or unsafe_stop, of a finish

@@ -56,7 +56,7 @@ def raced(folder, **settings):
 
 
 def is_clean(result):
-    return (result.status, result.cones_hit, result.off_course) == ("finished", 0, 0)
+    return result.is_clean
 
 
 def reference_results(**settings):

@@ -46,6 +46,29 @@ class ZeroCovariance(SimulatedDetector):
         return observation.cones._replace(covariances=0 * observation.cones.covariances)
 
 
+class DetectorFallsSilent(SimulatedDetector):
+    def step(self, observation):
+        return observation.cones if observation.time_s < 2 else None
+
+
+class SlowDetector(SimulatedDetector):
+    def step(self, observation):
+        return observation.cones if observation.cones.tick % 50 == 0 else None
+
+
+class SlowSlam(DeadReckoning):
+    """It answers twice a second, between the scores' samples."""
+
+    def step(self, observation):
+        estimate = super().step(observation)
+        return estimate if round(observation.time_s * 100) % 50 == 2 else None
+
+
+class PlannerFallsSilent(CentreLinePlanner):
+    def step(self, observation, estimate):
+        return super().step(observation, estimate) if observation.time_s < 2 else None
+
+
 def _fails_later(sound, spoil):
     class Failing(sound):
         def step(self, observation, *inputs):

@@ -88,9 +88,10 @@ def test_auto_stop_brakes_for_a_controller_that_does_not(oval):
     )
 
 
-def test_commands_with_nan_are_dropped_with_a_warning(oval, caplog):
-    assert result_of(track=oval, controller="drivers:Stutters").status == "finished"
-    assert 1 < caplog.text.count("dropped a command with NaN") < 10
+def test_a_command_with_nan_is_an_error_that_names_the_field(oval):
+    result = result_of(track=oval, controller="drivers:Stutters")
+    assert (result.reason, result.verdict, result.exit_status) == ("controller_error", "error", 1)
+    assert result.error.endswith("throttle is NaN")
 
 
 @pytest.mark.parametrize("map_mode", ["known", "perceived"])

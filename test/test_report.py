@@ -106,6 +106,14 @@ def mapped(runs, tmp_path_factory):
     return folder.path
 
 
+@pytest.mark.parametrize("settings", [{"slam": "odometry"}, {"rules__timeout_s": 3.5}], ids=str)
+def test_the_map_that_is_drawn_is_the_one_that_was_scored(settings, tmp_path):
+    run = load_run(raced(tmp_path / "run", track="random", **settings))
+    errors, scores = map_errors(run), run.scores.slam
+    assert len(errors["missing"]) == scores.missing_cones > 0
+    assert len(errors["false"]) == scores.false_cones
+
+
 def test_the_errors_of_a_map_and_of_poses(mapped):
     run = load_run(mapped)
     errors = map_errors(run)

@@ -17,7 +17,7 @@ from fsai_sim.track.events import Skidpad
 from fsai_sim.track.lane import Lane
 from fsai_sim.track.locate import is_on_lane
 from fsai_sim.track.model import Track
-from helpers import race_of
+from helpers import race_of, result_of
 
 START, ORIGIN = Pose(30.0, -20.0, 1.0), Pose(0.0, 0.0, 0.0)
 SENSORS = load_sensors()
@@ -78,6 +78,85 @@ def test_detections():
             scorer.note_detections(frame_of(tick, positions, colours))
 
     assert msgspec.structs.astuple(scored(notes).detector) == (6 / 8, 7 / 8, 3 / 4, 0.3, None)
+
+
+def recall_of(answers, **more):
+    def notes(scorer, tick):
+        if answers(tick):
+            scorer.note_detections(frame_of(tick, *in_sight(tick)))
+
+    return scored(notes, **more).detector.recall
+
+
+@pytest.mark.parametrize("period", [10, 14, 50, 100, 250])
+def test_a_slow_detector_loses_nothing(period):
+    assert recall_of(lambda tick: tick % period == 3) == 1
+    rng = random.Random(period)
+    jittered = {tick + rng.randrange(period // 3) for tick in range(0, TICKS, min(period, 100))}
+    assert recall_of(jittered.__contains__) == 1
+
+
+@pytest.mark.parametrize("period", [2, 10, 30])
+@pytest.mark.parametrize("silence", [range(600), range(300, 900), range(600, TICKS)], ids=str)
+def test_a_detector_that_is_silent_for_half_the_race_has_half_the_recall(period, silence):
+    recall = recall_of(lambda tick: tick % period == 0 and tick not in silence)
+    assert recall == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_detector_that_answers_only_before_the_start_has_no_recall():
+    assert recall_of(lambda tick: tick == 0) == 0
+
+
+def test_no_answer_is_owed_once_the_racing_is_over():
+    scorer = StageScorer(TRACK, SENSORS)
+    for tick in range(TICKS):
+        scorer.note_truth(tick, *START.compose(driven(tick)), 21.5 + driven(tick).x, tick < 400)
+        if tick < 400 and tick % 10 == 0:
+            scorer.note_detections(frame_of(tick, *in_sight(tick)))
+            scorer.note_pose(tick, driven(tick))
+            scorer.note_path(tick, np.array([(0, 0), (10, 0)]), "base_link")
+    scores = scorer.scores({})
+    assert (scores.detector.recall, scores.slam.pose_rms_m) == (1, 0)
+    assert scores.planner.off_lane_share == 0
+
+
+@pytest.mark.parametrize("period", [10, 100])
+def test_a_silent_slam_is_held_to_its_last_pose_and_map(period):
+    def slam_until(last):
+        def notes(scorer, tick):
+            if tick % period == 0 and tick <= last:
+                scorer.note_pose(tick, driven(tick))
+                seen = LOCAL.positions[:, 0] < driven(tick).x + 20
+                scorer.note_map(tick, Cones(LOCAL.positions[seen], LOCAL.colours[seen]))
+
+        return scored(notes).slam
+
+    steady, silent = slam_until(TICKS), slam_until(600)
+    assert (steady.pose_rms_m, steady.missing_cones) == (0, 0)
+    # For half of the race, the error grows evenly to 30 m. Up to 3 s of cones are forgiven.
+    assert silent.pose_rms_m == pytest.approx(30 / math.sqrt(6), rel=0.06)
+    assert silent.missing_cones == 6
+
+
+@pytest.mark.parametrize(("length_m", "share"), [(100, 0), (32, 0.5)])
+def test_a_planner_is_charged_once_its_only_path_has_run_out(length_m, share):
+    def notes(scorer, tick):
+        if tick == 0:
+            scorer.note_path(tick, np.array([(0, 0), (length_m, 0)]), "start")
+
+    assert scored(notes).planner.off_lane_share == pytest.approx(share, abs=0.01)
+
+
+def test_silent_and_slow_classes_in_a_race(oval):
+    def scores(track=oval, **stage):
+        return result_of(track=track, tuning__give_up_s=3, **stage).scores
+
+    blind = scores(detector="stages:DetectorFallsSilent")
+    assert (blind.detector.recall < 0.4, blind.planner.off_lane_share < 0.05) == (True, True)
+    assert scores(detector="stages:SlowDetector").detector.recall > 0.9
+    assert scores(planner="stages:PlannerFallsSilent").planner.off_lane_share > 0.3
+    steady, slow = (scores("acceleration", slam=name) for name in ("odometry", "stages:SlowSlam"))
+    assert slow.slam.pose_rms_m < steady.slam.pose_rms_m + 0.1  # a held pose would lag by metres
 
 
 @pytest.mark.parametrize("frame", [START, ORIGIN])

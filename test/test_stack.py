@@ -100,7 +100,7 @@ def test_a_zero_covariance_is_mapped(controller, oval):
 @pytest.mark.parametrize("kind", STAGES)
 @pytest.mark.parametrize(
     ("fault", "cause"),
-    [("nan", "NaN"), ("raise", "a bug of"), ("exit", "SystemExit"), ("text", "not str")],
+    [("nan", " is NaN"), ("raise", "a bug of"), ("exit", "SystemExit"), ("text", "not str")],
 )
 def test_a_broken_stage_is_a_dnf_that_names_it(kind, fault, cause, oval):
     result = result_of(track=oval, **{kind: f"stages:{kind}_{fault}"})

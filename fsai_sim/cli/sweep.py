@@ -24,8 +24,9 @@ def sweep(
     from rich.progress import MofNCompleteColumn, Progress
 
     from fsai_sim.analysis.spreadsheet import csv_text
+    from fsai_sim.analysis.sweep.baseline import read_baseline
     from fsai_sim.analysis.sweep.folder import SweepFolder
-    from fsai_sim.analysis.sweep.gate import judge, junit_xml, read_baseline
+    from fsai_sim.analysis.sweep.gate import judge, junit_xml
     from fsai_sim.analysis.sweep.plan import load_sweep
     from fsai_sim.analysis.sweep.run import reference_laps, run_sweep
     from fsai_sim.analysis.sweep.standings import leaderboard_html, rank
@@ -74,12 +75,13 @@ def _print_standings(standings: "list[Standing]") -> None:
     from rich.table import Table
     from rich.text import Text
 
-    table = Table("Entrant", "Finished", "Clean", "Best lap (s)", "Over reference", box=None)
+    table = Table(
+        "Entrant", "Finished", "Clean", "Best lap (s)", "Over reference", "Faults", box=None
+    )
     for each in standings:
         medians = (
             f"{value:.3f}" if value else "-" for value in (each.best_lap_s, each.over_reference)
         )
-        table.add_row(
-            Text(each.name), f"{each.finished}/{len(each.rows)}", str(each.clean), *medians
-        )
+        finished = f"{each.finished}/{len(each.rows)}"
+        table.add_row(Text(each.name), finished, str(each.clean), *medians, each.faults)
     Console().print(table)

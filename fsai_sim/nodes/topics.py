@@ -103,6 +103,8 @@ OF_SENSOR = {
     "ground_speed": [GROUND_SPEED],
 }
 
+# For the car and the referee alone: the result keeps its text.
+COMMAND_ERROR = Topic("vehicle/command_error", msg.StackStatus, QoSProfile(depth=10))
 SCORES_SERVICE = "race/scores"
 
 CITY_CONFIG = Topic("city/config", String, LATCHED)

@@ -15,6 +15,7 @@ from fsai_sim.race.status import Phase, RaceStatus
 from fsai_sim.sensors.optional import NO_READINGS, OptionalReadings
 from fsai_sim.sensors.readings import DetectedCones, Odometry
 from fsai_sim.sensors.suite import Readings
+from fsai_sim.stack.answers import checked_command
 from fsai_sim.stack.assembly import Stack
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED
@@ -127,11 +128,12 @@ class Driver:
                     self.stack.wait_for_go(observation)
                 return Command()
             if self._trusted:
-                return self.controller.step(observation)
+                answer = self.controller.step(observation)
+                return answer if answer.is_finite() else checked_command(answer)
             answer = self.controller.step(own_copy(observation))
             if not isinstance(answer, Command):
                 raise TypeError(f"step() must return a Command, not {type(answer).__name__}")
-            return Command(*map(float, answer))
+            return checked_command(answer)
         except USER_FAULTS as error:
             raise self._named(error) from error
 

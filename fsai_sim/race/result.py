@@ -13,6 +13,7 @@ from fsai_sim.race.referee import Referee
 from fsai_sim.race.status import Phase, RaceStatus
 from fsai_sim.race.step_referee import StepReferee
 from fsai_sim.race.steps import StepResult
+from fsai_sim.race.verdict import Judged
 from fsai_sim.stack.scores import Scores
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.run_folder import read_versioned
@@ -22,7 +23,7 @@ from fsai_sim.vehicle.can.shutdown import Shutdown
 RESULT_FORMAT = 1
 
 
-class Result(msgspec.Struct, frozen=True, kw_only=True):
+class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
     format: int = RESULT_FORMAT
     status: Literal["finished", "dnf"]
     reason: str | None
@@ -52,10 +53,11 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def exit_status(self) -> int:
-        return 0 if self.status == "finished" else 1
+        return 0 if self.is_finished else 1
 
     def summary(self) -> str:
-        verdict = "FINISHED" if self.status == "finished" else f"DNF ({self.reason})"
+        finish = "FINISHED" + " with an unsafe stop" * self.unsafe_stop
+        verdict = finish if self.is_finished else f"DNF ({self.reason})"
         driver = self.controller + (f", map {self.map}" if self.map else "")
         lines = [f"{verdict}: {self.mission} on {self.track}, by {driver}"]
         lines += [f"  {self.error}"] if self.error else []
@@ -116,7 +118,7 @@ def result_of(
     total_s = total_of(status, race.mission == "skidpad")
     return Result(
         status="finished" if finished else "dnf",
-        reason=status.reason or None,
+        reason=None if finished else status.reason or None,
         lap_times_s=list(laps),
         cones_hit=len(status.hit_cones),
         off_course=status.off_course,

@@ -2,9 +2,7 @@
 
 import logging
 from contextlib import nullcontext, suppress
-from typing import BinaryIO
 
-import msgspec
 from threadpoolctl import threadpool_limits
 
 from fsai_sim.controllers.registry import OUTSIDE
@@ -17,7 +15,7 @@ from fsai_sim.race.scorer import Scorer
 from fsai_sim.race.stage_notes import StageNotes
 from fsai_sim.race.status import Phase
 from fsai_sim.race.terminal_text import progress_text
-from fsai_sim.race.view import SURVEY_TICKS, VIEW_HEADER, View, add_survey, view_of
+from fsai_sim.race.view import SURVEY_TICKS, View, ViewWriter, add_survey, view_of
 from fsai_sim.race.world import World
 from fsai_sim.sensors.suite import Readings
 from fsai_sim.stack.protocols import Estimate
@@ -45,10 +43,10 @@ def run_race(
             # One thread, as in the graph: the last digits of BLAS depend on the count.
             with (
                 threadpool_limits(1, "blas"),
-                folder.view.open("wb") if folder else nullcontext() as views,
+                folder.view.open("wb") if folder else nullcontext() as file,
                 suppress(Stopped),
             ):
-                _drive(race, scorer, views, stop, progress)
+                _drive(race, scorer, ViewWriter(file) if file else None, stop, progress)
         finally:
             result = scorer.close()
     return result
@@ -64,7 +62,7 @@ def require_no_outside_node(config: RunConfig) -> None:
 def _drive(
     race: Race,
     scorer: Scorer,
-    views: BinaryIO | None,
+    views: ViewWriter | None,
     stop: StopRequest | None,
     progress: ProgressLine | None,
 ) -> None:
@@ -84,8 +82,6 @@ def _drive(
             driver = Driver(race.config, race.track)
     except StageError as error:
         retire(error)
-    if views:
-        views.write(VIEW_HEADER)
     car, notes = world.car.state, StageNotes(scorer)
     while not (status := scorer.observe(car)).is_over:
         readings, optional = sensors.step(car), optional_sensors.step(car)
@@ -111,10 +107,12 @@ def _drive(
         if scorer.error and has_simulated_cones and readings.cones and control.is_due(car.tick):
             scorer.stages.note_detections(readings.cones)
         car = world.step()
+    if views:
+        views.end_with(scorer.last_map())
 
 
 def _sample(
-    race: Race, driver: Driver, scorer: Scorer, readings: Readings, views: BinaryIO | None
+    race: Race, driver: Driver, scorer: Scorer, readings: Readings, views: ViewWriter | None
 ) -> None:
     """Ten times a second: the pose for the scores, and a view for the report."""
     tick, estimate = scorer.status.tick, driver.estimate()
@@ -123,7 +121,7 @@ def _sample(
     if estimate:
         scorer.stages.note_pose(tick, estimate.odometry.pose)
     if views:
-        views.write(msgspec.json.encode(_view(race, driver, tick, readings, estimate)) + b"\n")
+        views.write(_view(race, driver, tick, readings, estimate))
 
 
 def _view(

@@ -9,9 +9,10 @@ from fsai_sim.race.entry import Race
 from fsai_sim.race.referee import Referee
 from fsai_sim.race.result import Result, result_of
 from fsai_sim.race.run_folder import RunFolder, TelemetryWriter
-from fsai_sim.race.status import RaceStatus
+from fsai_sim.race.status import Phase, RaceStatus
 from fsai_sim.race.step_referee import StepReferee
 from fsai_sim.race.steps import StepResult
+from fsai_sim.race.verdict import UNSAFE_STOP, is_error_reason
 from fsai_sim.stack.registry import WITHOUT_OWN_MAP
 from fsai_sim.stack.scores import Scores, StageScorer
 from fsai_sim.support.clock import to_seconds
@@ -20,6 +21,9 @@ from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.track.formats.csv_writers import eufs_rows
 from fsai_sim.vehicle.can.shutdown import Shutdown
 from fsai_sim.vehicle.state import CarState
+from fsai_sim.vehicle.vcu import State
+
+_RACING, _DRIVING = Phase.RACING, State.DRIVING  # asked every tick, and an enum is slow to look up
 
 
 class Scorer:
@@ -32,7 +36,7 @@ class Scorer:
         self._command_sources: list[str] = []
         self._result: Result | None = None
         self._mapped: Cones | None = None
-        self.stages = StageScorer(race.track, race.config.sensors)
+        self.stages = StageScorer(race.track, race.config.sensors, race.config.slam)
         self.step_ms: dict[str, float] = {}
         self.error: str | None = None
         self._shutdown: Shutdown | None = None
@@ -40,7 +44,10 @@ class Scorer:
 
     @property
     def status(self) -> RaceStatus:
-        return self._referee.status
+        status = self._referee.status
+        if self._referee.unsafe_stop and status.phase is Phase.FINISHED:
+            return status._replace(reason=UNSAFE_STOP)  # for those who have only the status
+        return status
 
     @property
     def steps(self) -> list[StepResult]:
@@ -52,13 +59,14 @@ class Scorer:
 
     def observe(self, car: CarState) -> RaceStatus:
         status = self._referee.observe(car)
+        is_racing = status.phase is _RACING and car.vcu_state is _DRIVING
         self._latest = time.perf_counter()
         self._began = self._began or self._latest
         station = self._nose_at_start + status.progress_m
-        self.stages.note_truth(car.tick, car.x, car.y, car.yaw, station)
+        self.stages.note_truth(car.tick, car.x, car.y, car.yaw, station, is_racing)
         if self._telemetry:
             self._telemetry.write(car, status)
-        return status
+        return self.status if self._referee.unsafe_stop else status
 
     def note_map(self, tick: int, cones: Cones) -> None:
         if len(cones):
@@ -79,13 +87,14 @@ class Scorer:
         if self._result:
             return self._result
         self._referee.abandon(reason)
+        reason = self.status.reason
         result = self._result = result_of(
             self._race,
             self._referee,
             self._latest - self._began,
             self._command_sources,
             scores=self.stages.scores(self.step_ms),
-            error=self.error if self.status.reason.endswith(("_error", "no_lane")) else None,
+            error=self.error if is_error_reason(reason) or reason == "no_lane" else None,
             shutdown=self._shutdown,
         )
         if self._folder and self._telemetry:
@@ -97,8 +106,14 @@ class Scorer:
                 write_whole(self._folder.result, result.to_json())
         return result
 
+    def last_map(self) -> Cones | None:
+        """In the track's frame."""
+        if not (self._mapped and np.isfinite(self._mapped.positions).all()):
+            return None
+        return Cones(self.stages.map_frame.to_parent(self._mapped.positions), self._mapped.colours)
+
     def _write_map(self, path: Path) -> None:
-        if self._mapped and np.isfinite(self._mapped.positions).all():
-            x, y = self.stages.map_frame.to_parent(self._mapped.positions).T.tolist()
-            colours = map(Colour, np.minimum(self._mapped.colours, Colour.UNKNOWN).tolist())
+        if cones := self.last_map():
+            x, y = cones.positions.T.tolist()
+            colours = map(Colour, np.minimum(cones.colours, Colour.UNKNOWN).tolist())
             write_whole(path, eufs_rows(zip(colours, x, y, strict=True), self._race.track.start))

@@ -20,6 +20,8 @@ class StageNotes:
             scorer.stages.note_detections(frame)
             if estimate := driver.estimate():
                 scorer.note_map(tick, estimate.cones)
+        if driver.stack and scorer.stages.skips_repeated_poses and (estimate := driver.estimate()):
+            scorer.stages.note_pose(tick, estimate.odometry.pose)  # it may answer between samples
         trajectory = driver.stack.trajectory if driver.stack else None
         if trajectory and (is_sample or trajectory.path is not self._path):
             self._path = trajectory.path

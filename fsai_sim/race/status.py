@@ -26,7 +26,7 @@ class RaceStatus(NamedTuple):
     hit_cones: tuple[int, ...]  # indices into the track's cones
     off_course: int
     penalty_s: float
-    reason: str  # why the car did not finish
+    reason: str  # why the car did not finish; or unsafe_stop, of a finish
 
     @property
     def is_over(self) -> bool:

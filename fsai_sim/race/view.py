@@ -3,6 +3,7 @@
 import bisect
 import math
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 import numpy as np
@@ -47,6 +48,22 @@ def view_of(tick: int, cones: DetectedCones | None, rays: Rays | None, plan: Flo
 def add_survey(view: View, cones: Cones | None, line: Floats | None) -> None:
     view.mapped = cones.positions.round(2).tolist() if cones else []
     view.line = [] if line is None else line.round(2).tolist()
+
+
+class ViewWriter:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._last, self._surveyed = file, View(0.0), View(0.0)
+        file.write(VIEW_HEADER)
+
+    def write(self, view: View) -> None:
+        self._last, self._surveyed = view, view if view.mapped else self._surveyed
+        self._file.write(msgspec.json.encode(view) + b"\n")
+
+    def end_with(self, cones: Cones | None) -> None:
+        """The last view again, with the map that is scored: its last survey may be older."""
+        if cones and self._surveyed.mapped:
+            mapped, line = cones.positions.round(2).tolist(), self._surveyed.line
+            self.write(msgspec.structs.replace(self._last, mapped=mapped, line=line))
 
 
 def read_views(path: Path, most: int | None = None) -> list[View]:

@@ -1,6 +1,7 @@
 """A stage's answer, checked and copied into the types that the next stage can rely on."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,15 @@ from fsai_sim.vehicle.parameters import Vehicle
 
 MAX_POINTS, MAX_LENGTH_M = 250_000, 120_000.0  # a little more than the longest track has
 _FARTHEST_M = 1e8  # beyond UTM's coordinates
+_ODOMETRY_FIELDS = [
+    *(f"odometry.pose.{name}" for name in Pose._fields),
+    *(f"odometry.{name}" for name in Odometry._fields[1:]),
+]
 
 
 def checked_detections(answer: object) -> DetectedCones:
     tick, positions, colours, covariances = _typed(answer, DetectedCones)
+    require_finite({"tick": tick})
     cones = _cones(positions, colours)
     spread = _numbers("covariances", covariances, (len(cones), 2, 2))
     if np.any(spread[:, [0, 1], [0, 1]] < 0):
@@ -31,6 +37,7 @@ def checked_detections(answer: object) -> DetectedCones:
 def checked_estimate(answer: object) -> Estimate:
     odometry, cones, sightings, inspected, vehicle = _typed(answer, Estimate)
     pose, *velocity = _typed(odometry, Odometry)
+    require_finite(dict(zip(_ODOMETRY_FIELDS, [*pose, *velocity], strict=False)))
     x, y, yaw, *velocity = _numbers("odometry", [*pose, *velocity], (6,)).tolist()
     cones = _cones(_typed(cones, Cones).positions, cones.colours)
     each = (len(cones),)
@@ -58,15 +65,25 @@ def checked_trajectory(answer: object) -> Trajectory:
         sides = _points("boundaries", left), _points("boundaries", right)
     grip = None if given.grip_mps2 is None else float(given.grip_mps2)
     if grip is not None and not 0 < grip < _FARTHEST_M:
-        raise ValueError(f"grip_mps2: {grip} is not an acceleration above zero")
+        raise ValueError(f"grip_mps2: {_spelled(grip)} is not an acceleration above zero")
     return Trajectory(points, speeds, bool(given.closed), sides, grip)
 
 
 def checked_command(answer: object) -> Command:
     command = Command(*map(float, _typed(answer, Command)))
-    if not math.isfinite(sum(command)):
-        raise ValueError(f"NaN or infinity in {command}")
+    if not command.is_finite():
+        require_finite(command._asdict())
     return command
+
+
+def require_finite(fields: Mapping[str, float]) -> None:
+    for name, value in fields.items():
+        if not math.isfinite(value):
+            raise ValueError(f"{name} is {_spelled(value)}")
+
+
+def _spelled(value: float) -> str:
+    return "NaN" if math.isnan(value) else "infinite" if math.isinf(value) else f"{value:g}"
 
 
 def _typed(answer: object, wanted: type[Any]) -> Any:
@@ -94,5 +111,7 @@ def _numbers(name: str, values: Any, shape: tuple[int, ...]) -> Floats:
     if array.shape != shape and (array.size or shape[0]):
         raise ValueError(f"{name}: the shape is {array.shape}, not {shape}")
     if not np.all(np.abs(array) < _FARTHEST_M):
-        raise ValueError(f"{name}: NaN, infinity or a number past {_FARTHEST_M:.0e}")
+        index = np.argwhere(~(np.abs(array) < _FARTHEST_M))[0].tolist()
+        require_finite({f"{name}{index}": array[tuple(index)]})
+        raise ValueError(f"{name}{index} is past {_FARTHEST_M:.0e}")
     return array.reshape(shape)

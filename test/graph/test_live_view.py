@@ -76,6 +76,19 @@ def assert_fits_a_phone(page):
     until(page, "document.documentElement.scrollWidth === 420")
 
 
+@pytest.mark.slow
+@needs_chromium
+def test_an_unsafe_stop_is_red_and_a_small_penalty_shows(ros, browser, oval):
+    race = {"mission": "trackdrive", "laps": 1, "controller": "drivers:NeverStops", "speed": "max"}
+    graph = ros.launch(track=oval, keep_alive=True, **race)
+    with visiting(browser, address_of(ros, graph)) as page:
+        page.wait_for_selector("#verdict.bad :text('with an unsafe stop')")
+        shown = "view.showNumbers({ status: { ...live.status, penalty_s: 0.2 * 3 } })"
+        assert "0.6 s" in page.evaluate(f"() => {{ {shown}; return byId('figures').innerText }}")
+        graph.popen.terminate()
+        until(page, "live.end?.good === false")
+
+
 @needs_chromium
 def test_a_marshal_runs_a_race_and_then_replays_it(ros, browser, oval):
     graph = ros.launch(

@@ -7,6 +7,7 @@ from rosbags.highlevel import AnyReader
 from std_srvs.srv import SetBool
 
 from fsai_sim import srv
+from fsai_sim.analysis.report.run import load_run
 from fsai_sim.nodes import topics
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
@@ -93,6 +94,23 @@ def test_a_race_that_a_failure_ends_is_scored_as_in_one_process(ros, oval, faili
     graph = ros.launch(track=oval, speed="max", sensors__cones__rate_hz=50, **failing)
     assert (graph.wait(), graph.result.reason.endswith("_error")) == (1, True)
     assert_same_as_in_process(graph)
+
+
+@pytest.mark.parametrize(
+    "stages",
+    [
+        {"detector": "stages:DetectorFallsSilent", "slam": "stages:SlowSlam"},
+        pytest.param({"planner": "stages:PlannerFallsSilent"}, marks=pytest.mark.slow),
+    ],
+)
+def test_silence_is_scored_alike_in_the_graph_its_bag_and_one_process(ros, oval, stages):
+    graph = ros.launch(track=oval, speed="max", record=True, tuning__give_up_s=2, **stages)
+    assert (graph.wait(), graph.result.reason) == (1, "no_lane")
+    assert_same_as_in_process(graph)
+    scores = graph.result.scores.by_name()
+    assert scores["detector.recall"] < 0.5 or scores["planner.off_lane_share"] > 0.2
+    timeless = {name: value for name, value in scores.items() if not name.endswith("step_ms")}
+    assert load_run(graph.folder / "bag").scores.by_name() == pytest.approx(timeless, abs=0.005)
 
 
 @pytest.mark.slow

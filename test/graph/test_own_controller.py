@@ -43,13 +43,39 @@ def test_best_effort_ackermann_by_acceleration_until_it_falls_silent(ros):
     assert (graph.result.reason, graph.result.command_sources) == ("controller_silent", ["cmd"])
 
 
+@pytest.mark.parametrize(
+    ("field", "arguments", "reason"),
+    [
+        ("speed", {"controller": "none"}, "controller_error"),
+        pytest.param(
+            "steering_angle", {"tracker": "none"}, "tracker_error", marks=pytest.mark.slow
+        ),
+        pytest.param(
+            "acceleration",
+            {"controller": "none", "interface": "eufs"},
+            "controller_error",
+            marks=pytest.mark.slow,
+        ),
+    ],
+)
+def test_a_nan_from_a_node_is_an_error_that_names_the_field(ros, field, arguments, reason):
+    command = topics.ACKERMANN.type()
+    setattr(command.drive, field, math.nan)
+    publisher = ros.node.create_publisher(type(command), "cmd", 10)
+    ros.node.create_timer(0.02, lambda: publisher.publish(command))
+    graph = ros.launch(track="acceleration", **arguments)
+    ros.until(lambda: (graph.folder / "result.json").exists())
+    assert (graph.wait(), graph.result.reason) == (1, reason)
+    assert graph.result.error.endswith(f"{field} is NaN")
+
+
 @pytest.mark.slow
 def test_wild_commands_at_a_kilohertz_from_two_publishers_break_nothing(ros):
     states, rng = ros.watch(topics.STATE), np.random.default_rng(0)
     publishers = [ros.node.create_publisher(msg.DriveCommand, "command", 10) for _ in range(2)]
 
     def send():
-        steer, throttle = rng.choice([1e300, -1e300, 0.0, 7.0, 7.0, math.inf, math.nan], 2)
+        steer, throttle = rng.choice([1e300, -1e300, 0.0, 7.0, 7.0], 2)
         for publisher in publishers:
             publisher.publish(msg.DriveCommand(steering_angle=steer, throttle=throttle, brake=-4.0))
 
@@ -63,7 +89,6 @@ def test_wild_commands_at_a_kilohertz_from_two_publishers_break_nothing(ros):
     assert (np.abs(rows["steer_cmd"]).max(), rows["throttle"].max()) == pytest.approx(
         (math.radians(21), 1), abs=1e-6
     )
-    assert "dropped a command with NaN" in graph.output
     assert "2 publishers send commands" in graph.output
 
 

@@ -106,13 +106,13 @@ class LiveRace {
       ["Best lap", laps.length ? `${best.toFixed(3)} s` : null],
       ["Cones hit", status?.hit_cones.length, status?.hit_cones.length ? "bad" : ""],
       ["Off course", status?.off_course, status?.off_course ? "bad" : ""],
-      ["Penalties", status && `${status.penalty_s.toFixed(0)} s`, status?.penalty_s ? "bad" : ""],
+      ["Penalties", status && `${Number(status.penalty_s.toFixed(3))} s`, status?.penalty_s ? "bad" : ""],
       ["VCU", vcu, VCU_CLASSES[car?.vcu]],
     ].map(([name, value, className]) => [name, value ?? "–", className]));
     fill("laps", laps.map((time, i) => [`Lap ${i + 1}`, `${time.toFixed(3)} s`, time === best ? "best" : ""]).reverse());
     fill("scores", end?.scores ?? scores ?? scene.scores, (stages) => stages.flatMap(([stage, rows]) =>
       [element("h3", {}, STAGE_NAMES[stage]), element("dl", {}, ...termsOf(rows))]));
-    this.verdict = status?.verdict ? [status.verdict, status.phase === "FINISHED"]
+    this.verdict = status?.verdict ? [status.verdict.headline, status.verdict.good]
       : car?.fault ? [`EBS: ${spaced(car.fault)}`, false] : [];
     this.unavailable = { mission: car?.vcu !== "OFF", go: car?.vcu !== "READY" };
   }

@@ -16,7 +16,7 @@ function magnified(scene, truths, estimates) {
   return truths.map((point, i) => point.map((value, axis) => value + factor * (estimates[i][axis] - value)));
 }
 
-function drawMapErrors({ cones, map }) {
+function drawMapErrors({ cones, map, mapScores }) {
   const scene = Scene.around(byId("map"), cones), ends = magnified(scene, map.true, map.mapped);
   for (const cone of cones) scene.circle(cone, 2.5, CONE_PAINTS[cone[2]]);
   scene.lines(ends.map((end, i) => [map.true[i], end]), MAPPED, 1.2);
@@ -24,7 +24,9 @@ function drawMapErrors({ cones, map }) {
   for (const cone of map.missing) scene.circle(cone, 8, MISSING, false);
   const arm = 5 * scene.pixel;
   scene.segments(map.false.flatMap(([x, y]) => [arm, -arm].map((up) => [x - arm, y - up, x + arm, y + up])), HIT, 2);
-  scene.legend([["● mapped", MAPPED], [`○ missing: ${map.missing.length}`, MISSING], [`× false: ${map.false.length}`, HIT]]);
+  // The scores stand even where a run has only an earlier map to draw.
+  const missing = mapScores?.missing_cones ?? map.missing.length, invented = mapScores?.false_cones ?? map.false.length;
+  scene.legend([["● mapped", MAPPED], [`○ missing: ${missing}`, MISSING], [`× false: ${invented}`, HIT]]);
 }
 
 function drawPoseErrors({ cones, estimate }) {

@@ -43,7 +43,7 @@ def views_of(recorded: RecordedRace) -> list[View]:
         )
         if estimate := estimates.get(tick):
             view.pose = [round(value, 3) for value in estimate]
-        if tick % SURVEY_TICKS == 0:
+        if tick % SURVEY_TICKS == 0 or tick > end - VIEW_TICKS:  # the last map is the scored one
             add_survey(view, None, line)
             if mapped:
                 laid = frame.to_parent(usable(decoding.cones_from(mapped).positions))

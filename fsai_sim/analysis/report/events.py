@@ -6,6 +6,7 @@ import numpy as np
 
 from fsai_sim.analysis.report.corners import Laps
 from fsai_sim.analysis.report.model import Run
+from fsai_sim.race.verdict import is_error_reason
 from fsai_sim.vehicle.vcu import State
 
 _CAUSES = {
@@ -56,7 +57,7 @@ def explain_dnf(run: Run, laps: Laps | None) -> dict[str, Any] | None:
     if outcome.get("status") != "dnf":
         return None
     reason, details = outcome["reason"] or "", [outcome.get("error"), outcome.get("shutdown")]
-    if reason.endswith("_error"):
+    if is_error_reason(reason):
         cause = f"The {reason.removesuffix('_error').replace('slam', 'SLAM')} failed"
     elif reason.startswith("failed_"):
         cause = f"The step {reason.removeprefix('failed_')} failed"

@@ -68,7 +68,7 @@ def from_bag(name: str, bag: Bag, scored: bool) -> Run:
         run.outcome = {
             "unsafe_stop": last.reason == "unsafe_stop" or bool(is_rolling and last.lap_times_s),
             "status": {Phase.FINISHED: "finished", Phase.DNF: "dnf"}.get(last.phase, "unfinished"),
-            "reason": last.reason,
+            "reason": last.reason if last.phase is Phase.DNF else None,
             "lap_times_s": list(last.lap_times_s),
             "cones_hit": len(last.hit_cones),
             "off_course": last.off_course,

@@ -69,6 +69,7 @@ def _describe(run: Run, first: Run) -> dict[str, Any]:
         **race_scene(track, vehicle),
         "hits": run.hits if track else [],
         "map": _plain_columns(map_errors(run)),
+        "mapScores": run.scores and msgspec.to_builtins(run.scores.slam),
         "estimate": _plain_columns(pose_errors(run, MAX_VIEWS)),
         "limits": list(seconds_at_limits(run).items()),
         "lost": lost and [plain(column) for column in lost],

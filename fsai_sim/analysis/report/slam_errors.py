@@ -38,7 +38,7 @@ def map_errors(run: Run) -> dict[str, Floats]:
 
     in_view = ConesInView(run.track.cones, run.config.sensors.cones)
     moved = lengths(driven[:, 1:3] - driven[0, 1:3]) > 0
-    in_view.add(driven[moved][::SAMPLE_TICKS].tolist())
+    in_view.add(driven[moved][::-SAMPLE_TICKS].tolist())  # in step with the score's samples
     missing = np.isfinite(in_view.since)
     missing[pairs.true] = False
     return {

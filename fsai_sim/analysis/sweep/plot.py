@@ -35,7 +35,8 @@ def draw_experiments(rows: list[Row], varied: list[str]) -> Figure:
 def _figures(rows: list[Row]) -> tuple[float, float, float]:
     laps = [lap for row in rows if (lap := row.outcome.best_lap_s)]
     cones = float(np.mean([row.outcome.cones_hit for row in rows]))
-    return float(np.median(laps)) if laps else math.nan, cones, 100 * len(laps) / len(rows)
+    finished = float(np.mean([row.outcome.is_finished for row in rows]))
+    return float(np.median(laps)) if laps else math.nan, cones, 100 * finished
 
 
 def plain(text: str) -> str:

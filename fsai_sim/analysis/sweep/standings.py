@@ -10,6 +10,7 @@ from typing import Any
 from fsai_sim.analysis.html import render
 from fsai_sim.analysis.score_table import score_table
 from fsai_sim.analysis.sweep.rows import Outcome, Row
+from fsai_sim.race.verdict import describe_faults
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Standing:
     def finish_rate(self) -> float:
         return self.finished / len(self.rows)
 
+    @property
+    def faults(self) -> str:
+        return describe_faults([row.outcome for row in self.rows])
+
 
 def rank(rows: list[Row]) -> list[Standing]:
     entrants: dict[str, list[Row]] = defaultdict(list)
@@ -45,7 +50,15 @@ def rank(rows: list[Row]) -> list[Standing]:
         entrants[row.entrant].append(row)
         fastest[row.place] = min(fastest[row.place], row.outcome.total_s or math.inf)
     standings = [_standing(name, own, fastest) for name, own in entrants.items()]
-    return sorted(standings, key=lambda each: (-each.finish_rate, each.pace or math.inf))
+    return sorted(standings, key=_place_in_ranking)
+
+
+def _place_in_ranking(standing: Standing) -> tuple[float, ...]:
+    """An unsafe stop adds no time to a trackdrive, but costs all the points for its laps."""
+    unsafe = statistics.fmean(
+        row.outcome.is_finished and row.outcome.unsafe_stop for row in standing.rows
+    )
+    return -standing.finish_rate, unsafe, standing.pace or math.inf
 
 
 def leaderboard_html(title: str, standings: list[Standing], checks: list[Check]) -> str:
@@ -66,23 +79,17 @@ def leaderboard_html(title: str, standings: list[Standing], checks: list[Check])
         warnings=warnings,
         scores=score_table([(each.name, each.scores) for each in standings]),
         referenced=any(row.reference_lap_s for row in rows),
-        failures=[row for row in rows if row.outcome.status != "finished"],
+        failures=[row for row in rows if not row.outcome.is_finished],
     )
 
 
 def _on_track(outcomes: list[Outcome]) -> dict[str, Any]:
     finished = [each for each in outcomes if each.best_lap_s]
     best = min(finished, key=lambda each: each.best_lap_s or 0, default=None)
-    counts = {
-        "cone(s)": sum(each.cones_hit for each in outcomes),
-        "off course": sum(each.off_course for each in outcomes),
-        "unsafe stop(s)": sum(each.unsafe_stop for each in outcomes),
-        "DNF": sum(each.status != "finished" for each in outcomes),
-    }
     return {
         "lap": best and best.best_lap_s,
         "circles": best.lap_times_s[1::2] if best and best.mission == "skidpad" else None,
-        "faults": ", ".join(f"{count} {name}" for name, count in counts.items() if count),
+        "faults": describe_faults(outcomes),
     }
 
 
@@ -91,8 +98,8 @@ def _standing(name: str, rows: list[Row], fastest: dict[str, float]) -> Standing
     return Standing(
         name,
         rows,
-        finished=len(laps),
-        clean=sum(not (row.outcome.cones_hit or row.outcome.off_course) for row, _ in laps),
+        finished=sum(row.outcome.is_finished for row in rows),
+        clean=sum(row.outcome.is_clean for row in rows),
         cones_per_race=statistics.fmean(row.outcome.cones_hit for row in rows),
         best_lap_s=_median(lap for _, lap in laps),
         pace=_median(r.outcome.total_s / fastest[r.place] for r in rows if r.outcome.total_s),

@@ -13,9 +13,12 @@ class Thresholds(Settings, frozen=True):
     """Each holds for every entrant."""
 
     min_finish_rate: Annotated[float, within(0, 1)] | None = None
+    min_clean_rate: Annotated[float, within(0, 1)] | None = None
     max_cones_per_race: Annotated[float, within(0, 1e6)] | None = None
+    max_off_courses_per_race: Annotated[float, within(0, 1e6)] | None = None
+    max_unsafe_stops_per_race: Annotated[float, within(0, 1e6)] | None = None
     baseline: str | None = None  # an earlier sweep's results.csv
-    max_lap_ratio: Annotated[float, within(0.01, 100)] | None = None  # to the baseline's laps
+    max_lap_ratio: Annotated[float, within(0.01, 100)] | None = None  # of the totals
     # By a score's dotted name, or nested. These hold for each of an entrant's races.
     max_scores: dict[str, Any] = msgspec.field(default_factory=dict)
     min_scores: dict[str, Any] = msgspec.field(default_factory=dict)

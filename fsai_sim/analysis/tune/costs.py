@@ -41,11 +41,11 @@ class Scale:
 
     def figure(self, outcome: Outcome) -> float | None:
         """What is minimised, of a finished race."""
-        if outcome.status != "finished":
+        if not outcome.is_finished:
             return None
-        if self._minimise == "mean_lap":
+        if self._minimise == "mean_lap" and outcome.mission != "skidpad":
             return statistics.fmean(outcome.lap_times_s) if outcome.lap_times_s else None
-        if self._minimise == "best_lap":
+        if self._minimise in ("mean_lap", "best_lap"):  # on the skidpad, the laps that count
             return outcome.best_lap_s
         if self._minimise == "total":
             return outcome.total_s and outcome.total_s - outcome.penalty_s

@@ -133,6 +133,4 @@ def open_search(plan: TuningPlan, folder: TuningFolder, workers: int | str) -> I
 
 
 def _first_failure(outcomes: list[Outcome]) -> str | None:
-    return next(
-        (each.reason or each.status for each in outcomes if each.status != "finished"), None
-    )
+    return next((each.reason or each.status for each in outcomes if not each.is_finished), None)

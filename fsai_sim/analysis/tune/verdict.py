@@ -24,13 +24,10 @@ class Showing:
 
     @property
     def finished(self) -> int:
-        return sum(each.status == "finished" for each in self.outcomes)
+        return sum(each.is_finished for each in self.outcomes)
 
     def describe(self) -> str:
-        clean = sum(
-            each.status == "finished" and not (each.cones_hit or each.off_course)
-            for each in self.outcomes
-        )
+        clean = sum(each.is_clean for each in self.outcomes)
         return f"cost {self.cost:.3f}, {self.finished} of {len(self.costs)} finished, {clean} clean"
 
 
@@ -43,6 +40,8 @@ class Verdict:
         """Why the winner is not to be trusted."""
         if not self.winner.finished:
             return f"the winner finishes no held-back race: {self.winner.outcomes[0].reason}"
+        if errors := [each.reason for each in self.winner.outcomes if each.is_error]:
+            return f"a held-back race of the winner ends in an error: {errors[0]}"
         if all(figure is None for figure in self.winner.figures):
             return f"these races give no {minimised}"
         if self.winner.cost > self.start.cost:

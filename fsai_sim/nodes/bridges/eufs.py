@@ -125,7 +125,9 @@ class EufsBridge(SimulatorBridge):
         self._obey(drive)
 
     def _obey(self, drive: Any) -> None:
-        if self.hear_command(drive.steering_angle, drive.speed, drive.acceleration):
+        if self.hear_command(
+            steering_angle=drive.steering_angle, speed=drive.speed, acceleration=drive.acceleration
+        ):
             self._drive, self._commanded_at = drive, time.monotonic()
             self.drive()
 

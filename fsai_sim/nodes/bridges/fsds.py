@@ -101,7 +101,9 @@ class FsdsBridge(SimulatorBridge):
         return self._command
 
     def _on_command(self, message: Any) -> None:
-        if self.hear_command(message.steering, message.throttle, message.brake):
+        if self.hear_command(
+            steering=message.steering, throttle=message.throttle, brake=message.brake
+        ):
             lock = math.radians(self.config.bridge.fsds.full_lock_deg)
             pedals = (min(max(pedal, 0.0), 1.0) for pedal in (message.throttle, message.brake))
             self._command = Command(-lock * min(max(message.steering, -1.0), 1.0), *pedals)

@@ -110,13 +110,13 @@ class PacsimBridge(SimulatorBridge):
         return Command(self._steer, force_n / max(self._most_drive_n, force_n))
 
     def _on_steering(self, setpoint: Any) -> None:
-        if self.hear_command(setpoint.value):
+        if self.hear_command(steering_setpoint=setpoint.value):
             self._steer = setpoint.value * self._steering_ratio
             self.drive()
 
     def _on_torques(self, torques: Any) -> None:
         force_n = sum(getattr(torques, wheel) for wheel in _WHEELS) * self._newtons_per_nm
-        if self.hear_command(force_n):
+        if self.hear_command(**{f"torque {wheel}": getattr(torques, wheel) for wheel in _WHEELS}):
             self._force_n = force_n
             self.drive()
 

@@ -13,6 +13,7 @@ from fsai_sim.nodes.bridges.frames import Frames
 from fsai_sim.nodes.bridges.marshal import Marshal
 from fsai_sim.nodes.bridges.measured_motion import AxleVelocity, MeasuredMotion
 from fsai_sim.nodes.bridges.stack_topics import StackTopics
+from fsai_sim.nodes.race.command_errors import CommandErrors
 from fsai_sim.nodes.race.true_state import listen_to_car
 from fsai_sim.race import decoding
 from fsai_sim.sensors.mount import MountPose
@@ -63,6 +64,7 @@ class SimulatorBridge(SimNode):
         self.marshal = Marshal(self, race)
         self.stack = StackTopics(self, race.config.graph.namespace)
         self._commands = self.advertise(topics.COMMAND) if race.config.bridge_drives else None
+        self._errors = CommandErrors(self, race.config)
         self._clock_out = self.stack.output("clock", Clock)
         self._tf_out = self.stack.output("tf", TFMessage)
         self._mounts_out = self.stack.output("tf_static", TFMessage, topics.LATCHED)
@@ -98,12 +100,12 @@ class SimulatorBridge(SimNode):
     def stack_has_started(self) -> bool:
         return self.stack.has_publisher or self.marshal.wants_mission
 
-    def hear_command(self, *numbers: float) -> bool:
+    def hear_command(self, **numbers: float) -> bool:
         """Returns whether the command can be used. If so, store it, then call `drive`."""
-        if is_usable := all(map(math.isfinite, numbers)):
+        if is_usable := all(map(math.isfinite, numbers.values())):
             self._heard_at = self.now
         else:
-            self.get_logger().warning("a command is not finite: dropped", throttle_duration_sec=5)
+            self._errors.report(self.get_name(), numbers, self.now)
         return is_usable
 
     def declare_finish(self, *_: Any) -> None:

@@ -22,6 +22,8 @@ from fsai_sim.race import decoding
 from fsai_sim.race.entry import Race
 from fsai_sim.race.result import Result, read_result, total_of
 from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.race.status import Phase
+from fsai_sim.race.verdict import UNSAFE_STOP
 from fsai_sim.race.view import view_of
 from fsai_sim.stack.registry import OUTSIDE_STAGE
 from fsai_sim.stack.scores import Scores, map_frame_of
@@ -101,9 +103,8 @@ class RaceFeed:
         if not (result := self._result()):
             return None
         return {
-            "good": result.status == "finished",
+            **_verdict(result.reason, result.total_s, result.unsafe_stop),
             "interrupted": result.reason == "interrupted",
-            "headline": _verdict(result.reason, result.total_s),
             "detail": result.error or f"saved in {self._folder.path}",
             "scores": scores_by_stage(result.scores),
         }
@@ -141,7 +142,12 @@ class RaceFeed:
     def _status(self, message: Any) -> dict[str, Any]:
         status = decoding.race_status_from(message)
         total_s = total_of(status, self._race.mission == "skidpad")
-        verdict = _verdict(status.reason, total_s) if status.is_over else ""
+        verdict = None
+        if status.is_over:
+            recorded = self._result() if self._is_replay else None
+            unsafe_stop = status.reason == UNSAFE_STOP or bool(recorded and recorded.unsafe_stop)
+            reason = status.reason if status.phase is Phase.DNF else None
+            verdict = _verdict(reason, total_s, unsafe_stop)
         return status._asdict() | {"phase": status.phase.name, "verdict": verdict}
 
     def _detections(self, message: Any) -> dict[str, Any]:
@@ -175,7 +181,8 @@ def _positions(message: Any) -> list[list[float]]:
     return [[round(each.position.x, 2), round(each.position.y, 2)] for each in message.poses]
 
 
-def _verdict(reason: str | None, total_s: float | None) -> str:
+def _verdict(reason: str | None, total_s: float | None, unsafe_stop: bool) -> dict[str, Any]:
     if reason:
-        return f"DNF: {reason.replace('_', ' ')}"
-    return "Finished" if total_s is None else f"Finished in {total_s:.3f} s"
+        return {"headline": f"DNF: {reason.replace('_', ' ')}", "good": False}
+    finish = "Finished" if total_s is None else f"Finished in {total_s:.3f} s"
+    return {"headline": finish + ", with an unsafe stop" * unsafe_stop, "good": not unsafe_stop}

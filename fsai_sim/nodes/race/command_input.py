@@ -7,6 +7,7 @@ from typing import Any
 
 from fsai_sim.nodes import topics
 from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.race.command_errors import CommandErrors
 from fsai_sim.race import decoding
 from fsai_sim.race.arbiter import Arbiter
 from fsai_sim.race.config import RunConfig
@@ -17,6 +18,7 @@ from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.vcu import Fault
 
 LOST_CONTROLLER = Fault.CONTROLLER_SILENT, Fault.CONTROLLER_TIMEOUT
+_ACKERMANN_FIELDS = "steering_angle", "speed", "acceleration"
 
 
 class CommandInput:
@@ -34,6 +36,7 @@ class CommandInput:
         self._adapter_of = lru_cache(16)(
             lambda _: AckermannAdapter(config.vehicle, config.control.ackermann)
         )
+        self._errors = CommandErrors(node, config)
         self._publishers = 0
         self._before_fault: set[bytes] = set()
         node.listen(topics.COMMAND, self._on_command, topics.ANY_SENDER)
@@ -79,21 +82,28 @@ class CommandInput:
         self._publishers = publishers
 
     def _on_command(self, message: Any) -> None:
-        self._offer(
-            message, message.header.frame_id or topics.COMMAND.name, decoding.command_from(message)
-        )
+        sender = message.header.frame_id or topics.COMMAND.name
+        self._offer(message, sender, decoding.command_from(message), message, Command._fields)
 
     def _on_ackermann(self, message: Any) -> None:
         sender, drive = message.header.frame_id or topics.ACKERMANN.name, message.drive
         command = self._adapter_of(sender).command(
             drive.steering_angle, drive.speed, drive.acceleration, self._world().car.speed
         )
-        self._offer(message, sender, command)
+        self._offer(message, sender, command, drive, _ACKERMANN_FIELDS)
 
-    def _offer(self, message: Any, sender: str, command: Command) -> None:
+    def _offer(
+        self, message: Any, sender: str, command: Command, sent: Any, fields: tuple[str, ...]
+    ) -> None:
+        """`command` was made from the `fields` of `sent`."""
         if self._lockstep and 0 < decoding.time_of(message) < self.now:
             return  # it answers a tick that has passed
         if not command.is_finite():
             self._world().send(command)  # which drops it, with a warning
+            # The failure of one that stands by, or that has a standby, ends no race.
+            if not {*self.arbiter.senders} - {sender}:
+                numbers = {name: getattr(sent, name) for name in fields}
+                self._errors.report(sender, numbers, self.now)
+                self._world().car.vcu.trip(Fault.of_stage(self._errors.kind))
         self.arbiter.offer(sender, command if command.is_finite() else None, self.now)
         self.heard_at = time.monotonic()

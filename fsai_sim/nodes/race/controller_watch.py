@@ -35,6 +35,7 @@ class ControllerWatch:
         self._has_all_stages = self._has_node and not config.outside_stages
         self.waited_at = 0  # the newest stamp at which it had no answer from an outside stage
         node.listen(topics.STACK_STATUS, self._on_stack_status)
+        node.listen(topics.COMMAND_ERROR, self._on_stack_status)  # a bridge's
 
     def is_absent(self) -> bool:
         """One that waits for an outside stage sends no commands, but has its status topic."""

@@ -20,6 +20,7 @@ from fsai_sim.race.result import Result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.scorer import Scorer
 from fsai_sim.race.terminal_text import progress_text
+from fsai_sim.support.clock import TICKS_PER_SECOND
 from fsai_sim.support.terminal_text import ProgressLine
 from fsai_sim.vehicle.can.shutdown import Shutdown
 from fsai_sim.vehicle.state import CarState
@@ -108,6 +109,8 @@ class RefereeNode(SimNode):
             scorer.note_source(message.command_source)
             self._has_just_ended = scorer.observe(car).is_over
         status = scorer.status
+        if status.tick % TICKS_PER_SECOND == 0:  # a slow or silent detector's, before it is late
+            self._stages.note_newest_frame(may_wait=True)
         if self._race.config.control.schedule.is_due(status.tick) or status.is_over:
             self._status_out.publish(
                 tick_messages.race_status_message(status, origin + status.tick)

@@ -40,19 +40,21 @@ class StageScoring:
         if whole or planner:
             heard += [(topics.PATH, self._on_path, True), (topics.ODOMETRY, self._on_odom, False)]
         node.listen(topics.STACK_STATUS, self._on_status)
+        node.listen(topics.COMMAND_ERROR, self._on_command_error)
         for topic, note, is_outside in heard:
             if is_outside:
                 OutsideSubscription(node, topic, partial(self._on_message, note))
             else:
                 node.listen(topic, partial(self._on_message, note))
 
-    def note_newest_frame(self) -> None:
-        """Unless the race ended before a controller could use it."""
+    def note_newest_frame(self, may_wait: bool = False) -> None:
+        """Unless the race ended, or with `may_wait` may yet end, before a controller can use it."""
         if self._newest_frame:
             scorer, cones = self._newest_frame
             last_step = self._steps.newest_delivered(scorer.status.tick - 1)
             delivered = cones.tick + self._sensors.cones.schedule.delay
-            if self._uses_every_frame or not scorer.status.is_over or delivered <= last_step:
+            is_in_doubt = may_wait or scorer.status.is_over
+            if self._uses_every_frame or not is_in_doubt or delivered <= last_step:
                 scorer.stages.note_detections(cones)
 
     def _on_message(self, note: Callable[[Scorer, int, Any], None], message: Any) -> None:
@@ -87,6 +89,11 @@ class StageScoring:
         others = {messages.BASE_LINK, messages.ODOM, messages.START} - {self._estimate_frame}
         if len(trajectory.points):
             scorer.stages.note_path(tick, trajectory.points, frame if frame in others else "map")
+
+    def _on_command_error(self, message: Any) -> None:
+        scorer, origin = self._scorer()
+        if decoding.time_of(message) >= (origin or 0):
+            scorer.error = scorer.error or message.error
 
     def _on_status(self, message: Any) -> None:
         scorer, _ = self._scorer()

@@ -23,6 +23,7 @@ def telemetry_markers(car: CarState, status: RaceStatus, laps: int) -> list[Mark
     headline = {
         Phase.WAITING: car.vcu_state.name,
         Phase.RACING: f"lap {max(status.lap, 1)} of {laps}",
+        Phase.FINISHED: f"FINISHED {status.reason}".strip(),
         Phase.DNF: f"DNF: {status.reason}",
     }.get(status.phase, status.phase.name)
     last = f"{status.lap_times_s[-1]:.2f} s" if status.lap_times_s else "-"

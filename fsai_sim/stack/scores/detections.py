@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from fsai_sim.sensors.settings import ConeSettings
 from fsai_sim.stack.scores.figures import DetectorScores, mean, rms
 from fsai_sim.stack.scores.in_view import is_in_view, view_limits
+from fsai_sim.stack.scores.silences import Silences
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.cones import Colour, Cones
@@ -17,6 +18,7 @@ _UNKNOWN = int(Colour.UNKNOWN)
 _IN_VIEW, _FOUND, _DETECTED, _MATCHED, _COLOURED, _RIGHT_COLOUR, _SQUARES = range(7)
 
 Frame = tuple[Floats, NDArray[np.uint8]]  # positions in base_link, and colours
+_NOTHING_SEEN: Frame = np.empty((0, 2)), np.empty(0, np.uint8)
 
 
 class DetectionTally:
@@ -24,12 +26,22 @@ class DetectionTally:
         self._positions, self._colours = np.array(cones.positions, order="C"), cones.colours.copy()
         self._view = view_limits(settings)
         self._totals = np.zeros(7)
+        self._delay = settings.schedule.delay
+        self.silences = Silences(settings.schedule.period, self._count_in_view)
         self.add([], [])  # compile before the race
 
     def add(self, poses: list[tuple[float, ...]], frames: list[Frame]) -> None:
         """Each frame with the true x, y and yaw at its capture."""
+        self._add_to(self._totals, poses, frames)
+
+    def _count_in_view(self, poses: list[tuple[float, ...]]) -> float:
+        totals = np.zeros_like(self._totals)
+        self._add_to(totals, poses, [_NOTHING_SEEN] * len(poses))
+        return float(totals[_IN_VIEW])
+
+    def _add_to(self, totals: Floats, poses: list[tuple[float, ...]], frames: list[Frame]) -> None:
         _tally(
-            self._totals,
+            totals,
             self._positions,
             self._colours,
             *self._view,
@@ -40,9 +52,9 @@ class DetectionTally:
         )
 
     def scores(self, step_ms: float | None) -> DetectorScores:
-        totals = self._totals
+        totals, (unreported, _) = self._totals, self.silences.unanswered(self._delay)
         return DetectorScores(
-            recall=mean(totals[_FOUND], totals[_IN_VIEW]),
+            recall=mean(totals[_FOUND], totals[_IN_VIEW] + unreported),
             precision=mean(totals[_MATCHED], totals[_DETECTED]),
             colour_accuracy=mean(totals[_RIGHT_COLOUR], totals[_COLOURED]),
             position_rms_m=rms(totals[_SQUARES], totals[_MATCHED]),

@@ -18,6 +18,7 @@ class HeldPath:
         self._tick = -math.inf
         self.points: Floats | None = None
         self.frame = ""
+        self.extended = 0  # when its end last moved: a stack repeats a path that it holds
         self.anchor: Anchor | None = None  # in a frame that no later pose moves
 
     def note(self, tick: int, points: Floats, frame: str) -> None:
@@ -38,6 +39,8 @@ class HeldPath:
                 self.anchor = (*truth[noted][:3], *IDENTITY)
             elif frame == "start":
                 self.anchor = (*self._start, *IDENTITY)
+            if self.points is None or frame == "base_link" or (points[-1] != self.points[-1]).any():
+                self.extended = noted
             self._tick, self.points, self.frame = noted, points, frame
 
     def keep(self, ticks: range) -> None:

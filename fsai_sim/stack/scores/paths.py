@@ -12,6 +12,8 @@ from fsai_sim.track.lane import Route
 
 _WRONG_WAY_M = 2.0  # a part of the path that runs against the car counts as so much farther off
 _SAME_PLACE_M = 1.0  # a pass this little farther off than the nearest may be the car's own
+_LEAST_AHEAD_M = 2.0  # of the rear axle: a path that ends at the car's nose has run out
+_LOOP_GAP_M = 5.0  # between the ends of a path that leads back to its start
 _SHARES, _PLANNED, _SQUARES, _TRACKED = range(4)
 
 
@@ -22,10 +24,15 @@ class PathTally:
         self.add([], [])  # compile before the race
 
     def add(self, samples: list[tuple[float, ...]], paths: list[Floats]) -> None:
-        """A sample is the truth, the anchor of its path's frame, and that path's index."""
+        """A sample is the truth, the anchor of its path's frame, that path's index, and whether
+        the planner owes a path ahead.
+        """
         points = np.concatenate([np.empty((0, 2)), *paths])
         bounds = np.cumsum([0, *map(len, paths)])
-        _tally(self._totals, self._route, np.array(samples, float).reshape(-1, 11), bounds, points)
+        _tally(self._totals, self._route, np.array(samples, float).reshape(-1, 12), bounds, points)
+
+    def add_unplanned(self) -> None:
+        self._totals[[_SHARES, _PLANNED]] += 1
 
     def planner(self, step_ms: float | None) -> PlannerScores:
         return PlannerScores(mean(self._totals[_SHARES], self._totals[_PLANNED]), step_ms)
@@ -58,6 +65,18 @@ def _project(path: Floats, i: int, x: float, y: float, least: float) -> tuple[fl
     return along, math.sqrt((x - along * dx) ** 2 + (y - along * dy) ** 2)
 
 
+@inline
+def _ends_here(path: Floats, count: int, x: float, y: float, cos: float, sin: float) -> bool:
+    """Whether its last point is not ahead of the car, nor leads on to its first."""
+    if count < 2:
+        return True
+    last_x, last_y, length = path[count - 1, 0], path[count - 1, 1], 0.0
+    for i in range(count - 1):
+        length += math.hypot(path[i + 1, 0] - path[i, 0], path[i + 1, 1] - path[i, 1])
+    is_loop = math.hypot(last_x - path[0, 0], last_y - path[0, 1]) < min(_LOOP_GAP_M, length / 2)
+    return not is_loop and cos * (last_x - x) + sin * (last_y - y) < _LEAST_AHEAD_M
+
+
 @kernel
 def _tally(totals: Floats, route: Route, samples: Floats, bounds: Indices, points: Floats) -> None:
     path, gaps = np.empty((len(points), 2)), np.empty(len(points))
@@ -72,7 +91,7 @@ def _tally(totals: Floats, route: Route, samples: Floats, bounds: Indices, point
             nearest = min(nearest, gaps[i])
         # Where the path passes the car several times, as on the skidpad, the car's pass is the
         # one that goes on where the lane does; of those, the nearest.
-        share, error, planned = math.inf, math.inf, False
+        share, error, planned, ahead = math.inf, math.inf, False, 0.0
         for i in range(count - 1):
             if (
                 not gaps[i] <= nearest + _SAME_PLACE_M
@@ -82,11 +101,14 @@ def _tally(totals: Floats, route: Route, samples: Floats, bounds: Indices, point
                 continue
             along, distance = _project(path, i, x, y, -math.inf if i == 0 else 0.0)
             off, whole = length_off_lane(route, path, count, i, along, sample[3])
-            its_share = off / whole if whole else 0.0
+            its_share, ahead = off / whole if whole else 0.0, max(ahead, whole)
             if its_share < share or (its_share == share and distance < error):
                 share, error, planned = its_share, distance, whole > 0
         if error < math.inf:
             totals[_SQUARES] += error * error
             totals[_TRACKED] += 1
+        if sample[11] and ahead < _LEAST_AHEAD_M and _ends_here(path, count, x, y, cos, sin):
+            share, planned = 1.0, True
+        if planned:
             totals[_SHARES] += share
-            totals[_PLANNED] += planned
+            totals[_PLANNED] += 1

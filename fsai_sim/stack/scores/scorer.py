@@ -11,12 +11,14 @@ import numpy as np
 
 from fsai_sim.sensors.readings import DetectedCones
 from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
 from fsai_sim.stack.scores.detections import DetectionTally, Frame
 from fsai_sim.stack.scores.figures import Scores, rounded
 from fsai_sim.stack.scores.held_path import HeldPath
 from fsai_sim.stack.scores.in_view import ConesInView
 from fsai_sim.stack.scores.paths import PathTally
 from fsai_sim.stack.scores.poses import IDENTITY, SAMPLE_TICKS, PoseSamples, Truth
+from fsai_sim.stack.scores.silences import LONGEST_GAP_TICKS
 from fsai_sim.stack.scores.slam import SlamTally
 from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.track.cones import Cones
@@ -26,10 +28,15 @@ _BATCH_TICKS = 500
 _LATE_TICKS = 200  # how late a note may be, beyond the sensor's own delay
 _EARLY_TICKS = 1000
 _MOVED_M = 0.001
+_PATH_DUE_TICKS = 100  # a short path that is newer is an answer, not one that has run out
 
 
 class StageScorer:
-    def __init__(self, track: Track, sensors: SensorSettings) -> None:
+    def __init__(self, track: Track, sensors: SensorSettings, slam: str | None = None) -> None:
+        # For a team's class that returns None, the stack passes its last pose on again.
+        self.skips_repeated_poses = slam not in (None, OUTSIDE_STAGE, *STAGES["slam"].built_in)
+        self._last_pose: Pose | None = None
+        self._racing_until = -1
         self._lag = _LATE_TICKS + sensors.cones.schedule.delay
         self._truth: Truth = {}
         self._evaluated = 0  # the ticks before this one
@@ -43,8 +50,15 @@ class StageScorer:
         self._in_view = ConesInView(track.cones, sensors.cones)
         self._slam, self._paths = SlamTally(track), PathTally(track.lane.route)
 
-    def note_truth(self, tick: int, x: float, y: float, yaw: float, station: float) -> None:
-        """Every tick. The pose is the rear axle's, and the station is the referee's."""
+    def note_truth(
+        self, tick: int, x: float, y: float, yaw: float, station: float, is_racing: bool = True
+    ) -> None:
+        """Every tick. The pose is the rear axle's, and the station is the referee's.
+
+        Once the flag is out or the EBS is on, the car is not racing, and no stage owes an answer.
+        """
+        if is_racing:
+            self._racing_until = tick
         self._truth[tick] = x, y, yaw, station
         if tick >= self._next_batch:
             self._evaluate((tick - self._lag) // SAMPLE_TICKS * SAMPLE_TICKS)
@@ -57,7 +71,9 @@ class StageScorer:
             self._frames[cones.tick] = positions, np.array(cones.colours, np.uint8)
 
     def note_pose(self, tick: int, pose: Pose) -> None:
-        self._slam.poses.note(tick, pose)
+        if not (self.skips_repeated_poses and pose == self._last_pose):
+            self._slam.poses.note(tick, pose)
+        self._last_pose = pose
 
     def note_odometry(self, tick: int, pose: Pose) -> None:
         """Needed only for a path in `odom`."""
@@ -102,7 +118,7 @@ class StageScorer:
             self._moved = min(moving, default=math.inf)
         ticks = sorted(t for t in self._frames if self._moved <= t < end and t in truth)
         self._detections.add([truth[t][:3] for t in ticks], [self._frames[t] for t in ticks])
-        self._sample(range(self._evaluated // SAMPLE_TICKS, end // SAMPLE_TICKS))
+        self._sample(range(self._evaluated // SAMPLE_TICKS, end // SAMPLE_TICKS), ticks)
 
         self._evaluated, kept = end, range(end, end + self._lag + _EARLY_TICKS)
         self._frames = {tick: frame for tick, frame in self._frames.items() if tick in kept}
@@ -112,7 +128,8 @@ class StageScorer:
         for notes in (self._slam.poses, self._odometry, self._path):
             notes.keep(kept)
 
-    def _sample(self, samples: range) -> None:
+    def _sample(self, samples: range, frame_ticks: list[int]) -> None:
+        detector, frames_left = self._detections.silences, frame_ticks[::-1]
         truth, slam, path = self._truth, self._slam, self._path
         views: list[tuple[float, ...]] = []
         rows: list[tuple[float, ...]] = []
@@ -124,11 +141,18 @@ class StageScorer:
             posed = slam.poses.take(sample, truth)
             tick = sample * SAMPLE_TICKS if posed is None else posed
             path.advance(tick, truth)
+            while frames_left and frames_left[-1] <= tick:
+                detector.note_answer(frames_left.pop())
             if tick < self._moved or tick not in truth:
                 continue
             views.append((tick, *truth[tick][:3]))
             if posed is not None:
-                slam.add_pose()
+                slam.add_pose(tick)
+            if owes := tick <= self._racing_until:
+                detector.note_sample(tick, truth[tick][:3])
+                slam.owe_pose(tick, *truth[tick][:2])
+            # A planner is not charged for the silence of a stage before it.
+            owes_path = owes and not (detector.is_overdue(tick) or slam.silences.is_overdue(tick))
             if path.frame == "map":
                 anchor = slam.poses.anchor if estimated else (*IDENTITY, *IDENTITY)
             else:
@@ -136,6 +160,11 @@ class StageScorer:
             if anchor and path.points is not None:
                 if not paths or paths[-1] is not path.points:
                     paths.append(path.points)
-                rows.append((*truth[tick], *anchor, len(paths) - 1))
+                is_overdue = owes_path and tick - path.extended > _PATH_DUE_TICKS
+                rows.append((*truth[tick], *anchor, len(paths) - 1, is_overdue))
+            elif owes_path and path.points is None and tick > self._moved + LONGEST_GAP_TICKS:
+                self._paths.add_unplanned()
+        for tick in reversed(frames_left):
+            detector.note_answer(tick)
         self._in_view.add(views)
         self._paths.add(rows, paths)

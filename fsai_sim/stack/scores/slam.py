@@ -1,12 +1,21 @@
 """A SLAM's poses and its last map against the truth."""
 
 import cmath
+import math
 
 import numpy as np
 
 from fsai_sim.stack.scores.figures import SlamScores, rms
 from fsai_sim.stack.scores.maps import pair_cones, squared_error, usable
-from fsai_sim.stack.scores.poses import IDENTITY, PoseSamples, Truth, frame_at, map_frame_of
+from fsai_sim.stack.scores.poses import (
+    IDENTITY,
+    SAMPLE_TICKS,
+    PoseSamples,
+    Truth,
+    frame_at,
+    map_frame_of,
+)
+from fsai_sim.stack.scores.silences import LONGEST_GAP_TICKS, Silences
 from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.track.cones import Cones
 from fsai_sim.track.model import Track
@@ -16,8 +25,10 @@ class SlamTally:
     def __init__(self, track: Track) -> None:
         self._track = track
         self.poses = PoseSamples()
+        self.silences: Silences[float] = Silences(SAMPLE_TICKS, math.fsum)
         self._frame: Pose | None = None
         self._squares, self._count = 0.0, 0
+        self._owed_until = 0
         self._map: tuple[int, Floats] | None = None
 
     @property
@@ -41,18 +52,29 @@ class SlamTally:
         self._frame = self.frame(truth)
         return self._frame is not None
 
-    def add_pose(self) -> None:
+    def add_pose(self, tick: int) -> None:
         """Count the pose that was last taken."""
+        assert self.poses.anchor
+        self._squares += self._squared_error(*self.poses.anchor[:2])
+        self._count += 1
+        self.silences.note_answer(tick)
+
+    def owe_pose(self, tick: int, true_x: float, true_y: float) -> None:
+        """Should this sample prove to be in a silence, the last pose is its answer."""
+        self._owed_until = tick
+        if self._frame and self.poses.anchor:
+            self.silences.note_sample(tick, self._squared_error(true_x, true_y))
+
+    def _squared_error(self, true_x: float, true_y: float) -> float:
         assert self._frame
         assert self.poses.anchor
-        true_x, true_y, _, x, y, _ = self.poses.anchor
-        frame_x, frame_y, yaw = self._frame
+        (frame_x, frame_y, yaw), (x, y) = self._frame, self.poses.anchor[3:5]
         laid = complex(frame_x, frame_y) + cmath.rect(1, yaw) * complex(x, y)
-        self._squares += abs(laid - complex(true_x, true_y)) ** 2
-        self._count += 1
+        return abs(laid - complex(true_x, true_y)) ** 2
 
     def scores(self, first_in_view: Floats, step_ms: float | None) -> SlamScores:
-        pose_rms_m = rms(self._squares, self._count)
+        squares, count = self.silences.unanswered()
+        pose_rms_m = rms(self._squares + squares, self._count + count)
         if self._map is None:
             return SlamScores(pose_rms_m, step_ms=step_ms)
         (tick, mapped), true = self._map, self._track.cones.positions
@@ -61,7 +83,7 @@ class SlamTally:
         drifted = [frame_at(self.poses.anchor)] if self.poses.anchor else []
         pairs = pair_cones(mapped, true, frames + drifted)
         laid = min(squared_error(mapped[pairs.mapped], true[pairs.true], each) for each in frames)
-        missing = first_in_view <= tick
+        missing = first_in_view <= max(tick, self._owed_until - LONGEST_GAP_TICKS)
         missing[pairs.true] = False
         return SlamScores(
             pose_rms_m,

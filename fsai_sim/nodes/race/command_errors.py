@@ -1,0 +1,24 @@
+"""Tells the car and the referee of an outside node's command that holds NaN or infinity."""
+
+from collections.abc import Mapping
+
+from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes.base import SimNode
+from fsai_sim.race.config import RunConfig
+from fsai_sim.stack.answers import require_finite
+from fsai_sim.stack.registry import OUTSIDE_STAGE
+from fsai_sim.stack.stage import StageError
+
+
+class CommandErrors:
+    def __init__(self, node: SimNode, config: RunConfig) -> None:
+        self.kind = "tracker" if config.tracker == OUTSIDE_STAGE else "controller"
+        self._out = node.advertise(topics.COMMAND_ERROR)
+
+    def report(self, sender: str, fields: Mapping[str, float], now: int) -> None:
+        """Names the first of `fields` that is not finite."""
+        try:
+            require_finite(fields)
+        except ValueError as error:
+            failure = StageError(self.kind, f"node ({sender})", error)
+            self._out.publish(messages.stack_status_message(False, failure, {}, now, sender))

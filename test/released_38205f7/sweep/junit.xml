@@ -1,0 +1,3 @@
+<testsuites>
+  <testsuite name="sweep" tests="0" failures="0" errors="0" />
+</testsuites>
