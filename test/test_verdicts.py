@@ -122,6 +122,11 @@ def test_a_spoilt_baseline_is_refused(tmp_path, cells, cause):
         )
 
 
+def test_a_baseline_with_a_spreadsheets_decimals(tmp_path):
+    text = "entrant;track;seed;status;lap_times_s;total_s;unsafe_stop\na;b;0;finished;3;3,50;1,00\n"
+    assert baseline_of(tmp_path, text) == {("a", "b", "0"): (True, 3.5, 1, True)}
+
+
 def test_tune_counts_the_skidpads_timed_laps_and_trusts_no_winner_with_an_error():
     scale = Scale("mean_lap", Costs(), [], [skidpad(6, 5, 6, 5)])
     assert scale.cost(0, skidpad(3, 6, 3, 6)) == pytest.approx(1.2)

@@ -1,5 +1,6 @@
 """An earlier sweep's races, and an entrant's against them by what the rules count."""
 
+import re
 import statistics
 from pathlib import Path
 from typing import NamedTuple
@@ -35,12 +36,12 @@ def _earlier_race(cells: dict[str, str]) -> EarlierRace:
     status, unsafe_stop = cells["status"].lower(), cells.get("unsafe_stop") or "0"
     if status not in ("finished", "dnf", "error"):
         raise InputError(f"status: {cells['status']!r} is not finished, dnf or error")
-    if unsafe_stop not in ("0", "1"):
+    if not re.fullmatch(r"[01]([.,]0+)?", unsafe_stop):  # a spreadsheet may add decimals
         raise InputError(f"unsafe_stop: {unsafe_stop!r} is not 0 or 1")
     total_s, laps = parse_seconds(cells["total_s"]), len(cells["lap_times_s"].split())
     if status == "finished" and laps and total_s is None:
         raise InputError("a finished race has laps, but no total_s")
-    return EarlierRace(status == "finished", total_s, laps, unsafe_stop == "1")
+    return EarlierRace(status == "finished", total_s, laps, unsafe_stop[0] == "1")
 
 
 def compare(rows: list[Row], baseline: Baseline, limit: float) -> tuple[bool, str]:
