@@ -100,7 +100,7 @@ def _read_table(header: MetaData, file: BinaryIO) -> NDArray[Any]:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # of no rows at all, which the caller refuses
                 return np.loadtxt(file, header.build_dtype(), ndmin=1)
-        except ValueError as error:
+        except (ValueError, IndexError) as error:  # numpy 1.21 raises the second for a short row
             cause = str(error).partition(";")[0]
             raise InputError(f"its points are cut short or damaged: {cause}") from None
     whole: Any = io.BytesIO(header.compose_header().encode() + file.read())
