@@ -189,6 +189,13 @@ def test_an_empty_array_hides_nothing_that_follows_it(tmp_path):
         assert next(csv.DictReader(table))["lines.points.x"].split() == ["7", "8"]
 
 
+def test_two_topics_may_define_one_name_differently(tmp_path):
+    channels = [(f"/{name}", "cdr", (NUMBER.type, "ros2msg", f"float64 {name}")) for name in "xy"]
+    messages = [("/x", 1, number(1)), ("/y", 2, number(2))]
+    read = load_bag(write_mcap(tmp_path / "a.mcap", channels, messages))
+    assert (read["x"]["x"].tolist(), read["y"]["y"].tolist()) == ([1], [2])
+
+
 def test_a_message_that_is_longer_than_its_type_is_not_guessed_at(tmp_path):
     channel = "/x", "cdr", (NUMBER.type, "ros2msg", "float64 x")
     bag = Bag(write_mcap(tmp_path / "a.mcap", [channel], [("/x", 1, number(1) + bytes(8))]))

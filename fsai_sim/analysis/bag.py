@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from rosbags.typesys import Stores, get_typestore
+
 from fsai_sim.analysis.message_decoder import Decoder
 from fsai_sim.analysis.records import Record, Stream
 from fsai_sim.analysis.storage import Storage, storage_files
@@ -26,6 +28,7 @@ class Bag:
         with prefix_errors(self.path):
             storage_files(self.path)
         self._chosen = namespace
+        self._types = get_typestore(Stores.EMPTY)
         self._decoders: dict[Stream, Decoder | None] = {}
         self._names: dict[str, str] = {}
 
@@ -97,7 +100,7 @@ class Bag:
     def _decoder_of(self, stream: Stream) -> Decoder | None:
         if stream not in self._decoders:
             try:
-                self._decoders[stream] = Decoder(stream)
+                self._decoders[stream] = Decoder(stream, self._types)
             except InputError as error:
                 self._decoders[stream] = None
                 self._warn(f"left out {stream.topic}: {error}")

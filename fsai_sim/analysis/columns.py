@@ -1,7 +1,6 @@
 """A bag's topics as columns: arrays in Python, or CSV files."""
 
 import csv
-import dataclasses
 import re
 from collections.abc import Collection
 from contextlib import ExitStack
@@ -19,6 +18,7 @@ from fsai_sim.support.errors import InputError
 from fsai_sim.support.files import write_whole
 
 Columns = dict[str, NDArray[Any]]
+_PLAIN = float, int, str, np.ndarray
 
 
 def load_bag(
@@ -89,9 +89,12 @@ def _fields(message: Any, prefix: str = "") -> dict[str, Any]:
     """By dotted name, but for those within an empty array."""
     flat: dict[str, Any] = {}
     for name, value in vars(message).items():
-        if dataclasses.is_dataclass(value):
+        if isinstance(value, _PLAIN):
+            if name != "__msgtype__":
+                flat[prefix + name] = value
+        elif not isinstance(value, list):
             flat |= _fields(value, f"{prefix}{name}.")
-        elif isinstance(value, list) and value and dataclasses.is_dataclass(value[0]):
+        elif value and not isinstance(value[0], _PLAIN):
             items = [_fields(item, f"{prefix}{name}.") for item in value]
             flat |= {key: [item.get(key, []) for item in items] for key in set().union(*items)}
         else:

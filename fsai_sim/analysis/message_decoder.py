@@ -10,6 +10,7 @@ import numpy as np
 from rosbags.interfaces import Nodetype
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, TypesysError, get_typestore
+from rosbags.typesys.store import Typestore
 
 from fsai_sim.analysis.message_definitions import learn_type
 from fsai_sim.analysis.records import Stream
@@ -21,16 +22,20 @@ _PADDING_BYTES, _ALIGNMENT_BYTES = 3, 8
 
 
 class Decoder:
-    """Each has types of its own, since two streams of a bag may define a name differently."""
-
-    def __init__(self, stream: Stream) -> None:
-        self._kind, self._types = stream.type, get_typestore(Stores.EMPTY)
+    def __init__(self, stream: Stream, types: Typestore) -> None:
+        """`types` are those of the bag's other streams, which are slow to compile again."""
+        self._kind, self._types = stream.type, types
         if not stream.type:
             raise InputError("its channel has no schema")
         if stream.encoding not in ("cdr", ""):
             raise InputError(f"its messages are in {stream.encoding}, and not ROS 2's cdr")
         try:
-            learn_type(self._types, stream.type, stream.definition, stream.definition_encoding)
+            defined = stream.type, stream.definition, stream.definition_encoding
+            try:
+                learn_type(types, *defined)
+            except TypesysError:  # another stream may define a name differently
+                self._types = get_typestore(Stores.EMPTY)
+                learn_type(self._types, *defined)
             self._definition = self._types.get_msgdef(stream.type)
         except KeyError:
             raise InputError(

@@ -39,7 +39,8 @@ _WELL_KNOWN = {
     "fs_msgs/msg/Track": "Cone[] track",
     "fs_msgs/msg/ControlCommand": f"{_HEADER};float64 throttle;float64 steering;float64 brake",
 }
-_parse_idl = cache(get_types_from_idl)  # it is slow, and topics share most of their files
+# Parsing is slow, and topics share their definitions.
+_parse_idl, _parse_msg = cache(get_types_from_idl), cache(get_types_from_msg)
 
 
 def learn_type(types: Typestore, kind: str, definition: str = "", encoding: str = "") -> None:
@@ -48,7 +49,7 @@ def learn_type(types: Typestore, kind: str, definition: str = "", encoding: str 
         files = filter(str.strip, _IDL_HEADING.split(_IDL_INCLUDE.sub("", definition)))
         found = {name: each for text in files for name, each in _parse_idl(text).items()}
     elif definition and encoding == "ros2msg":
-        found = get_types_from_msg(definition, kind)
+        found = _parse_msg(definition, kind)
     elif kind not in _standard():
         found = get_types_from_msg(_text_of(kind), kind)
     else:
@@ -57,7 +58,7 @@ def learn_type(types: Typestore, kind: str, definition: str = "", encoding: str 
         inner: Any = field[1][0] if field[0] in (Nodetype.ARRAY, Nodetype.SEQUENCE) else field
         if inner[0] == Nodetype.NAME and not (inner[1] in found or inner[1] in types.fielddefs):
             learn_type(types, inner[1])
-    types.register(found)
+    types.register({n: each for n, each in found.items() if types.fielddefs.get(n) != each})
 
 
 @cache
