@@ -23,9 +23,11 @@ def ours(path: Path, storage: str, messages: Messages) -> None:
 
 def theirs(path: Path, storage: str, messages: Messages) -> None:
     with Writer(path, version=8, storage_plugin=StoragePlugin[storage.upper()]) as bag:
-        kinds = {topic.name: type_name(topic.type) for topic, _, _ in messages}
-        links = {n: bag.add_connection(f"/{n}", kind, typestore=TYPES) for n, kind in kinds.items()}
+        links = {}
         for topic, time_ns, data in messages:
+            if topic.name not in links:
+                kind = type_name(topic.type)
+                links[topic.name] = bag.add_connection(f"/{topic.name}", kind, typestore=TYPES)
             bag.write(links[topic.name], time_ns, data)
 
 

@@ -74,6 +74,7 @@ class SqliteStorage:
         self.path = folder / f"{folder.name}.db3"
         self._database = sqlite3.connect(self.path)
         self._database.executescript(_TABLES)
+        self._rows: list[tuple[int, int, bytes, int]] = []
 
     def add_type(self, topic: TopicMetadata, definition: str) -> int:
         row = topic.type, "ros2msg", definition, topic.type_description_hash
@@ -83,15 +84,16 @@ class SqliteStorage:
         return self._insert("topics VALUES (NULL, ?, ?, ?, ?, ?)", topic)
 
     def write(self, topic_id: int, time_ns: int, data: bytes) -> None:
-        row = topic_id, time_ns, data, checksum(topic_id, time_ns, data)
-        self._insert("messages VALUES (NULL, ?, ?, ?, ?)", row)
+        self._rows.append((topic_id, time_ns, data, checksum(topic_id, time_ns, data)))
 
     def flush(self) -> None:
+        self._database.executemany("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?)", self._rows)
+        self._rows.clear()
         self._database.commit()
 
     def close(self, metadata: str) -> None:
         self._insert("metadata VALUES (NULL, ?, ?)", (self.version, metadata))
-        self._database.commit()
+        self.flush()
         self._database.close()
 
     def _insert(self, into: str, row: tuple[object, ...]) -> int:

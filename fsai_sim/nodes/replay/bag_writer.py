@@ -4,7 +4,6 @@ rosbags' writer is not used: it writes no checksums, and has no way to flush.
 """
 
 import sqlite3
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +27,7 @@ class BagWriter:
         self._is_sqlite = storage == "sqlite3" if storage else IS_HUMBLE
         self._type_ids: dict[str, int] = {}
         self._topics: dict[str, tuple[int, TopicMetadata]] = {}
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = {}
         self._first_ns, self._last_ns = 2**63 - 1, 0
 
     def __enter__(self) -> "BagWriter":
@@ -55,11 +54,13 @@ class BagWriter:
         self._storage.flush()
 
     def write(self, topic: Topic, time_ns: int, data: bytes) -> None:
-        if topic.name not in self._topics:
+        if (name := topic.name) not in self._topics:
             self._add(topic)
-        self._storage.write(self._topics[topic.name][0], time_ns, data)
-        self._counts[topic.name] += 1
-        self._first_ns, self._last_ns = min(self._first_ns, time_ns), max(self._last_ns, time_ns)
+        self._storage.write(self._topics[name][0], time_ns, data)
+        self._counts[name] += 1
+        if not self._first_ns <= time_ns <= self._last_ns:
+            self._first_ns = min(self._first_ns, time_ns)
+            self._last_ns = max(self._last_ns, time_ns)
 
     def _add(self, topic: Topic) -> None:
         learn_type(kind := type_name(topic.type))
@@ -69,13 +70,14 @@ class BagWriter:
             definition, _ = TYPES.generate_msgdef(kind, ros_version=2)
             self._type_ids[kind] = self._storage.add_type(about, definition)
         self._topics[topic.name] = self._storage.add_topic(about, self._type_ids[kind]), about
+        self._counts[topic.name] = 0
 
     def _metadata(self) -> dict[str, Any]:
         def extent() -> dict[str, Any]:
             return {
                 "starting_time": {"nanoseconds_since_epoch": self._first_ns},
                 "duration": {"nanoseconds": max(self._last_ns - self._first_ns, 0)},
-                "message_count": self._counts.total(),
+                "message_count": sum(self._counts.values()),
             }
 
         return extent() | {
