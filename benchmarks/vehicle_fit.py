@@ -1,8 +1,12 @@
-"""How well a fit predicts the half of a real log that it did not see, and finds hidden values."""
+"""How well a fit predicts the half of a real log that it did not see, and finds hidden values.
+
+`--cars FIRST COUNT` measures instead whether the stated errors hold, over seeded random cars.
+"""
 
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "test"))
@@ -20,8 +24,10 @@ from driven_logs import (
     true_values,
     write_csv,
 )
+from random_cars import fit_of, misses, race_log
 
 from fsai_sim.analysis.logs.reading import read_log
+from fsai_sim.support.errors import InputError
 from fsai_sim.vehicle.fitting.fit import Fit, fit_vehicle
 from fsai_sim.vehicle.fitting.log import Log
 from fsai_sim.vehicle.fitting.replay import predict
@@ -73,10 +79,50 @@ def textbook(folder: Path) -> None:
     print("  " + ", ".join(f"{key} {found[key] / true - 1:+.1%}" for key, true in TEXTBOOK.items()))
 
 
+def stated_errors(folder: Path, seeds: range) -> None:
+    found, rows, lost = [], 0, 0
+    for seed in seeds:
+        log = race_log(seed, folder / str(seed))
+        try:
+            fit = fit_of(seed, log)
+        except InputError as refusal:
+            lost += 1
+            print(f"car {seed} is refused: {refusal}")
+            continue
+        driven = read_log(log)
+        error = yaw_error(driven, predict(driven, fit.vehicle)["yaw_rate"], fit.vehicle.wheelbase_m)
+        own = misses(seed, fit)
+        found, rows, lost = (
+            found + own,
+            rows + len(fit.estimates),
+            lost + error.is_worse_than_kinematic,
+        )
+        sure = [each for each in own if each.status == "determined"]
+        outside = [f"{each.key} {each.share:.1%}" for each in sure if not each.is_within]
+        ratio = error.model / error.kinematic
+        print(
+            f"car {seed}: ratio {ratio:.2f}, {len(sure)} determined", *outside, sep="; ", flush=True
+        )
+    print(f"{len(seeds)} cars, {lost} refused or failed; {rows} values in their reports")
+    for status in ("determined", "rough"):
+        own = [each for each in found if each.status == status]
+        within, worst = sum(each.is_within for each in own), max(own, key=lambda each: each.share)
+        print(f"{status}: {len(own)}, {within / len(own):.1%} within their stated error")
+        print(f"  worst {worst.key} {worst.share:.1%}; {dict(Counter(each.key for each in own))}")
+
+
+def main(folder: Path) -> None:
+    if "--cars" in sys.argv:
+        first, count = map(int, sys.argv[-2:])
+        stated_errors(folder, range(first, first + count))
+        return
+    textbook(folder)
+    for model in ("single_track", "four_wheel"):
+        hidden(folder, model)
+        if PUTNAM_PARK.is_file():
+            real(folder, model)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        textbook(Path(scratch))
-        for model in ("single_track", "four_wheel"):
-            hidden(Path(scratch), model)
-            if PUTNAM_PARK.is_file():
-                real(Path(scratch), model)
+        main(Path(scratch))

@@ -49,6 +49,7 @@ _SENSORS = {
     "throttle": (rows.THROTTLE, 0.0),
     "brake": (rows.BRAKE, 0.0),
 }
+SENSOR_NOISE = {name: noise for name, (_, noise) in _SENSORS.items()}
 
 
 def simulate(vehicle, seconds, lateral_mps2=9.0, seed=0):

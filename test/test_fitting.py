@@ -1,5 +1,7 @@
 """A vehicle from a log: hidden values come back, and a real car's unseen driving is predicted."""
 
+import re
+
 import numpy as np
 import pytest
 from driven_logs import (
@@ -15,14 +17,19 @@ from driven_logs import (
     true_values,
     write_csv,
 )
+from random_cars import fit_of, misses, race_log, random_car
 
 from fsai_sim.analysis.logs.reading import read_log
+from fsai_sim.support.errors import InputError
 from fsai_sim.vehicle.fitting.fit import fit_vehicle
 from fsai_sim.vehicle.fitting.replay import predict
+from fsai_sim.vehicle.fitting.report import yaw_error
 from fsai_sim.vehicle.parameters import load_vehicle
-from helpers import fsai
+from helpers import SHARED, fsai, raced, read_telemetry
 
 needs_real_log = pytest.mark.skipif(not PUTNAM_PARK.is_file(), reason="../shared/logs is absent")
+FAST_CAR = SHARED.parent / "cars" / "fsg_electric.yaml"
+NEEDED = "t", "vx", "steer", "yaw_rate"
 
 
 def log_of(folder, columns):
@@ -57,7 +64,7 @@ def test_another_models_values_come_back_from_four_columns(tmp_path):
 
 def test_a_gentle_log_leaves_the_peak_and_the_pedals_alone(tmp_path):
     driven = simulate(load_vehicle(tyre={"B": 8, "D": 1.2}, steering={"offset_deg": 1}), 20, 1.5)
-    log = log_of(tmp_path, {name: driven[name] for name in ("t", "vx", "steer", "yaw_rate")})
+    log = log_of(tmp_path, {name: driven[name] for name in NEEDED})
     start = load_vehicle()
     fit = fit_vehicle(log, start)
     assert [tyre.D for tyre in fit.vehicle.axle_tyres] == [0.8, 0.8]
@@ -71,6 +78,96 @@ def test_a_replay_of_the_true_car_is_within_the_gyros_noise(tmp_path):
     actual = load_vehicle(**HIDDEN)
     driven = simulate(actual, 15, 6.0)
     assert rms(predict(log_of(tmp_path, driven), actual)["yaw_rate"] - driven["yaw_rate"]) < 0.008
+
+
+@pytest.mark.parametrize("seed", [1, 5], ids=["single_track", "four_wheel"])
+def test_the_true_car_replays_its_own_race_at_the_limit(tmp_path, seed):
+    car = random_car(seed)[1]
+    log = read_log(raced(tmp_path, vehicle=car, track="random:1", controller="mpc", map="known"))
+    actual = load_vehicle(**car)
+    assert log.friction_used(actual).max() > 0.85 * actual.tyre.D
+    assert rms(predict(log, actual)["yaw_rate"] - log.channels["yaw_rate"].values) < 0.002
+
+
+def test_a_prediction_does_not_spin_where_the_logs_car_only_slid(tmp_path):
+    log, car = read_log(race_log(0, tmp_path)), random_car(0)[1]
+    car["rear_tyre"]["D"] *= 0.9
+    error = yaw_error(log, predict(log, load_vehicle(**car))["yaw_rate"], 1.6)
+    assert not error.is_worse_than_kinematic
+
+
+@pytest.mark.skipif(not FAST_CAR.is_file(), reason="../shared/cars is absent")
+def test_a_fit_that_starts_from_the_true_car_stays_there(tmp_path):
+    actual = load_vehicle(str(FAST_CAR))
+    log = read_log(raced(tmp_path, vehicle=str(FAST_CAR), controller="mpc", map="known"))
+    fit, truth = fit_vehicle(log, actual), true_values(actual)
+    assert fit.vehicle.yaw_inertia_kgm2 == pytest.approx(110, rel=0.01)
+    assert all(abs(e.value - truth[e.key]) <= (e.uncertainty or 1e-3) for e in fit.estimates)
+    blind = read_log(tmp_path, ["throttle=", "brake="])
+    assert rms(predict(blind, actual)["yaw_rate"] - log.channels["yaw_rate"].values) < 0.01
+
+
+def test_determined_values_of_random_cars_lie_within_their_stated_errors(tmp_path):
+    """A slice of `benchmarks/vehicle_fit.py --cars`."""
+    fits = {seed: fit_of(seed, race_log(seed, tmp_path / str(seed))) for seed in (3, 9, 22)}
+    sure = [m for seed, fit in fits.items() for m in misses(seed, fit) if m.status == "determined"]
+    assert len(sure) >= 18
+    assert np.mean([each.is_within for each in sure]) >= 0.9
+    assert max(each.share for each in sure) < 0.15
+
+
+@pytest.fixture(scope="module")
+def gentle():
+    driven = simulate(load_vehicle(), 12, 4.0)
+    return {name: driven[name] for name in NEEDED}
+
+
+@pytest.mark.parametrize(
+    ("channel", "header", "factor", "unit"),
+    [
+        ("vx", "vx", 1 / 0.44704, "[mph]"),
+        ("vx", "vx", 3.6, "[km/h]"),
+        ("vx", "vx (km/h)", 1, "[m/s]"),
+        ("steer", "steer", 1 / np.radians(21), "[deg]*21"),
+        ("steer", "steer (deg)", np.degrees(4), "[deg]*0.2"),
+        ("steer", "steer", np.degrees(1), "[deg]"),
+        ("steer", "steer (deg)", 1, "[rad]"),
+        ("yaw_rate", "yaw_rate", np.degrees(1), "[deg/s]"),
+    ],
+)
+def test_a_wrong_unit_is_refused_with_the_flag_that_settles_it(
+    tmp_path, gentle, channel, header, factor, unit
+):
+    others = {name: values for name, values in gentle.items() if name != channel}
+    path = write_csv(tmp_path / "log.csv", others | {header: factor * gentle[channel]})
+    with pytest.raises(InputError) as refusal:
+        fit_vehicle(read_log(path), load_vehicle())
+    flags = re.findall(r"--column '(.*?)'", str(refusal.value))
+    flag = next(each for each in flags if each.startswith(f"{channel}={channel}{unit}"))
+    settled = read_log(path, [flag]).channels[channel].values
+    np.testing.assert_allclose(settled, gentle[channel], rtol=0.1, atol=1e-4)
+
+
+def test_a_race_in_mph_is_not_taken_for_a_sliding_car(tmp_path):
+    driven = read_telemetry(race_log(4, tmp_path).with_name("race"))
+    columns = {name: driven[name] for name in NEEDED} | {"vx": driven["vx"] / 0.44704}
+    with pytest.raises(InputError, match=r"'vx=vx\[mph\]'"):
+        fit_of(4, write_csv(tmp_path / "log.csv", columns))
+
+
+def test_a_low_gain_that_the_start_declares_is_fitted(tmp_path, gentle):
+    log = log_of(tmp_path, gentle | {"steer": 2 * gentle["steer"]})
+    fit = fit_vehicle(log, load_vehicle(steering={"gain": 0.55}))
+    assert fit.vehicle.steering.gain == pytest.approx(0.5, rel=0.05)
+
+
+def test_a_fit_worse_than_the_kinematic_model_fails_and_writes_nothing(tmp_path, gentle):
+    at_once = gentle["vx"] * np.tan(gentle["steer"]) / 1.53  # no car with mass turns so
+    write_csv(tmp_path / "log.csv", gentle | {"yaw_rate": at_once})
+    done = fsai("vehicle", "fit", "log.csv", cwd=tmp_path)
+    assert done.returncode == 1
+    assert "worse than the kinematic model, so it is not written. Check" in done.stdout
+    assert [path.name for path in tmp_path.iterdir()] == ["log.csv"]
 
 
 @needs_real_log

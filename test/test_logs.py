@@ -8,7 +8,8 @@ from rosbags.typesys import Stores, get_typestore
 
 from fsai_sim.analysis.logs.reading import read_log
 from fsai_sim.support.errors import InputError
-from fsai_sim.vehicle.fitting.log import check_turning
+from fsai_sim.vehicle.fitting.plausibility import check_turning
+from fsai_sim.vehicle.parameters import load_vehicle
 
 T = np.arange(200) / 25
 STEER = 0.1 * np.sin(T)
@@ -60,6 +61,15 @@ def test_units_signs_and_names_of_the_users_own(tmp_path):
     assert log.origin == pytest.approx(1.7e9)
 
 
+def test_a_factor_turns_a_steering_wheels_angle_into_the_road_wheels(tmp_path):
+    path = write_csv(tmp_path / "log.csv", CLEAN | {"steer": -4 * np.degrees(STEER)})
+    log = read_log(path, ["steer=-steer[deg]*0.25"])
+    assert_is_clean(log)
+    assert log.notes == ["steer is -steer [deg] x 0.25"]
+    with pytest.raises(InputError, match="unusable factor 0"):
+        read_log(path, ["steer=steer*0"])
+
+
 def test_what_is_mended_is_said(tmp_path):
     cut = read_log(edited(tmp_path, lambda text: text + "8.0,13"))
     assert_is_clean(cut)
@@ -80,15 +90,18 @@ def test_what_is_mended_is_said(tmp_path):
         ({"t": T + 3 * (T > 2)}, "a gap of 3.04 s in vx, 2.00 s into the log"),
         ({"t": 1000 * T}, "if the time is not in seconds"),
         ({"vx": 0 * T}, "the car never moves"),
-        ({"steer": np.degrees(STEER)}, "too much for steer"),
+        (
+            {"steer": np.degrees(STEER)},
+            r"too much for steer; if it is in deg: --column 'steer=steer\[deg\]'",
+        ),
         ({"steer": -STEER}, "the sign of steer is opposite"),
-        ({"steer": 9 * STEER}, "not the steering wheel's"),
+        ({"steer": 9 * STEER}, "a steering wheel's angle, at about 9.4 to 1"),
         ({"yaw_rate": 0 * T}, "yaw_rate never changes"),
     ],
 )
 def test_a_bad_log_gets_its_cause(tmp_path, change, cause):
     with pytest.raises(InputError, match=cause):
-        check_turning(read_log(write_csv(tmp_path / "log.csv", CLEAN | change)), 1.53)
+        check_turning(read_log(write_csv(tmp_path / "log.csv", CLEAN | change)), load_vehicle())
 
 
 @pytest.mark.parametrize(
@@ -98,7 +111,7 @@ def test_a_bad_log_gets_its_cause(tmp_path, change, cause):
         (lambda text: "", "has no header"),
         (lambda text: text.partition("\n")[0], "fewer than two rows"),
         (lambda text: text.replace("steer", "rack"), "--column steer=NAME, of t, vx, rack"),
-        (lambda text: text.replace("vx", "vx (knots)"), "unknown unit 'knots'"),
+        (lambda text: text.replace("vx", "vx (furlongs)"), "unknown unit 'furlongs'"),
         (lambda text: text.replace("\n2.000000,", "\n2,000000,"), "line 52 has 5 cells"),
     ],
 )

@@ -53,6 +53,9 @@ def fit(
     with options.set_aside(None if is_start else out, picture), prefix_errors(log):
         found = fit_vehicle(driven, start)
     error = report.yaw_error(driven, predict(driven, found.vehicle)["yaw_rate"], start.wheelbase_m)
+    if error.is_worse_than_kinematic:
+        print(*driven.notes, *notes, error, report.FAILURE, sep="\n")
+        raise typer.Exit(1)
     print(*driven.notes, *notes, *report.table(found), *found.notes, error, sep="\n")
     with prefix_errors(out):
         write_whole(out, report.vehicle_text(found))
@@ -73,11 +76,11 @@ def predict(
     from fsai_sim.analysis.spreadsheet import csv_text
     from fsai_sim.support.files import write_whole
     from fsai_sim.vehicle.fitting import replay, report
-    from fsai_sim.vehicle.fitting.log import INPUTS
+    from fsai_sim.vehicle.fitting.log import INPUTS, PEDALS
     from fsai_sim.vehicle.parameters import DEFAULT_VEHICLE, load_vehicle
 
     car = load_vehicle(vehicle or DEFAULT_VEHICLE)
-    driven = read_log(log, columns or (), INPUTS, ["yaw_rate"])
+    driven = read_log(log, columns or (), INPUTS, ["yaw_rate", *PEDALS])
     _claim(log, force, out)
     predicted = replay.predict(driven, car)
     table = {"t": driven.origin + driven.t}

@@ -22,9 +22,11 @@ def fill_log(
             factor, series = factor_of(channel, label), read(channel)
             if math.isnan(factor):
                 full = float(np.abs(series.values).max(initial=0)) or 1.0
-                factor = label.sign / full
+                factor = label.scale / full
                 log.notes.append(f"a full brake is taken as the log's most, {full:g} {label.unit}")
-            series = series._replace(values=series.values * factor)
+            series = series._replace(
+                values=series.values * factor, unit=label.unit, scale=label.scale, factor=factor
+            )
             check_series(channel, series, log)
             if channel in ("vy", "ax", "ay") and not np.ptp(series.values):
                 raise InputError(f"{series.source} never changes")
@@ -35,7 +37,9 @@ def fill_log(
             log.notes.append(f"{channel} is left out: {error}")
     check_motion(log)
     renamed = [
-        f"{channel} is {'-' * (label.sign < 0)}{label.name}" + f" [{label.unit}]" * bool(label.unit)
+        f"{channel} is {'-' * (label.scale < 0)}{label.name}"
+        + f" [{label.unit}]" * bool(label.unit)
+        + f" x {abs(label.scale):g}" * (abs(label.scale) != 1)
         for channel, label in labels.items()
         if channel in log.channels and label != Label(channel)
     ]

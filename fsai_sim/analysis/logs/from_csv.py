@@ -114,7 +114,7 @@ def _find_columns(
                 index = exact[0] if exact else names.index(plain(choice.name))
                 name, unit, _ = header[index]
                 unit = choice.unit or unit or trailing_unit(channel, name)
-                found[channel] = index, Label(name, unit, choice.sign)
+                found[channel] = index, Label(name, unit, choice.scale)
             continue
         matches = (
             (index, Label(label.name, label.unit or suffix))

@@ -28,7 +28,11 @@ def _units(*groups: tuple[str, float]) -> dict[str, float]:
 
 _DEGREE = math.pi / 180
 _SPEED = _units(
-    ("m/s mps ms-1", 1), ("km/h kmh kph kmph km/hr", 1 / 3.6), ("mph", 0.44704), ("mm/s", 1e-3)
+    ("m/s mps ms-1", 1),
+    ("km/h kmh kph kmph km/hr", 1 / 3.6),
+    ("mph", 0.44704),
+    ("kn kt kts knots", 1852 / 3600),
+    ("mm/s", 1e-3),
 )
 _ACCELERATION = _units(("m/s2 m/s/s mps2 ms-2", 1), ("g", 9.80665))
 _SHARE = _units(("- 1 0-1 0..1", 1), ("% percent pct", 0.01))
@@ -48,12 +52,13 @@ _UNITS = {
     "brake": _SHARE | _units(("pa kpa mpa bar psi", PRESSURE)),
 }
 _BRACKETED = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
+_SCALED = re.compile(r"(.*?)\s*\*\s*(-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 
 
 class Label(NamedTuple):
     name: str
     unit: str = ""
-    sign: float = 1.0
+    scale: float = 1.0  # the user's own; below zero it turns the channel over
 
 
 def parse_label(text: str) -> Label:
@@ -63,7 +68,7 @@ def parse_label(text: str) -> Label:
 
 
 def parse_choices(assignments: Iterable[str]) -> dict[str, Label]:
-    """Each is CHANNEL=NAME, with a minus to turn it over and a unit in brackets if need be."""
+    """Each is CHANNEL=NAME, or as much of CHANNEL=-NAME[UNIT]*FACTOR as it needs."""
     choices = {}
     for assignment in assignments:
         channel, equals, text = (part.strip() for part in assignment.partition("="))
@@ -72,7 +77,12 @@ def parse_choices(assignments: Iterable[str]) -> dict[str, Label]:
         if channel not in ALIASES:
             raise unknown_name("channel", channel, ALIASES)
         sign = -1.0 if text.startswith("-") else 1.0
-        choices[channel] = parse_label(text.removeprefix("-"))._replace(sign=sign)
+        text, factor = text.removeprefix("-"), 1.0
+        if scaled := _SCALED.fullmatch(text):
+            text, factor = scaled[1], float(scaled[2])
+        if not 0 < abs(factor) < math.inf or (channel == "t" and sign * factor < 0):
+            raise InputError(f"{assignment!r} has the unusable factor {sign * factor:g}")
+        choices[channel] = parse_label(text)._replace(scale=sign * factor)
     return choices
 
 
@@ -107,4 +117,4 @@ def factor_of(channel: str, label: Label) -> float:
         raise InputError(
             f"{label.name} has the unknown unit {label.unit!r}; {channel} takes {known}"
         )
-    return label.sign * _UNITS[channel].get(unit, 1.0)
+    return label.scale * _UNITS[channel].get(unit, 1.0)

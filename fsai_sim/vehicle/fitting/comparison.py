@@ -12,6 +12,7 @@ from fsai_sim.vehicle.fitting.replay import Prediction, Replay
 
 # No log is trusted further than this, however clean: a replay has errors of its own.
 _LEAST_NOISE = {"yaw_rate": 0.001, "vy": 0.003, "ay": 0.02, "vx": 0.005, "ax": 0.03}
+_SENSOR_ERRORS = {"vy": 2, "ay": 3}  # as in `_effects`; the others have one
 _LONGEST_CORRELATION_S = 10.0
 _ABSORBED = 3.0  # a fit takes up the slow errors, so what it leaves understates their correlation
 _UNKNOWN_PAST_S = 0.7  # over which the car still answers steering from before the log
@@ -69,6 +70,11 @@ class Comparison:
 
     def trace(self, prediction: Prediction) -> Trace:
         return Trace(self._t, self._measured, self._measured + self._errors(prediction)[0])
+
+    @property
+    def times(self) -> Floats:
+        """Of each residual. Those of the sensor's own errors have none."""
+        return np.append(self._t, [np.nan] * _SENSOR_ERRORS.get(self.name, 1))
 
     @property
     def weight(self) -> float:

@@ -4,26 +4,31 @@ import dataclasses
 import math
 from typing import NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
 
-from fsai_sim.support.clock import TICK_S
 from fsai_sim.support.settings import to_tree, validate
 from fsai_sim.vehicle.fitting.comparison import Comparison, Trace
-from fsai_sim.vehicle.fitting.log import Log, check_turning
+from fsai_sim.vehicle.fitting.log import Log
+from fsai_sim.vehicle.fitting.plausibility import (
+    check_fitted,
+    check_speed_unit,
+    check_turning,
+    turn_ratio,
+)
 from fsai_sim.vehicle.fitting.quantities import (
-    HEIGHT,
+    GIVEN,
     PEAKS,
     Values,
     cornering_quantities,
+    drag_quantity,
     pedal_quantities,
     with_values,
 )
-from fsai_sim.vehicle.fitting.replay import Replay
+from fsai_sim.vehicle.fitting.replay import Prediction, Replay, run_freely
 from fsai_sim.vehicle.fitting.search import Search, Solution
 from fsai_sim.vehicle.fitting.selection import Estimate, doubted_keys, select
 from fsai_sim.vehicle.fitting.start import widen_limits
-from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
+from fsai_sim.vehicle.parameters import Vehicle
 
 _TOLERATED_LOSS = 1.15  # in the main channel's error, for the sake of another channel
 _MAX_UNEXPLAINED = 0.25
@@ -38,21 +43,21 @@ class Fit(NamedTuple):
 
 
 def fit_vehicle(log: Log, start: Vehicle) -> Fit:
-    check_turning(log, start.wheelbase_m)
-    start, notes = widen_limits(start, log)
-    replay = Replay(log, start, log.smoothed("yaw_rate", 0.03))
-    friction = _friction_used(log, start)
-    yaw_rate = Comparison("yaw_rate", log, replay)
-    cornering = Search(replay, start, cornering_quantities(start), [yaw_rate])
-    guess = {each.key: each.start for each in cornering.quantities}
-    guess |= {key: min(max(guess[key], 1.2 * friction), 3.0) for key in PEAKS}  # or it would spin
-    full = cornering.settle(cornering.solve(guess).values)
+    check_turning(log, start)
+    given, (start, notes) = start, widen_limits(start, log)
+    cornering, full = _search_cornering(log, start)
+    check_fitted(log, given, full.values)
+    check_speed_unit(
+        log, given, _error(cornering, full), lambda other: _error(*_search_cornering(other, start))
+    )
+    replay, yaw_rate = cornering.replay, cornering.comparisons[0]
+    friction = float(log.friction_used(start).max())
     full = _add_channels(cornering, full, log, ("ay", "vy"), notes)
 
     pedal_values: Values = {}
     pedal_estimates: list[Estimate] = []
     traces = {}
-    if log.channels.keys() >= {"throttle", "brake"}:
+    if log.has_pedals:
         pedals, pedals_full = _search_pedals(log, replay, with_values(start, full.values), notes)
         pedals_full = _add_channels(pedals, pedals_full, log, ("ax",), notes)
         start = replace(start, drive=pedals.vehicle.drive)
@@ -63,28 +68,34 @@ def fit_vehicle(log: Log, start: Vehicle) -> Fit:
             cornering, full = by_pedals, by_pedals.settle(full.values)
             pedals.vehicle = with_values(start, full.values)
             pedals_full = pedals.settle(pedals_full.values)
-        pedal_values, pedal_estimates = select(pedals, pedals_full)
-        traces = _traces(pedals, pedal_values)
+        pedal_values, pedal_estimates = select(pedals, pedals_full, log.channels["throttle"])
+        traces = _traces(pedals, pedals.predict(pedal_values))
         cornering.vehicle = with_values(start, pedal_values)
     else:
-        notes.append("without throttle and brake, the drive, brakes and drag are taken as given")
+        notes.append("without throttle and brake, the drive and brakes are taken as given")
 
     full = cornering.settle(full.values, 4)
-    values, estimates = select(cornering, full, doubted_keys(cornering, full, friction))
+    doubted = doubted_keys(cornering, full, friction)
+    values, estimates = select(cornering, full, log.channels["steer"], doubted)
     notes += _peak_notes(estimates, friction)
     if yaw_rate.unexplained(cornering.predict(values)) > _MAX_UNEXPLAINED:
         notes.append("the model follows the yaw rate badly: check the mass, geometry and columns")
     rounded = {key: float(f"{value:.5g}") for key, value in (values | pedal_values).items()}
     vehicle = validate(to_tree(with_values(start, rounded)), Vehicle, "fitted")
     estimates = _as_written(estimates, vehicle) + pedal_estimates
-    return Fit(vehicle, estimates, _traces(cornering, values) | traces, notes)
+    return Fit(vehicle, estimates, _traces(cornering, run_freely(log, vehicle)) | traces, notes)
 
 
-def _friction_used(log: Log, vehicle: Vehicle) -> float:
-    """The most force over load that the car kept up for a moment."""
-    speed = log.smoothed("vx", 0.2)
-    used = np.hypot(np.gradient(speed, TICK_S), speed * log.smoothed("yaw_rate", 0.2))
-    return float(np.max(used / (GRAVITY + vehicle.downforce_kg_per_m * speed**2 / vehicle.mass_kg)))
+def _search_cornering(log: Log, start: Vehicle) -> tuple[Search, Solution]:
+    """From two guesses: a car that turns too little has either sliding tyres or a low gain."""
+    replay, friction = Replay(log, start, is_guided=True), float(log.friction_used(start).max())
+    quantities = cornering_quantities(start) + ([] if log.has_pedals else [drag_quantity(start)])
+    search = Search(replay, start, quantities, [Comparison("yaw_rate", log, replay)])
+    guess = {each.key: each.start for each in search.quantities}
+    guess |= {key: min(max(guess[key], 1.2 * friction), 3.0) for key in PEAKS}  # or it would spin
+    geared = guess | {"steering.gain": turn_ratio(log, start) * guess["steering.gain"]}
+    best = min(map(search.solve, (guess, geared)), key=lambda each: each.chi_squared)
+    return search, search.settle(best.values)
 
 
 def _peak_notes(estimates: list[Estimate], friction: float) -> list[str]:
@@ -105,7 +116,7 @@ def _as_written(estimates: list[Estimate], vehicle: Vehicle) -> list[Estimate]:
         if each.status == "undetermined" and not math.isclose(written[each.key], each.start)
         else each
         for each in estimates
-        if each.key != HEIGHT or each.status != "undetermined"
+        if each.key not in GIVEN or each.status != "undetermined"
     ]
 
 
@@ -149,6 +160,5 @@ def _error(search: Search, solution: Solution) -> float:
     return search.comparisons[0].rms(search.predict(solution.values))
 
 
-def _traces(search: Search, values: Values) -> dict[str, Trace]:
-    prediction = search.predict(values)
+def _traces(search: Search, prediction: Prediction) -> dict[str, Trace]:
     return {each.name: each.trace(prediction) for each in search.comparisons}

@@ -1,5 +1,6 @@
 """A log of driving in SI units, whichever file it came from, and what makes one unusable."""
 
+import shlex
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,9 +10,11 @@ from scipy.ndimage import gaussian_filter1d
 from fsai_sim.support.clock import TICK_S, to_ticks
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
+from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
 
 INPUTS = "vx", "steer"
 REQUIRED = *INPUTS, "yaw_rate"
+PEDALS = "throttle", "brake"
 MOVING_MPS = 1.0
 MAX_GAP_S = 0.5
 MAX_DURATION_S = 1800
@@ -20,7 +23,9 @@ _MIN_MOVING_S = 2.0
 # Past these, the unit is wrong or the value is a logger's mark for "none".
 _LARGEST = {"vx": 150, "vy": 150, "steer": 1.2, "yaw_rate": 20, "ax": 200, "ay": 200}
 _LARGEST_PEDAL = 1.05
-_TURN_RATIOS = 0.15, 4.0  # of the yaw rate to the kinematic one
+# The likely unit of a channel that is too large.
+_LARGER_UNITS = {"vx": "mm/s", "vy": "mm/s", "steer": "deg", "yaw_rate": "deg/s"}
+_LARGER_UNITS |= {"throttle": "%", "brake": "%"}
 
 
 class Series(NamedTuple):
@@ -28,11 +33,26 @@ class Series(NamedTuple):
     values: Floats
     source: str  # the column or field, as the user knows it
     is_held: bool = False  # a command stands until the next
+    unit: str = ""  # as the file or the user gave it
+    scale: float = 1.0  # the user's own, with its sign
+    factor: float = 1.0  # from the file's numbers to `values`
+
+    def flag(self, channel: str, unit: str) -> str:
+        """The option that reads it in another unit, such as `[deg]` or `[deg]*0.25`."""
+        return "--column " + shlex.quote(f"{channel}={'-' * (self.scale < 0)}{self.source}{unit}")
+
+    def scaled_unit(self, by: float) -> str:
+        return f"[{self.unit}]" * bool(self.unit) + f"*{abs(self.scale) * by:.2g}"
 
     def at(self, times: Floats) -> Floats:
         if self.is_held:  # it first acts in the tick that follows its stamp
             return self.values[np.maximum(np.searchsorted(self.t, times - TICK_S / 2) - 1, 0)]
         return np.interp(times, self.t, self.values)
+
+    @property
+    def timing_error_s(self) -> float:
+        """How far from where `at` puts it a step may have come, between two samples."""
+        return 0.0 if self.is_held else max(float(np.median(np.diff(self.t))) - TICK_S, 0.0) / 2
 
     def within(self, first: float, last: float) -> "Series":
         kept = (self.t >= first) & (self.t <= last)
@@ -54,6 +74,16 @@ class Log:
     def smoothed(self, name: str, width_s: float) -> Floats:
         """At each tick."""
         return smooth(self.channels[name].at(self.ticks), width_s)
+
+    def friction_used(self, vehicle: Vehicle) -> Floats:
+        """Force over load at each tick, as the car kept it up for a moment."""
+        speed = self.smoothed("vx", 0.2)
+        used = np.hypot(np.gradient(speed, TICK_S), speed * self.smoothed("yaw_rate", 0.2))
+        return used / (GRAVITY + vehicle.downforce_kg_per_m * speed**2 / vehicle.mass_kg)
+
+    @property
+    def has_pedals(self) -> bool:
+        return self.channels.keys() >= set(PEDALS)
 
     def kinematic_yaw_rate(self, wheelbase_m: float, times: Floats) -> Floats:
         speed, steer = (self.channels[name].at(times) for name in INPUTS)
@@ -85,8 +115,19 @@ def check_series(name: str, series: Series, log: Log) -> None:
     if abs(series.values[worst]) > _LARGEST.get(name, _LARGEST_PEDAL):
         raise InputError(
             f"{series.source} reaches {series.values[worst]:.4g}, {series.t[worst]:.2f} s into the "
-            f"log, which is too much for {name}; if it has another unit, give that in brackets"
+            f"log, which is too much for {name}; {_unit_advice(name, series)}"
         )
+
+
+def _unit_advice(name: str, series: Series) -> str:
+    advice = []
+    if name in _LARGER_UNITS and not series.unit:
+        unit = _LARGER_UNITS[name]
+        advice.append(f"if it is in {unit}: {series.flag(name, f'[{unit}]')}")
+    if name == "steer":
+        flag = series.flag(name, series.scaled_unit(0.25))
+        advice.append(f"if it is a steering wheel's angle, at say 4 to 1: {flag}")
+    return "; ".join(advice) or "if it has another unit, give that in brackets"
 
 
 def check_motion(log: Log) -> None:
@@ -96,28 +137,4 @@ def check_motion(log: Log) -> None:
         raise InputError(
             f"the car never moves: {log.channels['vx'].source} must be above {MOVING_MPS:g} m/s "
             f"for at least {_MIN_MOVING_S:g} s"
-        )
-
-
-def check_turning(log: Log, wheelbase_m: float) -> None:
-    """A wrong sign or unit would otherwise come out as a strange car."""
-    asked = smooth(log.kinematic_yaw_rate(wheelbase_m, log.ticks), 0.3)
-    turned = log.smoothed("yaw_rate", 0.3)
-    steer, yaw_rate = log.channels["steer"].source, log.channels["yaw_rate"].source
-    for name in ("steer", "yaw_rate"):
-        if not np.ptp(log.channels[name].values) and max(asked.std(), turned.std()) > 0.05:
-            raise InputError(f"{log.channels[name].source} never changes, yet the car turns")
-    if not asked.std() or not turned.std():
-        return
-    agreement = np.corrcoef(asked, turned)[0, 1]
-    if agreement < -0.5 and np.ptp(log.smoothed("steer", 0.3)) > 0.02:
-        raise InputError(
-            f"the sign of {steer} is opposite to that of {yaw_rate}; both are positive to the "
-            "left, and a minus turns one over, as in --column steer=-NAME"
-        )
-    ratio = turned.std() / asked.std()
-    if agreement > 0.8 and not _TURN_RATIOS[0] < ratio < _TURN_RATIOS[1]:
-        raise InputError(
-            f"{yaw_rate} is {ratio:.2g} times what {steer} and the speed would give; check their "
-            "units, and that the angle is the road wheels', not the steering wheel's"
         )

@@ -14,7 +14,10 @@ Values = dict[str, float]  # by key; a key that is absent stays as the vehicle h
 STIFFNESSES = "front_stiffness", "rear_stiffness"  # B x C x D: force over load, for each radian
 PEAKS = "tyre.D", "rear_tyre.D"
 RATE = "steering.rate_rad_per_s"
-HEIGHT = "cog_height_m"  # geometry, so it stays as given unless the log rules that out
+HEIGHT, BRAKE_SHARE, DRAG = "cog_height_m", "brakes.front_share", "drag_kg_per_m"
+# Cornering shows these only by the way. They stay as given unless the log rules that out, and are
+# searched so that the others' errors allow for them.
+GIVEN = HEIGHT, BRAKE_SHARE, DRAG
 
 
 class Quantity(NamedTuple):
@@ -36,6 +39,12 @@ class Quantity(NamedTuple):
         if self.axis == "lag":
             return TICK_S / math.log1p(TICK_S / place) if place > 1e-12 else 0.0
         return math.exp(place) if self.axis == "log" else place
+
+    def reach(self, value: float, distance: float) -> float:
+        """The most that `value` changes within a distance along the axis."""
+        if self.axis == "log":
+            return value * distance
+        return self.from_axis(self.to_axis(value) + distance) - value
 
     def share(self, deviation: float, value: float) -> float:
         """A deviation along the axis, as a share of the value."""
@@ -70,6 +79,7 @@ def cornering_quantities(vehicle: Vehicle) -> list[Quantity]:
         ),
         _quantity(vehicle, "yaw_inertia_kgm2", least_inertia, 20_000.0, "log", 0.7),
         _quantity(vehicle, HEIGHT, 0.0, 2.0, "linear", 0.15, 0.3),
+        _quantity(vehicle, BRAKE_SHARE, 0.0, 1.0, "linear", 0.07, 0.3),
         Quantity("aero_front_share", balance, 0.0, 1.0, "linear", 0.2, 0.4),
         _quantity(vehicle, "steering.offset_deg", -10.0, 10.0, "linear", 3.0, 1.0),
         _quantity(vehicle, "steering.gain", 0.3, 2.0, "log", 0.2),
@@ -78,15 +88,19 @@ def cornering_quantities(vehicle: Vehicle) -> list[Quantity]:
     ]
 
 
+def drag_quantity(vehicle: Vehicle) -> Quantity:
+    typical = vehicle.mass_kg / 1500
+    return _quantity(vehicle, DRAG, 0.0, 10.0, "linear", 5 * typical, typical)
+
+
 def pedal_quantities(vehicle: Vehicle) -> list[Quantity]:
-    typical_drag = vehicle.mass_kg / 1500
     torque = max(vehicle.drive.axle_torque_nm, 0.1)
     return [
         Quantity("drive.axle_torque_nm", torque, 0.1, 5000.0, "log", 2.0),
         *_timing(vehicle, "drive"),
         _quantity(vehicle, "brakes.deceleration_mps2", 0.1, 50.0, "log", 0.7),
         *_timing(vehicle, "brakes"),
-        _quantity(vehicle, "drag_kg_per_m", 0.0, 10.0, "linear", 5 * typical_drag, typical_drag),
+        drag_quantity(vehicle),
         _quantity(vehicle, "rolling_resistance", 0.0, 0.5, "linear", 0.05, 0.02),
     ]
 

@@ -11,6 +11,11 @@ from fsai_sim.vehicle.fitting.log import MOVING_MPS, Log
 from fsai_sim.vehicle.fitting.selection import Estimate
 
 _FAST_MPS = 5.0
+FAILURE = (
+    "FAILED: the fitted car predicts this log worse than the kinematic model, so it is not "
+    "written. Check that the columns are the right ones, in the right units and on one clock; "
+    "that the start has the car's mass, axles and downforce; and that the log has no spin or crash."
+)
 _VERDICTS = {
     "determined": "determined",
     "rough": "rough",
@@ -27,6 +32,10 @@ class YawError(NamedTuple):
     model: float
     kinematic: float
     above_mps: float
+
+    @property
+    def is_worse_than_kinematic(self) -> bool:
+        return self.model > 1.005 * self.kinematic  # as the ratio is printed
 
     def __str__(self) -> str:
         ratio = f", a ratio of {self.model / self.kinematic:.2f}" if self.kinematic else ""

@@ -13,7 +13,7 @@ from fsai_sim.vehicle.fitting.quantities import Quantity, Values, with_values
 from fsai_sim.vehicle.fitting.replay import Prediction, Replay
 from fsai_sim.vehicle.parameters import Vehicle
 
-_STEP = 3e-4  # of the finite differences, in priors
+_STEP = 2e-3  # of the finite differences, in priors
 _SETTLED = 0.15  # the change in a weight
 _MAX_TRIALS = 25
 _NEGLIGIBLE = 0.05  # of chi squared
@@ -23,7 +23,8 @@ class Solution(NamedTuple):
     values: Values
     free: list[Quantity]
     chi_squared: float
-    information: Floats  # the inverse of the covariance, along the axes of `free`
+    jacobian: Floats  # of the comparisons' residuals and then the priors', along the axes of `free`
+    information: Floats  # the inverse of the covariance
 
     def deviations(self) -> dict[str, float]:
         spread = np.sqrt(np.diag(np.linalg.inv(self.information)))
@@ -41,9 +42,11 @@ class Search:
     def predict(self, values: Values) -> Prediction:
         return self.replay.run(with_values(self.vehicle, values), self.by_pedals, values)
 
+    def residuals(self, values: Values) -> Floats:
+        prediction = self.predict(values)
+        return np.concatenate([each.residuals(prediction) for each in self.comparisons])
+
     def reweigh(self, values: Values) -> None:
-        if not self.by_pedals:
-            self.replay.balance(with_values(self.vehicle, values))
         prediction = self.predict(values)
         for comparison in self.comparisons:
             comparison.reweigh(prediction)
@@ -75,10 +78,9 @@ class Search:
             return values | {each.key: each.from_axis(place) for each, place in found}
 
         def residuals(x: Floats) -> Floats:
-            prediction = self.predict(values_at(x))
-            parts = [each.residuals(prediction) for each in self.comparisons]
+            found = np.concatenate([self.residuals(values_at(x)), x + origin - start])
             newest.clear()
-            newest[x.tobytes()] = found = np.concatenate([*parts, x + origin - start])
+            newest[x.tobytes()] = found
             return found
 
         def jacobian(x: Floats) -> Floats:
@@ -88,7 +90,7 @@ class Search:
 
         chi_squared = float(np.sum(residuals(first - origin) ** 2))
         if not free:
-            return Solution(values, free, chi_squared, np.zeros((0, 0)))
+            return Solution(values, free, chi_squared, np.zeros((0, 0)), np.zeros((0, 0)))
         result = least_squares(
             residuals,
             first - origin,
@@ -98,5 +100,5 @@ class Search:
             xtol=1e-4,
             max_nfev=_MAX_TRIALS,
         )
-        information = result.jac.T @ result.jac / np.outer(priors, priors)
-        return Solution(values_at(result.x), free, 2 * result.cost, information)
+        slopes = result.jac / priors
+        return Solution(values_at(result.x), free, 2 * result.cost, slopes, slopes.T @ slopes)

@@ -1,17 +1,22 @@
 """Which quantities a log determines. The others go back to their start, the nearest first."""
 
+import math
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from fsai_sim.support.clock import to_seconds, to_ticks
-from fsai_sim.vehicle.fitting.quantities import HEIGHT, PEAKS, Quantity, Values
+from fsai_sim.vehicle.fitting.log import Series
+from fsai_sim.vehicle.fitting.quantities import GIVEN, PEAKS, Quantity, Values
 from fsai_sim.vehicle.fitting.search import Search, Solution
+from fsai_sim.vehicle.fitting.uncertainty import deviations_of
 
 # Standard deviations, as shares of the value.
 _DETERMINED = 0.025
 _ROUGH = 0.15
+_SMALL_DETERMINED = 0.05  # of a value that is held to its floor's tolerances
+_LEAST = 0.0025  # the search stops, and the sensors are calibrated, no closer
 _RULED_OUT = 4.0  # the rise in chi squared at two deviations
 _CORRELATED = 0.4
 _PEAK_REACHED = 0.7  # of the grip
@@ -31,7 +36,7 @@ class Estimate(NamedTuple):
 
 
 def select(
-    search: Search, full: Solution, doubted: Collection[str] = ()
+    search: Search, full: Solution, requests: Series, doubted: Collection[str] = ()
 ) -> tuple[Values, list[Estimate]]:
     """`full` has every quantity free. Those in `doubted` go back whatever that costs."""
     bounded: set[str] = set()
@@ -50,9 +55,14 @@ def select(
         else:
             solution = trial
     delays = {k: to_seconds(to_ticks(v)) for k, v in solution.values.items() if "delay" in k}
-    values = search.solve(solution.values | delays, delays).values
+    not_lags = [key for key in solution.values if "lag_s" not in key]
+    values = search.solve(solution.values | delays, not_lags).values  # they take up the rounding
     values |= {key: 0.0 for key, value in values.items() if "lag_s" in key and value < 0.004}
-    return values, [_estimate(each, full, solution, values) for each in search.quantities]
+    deviations = deviations_of(search, full)
+    for key in deviations:
+        if key.endswith(("delay_s", "lag_s")):
+            deviations[key] += requests.timing_error_s / 2
+    return values, [_estimate(q, full, deviations, solution, values) for q in search.quantities]
 
 
 def doubted_keys(search: Search, full: Solution, friction: float) -> list[str]:
@@ -62,7 +72,7 @@ def doubted_keys(search: Search, full: Solution, friction: float) -> list[str]:
     makes the car spin in the first faster corner. So significance is not enough for them.
     """
     deviations, are_peaks_needed = full.deviations(), _are_needed(search, full, PEAKS)
-    doubted = [] if _are_needed(search, full, [HEIGHT]) else [HEIGHT]
+    doubted = [key for key in GIVEN if key in full.values and not _are_needed(search, full, [key])]
     is_at_limit = friction >= _AT_LIMIT * max(full.values[key] for key in PEAKS)
     for key, start in ((q.key, q.start) for q in search.quantities if q.key in PEAKS):
         if friction >= _PEAK_REACHED * start:
@@ -106,7 +116,9 @@ def _shares(solution: Solution) -> dict[str, float]:
     return {q.key: q.share(deviations[q.key], solution.values[q.key]) for q in solution.free}
 
 
-def _estimate(quantity: Quantity, full: Solution, kept: Solution, values: Values) -> Estimate:
+def _estimate(
+    quantity: Quantity, full: Solution, deviations: Values, kept: Solution, values: Values
+) -> Estimate:
     key, start = quantity.key, quantity.start
     if key not in full.values:
         return Estimate(key, start, start, None, "undetermined")
@@ -116,13 +128,15 @@ def _estimate(quantity: Quantity, full: Solution, kept: Solution, values: Values
     value = values[key]
     # To hold the others at their start moved it, so that counts as uncertain too.
     moved = abs(quantity.to_axis(value) - quantity.to_axis(full.values[key]))
-    deviation = max(full.deviations()[key], moved / 2)
-    uncertainty = 2 * deviation * (value if quantity.axis == "log" else 1.0)
+    least = _LEAST / quantity.share(1.0, value)
+    deviation = math.hypot(deviations[key], least) + moved / 2
+    uncertainty = quantity.reach(value, 2 * deviation)
     share = quantity.share(deviation, value)
     if quantity.axis == "log" and not 1.02 * quantity.low < value < quantity.high / 1.02:
         return Estimate(key, start, value, uncertainty, "bounded")  # by the search's own range
     if share <= _ROUGH:
-        status: Status = "determined" if share <= _DETERMINED else "rough"
+        is_close = share <= _DETERMINED and uncertainty <= 2 * _SMALL_DETERMINED * abs(value)
+        status: Status = "determined" if is_close else "rough"
         return Estimate(key, start, value, uncertainty, status)
     status = "bounded" if _shares(kept)[key] > _ROUGH else "in_combination"
     return Estimate(key, start, value, uncertainty, status, partners)
