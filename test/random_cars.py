@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+import yaml
 from driven_logs import SENSOR_NOISE, true_values, write_csv
 
 from fsai_sim.analysis.logs.reading import read_log
-from fsai_sim.support.settings import merge, settings_text
+from fsai_sim.support.settings import merge
 from fsai_sim.vehicle.fitting.fit import fit_vehicle
 from fsai_sim.vehicle.fitting.start import load_start
 from fsai_sim.vehicle.parameters import load_vehicle
@@ -81,7 +82,7 @@ def race_log(seed, folder):
 
 def fit_of(seed, log):
     start = log.with_name("start.yaml")
-    start.write_text(settings_text(random_car(seed)[0]))
+    start.write_text(yaml.safe_dump(random_car(seed)[0]))
     return fit_vehicle(read_log(log), load_start(str(start))[0])
 
 
