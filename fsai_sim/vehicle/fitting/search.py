@@ -13,7 +13,7 @@ from fsai_sim.vehicle.fitting.quantities import Quantity, Values, with_values
 from fsai_sim.vehicle.fitting.replay import Prediction, Replay
 from fsai_sim.vehicle.parameters import Vehicle
 
-_STEP = 2e-3  # of the finite differences, in priors
+_STEP = 3e-4  # of the finite differences, in priors
 _SETTLED = 0.15  # the change in a weight
 _MAX_TRIALS = 25
 _NEGLIGIBLE = 0.05  # of chi squared

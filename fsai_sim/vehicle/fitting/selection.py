@@ -8,7 +8,7 @@ import numpy as np
 
 from fsai_sim.support.clock import to_seconds, to_ticks
 from fsai_sim.vehicle.fitting.log import Series
-from fsai_sim.vehicle.fitting.quantities import GIVEN, PEAKS, Quantity, Values
+from fsai_sim.vehicle.fitting.quantities import GIVEN, PEAKS, RATE, Quantity, Values
 from fsai_sim.vehicle.fitting.search import Search, Solution
 from fsai_sim.vehicle.fitting.uncertainty import deviations_of
 
@@ -138,7 +138,7 @@ def _estimate(
         is_close = share <= _DETERMINED and uncertainty <= 2 * _SMALL_DETERMINED * abs(value)
         status: Status = "determined" if is_close else "rough"
         return Estimate(key, start, value, uncertainty, status)
-    status = "bounded" if _shares(kept)[key] > _ROUGH else "in_combination"
+    status = "bounded" if key == RATE or _shares(kept)[key] > _ROUGH else "in_combination"
     return Estimate(key, start, value, uncertainty, status, partners)
 
 

@@ -5,10 +5,12 @@ takes the inputs as exact.
 """
 
 import dataclasses
+import math
 
 import numpy as np
 
 from fsai_sim.support.geometry import Floats
+from fsai_sim.vehicle.fitting.quantities import RATE
 from fsai_sim.vehicle.fitting.search import Search, Solution
 
 _STRETCH_S = 1.5  # about one corner
@@ -27,7 +29,12 @@ def deviations_of(search: Search, solution: Solution) -> dict[str, float]:
     blurred = dataclasses.replace(search, replay=search.replay.smoothed_again())
     bias = covariance @ slopes.T @ (blurred.residuals(solution.values) - residuals)
     found = np.sqrt(scatter + bias**2).tolist()
-    return {each.key: value for each, value in zip(solution.free, found, strict=True)}
+    deviations = {each.key: value for each, value in zip(solution.free, found, strict=True)}
+    if RATE in deviations:  # a limit that the log barely reaches is sharp only from below
+        faster = search.solve(solution.values | {RATE: 2 * solution.values[RATE]}, [RATE])
+        rise = max(faster.chi_squared - solution.chi_squared, 1.0)
+        deviations[RATE] = max(deviations[RATE], math.log(2) / math.sqrt(rise))
+    return deviations
 
 
 def _jackknife(search: Search, solution: Solution, slopes: Floats, residuals: Floats) -> Floats:
