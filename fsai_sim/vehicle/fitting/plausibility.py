@@ -118,7 +118,7 @@ def _refusal(finding: str, log: Log, start: Vehicle, ratio: float) -> InputError
 
 def _misreadings(log: Log, start: Vehicle, ratio: float) -> list[_Misreading]:
     lock, steer = start.steering.max_deg, log.channels["steer"]
-    geared = f"a steering wheel's angle, at about {1 / ratio:.2g} to 1, not the road wheels'"
+    geared = f"a steering wheel's angle, at about {1 / ratio:.2g} to 1 (give your own ratio)"
     if ratio > 1:
         geared = f"about {ratio:.2g} times too small for the road wheels' angle"
     found = [
