@@ -39,7 +39,7 @@ foreach(node
     controller lookahead_controller fuzzy_controller rl_policy mpc_controller keyboard joy_driver
     can_driver eufs_bridge fsds_bridge pacsim_bridge city_world city_visualizer)
   install_script(${node} lib/${PROJECT_NAME}
-    "from fsai_sim.nodes.process import main\nraise SystemExit(main('${node}'))")
+    "from fsai_sim.nodes.runtime.process import main\nraise SystemExit(main('${node}'))")
 endforeach()
 
 if(BUILD_TESTING)

@@ -19,8 +19,8 @@ setup(
     package_data={
         "fsai_sim": [
             "py.typed",
-            "analysis/pages/*",
-            "nodes/*.xml",
+            "**/pages/*",
+            "nodes/runtime/*.xml",
             "vehicle/can/*.dbc",
             "vehicle/can/*.[ch]",
         ],

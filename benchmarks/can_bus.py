@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fsai_sim.race.result import read_result
+from fsai_sim.sim.results.result import read_result
 from fsai_sim.vehicle.can.bus import join_bus
 from fsai_sim.vehicle.can.settings import CanSettings
 

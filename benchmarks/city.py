@@ -13,11 +13,11 @@ import gymnasium
 import highway_env  # noqa: F401  registers its environments
 import numpy as np
 
-from fsai_sim.city.config import load_city
-from fsai_sim.city.folder import CityFolder
-from fsai_sim.city.settings import world_settings
-from fsai_sim.city.world import Town
 from fsai_sim.learning.city_env import CityVectorEnv
+from fsai_sim.race.city.config import load_city
+from fsai_sim.race.city.folder import CityFolder
+from fsai_sim.sim.city.settings import world_settings
+from fsai_sim.sim.city.world import Town
 
 STEPS = 60
 

@@ -8,11 +8,11 @@ from collections import Counter
 
 import numpy as np
 
-from fsai_sim.city.cars import COLLIDED, to_body
-from fsai_sim.city.config import load_city
-from fsai_sim.city.generator import load_layout
-from fsai_sim.city.settings import AT_REST_MPS, INPUTS_A_CAR, UNIT_M
-from fsai_sim.city.world import Town, World
+from fsai_sim.race.city.config import load_city
+from fsai_sim.sim.city.cars import COLLIDED, to_body
+from fsai_sim.sim.city.generator import load_layout
+from fsai_sim.sim.city.settings import AT_REST_MPS, INPUTS_A_CAR, UNIT_M
+from fsai_sim.sim.city.world import Town, World
 
 SEEDS, CARS, SECONDS = range(1000, 1100), 20, 300
 

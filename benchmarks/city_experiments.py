@@ -8,9 +8,9 @@ Other policies run without the filter.
 import sys
 from typing import Any
 
-from fsai_sim.city.config import load_city
-from fsai_sim.city.folder import CityResult
-from fsai_sim.city.run import run_city
+from fsai_sim.race.city.config import load_city
+from fsai_sim.race.city.folder import CityResult
+from fsai_sim.race.city.run import run_city
 
 RUNS = {20: 60, 100: 12, 200: 6}  # by the number of cars: over 10,000 trips each
 MAX_GREENS_S = 12, 24, 48

@@ -12,9 +12,9 @@ import sys
 import time
 from pathlib import Path
 
-from fsai_sim.city.config import load_city
-from fsai_sim.city.world import Town
 from fsai_sim.learning.city_env import CityVectorEnv
+from fsai_sim.race.city.config import load_city
+from fsai_sim.sim.city.world import Town
 
 SIZES, TURNS, STEPS = (200, 500, 1200), 25, 10
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from fsai_sim.race.result import read_result
+from fsai_sim.sim.results.result import read_result
 
 FSAI = [sys.executable, "-m", "fsai_sim"]
 Memory = dict[str, list[float]]

@@ -11,7 +11,7 @@ import numpy as np
 
 from fsai_sim.controllers.policy.interface import RaceInterface
 from fsai_sim.controllers.policy.model import Policy
-from fsai_sim.learning.race_env import RaceVectorEnv
+from fsai_sim.learning.racing.env import RaceVectorEnv
 
 CARS, STEPS = 8192, 100
 

@@ -19,7 +19,7 @@ def serve(policy_file: str) -> None:
     """For each line read, prints steps a second at racing speed, less the policy's own time."""
     from fsai_sim.controllers.policy.interface import RaceInterface
     from fsai_sim.controllers.policy.model import Policy
-    from fsai_sim.learning.race_env import RaceVectorEnv
+    from fsai_sim.learning.racing.env import RaceVectorEnv
 
     policy = Policy(policy_file, "race", RaceInterface)
     leader, env = RaceVectorEnv(CARS, 1), RaceVectorEnv(CARS, 1)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from fsai_sim.analysis.bag import Bag
-from fsai_sim.nodes import topics
-from fsai_sim.nodes.message_types import TYPES, type_name
+from fsai_sim.analysis.bags.bag import Bag
+from fsai_sim.nodes.interfaces import topics
+from fsai_sim.nodes.interfaces.message_types import TYPES, type_name
 from fsai_sim.nodes.replay.bag_writer import BagWriter
 
 RECORDED = Path(__file__).resolve().parents[1] / "test/released_38205f7/recorded"

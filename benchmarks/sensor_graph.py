@@ -15,7 +15,7 @@ from typing import NamedTuple
 import psutil
 from race import FSAI
 
-from fsai_sim.race.result import read_result
+from fsai_sim.sim.results.result import read_result
 
 RACE = "controller:=mpc", "detector:=lidar", "mission:=trackdrive", "laps:=2", "rviz:=false"
 SENSORS = "sensors.lidar3d:=vlp16", "sensors.camera.width:=640", "sensors.camera.height:=360"

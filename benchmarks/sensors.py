@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from tracks import USUAL_PAIRS, write_ring
 
-from fsai_sim.sensors.camera import Camera
-from fsai_sim.sensors.lidar3d import Lidar3d
-from fsai_sim.sensors.live_cones import LiveCones
-from fsai_sim.sensors.settings import load_sensors
+from fsai_sim.inputs.sensor_settings import load_sensors
+from fsai_sim.sim.sensors.camera import Camera
+from fsai_sim.sim.sensors.lidar3d import Lidar3d
+from fsai_sim.sim.sensors.live_cones import LiveCones
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.state import CarState

@@ -15,9 +15,9 @@ import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecNormalize
 
-from fsai_sim.learning.ppo import Ppo
-from fsai_sim.learning.race_env import RaceEnv, RaceVectorEnv
-from fsai_sim.learning.training_settings import load_training
+from fsai_sim.learning.racing.env import RaceEnv, RaceVectorEnv
+from fsai_sim.learning.training.ppo import Ppo
+from fsai_sim.learning.training.settings import load_training
 
 SETTINGS = load_training("race", None, [])
 ROUNDS = 8

@@ -26,13 +26,13 @@ from driven_logs import (
 )
 from random_cars import fit_of, misses, race_log
 
+from fsai_sim.analysis.fitting.fit import Fit, fit_vehicle
+from fsai_sim.analysis.fitting.log import Log
+from fsai_sim.analysis.fitting.replay import predict
+from fsai_sim.analysis.fitting.report import table, yaw_error
+from fsai_sim.analysis.fitting.start import load_start
 from fsai_sim.analysis.logs.reading import read_log
 from fsai_sim.support.errors import InputError
-from fsai_sim.vehicle.fitting.fit import Fit, fit_vehicle
-from fsai_sim.vehicle.fitting.log import Log
-from fsai_sim.vehicle.fitting.replay import predict
-from fsai_sim.vehicle.fitting.report import table, yaw_error
-from fsai_sim.vehicle.fitting.start import load_start
 from fsai_sim.vehicle.parameters import Vehicle, load_vehicle
 
 

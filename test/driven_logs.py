@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from scipy.integrate import odeint
 
+from fsai_sim.analysis.fitting.quantities import cornering_quantities, pedal_quantities
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle import rows
-from fsai_sim.vehicle.fitting.quantities import cornering_quantities, pedal_quantities
 from fsai_sim.vehicle.fleet import Fleet
 
 PUTNAM_PARK = Path(__file__).resolve().parents[2] / "shared" / "logs" / "putnam_park.csv"

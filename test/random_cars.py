@@ -6,10 +6,10 @@ import numpy as np
 import yaml
 from driven_logs import SENSOR_NOISE, true_values, write_csv
 
+from fsai_sim.analysis.fitting.fit import fit_vehicle
+from fsai_sim.analysis.fitting.start import load_start
 from fsai_sim.analysis.logs.reading import read_log
 from fsai_sim.support.settings import merge
-from fsai_sim.vehicle.fitting.fit import fit_vehicle
-from fsai_sim.vehicle.fitting.start import load_start
 from fsai_sim.vehicle.parameters import load_vehicle
 from helpers import raced, read_telemetry
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from functools import cache
 
-from fsai_sim.sensors.live_cones import LiveCones
-from fsai_sim.sensors.settings import load_sensors
+from fsai_sim.inputs.sensor_settings import load_sensors
+from fsai_sim.sim.sensors.live_cones import LiveCones
 from fsai_sim.track.cones import Cones
 from fsai_sim.track.sources import load_track
 

@@ -6,7 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from drivers import Straight, UsesEverySensor
-from fsai_sim.sensors.optional import OPTIONAL_SENSORS, OptionalReadings
+from fsai_sim.inputs.optional_readings import OptionalReadings
+from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS
 
 
 def optional_readings(observation):

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from fsai_sim.controllers.policy.controller import PolicyController
-from fsai_sim.sensors.motion import MotionSensors
-from fsai_sim.sensors.odometry_covariance import OdometryCovariance
+from fsai_sim.sim.car.car import Car
+from fsai_sim.sim.sensors.motion import MotionSensors
+from fsai_sim.sim.sensors.odometry_covariance import OdometryCovariance
 from fsai_sim.support.clock import Schedule, period_of
-from fsai_sim.vehicle.car import Car
-from fsai_sim.vehicle.vcu import State
+from fsai_sim.vehicle.vcu_codes import State
 from helpers import race_of, result_of
 
 RATES = 15, 30, 40

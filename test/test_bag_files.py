@@ -17,11 +17,11 @@ import yaml
 from mcap.writer import CompressionType, IndexType, Writer
 from rosbags.rosbag2 import Writer as SqliteWriter
 
-from fsai_sim.analysis.bag import Bag
+from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.analysis.columns import export_csv, load_bag
-from fsai_sim.analysis.report.run import load_run
 from fsai_sim.nodes.replay.bag_storage import McapStorage, SqliteStorage, TopicMetadata
-from fsai_sim.race.result import read_result
+from fsai_sim.report.run import load_run
+from fsai_sim.sim.results.result import read_result
 from fsai_sim.support.errors import InputError
 from helpers import ROOT, child_environment
 

@@ -10,16 +10,17 @@ import pytest
 
 pytest.importorskip("cantools")
 
-from fsai_sim.race.can_world import CanWorld
-from fsai_sim.race.driver import Driver
+from fsai_sim.controllers.driver import Driver
 from fsai_sim.race.scorer import Scorer
-from fsai_sim.race.status import Phase
+from fsai_sim.sim.can.world import CanWorld
+from fsai_sim.sim.car.vcu import VcuSettings
+from fsai_sim.sim.referee.status import Phase
 from fsai_sim.support.errors import InputError
 from fsai_sim.vehicle.can.ai_end import AiEnd
 from fsai_sim.vehicle.can.bus import Frame, LocalBus, join_bus, local_address, open_bus
 from fsai_sim.vehicle.can.settings import CanSettings
 from fsai_sim.vehicle.can.shutdown import HARDWARE_CAUSES
-from fsai_sim.vehicle.vcu import Fault, Mission, State, VcuSettings
+from fsai_sim.vehicle.vcu_codes import Fault, Mission, State
 from helpers import is_clean, race_of, result_of
 
 

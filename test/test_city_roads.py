@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from fsai_sim.city.generator import TownSettings, load_layout
-from fsai_sim.city.roads import kerbs_of, pack, points_of, room_on
+from fsai_sim.sim.city.generator import TownSettings, load_layout
+from fsai_sim.sim.city.roads import kerbs_of, pack, points_of, room_on
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import distances_to_segments, lengths
 from fsai_sim.support.settings import preset_names, settings_text

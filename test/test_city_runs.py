@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from browser import MARKUP, needs_chromium, opened, picture
-from fsai_sim.city.config import load_city
-from fsai_sim.city.folder import CityFolder
-from fsai_sim.city.run import CityRun, run_city
-from fsai_sim.learning.training import Training
-from fsai_sim.learning.training_folder import TrainingFolder
-from fsai_sim.learning.training_settings import load_training
+from fsai_sim.learning.training.folder import TrainingFolder
+from fsai_sim.learning.training.run import Training
+from fsai_sim.learning.training.settings import load_training
+from fsai_sim.race.city.config import load_city
+from fsai_sim.race.city.folder import CityFolder
+from fsai_sim.race.city.run import CityRun, run_city
 from fsai_sim.support.errors import InputError
 from fsai_sim.vehicle.command import Command
 from helpers import ROOT, fsai

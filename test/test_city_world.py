@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
-from fsai_sim.city import cars as fates
-from fsai_sim.city.cars import find_neighbours
-from fsai_sim.city.generator import load_layout
-from fsai_sim.city.grid_sensor import CAR, KERB, WAYPOINT, bearings_of
-from fsai_sim.city.roads import kerbs_of
-from fsai_sim.city.safety_filter import without_coasting
-from fsai_sim.city.settings import FORWARD, IDLE, REVERSE, world_settings
-from fsai_sim.city.world import Town, World
+from fsai_sim.inputs.sensor_settings import RaySettings
 from fsai_sim.learning.city_env import CityEnv
-from fsai_sim.sensors.rays import RaySensor
-from fsai_sim.sensors.settings import RaySettings
+from fsai_sim.sim.city import cars as fates
+from fsai_sim.sim.city.cars import find_neighbours
+from fsai_sim.sim.city.generator import load_layout
+from fsai_sim.sim.city.grid_sensor import CAR, KERB, WAYPOINT, bearings_of
+from fsai_sim.sim.city.roads import kerbs_of
+from fsai_sim.sim.city.safety_filter import without_coasting
+from fsai_sim.sim.city.settings import FORWARD, IDLE, REVERSE, world_settings
+from fsai_sim.sim.city.world import Town, World
+from fsai_sim.sim.sensors.rays import RaySensor
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle import rows

@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 
+from fsai_sim.controllers.driver import briefing_for
+from fsai_sim.inputs.sensor_settings import load_sensors
 from fsai_sim.race.config import load_config
-from fsai_sim.race.driver import briefing_for
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
-from fsai_sim.race.world import World
-from fsai_sim.sensors.cones import ConeDetector
-from fsai_sim.sensors.live_cones import MOST_MOVED_M, LiveCones
-from fsai_sim.sensors.settings import load_sensors
+from fsai_sim.sim.car.world import World
+from fsai_sim.sim.sensors.cones import ConeDetector
+from fsai_sim.sim.sensors.live_cones import MOST_MOVED_M, LiveCones
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Colour, Cones

@@ -2,14 +2,14 @@ import re
 
 import pytest
 
-from fsai_sim.analysis.sweep.plan import load_sweep
-from fsai_sim.city.config import load_city
-from fsai_sim.city.generator import load_layout
 from fsai_sim.controllers.fuzzy.rule_base import load_rule_base
-from fsai_sim.learning.training_settings import load_training
+from fsai_sim.experiments.sweep.plan import load_sweep
+from fsai_sim.inputs.sensor_settings import load_sensors
+from fsai_sim.learning.training.settings import load_training
 from fsai_sim.nodes.launching.graph import find_launch
+from fsai_sim.race.city.config import load_city
 from fsai_sim.race.config import load_config
-from fsai_sim.sensors.settings import load_sensors
+from fsai_sim.sim.city.generator import load_layout
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import parse_assignments
 from fsai_sim.vehicle.parameters import load_vehicle

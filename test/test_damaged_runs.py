@@ -12,14 +12,14 @@ import pytest
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from fsai_sim.analysis.bag import Bag
-from fsai_sim.analysis.report import from_folder
-from fsai_sim.analysis.report.run import load_run
-from fsai_sim.analysis.sweep.gate import judge
-from fsai_sim.analysis.sweep.rows import Outcome, Row
-from fsai_sim.analysis.sweep.standings import rank
-from fsai_sim.analysis.sweep.thresholds import Thresholds
+from fsai_sim.analysis.bags.bag import Bag
+from fsai_sim.experiments.sweep.gate import judge
+from fsai_sim.experiments.sweep.rows import Outcome, Row
+from fsai_sim.experiments.sweep.standings import rank
+from fsai_sim.experiments.sweep.thresholds import Thresholds
 from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.report import from_folder
+from fsai_sim.report.run import load_run
 from fsai_sim.support.errors import InputError
 from helpers import ROOT, child_environment, fsai, race_of, raced
 

@@ -10,7 +10,7 @@ from pypcd4 import Encoding, PointCloud
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from fsai_sim.analysis.bag_clouds import read_clouds
+from fsai_sim.analysis.bags.bag_clouds import read_clouds
 from fsai_sim.cli.detect import detect
 from fsai_sim.stack.detection.cloud_cones import find_cones
 from fsai_sim.stack.detection.cloud_frame import frame_fault

@@ -8,10 +8,10 @@ import real_clouds
 from scenes import EXACT_CAMERA, EXACT_LIDAR, exact, on_track
 from scipy.spatial.distance import cdist
 
-from fsai_sim.sensors.camera import Camera
-from fsai_sim.sensors.lidar3d import Lidar3d
-from fsai_sim.sensors.readings import Odometry
-from fsai_sim.sensors.settings import load_sensors
+from fsai_sim.inputs.readings import Odometry
+from fsai_sim.inputs.sensor_settings import load_sensors
+from fsai_sim.sim.sensors.camera import Camera
+from fsai_sim.sim.sensors.lidar3d import Lidar3d
 from fsai_sim.stack.detection.cloud_cones import find_cones
 from fsai_sim.stack.detection.colours import GRASS, colours_in
 from fsai_sim.stack.detection.ground import heights_above_ground

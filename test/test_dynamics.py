@@ -12,11 +12,11 @@ from vehiclemodels.parameters_vehicle2 import parameters_vehicle2
 from vehiclemodels.vehicle_dynamics_st import vehicle_dynamics_st
 
 from fsai_sim.support.settings import preset_names
+from fsai_sim.support.trigonometry import angle_of, cos_and_sin
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.command import command_for_acceleration
 from fsai_sim.vehicle.fleet import Fleet
 from fsai_sim.vehicle.parameters import GRAVITY, load_vehicle
-from fsai_sim.vehicle.trigonometry import angle_of, cos_and_sin
 from fsai_sim.vehicle.tyres import curve_of, magic_formula, share_of_peak
 
 PRESETS = [name for name in preset_names("vehicles") if name != "city_car"]  # at racing speeds

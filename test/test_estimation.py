@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from fsai_sim.race.driver import Driver
+from fsai_sim.controllers.driver import Driver
 from fsai_sim.race.scorer import Scorer
-from fsai_sim.race.world import World
+from fsai_sim.sim.car.world import World
 from fsai_sim.stack.identification.steering_lag import Rack
 from fsai_sim.stack.planning.margins import Margins
 from fsai_sim.stack.speed_profile import Line, shape_of

@@ -19,11 +19,11 @@ from driven_logs import (
 )
 from random_cars import fit_of, misses, race_log, random_car
 
+from fsai_sim.analysis.fitting.fit import fit_vehicle
+from fsai_sim.analysis.fitting.replay import predict
+from fsai_sim.analysis.fitting.report import yaw_error
 from fsai_sim.analysis.logs.reading import read_log
 from fsai_sim.support.errors import InputError
-from fsai_sim.vehicle.fitting.fit import fit_vehicle
-from fsai_sim.vehicle.fitting.replay import predict
-from fsai_sim.vehicle.fitting.report import yaw_error
 from fsai_sim.vehicle.parameters import load_vehicle
 from helpers import SHARED, fsai, raced, read_telemetry
 

@@ -9,12 +9,12 @@ import pytest
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from fsai_sim.analysis.bag import Bag
+from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.analysis.columns import export_csv
-from fsai_sim.analysis.report.corners import laps_of
-from fsai_sim.analysis.report.figures import time_lost
-from fsai_sim.analysis.report.foreign_topics import ChosenTopics
-from fsai_sim.analysis.report.run import load_run, load_runs
+from fsai_sim.report.corners import laps_of
+from fsai_sim.report.figures import time_lost
+from fsai_sim.report.foreign_topics import ChosenTopics
+from fsai_sim.report.run import load_run, load_runs
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose
 from helpers import ROOT, fsai, raced

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from fsai_sim.analysis.report.foreign_clock import pose_times, recording_times
-from fsai_sim.analysis.report.foreign_laps import lay_on_track
-from fsai_sim.analysis.report.model import Run
+from fsai_sim.report.foreign_clock import pose_times, recording_times
+from fsai_sim.report.foreign_laps import lay_on_track
+from fsai_sim.report.model import Run
 from fsai_sim.support.geometry import Pose, distances_along
 from fsai_sim.track.sources import load_track
 

@@ -11,14 +11,14 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from fsai_sim.analysis.sweep import race_inputs, worker_files
-from fsai_sim.analysis.sweep.folder import SweepFolder
-from fsai_sim.analysis.sweep.journal import Journal
-from fsai_sim.analysis.sweep.preloading import Preloader
-from fsai_sim.analysis.sweep.race_processes import Raced, RaceProcesses
-from fsai_sim.analysis.sweep.rows import Outcome
-from fsai_sim.analysis.sweep.worker_files import WorkerFiles
 from fsai_sim.cli.options import set_aside
+from fsai_sim.experiments.sweep.folder import SweepFolder
+from fsai_sim.experiments.sweep.rows import Outcome
+from fsai_sim.experiments.workers import race_inputs, worker_files
+from fsai_sim.experiments.workers.journal import Journal
+from fsai_sim.experiments.workers.preloading import Preloader
+from fsai_sim.experiments.workers.race_processes import Raced, RaceProcesses
+from fsai_sim.experiments.workers.worker_files import WorkerFiles
 from fsai_sim.race.config import load_config
 from fsai_sim.support.errors import InputError
 from fsai_sim.track.sources import load_track
@@ -260,8 +260,8 @@ class TestSearch:
         self.formula = test_tune_search.Formula
 
     def open(self, file, out):
-        from fsai_sim.analysis.tune.folder import TuningFolder
-        from fsai_sim.analysis.tune.plan import TuningPlan
+        from fsai_sim.experiments.tune.folder import TuningFolder
+        from fsai_sim.experiments.tune.plan import TuningPlan
 
         return closing(TuningFolder(out, file, TuningPlan(file).identity, force=False))
 
@@ -285,7 +285,7 @@ class TestSearch:
         _, before, _ = self.search(self.write(tmp_path), out, trials=4)
         (out / "best.yaml").write_text("old")
         stored = (out / "search.jsonl").read_bytes()
-        monkeypatch.setattr("fsai_sim.analysis.tune.folder.simulator_digest", lambda: "edited")
+        monkeypatch.setattr("fsai_sim.experiments.tune.folder.simulator_digest", lambda: "edited")
         file, runner = self.write(tmp_path, search_seed=5), self.formula()
         _, after, _ = self.search(file, out, runner, trials=5)
         assert [each.point for each in after[:4]] == [each.point for each in before]
@@ -303,9 +303,9 @@ class TestSearch:
 
     @pytest.mark.parametrize("place", ["base", "grid", "several"])
     def test_the_winner_races_where_it_was_tuned(self, tmp_path, oval, place):
-        from fsai_sim.analysis.tune.plan import TuningPlan
-        from fsai_sim.analysis.tune.results import config_text
-        from fsai_sim.analysis.tune.trials import Trial
+        from fsai_sim.experiments.tune.plan import TuningPlan
+        from fsai_sim.experiments.tune.results import config_text
+        from fsai_sim.experiments.tune.trials import Trial
 
         name = Path(oval).name
         changes = {

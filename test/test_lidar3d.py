@@ -8,11 +8,11 @@ import pytest
 from scenes import EXACT_LIDAR, exact, on_track, track_named
 from scipy.spatial.transform import Rotation
 
-from fsai_sim.sensors.lidar3d import Lidar3d, sensor
-from fsai_sim.sensors.live_cones import LiveCones
-from fsai_sim.sensors.scene.clutter import CLEAR_M, place_clutter
-from fsai_sim.sensors.scene.paints import Paint
-from fsai_sim.sensors.settings import load_sensors
+from fsai_sim.inputs.sensor_settings import load_sensors
+from fsai_sim.sim.sensors.lidar3d import Lidar3d, sensor
+from fsai_sim.sim.sensors.live_cones import LiveCones
+from fsai_sim.sim.sensors.scene.clutter import CLEAR_M, place_clutter
+from fsai_sim.sim.sensors.scene.paints import Paint
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import distances_to_segments
 from fsai_sim.track.cones import Colour

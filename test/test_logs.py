@@ -6,9 +6,9 @@ from driven_logs import write_csv
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 
+from fsai_sim.analysis.fitting.plausibility import check_turning
 from fsai_sim.analysis.logs.reading import read_log
 from fsai_sim.support.errors import InputError
-from fsai_sim.vehicle.fitting.plausibility import check_turning
 from fsai_sim.vehicle.parameters import load_vehicle
 
 T = np.arange(200) / 25

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import yaml
 
-from fsai_sim.city.config import CityConfig, load_city
 from fsai_sim.controllers.fuzzy.rule_base import load_rule_base
+from fsai_sim.race.city.config import CityConfig, load_city
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
-from fsai_sim.race.result import read_result
 from fsai_sim.race.runner import run_race
+from fsai_sim.sim.results.result import read_result
 from fsai_sim.support.settings import settings_text, to_tree, without
 from fsai_sim.track.sources import load_track
 from helpers import ROOT, race_of, sorted_cones

@@ -3,16 +3,16 @@
 import numpy as np
 import pytest
 
-from fsai_sim.analysis.report.page import report_html
-from fsai_sim.analysis.report.run import load_run
-from fsai_sim.analysis.sweep.rows import Outcome
 from fsai_sim.controllers import Command
 from fsai_sim.controllers.inspection import InspectionController
+from fsai_sim.experiments.sweep.rows import Outcome
 from fsai_sim.race.config import load_config
-from fsai_sim.race.points import points_of
-from fsai_sim.race.result import read_result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
+from fsai_sim.report.page import report_html
+from fsai_sim.report.run import load_run
+from fsai_sim.sim.referee.points import points_of
+from fsai_sim.sim.results.result import read_result
 from fsai_sim.support.errors import InputError
 from fsai_sim.track.events import Skidpad
 from fsai_sim.track.sources import load_track

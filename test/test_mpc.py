@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from fsai_sim.race.driver import Driver, true_odometry
+from fsai_sim.controllers.driver import Driver
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
 from fsai_sim.race.scorer import Scorer
 from fsai_sim.race.view import read_views
-from fsai_sim.race.world import World
+from fsai_sim.sim.car.world import World
+from fsai_sim.sim.sensors.motion import true_odometry
 from fsai_sim.stack.vehicle_limits import vehicle_limits_of
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.tyres import magic_formula

@@ -7,10 +7,10 @@ import pymap3d
 import pytest
 from sensor_users import Watcher, optional_readings
 
-from fsai_sim.sensors.gnss import Gnss
-from fsai_sim.sensors.ground_speed import GroundSpeedSensor
-from fsai_sim.sensors.optional import NO_READINGS, OPTIONAL_SENSORS, enabled_sensors
-from fsai_sim.sensors.settings import load_sensors
+from fsai_sim.inputs.optional_readings import NO_READINGS
+from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS, enabled_sensors, load_sensors
+from fsai_sim.sim.sensors.gnss import Gnss
+from fsai_sim.sim.sensors.ground_speed import GroundSpeedSensor
 from fsai_sim.support.errors import InputError
 from fsai_sim.vehicle.state import CarState
 from helpers import fsai, race_of, result_of

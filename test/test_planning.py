@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from fsai_sim.race.world import World
-from fsai_sim.sensors.readings import DetectedCones, Odometry
+from fsai_sim.inputs.readings import DetectedCones, Odometry
+from fsai_sim.sim.car.world import World
 from fsai_sim.stack.boundaries import boundaries_of, measure_gaps
 from fsai_sim.stack.lap_counter import LapCounter
 from fsai_sim.stack.planning.corridor import Corridor

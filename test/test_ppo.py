@@ -6,10 +6,10 @@ import torch
 from gymnasium.spaces import Box, Discrete, Tuple
 from msgspec.structs import replace
 
-from fsai_sim.learning.flat_adam import FlatAdam
-from fsai_sim.learning.policy_gradient import ACTION_BOUND, BOUND_COST
-from fsai_sim.learning.ppo import Ppo
-from fsai_sim.learning.training_settings import load_training
+from fsai_sim.learning.training.flat_adam import FlatAdam
+from fsai_sim.learning.training.policy_gradient import ACTION_BOUND, BOUND_COST
+from fsai_sim.learning.training.ppo import Ppo
+from fsai_sim.learning.training.settings import load_training
 
 
 class Noise:

@@ -9,16 +9,17 @@ import numpy as np
 import pytest
 
 import drivers
+from fsai_sim.controllers.driver import Driver
 from fsai_sim.race.config import load_config
-from fsai_sim.race.driver import Driver, true_odometry
 from fsai_sim.race.entry import prepare_race
-from fsai_sim.race.referee import Referee
-from fsai_sim.race.result import read_result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
 from fsai_sim.race.scorer import Scorer
-from fsai_sim.race.status import Phase
-from fsai_sim.race.world import World
+from fsai_sim.sim.car.world import World
+from fsai_sim.sim.referee.referee import Referee
+from fsai_sim.sim.referee.status import Phase
+from fsai_sim.sim.results.result import read_result
+from fsai_sim.sim.sensors.motion import true_odometry
 from fsai_sim.support.settings import settings_text
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.state import CarState

@@ -8,13 +8,14 @@ from gymnasium.utils.env_checker import check_env
 
 from fsai_sim.controllers.policy.interface import Motion, RaceInterface
 from fsai_sim.controllers.policy.model import Policy
-from fsai_sim.learning.race_env import RaceVectorEnv
-from fsai_sim.learning.ray_vectors import cast_many_rays
-from fsai_sim.race.world import World
-from fsai_sim.sensors.rays import RaySensor, fan_of
+from fsai_sim.learning.racing.env import RaceVectorEnv
+from fsai_sim.learning.racing.ray_vectors import cast_many_rays
+from fsai_sim.sim.car.world import World
+from fsai_sim.sim.sensors.rays import RaySensor
 from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.random_streams import random_stream
+from fsai_sim.track.ray_casting import fan_of
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.command import Command
 from helpers import ROOT, race_of

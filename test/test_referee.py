@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.path import Path as Polygon
 
-from fsai_sim.race.referee import Referee
-from fsai_sim.race.result import result_of, total_of
-from fsai_sim.race.status import Phase
+from fsai_sim.sim.referee.referee import Referee
+from fsai_sim.sim.referee.status import Phase
+from fsai_sim.sim.results.result import result_of, total_of
 from fsai_sim.support.geometry import Pose, distances_along, interpolate_rows
 from fsai_sim.vehicle.state import CarState
-from fsai_sim.vehicle.vcu import State
+from fsai_sim.vehicle.vcu_codes import State
 from helpers import eufs_file, race_of, stadium
 
 

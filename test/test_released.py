@@ -10,11 +10,11 @@ import sys
 import pytest
 
 from fsai_sim.analysis.columns import load_bag
-from fsai_sim.analysis.report.run import load_run
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
-from fsai_sim.race.result import read_result
 from fsai_sim.race.runner import run_race
+from fsai_sim.report.run import load_run
+from fsai_sim.sim.results.result import read_result
 from helpers import ROOT, child_environment, fsai, is_clean, result_of
 
 RELEASED = ROOT / "test/released"

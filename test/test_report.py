@@ -10,17 +10,17 @@ import numpy as np
 import pytest
 
 from browser import MARKUP, needs_chromium, opened, picture
-from fsai_sim.analysis.bag import Bag
-from fsai_sim.analysis.recorded_race import read_recorded_race
-from fsai_sim.analysis.report.bag_decoders import DECODERS
-from fsai_sim.analysis.report.bag_scores import SCORED_TOPICS, scores_of
-from fsai_sim.analysis.report.bag_views import VIEW_TOPICS, true_poses, views_of
-from fsai_sim.analysis.report.figures import seconds_at_limits, time_lost
-from fsai_sim.analysis.report.page import report_html
-from fsai_sim.analysis.report.run import load_run
-from fsai_sim.analysis.report.slam_errors import map_errors, pose_errors
+from fsai_sim.analysis.bags.bag import Bag
+from fsai_sim.analysis.bags.recorded_race import read_recorded_race
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.view import VIEW_HEADER
+from fsai_sim.report.bag_decoders import DECODERS
+from fsai_sim.report.bag_scores import SCORED_TOPICS, scores_of
+from fsai_sim.report.bag_views import VIEW_TOPICS, true_poses, views_of
+from fsai_sim.report.figures import seconds_at_limits, time_lost
+from fsai_sim.report.page import report_html
+from fsai_sim.report.run import load_run
+from fsai_sim.report.slam_errors import map_errors, pose_errors
 from fsai_sim.support.geometry import Pose
 from helpers import ROOT, eufs_file, fsai, raced, stadium
 

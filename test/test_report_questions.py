@@ -8,13 +8,13 @@ import pytest
 
 from browser import chromium, needs_chromium, visiting
 from firefox import answer_of, needs_firefox
-from fsai_sim.analysis.report.city import city_report
-from fsai_sim.analysis.report.corners import laps_of
-from fsai_sim.analysis.report.events import events_of, explain_dnf
-from fsai_sim.analysis.report.page import report_html
-from fsai_sim.analysis.report.run import load_run
-from fsai_sim.analysis.sweep.rows import Outcome, Row
-from fsai_sim.analysis.sweep.standings import leaderboard_html, rank
+from fsai_sim.experiments.sweep.rows import Outcome, Row
+from fsai_sim.experiments.sweep.standings import leaderboard_html, rank
+from fsai_sim.report.city import city_report
+from fsai_sim.report.corners import laps_of
+from fsai_sim.report.events import events_of, explain_dnf
+from fsai_sim.report.page import report_html
+from fsai_sim.report.run import load_run
 from helpers import ROOT, eufs_file, raced, stadium
 
 

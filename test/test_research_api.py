@@ -5,8 +5,8 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers import vector as wrappers
 
-from fsai_sim.learning.race_day_env import RaceDayVectorEnv
-from fsai_sim.learning.race_env import RaceVectorEnv
+from fsai_sim.learning.racing.env import RaceVectorEnv
+from fsai_sim.learning.racing.race_day_env import RaceDayVectorEnv
 from fsai_sim.support.errors import InputError
 from fsai_sim.track.sources import load_track
 

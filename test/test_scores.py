@@ -8,9 +8,11 @@ import msgspec
 import numpy as np
 import pytest
 
-from fsai_sim.sensors.readings import DetectedCones
-from fsai_sim.sensors.settings import load_sensors
-from fsai_sim.stack.scores import Scores, StageScorer, map_frame_of
+from fsai_sim.inputs.readings import DetectedCones
+from fsai_sim.inputs.sensor_settings import load_sensors
+from fsai_sim.scoring.poses import map_frame_of
+from fsai_sim.scoring.scorer import StageScorer
+from fsai_sim.sim.results.score_types import Scores
 from fsai_sim.support.geometry import Pose, distances_along
 from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.track.events import Skidpad

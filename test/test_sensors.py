@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
-from fsai_sim.sensors.cones import ConeDetector
-from fsai_sim.sensors.lidar import Lidar
-from fsai_sim.sensors.motion import MotionSensors
-from fsai_sim.sensors.rays import RaySensor
-from fsai_sim.sensors.settings import load_sensors
+from fsai_sim.inputs.sensor_settings import load_sensors
+from fsai_sim.sim.sensors.cones import ConeDetector
+from fsai_sim.sim.sensors.lidar import Lidar
+from fsai_sim.sim.sensors.motion import MotionSensors
+from fsai_sim.sim.sensors.rays import RaySensor
 from fsai_sim.support.geometry import Pose, distances_to_segments, lengths
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.cones import Colour, Cones

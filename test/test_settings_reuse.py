@@ -3,17 +3,17 @@
 import pytest
 import yaml
 
-from fsai_sim.analysis import replay
-from fsai_sim.analysis.recorded_race import RecordedRace
-from fsai_sim.analysis.report.run import load_run
-from fsai_sim.city.config import load_city
-from fsai_sim.city.folder import CityFolder
+from fsai_sim.analysis.bags.recorded_race import RecordedRace
+from fsai_sim.experiments import replay
 from fsai_sim.nodes.launching.graph import find_launch
 from fsai_sim.nodes.launching.race import prepare_graph_race
-from fsai_sim.nodes.parameters import check_against_run
+from fsai_sim.nodes.runtime.parameters import check_against_run
+from fsai_sim.race.city.config import load_city
+from fsai_sim.race.city.folder import CityFolder
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.report.run import load_run
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import flatten, settings_text, to_tree
 from helpers import ROOT

@@ -7,12 +7,12 @@ import pytest
 import yaml
 
 from browser import MARKUP, needs_chromium, opened
-from fsai_sim.analysis.sweep.gate import judge
-from fsai_sim.analysis.sweep.plan import load_sweep
-from fsai_sim.analysis.sweep.rows import Outcome, Row, read_laps
-from fsai_sim.analysis.sweep.run import reference_laps
-from fsai_sim.analysis.sweep.standings import leaderboard_html, rank
-from fsai_sim.analysis.sweep.thresholds import Thresholds
+from fsai_sim.experiments.sweep.gate import judge
+from fsai_sim.experiments.sweep.plan import load_sweep
+from fsai_sim.experiments.sweep.rows import Outcome, Row, read_laps
+from fsai_sim.experiments.sweep.run import reference_laps
+from fsai_sim.experiments.sweep.standings import leaderboard_html, rank
+from fsai_sim.experiments.sweep.thresholds import Thresholds
 from fsai_sim.support.errors import InputError
 from helpers import (
     ROOT,

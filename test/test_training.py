@@ -13,10 +13,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from fsai_sim.controllers.policy.interface import RaceInterface
 from fsai_sim.controllers.policy.model import Policy
-from fsai_sim.learning.export import onnx_bytes
-from fsai_sim.learning.training import Training
-from fsai_sim.learning.training_folder import TrainingFolder
-from fsai_sim.learning.training_settings import load_training
+from fsai_sim.learning.training.export import onnx_bytes
+from fsai_sim.learning.training.folder import TrainingFolder
+from fsai_sim.learning.training.run import Training
+from fsai_sim.learning.training.settings import load_training
 from fsai_sim.support.errors import InputError
 from helpers import child_environment, fsai, race_of
 

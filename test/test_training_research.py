@@ -8,13 +8,13 @@ import pytest
 from fsai_sim.cli.train import train
 from fsai_sim.controllers.policy.controller import PolicyController
 from fsai_sim.controllers.policy.model import Policy
-from fsai_sim.learning.race_day_env import RaceDayVectorEnv
-from fsai_sim.learning.race_env import RaceVectorEnv
-from fsai_sim.learning.race_settings import TrackSet
-from fsai_sim.learning.race_task import unseen_tracks
-from fsai_sim.learning.training import Training
-from fsai_sim.learning.training_folder import TrainingFolder
-from fsai_sim.learning.training_settings import load_training
+from fsai_sim.learning.racing.env import RaceVectorEnv
+from fsai_sim.learning.racing.race_day_env import RaceDayVectorEnv
+from fsai_sim.learning.racing.settings import TrackSet
+from fsai_sim.learning.training.folder import TrainingFolder
+from fsai_sim.learning.training.race_task import unseen_tracks
+from fsai_sim.learning.training.run import Training
+from fsai_sim.learning.training.settings import load_training
 from fsai_sim.support.errors import InputError
 from helpers import result_of
 

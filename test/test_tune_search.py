@@ -9,16 +9,16 @@ from contextlib import closing
 import pytest
 import yaml
 
-from fsai_sim.analysis.sweep.race_processes import Raced
-from fsai_sim.analysis.sweep.rows import Outcome
-from fsai_sim.analysis.tune.costs import Costs, Scale
-from fsai_sim.analysis.tune.folder import TuningFolder
-from fsai_sim.analysis.tune.parameters import read_parameters, settings_at
-from fsai_sim.analysis.tune.plan import Budget, TuningPlan
-from fsai_sim.analysis.tune.results import summary, trials_csv
-from fsai_sim.analysis.tune.search import Search
-from fsai_sim.analysis.tune.trials import Trial, best_of, is_hopeless, rounds
-from fsai_sim.analysis.tune.verdict import judge_winner
+from fsai_sim.experiments.sweep.rows import Outcome
+from fsai_sim.experiments.tune.costs import Costs, Scale
+from fsai_sim.experiments.tune.folder import TuningFolder
+from fsai_sim.experiments.tune.parameters import read_parameters, settings_at
+from fsai_sim.experiments.tune.plan import Budget, TuningPlan
+from fsai_sim.experiments.tune.results import summary, trials_csv
+from fsai_sim.experiments.tune.search import Search
+from fsai_sim.experiments.tune.trials import Trial, best_of, is_hopeless, rounds
+from fsai_sim.experiments.tune.verdict import judge_winner
+from fsai_sim.experiments.workers.race_processes import Raced
 from fsai_sim.race.config import load_config
 from fsai_sim.support.errors import InputError
 from helpers import ROOT, eufs_file, stadium

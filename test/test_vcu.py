@@ -2,14 +2,15 @@ import math
 
 import pytest
 
-from fsai_sim.race.arbiter import Arbiter
+from fsai_sim.sim.car.arbiter import Arbiter
+from fsai_sim.sim.car.car import Car
+from fsai_sim.sim.car.vcu import VcuSettings
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.ackermann import AckermannAdapter
-from fsai_sim.vehicle.car import Car
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.parameters import load_vehicle
-from fsai_sim.vehicle.vcu import Fault, Mission, State, VcuSettings
+from fsai_sim.vehicle.vcu_codes import Fault, Mission, State
 
 IDLE, FULL = Command(), Command(throttle=1.0)
 

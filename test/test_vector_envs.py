@@ -11,12 +11,12 @@ from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import DictInfoToList
 
-from fsai_sim.city.generator import load_layout
-from fsai_sim.city.settings import world_settings
-from fsai_sim.city.world import Town
 from fsai_sim.learning.city_env import CityVectorEnv
-from fsai_sim.learning.race_day_env import RaceDayVectorEnv
-from fsai_sim.learning.race_env import RaceVectorEnv
+from fsai_sim.learning.racing.env import RaceVectorEnv
+from fsai_sim.learning.racing.race_day_env import RaceDayVectorEnv
+from fsai_sim.sim.city.generator import load_layout
+from fsai_sim.sim.city.settings import world_settings
+from fsai_sim.sim.city.world import Town
 from fsai_sim.support.errors import InputError
 
 CARS, ONE = 6, [{"track": "competition:5", "count": 1}]

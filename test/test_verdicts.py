@@ -7,18 +7,18 @@ import shutil
 import pytest
 import yaml
 
-from fsai_sim.analysis.spreadsheet import csv_text
-from fsai_sim.analysis.sweep.baseline import read_baseline
-from fsai_sim.analysis.sweep.gate import judge
-from fsai_sim.analysis.sweep.plan import load_sweep
-from fsai_sim.analysis.sweep.rows import Outcome, Row
-from fsai_sim.analysis.sweep.standings import leaderboard_html, rank
-from fsai_sim.analysis.sweep.thresholds import Thresholds
-from fsai_sim.analysis.tune.costs import Costs, Scale
-from fsai_sim.analysis.tune.verdict import Showing, Verdict
+from fsai_sim.experiments.sweep.baseline import read_baseline
+from fsai_sim.experiments.sweep.gate import judge
+from fsai_sim.experiments.sweep.plan import load_sweep
+from fsai_sim.experiments.sweep.rows import Outcome, Row
+from fsai_sim.experiments.sweep.standings import leaderboard_html, rank
+from fsai_sim.experiments.sweep.thresholds import Thresholds
+from fsai_sim.experiments.tune.costs import Costs, Scale
+from fsai_sim.experiments.tune.verdict import Showing, Verdict
 from fsai_sim.stack import Command
 from fsai_sim.stack.answers import checked_command
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.spreadsheet import csv_text
 from helpers import ROOT, fsai, result_of
 
 STORED = ROOT / "test/released_38205f7"

@@ -1,1 +1,1 @@
-"""After the race: bags, reports, replays and sweeps. None of it needs ROS."""
+"""Bags and logs in; tables and fitted cars out. None of it needs ROS."""

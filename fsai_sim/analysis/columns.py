@@ -12,10 +12,10 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.analysis.bag import Bag
-from fsai_sim.analysis.spreadsheet import cell
+from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.files import write_whole
+from fsai_sim.support.spreadsheet import cell
 
 Columns = dict[str, NDArray[Any]]
 _PLAIN = float, int, str, np.ndarray

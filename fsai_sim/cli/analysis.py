@@ -28,12 +28,12 @@ def report(
     force: options.Force = False,
 ) -> None:
     """Write one HTML page about a run, or several compared with the first."""
-    from fsai_sim.analysis.html import is_own_page
-    from fsai_sim.analysis.report.city import city_report
-    from fsai_sim.analysis.report.foreign_topics import ChosenTopics
-    from fsai_sim.analysis.report.page import report_html
-    from fsai_sim.analysis.report.run import load_runs
+    from fsai_sim.report.city import city_report
+    from fsai_sim.report.foreign_topics import ChosenTopics
+    from fsai_sim.report.page import report_html
+    from fsai_sim.report.run import load_runs
     from fsai_sim.support.files import write_whole
+    from fsai_sim.support.html import is_own_page
     from fsai_sim.track.sources import load_track
 
     cities, out = [city_report(run, namespace) for run in runs], out or Path("report.html")
@@ -65,7 +65,7 @@ def export(
     force: options.Force = False,
 ) -> None:
     """Write a CSV file for each topic of a bag."""
-    from fsai_sim.analysis.bag import Bag
+    from fsai_sim.analysis.bags.bag import Bag
     from fsai_sim.analysis.columns import export_csv
 
     source = Bag(bag, namespace)
@@ -97,11 +97,11 @@ def replay(
     force: options.Force = False,
 ) -> None:
     """Feed a bag's sensor data to a controller. Exits with 1 if its commands differ."""
-    from fsai_sim.analysis import replay as replaying
-    from fsai_sim.analysis.bag import Bag
-    from fsai_sim.analysis.recorded_race import read_recorded_race
-    from fsai_sim.analysis.spreadsheet import csv_text
+    from fsai_sim.analysis.bags.bag import Bag
+    from fsai_sim.analysis.bags.recorded_race import read_recorded_race
+    from fsai_sim.experiments import replay as replaying
     from fsai_sim.support.files import write_whole
+    from fsai_sim.support.spreadsheet import csv_text
 
     if out:
         with prefix_errors(out):

@@ -35,9 +35,9 @@ def city(
     force: options.Force = False,
 ) -> None:
     """Run many cars through a city, without ROS."""
-    from fsai_sim.city.config import load_city
-    from fsai_sim.city.folder import CityFolder
-    from fsai_sim.city.run import run_city
+    from fsai_sim.race.city.config import load_city
+    from fsai_sim.race.city.folder import CityFolder
+    from fsai_sim.race.city.run import run_city
     from fsai_sim.support.signals import StopRequest
 
     flags = {"cars": cars, "seconds": seconds, "seed": seed, "layout": layout, "policy": policy}

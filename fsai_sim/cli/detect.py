@@ -53,7 +53,7 @@ def _clouds(path: Path, topic: str | None) -> Iterator[tuple[_Row, "Floats"]]:
     with prefix_errors(path):
         is_bag = path.is_dir() or path.suffix in _BAG_SUFFIXES
     if is_bag:
-        from fsai_sim.analysis.bag_clouds import read_clouds
+        from fsai_sim.analysis.bags.bag_clouds import read_clouds
 
         for number, (time_s, points) in enumerate(read_clouds(path, topic), 1):
             yield {"cloud": number, "t": time_s}, points

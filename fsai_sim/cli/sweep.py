@@ -8,7 +8,7 @@ import typer
 from fsai_sim.cli import many_races
 
 if TYPE_CHECKING:
-    from fsai_sim.analysis.sweep.standings import Standing
+    from fsai_sim.experiments.sweep.standings import Standing
 
 
 def sweep(
@@ -23,14 +23,14 @@ def sweep(
     """Run a grid of races. The same command goes on with a sweep that was cut short."""
     from rich.progress import MofNCompleteColumn, Progress
 
-    from fsai_sim.analysis.spreadsheet import csv_text
-    from fsai_sim.analysis.sweep.baseline import read_baseline
-    from fsai_sim.analysis.sweep.folder import SweepFolder
-    from fsai_sim.analysis.sweep.gate import judge, junit_xml
-    from fsai_sim.analysis.sweep.plan import load_sweep
-    from fsai_sim.analysis.sweep.run import reference_laps, run_sweep
-    from fsai_sim.analysis.sweep.standings import leaderboard_html, rank
+    from fsai_sim.experiments.sweep.baseline import read_baseline
+    from fsai_sim.experiments.sweep.folder import SweepFolder
+    from fsai_sim.experiments.sweep.gate import judge, junit_xml
+    from fsai_sim.experiments.sweep.plan import load_sweep
+    from fsai_sim.experiments.sweep.run import reference_laps, run_sweep
+    from fsai_sim.experiments.sweep.standings import leaderboard_html, rank
     from fsai_sim.support.files import write_whole
+    from fsai_sim.support.spreadsheet import csv_text
 
     workers = many_races.workers(jobs, scheduler)
     plan = load_sweep(file, tracks)
@@ -57,7 +57,7 @@ def sweep(
     write_whole(folder.leaderboard, leaderboard_html(file.stem, standings, checks))
     write_whole(folder.junit, junit_xml(file.stem, checks))
     if plan.varied:
-        from fsai_sim.analysis.sweep.plot import draw_experiments
+        from fsai_sim.experiments.sweep.plot import draw_experiments
 
         draw_experiments(rows, plan.varied).savefig(folder.plot, dpi=90)
     folder.complete()

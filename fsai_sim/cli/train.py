@@ -11,7 +11,7 @@ from fsai_sim.support.errors import InputError, unknown_name
 from fsai_sim.support.settings import preset_file, preset_names
 
 if TYPE_CHECKING:
-    from fsai_sim.learning.training import Training
+    from fsai_sim.learning.training.run import Training
 
 _TASKS = "race", "city"
 _NEEDS = "torch", "gymnasium", "pettingzoo", "onnx", "tensorboard"
@@ -41,9 +41,9 @@ def train(
         )
     if resume and (out is None or config):
         raise InputError("--resume takes the run's folder as --out, and its settings from there")
-    from fsai_sim.learning.training import Training
-    from fsai_sim.learning.training_folder import TrainingFolder
-    from fsai_sim.learning.training_settings import load_training
+    from fsai_sim.learning.training.folder import TrainingFolder
+    from fsai_sim.learning.training.run import Training
+    from fsai_sim.learning.training.settings import load_training
 
     # One limit that is given replaces the other.
     budget = {"steps": steps or 1e13, "minutes": minutes} if steps or minutes else {}

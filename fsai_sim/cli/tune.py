@@ -10,9 +10,9 @@ from fsai_sim.cli import many_races
 from fsai_sim.support.errors import InputError
 
 if TYPE_CHECKING:
-    from fsai_sim.analysis.tune.folder import TuningFolder
-    from fsai_sim.analysis.tune.plan import Budget, TuningPlan
-    from fsai_sim.analysis.tune.search import Search
+    from fsai_sim.experiments.tune.folder import TuningFolder
+    from fsai_sim.experiments.tune.plan import Budget, TuningPlan
+    from fsai_sim.experiments.tune.search import Search
 
 
 def tune(
@@ -28,13 +28,13 @@ def tune(
     """Search for a controller's or stage's best settings. The same command goes on after a kill."""
     if not importlib.util.find_spec("optuna"):
         raise InputError('tuning needs Optuna: pip install ".[tune]" in a checkout')
-    from fsai_sim.analysis.tune import results
-    from fsai_sim.analysis.tune.folder import TuningFolder
-    from fsai_sim.analysis.tune.plan import Budget, TuningPlan
-    from fsai_sim.analysis.tune.plot import draw_search
-    from fsai_sim.analysis.tune.search import open_search
-    from fsai_sim.analysis.tune.trials import best_of
-    from fsai_sim.analysis.tune.verdict import judge_winner
+    from fsai_sim.experiments.tune import results
+    from fsai_sim.experiments.tune.folder import TuningFolder
+    from fsai_sim.experiments.tune.plan import Budget, TuningPlan
+    from fsai_sim.experiments.tune.plot import draw_search
+    from fsai_sim.experiments.tune.search import open_search
+    from fsai_sim.experiments.tune.trials import best_of
+    from fsai_sim.experiments.tune.verdict import judge_winner
     from fsai_sim.support.settings import validate
 
     workers, plan = many_races.workers(jobs, scheduler), TuningPlan(file, tracks)
@@ -76,8 +76,8 @@ def _search_with_progress(
 ) -> None:
     from rich.progress import Progress
 
-    from fsai_sim.analysis.tune.results import config_text
-    from fsai_sim.analysis.tune.trials import best_of
+    from fsai_sim.experiments.tune.results import config_text
+    from fsai_sim.experiments.tune.trials import best_of
 
     with Progress() as progress:
         bar = progress.add_task("racing the starting settings", total=1)

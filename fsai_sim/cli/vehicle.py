@@ -33,13 +33,13 @@ def fit(
     force: options.Force = False,
 ) -> None:
     """Find the tyres, inertia, steering, drive and brakes, given the mass and geometry."""
+    from fsai_sim.analysis.fitting import report
+    from fsai_sim.analysis.fitting.fit import fit_vehicle
+    from fsai_sim.analysis.fitting.plot import draw_fit
+    from fsai_sim.analysis.fitting.replay import predict
+    from fsai_sim.analysis.fitting.start import load_start
     from fsai_sim.analysis.logs.reading import read_log
     from fsai_sim.support.files import write_whole
-    from fsai_sim.vehicle.fitting import report
-    from fsai_sim.vehicle.fitting.fit import fit_vehicle
-    from fsai_sim.vehicle.fitting.plot import draw_fit
-    from fsai_sim.vehicle.fitting.replay import predict
-    from fsai_sim.vehicle.fitting.start import load_start
     from fsai_sim.vehicle.parameters import DEFAULT_VEHICLE
 
     if out.suffix.lower() not in (".yaml", ".yml"):
@@ -72,11 +72,11 @@ def predict(
     force: options.Force = False,
 ) -> None:
     """Replay a log's speed and steering, and write the yaw rate that the vehicle would have."""
+    from fsai_sim.analysis.fitting import replay, report
+    from fsai_sim.analysis.fitting.log import INPUTS, PEDALS
     from fsai_sim.analysis.logs.reading import read_log
-    from fsai_sim.analysis.spreadsheet import csv_text
     from fsai_sim.support.files import write_whole
-    from fsai_sim.vehicle.fitting import replay, report
-    from fsai_sim.vehicle.fitting.log import INPUTS, PEDALS
+    from fsai_sim.support.spreadsheet import csv_text
     from fsai_sim.vehicle.parameters import DEFAULT_VEHICLE, load_vehicle
 
     car = load_vehicle(vehicle or DEFAULT_VEHICLE)

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
-from fsai_sim.controllers.protocol import STEPPED_MISSIONS, Briefing, Observation
-from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.controllers.protocol import Briefing, Observation
+from fsai_sim.inputs.briefing import STEPPED_MISSIONS
+from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.support.settings import Settings, to_tree, validate, within
 from fsai_sim.vehicle.command import Command, command_for_acceleration
 

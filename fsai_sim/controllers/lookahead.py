@@ -1,7 +1,7 @@
 """The named stack `lookahead`: the lookahead tracker on the centre line."""
 
+from fsai_sim.inputs.briefing import StageNames
 from fsai_sim.stack.assembly import Stack
-from fsai_sim.stack.inputs import StageNames
 
 
 class LookaheadController(Stack):

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from fsai_sim.stack.inputs import Briefing, MapMode, MissionName, Observation
+from fsai_sim.inputs.briefing import Briefing, MapMode, MissionName, Observation
 from fsai_sim.stack.protocols import Explanation, Plan, Survey
 from fsai_sim.vehicle.command import Command
 
@@ -10,8 +10,6 @@ __all__ = ["Briefing", "Explanation", "MapMode", "MissionName", "Observation", "
 
 # Those with one lane to follow: rays cannot tell which way to go at the skidpad's crossing.
 LANE_MISSIONS = "acceleration", "autocross", "trackdrive"
-# Those that are judged step by step, and not timed.
-STEPPED_MISSIONS = "inspection_a", "inspection_b", "demo"
 
 
 class Controller(Protocol):

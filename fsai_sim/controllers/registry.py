@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from fsai_sim.controllers.manual import MANUAL
-from fsai_sim.controllers.protocol import Controller, MapMode
-from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.controllers.protocol import Controller
+from fsai_sim.inputs.briefing import MapMode
+from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.support.plugins import Registry, as_bad_input
 
 ENTRY_POINT_GROUP = "fsai_sim.controllers"

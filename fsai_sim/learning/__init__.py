@@ -4,11 +4,11 @@ import gymnasium
 
 gymnasium.register(
     "FsaiRace-v0",
-    entry_point="fsai_sim.learning.race_env:RaceEnv",
-    vector_entry_point="fsai_sim.learning.race_env:RaceVectorEnv",
+    entry_point="fsai_sim.learning.racing.env:RaceEnv",
+    vector_entry_point="fsai_sim.learning.racing.env:RaceVectorEnv",
 )
 gymnasium.register(
     "FsaiRace-v1",
-    entry_point="fsai_sim.learning.race_day_env:RaceDayEnv",
-    vector_entry_point="fsai_sim.learning.race_day_env:RaceDayVectorEnv",
+    entry_point="fsai_sim.learning.racing.race_day_env:RaceDayEnv",
+    vector_entry_point="fsai_sim.learning.racing.race_day_env:RaceDayVectorEnv",
 )

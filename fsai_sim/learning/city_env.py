@@ -11,13 +11,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from pettingzoo import ParallelEnv
 
-from fsai_sim.city.cars import ARRIVED
-from fsai_sim.city.generator import TownSettings, load_layout
-from fsai_sim.city.settings import FORWARD, IDLE, REVERSE, WorldSettings, world_settings
-from fsai_sim.city.trips import EPISODE_FIELDS, Verdict
-from fsai_sim.city.world import Town, World
-from fsai_sim.controllers.policy.interface import Features
+from fsai_sim.inputs.readings import Features
 from fsai_sim.learning.vector_infos import final_step, masked
+from fsai_sim.sim.city.cars import ARRIVED
+from fsai_sim.sim.city.generator import TownSettings, load_layout
+from fsai_sim.sim.city.settings import FORWARD, IDLE, REVERSE, WorldSettings, world_settings
+from fsai_sim.sim.city.trips import EPISODE_FIELDS, Verdict
+from fsai_sim.sim.city.world import Town, World
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import validate
 

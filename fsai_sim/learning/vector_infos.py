@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.controllers.policy.interface import Features
+from fsai_sim.inputs.readings import Features
 
 Infos = dict[str, Any]
 

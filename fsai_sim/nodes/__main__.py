@@ -2,6 +2,6 @@
 
 import sys
 
-from fsai_sim.nodes.process import main
+from fsai_sim.nodes.runtime.process import main
 
 sys.exit(main(sys.argv.pop(1)))

@@ -1,1 +1,1 @@
-"""One race: its configuration, the world, the referee, the in-process loop and the run folder."""
+"""One race: its configuration, the in-process loop and the run folder."""

@@ -1,5 +1,6 @@
 """Everything that decides a run, and how it is put together from what the user gave."""
 
+import json
 import math
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -9,21 +10,29 @@ from typing import Annotated, Any, Literal, cast
 import msgspec
 from msgspec.structs import replace
 
-from fsai_sim.controllers.protocol import STEPPED_MISSIONS, MapMode, MissionName
 from fsai_sim.controllers.registry import NO_CONTROLLER
-from fsai_sim.race.bridge_settings import MESSAGE_PACKAGES, BridgeSettings
-from fsai_sim.race.carry_over import DEFAULT_CONTROLLER, carry_over
-from fsai_sim.race.conditions import Conditions
-from fsai_sim.race.migrations import migrate
-from fsai_sim.race.rules import Rules
-from fsai_sim.sensors.optional import RENDERED_SENSORS, enabled_sensors
-from fsai_sim.sensors.settings import SensorSettings
-from fsai_sim.stack.inputs import StageNames
+from fsai_sim.inputs.briefing import STEPPED_MISSIONS, MapMode, MissionName, StageNames
+from fsai_sim.inputs.sensor_settings import RENDERED_SENSORS, SensorSettings, enabled_sensors
+from fsai_sim.race.settings.bridge_settings import MESSAGE_PACKAGES, BridgeSettings
+from fsai_sim.race.settings.carry_over import DEFAULT_CONTROLLER, carry_over
+from fsai_sim.race.settings.migrations import migrate
+from fsai_sim.sim.car.vcu import VcuSettings
+from fsai_sim.sim.conditions import Conditions
+from fsai_sim.sim.referee.rules import Rules
 from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED, STAGES
 from fsai_sim.support.clock import Schedule, period_of, to_ticks
-from fsai_sim.support.errors import InputError
+from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.random_streams import random_stream
-from fsai_sim.support.settings import Settings, Tree, merge, to_tree, within, without
+from fsai_sim.support.settings import (
+    Settings,
+    Tree,
+    from_stored,
+    merge,
+    to_tree,
+    validate,
+    within,
+    without,
+)
 from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.track.competition import CompetitionSettings
 from fsai_sim.track.file_settings import TrackFileSettings
@@ -33,7 +42,6 @@ from fsai_sim.vehicle.ackermann import AckermannMode
 from fsai_sim.vehicle.can.settings import CanSettings
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.spread import draw_vehicle
-from fsai_sim.vehicle.vcu import VcuSettings
 
 _NAMESPACE = r"^(/?[A-Za-z][A-Za-z0-9_]*(/[A-Za-z][A-Za-z0-9_]*)*|/?)\Z"
 Namespace = Annotated[str, msgspec.Meta(pattern=_NAMESPACE)]
@@ -202,3 +210,8 @@ def check_speed(speed: object, lockstep: bool | None) -> float:
     if type(speed) not in (int, float) or not 0.01 <= cast(float, speed) <= 10_000:
         raise InputError(f"speed: expected max or a factor from 0.01 to 10000, not {speed!r}")
     return float(cast(float, speed))
+
+
+def config_from(message: Any) -> RunConfig:
+    with prefix_errors("race/config"):
+        return validate(from_stored(json.loads(message.data), RunConfig), RunConfig)

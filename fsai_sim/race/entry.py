@@ -7,15 +7,17 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from fsai_sim.controllers.protocol import STEPPED_MISSIONS, MissionName
 from fsai_sim.controllers.registry import OUTSIDE, find_controller
-from fsai_sim.race.conditions import GripMap
+from fsai_sim.inputs.briefing import STEPPED_MISSIONS, MissionName
+from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS
 from fsai_sim.race.config import RunConfig
-from fsai_sim.race.controller_settings import settle_controller
-from fsai_sim.sensors.live_cones import LiveCones
-from fsai_sim.sensors.motion import MotionSensors
-from fsai_sim.sensors.optional import OPTIONAL_SENSORS, OptionalSensors
-from fsai_sim.sensors.suite import SensorSuite, live_cones
+from fsai_sim.race.settings.controller_settings import settle_controller
+from fsai_sim.sim.car.stands import Stands, WheelModel
+from fsai_sim.sim.conditions import GripMap
+from fsai_sim.sim.sensors.live_cones import LiveCones
+from fsai_sim.sim.sensors.motion import MotionSensors
+from fsai_sim.sim.sensors.optional import OptionalSensors
+from fsai_sim.sim.sensors.suite import SensorSuite, live_cones
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.support.settings_loader import load_settings
@@ -23,8 +25,7 @@ from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_built_in, load_track
 from fsai_sim.vehicle.model import model_of
 from fsai_sim.vehicle.parameters import Vehicle
-from fsai_sim.vehicle.stands import Stands, WheelModel
-from fsai_sim.vehicle.vcu import Mission
+from fsai_sim.vehicle.vcu_codes import Mission
 
 
 @dataclass(frozen=True)

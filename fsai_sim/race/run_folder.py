@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from fsai_sim.race.entry import Race
-from fsai_sim.race.status import RaceStatus
+from fsai_sim.sim.referee.status import RaceStatus
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.run_folder import File, Folder
 from fsai_sim.track.formats.csv_writers import eufs_text

@@ -5,26 +5,27 @@ from contextlib import nullcontext, suppress
 
 from threadpoolctl import threadpool_limits
 
+from fsai_sim.controllers.driver import Driver
 from fsai_sim.controllers.registry import OUTSIDE
+from fsai_sim.inputs.readings import Readings
 from fsai_sim.race.config import RunConfig
-from fsai_sim.race.driver import Driver, true_odometry
 from fsai_sim.race.entry import Race
-from fsai_sim.race.result import Result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.scorer import Scorer
 from fsai_sim.race.stage_notes import StageNotes
-from fsai_sim.race.status import Phase
 from fsai_sim.race.terminal_text import progress_text
 from fsai_sim.race.view import SURVEY_TICKS, View, ViewWriter, add_survey, view_of
-from fsai_sim.race.world import World
-from fsai_sim.sensors.suite import Readings
+from fsai_sim.scoring.poses import SAMPLE_TICKS
+from fsai_sim.sim.car.world import World
+from fsai_sim.sim.referee.status import Phase
+from fsai_sim.sim.results.result import Result
+from fsai_sim.sim.sensors.motion import true_odometry
 from fsai_sim.stack.protocols import Estimate
-from fsai_sim.stack.scores import SAMPLE_TICKS
 from fsai_sim.stack.stage import StageError
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.signals import Stopped, StopRequest
 from fsai_sim.support.terminal_text import ProgressLine
-from fsai_sim.vehicle.vcu import Fault
+from fsai_sim.vehicle.vcu_codes import Fault
 
 _log = logging.getLogger(__name__)
 

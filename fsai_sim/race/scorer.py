@@ -6,22 +6,23 @@ from pathlib import Path
 import numpy as np
 
 from fsai_sim.race.entry import Race
-from fsai_sim.race.referee import Referee
-from fsai_sim.race.result import Result, result_of
 from fsai_sim.race.run_folder import RunFolder, TelemetryWriter
-from fsai_sim.race.status import Phase, RaceStatus
-from fsai_sim.race.step_referee import StepReferee
-from fsai_sim.race.steps import StepResult
-from fsai_sim.race.verdict import UNSAFE_STOP, is_error_reason
+from fsai_sim.scoring.scorer import StageScorer
+from fsai_sim.sim.referee.referee import Referee
+from fsai_sim.sim.referee.status import Phase, RaceStatus
+from fsai_sim.sim.referee.step_referee import StepReferee
+from fsai_sim.sim.referee.steps import StepResult
+from fsai_sim.sim.results.result import Result, result_of
+from fsai_sim.sim.results.score_types import Scores
+from fsai_sim.sim.results.verdict import UNSAFE_STOP, is_error_reason
 from fsai_sim.stack.registry import WITHOUT_OWN_MAP
-from fsai_sim.stack.scores import Scores, StageScorer
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.files import write_whole
 from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.track.formats.csv_writers import eufs_rows
 from fsai_sim.vehicle.can.shutdown import Shutdown
 from fsai_sim.vehicle.state import CarState
-from fsai_sim.vehicle.vcu import State
+from fsai_sim.vehicle.vcu_codes import State
 
 _RACING, _DRIVING = Phase.RACING, State.DRIVING  # asked every tick, and an enum is slow to look up
 

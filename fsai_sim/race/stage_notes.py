@@ -1,8 +1,8 @@
 """In one process: gives the scorer the frames, maps and paths that the graph would publish."""
 
-from fsai_sim.race.driver import Driver
+from fsai_sim.controllers.driver import Driver
+from fsai_sim.inputs.readings import DetectedCones
 from fsai_sim.race.scorer import Scorer
-from fsai_sim.sensors.readings import DetectedCones
 from fsai_sim.stack.resampled import EvenPath
 
 

@@ -1,12 +1,12 @@
 """A race at a terminal: its progress, its result, and the next command to try."""
 
-from fsai_sim.race.carry_over import DEFAULT_CONTROLLER
-from fsai_sim.race.result import Result
 from fsai_sim.race.run_folder import RunFolder
-from fsai_sim.race.status import Phase, RaceStatus
+from fsai_sim.race.settings.carry_over import DEFAULT_CONTROLLER
+from fsai_sim.sim.referee.status import Phase, RaceStatus
+from fsai_sim.sim.results.result import Result
 from fsai_sim.support.terminal_text import suggest
 from fsai_sim.vehicle.state import CarState
-from fsai_sim.vehicle.vcu import State
+from fsai_sim.vehicle.vcu_codes import State
 
 
 def progress_text(car: CarState, status: RaceStatus, laps: int) -> str:

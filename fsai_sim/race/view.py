@@ -8,7 +8,7 @@ from typing import BinaryIO
 import msgspec
 import numpy as np
 
-from fsai_sim.sensors.readings import DetectedCones, Rays
+from fsai_sim.inputs.readings import DetectedCones, Rays
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.geometry import Floats

@@ -15,14 +15,14 @@ from typing import Any
 
 import numba
 
+from fsai_sim.controllers.driver import Driver, briefing_for
 from fsai_sim.controllers.registry import BUILT_IN, find_controller
+from fsai_sim.inputs.sensor_settings import enabled_sensors
 from fsai_sim.race.config import load_config
-from fsai_sim.race.driver import Driver, briefing_for
 from fsai_sim.race.entry import Race, prepare_race
 from fsai_sim.race.scorer import Scorer
-from fsai_sim.race.world import World
-from fsai_sim.sensors.lidar import Lidar
-from fsai_sim.sensors.optional import enabled_sensors
+from fsai_sim.sim.car.world import World
+from fsai_sim.sim.sensors.lidar import Lidar
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.stack.resampled import Resampler
 from fsai_sim.stack.stage import Stage

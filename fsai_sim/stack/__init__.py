@@ -1,8 +1,8 @@
 """The driving stack, and what a team needs to write a stage of its own."""
 
-from fsai_sim.sensors.optional_readings import CameraFrame, Fix, GroundSpeed, PointCloud
-from fsai_sim.sensors.readings import DetectedCones, Odometry
-from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.inputs.briefing import Briefing, Observation
+from fsai_sim.inputs.optional_readings import CameraFrame, Fix, GroundSpeed, PointCloud
+from fsai_sim.inputs.readings import DetectedCones, Odometry
 from fsai_sim.stack.protocols import Detector, Estimate, Planner, Slam, Tracker, Trajectory
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Colour, Cones

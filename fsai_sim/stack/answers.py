@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fsai_sim.sensors.readings import DetectedCones, Odometry
+from fsai_sim.inputs.readings import DetectedCones, Odometry
 from fsai_sim.stack.protocols import Estimate, Trajectory
 from fsai_sim.support.geometry import Floats, Pose, lengths
 from fsai_sim.track.cones import MAX_CONES, Colour, Cones

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.inputs.briefing import Briefing, Observation, StageNames
+from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.stack.identification.identifier import VehicleIdentifier
-from fsai_sim.stack.inputs import Briefing, Observation, StageNames
 from fsai_sim.stack.lane_watch import LaneWatch
 from fsai_sim.stack.lap_counter import RaceLaps
 from fsai_sim.stack.protocols import Estimate, Explanation, Plan, Survey

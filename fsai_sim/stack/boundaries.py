@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from fsai_sim.support.compiling import inline, kernel, subkernel
 from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.outline import Outline
 from fsai_sim.track.cones import BIG_CONE_RADIUS_M, CONE_RADIUS_M, Colour
 from fsai_sim.track.lane import Route
-from fsai_sim.vehicle.outline import Outline
 
 GAPS = 4  # on each side: at the nose, and along the rest of the body
 FAR_M = 10.0

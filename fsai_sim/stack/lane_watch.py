@@ -2,7 +2,7 @@
 
 import logging
 
-from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.stack.resampled import ResampledTrajectory

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.support.geometry import Floats, Pose, lengths
 from fsai_sim.track.cones import Colour

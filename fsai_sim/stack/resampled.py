@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from fsai_sim.inputs.briefing import Briefing
 from fsai_sim.stack.answers import checked_trajectory
-from fsai_sim.stack.inputs import Briefing
 from fsai_sim.stack.protocols import Trajectory
 from fsai_sim.stack.resampling import nearest_pass, resample
 from fsai_sim.stack.speed_profile import Line, shape_of, speed_profile

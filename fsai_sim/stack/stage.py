@@ -6,9 +6,9 @@ from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
-from fsai_sim.sensors.readings import DetectedCones, Rays
+from fsai_sim.inputs.briefing import Briefing, Observation
+from fsai_sim.inputs.readings import DetectedCones, Rays
 from fsai_sim.stack import answers
-from fsai_sim.stack.inputs import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.support.clock import to_ticks

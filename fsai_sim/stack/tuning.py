@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, TypeVar
 
-from fsai_sim.sensors.settings import SensorSettings
-from fsai_sim.stack.inputs import Briefing, StageNames
+from fsai_sim.inputs.briefing import Briefing, StageNames
+from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.plugins import as_bad_input, is_bundled

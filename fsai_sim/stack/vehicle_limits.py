@@ -7,11 +7,11 @@ import numpy as np
 
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
+from fsai_sim.support.outline import Outline
 from fsai_sim.vehicle.actuators import Limits, limits_of, torque_caps_of
 from fsai_sim.vehicle.chassis import Chassis, chassis_of, load_transfer_of
 from fsai_sim.vehicle.model import VehicleModel, planning_model_of
-from fsai_sim.vehicle.outline import Outline, outline_of
-from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
+from fsai_sim.vehicle.parameters import GRAVITY, Vehicle, outline_of
 from fsai_sim.vehicle.tyres import slip_for
 
 _BLUR_MPS = 0.8  # over which a step in the torque is spread, for the optimiser's sake

@@ -4,8 +4,8 @@ import math
 
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
+from fsai_sim.support.trigonometry import wrap
 from fsai_sim.track.lane import Lane, Route
-from fsai_sim.vehicle.trigonometry import wrap
 
 _CHORD = 4  # points either way, as for `Lane.curvature`
 

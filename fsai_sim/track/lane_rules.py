@@ -7,9 +7,9 @@ import math
 
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
+from fsai_sim.support.outline import Outline, touches_segment
 from fsai_sim.track.lane import Route
 from fsai_sim.track.locate import is_on_lane, locate
-from fsai_sim.vehicle.outline import Outline, touches_segment
 
 # Training gives up after anything over 3 s, far sooner than the referee: waiting teaches nothing.
 TRAINING_STUCK_S = math.nextafter(3.0, math.inf)

@@ -15,9 +15,9 @@ import math
 from typing import NamedTuple
 
 from fsai_sim.support.compiling import inline
+from fsai_sim.support.trigonometry import cos_and_sin, wrap
 from fsai_sim.vehicle.chassis import Chassis, Motion, front_axle_load
 from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
-from fsai_sim.vehicle.trigonometry import cos_and_sin, wrap
 from fsai_sim.vehicle.tyres import MIN_ROLLING_MPS, TyreCurve, share_per_sliding
 
 _WHEEL_INERTIA_PER_MASS_R2 = 0.015  # an estimate: 0.29 kg m² on the ADS-DV

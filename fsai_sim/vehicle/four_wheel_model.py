@@ -9,6 +9,7 @@ import numpy as np
 from fsai_sim.support.clock import TICK_S
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats
+from fsai_sim.support.trigonometry import cos_and_sin
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.actuators import Limits
 from fsai_sim.vehicle.blocks import BLOCK, copy_in, copy_out, four, motion, one, store, three
@@ -25,7 +26,6 @@ from fsai_sim.vehicle.four_wheel import (
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.single_track import fastest_rate
 from fsai_sim.vehicle.single_track_model import SingleTrack, single_track_of
-from fsai_sim.vehicle.trigonometry import cos_and_sin
 
 RIMS = rows.ROWS  # four rows in m/s: front left, front right, rear left, rear right
 DRIVEN_SPEED = RIMS + 4  # of the faster driven axle's rims

@@ -7,6 +7,7 @@ from msgspec.structs import asdict, replace
 
 from fsai_sim.support.clock import require_whole_ticks
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.outline import Outline
 from fsai_sim.support.settings import Presets, Settings, within
 from fsai_sim.support.settings_loader import load_settings
 
@@ -173,3 +174,7 @@ class Vehicle(Settings, frozen=True):
 def load_vehicle(preset: str = DEFAULT_VEHICLE, **overrides: Any) -> Vehicle:
     """A preset or a YAML file, e.g. `load_vehicle("ads_dv", tyre={"D": 0.6})`."""
     return load_settings(Vehicle, None, [{"preset": preset, **overrides}], section="vehicle")
+
+
+def outline_of(body: Body) -> Outline:
+    return Outline(body.nose_m, body.tail_m, body.width_m / 2)

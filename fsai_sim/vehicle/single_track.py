@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from fsai_sim.support.clock import TICK_S
 from fsai_sim.support.compiling import inline
+from fsai_sim.support.trigonometry import cos_and_sin, wrap
 from fsai_sim.vehicle.chassis import Chassis, Motion, front_axle_load
 from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
-from fsai_sim.vehicle.trigonometry import cos_and_sin, wrap
 from fsai_sim.vehicle.tyres import MIN_ROLLING_MPS, axle_force
 
 KINEMATIC_BELOW_MPS = 1.5

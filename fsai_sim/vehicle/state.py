@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from fsai_sim.support.geometry import Pose
-from fsai_sim.vehicle.vcu import Fault, State
+from fsai_sim.vehicle.vcu_codes import Fault, State
 
 _AT_REST_MPS = 1e-3
 

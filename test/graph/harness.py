@@ -15,8 +15,8 @@ import pytest
 import rclpy
 from std_srvs.srv import Trigger
 
-from fsai_sim.nodes.distribution import fastest_executor
-from fsai_sim.race.result import read_result
+from fsai_sim.nodes.runtime.distribution import fastest_executor
+from fsai_sim.sim.results.result import read_result
 from helpers import child_environment
 
 PATIENCE_S = 180  # a limit for a broken run, not a measure of speed

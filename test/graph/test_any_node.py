@@ -13,12 +13,12 @@ from std_msgs.msg import Empty, String
 from test_lockstep import assert_same_as_in_process
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from fsai_sim.analysis.bag import Bag
-from fsai_sim.analysis.recorded_race import read_recorded_race
-from fsai_sim.analysis.report.run import load_run
-from fsai_sim.nodes import messages, topics
-from fsai_sim.race.result import read_result
-from fsai_sim.stack.scores import StageScorer
+from fsai_sim.analysis.bags.bag import Bag
+from fsai_sim.analysis.bags.recorded_race import read_recorded_race
+from fsai_sim.nodes.interfaces import messages, topics
+from fsai_sim.report.run import load_run
+from fsai_sim.scoring.scorer import StageScorer
+from fsai_sim.sim.results.result import read_result
 from helpers import ROOT, fsai, race_of
 
 

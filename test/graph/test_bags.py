@@ -11,12 +11,12 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from std_srvs.srv import SetBool
 
 from browser import needs_chromium, opened
-from fsai_sim.analysis import replay as replaying
-from fsai_sim.analysis.bag import Bag
+from fsai_sim.analysis.bags.bag import Bag
+from fsai_sim.analysis.bags.recorded_race import read_recorded_race
 from fsai_sim.analysis.columns import load_bag
-from fsai_sim.analysis.recorded_race import read_recorded_race
-from fsai_sim.analysis.report.run import load_run
-from fsai_sim.nodes import topics
+from fsai_sim.experiments import replay as replaying
+from fsai_sim.nodes.interfaces import topics
+from fsai_sim.report.run import load_run
 from fsai_sim.support.errors import InputError
 from harness import Domain
 from helpers import eufs_file, fsai, read_telemetry, stadium

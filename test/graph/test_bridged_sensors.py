@@ -12,9 +12,9 @@ from sensor_views import SMALL_SENSORS, depth_points_of, pixels_of, points_of, t
 from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
 
-from fsai_sim.nodes import topics
-from fsai_sim.race.decoding import time_of
-from fsai_sim.sensors.optional import OPTIONAL_SENSORS
+from fsai_sim.analysis.bags.decoding import time_of
+from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS
+from fsai_sim.nodes.interfaces import topics
 from harness import Domain
 from helpers import eufs_file, stadium
 

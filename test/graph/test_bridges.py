@@ -13,13 +13,13 @@ from sensor_msgs.msg import Imu
 from std_msgs.msg import Bool, String
 from tf2_msgs.msg import TFMessage
 
-from fsai_sim.nodes import topics
+from fsai_sim.analysis.bags.decoding import time_of
+from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.launching.race import LAUNCH
-from fsai_sim.race.decoding import time_of
 from fsai_sim.support.errors import InputError
 from fsai_sim.track.cones import Colour
 from fsai_sim.track.sources import load_track
-from fsai_sim.vehicle.vcu import Fault, State
+from fsai_sim.vehicle.vcu_codes import Fault, State
 from helpers import ROOT, SHARED, needs_shared
 
 eufs, eufs_srv, fsds, pacsim = map(

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from fsai_sim import srv
-from fsai_sim.nodes import topics
+from fsai_sim.nodes.interfaces import topics
 from helpers import ROOT
 
 pytest.importorskip("cantools")

@@ -7,7 +7,7 @@ import numpy as np
 import yaml
 
 from fsai_sim.analysis.columns import load_bag
-from fsai_sim.nodes import topics
+from fsai_sim.nodes.interfaces import topics
 from helpers import ROOT, fsai
 
 VIEW = yaml.safe_load((ROOT / "rviz/city.rviz").read_text())["Visualization Manager"]

@@ -3,8 +3,8 @@
 import pytest
 from driven_logs import relative_errors
 
+from fsai_sim.analysis.fitting.fit import fit_vehicle
 from fsai_sim.analysis.logs.reading import read_log
-from fsai_sim.vehicle.fitting.fit import fit_vehicle
 from fsai_sim.vehicle.parameters import load_vehicle
 
 

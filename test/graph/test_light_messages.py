@@ -5,10 +5,10 @@ import pytest
 from geometry_msgs.msg import Pose, PoseStamped, TransformStamped
 from rclpy.serialization import deserialize_message
 
-from fsai_sim.nodes import messages, tick_messages, topics
-from fsai_sim.nodes.light_messages import light, serialise
-from fsai_sim.race import decoding
-from fsai_sim.sensors.readings import Odometry
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.inputs.readings import Odometry
+from fsai_sim.nodes.interfaces import messages, tick_messages, topics
+from fsai_sim.nodes.interfaces.light_messages import light, serialise
 from fsai_sim.support import geometry
 from fsai_sim.vehicle.state import CarState
 

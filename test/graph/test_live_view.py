@@ -12,7 +12,7 @@ from test_lockstep import assert_same_as_in_process
 
 from browser import MARKUP, chromium, needs_chromium, picture, visiting
 from fsai_sim import srv
-from fsai_sim.race.result import read_result
+from fsai_sim.sim.results.result import read_result
 from helpers import at_terminal, read_terminal
 
 ADDRESS = r"live view: (\S+)\s"

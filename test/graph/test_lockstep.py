@@ -7,12 +7,12 @@ from rosbags.highlevel import AnyReader
 from std_srvs.srv import SetBool
 
 from fsai_sim import srv
-from fsai_sim.analysis.report.run import load_run
-from fsai_sim.nodes import topics
+from fsai_sim.nodes.interfaces import topics
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
+from fsai_sim.report.run import load_run
 from fsai_sim.track.sources import load_track
 
 

@@ -7,7 +7,7 @@ import termios
 
 import pytest
 
-from fsai_sim.nodes import topics
+from fsai_sim.nodes.interfaces import topics
 
 RELAXED = {"track": "acceleration", "vcu__watchdog_s": 2}
 

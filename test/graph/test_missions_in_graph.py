@@ -3,7 +3,7 @@
 import pytest
 from test_lockstep import assert_same_as_in_process
 
-from fsai_sim.race.result import read_result
+from fsai_sim.sim.results.result import read_result
 
 
 @pytest.mark.parametrize("mission", ["inspection_a", pytest.param("demo", marks=pytest.mark.slow)])

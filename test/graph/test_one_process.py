@@ -12,11 +12,11 @@ from std_srvs.srv import SetBool
 from test_lockstep import assert_same_as_in_process
 
 from fsai_sim import srv
-from fsai_sim.analysis.bag import Bag
-from fsai_sim.analysis.report.run import load_run
-from fsai_sim.nodes import topics
+from fsai_sim.analysis.bags.bag import Bag
+from fsai_sim.analysis.bags.decoding import time_of
+from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.launching.race import LAUNCH
-from fsai_sim.race.decoding import time_of
+from fsai_sim.report.run import load_run
 
 NODES = {"track_generator", "vehicle_dynamics", "perception", "referee", "visualizer"}
 

@@ -10,7 +10,7 @@ from rclpy.qos import qos_profile_sensor_data
 from std_srvs.srv import SetBool
 
 from fsai_sim import msg, srv
-from fsai_sim.nodes import topics
+from fsai_sim.nodes.interfaces import topics
 from helpers import ROOT, read_telemetry
 
 LOOKAHEAD = "-m", "fsai_sim.nodes", "lookahead_controller", "--ros-args"

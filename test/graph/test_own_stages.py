@@ -2,7 +2,7 @@
 
 import pytest
 
-from fsai_sim.nodes import topics
+from fsai_sim.nodes.interfaces import topics
 from helpers import ROOT
 
 EXAMPLE, OWN = ROOT / "examples/planner_node.py", ROOT / "test/graph/own_nodes.py"

@@ -8,12 +8,12 @@ from scipy.spatial import KDTree
 from sensor_views import SMALL_SENSORS, depth_points_of, points_of, through
 from test_lockstep import assert_same_as_in_process
 
-from fsai_sim.analysis import replay as replaying
-from fsai_sim.analysis.bag import Bag
+from fsai_sim.analysis.bags.bag import Bag
+from fsai_sim.analysis.bags.decoding import FIRST_ORIGIN, time_of
+from fsai_sim.analysis.bags.recorded_race import read_recorded_race
 from fsai_sim.analysis.columns import load_bag
-from fsai_sim.analysis.recorded_race import read_recorded_race
-from fsai_sim.nodes import topics
-from fsai_sim.race.decoding import FIRST_ORIGIN, time_of
+from fsai_sim.experiments import replay as replaying
+from fsai_sim.nodes.interfaces import topics
 from fsai_sim.support.errors import InputError
 from harness import Domain
 from helpers import ROOT, eufs_file, stadium

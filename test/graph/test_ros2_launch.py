@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from ament_index_python import get_package_share_path
 
-from fsai_sim.nodes import topics
+from fsai_sim.nodes.interfaces import topics
 from helpers import ROOT
 
 ROS2 = shutil.which("ros2")

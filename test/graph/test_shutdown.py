@@ -9,8 +9,8 @@ from rosbags.highlevel import AnyReader
 from std_srvs.srv import SetBool
 
 from fsai_sim import srv
-from fsai_sim.nodes import topics
-from fsai_sim.race.decoding import FIRST_ORIGIN, time_of
+from fsai_sim.analysis.bags.decoding import FIRST_ORIGIN, time_of
+from fsai_sim.nodes.interfaces import topics
 from helpers import read_telemetry
 
 

@@ -13,9 +13,9 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from scipy.spatial import KDTree
 from std_srvs.srv import SetBool
 
-from fsai_sim.nodes import topics
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.viz import overlay
-from fsai_sim.race import decoding
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.sources import load_track
 from harness import Domain

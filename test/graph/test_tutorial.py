@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from fsai_sim.race.result import read_result
+from fsai_sim.sim.results.result import read_result
 from helpers import ROOT, is_clean
 
 BLOCKS = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)

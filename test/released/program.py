@@ -5,6 +5,10 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
+from fsai_sim.errors import InputError
+from fsai_sim.geometry import Pose
+from fsai_sim.planning import corridor, events, fences, laps, mapping, racing_line, speed_profile
+from fsai_sim.planning.abilities import abilities_of
 
 import fsai_sim.learning  # noqa: F401
 from fsai_sim.analysis.columns import load_bag
@@ -17,11 +21,7 @@ from fsai_sim.controllers import (
     Survey,
     command_for_acceleration,
 )
-from fsai_sim.errors import InputError
-from fsai_sim.geometry import Pose
 from fsai_sim.learning.city_env import CityEnv
-from fsai_sim.planning import corridor, events, fences, laps, mapping, racing_line, speed_profile
-from fsai_sim.planning.abilities import abilities_of
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.runner import run_race

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 
+from fsai_sim.analysis.fitting.log import Log, Series, check_motion, check_series
 from fsai_sim.analysis.logs.names import Label, factor_of
 from fsai_sim.support.errors import InputError
-from fsai_sim.vehicle.fitting.log import Log, Series, check_motion, check_series
 
 
 def fill_log(

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from fsai_sim.analysis.bag import Bag
+from fsai_sim.analysis.bags.bag import Bag
+from fsai_sim.analysis.bags.storage import read_streams
+from fsai_sim.analysis.fitting.log import INPUTS, Log, Series
 from fsai_sim.analysis.logs.channels import fill_log
 from fsai_sim.analysis.logs.names import Label
-from fsai_sim.analysis.storage import read_streams
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
-from fsai_sim.vehicle.fitting.log import INPUTS, Log, Series
 
 MAX_MESSAGES = 2_000_000
 _TWIST = {"vx": "linear.x", "vy": "linear.y", "yaw_rate": "angular.z"}

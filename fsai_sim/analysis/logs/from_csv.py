@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from fsai_sim.analysis.fitting.log import Log, Series
 from fsai_sim.analysis.logs.channels import fill_log
 from fsai_sim.analysis.logs.names import (
     ALIASES,
@@ -22,7 +23,6 @@ from fsai_sim.analysis.logs.names import (
 )
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
-from fsai_sim.vehicle.fitting.log import Log, Series
 
 MAX_MEGABYTES = 100
 _MAX_PREAMBLE = 60  # lines above the header

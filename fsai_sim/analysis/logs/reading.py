@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from fsai_sim.analysis.fitting.log import REQUIRED, Log
 from fsai_sim.analysis.logs.from_bag import read_bag
 from fsai_sim.analysis.logs.from_csv import read_csv
 from fsai_sim.analysis.logs.names import ALIASES, parse_choices
 from fsai_sim.support.errors import InputError, prefix_errors
-from fsai_sim.vehicle.fitting.log import REQUIRED, Log
 
 _BAG_FILES = ".mcap", ".db3", ".zstd", "metadata.yaml"
 

@@ -10,7 +10,7 @@ from fsai_sim.controllers.fuzzy.inference import Inference, Verdict
 from fsai_sim.controllers.fuzzy.ray_memory import RayMemory
 from fsai_sim.controllers.fuzzy.rule_base import INPUTS, SETS, RuleBase, load_rule_base
 from fsai_sim.controllers.protocol import LANE_MISSIONS, Briefing, Explanation, Observation
-from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Tree, to_tree
 from fsai_sim.vehicle.command import Command, braking_to_stop

@@ -1,7 +1,7 @@
 """The named stack `mpc`: model predictive control along a racing line, on its own map."""
 
+from fsai_sim.inputs.briefing import StageNames
 from fsai_sim.stack.assembly import Stack
-from fsai_sim.stack.inputs import StageNames
 
 
 class MpcController(Stack):

@@ -15,7 +15,7 @@ from fsai_sim.controllers.policy.race_day_features import Requests
 from fsai_sim.controllers.policy.race_day_observer import RaceDayObserver
 from fsai_sim.controllers.policy.stop_after_flag import spare_braking, steer_to_the_middle
 from fsai_sim.controllers.protocol import LANE_MISSIONS, Briefing, Observation
-from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.support.compiling import kernel
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Settings, Tree, validate

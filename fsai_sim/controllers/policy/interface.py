@@ -4,10 +4,9 @@ import math
 from typing import Annotated, Literal, NamedTuple
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
 
-from fsai_sim.sensors.settings import Mount, Range, RayAngles, RaySettings
+from fsai_sim.inputs.readings import Features
+from fsai_sim.inputs.sensor_settings import Mount, Range, RayAngles, RaySettings
 from fsai_sim.support.clock import require_whole_ticks
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.errors import InputError
@@ -15,7 +14,6 @@ from fsai_sim.support.geometry import Floats
 from fsai_sim.support.settings import Settings, within
 from fsai_sim.vehicle.parameters import Vehicle
 
-Features = NDArray[np.float32]
 ACTIONS = 2
 # What version 2 adds. The slots are where the blue, the yellow and the other cones begin, and end.
 HANDLING_FEATURES, EDGE_FEATURES, CONE_SLOTS, LINE_FEATURES = 15, 20, (0, 3, 6, 8), 18

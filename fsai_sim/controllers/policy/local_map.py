@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fsai_sim.controllers.policy.motion_filter import MOTION, correct_motion
-from fsai_sim.sensors.cone_edges import BLUENESS, SIGHTINGS, UNSEEN, X, Y, remember_cones
-from fsai_sim.sensors.settings import ConeSettings
+from fsai_sim.inputs.sensor_settings import ConeSettings
 from fsai_sim.stack.planning.corridor import DEAD_END_M, count_passed, is_astray, set_gate_at
 from fsai_sim.stack.planning.gate_scores import END_FIELDS, HEADING, REAL, Weights
 from fsai_sim.stack.planning.gate_search import Effort, copy_gate, search_gates
 from fsai_sim.support.compiling import inline, subkernel
 from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.trigonometry import cos_and_sin
+from fsai_sim.track.cone_edges import BLUENESS, SIGHTINGS, UNSEEN, X, Y, remember_cones
 from fsai_sim.track.cones import Colour
-from fsai_sim.vehicle.trigonometry import cos_and_sin
 
 CONES, FRAMES, GATES, EDGES, LINE_NODES, LEFT_POINTS, RIGHT_POINTS = range(7)  # of `counts`
 _MOST_CONES, _MOST_GATES, MOST_POINTS, MOST_NODES = 96, 36, 24, 22

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 import onnxruntime
 
-from fsai_sim.controllers.policy.interface import Features
+from fsai_sim.inputs.readings import Features
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.resources import SHARE
 from fsai_sim.support.settings import validate

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fsai_sim.support.compiling import inline
+from fsai_sim.support.trigonometry import cos_and_sin, wrap
 from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
-from fsai_sim.vehicle.trigonometry import cos_and_sin, wrap
 from fsai_sim.vehicle.tyres import TyreCurve, curve_of, share_of_peak
 
 # Each fit is a slope, kept as the running means of x y and of x².

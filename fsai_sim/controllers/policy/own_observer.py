@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fsai_sim.controllers.policy.interface import Features, RaceInterface
+from fsai_sim.controllers.policy.interface import RaceInterface
 from fsai_sim.controllers.policy.own_function import OBSERVABLE, OwnFunction
 from fsai_sim.controllers.protocol import Briefing
-from fsai_sim.sensors.readings import Odometry
+from fsai_sim.inputs.readings import Features, Odometry
 from fsai_sim.support.errors import InputError
 from fsai_sim.track.lane_position import lane_position, point_at, widths_by_point
 from fsai_sim.track.locate import locate

@@ -14,7 +14,6 @@ from fsai_sim.controllers.policy.interface import (
     CONE_SLOTS,
     EDGE_FEATURES,
     HANDLING_FEATURES,
-    Features,
     Motion,
     RaceInterface,
     observe,
@@ -23,13 +22,14 @@ from fsai_sim.controllers.policy.local_line.features import observe_line
 from fsai_sim.controllers.policy.local_line.planner import LinePlanner, line_planner
 from fsai_sim.controllers.policy.local_map import CONES, EDGES, LEFT_POINTS, RUN_ON_M, LocalMaps
 from fsai_sim.controllers.policy.motion_filter import ToldCar, side_slip, slope, told_car
-from fsai_sim.sensors.cone_edges import BLUENESS, SIGHTINGS, X, Y
-from fsai_sim.sensors.rays import RAY_SCRATCH, cast_rays, fan_of
+from fsai_sim.inputs.readings import Features
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
+from fsai_sim.support.trigonometry import cos_and_sin
+from fsai_sim.track.cone_edges import BLUENESS, SIGHTINGS, X, Y
 from fsai_sim.track.lane_rules import Placement
+from fsai_sim.track.ray_casting import RAY_SCRATCH, cast_rays, fan_of
 from fsai_sim.vehicle.parameters import Vehicle
-from fsai_sim.vehicle.trigonometry import cos_and_sin
 
 _ALONG_M = 0.0, 2.0, 4.0, 6.5, 9.0, 12.0, 15.0, 18.0, 22.0  # each edge, from the front axle
 _PLACED = 0, 2, 4, 6  # those of the points whose place to the left is given

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from fsai_sim.controllers.policy.interface import Features, RaceInterface
+from fsai_sim.controllers.policy.interface import RaceInterface
 from fsai_sim.controllers.policy.local_map import GATES, local_maps, take_in_frame
 from fsai_sim.controllers.policy.motion_filter import Sample, follow_motion, start_motion
 from fsai_sim.controllers.policy.race_day_features import Requests, observe_map, sight_of
 from fsai_sim.controllers.protocol import Briefing, Observation
-from fsai_sim.sensors.readings import DetectedCones, Odometry
+from fsai_sim.inputs.readings import DetectedCones, Features, Odometry
 from fsai_sim.stack.slam.odometry_history import OdometryHistory
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.compiling import compiled_for

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fsai_sim.sensors.readings import Rays
+from fsai_sim.inputs.readings import Rays
 from fsai_sim.vehicle.parameters import Vehicle
 
 _AHEAD_M, _AHEAD_S = 2.6, 0.3

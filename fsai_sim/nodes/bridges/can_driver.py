@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from fsai_sim.nodes import topics
-from fsai_sim.nodes.base import SimNode
-from fsai_sim.race import decoding
-from fsai_sim.race.status import Phase
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.nodes.interfaces import topics
+from fsai_sim.nodes.runtime.base import SimNode
+from fsai_sim.sim.referee.status import Phase
 from fsai_sim.support.clock import to_ticks
 from fsai_sim.vehicle.can.ai_end import AiEnd
 from fsai_sim.vehicle.can.bus import join_bus
-from fsai_sim.vehicle.vcu import State
+from fsai_sim.vehicle.vcu_codes import State
 
 _WAIT_S = 0.05
 _MOST_MESSAGES = 4  # between two answers: a command, a status, and some to catch up

@@ -3,10 +3,10 @@
 import time
 
 from fsai_sim import msg
-from fsai_sim.nodes import messages, topics
-from fsai_sim.nodes.base import SimNode
-from fsai_sim.race.can_world import CanWorld
+from fsai_sim.nodes.interfaces import messages, topics
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.entry import Race
+from fsai_sim.sim.can.world import CanWorld
 from fsai_sim.support.clock import TICK_S
 from fsai_sim.vehicle.can.bus import open_bus
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.lib.recfunctions import repack_fields
 from numpy.typing import NDArray
 
-from fsai_sim.nodes.sensor_messages import image_message, points_message
-from fsai_sim.race.optional_decoding import POINT, pixels_from
-from fsai_sim.sensors.optional_settings import CameraSettings
+from fsai_sim.analysis.bags.optional_decoding import POINT, pixels_from
+from fsai_sim.inputs.optional_settings import CameraSettings
+from fsai_sim.nodes.interfaces.sensor_messages import image_message, points_message
 
 
 def in_frame(frame: str, message: Any) -> Any:

@@ -16,7 +16,7 @@ from fsai_sim.nodes.bridges.frames import Frames
 from fsai_sim.nodes.bridges.simulator import SimulatorBridge
 from fsai_sim.vehicle.ackermann import AckermannAdapter
 from fsai_sim.vehicle.command import Command, command_for_acceleration
-from fsai_sim.vehicle.vcu import Mission, State
+from fsai_sim.vehicle.vcu_codes import Mission, State
 
 _SILENCE_S, _SILENT_MPS2 = 1.0, -1.0  # eufs_sim slows a car that gets no commands
 _ROS_CAN_SILENCE_S = 0.5

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from eufs_msgs import msg
 
-from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.bridges.eufs_messages import cone_array, probability_array
 from fsai_sim.nodes.bridges.simulator import SimulatorBridge
+from fsai_sim.nodes.interfaces import messages, topics
 from fsai_sim.support.geometry import lengths
 
 _Build = Callable[..., Any]  # cone_array or probability_array

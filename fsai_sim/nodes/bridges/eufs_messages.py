@@ -10,7 +10,7 @@ from geometry_msgs.msg import Point
 from std_msgs.msg import Header
 
 from fsai_sim.support.geometry import Floats
-from fsai_sim.vehicle.vcu import Mission, State
+from fsai_sim.vehicle.vcu_codes import Mission, State
 
 # Numbers, because forks rename the constants: CanState's, SetMission's, and the word in state_str.
 MISSIONS = {

@@ -8,11 +8,11 @@ from geometry_msgs.msg import TwistWithCovarianceStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CameraInfo, Image, Imu, NavSatFix, PointCloud2
 
-from fsai_sim.nodes import messages, topics
+from fsai_sim.analysis.bags import decoding
 from fsai_sim.nodes.bridges import eufs_messages
 from fsai_sim.nodes.bridges.clouds_and_images import bgr_image, in_frame
 from fsai_sim.nodes.bridges.simulator import SimulatorBridge
-from fsai_sim.race import decoding
+from fsai_sim.nodes.interfaces import messages, topics
 
 _LIDAR, _GPS = "velodyne", "gps_base_link"
 _COLOUR, _DEPTH = "zed_left_camera_optical_frame", "zed_depth_camera_frame"

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 from geometry_msgs.msg import TwistWithCovarianceStamped
 from nav_msgs.msg import Odometry as OdometryMessage
 
-from fsai_sim.nodes import messages, tick_messages
-from fsai_sim.race import decoding
-from fsai_sim.sensors.readings import DetectedCones, Odometry
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.inputs.readings import DetectedCones, Odometry
+from fsai_sim.nodes.interfaces import messages, tick_messages
 from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.vehicle.state import CarState
 

@@ -10,14 +10,14 @@ from geometry_msgs.msg import Point
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CameraInfo, Image, Imu, NavSatFix, PointCloud2
 
-from fsai_sim.nodes import messages, topics
 from fsai_sim.nodes.bridges.clouds_and_images import bare_cloud, bgr_image, in_frame, range_image
 from fsai_sim.nodes.bridges.frames import Frames
 from fsai_sim.nodes.bridges.simulator import SimulatorBridge
+from fsai_sim.nodes.interfaces import messages, topics
 from fsai_sim.support.clock import TICKS_PER_SECOND
 from fsai_sim.track.cones import Colour
 from fsai_sim.vehicle.command import Command
-from fsai_sim.vehicle.vcu import State
+from fsai_sim.vehicle.vcu_codes import State
 
 _COLOURS = {
     Colour.BLUE: msg.Cone.BLUE,

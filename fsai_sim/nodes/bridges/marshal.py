@@ -11,14 +11,14 @@ from typing import Any
 from std_srvs.srv import SetBool, Trigger
 
 from fsai_sim import srv
-from fsai_sim.nodes import tick_messages, topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.interfaces import tick_messages, topics
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.entry import Race
 from fsai_sim.support.clock import to_ticks
 from fsai_sim.vehicle.command import Command, braking_to_stop
 from fsai_sim.vehicle.mission_request import MissionRequest
 from fsai_sim.vehicle.state import CarState
-from fsai_sim.vehicle.vcu import TURNING_RPM, State
+from fsai_sim.vehicle.vcu_codes import TURNING_RPM, State
 
 _PARKED = Command(brake=1.0)
 _ASK_AGAIN_S = 0.1

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from sensor_msgs.msg import Imu
 
-from fsai_sim.nodes import topics
-from fsai_sim.nodes.base import SimNode
-from fsai_sim.race import decoding
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.inputs.mount import MountPose
+from fsai_sim.inputs.readings import Odometry
+from fsai_sim.nodes.interfaces import topics
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import RunConfig
-from fsai_sim.sensors.mount import MountPose
-from fsai_sim.sensors.readings import Odometry
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose
 

@@ -11,11 +11,11 @@ from sensor_msgs.msg import Imu
 from std_msgs.msg import Header
 from std_srvs.srv import Empty
 
-from fsai_sim.nodes import messages, topics
+from fsai_sim.analysis.bags import decoding
 from fsai_sim.nodes.bridges.frames import Frames
 from fsai_sim.nodes.bridges.simulator import SimulatorBridge
 from fsai_sim.nodes.bridges.stack_topics import Output
-from fsai_sim.race import decoding
+from fsai_sim.nodes.interfaces import messages, topics
 from fsai_sim.track.cones import Colour
 from fsai_sim.vehicle.command import Command
 

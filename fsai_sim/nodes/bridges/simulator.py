@@ -7,22 +7,22 @@ from geometry_msgs.msg import TwistWithCovarianceStamped
 from rosgraph_msgs.msg import Clock
 from tf2_msgs.msg import TFMessage
 
-from fsai_sim.nodes import messages, sensor_messages, tick_messages, topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.inputs.mount import MountPose
+from fsai_sim.inputs.readings import Odometry
 from fsai_sim.nodes.bridges.frames import Frames
 from fsai_sim.nodes.bridges.marshal import Marshal
 from fsai_sim.nodes.bridges.measured_motion import AxleVelocity, MeasuredMotion
 from fsai_sim.nodes.bridges.stack_topics import StackTopics
+from fsai_sim.nodes.interfaces import messages, sensor_messages, tick_messages, topics
 from fsai_sim.nodes.race.command_errors import CommandErrors
 from fsai_sim.nodes.race.true_state import listen_to_car
-from fsai_sim.race import decoding
-from fsai_sim.sensors.mount import MountPose
-from fsai_sim.sensors.readings import Odometry
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.state import CarState
-from fsai_sim.vehicle.vcu import State
+from fsai_sim.vehicle.vcu_codes import State
 
 
 class SimulatorBridge(SimNode):

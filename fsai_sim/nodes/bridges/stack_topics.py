@@ -9,7 +9,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rclpy.serialization import deserialize_message
 
-from fsai_sim.nodes import topics
+from fsai_sim.nodes.interfaces import topics
 
 _RELIABLE = QoSProfile(depth=10)
 

@@ -8,17 +8,17 @@ import numpy as np
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from fsai_sim.city.config import described_city
-from fsai_sim.city.layout import Layout
-from fsai_sim.city.roads import kerbs_of, lines_of
-from fsai_sim.city.settings import CHANNELS
-from fsai_sim.city.tally import COUNTED_AS
-from fsai_sim.nodes import topics
+from fsai_sim.nodes.interfaces import topics
+from fsai_sim.nodes.interfaces.messages import MAP
 from fsai_sim.nodes.live.city_feed import CityFeed
-from fsai_sim.nodes.messages import MAP
-from fsai_sim.nodes.shared_process import Turns
+from fsai_sim.nodes.runtime.shared_process import Turns
 from fsai_sim.nodes.viz.display_node import DisplayNode
 from fsai_sim.nodes.viz.markers import WHITE, Rgb, deleted_if_empty, marker, points, text
+from fsai_sim.race.city.config import described_city
+from fsai_sim.sim.city.layout import Layout
+from fsai_sim.sim.city.roads import kerbs_of, lines_of
+from fsai_sim.sim.city.settings import CHANNELS
+from fsai_sim.sim.city.tally import COUNTED_AS
 from fsai_sim.vehicle.parameters import Body
 
 _HEIGHT_M = 1.3

@@ -9,15 +9,15 @@ from rclpy.duration import Duration
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
-from fsai_sim.city.config import description_of, load_city
-from fsai_sim.city.folder import CityFolder
-from fsai_sim.city.grid_sensor import bearings_of
-from fsai_sim.city.run import CityRun
-from fsai_sim.nodes import messages, tick_messages, topics
-from fsai_sim.nodes.base import SimNode
-from fsai_sim.nodes.pace_services import Playback
-from fsai_sim.race import decoding
-from fsai_sim.sensors.readings import Odometry
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.inputs.readings import Odometry
+from fsai_sim.nodes.clock.pace_services import Playback
+from fsai_sim.nodes.interfaces import messages, tick_messages, topics
+from fsai_sim.nodes.runtime.base import SimNode
+from fsai_sim.race.city.config import description_of, load_city
+from fsai_sim.race.city.folder import CityFolder
+from fsai_sim.race.city.run import CityRun
+from fsai_sim.sim.city.grid_sensor import bearings_of
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose

@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
-from fsai_sim.city.config import load_city
-from fsai_sim.city.folder import CityFolder
 from fsai_sim.nodes.launching.graph import Graph, Launch, node, viewer
 from fsai_sim.nodes.launching.live import LIVE_ARGUMENTS, take_live_arguments
-from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES
 from fsai_sim.nodes.race.terminal import own_terminal
+from fsai_sim.nodes.runtime.process import CONTROLLER_EXECUTABLES
+from fsai_sim.race.city.config import load_city
+from fsai_sim.race.city.folder import CityFolder
 from fsai_sim.race.config import Namespace
 from fsai_sim.support.settings import Settings, parse_assignments, validate, within
 from fsai_sim.support.terminal_text import suggest

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES, SIMULATOR
+from fsai_sim.nodes.runtime.process import CONTROLLER_EXECUTABLES, SIMULATOR
 from fsai_sim.support.errors import InputError, unknown_name
 from fsai_sim.support.resources import SHARE
 

@@ -11,16 +11,16 @@ from msgspec.structs import replace
 from fsai_sim.controllers.registry import CONTROLLERS, NO_CONTROLLER, OUTSIDE
 from fsai_sim.nodes.launching.graph import Graph, Launch, in_one_process, node, viewer
 from fsai_sim.nodes.launching.live import LIVE_ARGUMENTS, take_live_arguments
-from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES, SIMULATOR
 from fsai_sim.nodes.race.terminal import own_terminal
-from fsai_sim.race.bridge_settings import MESSAGE_PACKAGES
+from fsai_sim.nodes.runtime.process import CONTROLLER_EXECUTABLES, SIMULATOR
 from fsai_sim.race.config import GraphSettings, RunConfig, check_speed, load_config
-from fsai_sim.race.controller_settings import makes_own_map
 from fsai_sim.race.entry import Race, prepare_race
-from fsai_sim.race.result import read_result
 from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.race.settings.bridge_settings import MESSAGE_PACKAGES
+from fsai_sim.race.settings.controller_settings import makes_own_map
 from fsai_sim.race.terminal_text import print_result
 from fsai_sim.race.warm_up import warm_up
+from fsai_sim.sim.results.result import read_result
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Tree, merge, parse_assignments, validate

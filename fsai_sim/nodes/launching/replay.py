@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from fsai_sim.analysis.bag import Bag
+from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.nodes.launching.graph import Graph, Launch, node, viewer
 from fsai_sim.nodes.launching.live import LIVE_ARGUMENTS, take_live_arguments
 from fsai_sim.race.config import Namespace

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from fsai_sim.analysis.scenes import city_scene
-from fsai_sim.city.config import CityConfig
-from fsai_sim.city.folder import CityFolder
-from fsai_sim.city.layout import Layout
-from fsai_sim.city.settings import CHANNELS
-from fsai_sim.city.tally import COUNTED_AS
-from fsai_sim.nodes import topics
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.live.controls import Controls, pace_calls
 from fsai_sim.nodes.viz.sampler import Reader
-from fsai_sim.race import decoding
+from fsai_sim.race.city.config import CityConfig
+from fsai_sim.race.city.folder import CityFolder
+from fsai_sim.report.scenes import city_scene
+from fsai_sim.sim.city.layout import Layout
+from fsai_sim.sim.city.settings import CHANNELS
+from fsai_sim.sim.city.tally import COUNTED_AS
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.vehicle.parameters import Vehicle

@@ -11,7 +11,7 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool, Trigger
 
 from fsai_sim import srv
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.support.errors import InputError, unknown_name
 
 _STEP_TICKS = 10

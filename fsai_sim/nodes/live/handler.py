@@ -6,9 +6,9 @@ from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 
-from fsai_sim.analysis.html import render
 from fsai_sim.nodes.live.server import PageServer
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.html import render
 
 # With any port, since an ssh tunnel may have its own. Another name is a site that resolves to here.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
@@ -38,7 +38,7 @@ class Handler(BaseHTTPRequestHandler):
         if not self._is_own(may_be_link=path == "/"):
             self._reply(HTTPStatus.FORBIDDEN, "only the live view's own page may ask")
         elif path == "/":
-            self._reply(HTTPStatus.OK, render("live.html"), "text/html")
+            self._reply(HTTPStatus.OK, render("nodes/live/pages/live.html"), "text/html")
         elif path == "/events":
             self._stream()
         else:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fsai_sim.race.optional_decoding import POINT, pixels_from
-from fsai_sim.sensors.mount import MountPose
+from fsai_sim.analysis.bags.optional_decoding import POINT, pixels_from
+from fsai_sim.inputs.mount import MountPose
 from fsai_sim.vehicle.state import CarState
 
 _MOST_POINTS = 3000  # of the ground, and as many above it

@@ -11,23 +11,23 @@ import numpy as np
 from std_srvs.srv import Trigger
 
 from fsai_sim import srv
-from fsai_sim.analysis.scenes import race_scene
-from fsai_sim.analysis.score_table import scores_by_stage
+from fsai_sim.analysis.bags import decoding
 from fsai_sim.controllers.registry import OUTSIDE
-from fsai_sim.nodes import messages, topics
+from fsai_sim.nodes.interfaces import messages, topics
 from fsai_sim.nodes.live import pictures
 from fsai_sim.nodes.live.controls import Call, Controls, pace_calls
 from fsai_sim.nodes.viz.sampler import Reader
-from fsai_sim.race import decoding
 from fsai_sim.race.entry import Race
-from fsai_sim.race.result import Result, read_result, total_of
 from fsai_sim.race.run_folder import RunFolder
-from fsai_sim.race.status import Phase
-from fsai_sim.race.verdict import UNSAFE_STOP
 from fsai_sim.race.view import view_of
+from fsai_sim.report.scenes import race_scene
+from fsai_sim.scoring.poses import IDENTITY, is_usable, map_frame_of
+from fsai_sim.scoring.score_table import scores_by_stage
+from fsai_sim.sim.referee.status import Phase
+from fsai_sim.sim.results.result import Result, read_result, total_of
+from fsai_sim.sim.results.score_types import Scores
+from fsai_sim.sim.results.verdict import UNSAFE_STOP
 from fsai_sim.stack.registry import OUTSIDE_STAGE
-from fsai_sim.stack.scores import Scores, map_frame_of
-from fsai_sim.stack.scores.poses import IDENTITY, is_usable
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.track.cones import Colour

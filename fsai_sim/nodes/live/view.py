@@ -7,11 +7,11 @@ import time
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from fsai_sim.nodes import topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.live.board import Board
 from fsai_sim.nodes.live.controls import Call, Controls
 from fsai_sim.nodes.live.server import PageServer
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.nodes.viz.sampler import Reader
 from fsai_sim.support.errors import InputError
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from fsai_sim.nodes import messages, topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.interfaces import messages, topics
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import RunConfig
 from fsai_sim.stack.answers import require_finite
 from fsai_sim.stack.registry import OUTSIDE_STAGE

@@ -5,17 +5,17 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from fsai_sim.nodes import topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.race.command_errors import CommandErrors
-from fsai_sim.race import decoding
-from fsai_sim.race.arbiter import Arbiter
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import RunConfig
-from fsai_sim.race.world import World
+from fsai_sim.sim.car.arbiter import Arbiter
+from fsai_sim.sim.car.world import World
 from fsai_sim.support.clock import to_ticks
 from fsai_sim.vehicle.ackermann import AckermannAdapter
 from fsai_sim.vehicle.command import Command
-from fsai_sim.vehicle.vcu import Fault
+from fsai_sim.vehicle.vcu_codes import Fault
 
 LOST_CONTROLLER = Fault.CONTROLLER_SILENT, Fault.CONTROLLER_TIMEOUT
 _ACKERMANN_FIELDS = "steering_angle", "speed", "acceleration"

@@ -4,17 +4,17 @@ import logging
 from collections import deque
 from typing import Any
 
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.controllers.driver import Driver
 from fsai_sim.controllers.registry import OUTSIDE
-from fsai_sim.nodes import messages, tick_messages, topics
-from fsai_sim.nodes.base import POLL_S, SimNode
+from fsai_sim.nodes.interfaces import messages, tick_messages, topics
 from fsai_sim.nodes.race.controller_parameters import with_parameters
 from fsai_sim.nodes.race.outside_stages import STAND_INS
 from fsai_sim.nodes.race.sensor_input import SensorInput
 from fsai_sim.nodes.race.stage_output import StageOutput
-from fsai_sim.nodes.shared_process import Turns
-from fsai_sim.race import decoding
-from fsai_sim.race.controller_settings import makes_own_map
-from fsai_sim.race.driver import Driver
+from fsai_sim.nodes.runtime.base import POLL_S, SimNode
+from fsai_sim.nodes.runtime.shared_process import Turns
+from fsai_sim.race.settings.controller_settings import makes_own_map
 from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
 from fsai_sim.stack.stage import StageError
 from fsai_sim.support.clock import TICKS_PER_SECOND

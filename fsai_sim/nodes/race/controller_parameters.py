@@ -3,10 +3,10 @@
 from functools import reduce
 
 from fsai_sim.controllers.registry import OUTSIDE
-from fsai_sim.nodes.process import CONTROLLER_EXECUTABLES
-from fsai_sim.race.carry_over import carry_over
+from fsai_sim.nodes.runtime.process import CONTROLLER_EXECUTABLES
 from fsai_sim.race.config import RunConfig
-from fsai_sim.race.controller_settings import settle_controller
+from fsai_sim.race.settings.carry_over import carry_over
+from fsai_sim.race.settings.controller_settings import settle_controller
 from fsai_sim.stack.registry import SIMULATED, STAGES
 from fsai_sim.support.errors import InputError, unknown_name
 from fsai_sim.support.settings import Tree, merge, nest, to_tree, validate

@@ -7,16 +7,16 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from fsai_sim.analysis.bags import decoding
 from fsai_sim.controllers.registry import OUTSIDE
-from fsai_sim.nodes import topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.race.command_input import CommandInput
-from fsai_sim.race import decoding
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import RunConfig
-from fsai_sim.race.world import World
+from fsai_sim.sim.car.world import World
 from fsai_sim.stack.registry import OUTSIDE_STAGE
 from fsai_sim.support.compile_locks import has_timed_out
-from fsai_sim.vehicle.vcu import Fault, State
+from fsai_sim.vehicle.vcu_codes import Fault, State
 
 
 class ControllerWatch:

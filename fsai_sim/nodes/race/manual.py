@@ -5,12 +5,12 @@ from typing import Any
 
 from rclpy.qos import qos_profile_sensor_data
 
+from fsai_sim.analysis.bags import decoding
 from fsai_sim.controllers.manual import KEYS_HELP, MANUAL, Keys, joy_command
-from fsai_sim.nodes import tick_messages, topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.interfaces import tick_messages, topics
 from fsai_sim.nodes.race.terminal import own_terminal, reading_keys
-from fsai_sim.race import decoding
-from fsai_sim.race.status import Phase
+from fsai_sim.nodes.runtime.base import SimNode
+from fsai_sim.sim.referee.status import Phase
 from fsai_sim.support.settings import Tree, nest
 from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.vehicle.command import Command
@@ -26,7 +26,7 @@ class _Manual(SimNode):
         self.speed, self._phase = 0.0, Phase.WAITING
         tuning: Tree = {}
         if given.pop("city", False):
-            from fsai_sim.city.config import described_city  # slow to import
+            from fsai_sim.race.city.config import described_city  # slow to import
 
             city, _, self.vehicle = described_city(self.await_message(topics.CITY_CONFIG).data)
             self.check_parameters(city)

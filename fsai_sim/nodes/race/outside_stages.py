@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from fsai_sim.nodes import messages, topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.controllers.driver import NO_CONES
+from fsai_sim.inputs.briefing import Briefing, Observation
+from fsai_sim.inputs.readings import DetectedCones, Odometry
+from fsai_sim.nodes.interfaces import messages, topics
 from fsai_sim.nodes.race.stage_inbox import StageInbox
-from fsai_sim.race import decoding
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import GraphSettings
-from fsai_sim.race.driver import NO_CONES
-from fsai_sim.sensors.readings import DetectedCones, Odometry
-from fsai_sim.stack.inputs import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate, Trajectory
 from fsai_sim.stack.slam.odometry_history import OdometryHistory
 from fsai_sim.support.clock import TICKS_PER_SECOND, to_seconds, to_ticks

@@ -5,18 +5,18 @@ from typing import Any
 from geometry_msgs.msg import PoseArray
 from tf2_msgs.msg import TFMessage
 
-from fsai_sim.nodes import messages, sensor_messages, tick_messages, topics
-from fsai_sim.nodes.base import POLL_S, SimNode
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.inputs.readings import MotionReadings, Readings
+from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS
+from fsai_sim.nodes.interfaces import messages, sensor_messages, tick_messages, topics
 from fsai_sim.nodes.race.sensor_output import SensorOutput
 from fsai_sim.nodes.race.true_state import listen_to_car
-from fsai_sim.nodes.shared_process import Turns
+from fsai_sim.nodes.runtime.base import POLL_S, SimNode
+from fsai_sim.nodes.runtime.shared_process import Turns
 from fsai_sim.nodes.viz.track_scene import cone_poses
-from fsai_sim.race import decoding
-from fsai_sim.sensors.lidar import Lidar
-from fsai_sim.sensors.odometry_covariance import OdometryCovariance
-from fsai_sim.sensors.optional import OPTIONAL_SENSORS
-from fsai_sim.sensors.readings import MotionReadings
-from fsai_sim.sensors.suite import Readings
+from fsai_sim.race.input_topics import cones_topic
+from fsai_sim.sim.sensors.lidar import Lidar
+from fsai_sim.sim.sensors.odometry_covariance import OdometryCovariance
 from fsai_sim.support.geometry import Pose
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.vehicle.state import CarState
@@ -34,7 +34,7 @@ class Perception(SimNode):
         self._optional.warm_up()
         self._begin(origin=0)
         self._lidar.scan(Pose(0.0, 0.0, 0.0))  # compiles its kernel before the clock starts
-        is_detector = decoding.cones_topic(self._race.config) == topics.CONES.name
+        is_detector = cones_topic(self._race.config) == topics.CONES.name
         self._cones_topic = topics.CONES if is_detector else topics.SIMULATED_CONES
         outputs = (
             self._cones_topic,

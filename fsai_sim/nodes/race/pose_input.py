@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from fsai_sim.nodes import messages, topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.interfaces import messages, topics
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.entry import Race
 from fsai_sim.race.placing import placed_at
 from fsai_sim.support.errors import InputError

@@ -8,18 +8,18 @@ import msgspec
 from rclpy.duration import Duration
 from std_srvs.srv import Trigger
 
-from fsai_sim.nodes import tick_messages, topics
-from fsai_sim.nodes.base import POLL_S, SimNode
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.nodes.interfaces import tick_messages, topics
 from fsai_sim.nodes.race.command_input import LOST_CONTROLLER
 from fsai_sim.nodes.race.stage_scoring import StageScoring
 from fsai_sim.nodes.race.true_state import listen_to_car
-from fsai_sim.nodes.shared_process import Turns
-from fsai_sim.race import decoding
+from fsai_sim.nodes.runtime.base import POLL_S, SimNode
+from fsai_sim.nodes.runtime.shared_process import Turns
 from fsai_sim.race.placing import is_at_start, placed_at
-from fsai_sim.race.result import Result
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.scorer import Scorer
 from fsai_sim.race.terminal_text import progress_text
+from fsai_sim.sim.results.result import Result
 from fsai_sim.support.clock import TICKS_PER_SECOND
 from fsai_sim.support.terminal_text import ProgressLine
 from fsai_sim.vehicle.can.shutdown import Shutdown

@@ -7,10 +7,10 @@ that nobody listens to, and those that a newer one has overtaken.
 from collections import deque
 from typing import Any
 
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.analysis.bags import decoding
 from fsai_sim.nodes.race.sensor_output import SensorOutput
 from fsai_sim.nodes.race.true_state import listen_to_car
-from fsai_sim.race import decoding
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.support.clock import Schedule
 from fsai_sim.vehicle.state import CarState
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from fsai_sim.nodes import topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.race.command_input import CommandInput
-from fsai_sim.race import decoding
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import RunConfig
-from fsai_sim.race.world import World
+from fsai_sim.sim.car.world import World
 from fsai_sim.vehicle.mission_request import MissionRequest
 
 

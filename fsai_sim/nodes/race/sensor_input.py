@@ -4,13 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from fsai_sim.nodes import topics
-from fsai_sim.nodes.base import SimNode
-from fsai_sim.race import decoding
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.analysis.bags.decoding import DriverInputs
+from fsai_sim.analysis.bags.optional_decoding import SensorInbox, readings_from
+from fsai_sim.nodes.interfaces import topics
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import RunConfig
-from fsai_sim.race.controller_settings import sensors_read
-from fsai_sim.race.decoding import DriverInputs
-from fsai_sim.race.optional_decoding import SensorInbox, readings_from
+from fsai_sim.race.input_topics import every_tick_topics, frame_schedules
+from fsai_sim.race.settings.controller_settings import sensors_read
 
 _INPUTS = (
     topics.ODOMETRY,
@@ -36,8 +37,8 @@ class SensorInput:
     ) -> None:
         self._on_tick, self._on_repeat = on_tick, on_repeat
         self._lockstep = config.graph.lockstep
-        self._schedules = decoding.frame_schedules(config)
-        self._every_tick = decoding.every_tick_topics(config)
+        self._schedules = frame_schedules(config)
+        self._every_tick = every_tick_topics(config)
         self._newest: dict[str, Any] = {}
         self._times = dict.fromkeys([*self._every_tick, *self._schedules], 0)
         self._handled = 0

@@ -3,13 +3,20 @@
 from collections.abc import Callable, Collection
 from typing import Any
 
-from fsai_sim.nodes import messages, sensor_messages, topics
-from fsai_sim.nodes.base import SimNode
-from fsai_sim.nodes.sensor_messages import CAMERA_OPTICAL, link_of
+from fsai_sim.inputs.optional_readings import (
+    NO_READINGS,
+    CameraFrame,
+    Fix,
+    GroundSpeed,
+    OptionalReadings,
+    PointCloud,
+)
+from fsai_sim.inputs.sensor_settings import enabled_sensors
+from fsai_sim.nodes.interfaces import messages, sensor_messages, topics
+from fsai_sim.nodes.interfaces.sensor_messages import CAMERA_OPTICAL, link_of
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.entry import Race
-from fsai_sim.sensors.live_cones import LiveCones
-from fsai_sim.sensors.optional import NO_READINGS, OptionalReadings, enabled_sensors
-from fsai_sim.sensors.optional_readings import CameraFrame, Fix, GroundSpeed, PointCloud
+from fsai_sim.sim.sensors.live_cones import LiveCones
 from fsai_sim.vehicle.state import CarState
 
 

@@ -4,10 +4,10 @@ import time
 from collections import deque
 from typing import Any
 
-from fsai_sim.nodes import topics
-from fsai_sim.nodes.base import SimNode
-from fsai_sim.nodes.outside_subscription import OutsideSubscription
-from fsai_sim.race import decoding
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.nodes.interfaces import topics
+from fsai_sim.nodes.runtime.base import SimNode
+from fsai_sim.nodes.runtime.outside_subscription import OutsideSubscription
 from fsai_sim.race.config import GraphSettings
 from fsai_sim.support.compile_locks import has_timed_out
 

@@ -1,15 +1,15 @@
 """Publishes what each of a driver's own stages gives. An outside stage has its topic to itself."""
 
-from fsai_sim.nodes import messages, tick_messages, topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.controllers.driver import Driver
+from fsai_sim.nodes.interfaces import messages, tick_messages, topics
 from fsai_sim.nodes.race.outside_stages import OutsideSlam
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import RunConfig
-from fsai_sim.race.driver import Driver
 from fsai_sim.race.view import SURVEY_TICKS
+from fsai_sim.scoring.poses import SAMPLE_TICKS
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED
 from fsai_sim.stack.resampled import EvenPath, ResampledTrajectory
-from fsai_sim.stack.scores import SAMPLE_TICKS
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Cones
 

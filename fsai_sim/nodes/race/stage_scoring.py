@@ -5,15 +5,15 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from fsai_sim.analysis.bags import decoding
 from fsai_sim.controllers.registry import OUTSIDE
-from fsai_sim.nodes import messages, topics
-from fsai_sim.nodes.base import SimNode
-from fsai_sim.nodes.outside_subscription import OutsideSubscription
-from fsai_sim.race import decoding
+from fsai_sim.inputs.readings import DetectedCones
+from fsai_sim.nodes.interfaces import messages, topics
+from fsai_sim.nodes.runtime.base import SimNode
+from fsai_sim.nodes.runtime.outside_subscription import OutsideSubscription
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.scored_frames import is_overtaken
 from fsai_sim.race.scorer import Scorer
-from fsai_sim.sensors.readings import DetectedCones
 from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED
 
 _MAX_LEAD_TICKS = 1000  # a stamp further ahead is from the wall clock

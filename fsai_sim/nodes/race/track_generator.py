@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from fsai_sim.nodes import messages, topics
-from fsai_sim.nodes.base import POLL_S, SimNode
+from fsai_sim.nodes.interfaces import messages, topics
 from fsai_sim.nodes.launching.race import prepare_graph_race
-from fsai_sim.nodes.parameters import race_layers
-from fsai_sim.nodes.shared_process import Turns
+from fsai_sim.nodes.runtime.base import POLL_S, SimNode
+from fsai_sim.nodes.runtime.parameters import race_layers
+from fsai_sim.nodes.runtime.shared_process import Turns
 from fsai_sim.race.config import load_config
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from fsai_sim.nodes import tick_messages, topics
-from fsai_sim.nodes.base import SimNode
-from fsai_sim.race import decoding
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.nodes.interfaces import tick_messages, topics
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.entry import Race
 from fsai_sim.vehicle.state import CarState
 

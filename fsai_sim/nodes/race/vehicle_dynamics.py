@@ -8,9 +8,9 @@ import math
 import time
 from typing import TYPE_CHECKING, Any
 
-from fsai_sim.nodes import messages, tick_messages, topics
-from fsai_sim.nodes.base import POLL_S, SimNode
-from fsai_sim.nodes.pace_services import serve_pace
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.nodes.clock.pace_services import serve_pace
+from fsai_sim.nodes.interfaces import messages, tick_messages, topics
 from fsai_sim.nodes.race.command_input import CommandInput
 from fsai_sim.nodes.race.controller_watch import ControllerWatch
 from fsai_sim.nodes.race.pose_input import listen_to_initial_pose
@@ -18,13 +18,13 @@ from fsai_sim.nodes.race.request_input import RequestInput
 from fsai_sim.nodes.race.startup import await_other_nodes
 from fsai_sim.nodes.race.true_state import StateOutput
 from fsai_sim.nodes.race.vehicle_services import VehicleServices
-from fsai_sim.race import decoding
-from fsai_sim.race.driver import true_odometry
+from fsai_sim.nodes.runtime.base import POLL_S, SimNode
 from fsai_sim.race.entry import Race
-from fsai_sim.race.status import Phase
-from fsai_sim.race.world import World
+from fsai_sim.sim.car.world import World
+from fsai_sim.sim.referee.status import Phase
+from fsai_sim.sim.sensors.motion import true_odometry
 from fsai_sim.support.geometry import Pose
-from fsai_sim.vehicle.vcu import Fault, State
+from fsai_sim.vehicle.vcu_codes import Fault, State
 
 if TYPE_CHECKING:
     from fsai_sim.nodes.bridges.can_port import CanPort

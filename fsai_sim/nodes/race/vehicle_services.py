@@ -7,7 +7,7 @@ from std_srvs.srv import SetBool, Trigger
 
 from fsai_sim import srv
 from fsai_sim.support.errors import InputError
-from fsai_sim.vehicle.vcu import Fault
+from fsai_sim.vehicle.vcu_codes import Fault
 
 if TYPE_CHECKING:
     from fsai_sim.nodes.race.vehicle_dynamics import VehicleDynamics

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mcap.writer import CompressionType, Writer
 
-from fsai_sim.analysis.sqlite_file import checksum
+from fsai_sim.analysis.bags.sqlite_file import checksum
 
 # rosbag2's tables, of its schema 4. It passes over the last column of `messages`, which is ours.
 _TABLES = """

@@ -9,10 +9,10 @@ from typing import Any
 
 import yaml
 
-from fsai_sim.nodes.distribution import IS_HUMBLE
-from fsai_sim.nodes.message_types import TYPES, learn_type, type_name
+from fsai_sim.nodes.interfaces.message_types import TYPES, learn_type, type_name
+from fsai_sim.nodes.interfaces.topics import Topic
 from fsai_sim.nodes.replay.bag_storage import McapStorage, SqliteStorage, TopicMetadata
-from fsai_sim.nodes.topics import Topic
+from fsai_sim.nodes.runtime.distribution import IS_HUMBLE
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.files import write_whole
 

@@ -7,12 +7,12 @@ from rclpy.duration import Duration
 from rclpy.serialization import deserialize_message
 from rosgraph_msgs.msg import Clock
 
-from fsai_sim.analysis.bag import Bag
-from fsai_sim.nodes import topics
-from fsai_sim.nodes.base import SimNode
-from fsai_sim.nodes.message_types import type_name
-from fsai_sim.nodes.pace_services import Playback
-from fsai_sim.race.decoding import NANOSECONDS_PER_TICK
+from fsai_sim.analysis.bags.bag import Bag
+from fsai_sim.analysis.bags.decoding import NANOSECONDS_PER_TICK
+from fsai_sim.nodes.clock.pace_services import Playback
+from fsai_sim.nodes.interfaces import topics
+from fsai_sim.nodes.interfaces.message_types import type_name
+from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.support.clock import to_seconds, to_ticks
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.terminal_text import ProgressLine

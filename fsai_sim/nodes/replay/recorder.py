@@ -10,17 +10,17 @@ from pathlib import Path
 from rclpy.qos import QoSProfile
 from rclpy.serialization import deserialize_message
 
+from fsai_sim.analysis.bags import decoding
 from fsai_sim.controllers.registry import NO_CONTROLLER
-from fsai_sim.nodes import topics
-from fsai_sim.nodes.base import POLL_S, SimNode
-from fsai_sim.nodes.message_types import learn_type, type_name
+from fsai_sim.inputs.sensor_settings import enabled_sensors
+from fsai_sim.nodes.interfaces import topics
+from fsai_sim.nodes.interfaces.message_types import learn_type, type_name
 from fsai_sim.nodes.replay.bag_writer import BagWriter
 from fsai_sim.nodes.replay.team_topics import TeamTopics
-from fsai_sim.nodes.shared_process import Turns
-from fsai_sim.race import decoding
+from fsai_sim.nodes.runtime.base import POLL_S, SimNode
+from fsai_sim.nodes.runtime.shared_process import Turns
 from fsai_sim.race.config import GraphSettings
 from fsai_sim.race.run_folder import RunFolder
-from fsai_sim.sensors.optional import enabled_sensors
 from fsai_sim.support.errors import InputError
 
 _BACKLOG, _BULKY_BACKLOG = 5000, 50

@@ -8,8 +8,8 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosidl_generator_py.import_type_support_impl import UnsupportedTypeSupport
 
-from fsai_sim.nodes import topics
-from fsai_sim.nodes.message_types import learn_type
+from fsai_sim.nodes.interfaces import topics
+from fsai_sim.nodes.interfaces.message_types import learn_type
 from fsai_sim.support.errors import InputError
 
 _BACKLOG = 100  # a message may be an image or a cloud

@@ -8,7 +8,7 @@ from geometry_msgs.msg import Quaternion
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker
 
-from fsai_sim.nodes.messages import MAP
+from fsai_sim.nodes.interfaces.messages import MAP
 from fsai_sim.nodes.viz.markers import BLACK, WHITE, Rgb, colour, deleted_if_empty, marker, points
 from fsai_sim.nodes.viz.track_scene import PAINT
 from fsai_sim.vehicle.parameters import Vehicle

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from rclpy.executors import SingleThreadedExecutor
 
-from fsai_sim.nodes.base import SimNode
 from fsai_sim.nodes.live.view import Feed, LiveView
-from fsai_sim.nodes.shared_process import Turns
+from fsai_sim.nodes.runtime.base import SimNode
+from fsai_sim.nodes.runtime.shared_process import Turns
 from fsai_sim.nodes.viz.sampler import Sampler
 
 _RVIZ_FRAME_S = 0.05

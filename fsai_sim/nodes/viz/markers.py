@@ -7,7 +7,7 @@ from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker
 
-from fsai_sim.nodes.messages import BASE_LINK, pose_message
+from fsai_sim.nodes.interfaces.messages import BASE_LINK, pose_message
 
 Rgb = tuple[float, float, float]
 Xyz = tuple[float, float, float]

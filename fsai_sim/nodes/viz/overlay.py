@@ -6,7 +6,7 @@ from typing import Any
 from visualization_msgs.msg import Marker
 
 from fsai_sim.nodes.viz.markers import WHITE, Rgb, marker, text
-from fsai_sim.race.status import Phase, RaceStatus
+from fsai_sim.sim.referee.status import Phase, RaceStatus
 from fsai_sim.vehicle.state import CarState
 
 _BAR_M, _BAR_PITCH_M = 0.4, 0.7

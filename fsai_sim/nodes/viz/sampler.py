@@ -6,8 +6,8 @@ from typing import Any
 
 from rclpy.serialization import deserialize_message
 
-from fsai_sim.nodes import tick_messages, topics
-from fsai_sim.nodes.base import SimNode
+from fsai_sim.nodes.interfaces import tick_messages, topics
+from fsai_sim.nodes.runtime.base import SimNode
 
 _EVERY_TICK = topics.STATE, topics.RACE_STATUS  # not worth serialising within a process
 

@@ -8,9 +8,9 @@ from geometry_msgs.msg import Point
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker
 
-from fsai_sim.nodes.messages import MAP
+from fsai_sim.inputs.optional_settings import GnssSettings
+from fsai_sim.nodes.interfaces.messages import MAP
 from fsai_sim.nodes.viz.markers import Rgb, marker
-from fsai_sim.sensors.optional_settings import GnssSettings
 
 _CYAN: Rgb = (0.2, 0.9, 1.0)
 _ARROW_S = 0.3  # the arrow is as long as the car goes in this time

@@ -8,9 +8,9 @@ from geometry_msgs.msg import Pose, Quaternion
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker
 
-from fsai_sim.nodes.messages import MAP, pose_message
+from fsai_sim.nodes.interfaces.messages import MAP, pose_message
 from fsai_sim.nodes.viz.markers import BLACK, WHITE, Rgb, marker, points
-from fsai_sim.sensors.live_cones import LiveCones
+from fsai_sim.sim.sensors.live_cones import LiveCones
 from fsai_sim.track.cones import Colour
 from fsai_sim.track.model import Track
 

@@ -8,12 +8,12 @@ from typing import Any
 
 from visualization_msgs.msg import Marker, MarkerArray
 
-from fsai_sim.nodes import topics
+from fsai_sim.analysis.bags import decoding
+from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.live.view import Feed
-from fsai_sim.nodes.shared_process import Turns
+from fsai_sim.nodes.runtime.shared_process import Turns
 from fsai_sim.nodes.viz import car_scene, overlay, sensor_scene, track_scene
 from fsai_sim.nodes.viz.display_node import DisplayNode
-from fsai_sim.race import decoding
 
 # Always followed: while the clock stands, they are not sent again for a display that opens.
 _OF_CAR = topics.STATE, topics.RACE_STATUS

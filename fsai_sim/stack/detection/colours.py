@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.sensors.camera.pinhole import project
-from fsai_sim.sensors.optional_readings import CameraFrame
-from fsai_sim.sensors.optional_settings import CameraSettings
+from fsai_sim.inputs.optional_readings import CameraFrame
+from fsai_sim.inputs.optional_settings import CameraSettings
+from fsai_sim.inputs.pinhole import project
 from fsai_sim.support.geometry import Floats
 from fsai_sim.track.cones import BIG_CONE_RADIUS_M, Colour
 

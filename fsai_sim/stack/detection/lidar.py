@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.sensors.optional_readings import CameraFrame, PointCloud
-from fsai_sim.sensors.readings import DetectedCones
+from fsai_sim.inputs.briefing import Briefing, Observation
+from fsai_sim.inputs.optional_readings import CameraFrame, PointCloud
+from fsai_sim.inputs.readings import DetectedCones
 from fsai_sim.stack.detection.cloud_cones import find_cones
 from fsai_sim.stack.detection.colours import GRASS, colours_in
-from fsai_sim.stack.inputs import Briefing, Observation
 from fsai_sim.stack.slam.odometry_history import OdometryHistory
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Floats, Indices, Pose, lengths

@@ -1,7 +1,7 @@
 """The simulator's own detections, with the faults that `sensors.cones` gives them."""
 
-from fsai_sim.sensors.readings import DetectedCones
-from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.inputs.briefing import Briefing, Observation
+from fsai_sim.inputs.readings import DetectedCones
 
 
 class SimulatedDetector:

@@ -5,10 +5,10 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from fsai_sim.sensors.readings import Odometry
+from fsai_sim.inputs.briefing import Observation
+from fsai_sim.inputs.readings import Odometry
 from fsai_sim.stack.identification import tyre_filter as tyres
 from fsai_sim.stack.identification.steering_lag import SteeringLag
-from fsai_sim.stack.inputs import Observation
 from fsai_sim.stack.vehicle_limits import vehicle_limits_of
 from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.geometry import Floats

@@ -1,6 +1,6 @@
 """The line midway between the two rows of cones, as far as they are known."""
 
-from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.planning.lane_finder import LaneFinder, along
 from fsai_sim.stack.protocols import Estimate, Trajectory
 

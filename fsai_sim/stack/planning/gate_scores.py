@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
+from fsai_sim.support.trigonometry import angle_of, cos_and_sin, wrap
 from fsai_sim.track.cones import Colour
-from fsai_sim.vehicle.trigonometry import angle_of, cos_and_sin, wrap
 
 # Each end of a gate. FIRMNESS is how far its row's HEADING is to be trusted, and BEND is in 1/m.
 X, Y, HEADING, FIRMNESS, REAL, BEND, SPACING, WIDTH, MISCOLOURED = range(9)

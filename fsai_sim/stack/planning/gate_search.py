@@ -32,8 +32,8 @@ from fsai_sim.stack.planning.gate_scores import (
 )
 from fsai_sim.support.compiling import inline, kernel, subkernel
 from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.trigonometry import cos_and_sin
 from fsai_sim.track.cones import Colour
-from fsai_sim.vehicle.trigonometry import cos_and_sin
 
 _MAX_MOVES = 60
 _SAME_CONE_M, _BACKWARDS_M = 0.3, 2.5

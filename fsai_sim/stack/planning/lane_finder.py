@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.lane_watch import LEAST_CONES
 from fsai_sim.stack.planning.corridor import Corridor
 from fsai_sim.stack.planning.events import fit_skidpad, fit_straight

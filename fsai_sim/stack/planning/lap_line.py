@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from fsai_sim.inputs.briefing import Briefing
 from fsai_sim.stack.boundaries import Boundaries, boundaries_of
-from fsai_sim.stack.inputs import Briefing
 from fsai_sim.stack.planning.corridor import lane_on_map
 from fsai_sim.stack.planning.line_tuning import RacingLineTuning
 from fsai_sim.stack.planning.margins import Margins

@@ -11,7 +11,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from fsai_sim.sensors.readings import Odometry
+from fsai_sim.inputs.readings import Odometry
 from fsai_sim.stack.boundaries import Boundaries
 from fsai_sim.stack.planning.lap_cost import Nodes
 from fsai_sim.stack.planning.line_search import improve

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fsai_sim.stack.inputs import Briefing
+from fsai_sim.inputs.briefing import Briefing
 from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
 from fsai_sim.stack.tuning import ClearanceTuning, GripShare
 from fsai_sim.stack.vehicle_limits import VehicleLimits, vehicle_limits_of

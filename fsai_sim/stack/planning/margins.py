@@ -10,7 +10,7 @@ import math
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from fsai_sim.sensors.readings import Odometry
+from fsai_sim.inputs.readings import Odometry
 from fsai_sim.stack.resampled import station_on
 from fsai_sim.stack.speed_profile import Line
 from fsai_sim.support.compiling import compiled_for

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
+from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.boundaries import boundaries_of
-from fsai_sim.stack.inputs import Briefing, Observation
 from fsai_sim.stack.lap_counter import RaceLaps
 from fsai_sim.stack.planning.lane_finder import LaneFinder, along, landmarks_of
 from fsai_sim.stack.planning.lap_line import LapLine, boundaries_on

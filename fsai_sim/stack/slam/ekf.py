@@ -1,6 +1,6 @@
 """EKF SLAM as a stage. kalman_filter.py and inertial.py have its state and equations."""
 
-from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.slam.inertial_mapper import InertialMapper
 from fsai_sim.support.geometry import Pose

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fsai_sim.sensors.readings import Odometry
-from fsai_sim.sensors.settings import SensorSettings
-from fsai_sim.stack.inputs import Observation
+from fsai_sim.inputs.briefing import Observation
+from fsai_sim.inputs.readings import Odometry
+from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.stack.slam import inertial
 from fsai_sim.stack.slam.kalman_filter import LEVER, U, V
 from fsai_sim.stack.slam.mapper import Mapper

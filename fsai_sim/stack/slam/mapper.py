@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.sensors.readings import DetectedCones, Odometry
-from fsai_sim.sensors.settings import SensorSettings
+from fsai_sim.inputs.readings import DetectedCones, Odometry
+from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.stack.slam import kalman_filter as ekf
 from fsai_sim.stack.slam.odometry_history import OdometryHistory
 from fsai_sim.support.clock import to_seconds

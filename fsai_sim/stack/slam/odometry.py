@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fsai_sim.sensors.readings import DetectedCones
-from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.inputs.briefing import Briefing, Observation
+from fsai_sim.inputs.readings import DetectedCones
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.slam.odometry_history import OdometryHistory
 from fsai_sim.support.clock import to_seconds

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from fsai_sim.sensors.readings import Odometry
+from fsai_sim.inputs.readings import Odometry
 from fsai_sim.support.geometry import Pose
 
 _HISTORY_S = 2.5

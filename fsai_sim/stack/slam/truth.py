@@ -1,6 +1,6 @@
 """No SLAM at all: the true pose and cones, in the track's frame. It makes the map a known one."""
 
-from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsai_sim.sensors.readings import Odometry
-from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.inputs.briefing import Briefing, Observation
+from fsai_sim.inputs.readings import Odometry
 from fsai_sim.stack.lap_counter import RaceLaps
 from fsai_sim.stack.protocols import Estimate, Plan, Trajectory
 from fsai_sim.stack.resampled import EvenPath, Resampler

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from fsai_sim.stack.inputs import Briefing, Observation
+from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate, Plan, Trajectory
 from fsai_sim.stack.resampled import ResampledTrajectory, Resampler
 from fsai_sim.stack.tracking.checkpoints import point_at

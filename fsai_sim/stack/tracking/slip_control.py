@@ -2,8 +2,8 @@
 
 import math
 
-from fsai_sim.sensors.readings import Odometry
-from fsai_sim.stack.inputs import Observation
+from fsai_sim.inputs.briefing import Observation
+from fsai_sim.inputs.readings import Odometry
 from fsai_sim.vehicle.parameters import Vehicle
 
 _MOST_SPIN, _MOST_LOCK = 0.2, 0.15  # slip ratios, a little past the tyres' peak

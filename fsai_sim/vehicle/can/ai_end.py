@@ -7,7 +7,7 @@ from fsai_sim.vehicle.can import frames
 from fsai_sim.vehicle.can.bus import Frame
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.parameters import Vehicle
-from fsai_sim.vehicle.vcu import MissionStatus, State
+from fsai_sim.vehicle.vcu_codes import MissionStatus, State
 
 _HEARD = "vcu_status", "vcu_front_drive", "vcu_rear_drive", "vcu_steer", "vcu_wheel_speeds"
 

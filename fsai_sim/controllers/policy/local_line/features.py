@@ -2,11 +2,11 @@
 
 import math
 
-from fsai_sim.controllers.policy.interface import Features
 from fsai_sim.controllers.policy.local_line.gaps import GAP_M, NODE, SIDE
 from fsai_sim.controllers.policy.local_line.nodes import CAR, CURVATURE, FREE, STEP_M, Start
 from fsai_sim.controllers.policy.local_line.planner import LinePlanner, plan_line
 from fsai_sim.controllers.policy.local_map import MOST_NODES, LocalMaps
+from fsai_sim.inputs.readings import Features
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 

@@ -4,8 +4,8 @@ from fsai_sim.controllers.policy.local_line.nodes import CAR, COS, CURVATURE, SI
 from fsai_sim.controllers.policy.local_map import MOST_NODES, RUN_ON_M
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
+from fsai_sim.support.outline import Outline
 from fsai_sim.track.cones import CONE_RADIUS_M
-from fsai_sim.vehicle.outline import Outline
 
 # A gap's columns. Its slopes are by moves to the left: of the node before, its own, and the next.
 NODE, SIDE, GAP_M, SLOPES, ACTIVE = 0, 1, 2, 3, 6

@@ -6,7 +6,7 @@ from fsai_sim.controllers.policy.local_map import MOST_NODES
 from fsai_sim.stack.planning.gate_scores import X, Y
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
-from fsai_sim.vehicle.trigonometry import cos_and_sin
+from fsai_sim.support.trigonometry import cos_and_sin
 
 CAR, FREE = 2, 3  # the rear axle's node, and the first that may move
 COS, SIN, CURVATURE = range(2, 5)  # a node's columns, after x and y

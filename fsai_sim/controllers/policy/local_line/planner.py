@@ -39,8 +39,8 @@ from fsai_sim.controllers.policy.motion_filter import STEER_GAIN, STEER_OFFSET, 
 from fsai_sim.support.banded import solve_banded
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
-from fsai_sim.vehicle.outline import Outline, outline_of
-from fsai_sim.vehicle.parameters import Vehicle
+from fsai_sim.support.outline import Outline
+from fsai_sim.vehicle.parameters import Vehicle, outline_of
 
 _MARGIN_M, _LOCK_SHARE, _MOST_GAIN_LOST = 0.3, 0.95, 0.15
 _CHANGE, _LOCK, _GAP, _DAMPING = 3.0, 60.0, 0.5, 5e-4  # weights, beside curvature's of 1

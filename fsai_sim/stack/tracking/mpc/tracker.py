@@ -15,9 +15,9 @@ import math
 
 import numpy as np
 
+from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.boundaries import Boundaries, boundaries_beside
 from fsai_sim.stack.identification.steering_lag import Rack
-from fsai_sim.stack.inputs import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate, Explanation, Plan, Trajectory
 from fsai_sim.stack.resampled import EvenPath, ResampledTrajectory, Resampler
 from fsai_sim.stack.tracking.mpc.horizon import Horizon

@@ -1,0 +1,1 @@
+"""Reading a rosbag2, and decoding its messages to the core's values."""

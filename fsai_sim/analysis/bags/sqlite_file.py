@@ -1,0 +1,75 @@
+"""The messages of a bag's SQLite file."""
+
+import sqlite3
+import struct
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from fsai_sim.analysis.bags.records import Record, Stream, Warn, cut_short
+
+_KEYS = struct.Struct("<qq")
+
+
+def checksum(topic_id: int, time_ns: int, data: bytes) -> int:
+    """SQLite has none of its own, so our recorder keeps this beside each message."""
+    return zlib.crc32(data, zlib.crc32(_KEYS.pack(topic_id, time_ns)))
+
+
+class SqliteFile:
+    def __init__(self, file: Path, warn: Warn) -> None:
+        self._warn, self._checksums = warn, "NULL"
+        self.streams: dict[int, Stream] = {}
+        self.start_ns = 0
+        with self._opened(file) as database:
+            tables = dict(database.execute("SELECT name, sql FROM sqlite_master"))
+            if "fsai_crc32" in tables.get("messages", ""):
+                self._checksums = "fsai_crc32"
+            query = (
+                "SELECT topic_type, encoded_message_definition, encoding FROM message_definitions"
+            )
+            rows = database.execute(query) if "message_definitions" in tables else ()
+            definitions = {row[0]: row[1:] for row in rows}
+            query = "SELECT id, name, type, serialization_format FROM topics"
+            for number, name, kind, encoding in database.execute(query):
+                definition, written_in = definitions.get(kind, ("", ""))
+                self.streams[number] = Stream(name, kind, definition, written_in, encoding)
+            (first,) = database.execute("SELECT min(timestamp) FROM messages").fetchone()
+            self.start_ns = first if isinstance(first, int) else 0
+
+    def read(self, file: Path, wanted: Collection[int], by_time: bool) -> Iterator[Record]:
+        rows = f"FROM messages NOT INDEXED WHERE topic_id IN ({','.join(map(str, wanted))})"
+        columns, lost = f"SELECT topic_id, timestamp, data, {self._checksums}", 0
+        # Not by the file's index of times, since damage to that would lose whole messages.
+        places: list[tuple[int, int]] = []
+        if by_time:
+            with self._opened(file) as database:
+                places.extend(database.execute(f"SELECT CAST(timestamp AS INTEGER), id {rows}"))
+        in_order = sorted(place for place in places if place[0] is not None)
+        with self._opened(file) as database:
+            one = f"{columns} FROM messages WHERE id = ?"
+            found = (
+                database.execute(f"{columns} {rows}")
+                if in_order == places
+                else (row for _, key in in_order for row in database.execute(one, [key]))
+            )
+            for number, time, data, expected in found:
+                is_whole = isinstance(time, int) and isinstance(data, bytes) and number in wanted
+                if is_whole and (expected is None or expected == checksum(number, time, data)):
+                    yield self.streams[number], time, data
+                else:
+                    lost += 1
+        if lost:
+            self._warn(f"{file.name} is damaged: left out {lost} messages")
+
+    @contextmanager
+    def _opened(self, file: Path) -> Iterator[sqlite3.Connection]:
+        """Damage ends the block, with a warning."""
+        address = f"{file.resolve().as_uri()}?mode=ro"
+        with closing(sqlite3.connect(address, uri=True)) as database:
+            try:
+                database.execute("PRAGMA writable_schema = ON")  # reads on in a file that is cut
+                yield database
+            except sqlite3.DatabaseError as error:
+                self._warn(cut_short(file, f" ({error})"))

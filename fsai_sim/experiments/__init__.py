@@ -1,0 +1,1 @@
+"""Many races from one file, and a recorded race driven again."""

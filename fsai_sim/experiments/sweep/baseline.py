@@ -1,0 +1,68 @@
+"""An earlier sweep's races, and an entrant's against them by what the rules count."""
+
+import re
+import statistics
+from pathlib import Path
+from typing import NamedTuple
+
+from fsai_sim.experiments.sweep.plan import Sweep
+from fsai_sim.experiments.sweep.rows import Row, key_of, parse_seconds, read_table
+from fsai_sim.support.errors import InputError
+
+
+class EarlierRace(NamedTuple):
+    is_finished: bool
+    total_s: float | None
+    laps: int
+    unsafe_stop: bool
+
+
+Baseline = dict[tuple[str, ...], EarlierRace]
+
+
+def read_baseline(sweep: Sweep, given: Path | None) -> Baseline | None:
+    thresholds = sweep.file.thresholds
+    path = given or (sweep.beside(thresholds.baseline) if thresholds.baseline else None)
+    if path is None:
+        if thresholds.max_lap_ratio:
+            raise InputError(f"{sweep.path}: thresholds.max_lap_ratio needs a baseline")
+        return None
+    path = path / "results.csv" if path.is_dir() else path
+    columns = "total_s", "status", "lap_times_s"
+    return read_table(path, ("entrant", "track", "seed"), columns, _earlier_race)
+
+
+def _earlier_race(cells: dict[str, str]) -> EarlierRace:
+    status, unsafe_stop = cells["status"].lower(), cells.get("unsafe_stop") or "0"
+    if status not in ("finished", "dnf", "error"):
+        raise InputError(f"status: {cells['status']!r} is not finished, dnf or error")
+    if not re.fullmatch(r"[01]([.,]0+)?", unsafe_stop):  # a spreadsheet may add decimals
+        raise InputError(f"unsafe_stop: {unsafe_stop!r} is not 0 or 1")
+    total_s, laps = parse_seconds(cells["total_s"]), len(cells["lap_times_s"].split())
+    if status == "finished" and laps and total_s is None:
+        raise InputError("a finished race has laps, but no total_s")
+    return EarlierRace(status == "finished", total_s, laps, unsafe_stop[0] == "1")
+
+
+def compare(rows: list[Row], baseline: Baseline, limit: float) -> tuple[bool, str]:
+    """Whether the races are no worse than `limit` allows, and the finding."""
+    ratios = []
+    for row in rows:
+        before, now = baseline.get(key_of((row.entrant, row.track, str(row.seed)))), row.outcome
+        if before is None:
+            return False, f"the baseline has no race on {row.place}"
+        if not before.is_finished:
+            continue
+        if not now.is_finished:
+            return False, f"no longer finishes {row.place}: {now.reason}"
+        if now.unsafe_stop and not before.unsafe_stop:
+            return False, f"stops unsafely on {row.place}, where the baseline shows no unsafe stop"
+        if (laps := len(now.lap_times_s)) != before.laps:
+            return False, f"races {laps} lap(s) on {row.place}, and the baseline {before.laps}"
+        if now.total_s and before.total_s:
+            ratios.append(now.total_s / before.total_s)
+    if not ratios:
+        return True, "finishes whatever the baseline did, which has no time to compare"
+    ratio = statistics.fmean(ratios)
+    finding = f"totals with penalties are {ratio:.4f} times the baseline's; the most is {limit:g}"
+    return ratio <= limit, finding

@@ -1,0 +1,147 @@
+"""A sweep's rows, and the tables of laps that they are compared with."""
+
+import csv
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from fsai_sim.sim.results.result import skidpad_time
+from fsai_sim.sim.results.score_types import SCORE_NAMES, Scores
+from fsai_sim.sim.results.verdict import Judged
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.files import read_text
+
+PLACE = "track", "seed"  # the axes that say where a race is; the others say who races
+# A stage's time differs from run to run, and results.csv must not.
+_SCORE_COLUMNS = [name for name in SCORE_NAMES if not name.endswith(".step_ms")]
+_Value = TypeVar("_Value")
+
+
+class Outcome(Judged, msgspec.Struct, frozen=True):
+    status: str  # finished, dnf or error
+    reason: str | None = None
+    lap_times_s: list[float] = msgspec.field(default_factory=list)
+    cones_hit: int = 0
+    off_course: int = 0
+    penalty_s: float = 0.0
+    total_s: float | None = None
+    scores: Scores | None = None
+    points: float | None = None
+    unsafe_stop: bool = False
+    mission: str = ""
+    track_warnings: tuple[str, ...] = ()
+
+    @property
+    def best_lap_s(self) -> float | None:
+        """Of a finished race. On the skidpad it is the mean of the two that count."""
+        if not self.is_finished or not self.lap_times_s:
+            return None
+        is_skidpad = self.mission == "skidpad"
+        return round(skidpad_time(self.lap_times_s), 4) if is_skidpad else min(self.lap_times_s)
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """Its scores, by name."""
+        return self.scores.by_name() if self.scores else {}
+
+
+@dataclass(frozen=True)
+class Row:
+    labels: dict[str, str]
+    controller: str
+    track: str
+    seed: int
+    outcome: Outcome
+    reference_lap_s: float | None
+
+    @property
+    def entrant(self) -> str:
+        parts = [
+            label if name == "controller" else f"{name}={label}"
+            for name, label in self.labels.items()
+            if name not in PLACE
+        ]
+        return ", ".join(parts) or self.controller
+
+    @property
+    def place(self) -> str:
+        return f"{self.track}, seed {self.seed}"
+
+    def columns(self, axes: list[str]) -> dict[str, Any]:
+        who = {"entrant": self.entrant, "controller": self.controller}
+        own = {**who, "track": self.track, "seed": self.seed}
+        outcome = msgspec.structs.asdict(self.outcome) | {
+            "lap_times_s": " ".join(map(str, self.outcome.lap_times_s)),
+            "unsafe_stop": int(self.outcome.unsafe_stop),  # a spreadsheet translates True
+            "verdict": self.outcome.verdict,
+            "best_lap_s": self.outcome.best_lap_s,
+            "reference_lap_s": self.reference_lap_s,
+        }
+        del outcome["scores"], outcome["mission"], outcome["track_warnings"]
+        figures = self.outcome.figures
+        outcome |= {name: figures.get(name) for name in _SCORE_COLUMNS}
+        named = {
+            f"{a}_label" if a in outcome else a: self.labels.get(a) for a in axes if a not in own
+        }
+        return own | named | outcome
+
+
+def label_of(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, default=str)
+
+
+def key_of(cells: Iterable[str]) -> tuple[str, ...]:
+    """Without a spreadsheet's mark of text, and its no-break spaces."""
+    return tuple(cell.replace("\u00a0", " ").strip().removeprefix("'") for cell in cells)
+
+
+def read_laps(
+    path: Path, keys: tuple[str, ...], column: str
+) -> dict[tuple[str, ...], float | None]:
+    """A table's `column` of seconds by its `keys`."""
+    return read_table(path, keys, (column,), lambda cells: parse_seconds(cells[column]))
+
+
+def read_table(
+    path: Path,
+    keys: tuple[str, ...],
+    columns: tuple[str, ...],
+    convert: Callable[[dict[str, str]], _Value],
+) -> dict[tuple[str, ...], _Value]:
+    """Each row by its `keys`, also after a trip through a spreadsheet. It must have `columns`."""
+    needed = *keys, *columns
+    with prefix_errors(path):
+        lines = read_text(path).splitlines(keepends=True)
+        header = next((line for line in lines if columns[0] in line.lower()), "")
+        delimiter = max(",;\t", key=header.count)
+        first = lines.index(header) if header else len(lines)
+        table = csv.reader(lines[first:], delimiter=delimiter, skipinitialspace=True)
+        names = [name.strip().lower() for name in next(table, [])]
+        if missing := [name for name in needed if name not in names]:
+            raise InputError(f"has no column {', '.join(missing)}")
+        rows: dict[tuple[str, ...], _Value] = {}
+        for cells in table:
+            row = dict(zip(names, map(str.strip, cells), strict=False))
+            if any(row.values()):
+                with prefix_errors(f"line {first + table.line_num}"):
+                    if any(row.get(name) is None for name in needed) or any(cells[len(names) :]):
+                        raise InputError(f"has {len(cells)} cells under {len(names)} headings")
+                    key = key_of(row[name] for name in keys)
+                    if key in rows:
+                        raise InputError(f"{', '.join(key)} is given twice")
+                    rows[key] = convert(row)
+        return rows
+
+
+def parse_seconds(text: str) -> float | None:
+    try:
+        seconds = float(text.replace(",", ".")) if text else None
+    except ValueError:
+        seconds = 0.0
+    if seconds is not None and not 0 < seconds < 1e6:
+        raise InputError(f"{text!r} is not a time in seconds")
+    return seconds

@@ -1,0 +1,1 @@
+"""What a driver is given: its briefing, the readings, and the sensors' settings."""

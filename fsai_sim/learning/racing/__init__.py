@@ -1,0 +1,1 @@
+"""The racing environments, `FsaiRace-v0` and `-v1`."""

@@ -1,0 +1,140 @@
+"""The sensors of `FsaiRace-v1`: a race's own cone detector, IMU and wheels, for many cars."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fsai_sim.controllers.policy.local_map import LocalMaps, local_maps, take_in_frame
+from fsai_sim.controllers.policy.motion_filter import Sample
+from fsai_sim.controllers.policy.race_day_features import Sight, sight_of
+from fsai_sim.inputs.readings import Features
+from fsai_sim.learning.racing.courses import Courses
+from fsai_sim.learning.racing.kernel import Cars, Task
+from fsai_sim.learning.racing.settings import RaceEnvSettings
+from fsai_sim.sim.sensors.cones import Optics, optics_of, sight_cones
+from fsai_sim.sim.sensors.noise import measured_speed, measured_yaw_rate
+from fsai_sim.support.clock import to_ticks
+from fsai_sim.support.compiling import inline, subkernel
+from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.kernel_random import noise_offset, pick, uniform
+from fsai_sim.support.trigonometry import cos_and_sin
+from fsai_sim.track.lane import SPACING_M
+from fsai_sim.vehicle import rows
+
+_MOST_IN_SIGHT, _DRAWS = 160, 1 << 14
+_AHEAD_M = 2.0, 4.0, 7.0, 10.0, 13.0, 17.0, 21.0, 26.0, 32.0, 39.0, 47.0
+_TRUE_VALUES, _FLAG_IN_SIGHT_M = 10, 100.0
+TRUTH_FEATURES = _TRUE_VALUES + 2 * len(_AHEAD_M)
+
+
+class Senses(NamedTuple):
+    optics: Optics
+    false_per_frame: float
+    accelerometer_noise: float
+    frame_ticks: int
+    delay_ticks: int
+    sight: Sight
+    maps: LocalMaps
+    captures: Floats  # for each car and frame in flight: the true pose, then by dead reckoning
+    luck: Floats  # shared tables of draws
+    noise: Floats
+    near: Indices  # room to work in
+
+
+def senses_of(
+    settings: RaceEnvSettings, occlusion: bool, cars: int, rng: np.random.Generator
+) -> Senses:
+    cones, draws = settings.sensors.cones, _DRAWS + 2 * _MOST_IN_SIGHT
+    frame_ticks, delay_ticks = max(round(cones.schedule.period), 1), cones.schedule.delay
+    in_flight = math.ceil((delay_ticks + to_ticks(settings.period_s)) / frame_ticks) + 1
+    return Senses(
+        optics_of(cones, occlusion),
+        float(cones.false_per_frame),
+        float(settings.sensors.motion.accelerometer_noise_mps2),
+        frame_ticks,
+        delay_ticks,
+        sight_of(settings.interface, settings.vehicle),
+        local_maps(cars, cones),
+        np.zeros((cars, in_flight, 6)),
+        rng.random((draws, 3)),
+        rng.standard_normal((draws, 2)),
+        np.zeros(_MOST_IN_SIGHT, np.intp),
+    )
+
+
+@inline
+def measure_motion(task: Task, senses: Senses, cars: Cars, i: int) -> Sample:
+    state, noise, car, limits = cars.plant.state, cars.noise, cars.records[i], cars.plant.limits
+    yaw_rate, steer, at = (
+        state[rows.YAW_RATE, i],
+        state[rows.STEER, i],
+        noise_offset(cars.rng_states, i),
+    )
+    wheels = cars.plant.model.wheel_speeds(
+        state[rows.VX, i], state[rows.VY, i], yaw_rate, steer, state[rows.ROWS :, i]
+    )
+    shake = task.speed_noise * (state[rows.VX, i] != 0.0)
+    return Sample(
+        state[rows.AX, i] + senses.accelerometer_noise * noise[at],
+        state[rows.AY, i] + senses.accelerometer_noise * noise[at + 1],
+        measured_yaw_rate(yaw_rate, car.gyro_bias, task.gyro_noise, noise[at + 2]),
+        measured_speed((wheels[0] + wheels[1]) / 2, car.speed_scale, shake, noise[at + 3]),
+        measured_speed((wheels[2] + wheels[3]) / 2, car.speed_scale, shake, noise[at + 4]),
+        (steer - limits.steer_offset) / limits.steer_gain,
+        car.steer_request,
+    )
+
+
+@inline
+def capture_frame(senses: Senses, state: Floats, i: int, slot: int) -> None:
+    car = senses.maps.motion[i]
+    poses = state[rows.X, i], state[rows.Y, i], state[rows.YAW, i], car.x, car.y, car.yaw
+    for column in range(len(poses)):
+        senses.captures[i, slot, column] = poses[column]
+
+
+@subkernel
+def deliver_frame(senses: Senses, courses: Courses, cars: Cars, i: int, slot: int) -> None:
+    optics, near, (x, y, yaw, own_x, own_y, own_yaw) = (
+        senses.optics,
+        senses.near,
+        senses.captures[i, slot],
+    )
+    track, count, (cos, sin) = cars.records[i].track, 0, cos_and_sin(yaw)
+    behind = -optics.reach * (optics.half_view > math.pi / 2)
+    for cone in range(courses.cones_from[track], courses.cones_from[track + 1]):
+        dx, dy = courses.positions[cone, 0] - x, courses.positions[cone, 1] - y
+        if dx * dx + dy * dy < optics.reach**2 and cos * dx + sin * dy > behind:
+            near[count] = cone
+            count = min(count + 1, _MOST_IN_SIGHT - 1)
+    total, chance = count, uniform(cars.rng_states, i, 0.0, 1.0)
+    while chance > math.exp(-senses.false_per_frame) and total < 2 * _MOST_IN_SIGHT:  # Poisson
+        total, chance = total + 1, chance * uniform(cars.rng_states, i, 0.0, 1.0)
+    at = pick(cars.rng_states, i, _DRAWS)
+    cones = courses.positions, courses.colours, courses.radii, courses.fallen
+    draws = senses.luck[at : at + total], senses.noise[at : at + total]
+    seen, colours = sight_cones(optics, x, y, yaw, *cones, near[:count], *draws)
+    for row in range(len(seen)):
+        cos, sin = cos_and_sin(seen[row, 1])
+        seen[row, 0], seen[row, 1] = seen[row, 0] * cos, seen[row, 0] * sin
+    take_in_frame(senses.maps, i, (own_x, own_y, own_yaw), seen, colours)
+
+
+@inline
+def tell_truth(courses: Courses, cars: Cars, i: int, features: Features) -> None:
+    """For the critic alone: the true motion, the actual car, the flag and the centre line ahead."""
+    state, car, limits = cars.plant.state, cars.records[i], cars.plant.limits
+    first, length = courses.laps[car.track, 0], courses.laps[car.track, 1]
+    features[0], features[1], features[2] = state[rows.VX, i], state[rows.VY, i], car.gap
+    features[3], features[4] = state[rows.GRIP_SCALE, i], state[rows.MASS_SCALE, i]
+    features[5], features[6], features[7] = limits.steer_offset, limits.steer_gain, limits.steer_lag
+    features[8] = min(car.laps * length - car.progress, _FLAG_IN_SIGHT_M)
+    features[9] = car.stalled_s
+    cos, sin = cos_and_sin(state[rows.YAW, i])
+    for index in range(len(_AHEAD_M)):
+        station, at = car.station + _AHEAD_M[index], _TRUE_VALUES + 2 * index
+        point = int((station - length * math.floor((station - first) / length)) / SPACING_M)
+        dx = courses.route.points[point, 0] - state[rows.X, i]
+        dy = courses.route.points[point, 1] - state[rows.Y, i]
+        features[at], features[at + 1] = cos * dx + sin * dy, cos * dy - sin * dx

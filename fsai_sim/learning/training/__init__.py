@@ -1,0 +1,1 @@
+"""The trainer: PPO, its tasks, its checkpoints and its export."""

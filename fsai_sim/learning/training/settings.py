@@ -1,0 +1,77 @@
+"""What describes a training run. The presets are in config/training."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
+
+import msgspec
+
+from fsai_sim.inputs.sensor_settings import SensorSettings
+from fsai_sim.learning.racing.settings import race_env_settings
+from fsai_sim.sim.city.settings import world_settings
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.settings import Settings, Tree, preset_file, read_tree, within, without
+from fsai_sim.support.settings_loader import load_settings
+from fsai_sim.vehicle.parameters import Vehicle
+
+_Share = Annotated[float, within(0, 1)]
+
+
+class PpoSettings(Settings, frozen=True):
+    hidden: Annotated[tuple[Annotated[int, within(1, 4096)], ...], msgspec.Meta(max_length=8)]
+    horizon: Annotated[int, within(2, 4096)]  # steps of each car in a round
+    minibatch: Annotated[int, within(2, 1 << 20)]
+    epochs: Annotated[int, within(1, 100)]
+    learning_rate: Annotated[float, within(1e-7, 0.1)]  # it and the entropy bonus fall to zero
+    entropy: _Share
+    gamma: _Share
+    gae_lambda: _Share
+    clip: _Share
+    initial_std: Annotated[float, within(0.01, 10)]
+    # A feature that is constant in an early stage must not be magnified when it first moves.
+    min_feature_std: Annotated[float, within(1e-6, 100)] = 0.01
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+
+
+class _Environment(Settings, frozen=True):
+    """The presets and paths in either task's `env`."""
+
+    path_keys = "preset", "tracks.track", "stages.layout"
+
+    vehicle: Vehicle
+    sensors: SensorSettings
+
+
+class TrainingSettings(Settings, frozen=True, kw_only=True):
+    tree_sections: ClassVar = {"env": _Environment}
+
+    task: Literal["race", "city"]
+    seed: Annotated[int, within(0, 2**31)] = 0
+    steps: Annotated[float, within(1, 1e13)]
+    minutes: Annotated[float, within(0.001, 1e6)] | None = None  # ends sooner, if it comes first
+    threads: Annotated[int, within(1, 1024)] | None = None  # None: all cores
+    cars: Annotated[int, within(1, 100_000)]
+    advance_at: _Share  # the share of episodes that must succeed to reach the next stage
+    evaluations: Annotated[int, within(1, 10_000)] = 20
+    checkpoint_s: Annotated[float, within(0, 1e6)] = 30.0
+    ppo: PpoSettings
+    env: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        if self.cars * self.ppo.horizon > 1 << 23:
+            raise InputError("cars x ppo.horizon must be at most 8 million steps")
+        if self.task == "race":
+            race_env_settings(self.env, "env")
+        else:
+            world_settings(without(self.env, "stages", "safety_filter"), "env")
+
+
+def load_training(task: str, file: Path | None, overrides: Iterable[Tree]) -> TrainingSettings:
+    def same_task(tree: Tree, layer: Tree) -> Tree:
+        if layer.get("task", task) != task:
+            raise InputError(f"task: these settings are for `fsai train {layer['task']}`")
+        return tree
+
+    defaults = read_tree(preset_file("training", task))
+    return load_settings(TrainingSettings, file, overrides, defaults=defaults, carry_over=same_task)

@@ -1,0 +1,1 @@
+"""Pacing the simulated clock against the wall clock."""

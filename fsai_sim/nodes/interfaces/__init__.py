@@ -1,0 +1,1 @@
+"""The topics, and the core's values as ROS messages."""

@@ -1,0 +1,1 @@
+"""One run of the city: its configuration, its loop and its folder."""

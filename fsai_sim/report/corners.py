@@ -1,0 +1,78 @@
+"""A track's corners, and the time that each lap spends in each."""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from fsai_sim.report.model import Run
+from fsai_sim.support.geometry import Floats
+from fsai_sim.track.lane import SPACING_M
+from fsai_sim.track.model import Track
+
+_SMOOTHING_M = 2.0
+_WIDEST_RADIUS_M = 40.0
+_LEAST_TURN = math.radians(25)
+
+
+@dataclass(frozen=True)
+class Laps:
+    """The corners' sectors fill the lap: each ends halfway along the straight that follows it."""
+
+    starts_s: Floats  # of each lap; the last may be unfinished
+    starts_m: Floats  # the progress there
+    bounds_m: Floats  # of the sectors, from the line
+    apexes: Floats  # x, y, the outward direction, and the distance from the line
+    sectors_s: Floats  # lap, corner; NaN where the car did not get to its end
+
+    def corner_at(self, progress_m: float, lap: int) -> int:
+        """From 1, like `lap`."""
+        into_lap = progress_m - self.starts_m[min(lap, len(self.starts_m)) - 1]
+        return int(np.clip(np.searchsorted(self.bounds_m, into_lap), 1, len(self.apexes)))
+
+
+def laps_of(run: Run) -> Laps | None:
+    rows, track = run.telemetry, run.track
+    if not (track and run.outcome and {"lap", "progress"} <= rows.keys() and rows["lap"].any()):
+        return None
+    times, lap_times = rows["t"], run.outcome["lap_times_s"]
+    first = int(np.argmax(rows["lap"] > 0))
+    edges_s = times[max(first - 1, 0) : first + 1].mean() + np.cumsum([0, *lap_times])
+    furthest = np.maximum.accumulate(rows["progress"])
+    edges_m = np.interp(edges_s, times, furthest)
+    is_stopping = run.outcome["status"] in ("finished", "recorded") and lap_times
+    count = len(lap_times) if is_stopping else min(len(edges_s), int(rows["lap"].max()))
+    lines = track.timing_stations
+    length_m = track.lane.length_m if track.lane.closed else lines[1] - lines[0]
+    line = track.start_station + run.vehicle.body.nose_m + edges_m[0]
+    bounds_m, apexes = _corners(track, line, length_m)
+
+    marks_m = edges_m[:count, None] + bounds_m
+    marks_s = np.where(marks_m <= furthest[-1], np.interp(marks_m, furthest, times), np.nan)
+    marks_s[:, 0] = edges_s[:count]
+    whole = np.flatnonzero(edges_s[1 : count + 1] <= times[-1] + 0.1)
+    marks_s[whole, -1] = edges_s[whole + 1]  # so that they add up to the lap's time
+    return Laps(edges_s[:count], edges_m[:count], bounds_m, apexes, np.diff(marks_s))
+
+
+def _corners(track: Track, line: float, length_m: float) -> tuple[Floats, Floats]:
+    lane, along = track.lane, np.arange(0, length_m, SPACING_M)
+    if track.event != "circuit":
+        return np.array([0, length_m]), np.empty((0, 5))
+    period = lane.length_m if lane.closed else None
+    curvature = np.interp(line + along, lane.stations, lane.curvature, period=period)
+    curvature = gaussian_filter1d(curvature, _SMOOTHING_M / SPACING_M, mode="nearest")
+    hands = np.sign(curvature) * (np.abs(curvature) > 1 / _WIDEST_RADIUS_M)
+    stretches = np.split(np.arange(len(along)), np.flatnonzero(np.diff(hands)) + 1)
+    bends = [
+        s for s in stretches if hands[s[0]] and abs(curvature[s].sum()) * SPACING_M > _LEAST_TURN
+    ]
+    apexes = []
+    for bend in bends:
+        at = float(np.average(along[bend], weights=curvature[bend] ** 2))
+        x, y, yaw = lane.pose_at(line + at)
+        apexes.append((x, y, math.sin(yaw) * hands[bend[0]], -math.cos(yaw) * hands[bend[0]], at))
+    between = [(along[a[-1]] + along[b[0]]) / 2 for a, b in itertools.pairwise(bends)]
+    return np.array([0, *between, length_m]), np.array(apexes).reshape(-1, 5)

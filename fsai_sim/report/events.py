@@ -1,0 +1,96 @@
+"""What went wrong in a run: each moment, and a sentence on why it did not finish."""
+
+from typing import Any
+
+import numpy as np
+
+from fsai_sim.report.corners import Laps
+from fsai_sim.report.model import Run
+from fsai_sim.sim.results.verdict import is_error_reason
+from fsai_sim.vehicle.vcu_codes import State
+
+_CAUSES = {
+    "stuck": "The car made no more progress",
+    "no_lane": "The stack saw no lane, stopped and gave up",
+    "lost": "The car was too far from the centre line, or too far back along it",
+    "timeout": "The time allowed for the mission ran out",
+    "off_course": "All four wheels left the course, which this mission does not allow",
+    "unsafe_stop": "The car did not stop in time, in range and on the lane",
+    "ai_emergency_stop": "The controller asked for the EBS",
+    "finished_early": "The controller declared the mission finished too early",
+    "emergency_stop": "The marshal gave the remote emergency stop",
+    "switched_off": "Go or the master switch went off while the car drove",
+    "finished_while_moving": "The finish was declared while a wheel still turned",
+    "neutral_while_moving": "Neutral was asked for while a wheel still turned",
+    "comms_lost": "The car lost its CAN link with the AI",
+    "brake_plausibility": "Torque and brake were asked for together",
+    "hardware_fault": "The car had a fault of its own",
+    "controller_silent": "The controller stopped sending commands",
+    "controller_timeout": "The controller did not answer within its time by the wall clock",
+    "placed": "The car was placed by hand, so it is not timed",
+    "interrupted": "The run was interrupted",
+    "reset": "The race was reset",
+}
+_STANDING_M = 1.0
+
+
+def events_of(run: Run, laps: Laps | None) -> list[dict[str, Any]]:
+    """In order, each with its time `t`, its `kind`, and its `text` for a button."""
+    outcome, rows = run.outcome or {}, run.telemetry
+    if not rows:
+        return []
+    moments = [(t, "cone") for t, _ in run.hits] + [(t, "off course") for t in run.off_course_s]
+    end_s = outcome.get("sim_s") or float(rows["t"][-1])
+    if outcome.get("unsafe_stop"):
+        moments.append((end_s, "unsafe stop"))
+    if outcome.get("status") == "dnf":
+        moments.append((_moment_of_dnf(run, outcome["reason"], end_s), "DNF"))
+    return [
+        {"t": round(t, 2), "kind": kind, "text": f"{kind} {_where(run, laps, t)}"}
+        for t, kind in sorted(moments, key=lambda moment: moment[0])
+    ]
+
+
+def explain_dnf(run: Run, laps: Laps | None) -> dict[str, Any] | None:
+    """Its sentence, and its time if the telemetry reaches it."""
+    outcome = run.outcome or {}
+    if outcome.get("status") != "dnf":
+        return None
+    reason, details = outcome["reason"] or "", [outcome.get("error"), outcome.get("shutdown")]
+    if is_error_reason(reason):
+        cause = f"The {reason.removesuffix('_error').replace('slam', 'SLAM')} failed"
+    elif reason.startswith("failed_"):
+        cause = f"The step {reason.removeprefix('failed_')} failed"
+    else:
+        cause = _CAUSES.get(reason, f"The run ended ({reason})")
+    moment = next((each["t"] for each in events_of(run, laps) if each["kind"] == "DNF"), None)
+    where = "" if moment is None else f", {_where(run, laps, moment)}"
+    return {
+        "t": moment,
+        "text": ": ".join(filter(None, [cause + where, *details])).rstrip(".") + ".",
+    }
+
+
+def _moment_of_dnf(run: Run, reason: str, end_s: float) -> float:
+    """The record goes on until the car is at rest, or the referee's patience ends."""
+    rows = run.telemetry
+    braking = np.flatnonzero(rows.get("vcu_state", np.zeros(1)) == State.EMERGENCY_BRAKE)
+    if len(braking):
+        return float(rows["t"][braking[0]])
+    if reason == "lost" and run.off_course_s:
+        return run.off_course_s[-1]
+    if reason == "stuck" and "progress" in rows and rows["progress"].max() > _STANDING_M:
+        return float(rows["t"][np.argmax(rows["progress"] > rows["progress"].max() - _STANDING_M)])
+    return end_s
+
+
+def _where(run: Run, laps: Laps | None, t: float) -> str:
+    rows, words = run.telemetry, f"at {t:.1f} s"
+    row = int(np.searchsorted(rows["t"], t - 1e-6))
+    if row == len(rows["t"]) or not (lap := int(rows["lap"][row]) if "lap" in rows else 0):
+        return words
+    if laps and laps.sectors_s.size and t > laps.starts_s[-1] + laps.sectors_s[-1].sum():
+        return f"{words}, after the finish"
+    if laps and laps.sectors_s.size and len(laps.apexes):
+        return f"{words}, lap {lap}, corner {laps.corner_at(rows['progress'][row], lap)}"
+    return f"{words}, lap {lap}"

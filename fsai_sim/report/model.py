@@ -1,0 +1,34 @@
+"""What a report knows of one run."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from fsai_sim.race.config import RunConfig
+from fsai_sim.race.view import View
+from fsai_sim.sim.results.score_types import Scores
+from fsai_sim.support.geometry import Floats
+from fsai_sim.track.model import Track
+from fsai_sim.vehicle.parameters import Vehicle, load_vehicle
+
+# A longer race is read more thinly, so that its report stays small.
+MAX_ROWS, MAX_VIEWS = 300_000, 4000
+
+
+@dataclass
+class Run:
+    name: str
+    config: RunConfig | None
+    track: Track | None
+    telemetry: dict[str, Floats]  # the columns of telemetry.csv that are to be had
+    outcome: dict[str, Any] | None = None
+    scores: Scores | None = None
+    views: list[View] = field(default_factory=list)
+    hits: list[tuple[float, int]] = field(default_factory=list)  # when, and which cone
+    off_course_s: list[float] = field(default_factory=list)  # when each excursion began
+    notes: list[str] = field(default_factory=list)
+    is_foreign: bool = False  # from a real car or another simulator, with no referee
+    topics: dict[str, str] = field(default_factory=dict)  # that such a run was read from, by role
+
+    @property
+    def vehicle(self) -> Vehicle:
+        return self.config.vehicle if self.config else load_vehicle()

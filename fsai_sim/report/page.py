@@ -1,0 +1,105 @@
+"""From runs to the page's data. The drawing is in pages/."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+from plotly.offline import get_plotlyjs
+
+from fsai_sim.report.corners import Laps, laps_of
+from fsai_sim.report.events import events_of, explain_dnf
+from fsai_sim.report.figures import seconds_at_limits, share_a_track, time_lost
+from fsai_sim.report.model import MAX_VIEWS, Run
+from fsai_sim.report.scenes import plain, race_scene
+from fsai_sim.report.slam_errors import map_errors, pose_errors
+from fsai_sim.scoring.score_table import score_table
+from fsai_sim.sim.results.result import skidpad_time
+from fsai_sim.support.files import printable
+from fsai_sim.support.geometry import Floats
+from fsai_sim.support.html import render
+
+_SAMPLE_S = 0.04
+_MAX_SAMPLES = 30_000  # a longer race is sampled more thinly, so that the page stays quick
+_COLUMNS = "t x y yaw vx vx_cmd yaw_rate ax ax_cmd ay steer steer_cmd throttle brake progress lap"
+_SKIDPAD_LAPS = "right, first", "right, counts", "left, first", "left, counts"
+
+
+def report_html(runs: Sequence[Run]) -> str:
+    counts: Counter[str] = Counter()
+    described = []
+    for run in runs:
+        counts[run.name] += 1
+        name = run.name if counts[run.name] == 1 else f"{run.name} ({counts[run.name]})"
+        described.append({**_describe(run, runs[0]), "name": name})
+    scores = score_table(
+        [
+            (each["name"], run.scores.by_name())
+            for each, run in zip(described, runs, strict=True)
+            if run.scores
+        ]
+    )
+    return render("report/pages/report.html", runs=described, scores=scores, plotly=get_plotlyjs())
+
+
+def _describe(run: Run, first: Run) -> dict[str, Any]:
+    rows, config, track = run.telemetry, run.config, run.track
+    vehicle, laps, times = run.vehicle, laps_of(run), rows.get("t", np.zeros(0))
+    period_s = max(_SAMPLE_S, float(np.ptp(times)) / _MAX_SAMPLES) if len(times) else 1.0
+    sampled = np.unique(np.floor(times / period_s + 1e-6), return_index=True)[1]
+    sampled = np.union1d(sampled, np.arange(len(times))[-1:])
+    lost = None if run is first else time_lost(run, first)
+    notes = list(map(printable, run.notes))
+    if run is not first and lost is None:
+        notes.append(f"Not compared with {first.name}: it takes timed laps of the same track.")
+    return {
+        "driver": config and config.controller + (f", map {config.map}" if config.map else ""),
+        "where": config
+        and f"{config.mission or 'a race'} on {_track_name(run)}, seed {config.seed}",
+        "outcome": run.outcome,
+        "dnf": explain_dnf(run, laps),
+        "skidpad": _skidpad(run),
+        "events": events_of(run, laps),
+        "laps": laps and _plain_laps(laps),
+        "notes": notes,
+        "overlaid": run is first or share_a_track(run, first),
+        "samples": {key: plain(rows[key][sampled]) for key in _COLUMNS.split() if key in rows},
+        "views": msgspec.to_builtins(run.views),
+        **race_scene(track, vehicle),
+        "hits": run.hits if track else [],
+        "map": _plain_columns(map_errors(run)),
+        "mapScores": run.scores and msgspec.to_builtins(run.scores.slam),
+        "estimate": _plain_columns(pose_errors(run, MAX_VIEWS)),
+        "limits": list(seconds_at_limits(run).items()),
+        "lost": lost and [plain(column) for column in lost],
+        "grip": config and vehicle.tyre.D,
+        "rays": config and [config.sensors.rays.mount_x_m, config.sensors.rays.range_m],
+        "rayAngles": config and np.radians(config.sensors.rays.angles_deg).tolist(),
+    }
+
+
+def _skidpad(run: Run) -> dict[str, Any] | None:
+    if not (run.track and run.track.event == "skidpad" and run.outcome):
+        return None
+    times = run.outcome["lap_times_s"]
+    return {"laps": _SKIDPAD_LAPS, "mean": skidpad_time(times) if len(times) == 4 else None}
+
+
+def _plain_laps(laps: Laps) -> dict[str, Any]:
+    sectors = [
+        [None if np.isnan(s) else s for s in row] for row in laps.sectors_s.round(3).tolist()
+    ]
+    marks = {"startsS": laps.starts_s, "startsM": laps.starts_m, "bounds": laps.bounds_m}
+    return {key: plain(values) for key, values in (marks | {"apexes": laps.apexes}).items()} | {
+        "sectors": sectors
+    }
+
+
+def _track_name(run: Run) -> str:
+    source = run.config.track if run.config else ""
+    return source.replace("\\", "/").rpartition("/")[2]
+
+
+def _plain_columns(columns: Mapping[str, Floats]) -> dict[str, list[Any]] | None:
+    return {key: plain(values) for key, values in columns.items()} or None

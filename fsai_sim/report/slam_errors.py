@@ -1,0 +1,49 @@
+"""A run's map and estimated poses beside the true ones, for drawing. Empty where it has none."""
+
+import math
+
+import numpy as np
+
+from fsai_sim.report.model import Run
+from fsai_sim.scoring.in_view import ConesInView
+from fsai_sim.scoring.maps import pair_cones, usable
+from fsai_sim.scoring.poses import IDENTITY, SAMPLE_TICKS, frame_at
+from fsai_sim.support.geometry import Floats, Pose, interpolate_rows, lengths
+
+
+def pose_errors(run: Run, most: int) -> dict[str, Floats]:
+    """At no more than `most` times."""
+    rows, posed = run.telemetry, [(view.t, *view.pose[:2]) for view in run.views if view.pose]
+    if not (rows and posed):
+        return {}
+    table = np.array(posed[:: math.ceil(len(posed) / most)])
+    times, estimated = table[:, 0], table[:, 1:]
+    true = interpolate_rows(times, rows["t"], np.column_stack([rows["x"], rows["y"]]))
+    along: dict[str, Floats] = {
+        key: np.interp(times, rows["t"], rows[key]) for key in ("t", "progress") if key in rows
+    }
+    return {**along, "true": true, "estimated": estimated, "error": lengths(estimated - true)}
+
+
+def map_errors(run: Run) -> dict[str, Floats]:
+    """Of the last map, paired as for its score."""
+    rows, last = run.telemetry, next((view for view in run.views[::-1] if view.mapped), None)
+    if not (rows and last and run.track and run.config):
+        return {}
+    mapped, true = usable(np.array(last.mapped)), run.track.cones.positions
+    driven = np.column_stack([rows[key] for key in ("t", *Pose._fields)])
+    driven = driven[: np.searchsorted(rows["t"], last.t) + 1]
+    drifted = [frame_at((*driven[-1, 1:], *last.pose))] if last.pose else []
+    pairs = pair_cones(mapped, true, [IDENTITY, *drifted])
+
+    in_view = ConesInView(run.track.cones, run.config.sensors.cones)
+    moved = lengths(driven[:, 1:3] - driven[0, 1:3]) > 0
+    in_view.add(driven[moved][::-SAMPLE_TICKS].tolist())  # in step with the score's samples
+    missing = np.isfinite(in_view.since)
+    missing[pairs.true] = False
+    return {
+        "true": true[pairs.true],
+        "mapped": mapped[pairs.mapped],
+        "missing": true[missing],
+        "false": np.delete(mapped, pairs.mapped, axis=0),
+    }

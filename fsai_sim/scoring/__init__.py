@@ -1,0 +1,1 @@
+"""Every comparison with the truth, from one feed of events. docs/scores.md gives the methods."""

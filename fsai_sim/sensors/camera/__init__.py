@@ -1,6 +1,0 @@
-"""A colour and depth camera."""
-
-from fsai_sim.sensors.camera.pinhole import intrinsics_of, project
-from fsai_sim.sensors.camera.sensor import Camera
-
-__all__ = ["Camera", "intrinsics_of", "project"]

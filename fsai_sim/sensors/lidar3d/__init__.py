@@ -1,5 +1,0 @@
-"""A spinning lidar with many beams."""
-
-from fsai_sim.sensors.lidar3d.sensor import Lidar3d
-
-__all__ = ["Lidar3d"]

@@ -1,0 +1,1 @@
+"""The simulator: the car, its sensors and the referee, and the city."""

@@ -1,0 +1,105 @@
+"""The verdict on an inspection or the demonstration: each step in order, from the true state."""
+
+import math
+
+from fsai_sim.race.entry import Race
+from fsai_sim.sim.referee.contacts import Contacts
+from fsai_sim.sim.referee.status import Phase, RaceStatus
+from fsai_sim.sim.referee.steps import StepResult, Truth, steps_of
+from fsai_sim.support.clock import to_seconds
+from fsai_sim.vehicle.state import CarState
+from fsai_sim.vehicle.vcu_codes import State
+
+
+class StepReferee:
+    unsafe_stop = False
+
+    def __init__(self, race: Race) -> None:
+        vehicle = race.actual_vehicle
+        self._rules, self._truth = race.config.rules.steps, Truth()
+        self._model, self._rpm_per_mps = race.wheel_model(), vehicle.rpm_per_mps
+        self._contacts = Contacts(race.track, vehicle)
+        self._start = self._contacts.station
+        steps = steps_of(race.mission, self._rules, vehicle.max_steer_rad)
+        self._findings = {name: step(self._truth, self._rules) for name, step in steps.items()}
+        self.steps = [StepResult(name, "not_reached") for name in steps]
+        self._passed, self._began_s, self._measured = 0, 0.0, ""
+        self._phase, self._reason = Phase.WAITING, ""
+        self.status = self._announce()
+
+    def observe(self, car: CarState) -> RaceStatus:
+        """Call once a tick, until the status says that the mission is over."""
+        if self.status.is_over:
+            return self.status
+        self._follow(car)
+        if self._phase is Phase.WAITING and car.vcu_state is State.DRIVING:
+            self._phase, self._began_s = Phase.RACING, self._truth.time_s
+        if self._phase is not Phase.WAITING and self._is_judging:
+            self._judge_step()
+        if car.fault and self._is_judging:
+            self._fail(f"the EBS came on ({car.fault.name.lower()})", car.fault.name.lower())
+        # As in a race, the record follows the EBS to the halt.
+        if not self._is_judging and not (car.fault and (self._truth.rpm or car.vx)):
+            self._phase = Phase.DNF if self._reason else Phase.FINISHED
+        self.status = self._announce()
+        return self.status
+
+    def abandon(self, reason: str) -> None:
+        """End a mission that is cut short from outside."""
+        if not self.status.is_over:
+            if self._is_judging:
+                self._fail(reason, reason)
+            self._phase, self._reason = Phase.DNF, self._reason or reason
+            self.status = self._announce()
+
+    @property
+    def _is_judging(self) -> bool:
+        return self._passed < len(self.steps) and not self._reason
+
+    def _follow(self, car: CarState) -> None:
+        truth = self._truth
+        speeds = self._model.wheel_speeds(car.vx, car.vy, car.yaw_rate, car.steer, car.extra)
+        truth.driven_m += math.hypot(car.vx, car.vy) * to_seconds(car.tick - truth.car.tick)
+        truth.car, truth.time_s = car, to_seconds(car.tick)
+        truth.rpm = max(map(abs, speeds)) * self._rpm_per_mps
+        self._contacts.update(car)
+
+    def _judge_step(self) -> None:
+        name, now_s = self.steps[self._passed].name, self._truth.time_s
+        self._measured, passed, failed = next(self._findings[name])
+        if failed:
+            self._fail()
+        elif passed:
+            self.steps[self._passed] = StepResult(name, "passed", now_s, self._measured)
+            self._passed, self._began_s, self._measured = self._passed + 1, now_s, ""
+            if self._is_judging and self.steps[self._passed].name == "finish":
+                self._phase = Phase.STOPPING
+        elif self._truth.car.vcu_state is State.FINISHED:
+            self._fail("the mission was declared finished")
+        elif not self._contacts.on_course:
+            self._fail("the car left the lane")
+        elif now_s - self._began_s > self._rules.timeout_s:
+            self._fail(f"not done in {self._rules.timeout_s:g} s")
+
+    def _fail(self, why: str = "", reason: str = "") -> None:
+        name, measured = self.steps[self._passed].name, filter(None, (self._measured, why))
+        self.steps[self._passed] = StepResult(
+            name, "failed", self._truth.time_s, "; ".join(measured)
+        )
+        self._reason = reason or f"failed_{name}"
+
+    def _announce(self) -> RaceStatus:
+        contacts = self._contacts
+        return RaceStatus(
+            tick=self._truth.car.tick,
+            phase=self._phase,
+            lap=0,
+            lap_time_s=0.0,
+            progress_m=contacts.station - self._start,
+            checkpoint_angle=contacts.checkpoint_angle,
+            lap_times_s=(),
+            hit_cones=contacts.hit_cones,
+            off_course=int(not contacts.on_course),
+            penalty_s=0.0,
+            reason=self._reason if self._phase is Phase.DNF else "",
+        )

@@ -1,0 +1,149 @@
+"""The outcome of a race, and result.json."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from fsai_sim.race.entry import Race
+from fsai_sim.sim.referee.points import SLOWEST_RUN_S, is_too_slow, points_of
+from fsai_sim.sim.referee.referee import Referee
+from fsai_sim.sim.referee.status import Phase, RaceStatus
+from fsai_sim.sim.referee.step_referee import StepReferee
+from fsai_sim.sim.referee.steps import StepResult
+from fsai_sim.sim.results.ideal import differences_of, ideal_in
+from fsai_sim.sim.results.score_types import Scores
+from fsai_sim.sim.results.verdict import Judged
+from fsai_sim.support.clock import to_seconds
+from fsai_sim.support.run_folder import read_versioned
+from fsai_sim.support.settings import to_stored
+from fsai_sim.vehicle.can.shutdown import Shutdown
+
+RESULT_FORMAT = 1
+
+
+class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
+    format: int = RESULT_FORMAT
+    status: Literal["finished", "dnf"]
+    reason: str | None
+    lap_times_s: list[float]
+    cones_hit: int
+    off_course: int
+    unsafe_stop: bool
+    penalty_s: float
+    total_s: float | None  # the mission's time plus penalties; None for a DNF, or if not timed
+    track: str
+    mission: str
+    laps: int
+    controller: str
+    map: str | None  # None for an outside controller, unless the user said
+    command_sources: list[str]  # in the graph: the senders that drove, in order
+    seed: int
+    sim_s: float
+    wall_s: float
+    scores: Scores | None = None
+    error: str | None = None  # one line: which stage or controller failed, or why it saw no lane
+    shutdown: Shutdown | None = None  # over CAN: why the VCU applied the EBS
+    steps: list[StepResult] | None = None  # of an inspection or the demonstration
+    points: float | None = None
+    ideal: list[str] | None = None  # what was kinder than on a real car
+    actual: dict[str, Any] | None = None  # by dotted key: where the car was not as told
+    config: dict[str, Any]
+
+    @property
+    def exit_status(self) -> int:
+        return 0 if self.is_finished else 1
+
+    def summary(self) -> str:
+        finish = "FINISHED" + " with an unsafe stop" * self.unsafe_stop
+        verdict = finish if self.is_finished else f"DNF ({self.reason})"
+        driver = self.controller + (f", map {self.map}" if self.map else "")
+        lines = [f"{verdict}: {self.mission} on {self.track}, by {driver}"]
+        lines += [f"  {self.error}"] if self.error else []
+        lines += [f"  {self.shutdown.describe()}"] if self.shutdown and self.reason else []
+        lines += [f"  {step.describe()}" for step in self.steps or ()]
+        lines += [f"  lap {lap:<7}{time:8.3f} s" for lap, time in enumerate(self.lap_times_s, 1)]
+        faults = f"{self.cones_hit} cones hit, {self.off_course} off course"
+        faults += ", unsafe stop" * self.unsafe_stop
+        if not self.steps or self.cones_hit:
+            lines.append(f"  penalties  {self.penalty_s:8.3f} s  ({faults})")
+        if self.total_s is not None:
+            lines.append(f"  total      {self.total_s:8.3f} s")
+        if self.points is not None:
+            lines.append(f"  points     {self.points:7.2f}{self._points_note()}")
+        for stage, figures in (self.scores.by_stage() if self.scores else {}).items():
+            listed = ", ".join(f"{name} {value:g}" for name, value in figures.items())
+            lines.append(f"  {stage:<11}{listed}")
+        lines += [f"  ideal      {', '.join(self.ideal)}"] if self.ideal else []
+        return "\n".join(lines)
+
+    def _points_note(self) -> str:
+        if self.total_s is None:
+            return ""
+        if is_too_slow(self.mission, self.total_s - self.penalty_s):
+            return f"     (a run of more than {SLOWEST_RUN_S:g} s scores nothing)"
+        if best_s := self.config["rules"][self.mission].get("best_s"):
+            return f"     (against a best time of {best_s:g} s)"
+        return f"     (none for the time, without rules.{self.mission}.best_s)"
+
+    def to_json(self) -> str:
+        return msgspec.json.format(msgspec.json.encode(self)).decode() + "\n"
+
+
+def skidpad_time(laps: Sequence[float]) -> float:
+    """Only the second lap of each circle counts."""
+    return (laps[1] + laps[3]) / 2
+
+
+def total_of(status: RaceStatus, skidpad: bool) -> float | None:
+    if status.phase is not Phase.FINISHED or not status.lap_times_s:
+        return None
+    laps = status.lap_times_s
+    return round((skidpad_time(laps) if skidpad else sum(laps)) + status.penalty_s, 4)
+
+
+def result_of(
+    race: Race,
+    referee: Referee | StepReferee,
+    wall_s: float,
+    command_sources: list[str],
+    *,
+    scores: Scores | None = None,
+    error: str | None = None,
+    shutdown: Shutdown | None = None,
+) -> Result:
+    status, config = referee.status, race.config
+    finished, laps = status.phase is Phase.FINISHED, status.lap_times_s
+    total_s = total_of(status, race.mission == "skidpad")
+    return Result(
+        status="finished" if finished else "dnf",
+        reason=None if finished else status.reason or None,
+        lap_times_s=list(laps),
+        cones_hit=len(status.hit_cones),
+        off_course=status.off_course,
+        unsafe_stop=referee.unsafe_stop,
+        penalty_s=round(status.penalty_s, 3),
+        total_s=total_s,
+        track=race.track.name,
+        mission=race.mission,
+        laps=race.laps,
+        controller=config.controller,
+        map=config.map,
+        command_sources=command_sources,
+        seed=config.seed,
+        sim_s=to_seconds(status.tick),
+        wall_s=round(wall_s, 3),
+        scores=scores,
+        error=error,
+        shutdown=shutdown,
+        steps=referee.steps,
+        points=points_of(race, total_s, status.penalty_s, len(laps), referee.unsafe_stop),
+        ideal=ideal_in(race),
+        actual=differences_of(race),
+        config=to_stored(config),
+    )
+
+
+def read_result(path: Path) -> Result:
+    return read_versioned(path, Result, RESULT_FORMAT)

@@ -1,0 +1,103 @@
+"""Where the lidar is as each column of its beams fires, and the cloud that results."""
+
+import math
+
+import numpy as np
+
+from fsai_sim.inputs.optional_readings import PointCloud
+from fsai_sim.inputs.optional_settings import Lidar3dSettings
+from fsai_sim.inputs.sensor_settings import SensorSettings
+from fsai_sim.sim.sensors.lidar3d.echoes import (
+    FORWARD,
+    LEFT,
+    ORIGIN,
+    UP,
+    Beams,
+    Echoes,
+    cast_at_ground,
+    cast_at_solids,
+    gather_points,
+)
+from fsai_sim.sim.sensors.live_cones import LiveCones
+from fsai_sim.sim.sensors.scene.surroundings import Surroundings, body_tilt
+from fsai_sim.support.geometry import Floats
+from fsai_sim.support.random_streams import random_stream
+from fsai_sim.track.model import Track
+from fsai_sim.vehicle.state import CarState
+
+# A sweep reads its draws from a random place in a table, which beats drawing anew.
+_STARTS = 1 << 18
+
+
+class Lidar3d:
+    """A sweep depends only on the seed, the car's state and the cones."""
+
+    def __init__(self, settings: SensorSettings, track: Track, cones: LiveCones, seed: int) -> None:
+        lidar = settings.lidar3d
+        self._settings, self._tilt, self._seed = lidar, settings.tilt, seed
+        self._surroundings = Surroundings(settings, track, cones, seed, lidar.range_m)
+        self._beams = beams = _beams_of(lidar)
+        self._shape = len(beams.azimuths), len(beams.elevations)
+        self._echoes = Echoes(np.zeros((2, *self._shape)), np.zeros((2, *self._shape)))
+        rng, size = random_stream(seed, "lidar3d"), _STARTS + math.prod(self._shape)
+        self._draws = rng.random(size, np.float32), rng.standard_normal(size, np.float32)
+        axes = np.zeros((len(beams.azimuths), 4, 3))
+        axes[:, FORWARD, :2], axes[:, UP, 2] = beams.azimuths, 1.0
+        axes[:, LEFT, :2] = beams.azimuths[:, ::-1] * [-1, 1]
+        self._axes_on_body = axes @ lidar.mount.rotation.as_matrix().T
+        self.sweep(CarState(0, *track.start))  # compiles, before any clock starts
+
+    def sweep(self, car: CarState) -> PointCloud:
+        """The one that ends now."""
+        beams, echoes, fans = self._beams, self._echoes, self._fans(car)
+        column_s = float(beams.times[-1] - beams.times[0]) / max(len(fans) - 1, 1)
+        mount, spin = self._settings.mount, abs(car.yaw_rate)
+        turn = math.radians(self._settings.azimuth_step_deg) + spin * column_s
+        travel = (math.hypot(car.vx, car.vy) + spin * math.hypot(mount.x_m, mount.y_m)) * column_s
+        cast_at_ground(fans, beams.elevations, echoes)
+        solids = self._surroundings.around(*fans[-1, ORIGIN, :2])
+        cast_at_solids(fans, beams, turn, travel, solids, echoes)
+
+        rng, size = random_stream(self._seed, f"lidar3d {car.tick}"), math.prod(self._shape)
+        chances, noise = (
+            draws[start : start + size].reshape(self._shape)
+            for draws, start in zip(self._draws, rng.integers(_STARTS, size=2), strict=True)
+        )
+        most = size * (2 if beams.dual_return else 1)
+        points, rings = np.empty((most, 3), np.float32), np.empty(most, np.uint16)
+        intensities, times = np.empty(most, np.float32), np.empty(most, np.float32)
+        n = gather_points(beams, echoes, chances, noise, (points, intensities, rings, times))
+        return PointCloud(car.tick, points[:n], intensities[:n], rings[:n], times[:n])
+
+    def _fans(self, car: CarState) -> Floats:
+        """The car is taken to have held its velocity and yaw rate through the sweep."""
+        tilted = self._axes_on_body.reshape(-1, 3) @ body_tilt(self._tilt, car).T
+        fans = tilted.reshape(-1, 4, 3)
+        fans[:, ORIGIN] = self._settings.mount.position
+        times = self._beams.times
+        half_turns = car.yaw_rate * times / 2
+        chords = complex(car.vx, car.vy) * times * np.sinc(half_turns / np.pi)
+        half_turned, heading = np.exp(1j * half_turns), np.exp(1j * car.yaw)
+        level = fans[..., :2].view(complex)[..., 0]  # x + iy, in place
+        level *= (heading * half_turned**2)[:, None]
+        level[:, ORIGIN] += complex(car.x, car.y) + heading * half_turned * chords
+        return fans
+
+
+def _beams_of(lidar: Lidar3dSettings) -> Beams:
+    """It spins clockwise, seen from above, and one column points straight ahead."""
+    columns = np.arange(round(lidar.view_deg / lidar.azimuth_step_deg))
+    azimuths = np.radians((len(columns) // 2 - columns) * lidar.azimuth_step_deg)
+    elevations = np.radians(sorted(lidar.elevations_deg))
+    column_s = lidar.azimuth_step_deg / 360 / lidar.rate_hz if lidar.motion_distortion else 0.0
+    return Beams(
+        np.column_stack([np.cos(azimuths), np.sin(azimuths)]),
+        np.column_stack([np.cos(elevations), np.sin(elevations)]),
+        (columns - columns[-1]) * column_s,
+        float(lidar.beam_divergence_rad),
+        float(lidar.min_range_m),
+        float(lidar.range_m),
+        float(lidar.range_noise_m),
+        float(lidar.dropout),
+        lidar.dual_return,
+    )

@@ -1,0 +1,69 @@
+"""Rays against the lane's edges."""
+
+import numpy as np
+
+from fsai_sim.inputs.readings import DetectedCones, Rays
+from fsai_sim.inputs.sensor_settings import RaySettings
+from fsai_sim.sim.sensors.noise import measured_range
+from fsai_sim.support.compiling import compiled_for, kernel
+from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
+from fsai_sim.support.nearby import Nearby
+from fsai_sim.track.cone_edges import MOST_CONES, UNSEEN, join_cones, remember_cones
+from fsai_sim.track.ray_casting import RAY_SCRATCH, cast_rays, fan_of
+
+_LEAST_WEIGHT = 0.5  # of a cone's newest sighting
+
+
+@kernel
+def _cast(
+    x: float, y: float, yaw: float, fan: Floats, edges: Floats, near: Indices, reach: float, n: int
+) -> Floats:
+    ranges = np.empty(n)
+    cast_rays(x, y, yaw, fan, edges, near, reach, np.empty(RAY_SCRATCH), ranges)
+    return ranges
+
+
+class RaySensor:
+    def __init__(self, settings: RaySettings, edges: Floats, rng: np.random.Generator) -> None:
+        self._settings = settings
+        self._angles = np.radians(settings.angles_deg)
+        self._edges = np.ascontiguousarray(edges)
+        longest = float(lengths(edges[:, 2:] - edges[:, :2]).max())
+        self._nearby = Nearby((edges[:, :2] + edges[:, 2:]) / 2, settings.range_m + longest / 2)
+        self._rng = rng
+        near = self._nearby.around(0, 0)
+        self._fan = fan_of(self._angles)
+        self._cast = compiled_for(_cast, 0.0, 0.0, 0.0, self._fan, self._edges, near, 0.0, 0)
+
+    def measure(self, tick: int, pose: Pose) -> Rays:
+        settings = self._settings
+        x, y, yaw = pose.ahead(settings.mount_x_m)
+        near = self._edges_around(x, y)
+        count = len(self._angles)
+        ranges = self._cast(x, y, yaw, self._fan, self._edges, near, settings.range_m, count)
+        draws = self._rng.standard_normal(count)
+        return Rays(tick, self._angles, measured_range(ranges, settings.noise_m, draws))
+
+    def _edges_around(self, x: float, y: float) -> Indices:
+        return self._nearby.around(x, y)
+
+
+class RaysFromCones(RaySensor):
+    """It never sees the lane. Its poses are the odometry's."""
+
+    def __init__(self, settings: RaySettings, rng: np.random.Generator) -> None:
+        super().__init__(settings, np.zeros((2 * MOST_CONES, 4)), rng)
+        table = self._table = np.zeros((MOST_CONES, UNSEEN + 1))
+        self._count, self._joined = 0, np.arange(0)
+        self._remember = compiled_for(
+            remember_cones, table, 0, (0.0, 0.0, 0.0), table, np.zeros(0, np.uint8), 0.0
+        )
+        self._join = compiled_for(join_cones, table, 0, 0.0, 0.0, 0.0, self._edges)
+
+    def take_in(self, cones: DetectedCones, seen_from: Pose) -> None:
+        table, (x, y, yaw) = self._table, seen_from
+        self._count = self._remember(table, self._count, (x, y, yaw), *cones[1:3], _LEAST_WEIGHT)
+        self._joined = np.arange(self._join(table, self._count, x, y, yaw, self._edges))
+
+    def _edges_around(self, x: float, y: float) -> Indices:
+        return self._joined

@@ -1,0 +1,59 @@
+"""The solids near a sensor, and which way it looks."""
+
+import math
+
+import numpy as np
+
+from fsai_sim.inputs.optional_settings import BodyTilt
+from fsai_sim.inputs.sensor_settings import SensorSettings
+from fsai_sim.sim.sensors.live_cones import LiveCones
+from fsai_sim.sim.sensors.scene.clutter import LARGEST_RADIUS_M, place_clutter
+from fsai_sim.sim.sensors.scene.cone_solids import HEIGHTS_M, cone_solids
+from fsai_sim.sim.sensors.scene.solids import SOLID, Solids
+from fsai_sim.support.geometry import Floats
+from fsai_sim.support.nearby import Nearby
+from fsai_sim.support.random_streams import random_stream
+from fsai_sim.track.model import Track
+from fsai_sim.vehicle.parameters import GRAVITY
+from fsai_sim.vehicle.state import CarState
+
+_BYTES = np.dtype((np.void, SOLID.itemsize))  # numpy copies records one field at a time
+
+
+class Surroundings:
+    """Those of one seed hold the same clutter, whichever sensor asks."""
+
+    def __init__(
+        self, settings: SensorSettings, track: Track, cones: LiveCones, seed: int, reach_m: float
+    ) -> None:
+        rng = random_stream(seed, "clutter")
+        self.clutter = place_clutter(track, settings.lidar3d.clutter_per_100_m, rng)
+        self._cone_reach_m = reach_m + max(HEIGHTS_M)
+        self._clutter_reach_m = reach_m + LARGEST_RADIUS_M
+        self._places = np.column_stack([self.clutter["x"], self.clutter["y"]])
+        self._near_clutter = Nearby(self._places, self._clutter_reach_m)
+        self._cones, self._near_cones = cones, cones.within(self._cone_reach_m)
+        self._cone_solids = cone_solids(cones, np.arange(len(cones.colours)))
+        self._built_at = cones.positions.copy()
+
+    def around(self, x: float, y: float) -> Solids:
+        """A cone's two solids are next to each other."""
+        cones, near = self._cones, self._near_cones.around(x, y)
+        struck = near[cones.fallen[near] | (cones.positions[near] != self._built_at[near]).any(1)]
+        if len(struck):
+            self._cone_solids[struck] = cone_solids(cones, struck)
+            self._built_at[struck] = cones.positions[struck]
+        # The index also gives some from beyond, and which depends on where it was last asked.
+        near = near[np.hypot(*(cones.positions[near] - (x, y)).T) <= self._cone_reach_m]
+        clutter = self._near_clutter.around(x, y)
+        clutter = clutter[np.hypot(*(self._places[clutter] - (x, y)).T) <= self._clutter_reach_m]
+        found = self._cone_solids.view(_BYTES)[near].ravel(), self.clutter.view(_BYTES)[clutter]
+        return np.concatenate(found).view(SOLID)
+
+
+def body_tilt(tilt: BodyTilt, car: CarState) -> Floats:
+    """The rotation from the body's axes to level ones: it dives in braking, and leans outwards."""
+    pitch = math.radians(-tilt.pitch_deg_per_g * car.ax / GRAVITY)
+    roll = math.radians(tilt.roll_deg_per_g * car.ay / GRAVITY)
+    cp, sp, cr, sr = math.cos(pitch), math.sin(pitch), math.cos(roll), math.sin(roll)
+    return np.array([[cp, sp * sr, sp * cr], [0.0, cr, -sr], [-sp, cp * sr, cp * cr]])
