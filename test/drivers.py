@@ -106,3 +106,11 @@ class Hesitates(LookaheadController):
 class LeavesTheLane(Hesitates):
     def in_second_lap(self, command, speed):
         return Command(throttle=0.1)
+
+
+class Calibrates(Parked):
+    def reset(self, briefing):
+        self.waited = []
+
+    def wait_for_go(self, observation):
+        self.waited.append(observation)

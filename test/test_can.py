@@ -11,10 +11,14 @@ import pytest
 pytest.importorskip("cantools")
 
 from fsai_sim.controllers.driver import Driver
-from fsai_sim.race.scorer import Scorer
+from fsai_sim.inputs.briefing import observation_of
 from fsai_sim.sim.can.world import CanWorld
 from fsai_sim.sim.car.vcu import VcuSettings
+from fsai_sim.sim.referee.scorecard import Scorecard
 from fsai_sim.sim.referee.status import Phase
+from fsai_sim.sim.sensors.suite import SensorSuite
+from fsai_sim.sim.setup import briefing_for
+from fsai_sim.sim.tick_log import TickLog
 from fsai_sim.support.errors import InputError
 from fsai_sim.vehicle.can.ai_end import AiEnd
 from fsai_sim.vehicle.can.bus import Frame, LocalBus, join_bus, local_address, open_bus
@@ -282,17 +286,21 @@ def test_a_car_with_one_motor_says_so_and_ignores_the_other():
 
 def race_over_the_bus(declares, **settings):
     race = race_of(interface="can", controller="lookahead", **settings)
-    world, ai, sensors = CanWorld(race), AiEnd(race.config.vehicle), race.sensor_suite()
-    scorer, driver, car = Scorer(race, None), Driver(race.config, None), world.car.state
-    while not (status := scorer.observe(car)).is_over:
-        readings = sensors.step(car)
+    world, ai, sensors = CanWorld(race), AiEnd(race.config.vehicle), SensorSuite(race)
+    scorecard, log, driver = Scorecard(race), TickLog(0), Driver(race.config.controller)
+    driver.reset(briefing_for(race.config, None))
+    car = world.car.state
+    while True:
+        scorecard.judge(log, log.append(car))
+        if (status := scorecard.status).is_over:
+            return scorecard.close(race)
+        world.hear_referee(status.phase)
+        observation = observation_of(*sensors.step(car), world.chequered_flag, None)
         if car.tick % 2 == 0:
-            ai.command = driver.command(status, readings, None)
-        world.chequered_flag = status.phase is Phase.STOPPING
+            ai.command = driver.answer(observation, status.phase is Phase.WAITING)
         ai.finished = declares and world.chequered_flag
         world.vcu_end.hear(ai.answer(world.frames()))
         car = world.step()
-    return scorer.close()
 
 
 def test_a_controller_laps_over_the_bus_as_it_does_without(oval):

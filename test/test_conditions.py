@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from fsai_sim.controllers.driver import briefing_for
 from fsai_sim.inputs.sensor_settings import load_sensors
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
@@ -12,6 +11,8 @@ from fsai_sim.race.runner import run_race
 from fsai_sim.sim.car.world import World
 from fsai_sim.sim.sensors.cones import ConeDetector
 from fsai_sim.sim.sensors.live_cones import MOST_MOVED_M, LiveCones
+from fsai_sim.sim.sensors.suite import SensorSuite
+from fsai_sim.sim.setup import briefing_for
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Colour, Cones
@@ -99,7 +100,7 @@ def test_a_wet_patch_lowers_the_grip_only_there(tmp_path):
 
 def test_race_days_odometry_has_no_side_slip_and_the_rack_hides_its_offset():
     race = race_of(conditions="race_day", sensors="noiseless", actual__steering__offset_deg=2)
-    world, sensors = World(race), race.sensor_suite()
+    world, sensors = World(race), SensorSuite(race)
     for _ in range(250):
         world.send(Command(0.1, 0.6, 0.0))
         car = world.step()
@@ -138,7 +139,7 @@ def test_a_struck_cone_is_pushed_clear_or_falls(speed, falls):
 def test_rays_from_cones_find_the_lane_that_is_near_and_none_that_is_not_seen(seed):
     def ranges(**settings):
         race = race_of(seed=seed, **settings)
-        sensors, lane, found = race.sensor_suite(), race.track.lane, []
+        sensors, lane, found = SensorSuite(race), race.track.lane, []
         for tick in range(2500):
             station = race.track.start_station + 0.06 * tick
             pose, turn = lane.pose_at(station), lane.pose_at(station + 0.06).yaw

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 from fsai_sim.controllers.driver import Driver
-from fsai_sim.race.scorer import Scorer
-from fsai_sim.sim.car.world import World
+from fsai_sim.sim import Simulation
 from fsai_sim.stack.identification.steering_lag import Rack
 from fsai_sim.stack.planning.margins import Margins
 from fsai_sim.stack.speed_profile import Line, shape_of
@@ -31,19 +30,13 @@ HIDDEN = {
 def followed(seconds, override=None, **settings):
     """At each step: the true car, the estimate, the wheels' odometry and the command."""
     race = race_of(**{"controller": "mpc", "conditions": "race_day", **settings})
-    world, sensors, scorer = World(race), race.sensor_suite(), Scorer(race, None)
-    driver, car, steps = Driver(race.config, race.track), world.car.state, []
-    while car.tick < 100 * seconds:
-        status, readings = scorer.observe(car), sensors.step(car)
-        if car.tick % 2 == 0:
-            command = driver.command(status, readings, None)
-            if estimate := driver.estimate():
-                command = override(car) if override else command
-                wheels = readings.motion.odometry
-                steps.append(SimpleNamespace(car=car, estimate=estimate, wheels=wheels))
-            world.send(command)
-        car = world.step()
-    return steps, status
+    sim, driver, steps = Simulation(race), Driver(race.config.controller), []
+    driver.reset(sim.briefing)
+    while sim.tick < 100 * seconds and not sim.is_over:
+        command, wheels = driver.step(sim.observation), sim.observation.odometry
+        steps.append(SimpleNamespace(car=sim.car, estimate=driver.estimate(), wheels=wheels))
+        sim.step(override(sim.car) if override else command)
+    return steps, sim.status
 
 
 @cache

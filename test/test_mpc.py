@@ -1,5 +1,7 @@
 """The mpc controller in whole races. benchmarks/mpc.py runs every circuit, seed and fault."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
@@ -7,10 +9,10 @@ from scipy.spatial import KDTree
 from fsai_sim.controllers.driver import Driver
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
-from fsai_sim.race.scorer import Scorer
 from fsai_sim.race.view import read_views
-from fsai_sim.sim.car.world import World
+from fsai_sim.sim import Simulation
 from fsai_sim.sim.sensors.motion import true_odometry
+from fsai_sim.sim.setup import briefing_for
 from fsai_sim.stack.vehicle_limits import vehicle_limits_of
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.tyres import magic_formula
@@ -107,16 +109,12 @@ def test_when_every_solve_fails_it_gets_home_slowly(oval, monkeypatch):
 def test_perceived_reads_no_ground_truth(controller, oval):
     """A second driver, given another track and no true pose, sends the very same commands."""
     race = race_of(controller=controller, track=oval, mission="trackdrive", laps=2)
-    informed, misled = Driver(race.config, race.track), Driver(race.config, load_track("random"))
-    world, sensors, scorer = World(race), race.sensor_suite(), Scorer(race, None)
-    car = world.car.state
-    while not (status := scorer.observe(car)).lap_times_s[1:]:
-        readings = sensors.step(car)
-        if car.tick % 2 == 0:
-            command = informed.command(status, readings, true_odometry(car))
-            blank = status._replace(lap=0, progress_m=0.0, checkpoint_angle=0.0, lap_times_s=())
-            assert misled.command(blank, readings, None) == command
-            world.send(command)
-        car = world.step()
-        assert not status.is_over
-    assert informed.stack.trajectory.path.is_timed == (controller == "mpc")
+    sim, informed, misled = Simulation(race), Driver(controller), Driver(controller)
+    informed.reset(sim.briefing)
+    elsewhere = briefing_for(race.config, load_track("random"))
+    misled.reset(replace(elsewhere, before_go=sim.briefing.before_go))
+    while not sim.status.lap_times_s[1:]:
+        command = informed.step(replace(sim.observation, ground_truth=true_odometry(sim.car)))
+        assert misled.step(sim.observation) == command
+        sim.step(command)
+        assert not sim.is_over

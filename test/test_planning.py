@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from fsai_sim.inputs.readings import DetectedCones, Odometry
 from fsai_sim.sim.car.world import World
+from fsai_sim.sim.sensors.suite import SensorSuite
 from fsai_sim.stack.boundaries import boundaries_of, measure_gaps
 from fsai_sim.stack.lap_counter import LapCounter
 from fsai_sim.stack.planning.corridor import Corridor
@@ -140,7 +141,7 @@ def test_the_corridor_keeps_to_its_lane(groups):
 
 def test_the_map_closes_the_loop_that_the_odometry_does_not():
     race = race_of(track="competition:3", sensors__motion__gyro_bias_rad_per_s=0.006, seed=1)
-    track, suite, mapper = race.track, race.sensor_suite(), Mapper(race.config.sensors)
+    track, suite, mapper = race.track, SensorSuite(race), Mapper(race.config.sensors)
     start, laps = World(race).car.state.pose, LapCounter(Pose(0.0, 0.0, 0.0), VEHICLE.body.nose_m)
     pose = start
     for tick in range(round(100 * (2 * track.length_m + 15) / 6)):

@@ -14,15 +14,10 @@ from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
-from fsai_sim.race.scorer import Scorer
-from fsai_sim.sim.car.world import World
-from fsai_sim.sim.referee.referee import Referee
-from fsai_sim.sim.referee.status import Phase
+from fsai_sim.sim import Simulation
 from fsai_sim.sim.results.result import read_result
-from fsai_sim.sim.sensors.motion import true_odometry
 from fsai_sim.support.settings import settings_text
 from fsai_sim.track.sources import load_track
-from fsai_sim.vehicle.state import CarState
 from helpers import race_of, read_telemetry, result_of, sorted_cones
 
 
@@ -98,9 +93,9 @@ def test_a_command_with_nan_is_an_error_that_names_the_field(oval):
 @pytest.mark.parametrize("map_mode", ["known", "perceived"])
 def test_only_a_known_map_shows_the_truth(map_mode):
     race = race_of(controller="drivers:Parked", map=map_mode, sensors="noiseless", seed=7)
-    driver, car = Driver(race.config, race.track), CarState()
-    racing = Referee(race).status._replace(phase=Phase.RACING)
-    driver.command(racing, race.sensor_suite().step(car), true_odometry(car))
+    sim, driver = Simulation(race), Driver(race.config.controller)
+    driver.reset(sim.briefing)
+    driver.step(sim.observation)
     assert isinstance(driver.controller, drivers.Parked)
     truths = driver.controller.briefing.track, driver.controller.observation.ground_truth
     assert [truth is not None for truth in truths] == [map_mode == "known"] * 2
@@ -129,11 +124,10 @@ def test_memory_does_not_follow_the_length_of_the_race(tmp_path, oval):
 
 def test_the_wall_time_runs_from_the_first_tick_to_the_last(monkeypatch):
     clock = itertools.count(100.0)
-    monkeypatch.setattr("fsai_sim.race.scorer.time", SimpleNamespace(perf_counter=clock.__next__))
-    race = race_of()
-    world, scorer = World(race), Scorer(race, None)
-    for _ in range(4):
-        scorer.observe(world.car.state)
-        world.step()
+    stopwatch = SimpleNamespace(perf_counter=clock.__next__)
+    monkeypatch.setattr("fsai_sim.sim.referee.scorecard.time", stopwatch)
+    sim = Simulation(race_of(), from_go=False)
+    for _ in range(3):
+        sim.step(None)
     next(clock)  # the graph's referee waits for last messages
-    assert scorer.close().wall_s == 3
+    assert sim.result.wall_s == 3

@@ -9,6 +9,7 @@ from matplotlib.path import Path as Polygon
 from fsai_sim.sim.referee.referee import Referee
 from fsai_sim.sim.referee.status import Phase
 from fsai_sim.sim.results.result import result_of, total_of
+from fsai_sim.sim.tick_log import TickLog
 from fsai_sim.support.geometry import Pose, distances_along, interpolate_rows
 from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu_codes import State
@@ -21,12 +22,17 @@ class Puppet:
     def __init__(self, **settings):
         race = self.race = race_of(**settings)
         self.track, self.referee, self.tick = race.track, Referee(race), 0
+        self._log = TickLog(0)
         self.lap = self.track.lane.length_m
         self.distance = self.track.start_station + 2.251 - self.track.timing_stations[0]
 
     def show(self, pose, state=State.DRIVING):
         self.tick += 1
-        return self.referee.observe(CarState(self.tick, *pose, vcu_state=state))
+        return self.observe(CarState(self.tick, *pose, vcu_state=state))
+
+    def observe(self, car):
+        self.referee.judge(self._log, self._log.append(car))
+        return self.referee.status
 
     def go(self, distance, side=0.0, speed=10.0):
         steps = max(round(abs(distance - self.distance) / speed * 100), 1)
@@ -53,8 +59,8 @@ def test_an_emergency_stop_is_followed_to_the_halt():
     car = Puppet()
     car.go(10)
     braking = CarState(car.tick + 1, *car.pose, vx=5e-4, vcu_state=State.EMERGENCY_BRAKE)
-    assert car.referee.observe(braking).phase is Phase.RACING
-    assert car.referee.observe(braking._replace(tick=car.tick + 2, vx=0.0)).phase is Phase.DNF
+    assert car.observe(braking).phase is Phase.RACING
+    assert car.observe(braking._replace(tick=car.tick + 2, vx=0.0)).phase is Phase.DNF
 
 
 @given(st.lists(st.floats(-5, 5), min_size=2, max_size=8))

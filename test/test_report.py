@@ -12,6 +12,7 @@ import pytest
 from browser import MARKUP, needs_chromium, opened, picture
 from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.analysis.bags.recorded_race import read_recorded_race
+from fsai_sim.race.config import config_from
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.view import VIEW_HEADER
 from fsai_sim.report.bag_decoders import DECODERS
@@ -140,7 +141,9 @@ def test_the_slams_panels_are_there_for_a_run_with_an_estimate(mapped, tmp_path)
 def test_a_bag_is_scored_from_its_topics():
     """A recorded race, with an estimate 0.1 m off in the start's frame, and a path 0.3 m aside."""
     topics = "vehicle/state", "ground_truth/odom", "race/status", *VIEW_TOPICS, *SCORED_TOPICS
-    recorded = read_recorded_race(Bag(ROOT / "test/released/recorded"), topics, decoders=DECODERS)
+    recorded = read_recorded_race(
+        Bag(ROOT / "test/released/recorded"), topics, config_from, decoders=DECODERS
+    )
     start, truth = recorded.track.start, true_poses(recorded)
     odometry = next(iter(recorded.by_tick["ground_truth/odom"].values()))
     aside = [Fields(pose=Fields(position=Fields(x=x, y=0.3))) for x in (0, 1)]

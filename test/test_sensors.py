@@ -11,6 +11,7 @@ from fsai_sim.sim.sensors.cones import ConeDetector
 from fsai_sim.sim.sensors.lidar import Lidar
 from fsai_sim.sim.sensors.motion import MotionSensors
 from fsai_sim.sim.sensors.rays import RaySensor
+from fsai_sim.sim.sensors.suite import SensorSuite
 from fsai_sim.support.geometry import Pose, distances_to_segments, lengths
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.cones import Colour, Cones
@@ -63,7 +64,7 @@ def test_the_default_detector_has_the_stated_faults():
 
 
 def test_frames_come_at_their_rate_and_after_their_delay():
-    suite = race_of().sensor_suite()
+    suite = SensorSuite(race_of())
     for tick in range(45):
         motion, cones, rays = suite.step(CarState(tick))
         assert motion.tick == tick // 2 * 2

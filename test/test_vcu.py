@@ -5,6 +5,7 @@ import pytest
 from fsai_sim.sim.car.arbiter import Arbiter
 from fsai_sim.sim.car.car import Car
 from fsai_sim.sim.car.vcu import VcuSettings
+from fsai_sim.sim.tick_log import TickLog
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.ackermann import AckermannAdapter
@@ -16,10 +17,12 @@ IDLE, FULL = Command(), Command(throttle=1.0)
 
 
 def run(car, ticks, command=IDLE):
+    log = TickLog(0)
     for _ in range(ticks):
         if command is not None:
             car.send(command(car.state) if callable(command) else command)
-        car.step()
+        log.make_room(1)
+        car.step(log)
     return car.state
 
 

@@ -100,13 +100,14 @@ def replay(
     from fsai_sim.analysis.bags.bag import Bag
     from fsai_sim.analysis.bags.recorded_race import read_recorded_race
     from fsai_sim.experiments import replay as replaying
+    from fsai_sim.race.config import config_from
     from fsai_sim.support.files import write_whole
     from fsai_sim.support.spreadsheet import csv_text
 
     if out:
         with prefix_errors(out):
             options.claim_file(out, force)
-    recorded = read_recorded_race(Bag(bag, namespace), replaying.TOPICS)
+    recorded = read_recorded_race(Bag(bag, namespace), replaying.TOPICS, config_from)
     stages = {"detector": detector, "slam": slam, "planner": planner, "tracker": tracker}
     layers = options.layers(assignments, controller=controller, **stages, map=map_mode)
     with options.set_aside(out), prefix_errors(bag):

@@ -1,5 +1,6 @@
 """Drivers, and what a team needs to write its own."""
 
+from fsai_sim.controllers.driver import Driver
 from fsai_sim.controllers.protocol import (
     Briefing,
     Controller,
@@ -14,6 +15,7 @@ __all__ = [
     "Briefing",
     "Command",
     "Controller",
+    "Driver",
     "Explanation",
     "Observation",
     "Plan",

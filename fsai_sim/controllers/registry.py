@@ -1,12 +1,14 @@
 """Finding a controller by name, and asking it what it supports."""
 
 from collections.abc import Mapping
+from inspect import getattr_static
 from typing import Any
 
 from fsai_sim.controllers.manual import MANUAL
 from fsai_sim.controllers.protocol import Controller
 from fsai_sim.inputs.briefing import MapMode
 from fsai_sim.inputs.sensor_settings import SensorSettings
+from fsai_sim.stack.assembly import Stack
 from fsai_sim.support.plugins import Registry, as_bad_input
 
 ENTRY_POINT_GROUP = "fsai_sim.controllers"
@@ -59,3 +61,8 @@ def configure_sensors(
         if not isinstance(configured, SensorSettings):
             raise TypeError(f"expected SensorSettings, not {type(configured).__name__}")
         return configured
+
+
+def is_stack_own(controller: type[Any], attribute: str) -> bool:
+    """False for a subclass that has its own."""
+    return getattr_static(controller, attribute, None) is getattr_static(Stack, attribute)

@@ -16,6 +16,8 @@ from fsai_sim.inputs.topic_names import INPUT_TOPICS
 from fsai_sim.race.config import RunConfig, load_config
 from fsai_sim.race.input_topics import every_tick_topics, frame_schedules
 from fsai_sim.race.settings.controller_settings import sensors_read, settle_controller
+from fsai_sim.sim.referee.status import Phase
+from fsai_sim.sim.setup import briefing_for
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
@@ -68,7 +70,7 @@ class Comparison:
         return [dict(zip(["t", "progress", *names], row, strict=True)) for row in table.tolist()]
 
 
-def configure(race: RecordedRace, overrides: Iterable[Tree]) -> RunConfig:
+def configure(race: RecordedRace[RunConfig], overrides: Iterable[Tree]) -> RunConfig:
     """The recorded configuration, with another controller or tuning."""
     if race.config is None:
         raise InputError("a replay needs race/config, which the bag lacks")
@@ -96,7 +98,7 @@ def configure(race: RecordedRace, overrides: Iterable[Tree]) -> RunConfig:
     return config
 
 
-def _lost_ticks(race: RecordedRace, config: RunConfig) -> Iterator[int]:
+def _lost_ticks(race: RecordedRace[RunConfig], config: RunConfig) -> Iterator[int]:
     """A tick for each input that the controller got and the recorder dropped."""
     control = config.control.schedule
     schedules = dict.fromkeys(every_tick_topics(config), control)
@@ -108,7 +110,7 @@ def _lost_ticks(race: RecordedRace, config: RunConfig) -> Iterator[int]:
         yield from (tick for tick in used - kept.keys() if tick > first)
 
 
-def caveats(race: RecordedRace, config: RunConfig) -> Iterator[str]:
+def caveats(race: RecordedRace[RunConfig], config: RunConfig) -> Iterator[str]:
     if not config.graph.lockstep:
         yield "the race was not in lockstep, so its controller may have seen other frames"
     elif lost := list(_lost_ticks(race, config)):
@@ -121,7 +123,7 @@ def caveats(race: RecordedRace, config: RunConfig) -> Iterator[str]:
         yield "the bag begins after Go, so a controller with a memory will differ"
 
 
-def replay(race: RecordedRace, config: RunConfig) -> Comparison:
+def replay(race: RecordedRace[RunConfig], config: RunConfig) -> Comparison:
     """Open loop: the car goes where it went, whatever the controller asks."""
     topics, known = race.by_tick, config.map == "known"
     every_tick = every_tick_topics(config)
@@ -130,7 +132,8 @@ def replay(race: RecordedRace, config: RunConfig) -> Comparison:
     if missing := missing + ["track"] * (known and race.track is None):
         raise InputError(f"a replay needs {', '.join(missing)}, which the bag lacks")
     optional = RecordedSensors(race, config.sensors, sensors_read(config))
-    driver = Driver(config, race.track)
+    driver = Driver(config.controller)
+    driver.reset(briefing_for(config, race.track))
     newest: dict[str, Any] = {}
     rows = []
     for tick in topics["race/status"]:
@@ -139,8 +142,8 @@ def replay(race: RecordedRace, config: RunConfig) -> Comparison:
         if any(tick not in topics[topic] for topic in every_tick):
             continue
         newest |= {topic: topics[topic][tick] for topic in every_tick}
-        inputs = decoding.inputs_from(newest, race.origin)
-        command = driver.command(inputs.status, inputs.readings, inputs.truth, optional.at(tick))
+        inputs = decoding.inputs_from(newest, race.origin)._replace(optional=optional.at(tick))
+        command = driver.answer(inputs.observation, inputs.status.phase is Phase.WAITING)
         if recorded := topics["command"].get(tick):
             rows.append(
                 (

@@ -4,9 +4,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from fsai_sim.inputs.optional_readings import CameraFrame, Fix, GroundSpeed, PointCloud
-from fsai_sim.inputs.readings import DetectedCones, Imu, Odometry, Rays, Wheels
+from fsai_sim.inputs.optional_readings import (
+    NO_READINGS,
+    CameraFrame,
+    Fix,
+    GroundSpeed,
+    OptionalReadings,
+    PointCloud,
+)
+from fsai_sim.inputs.readings import (
+    NO_RAYS,
+    DetectedCones,
+    Imu,
+    MotionReadings,
+    Odometry,
+    Rays,
+    Wheels,
+)
 from fsai_sim.inputs.sensor_settings import SensorSettings
+from fsai_sim.support.clock import TICKS_PER_SECOND
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.parameters import Vehicle
 
@@ -38,6 +54,7 @@ class Briefing:
     seed: int  # for the controller's own random draws
     track: Track | None  # only with map=known
     stages: StageNames = StageNames()  # noqa: RUF009  a tuple
+    before_go: "tuple[Observation, ...]" = ()  # those made before this briefing, at rest
 
     @property
     def known_track(self) -> Track | None:
@@ -45,7 +62,7 @@ class Briefing:
         return self.track if self.stages.slam in (None, "truth") else None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # a frozen one takes four times as long to make
 class Observation:
     """What the car knows at one step."""
 
@@ -66,3 +83,19 @@ class Observation:
 
 # Those that are judged step by step, and not timed.
 STEPPED_MISSIONS = "inspection_a", "inspection_b", "demo"
+
+
+def observation_of(
+    motion: MotionReadings,
+    cones: DetectedCones | None,
+    rays: Rays | None,
+    chequered_flag: bool,
+    ground_truth: Odometry | None,
+    optional: OptionalReadings = NO_READINGS,
+) -> Observation | None:
+    """From the newest of each reading. None until the first frame of cones."""
+    if cones is None:
+        return None
+    tick, odometry, imu, wheels = motion
+    told = odometry, imu, wheels, chequered_flag, ground_truth
+    return Observation(tick / TICKS_PER_SECOND, cones, rays or NO_RAYS, *told, *optional)

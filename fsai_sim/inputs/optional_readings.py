@@ -1,6 +1,6 @@
 """What the sensors that are off unless asked for report."""
 
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,7 +70,7 @@ NO_READINGS = OptionalReadings()
 
 def read_only(frame: _Frame) -> _Frame:
     """Every stage is given the same frame, which is too big to copy for each."""
-    views: list[Any] = [array.view() for array in frame[1:] if isinstance(array, np.ndarray)]
-    for view in views:
-        view.flags.writeable = False
-    return type(frame)(frame.tick, *views)
+    for array in frame[1:]:
+        if isinstance(array, np.ndarray):
+            array.flags.writeable = False
+    return frame

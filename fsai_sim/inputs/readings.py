@@ -23,6 +23,9 @@ class Rays(NamedTuple):
     ranges: Floats  # m; inf where nothing is within range
 
 
+NO_RAYS = Rays(0, np.zeros(0), np.zeros(0))  # where there is no such sensor
+
+
 class Odometry(NamedTuple):
     """The pose of `base_link`, and its velocity in the body frame."""
 

@@ -16,11 +16,12 @@ from fsai_sim.inputs.sensor_settings import RENDERED_SENSORS, SensorSettings, en
 from fsai_sim.race.settings.bridge_settings import MESSAGE_PACKAGES, BridgeSettings
 from fsai_sim.race.settings.carry_over import DEFAULT_CONTROLLER, carry_over
 from fsai_sim.race.settings.migrations import migrate
+from fsai_sim.sim.car.control_settings import ControlSettings
 from fsai_sim.sim.car.vcu import VcuSettings
 from fsai_sim.sim.conditions import Conditions
 from fsai_sim.sim.referee.rules import Rules
 from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED, STAGES
-from fsai_sim.support.clock import Schedule, period_of, to_ticks
+from fsai_sim.support.clock import to_ticks
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.support.settings import (
@@ -38,7 +39,6 @@ from fsai_sim.track.competition import CompetitionSettings
 from fsai_sim.track.file_settings import TrackFileSettings
 from fsai_sim.track.harmonic import HarmonicSettings
 from fsai_sim.track.rules import TrackRules
-from fsai_sim.vehicle.ackermann import AckermannMode
 from fsai_sim.vehicle.can.settings import CanSettings
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.spread import draw_vehicle
@@ -47,22 +47,6 @@ _NAMESPACE = r"^(/?[A-Za-z][A-Za-z0-9_]*(/[A-Za-z][A-Za-z0-9_]*)*|/?)\Z"
 Namespace = Annotated[str, msgspec.Meta(pattern=_NAMESPACE)]
 Interface = Literal["can", "eufs", "fsds", "pacsim"]
 Seed = Annotated[int, within(0, 2**63 - 1)]
-
-
-class ControlSettings(Settings, frozen=True):
-    rate_hz: Annotated[float, within(1, 100)] = 50.0
-    ackermann: AckermannMode = "auto"
-    # Whether the controller declares its own finish. None: if its class makes requests.
-    declares: bool | None = None
-
-    @property
-    def ticks(self) -> int:
-        """The most between two steps."""
-        return math.ceil(self.schedule.period)
-
-    @property
-    def schedule(self) -> Schedule:
-        return Schedule(period_of(self.rate_hz))
 
 
 class GraphSettings(Settings, frozen=True):

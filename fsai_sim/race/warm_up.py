@@ -15,14 +15,18 @@ from typing import Any
 
 import numba
 
-from fsai_sim.controllers.driver import Driver, briefing_for
+from fsai_sim.controllers.driver import Driver
 from fsai_sim.controllers.registry import BUILT_IN, find_controller
 from fsai_sim.inputs.sensor_settings import enabled_sensors
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import Race, prepare_race
-from fsai_sim.race.scorer import Scorer
+from fsai_sim.race.record import RaceRecord
 from fsai_sim.sim.car.world import World
+from fsai_sim.sim.referee.scorecard import Scorecard
 from fsai_sim.sim.sensors.lidar import Lidar
+from fsai_sim.sim.sensors.optional import OptionalSensors
+from fsai_sim.sim.sensors.suite import SensorSuite, live_cones_of
+from fsai_sim.sim.setup import briefing_for, wheel_model_of
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.stack.resampled import Resampler
 from fsai_sim.stack.stage import Stage
@@ -37,7 +41,7 @@ _Job = Callable[[], object]
 def warm_up(race: Race, in_graph: bool = False) -> None:
     """It only saves time: the race itself compiles what this leaves, and reports what fails."""
     name_command()
-    classes = [type(race.wheel_model()), *_bundled_stages(race).values()]
+    classes = [type(wheel_model_of(race)), *_bundled_stages(race).values()]
     if race.config.controller in BUILT_IN:
         classes.append(find_controller(race.config.controller))
     digests = [source_digest(Path(file)) for file in (__file__, *map(inspect.getfile, classes))]
@@ -62,14 +66,19 @@ def _jobs(race: Race, in_graph: bool) -> list[_Job]:
     config, bundled = race.config, _bundled_stages(race)
     briefing = briefing_for(config, race.track)
     jobs: list[_Job] = [partial(Stage, kind, briefing) for kind in bundled]
-    jobs += [partial(World, race), partial(Scorer, race, None), race.sensor_suite]
-    jobs.append(lambda: race.optional_sensors(race.live_cones()))
+    jobs += [
+        partial(World, race),
+        partial(Scorecard, race),
+        partial(SensorSuite, race),
+        partial(RaceRecord, race, None),
+    ]
+    jobs.append(lambda: OptionalSensors(race, live_cones_of(race)))
     if in_graph:  # which also publishes the path's speeds, and a laser scan
         lidar = Lidar(config.sensors.lidar, race.track.cones, random_stream(config.seed, "lidar"))
         jobs += [lambda: Resampler(briefing).example.line, partial(lidar.scan, race.track.start)]
     has_team_stage = any(getattr(config, kind) for kind in STAGES.keys() - bundled)
     if config.controller in BUILT_IN and not has_team_stage:
-        jobs.append(partial(Driver, config, race.track))
+        jobs.append(partial(Driver(config.controller).reset, briefing))
     return jobs
 
 

@@ -2,6 +2,7 @@
 
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.analysis.bags.recorded_race import RecordedRace
+from fsai_sim.race.config import RunConfig
 from fsai_sim.race.scored_frames import is_overtaken
 from fsai_sim.report.bag_views import true_poses
 from fsai_sim.scoring.held_path import FRAMES
@@ -15,7 +16,7 @@ _PATHS = "planning/path", "planning/trajectory"
 SCORED_TOPICS = "perception/cones", "mapping/odom", "mapping/cones", *_PATHS, "odom"
 
 
-def scores_of(recorded: RecordedRace) -> Scores | None:
+def scores_of(recorded: RecordedRace[RunConfig]) -> Scores | None:
     config, track, topics = recorded.config, recorded.track, recorded.by_tick
     if not (config and track and any(topics[name] for name in ("mapping/odom", *_PATHS))):
         return None

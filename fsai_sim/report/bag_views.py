@@ -4,6 +4,7 @@ import math
 
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.analysis.bags.recorded_race import RecordedRace
+from fsai_sim.race.config import RunConfig
 from fsai_sim.race.view import SURVEY_TICKS, VIEW_TICKS, View, add_survey, view_of
 from fsai_sim.scoring.maps import usable
 from fsai_sim.scoring.poses import IDENTITY, is_usable, map_frame_of
@@ -13,14 +14,14 @@ SEEN = {"perception/cones": "detections", "perception/rays": "rays", "plan": "th
 VIEW_TOPICS = *SEEN, "mapping/odom", "mapping/cones", "mapping/line"
 
 
-def true_poses(recorded: RecordedRace) -> dict[int, Pose]:
+def true_poses(recorded: RecordedRace[RunConfig]) -> dict[int, Pose]:
     if states := recorded.by_tick["vehicle/state"]:
         return {tick: Pose(each.x, each.y, each.yaw) for tick, each in states.items()}
     truths = recorded.by_tick["ground_truth/odom"]
     return {tick: each.pose for tick, each in truths.items()}
 
 
-def views_of(recorded: RecordedRace) -> list[View]:
+def views_of(recorded: RecordedRace[RunConfig]) -> list[View]:
     topics, origin = recorded.by_tick, recorded.origin
     ticks = {tick for topic in (*SEEN, "mapping/odom") for tick in topics[topic]}
     delay = recorded.config.sensors.cones.schedule.delay if recorded.config else 0
@@ -51,7 +52,7 @@ def views_of(recorded: RecordedRace) -> list[View]:
     return views
 
 
-def _estimates(recorded: RecordedRace) -> tuple[Pose, dict[int, Pose]]:
+def _estimates(recorded: RecordedRace[RunConfig]) -> tuple[Pose, dict[int, Pose]]:
     """The estimate's frame, and the estimate at each view's tick, in the track's frame.
 
     A pose from just after that tick is taken back to it by the true motion, which keeps its error.

@@ -7,6 +7,7 @@ import numpy as np
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.analysis.bags.recorded_race import RecordedRace, read_recorded_race
+from fsai_sim.race.config import RunConfig, config_from
 from fsai_sim.race.view import VIEW_TICKS
 from fsai_sim.report.bag_decoders import DECODERS
 from fsai_sim.report.bag_scores import SCORED_TOPICS, scores_of
@@ -26,7 +27,9 @@ _IN_FULL_TICKS = MAX_VIEWS * VIEW_TICKS
 
 def from_bag(name: str, bag: Bag, scored: bool) -> Run:
     wanted = {*_TOPICS, *(SCORED_TOPICS if scored else ())}
-    recorded = read_recorded_race(bag, wanted, in_full_ticks=_IN_FULL_TICKS, decoders=DECODERS)
+    recorded = read_recorded_race(
+        bag, wanted, config_from, in_full_ticks=_IN_FULL_TICKS, decoders=DECODERS
+    )
     topics = recorded.by_tick
     if not any(topics.values()) and recorded.track is None:
         raise InputError(f"{bag.path}: {'; '.join(bag.warnings) or 'holds no topic of a race'}")
@@ -92,7 +95,7 @@ def _dropped_states(ticks: list[int]) -> list[str]:
     ]
 
 
-def _telemetry_of(recorded: RecordedRace) -> dict[str, Floats]:
+def _telemetry_of(recorded: RecordedRace[RunConfig]) -> dict[str, Floats]:
     states, truths = recorded.by_tick["vehicle/state"], recorded.by_tick["ground_truth/odom"]
     if not (states or truths):
         return {}

@@ -44,7 +44,9 @@ class Stack:
     def reset(self, briefing: Briefing) -> None:
         tuning = own_tuning(briefing.tuning, StackTuning)
         names = self.choose_stages(briefing.stages, briefing.track is not None)
-        told = replace(briefing, stages=names, vehicle=tuning.assume(briefing.vehicle))
+        told = replace(
+            briefing, stages=names, vehicle=tuning.assume(briefing.vehicle), before_go=()
+        )
         kinds = ["slam", "planner"] + ["tracker"] * (names.tracker != OUTSIDE_STAGE)
         self.stages = {kind: Stage(kind, told, self.outside.get(kind)) for kind in kinds}
         self.estimate: Estimate | None = None
@@ -58,6 +60,9 @@ class Stack:
         self._early: Estimate | None = None
         self._command: Command | None = None
         self._has_own_map = told.known_track is None
+        self._has_outside_stage = OUTSIDE_STAGE in names
+        for observation in briefing.before_go:
+            self.wait_for_go(observation)
 
     def step(self, observation: Observation) -> Command:
         observation = self.update_trajectory(observation)
@@ -72,7 +77,10 @@ class Stack:
 
     def wait_for_go(self, observation: Observation) -> None:
         """At rest, a SLAM learns the gyro's bias and the first cones: the map's heading."""
-        self._early = self.stages["slam"].step(observation) or self._early
+        if self._has_outside_stage:  # it needs its inputs now, since Go waits for its answer
+            self.update_trajectory(observation)
+        else:
+            self._early = self.stages["slam"].step(observation) or self._early
 
     def update_trajectory(self, observation: Observation) -> Observation:
         """Runs the SLAM and the planner. Returns the observation, as the tracker is to see it."""

@@ -1,5 +1,6 @@
 """Simulated time: an integer count of ticks, so that it never accumulates rounding."""
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -36,6 +37,13 @@ class Schedule(NamedTuple):
 
     def is_due(self, tick: int) -> bool:
         return self._newest_captured(tick) == tick
+
+    def next_capture(self, tick: int) -> int:
+        """The first capture after `tick`."""
+        period = self.period
+        if isinstance(period, int):
+            return tick - tick % period + period
+        return next(filter(self.is_due, itertools.count(tick + 1)))
 
     def is_first_of(self, tick: int, span: int) -> bool:
         """Whether the frame of this tick is the first since a multiple of `span` ticks."""

@@ -4,7 +4,7 @@ import hashlib
 import pkgutil
 import re
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -30,12 +30,13 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract"},
 }
 _UNCACHED = _OPTIONS | {"cache": False}  # for parts that are stored only within their callers
+_MAKE_NO_ARRAYS: set[Any] = set()
 _KERNELS: dict[str, Any] = {}  # by `module:name`
 
 
-def kernel(function: _Function) -> _Function:
-    """Compile a function that Python calls."""
-    options = _OPTIONS | {"nogil": True, "_nrt": True, "pipeline_class": KernelCompiler}
+def kernel(function: _Function, makes_arrays: bool = True) -> _Function:
+    """Compile a function that Python calls. One that makes no arrays is cheaper to call."""
+    options = _OPTIONS | {"nogil": True, "_nrt": makes_arrays, "pipeline_class": KernelCompiler}
     name = f"{function.__module__}:{function.__qualname__}"
     dispatcher = _KERNELS[name] = njit(**options)(_keyed_by_source(function))
     dispatcher.compile = one_process_at_a_time(function, dispatcher.compile)
@@ -49,6 +50,7 @@ def inline(function: _Function) -> _Function:
     cannot make arrays, and in return does not count references to those that it is given, which
     in a loop over cars costs as much as the work.
     """
+    _MAKE_NO_ARRAYS.add(function)
     return cast(_Function, register_jitable(_nrt=False, **_UNCACHED)(function))
 
 
@@ -84,10 +86,31 @@ def compiled_for(function: _Function, *example: object) -> _Function:
     signature = tuple(map(typeof, example))
     if may_pass_over(compiled.py_func):
         return cast(_Function, lambda *arguments: compiled.compile(signature)(*arguments))
-    return cast(_Function, compiled.compile(signature))
+    name = next(name for name, each in _KERNELS.items() if each is compiled)
+    return cast(_Function, _entry_point(name, signature))
 
 
-_kernel_of = cache(kernel)
+class _EntryPoint(partial[Any]):
+    """A kernel's machine code for one signature. It pickles by name, so its owner can be saved."""
+
+    key: tuple[str, Any]
+
+    def __reduce__(self) -> Any:
+        return _entry_point, self.key
+
+    def __deepcopy__(self, _: Any) -> "_EntryPoint":
+        return self
+
+
+def _entry_point(name: str, signature: Any) -> _EntryPoint:
+    entry = _EntryPoint(kernel_named(name).compile(signature))
+    entry.key = name, signature
+    return entry
+
+
+@cache
+def _kernel_of(part: Any) -> Any:
+    return kernel(part, part not in _MAKE_NO_ARRAYS)
 
 
 def loaded_kernels() -> list[tuple[str, Any]]:
@@ -98,7 +121,9 @@ def loaded_kernels() -> list[tuple[str, Any]]:
 
 def kernel_named(name: str) -> Any:
     """One that `loaded_kernels` named, in this process or another."""
-    return _KERNELS.get(name) or _kernel_of(pkgutil.resolve_name(name))
+    if name not in _KERNELS and not hasattr(found := pkgutil.resolve_name(name), "compile"):
+        _kernel_of(found)
+    return _KERNELS[name]
 
 
 def _keyed_by_source(function: _Function) -> _Function:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+YAW_DIGITS = 9
 
 
 class Pose(NamedTuple):
@@ -51,7 +52,7 @@ def wrap_angle(angle: float) -> float:
 
 def round_yaw(yaw: float) -> float:
     """Round to a grid that survives a trip through a quaternion, so ROS changes no digit."""
-    return round(yaw, 9)
+    return round(yaw, YAW_DIGITS)
 
 
 def lengths(vectors: Floats) -> Floats:

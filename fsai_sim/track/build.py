@@ -4,16 +4,16 @@ import numpy as np
 
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats, angles_between, lengths
+from fsai_sim.track.car_size import BodySize, CarSize
 from fsai_sim.track.cones import MAX_CONES, ConeMap
 from fsai_sim.track.events import find_skidpad, is_acceleration
 from fsai_sim.track.lane import Lane
 from fsai_sim.track.model import Event, Track
 from fsai_sim.track.recovery import recover_lane
 from fsai_sim.track.staging import stage_acceleration, stage_circuit, stage_skidpad
-from fsai_sim.vehicle.parameters import Body, Vehicle
 
 
-def build_track(name: str, source: ConeMap, vehicle: Vehicle, thorough: bool = False) -> Track:
+def build_track(name: str, source: ConeMap, vehicle: CarSize, thorough: bool = False) -> Track:
     """`thorough` is for files: a generator would rather draw again."""
     body = vehicle.body
     if len(source.cones) > MAX_CONES:
@@ -68,7 +68,7 @@ def _clear_of_crossings(edges: Floats, lane: Lane) -> Floats:
     return edges[~is_across | (lengths(here - middles) > 0.25 * np.median(lane.widths_m))]
 
 
-def _require_room(lane: Lane, body: Body) -> None:
+def _require_room(lane: Lane, body: BodySize) -> None:
     narrowest = int(np.argmin(lane.widths_m))
     if lane.widths_m[narrowest] < body.width_m:
         x, y = lane.left[narrowest]

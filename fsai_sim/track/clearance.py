@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.track.car_size import CarSize
 from fsai_sim.track.lane import Route
 from fsai_sim.track.locate import is_on_lane, locate
 from fsai_sim.track.model import Track
 from fsai_sim.track.rules import place
-from fsai_sim.vehicle.parameters import Vehicle
 
 _STEP_M = 0.5
 _CELL_M = 0.15  # poses that share a cell and a heading step count as one
@@ -28,7 +28,7 @@ class _Car(NamedTuple):
     max_curvature: float
 
 
-def clearance_warnings(track: Track, vehicle: Vehicle) -> list[str]:
+def clearance_warnings(track: Track, vehicle: CarSize) -> list[str]:
     lane, body = track.lane, vehicle.body
     car = _Car(body.nose_m, body.tail_m, body.width_m / 2, 1 / vehicle.turning_radius_m)
     tight = lane.stations[np.abs(lane.curvature) * _TIGHT > car.max_curvature]

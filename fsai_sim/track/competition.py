@@ -21,12 +21,12 @@ from fsai_sim.support.geometry import (
 )
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.support.settings import Settings, within
+from fsai_sim.track.car_size import CarSize
 from fsai_sim.track.cones import ConeMap
 from fsai_sim.track.lane import SPACING_M, resample
 from fsai_sim.track.layout import circuit_cones, corner_radius_for, from_the_start, overlaps
 from fsai_sim.track.placement import place_cones
 from fsai_sim.track.rules import TrackRules
-from fsai_sim.vehicle.parameters import Vehicle
 
 _DRAWS = 2000
 _HAIRPIN_RAD = math.radians(140)
@@ -49,7 +49,7 @@ class CompetitionSettings(Settings, frozen=True):
 
 
 def competition_draws(
-    seed: int, settings: CompetitionSettings, rules: TrackRules, vehicle: Vehicle
+    seed: int, settings: CompetitionSettings, rules: TrackRules, vehicle: CarSize
 ) -> Iterator[ConeMap]:
     """Circuits that do not overlap themselves, for the caller to hold to the other rules."""
     rng = random_stream(seed, "competition")

@@ -10,11 +10,11 @@ from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats, distances_along
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.support.settings import Settings, within
+from fsai_sim.track.car_size import CarSize
 from fsai_sim.track.cones import ConeMap
 from fsai_sim.track.lane import resample
 from fsai_sim.track.layout import circuit_cones, corner_radius_for, from_the_start, overlaps
 from fsai_sim.track.placement import place_cones
-from fsai_sim.vehicle.parameters import Vehicle
 
 _SAMPLES = 4096
 _MAX_LAP_M = 20_000
@@ -50,7 +50,7 @@ def harmonic_curve(seed: int, settings: HarmonicSettings, min_radius_m: float) -
     return np.column_stack([curve.real, -curve.imag if clockwise else curve.imag])
 
 
-def generate_cones(seed: int, settings: HarmonicSettings, vehicle: Vehicle) -> ConeMap:
+def generate_cones(seed: int, settings: HarmonicSettings, vehicle: CarSize) -> ConeMap:
     """The car starts at the origin, facing +x, on the straightest stretch."""
     radius = settings.min_radius_m or corner_radius_for(vehicle)
     curve = harmonic_curve(seed, settings, radius)

@@ -7,17 +7,17 @@ from scipy.ndimage import uniform_filter1d
 from scipy.spatial import KDTree
 
 from fsai_sim.support.geometry import Floats, Pose, lengths
+from fsai_sim.track.car_size import CarSize
 from fsai_sim.track.cones import Colour, ConeMap, Cones
 from fsai_sim.track.lane import SPACING_M
 from fsai_sim.track.staging import CIRCUIT_RUN_UP_M
-from fsai_sim.vehicle.parameters import Vehicle
 
 _CORNER_MARGIN_M = 0.8
 _LANE_GAP_M = 0.5
 _BIG_CONE_OFFSET_M = 0.25
 
 
-def corner_radius_for(vehicle: Vehicle) -> float:
+def corner_radius_for(vehicle: CarSize) -> float:
     return vehicle.turning_radius_m + vehicle.body.width_m / 2 + _CORNER_MARGIN_M
 
 

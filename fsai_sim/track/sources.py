@@ -8,6 +8,7 @@ from pathlib import Path
 from fsai_sim.support.errors import InputError, prefix_errors, unknown_name
 from fsai_sim.support.files import printable
 from fsai_sim.track.build import build_track
+from fsai_sim.track.car_size import REFERENCE_CAR, CarSize
 from fsai_sim.track.clearance import clearance_warnings
 from fsai_sim.track.competition import CompetitionSettings, competition_draws
 from fsai_sim.track.cones import ConeMap
@@ -17,7 +18,6 @@ from fsai_sim.track.formats import read_cone_map
 from fsai_sim.track.harmonic import HarmonicSettings, generate_cones
 from fsai_sim.track.model import Track
 from fsai_sim.track.rules import TrackRules, broken_rules
-from fsai_sim.vehicle.parameters import Vehicle, load_vehicle
 
 _LAYOUTS = {"skidpad": skidpad_layout, "acceleration": acceleration_layout}
 _GENERATORS = ("random", "competition")
@@ -35,20 +35,20 @@ def is_built_in(source: str) -> bool:
 
 def load_track(
     source: str | Path,
-    vehicle: Vehicle | None = None,
+    vehicle: CarSize | None = None,
     *,
     seed: int = 0,
     generator: HarmonicSettings | None = None,
     competition: CompetitionSettings | None = None,
     rules: TrackRules | None = None,
     file: TrackFileSettings | None = None,
-    generated_for: Vehicle | None = None,
+    generated_for: CarSize | None = None,
 ) -> Track:
     """A file, `skidpad`, `acceleration`, or `random` or `competition` with an optional `:SEED`.
 
     The generators lay their cones out for `generated_for`, or else the ADS-DV, whichever car races.
     """
-    vehicle, rules = vehicle or load_vehicle(), rules or TrackRules()
+    vehicle, rules = vehicle or REFERENCE_CAR, rules or TrackRules()
     source = str(source)
     if not is_built_in(source):
         return _load_file(Path(source).expanduser(), vehicle, file)
@@ -58,17 +58,25 @@ def load_track(
     if colon and not (own_seed.isdecimal() and len(own_seed) < 20):
         raise InputError(f"track {source!r}: the seed must be a whole number from 0")
     seed = int(own_seed) if colon else seed
-    name, layout_car = f"{kind}:{seed}", generated_for or load_vehicle()
+    name, layout_car = f"{kind}:{seed}", generated_for or REFERENCE_CAR
     with prefix_errors(name):
         if kind == "random":
             draws = iter([generate_cones(seed, generator or HarmonicSettings(), layout_car)])
         else:
             draws = competition_draws(seed, competition or CompetitionSettings(), rules, layout_car)
         track = _first_within_rules(name, islice(draws, _MAX_DRAWS), layout_car, rules)
-        return track if vehicle == layout_car else _staged_for(vehicle, track, layout_car)
+        return (
+            track
+            if _size(vehicle) == _size(layout_car)
+            else _staged_for(vehicle, track, layout_car)
+        )
 
 
-def _staged_for(vehicle: Vehicle, track: Track, layout_car: Vehicle) -> Track:
+def _size(car: CarSize) -> tuple[float, ...]:
+    return car.wheelbase_m, car.turning_radius_m, car.body.nose_m, car.body.tail_m, car.body.width_m
+
+
+def _staged_for(vehicle: CarSize, track: Track, layout_car: CarSize) -> Track:
     """The same cones, with this car's front wheels where the other's stood."""
     start = track.start.ahead(layout_car.wheelbase_m - vehicle.wheelbase_m)
     try:
@@ -81,7 +89,7 @@ def _staged_for(vehicle: Vehicle, track: Track, layout_car: Vehicle) -> Track:
 
 
 def _first_within_rules(
-    name: str, draws: Iterable[ConeMap], vehicle: Vehicle, rules: TrackRules
+    name: str, draws: Iterable[ConeMap], vehicle: CarSize, rules: TrackRules
 ) -> Track:
     fault = "no circuit of these sizes fits; widen track_rules or lower competition.min_radius_m"
     for cones in draws:
@@ -99,7 +107,7 @@ def _first_within_rules(
     raise InputError(fault)
 
 
-def _load_file(path: Path, vehicle: Vehicle, settings: TrackFileSettings | None) -> Track:
+def _load_file(path: Path, vehicle: CarSize, settings: TrackFileSettings | None) -> Track:
     if not path.suffix and not path.exists():
         raise unknown_name(
             "track",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.vcu_codes import Fault, State
 
-_AT_REST_MPS = 1e-3
+AT_REST_MPS = 1e-3
 
 
 class CarState(NamedTuple):
@@ -35,4 +35,4 @@ class CarState(NamedTuple):
 
     @property
     def at_rest(self) -> bool:
-        return math.hypot(self.vx, self.vy) < _AT_REST_MPS
+        return math.hypot(self.vx, self.vy) < AT_REST_MPS

@@ -23,6 +23,11 @@ class Mission(IntEnum):
     STATIC_INSPECTION_B = 6
     DEMO = 7
 
+    @classmethod
+    def named(cls, mission: str) -> "Mission":
+        """By its name in a race's configuration."""
+        return cls[mission.replace("inspection", "static_inspection").upper()]
+
 
 class MissionStatus(IntEnum):
     NOT_SELECTED = 0

@@ -16,6 +16,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.analysis.bags.recorded_race import read_recorded_race
 from fsai_sim.nodes.interfaces import messages, topics
+from fsai_sim.race.config import config_from
 from fsai_sim.report.run import load_run
 from fsai_sim.scoring.scorer import StageScorer
 from fsai_sim.sim.results.result import read_result
@@ -60,7 +61,9 @@ def test_odd_rates_race_as_in_process_and_replay(
         assert_same_as_in_process(graph)
     # Rounded scores can hide a path that only one of the two has.
     paths = topics.TRAJECTORY.name
-    recorded = read_recorded_race(Bag(graph.folder / "bag"), [topics.STATE.name, paths])
+    recorded = read_recorded_race(
+        Bag(graph.folder / "bag"), [topics.STATE.name, paths], config_from
+    )
     assert noted == list(recorded.by_tick[paths])
     from_bag, own = load_run(graph.folder / "bag").scores.detector, graph.result.scores.detector
     assert from_bag.recall == pytest.approx(own.recall, abs=5e-4)  # it may hold one more frame

@@ -16,6 +16,7 @@ from fsai_sim.analysis.bags.recorded_race import read_recorded_race
 from fsai_sim.analysis.columns import load_bag
 from fsai_sim.experiments import replay as replaying
 from fsai_sim.nodes.interfaces import topics
+from fsai_sim.race.config import config_from
 from fsai_sim.report.run import load_run
 from fsai_sim.support.errors import InputError
 from harness import Domain
@@ -54,7 +55,7 @@ def rewritten(race, path, storage, prefixes=("/team/car",), without=(), gap=rang
 
 
 def test_the_bag_has_every_input_and_command_from_the_first_tick(race):
-    recorded = read_recorded_race(Bag(race.folder), replaying.TOPICS).by_tick
+    recorded = read_recorded_race(Bag(race.folder), replaying.TOPICS, config_from).by_tick
     names = "vehicle/state", "odom", "imu", "perception/cones", "race/status", "command"
     assert {name: min(recorded[name]) for name in names} == dict.fromkeys(names, 0)
 
@@ -134,7 +135,7 @@ def test_the_controller_that_drove_differs_by_zero_and_another_says_where(race, 
 
 @pytest.mark.parametrize("topic", ["race/status", "odom", "perception/cones", "perception/rays"])
 def test_a_replay_warns_of_inputs_that_the_recorder_dropped(race, topic):
-    recorded = read_recorded_race(Bag(race.folder), replaying.TOPICS)
+    recorded = read_recorded_race(Bag(race.folder), replaying.TOPICS, config_from)
     assert list(replaying.caveats(recorded, recorded.config)) == []
     del recorded.by_tick[topic][800], recorded.by_tick[topic][900]
     (caveat,) = replaying.caveats(recorded, recorded.config)

@@ -14,6 +14,7 @@ from fsai_sim.analysis.bags.recorded_race import read_recorded_race
 from fsai_sim.analysis.columns import load_bag
 from fsai_sim.experiments import replay as replaying
 from fsai_sim.nodes.interfaces import topics
+from fsai_sim.race.config import config_from
 from fsai_sim.support.errors import InputError
 from harness import Domain
 from helpers import ROOT, eufs_file, stadium
@@ -147,7 +148,7 @@ def test_arrays_leave_out_clouds_and_images_unless_named(race):
 
 
 def test_a_replay_from_points_and_pixels_differs_by_zero(race):
-    recorded = read_recorded_race(Bag(race.folder), replaying.TOPICS)
+    recorded = read_recorded_race(Bag(race.folder), replaying.TOPICS, config_from)
     comparison = replaying.replay(recorded, replaying.configure(recorded, []))
     assert comparison.recorded[:, 1].any()
     assert (comparison.differences.max(), comparison.caveats) == (0, ())

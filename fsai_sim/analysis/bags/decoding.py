@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fsai_sim.inputs.briefing import Observation, observation_of
 from fsai_sim.inputs.optional_readings import NO_READINGS, OptionalReadings
 from fsai_sim.inputs.readings import (
     DetectedCones,
@@ -46,6 +47,11 @@ class DriverInputs(NamedTuple):
     readings: Readings
     truth: Odometry | None
     optional: OptionalReadings = NO_READINGS
+
+    @property
+    def observation(self) -> Observation | None:
+        flag = self.status.phase >= Phase.STOPPING
+        return observation_of(*self.readings, flag, self.truth, self.optional)
 
 
 def time_of(message: Any) -> int:

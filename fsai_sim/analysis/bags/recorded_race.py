@@ -5,20 +5,20 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.analysis.bags.bag import Bag
-from fsai_sim.race.config import RunConfig, config_from
 from fsai_sim.support.errors import prefix_errors
 from fsai_sim.track.model import Track
 
 _SPARSE, _SPARSE_TICKS = ("vehicle/state", "race/status"), 50
+_Config = TypeVar("_Config")
 
 
 @dataclass(frozen=True)
-class RecordedRace:
-    config: RunConfig | None
+class RecordedRace(Generic[_Config]):
+    config: _Config | None
     track: Track | None
     origin: int  # the stamp of tick 0
     resets: int
@@ -29,12 +29,14 @@ class RecordedRace:
 def read_recorded_race(
     bag: Bag,
     topics: Collection[str],
+    config_from: Callable[[Any], _Config],
     sender: str | None = None,
     in_full_ticks: float = math.inf,
     decoders: Mapping[str, Callable[[Any], Any]] | None = None,
-) -> RecordedRace:
+) -> RecordedRace[_Config]:
     """Stamps order the messages, since `ros2 bag record` keeps time by the wall clock.
 
+    `config_from` reads the message on race/config.
     Past `in_full_ticks` only the car's state and the race's status are kept, and thinly.
     Of a topic in `decoders`, only what its decoder returns is kept.
     """

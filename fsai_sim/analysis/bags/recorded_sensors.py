@@ -1,6 +1,7 @@
 """The optional sensors' readings in a bag, read as a replay reaches them: they may be gigabytes."""
 
 from collections import defaultdict
+from typing import Any
 
 from fsai_sim.analysis.bags.optional_decoding import SensorInbox, readings_from
 from fsai_sim.analysis.bags.recorded_race import RecordedRace
@@ -11,7 +12,7 @@ from fsai_sim.support.errors import InputError
 
 
 class RecordedSensors:
-    def __init__(self, race: RecordedRace, settings: SensorSettings, names: list[str]) -> None:
+    def __init__(self, race: RecordedRace[Any], settings: SensorSettings, names: list[str]) -> None:
         self._origin, self._last_tick = race.origin, max(race.by_tick["race/status"])
         self._inboxes = [SensorInbox(name, settings) for name in names]
         self._lost: dict[str, set[int]] = defaultdict(set)

@@ -18,7 +18,7 @@ from fsai_sim.support.clock import to_ticks
 from fsai_sim.vehicle.command import Command, braking_to_stop
 from fsai_sim.vehicle.mission_request import MissionRequest
 from fsai_sim.vehicle.state import CarState
-from fsai_sim.vehicle.vcu_codes import TURNING_RPM, State
+from fsai_sim.vehicle.vcu_codes import TURNING_RPM, Mission, State
 
 _PARKED = Command(brake=1.0)
 _ASK_AGAIN_S = 0.1
@@ -30,7 +30,7 @@ class Marshal:
     """The `wants_` flags are the stack's requests. Each is put to the car until it is met."""
 
     def __init__(self, node: SimNode, race: Race) -> None:
-        self.mission = race.vcu_mission
+        self.mission = Mission.named(race.mission)
         self._config = race.config
         self._clients = {name: node.create_client(Trigger, name) for name in _TRIGGERS}
         self._clients[_SELECT] = node.create_client(srv.SelectMission, _SELECT)

@@ -18,6 +18,8 @@ from fsai_sim.nodes.interfaces import messages, sensor_messages, tick_messages, 
 from fsai_sim.nodes.race.command_errors import CommandErrors
 from fsai_sim.nodes.race.true_state import listen_to_car
 from fsai_sim.nodes.runtime.base import SimNode
+from fsai_sim.sim.sensors.suite import live_cones_of
+from fsai_sim.sim.setup import stands_of, wheel_model_of
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.command import Command
@@ -69,13 +71,13 @@ class SimulatorBridge(SimNode):
         self._tf_out = self.stack.output("tf", TFMessage)
         self._mounts_out = self.stack.output("tf_static", TFMessage, topics.LATCHED)
         self._mounts = TFMessage()
-        self.measured, self.cones = MeasuredMotion(self, race.config), race.live_cones()
+        self.measured, self.cones = MeasuredMotion(self, race.config), live_cones_of(race)
         self.begin()
         first = self.await_message(topics.STATE)  # no request is taken before there is a car
         self.car, self.now = decoding.state_from(first), decoding.time_of(first)
         self._origin, self._is_resetting = decoding.origin_of(first), False
-        self._wheel_model, self.wheel_speeds = race.wheel_model(), (0.0, 0.0, 0.0, 0.0)  # m/s
-        self._is_on_stands = race.stands() is not None
+        self._wheel_model, self.wheel_speeds = wheel_model_of(race), (0.0, 0.0, 0.0, 0.0)  # m/s
+        self._is_on_stands = stands_of(race) is not None
         self.connect()
         if race.config.bridge.truth_tf is not None:
             self.sends_truth_tf = race.config.bridge.truth_tf
@@ -184,7 +186,7 @@ class SimulatorBridge(SimNode):
             if not self._is_resetting:
                 self.begin()
             self._origin, self._is_resetting = origin, False
-            self.cones = self.race.live_cones()
+            self.cones = live_cones_of(self.race)
         if self._is_resetting:
             return
         if origin + car.tick != self.now:  # and not a tick that is sent again

@@ -32,6 +32,7 @@ from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.track.cones import Colour
 from fsai_sim.vehicle.state import CarState
+from fsai_sim.vehicle.vcu_codes import Mission
 
 _CAR = "x", "y", "yaw", "vx", "steer"
 _SENSED = "detections", "plan", "path", "mapped", "line", "cloud"
@@ -46,7 +47,7 @@ class RaceFeed:
         config, sensors = race.config, race.config.sensors
         self.calls = pace_calls("player" if is_replay else "vehicle_dynamics")
         if not is_replay:
-            mission = {"mission": race.vcu_mission.value}
+            mission = {"mission": Mission.named(race.mission).value}
             self.calls["mission"] = Call("vehicle/select_mission", srv.SelectMission, mission)
             self.calls["go"] = Call("vehicle/go", Trigger)
             self.calls["stop"] = Call("vehicle/emergency_stop", Trigger)

@@ -15,6 +15,8 @@ from fsai_sim.nodes.race.stage_output import StageOutput
 from fsai_sim.nodes.runtime.base import POLL_S, SimNode
 from fsai_sim.nodes.runtime.shared_process import Turns
 from fsai_sim.race.settings.controller_settings import makes_own_map
+from fsai_sim.sim.referee.status import Phase
+from fsai_sim.sim.setup import briefing_for
 from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
 from fsai_sim.stack.stage import StageError
 from fsai_sim.support.clock import TICKS_PER_SECOND
@@ -67,9 +69,13 @@ class ControllerNode(SimNode):
         self._driver: Driver | None = None
         self._failure: StageError | None = None
         self._last_sent: Any = None
+        if self._output:
+            self._output.begin()
         try:
             with self.stop.interruptible():
-                self._driver = Driver(self._config, self._track, self._outside)
+                driver = Driver(self._config.controller, self._outside)
+                driver.reset(briefing_for(self._config, self._track))
+                self._driver = driver
         except StageError as error:
             self._fail(error)
 
@@ -100,7 +106,10 @@ class ControllerNode(SimNode):
                 self._answer(driver, inputs, now)
         except StageError as error:
             self._fail(error)
-        self._is_repeated, waiting = False, bool(driver and driver.is_waiting and not self._failure)
+        self._is_repeated, waiting = (
+            False,
+            bool(driver and self._awaits_a_stage(driver) and not self._failure),
+        )
         if waiting or self._failure or self._is_first_of(TICKS_PER_SECOND):
             step_ms = driver.step_ms() if driver else {}
             self._status_out.publish(
@@ -110,19 +119,25 @@ class ControllerNode(SimNode):
     def _answer(self, driver: Driver, inputs: decoding.DriverInputs | None, now: int) -> None:
         if inputs:
             with self.stop.interruptible():
-                command = driver.command(*inputs[1:])
+                command = driver.answer(inputs.observation, inputs.status.phase is Phase.WAITING)
             self._last_sent = tick_messages.command_message(command, now, self.get_name())
         # As in one process, what the stages make of the race's last tick is not scored.
         if inputs and not inputs.status.is_over:
             self._publish_stages()
         elif not inputs and not self._command_out:
             self._publish_stages(again=True)
-        if self._request_out and (request := driver.request()):
+        if self._request_out:
+            request = driver.request()
             self._request_out.publish(tick_messages.request_message(request, now, self.get_name()))
-        if self._command_out and not driver.is_waiting:
+        if self._command_out and not self._awaits_a_stage(driver):
             self._command_out.publish(self._last_sent)
         if inputs and self._is_first_of(_PLAN_TICKS):
             self._show_thinking(driver, now)
+
+    def _awaits_a_stage(self, driver: Driver) -> bool:
+        """For the first answer of a team's own node."""
+        answer = driver.stack.trajectory if driver.stack else driver.detections
+        return answer is None and OUTSIDE_STAGE in self._config.stages
 
     def _is_first_of(self, span: int) -> bool:
         return self._config.control.schedule.is_first_of(self._tick, span)

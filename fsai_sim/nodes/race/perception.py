@@ -17,6 +17,7 @@ from fsai_sim.nodes.viz.track_scene import cone_poses
 from fsai_sim.race.input_topics import cones_topic
 from fsai_sim.sim.sensors.lidar import Lidar
 from fsai_sim.sim.sensors.odometry_covariance import OdometryCovariance
+from fsai_sim.sim.sensors.suite import SensorSuite
 from fsai_sim.support.geometry import Pose
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.vehicle.state import CarState
@@ -57,7 +58,7 @@ class Perception(SimNode):
     def _begin(self, origin: int) -> None:
         race = self._race
         self._origin, self._tick = origin, -1
-        self._suite = race.sensor_suite()
+        self._suite = SensorSuite(race)
         self._drift = OdometryCovariance(self._settings.motion)
         self._lidar = Lidar(
             self._settings.lidar, self._suite.cones, random_stream(race.config.seed, "lidar")

@@ -15,11 +15,15 @@ from fsai_sim.nodes.race.stage_scoring import StageScoring
 from fsai_sim.nodes.race.true_state import listen_to_car
 from fsai_sim.nodes.runtime.base import POLL_S, SimNode
 from fsai_sim.nodes.runtime.shared_process import Turns
+from fsai_sim.race.entry import Race
 from fsai_sim.race.placing import is_at_start, placed_at
+from fsai_sim.race.record import RaceRecord
 from fsai_sim.race.run_folder import RunFolder
-from fsai_sim.race.scorer import Scorer
 from fsai_sim.race.terminal_text import progress_text
+from fsai_sim.sim.referee.scorecard import Scorecard
 from fsai_sim.sim.results.result import Result
+from fsai_sim.sim.setup import wheel_model_of
+from fsai_sim.sim.tick_log import TickLog
 from fsai_sim.support.clock import TICKS_PER_SECOND
 from fsai_sim.support.terminal_text import ProgressLine
 from fsai_sim.vehicle.can.shutdown import Shutdown
@@ -37,13 +41,15 @@ class RefereeNode(SimNode):
         self.show_settings(race.config, "rules")
         out = self.given_parameters().get("run_folder")
         self._folder = RunFolder(Path(out)) if out else RunFolder.create(race)
-        self._scorer = Scorer(race, self._folder)
+        self._begin(race)
         self._origin: int | None = None
-        self._tick, self._has_just_ended = -1, False
+        self._has_just_ended = False
         self._progress = ProgressLine()
         try:
             self._status_out = self.advertise(topics.RACE_STATUS)
-            self._stages = StageScoring(self, race.config, lambda: (self._scorer, self._origin))
+            self._stages = StageScoring(
+                self, race.config, lambda: (self._scorecard, self._record, self._origin)
+            )
             self.listen(topics.SHUTDOWN, self._on_shutdown)
             self.create_service(Trigger, topics.SCORES_SERVICE, self._tell_scores)
             self.await_recorder(race.config)
@@ -56,19 +62,30 @@ class RefereeNode(SimNode):
                     break
         finally:
             self._progress.close()
-            self._scorer.close()
+            self._close()
         self._status_out.wait_for_all_acked(Duration(seconds=0.3))
+
+    def _begin(self, race: Race, placed: bool = False) -> None:
+        self._scorecard, self._record = Scorecard(race, placed), RaceRecord(race, self._folder)
+        self._log = TickLog(wheel_model_of(race).extra_rows, self._record.note_ticks)
+        self._tick, self._status = -1, self._scorecard.status
+
+    def _close(self, reason: str = "interrupted") -> Result:
+        self._log.flush()
+        return self._record.close(self._scorecard.close(self._race, reason))
 
     def _conclude(self) -> Turns:
         """The stages' last messages, and a failure's text, may arrive after the last state."""
         linger_s = _LAST_STATES_S if self._race.config.interface else _LAST_MESSAGES_S
-        scorer, deadline = self._scorer, time.monotonic() + linger_s
+        scorecard, deadline = self._scorecard, time.monotonic() + linger_s
         self._has_just_ended = False
         self._progress.erase()
         while (left_s := deadline - time.monotonic()) > 0:
             yield left_s
+        if scorecard is not self._scorecard:  # a reset has closed it
+            return
         self._stages.note_newest_frame()
-        result = scorer.close()
+        result = self._close()
         if self._race.config.graph.keep_alive:
             self._tell_how_to_go_on(result)
 
@@ -85,37 +102,39 @@ class RefereeNode(SimNode):
 
     def _tell_scores(self, _: Any, response: Any) -> Any:
         response.success = True
-        response.message = msgspec.json.encode(self._scorer.scores_so_far()).decode()
+        response.message = msgspec.json.encode(self._record.scores_so_far()).decode()
         return response
 
     def _on_shutdown(self, message: Any) -> None:
         fields = (getattr(message, name) for name in Shutdown.__struct_fields__)
-        self._scorer.note_shutdown(Shutdown(*fields))
+        self._scorecard.note_shutdown(Shutdown(*fields))
 
     def _on_state(self, car: CarState, message: Any) -> None:
         origin = decoding.origin_of(message)
         if self._origin not in (None, origin):
-            self._scorer.close("reset")
+            self._close("reset")
             self._folder.keep_files_before_reset()
             pose = decoding.state_from(message).pose
             placed = not is_at_start(self._race, pose)
-            race = placed_at(self._race, pose) if placed else self._race
-            self._scorer, self._tick = Scorer(race, self._folder, placed), -1
+            self._begin(placed_at(self._race, pose) if placed else self._race, placed)
         self._origin = origin
-        scorer, laps_before = self._scorer, len(self._scorer.status.lap_times_s)
-        steps_before = list(scorer.steps)
-        if message.tick > self._tick and not scorer.status.is_over:
+        scorecard, laps_before = self._scorecard, len(self._status.lap_times_s)
+        steps = scorecard.referee.steps or []
+        steps_before = list(steps)
+        if message.tick > self._tick and not self._status.is_over:
             self._tick = message.tick
-            scorer.note_source(message.command_source)
-            self._has_just_ended = scorer.observe(car).is_over
-        status = scorer.status
+            scorecard.note_source(message.command_source)
+            scorecard.judge(self._log, self._log.append(car))
+            self._status = scorecard.status
+            self._has_just_ended = self._status.is_over
+        status = self._status
         if status.tick % TICKS_PER_SECOND == 0:  # a slow or silent detector's, before it is late
             self._stages.note_newest_frame(may_wait=True)
         if self._race.config.control.schedule.is_due(status.tick) or status.is_over:
             self._status_out.publish(
                 tick_messages.race_status_message(status, origin + status.tick)
             )
-        for step in (step for step in scorer.steps if step not in steps_before):
+        for step in (step for step in steps if step not in steps_before):
             self._announce(step.describe())
         if len(status.lap_times_s) > laps_before:
             self._announce(f"lap {laps_before + 1}: {status.lap_times_s[-1]:.3f} s")

@@ -11,6 +11,7 @@ from fsai_sim.analysis.bags import decoding
 from fsai_sim.nodes.race.sensor_output import SensorOutput
 from fsai_sim.nodes.race.true_state import listen_to_car
 from fsai_sim.nodes.runtime.base import SimNode
+from fsai_sim.sim.sensors.suite import live_cones_of
 from fsai_sim.support.clock import Schedule
 from fsai_sim.vehicle.state import CarState
 
@@ -36,7 +37,7 @@ class Renderer(SimNode):
             self._step(*self._states.popleft())
 
     def _begin(self, origin: int) -> None:
-        self._origin, self._tick, self._cones = origin, -1, self._race.live_cones()
+        self._origin, self._tick, self._cones = origin, -1, live_cones_of(self._race)
         self._output.begin(origin, self._cones)
 
     def _on_state(self, car: CarState, message: Any) -> None:

@@ -34,6 +34,6 @@ class RequestInput:
         arbiter, world = self._commands.arbiter, self._world()
         self._stamps[sender] = stamp or self._commands.now
         stands_by = sender != arbiter.active and sender in arbiter.senders
-        is_before_reset = 0 < stamp < self._commands.now - world.car.state.tick
+        is_before_reset = 0 < stamp < self._commands.now - world.car.tick
         if not (stands_by or is_before_reset):
             world.declare(MissionRequest(message.finished, message.emergency_stop))

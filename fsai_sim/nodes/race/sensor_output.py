@@ -17,6 +17,8 @@ from fsai_sim.nodes.interfaces.sensor_messages import CAMERA_OPTICAL, link_of
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.entry import Race
 from fsai_sim.sim.sensors.live_cones import LiveCones
+from fsai_sim.sim.sensors.optional import OptionalSensors
+from fsai_sim.sim.sensors.suite import live_cones_of
 from fsai_sim.vehicle.state import CarState
 
 
@@ -29,12 +31,12 @@ class SensorOutput:
     def warm_up(self) -> None:
         """Compiles the kernels before the clock starts."""
         if self.names:
-            sensors = self._race.optional_sensors(self._race.live_cones(), self.names)
+            sensors = OptionalSensors(self._race, live_cones_of(self._race), self.names)
             sensors.step(CarState(0, *self._race.track.start))
 
     def begin(self, origin: int, cones: LiveCones) -> None:
         self._origin, self._readings = origin, NO_READINGS
-        self._sensors = self._race.optional_sensors(cones, self.names)
+        self._sensors = OptionalSensors(self._race, cones, self.names)
 
     def is_heard(self, name: str) -> bool:
         return any(self._out[t.name].get_subscription_count() for t in topics.OF_SENSOR[name])

@@ -6,6 +6,7 @@ from fsai_sim.nodes.race.outside_stages import OutsideSlam
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.view import SURVEY_TICKS
+from fsai_sim.scoring.map_frame import MapFrame
 from fsai_sim.scoring.poses import SAMPLE_TICKS
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED
@@ -34,9 +35,13 @@ class StageOutput:
         self._frame_sent = self._map_sent = self._estimate_sent = -1
         self._has_line = False
 
+    def begin(self) -> None:
+        """For each new driver."""
+        self._map_frame = MapFrame(self._start)
+
     def frames(self, driver: Driver, estimate: Estimate) -> dict[str, Pose]:
         """Where the stack's own frame lies in each fixed one, by its name."""
-        in_map = driver.map_frame(estimate, self._start)
+        in_map = self._map_frame.of(driver, estimate)
         fixed = {messages.MAP: in_map, messages.START: self._start.inverse().compose(in_map)}
         own = {self._outside_slam.frame_id: Pose(0.0, 0.0, 0.0)} if self._outside_slam else {}
         return fixed | own

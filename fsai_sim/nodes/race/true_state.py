@@ -7,11 +7,12 @@ from fsai_sim.analysis.bags import decoding
 from fsai_sim.nodes.interfaces import tick_messages, topics
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.entry import Race
+from fsai_sim.sim.setup import wheel_model_of
 from fsai_sim.vehicle.state import CarState
 
 
 def _whole_state_topic(race: Race) -> topics.Topic:
-    return topics.MODEL_STATE if race.wheel_model().extra_rows else topics.STATE
+    return topics.MODEL_STATE if wheel_model_of(race).extra_rows else topics.STATE
 
 
 def listen_to_car(node: SimNode, race: Race, callback: Callable[[CarState, Any], None]) -> None:

@@ -24,7 +24,6 @@ from fsai_sim.sim.car.world import World
 from fsai_sim.sim.referee.status import Phase
 from fsai_sim.sim.sensors.motion import true_odometry
 from fsai_sim.support.geometry import Pose
-from fsai_sim.vehicle.vcu_codes import Fault, State
 
 if TYPE_CHECKING:
     from fsai_sim.nodes.bridges.can_port import CanPort
@@ -45,9 +44,7 @@ class VehicleDynamics(SimNode):
         self.world = self._new_world()
         # A team's stack expects to go on hearing the car after the mission has ended.
         self._outlasts_race = bool(race.config.interface) and not graph.lockstep
-        self.pacer = serve_pace(
-            self, graph.speed, graph.lockstep, lambda: self.world.car.state.tick
-        )
+        self.pacer = serve_pace(self, graph.speed, graph.lockstep, lambda: self.world.car.tick)
 
         self._origin, self._judged, self._phase = decoding.FIRST_ORIGIN, 0, Phase.WAITING
         self._reset_wanted = False
@@ -82,10 +79,10 @@ class VehicleDynamics(SimNode):
 
     @property
     def _now(self) -> int:
-        return self._origin + self.world.car.state.tick
+        return self._origin + self.world.car.tick
 
     def _tick(self) -> None:
-        tick, lockstep = self.world.car.state.tick, self._graph.lockstep
+        tick, lockstep = self.world.car.tick, self._graph.lockstep
         is_control_tick = self._race.config.control.schedule.is_due(tick)
         self.commands.now = self._now
         self._publish(is_control_tick)
@@ -100,7 +97,7 @@ class VehicleDynamics(SimNode):
             if self._placed:
                 self.world.car.place(self._placed)
             return
-        self.world.chequered_flag = self._phase is Phase.STOPPING
+        self.world.hear_referee(self._phase)
         if is_control_tick or not lockstep:
             if command := self.commands.arbiter.take(self._now, overdue):
                 self.world.send(command)
@@ -111,8 +108,6 @@ class VehicleDynamics(SimNode):
                 self.commands.note_publishers()
         if self.can:
             self.can.end_tick(self.pacer.speed)
-        if self._phase is Phase.DNF and self.world.car.vcu.state is State.DRIVING:  # the marshal
-            self.world.car.vcu.trip(Fault.EMERGENCY_STOP)
         self.pacer.count_tick()
         self.world.step()
 

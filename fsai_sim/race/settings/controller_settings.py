@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from inspect import getattr_static
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,6 +13,7 @@ from fsai_sim.controllers.registry import (
     complete_tuning,
     configure_sensors,
     find_controller,
+    is_stack_own,
     makes_requests,
     supported_maps,
 )
@@ -30,7 +30,7 @@ from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED, WITHOUT_OWN_MAP
 from fsai_sim.stack.tuning import complete_stack_tuning, declared_tuning, stage_classes
 from fsai_sim.support.errors import InputError, unknown_name
 from fsai_sim.support.plugins import as_bad_input, is_bundled
-from fsai_sim.support.settings import Tree, flatten, to_tree, validate, without
+from fsai_sim.support.settings import flatten, to_tree, validate, without
 
 _log = logging.getLogger(__name__)
 
@@ -71,11 +71,6 @@ def settle_controller(config: RunConfig) -> RunConfig:
     return replace(config, **names._asdict(), map=asked or maps[0], sensors=sensors, tuning=tuning)
 
 
-def controller_tuning(config: RunConfig) -> Tree:
-    """Less the detector's keys, which a controller would refuse as unknown."""
-    return without(config.tuning, *declared_tuning(StageNames(config.detector), config.tuning))
-
-
 def makes_own_map(config: RunConfig) -> bool:
     """One of the whole track, in a settled configuration."""
     if config.controller in OUTSIDE or config.map == "known":
@@ -84,11 +79,6 @@ def makes_own_map(config: RunConfig) -> bool:
     if is_stack_own(controller, "survey"):
         return config.slam not in (*WITHOUT_OWN_MAP, OUTSIDE_STAGE)
     return hasattr(controller, "survey")
-
-
-def is_stack_own(controller: type[Any], attribute: str) -> bool:
-    """False for a subclass that has its own."""
-    return getattr_static(controller, attribute, None) is getattr_static(Stack, attribute)
 
 
 def sensors_read(config: RunConfig) -> list[str]:

@@ -3,9 +3,9 @@
 import logging
 from typing import NamedTuple
 
-from fsai_sim.race.config import RunConfig
 from fsai_sim.sim.can.comms import HANDSHAKE
 from fsai_sim.sim.can.vcu_end import VcuEnd
+from fsai_sim.sim.setup import SimConfig
 from fsai_sim.support.clock import TICKS_PER_SECOND
 from fsai_sim.vehicle.can.frames import label
 from fsai_sim.vehicle.vcu_codes import State
@@ -21,7 +21,7 @@ class _Wait(NamedTuple):
 
 
 class WaitLog:
-    def __init__(self, end: VcuEnd, config: RunConfig, auto_start: bool) -> None:
+    def __init__(self, end: VcuEnd, config: SimConfig, auto_start: bool) -> None:
         self._end, self._config, self._auto_start = end, config, auto_start
         self._wait: _Wait | None = None
         self._ticks = 0

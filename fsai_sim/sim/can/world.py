@@ -1,6 +1,6 @@
 """The car's side of a race, when the AI reaches it only over the CAN bus."""
 
-from fsai_sim.race.entry import Race
+from fsai_sim.inputs.optional_readings import Fix
 from fsai_sim.sim.can.pcan_gps import gps_frames, imu_frames
 from fsai_sim.sim.can.vcu_end import VcuEnd
 from fsai_sim.sim.can.vcu_frames import vcu_frames
@@ -9,24 +9,27 @@ from fsai_sim.sim.car.axle_drive import AxleRequest
 from fsai_sim.sim.car.world import World
 from fsai_sim.sim.sensors.delay import Delayed
 from fsai_sim.sim.sensors.gnss import Gnss
+from fsai_sim.sim.sensors.motion import MotionSensors
+from fsai_sim.sim.setup import RaceSetup, wheel_model_of
 from fsai_sim.support.clock import TICK_S
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.vehicle.can.bus import Frame
 from fsai_sim.vehicle.command import Command
-from fsai_sim.vehicle.state import CarState
 
 
 class CanWorld(World):
-    def __init__(self, race: Race, auto_start: bool = True) -> None:
+    def __init__(self, race: RaceSetup, auto_start: bool = True) -> None:
         super().__init__(race, auto_start)
-        config = self._config = race.config
+        config = race.config
         self._vehicle = race.actual_vehicle
         self.vcu_end = VcuEnd(self.car, config.can.timeout_s)
         self.waited_s = TICK_S  # since the last tick, as far as that counts against the AI
-        self._motion = race.motion_sensors()
+        # With the same scale error and bias as the sensors that are published on topics.
+        rng, wheels = random_stream(config.seed, "motion"), wheel_model_of(race)
+        self._motion = MotionSensors(config.sensors.motion, self._vehicle, rng, wheels)
         # The PCAN-GPS is always fitted. Its fixes are those of the optional sensor, draw for draw.
-        gnss = Gnss(config.sensors.gnss, random_stream(config.seed, "gnss"))
-        self._gnss = Delayed(config.sensors.gnss.schedule, gnss.measure)
+        self._gnss = Gnss(config.sensors.gnss, random_stream(config.seed, "gnss"))
+        self._fixes: Delayed[Fix] = Delayed(config.sensors.gnss.schedule)
         self._waits = WaitLog(self.vcu_end, config, auto_start)
 
     def send(self, command: Command) -> None:
@@ -37,19 +40,20 @@ class CanWorld(World):
         car = self.car.state
         _, _, imu, wheels = self._motion.measure(car)
         frames = list(imu_frames(imu, car.yaw))
-        fix = self._gnss.step(car)
-        if fix and fix.tick + self._config.sensors.gnss.schedule.delay == car.tick:
+        if car.tick >= self._fixes.next_capture:
+            self._fixes.capture(car.tick, self._gnss.measure(car))
+        if self._fixes.deliver(car.tick) and (fix := self._fixes.newest):
             frames += gps_frames(fix)
         frames += vcu_frames(self.vcu_end, self._vehicle, wheels.rpm, wheels.pulse_counts)
         return frames
 
-    def step(self) -> CarState:
+    def _before_tick(self) -> None:
         end = self.vcu_end
         end.apply(self.waited_s)
         if self._auto_stop and self.chequered_flag:
             end.axles.requests = AxleRequest(brake=1.0), AxleRequest(brake=1.0)
         self._waits.step(self.chequered_flag)
-        return super().step()
+        super()._before_tick()
 
     def _may_select_mission(self) -> bool:
         """In READY a silent AI is a fault, so the marshal waits for it, as a team would."""

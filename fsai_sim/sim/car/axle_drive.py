@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from fsai_sim.sim.car.stands import Stands
 from fsai_sim.support.compiling import compiled_for
+from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle import rows
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.fleet import Plant, actuate, move_on
@@ -28,9 +29,13 @@ class AxleDrive:
         self.requests = AxleRequest(), AxleRequest()  # front, rear
         driven = plant.limits.front_driven, plant.limits.rear_driven
         self.most_torques_nm = [vehicle.drive.axle_torque_nm * each for each in driven]
-        self._plant, self._column = plant, plant.state[:, 0]
+        self._plant = plant
         self._actuate = compiled_for(actuate, plant)
         self._move_on = stands.move_on if stands else compiled_for(move_on, plant)
+
+    @property
+    def _column(self) -> Floats:
+        return self._plant.state[:, 0]
 
     @property
     def as_command(self) -> Command:

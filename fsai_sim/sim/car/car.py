@@ -2,16 +2,18 @@
 
 import logging
 
+from fsai_sim.sim import tick_log
 from fsai_sim.sim.car.axle_drive import AxleDrive
 from fsai_sim.sim.car.stands import Stands, WheelModel
 from fsai_sim.sim.car.vcu import Vcu, VcuSettings
-from fsai_sim.support.compiling import compiled_for
-from fsai_sim.support.geometry import Pose
+from fsai_sim.sim.tick_log import TickLog
+from fsai_sim.support.compiling import compiled_for, inline
+from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.vehicle.command import Command
-from fsai_sim.vehicle.fleet import Fleet, actuate
+from fsai_sim.vehicle.fleet import Plant, actuate, move_on, place_car, plant_of
 from fsai_sim.vehicle.model import planning_model_of
 from fsai_sim.vehicle.parameters import Vehicle
-from fsai_sim.vehicle.rows import BRAKE, GRIP_SCALE, ROWS
+from fsai_sim.vehicle.rows import BRAKE, GRIP_SCALE, ROWS, STEER_REQUEST
 from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu_codes import State
 
@@ -29,26 +31,29 @@ class Car:
         on_can: bool = False,
         stands: Stands | None = None,
     ) -> None:
-        self.vcu = Vcu(vcu, on_can)
-        self.request = Command()
+        self.vcu, self.request, self.tick = Vcu(vcu, on_can), Command(), 0
         self._rpm_per_mps, self._steering = vehicle.rpm_per_mps, vehicle.steering
-        self._fleet = Fleet(vehicle, 1, planning_model_of(vehicle) if stands else None)
-        self._fleet.place(0, start)
-        plant = self._plant = stands.lift(self._fleet.plant) if stands else self._fleet.plant
-        self._stands, self._actuate = stands, compiled_for(actuate, plant) if stands else actuate
+        plant = plant_of(vehicle, 1, planning_model_of(vehicle) if stands else None)
+        plant = self._plant = stands.lift(plant) if stands else plant
+        self._stands = stands
         self._model: WheelModel = stands or plant.model
-        self._column, self._commands = plant.state[:, 0], plant.commands[:, 0]
         self.axles = AxleDrive(vehicle, plant, stands) if on_can else None
         self._dropped = 0
-        self.state = self._read_state(0)
+        if stands:
+            self._actuate = compiled_for(actuate, plant)
+        else:
+            rows = TickLog(plant.model.extra_rows).rows
+            self._drive = compiled_for(_drive, plant, 0.0, 0.0, 0.0, 0, 0, rows, 0, 0)
+        self.place(start)
 
     def place(self, pose: Pose) -> None:
         """At rest."""
-        self._fleet.place(0, pose)
-        self.state = self._read_state(self.state.tick)
+        x, y, yaw = map(float, pose)
+        place_car(self._plant, 0, x, y, yaw, 0.0)
+        self._note_moved(0)
 
     def set_grip(self, share: float) -> None:
-        self._column[GRIP_SCALE] = share
+        self._plant.state[GRIP_SCALE, 0] = share
 
     def send(self, command: Command) -> None:
         """The request holds until the next one. One that is not finite counts as silence."""
@@ -60,20 +65,45 @@ class Car:
         if self._dropped.bit_count() == 1:  # the 1st, 2nd, 4th...: a flood stays readable
             _log.warning("dropped a command with NaN or infinity (%d so far)", self._dropped)
 
-    def step(self) -> CarState:
+    def step(self, log: TickLog) -> None:
+        """One tick, which gets a row of the log."""
         self.vcu.step(self._fastest_wheel_rpm)
         if self.axles and self.vcu.state is _DRIVING:
             self.axles.step(self.wheel_rpm(), self.vcu.neutral)
+        elif self._stands:
+            self._plant.commands[:, 0] = self._granted()
+            self._actuate(self._plant)
+            self._stands.move_on(self._plant)
         else:
-            commands = self._commands  # one by one, which is several times faster than a slice
-            commands[0], commands[1], commands[2] = self._granted()
-            if self._stands:
-                self._actuate(self._plant)
-                self._stands.move_on(self._plant)
-            else:
-                self._fleet.hold()
-        self.state = self._read_state(self.state.tick + 1)
-        return self.state
+            self._move(self._granted(), 1, log)
+            return
+        self._note_moved(1)
+        log.append(self.state)
+
+    def drive_on(self, ticks: int, log: TickLog) -> bool:
+        """As that many steps, in one compiled call; unless the VCU has something to decide."""
+        if self._stands or not self.vcu.pass_ticks(ticks):
+            return False
+        self._move(self.request, ticks, log)
+        return True
+
+    def _move(self, command: Command, ticks: int, log: TickLog) -> None:
+        self._note_moved(ticks)
+        self._drive(self._plant, *command, *self._codes, log.rows, log.count, ticks)
+        log.count += ticks
+
+    def _note_moved(self, ticks: int) -> None:
+        self.tick += ticks
+        self._codes = self.vcu.state, self.vcu.fault
+        self._state: CarState | None = None
+
+    @property
+    def state(self) -> CarState:
+        if self._state is None:
+            column = self._plant.state[:, 0].tolist()
+            fields = self.tick, *column[: BRAKE + 1], *self._codes, tuple(column[ROWS:])
+            self._state = CarState._make(fields)
+        return self._state
 
     @property
     def speed(self) -> float:
@@ -95,11 +125,30 @@ class Car:
 
     def _granted(self) -> Command:
         if self.vcu.state is not _DRIVING:
-            return Command(self.state.steer_cmd, 0.0, 1.0)
+            return Command(self._plant.state.item(STEER_REQUEST, 0), 0.0, 1.0)
         return self.request._replace(throttle=0.0) if self.vcu.neutral else self.request
 
-    def _read_state(self, tick: int) -> CarState:
-        column, vcu = self._column.tolist(), self.vcu
-        return CarState._make(
-            (tick, *column[: BRAKE + 1], vcu.state, vcu.fault, tuple(column[ROWS:]))
-        )
+
+@inline
+def _drive(
+    plant: Plant,
+    steering_angle: float,
+    throttle: float,
+    brake: float,
+    vcu_state: int,
+    fault: int,
+    rows: Floats,
+    first: int,
+    ticks: int,
+) -> None:
+    state, commands = plant.state, plant.commands
+    commands[0, 0], commands[1, 0], commands[2, 0] = steering_angle, throttle, brake
+    for row in range(first, first + ticks):
+        actuate(plant)
+        move_on(plant)
+        rows[row, tick_log.TICK] = plant.tick[0]
+        rows[row, tick_log.VCU_STATE], rows[row, tick_log.FAULT] = vcu_state, fault
+        for field in range(BRAKE + 1):
+            rows[row, tick_log.X + field] = state[field, 0]
+        for field in range(len(state) - ROWS):
+            rows[row, tick_log.EXTRA + field] = state[ROWS + field, 0]

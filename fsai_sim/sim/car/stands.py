@@ -1,14 +1,13 @@
-"""The car on stands: it stays put, and each axle spins against its own inertia.
-
-It is one car's alone, so it runs in Python, and no kernel is compiled for it.
-"""
+"""The car on stands: it stays put, and each axle spins against its own inertia."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from fsai_sim.support.clock import TICK_S
+from fsai_sim.support.compiling import inline
+from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.fleet import Plant
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.rows import FRONT_BRAKE, FRONT_TORQUE, ROWS
@@ -24,17 +23,14 @@ class WheelModel(Protocol):
     def extra_rows(self) -> int: ...
 
     def wheel_speeds(
-        self, vx: float, vy: float, yaw_rate: float, steer: float, extra: Sequence[float]
+        self, vx: float, vy: float, yaw_rate: float, steer: float, extra: Sequence[float] | Floats
     ) -> tuple[float, float, float, float]: ...
 
 
-class Stands:
-    extra_rows = 2  # the front and the rear axle's speed, in rad/s
-
-    def __init__(self, vehicle: Vehicle) -> None:
-        self._radius, brakes = vehicle.wheel_radius_m, vehicle.brakes
-        torque = brakes.deceleration_mps2 * vehicle.mass_kg * self._radius
-        self._brake_torques = torque * brakes.front_share, torque * (1 - brakes.front_share)
+class Stands(NamedTuple):
+    wheel_radius: float
+    brake_torques: tuple[float, float]
+    extra_rows: int = 2  # the front and the rear axle's speed, in rad/s
 
     def lift(self, plant: Plant) -> Plant:
         """The plant of one car, with these rows in place of its model's."""
@@ -43,7 +39,7 @@ class Stands:
     def move_on(self, plant: Plant) -> None:
         """The second half of a tick. The first capped the torques only by the speed over ground."""
         column = plant.state[:, 0]
-        for axle, brake_torque in enumerate(self._brake_torques):
+        for axle, brake_torque in enumerate(self.brake_torques):
             spin = column[ROWS + axle]
             caps = (cap for above, cap in plant.torque_caps if spin > above)
             drive = min(
@@ -54,8 +50,15 @@ class Stands:
             column[ROWS + axle] = max(spin + TICK_S * torque / _AXLE_INERTIA_KGM2, 0.0)
         plant.tick[0] += 1
 
+    @inline
     def wheel_speeds(
-        self, vx: float, vy: float, yaw_rate: float, steer: float, extra: Sequence[float]
+        self, vx: float, vy: float, yaw_rate: float, steer: float, extra: Sequence[float] | Floats
     ) -> tuple[float, float, float, float]:
-        front, rear = extra[0] * self._radius, extra[1] * self._radius
+        front, rear = extra[0] * self.wheel_radius, extra[1] * self.wheel_radius
         return front, front, rear, rear
+
+
+def stands_for(vehicle: Vehicle) -> Stands:
+    radius, brakes = float(vehicle.wheel_radius_m), vehicle.brakes
+    torque = brakes.deceleration_mps2 * vehicle.mass_kg * radius
+    return Stands(radius, (torque * brakes.front_share, torque * (1 - brakes.front_share)))

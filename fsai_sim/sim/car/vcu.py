@@ -13,6 +13,7 @@ from fsai_sim.vehicle.vcu_codes import TURNING_RPM, Fault, Mission, MissionStatu
 _STRAIGHT_RAD = math.radians(5)
 _NO_STEER_REQUEST_RAD = math.radians(0.05)  # rounds to zero on the bus
 _EBS_SOUNDS_S = 15.0
+_DRIVING, _RUNNING = State.DRIVING, MissionStatus.RUNNING  # an enum is slow to look up
 
 
 _OPEN_CIRCUIT = Fault.EMERGENCY_STOP, Fault.HARDWARE_FAULT  # the shutdown circuit
@@ -123,6 +124,17 @@ class Vcu:
 
     def hear_controller(self) -> None:
         self._silent_ticks = 0
+
+    def pass_ticks(self, ticks: int) -> bool:
+        """As that many steps, if none of them could change anything: the car just drives on."""
+        is_steady = (
+            self.state is _DRIVING
+            and self.mission_status is _RUNNING
+            and self._silent_ticks + ticks < self._watchdog_ticks
+            and not (self.neutral or self.on_can)
+        )
+        self._silent_ticks += ticks * is_steady
+        return is_steady
 
     def step(self, fastest_wheel_rpm: Callable[[], float]) -> None:
         self._silent_ticks += 1

@@ -1,43 +1,54 @@
 """The car's side of a race: its physics, and the start and finish procedures."""
 
-from fsai_sim.controllers.registry import NO_CONTROLLER
-from fsai_sim.race.entry import Race
+from msgspec.structs import replace
+
 from fsai_sim.sim.car.car import Car
+from fsai_sim.sim.conditions import GripMap
+from fsai_sim.sim.referee.status import Phase
+from fsai_sim.sim.setup import RaceSetup, stands_of, wheel_model_of
+from fsai_sim.sim.tick_log import TickLog
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.mission_request import MissionRequest
 from fsai_sim.vehicle.state import CarState
-from fsai_sim.vehicle.vcu_codes import Fault, State
+from fsai_sim.vehicle.vcu_codes import Fault, Mission, State
 
 # Asked every tick, and looking up an enum's member costs as much as a call.
-_BEFORE_GO, _DRIVING = (State.OFF, State.READY), State.DRIVING
+_BEFORE_GO, _OFF, _DRIVING = (State.OFF, State.READY), State.OFF, State.DRIVING
+_STOPPING, _DNF = Phase.STOPPING, Phase.DNF
 
 
 class World:
-    def __init__(self, race: Race, auto_start: bool = True) -> None:
-        config = race.config
+    def __init__(self, race: RaceSetup, auto_start: bool = True) -> None:
+        config, on_can = race.config, race.config.interface == "can"
+        # So that a driver's first step has a frame of each.
+        ready_s = max(config.vcu.ready_s, config.sensors.cones.delay_s, config.sensors.rays.delay_s)
+        vcu = replace(config.vcu, ready_s=ready_s)
         self.car = Car(
-            race.actual_vehicle,
-            race.track.start,
-            config.vcu,
-            on_can=config.interface == "can",
-            stands=race.stands(),
+            race.actual_vehicle, race.track.start, vcu, on_can=on_can, stands=stands_of(race)
         )
-        self.mission = race.vcu_mission
+        self.mission = Mission.named(race.mission)
         self.chequered_flag = False
-        self._grip_map = race.grip_map()
+        wet = config.conditions.wet
+        self._grip_map = GripMap(race.track, wet) if wet else None
         self._auto_start = auto_start and not config.bridge_drives
         self._auto_stop = config.rules.auto_stop
         # A stack behind a bridge has a way to declare its finish, as it must on the car.
-        declares = config.interface and (self.car.vcu.on_can or config.controller == NO_CONTROLLER)
-        self._auto_finish = self._auto_stop or not (declares or config.control.declares)
+        declares = on_can or config.bridge_drives or config.control.declares
+        self._auto_finish = self._auto_stop or not declares
         self._finish_request = False
+        self._extra_rows = wheel_model_of(race).extra_rows
+        self._own_log: TickLog | None = None
+
+    def hear_referee(self, phase: Phase) -> None:
+        self.chequered_flag = phase is _STOPPING
+        if phase is _DNF and self.car.vcu.state is _DRIVING:  # the marshal stops the car
+            self.car.vcu.trip(Fault.EMERGENCY_STOP)
 
     def send(self, command: Command) -> None:
-        if command.is_finite():
-            if self._auto_start and self.car.vcu.state in _BEFORE_GO:
-                command = Command()  # Go needs zero requests, which not every stack waits to send
-            elif self._auto_stop and self.chequered_flag:
-                command = command._replace(brake=1.0)
+        if self._auto_start and self.car.vcu.state in _BEFORE_GO and command.is_finite():
+            command = Command()  # Go needs zero requests, which not every stack waits to send
+        elif self.chequered_flag and self._auto_stop and command.is_finite():
+            command = command._replace(brake=1.0)
         self.car.send(command)
 
     def declare(self, request: MissionRequest) -> None:
@@ -45,10 +56,25 @@ class World:
         vcu = self.car.vcu
         if not vcu.on_can:
             self._auto_finish, self._finish_request = self._auto_stop, request.finished
-            if request.emergency_stop and vcu.state is not State.OFF:
+            if request.emergency_stop and vcu.state is not _OFF:
                 vcu.trip(Fault.AI_EMERGENCY_STOP)
 
+    def advance(self, ticks: int, log: TickLog) -> None:
+        """The log has room for a row of each tick."""
+        has_procedure = self.chequered_flag or self._finish_request or self._grip_map
+        if has_procedure or not self.car.drive_on(ticks, log):
+            for _ in range(ticks):
+                self._before_tick()
+                self.car.step(log)
+
     def step(self) -> CarState:
+        """One tick, for a caller that keeps no log."""
+        log = self._own_log = self._own_log or TickLog(self._extra_rows)
+        log.make_room(1)
+        self.advance(1, log)
+        return self.car.state
+
+    def _before_tick(self) -> None:
         car, vcu = self.car, self.car.vcu
         if vcu.state is _DRIVING:
             if self._finish_request or (
@@ -56,14 +82,13 @@ class World:
             ):
                 vcu.finish()
         elif self._auto_start:
-            if vcu.state is State.OFF:
+            if vcu.state is _OFF:
                 if self._may_select_mission():
                     vcu.select_mission(self.mission)
-            elif not vcu.why_not_go(car.request, car.measured_steer):
+            elif vcu.has_been_ready and not vcu.why_not_go(car.request, car.measured_steer):
                 vcu.go(car.request, car.measured_steer)
         if self._grip_map:
             car.set_grip(self._grip_map.at(car.state.x, car.state.y))
-        return car.step()
 
     def _may_select_mission(self) -> bool:
         return not (self.car.vcu.mission or self.car.vcu.why_not_select())

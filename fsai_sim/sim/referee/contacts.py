@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.support.compiling import compiled_for, kernel
-from fsai_sim.support.geometry import Floats, Indices
-from fsai_sim.support.nearby import Nearby
+from fsai_sim.support.compiling import compiled_for, inline
+from fsai_sim.support.geometry import Floats
 from fsai_sim.support.outline import Outline
 from fsai_sim.track.cones import BIG_CONE_RADIUS_M
 from fsai_sim.track.lane import Route
@@ -20,64 +19,81 @@ from fsai_sim.vehicle.state import CarState
 CHECKPOINT_AHEAD_M = 3.0  # of the nose
 
 
-class _Scene(NamedTuple):
+class Scene(NamedTuple):
     route: Route
-    cones: Floats  # rows of x, y and radius
+    cones: Floats  # rows of x, y, radius and index in the track, in the order of x
     standing: NDArray[np.bool_]
     body: Outline
+    reach: float  # from the rear axle, of any cone that the body touches
     wheelbase: float
     half_track: float
+
+
+def scene_of(track: Track, vehicle: Vehicle) -> Scene:
+    cones, body = track.cones, vehicle.body
+    table = np.column_stack([cones.positions, cones.radii, np.arange(len(cones))])
+    return Scene(
+        track.lane.route,
+        table[np.argsort(table[:, 0])],
+        np.ones(len(cones), bool),
+        outline_of(body),
+        math.hypot(body.length_m, body.width_m) + BIG_CONE_RADIUS_M,
+        float(vehicle.wheelbase_m),
+        vehicle.wheel_track_m / 2,
+    )
+
+
+def hit_cones_of(scene: Scene) -> tuple[int, ...]:
+    return tuple(sorted(map(int, scene.cones[~scene.standing, 3])))
 
 
 class Contacts:
     """Follows one car round a track; the attributes describe it as of the last update."""
 
     def __init__(self, track: Track, vehicle: Vehicle) -> None:
-        body = vehicle.body
-        self.station = track.start_station + body.nose_m  # of the nose
-        self.offset = 0.0  # of the nose from the centre line
+        self.station = track.start_station + vehicle.body.nose_m  # of the nose
         self.on_course = True  # with at least one wheel
-        self.moved_m = 0.0  # of the rear axle, since the update before
-        self._place = track.start[:2]
         self.checkpoint_angle = 0.0
         self.hit_cones: tuple[int, ...] = ()
-
-        self._scene = _Scene(
-            track.lane.route,
-            np.column_stack([track.cones.positions, track.cones.radii]),
-            np.ones(len(track.cones), bool),
-            outline_of(body),
-            vehicle.wheelbase_m,
-            vehicle.wheel_track_m / 2,
-        )
-        reach = math.hypot(body.length_m, body.width_m) + BIG_CONE_RADIUS_M
-        self._nearby = Nearby(track.cones.positions, reach)
-        near = self._nearby.around(0, 0)
-        self._survey = compiled_for(_survey, self._scene, near, 0.0, 0.0, 0.0, 0.0)
+        self._scene = scene_of(track, vehicle)
+        self._survey = compiled_for(survey, self._scene, 0.0, 0.0, 0.0, 0.0)
 
     def update(self, car: CarState) -> None:
-        x, y = car.x, car.y
-        self.moved_m, self._place = math.dist((x, y), self._place), (x, y)
-        self.station, self.offset, self.on_course, self.checkpoint_angle, knocked = self._survey(
-            self._scene, self._nearby.around(x, y), x, y, car.yaw, self.station
+        self.station, _, self.on_course, self.checkpoint_angle, knocked = self._survey(
+            self._scene, car.x, car.y, car.yaw, self.station
         )
         if knocked:
-            self.hit_cones = tuple(np.flatnonzero(~self._scene.standing).tolist())
+            self.hit_cones = hit_cones_of(self._scene)
 
 
-@kernel
-def _survey(
-    scene: _Scene, near: Indices, x: float, y: float, yaw: float, last_station: float
-) -> tuple[float, float, bool, float, bool]:
-    """Also marks the standing cones that the body touches, and says whether there were any."""
-    route, cos, sin = scene.route, math.cos(yaw), math.sin(yaw)
-    pose, knocked = (x, y, cos, sin), False
-    for cone in near:
-        if scene.standing[cone] and touches_cone(scene.body, pose, scene.cones, cone):
-            scene.standing[cone], knocked = False, True
+@inline
+def survey(
+    scene: Scene, x: float, y: float, yaw: float, last_station: float
+) -> tuple[float, float, bool, float, int]:
+    """The nose's station and offset, whether a wheel is on the lane, and the checkpoint's angle.
+
+    It also marks the standing cones that the body touches, and gives their number.
+    """
+    route, cones, cos, sin = scene.route, scene.cones, math.cos(yaw), math.sin(yaw)
+    pose, knocked = (x, y, cos, sin), 0
+    for cone in range(_first_beyond(cones, x - scene.reach), len(cones)):
+        if cones[cone, 0] > x + scene.reach:
+            break
+        if scene.standing[cone] and touches_cone(scene.body, pose, cones, cone):
+            scene.standing[cone] = False
+            knocked += 1
     station, offset = locate_ahead(route, pose, scene.body.nose, last_station)
     on_course = is_on_course(route, pose, scene.wheelbase, scene.half_track, station)
     index, count = round((station + CHECKPOINT_AHEAD_M) / route.spacing), len(route.points)
     index = index % count if route.closed else min(max(index, 0), count - 1)
     dx, dy = route.points[index, 0] - x, route.points[index, 1] - y
     return station, offset, on_course, math.atan2(cos * dy - sin * dx, cos * dx + sin * dy), knocked
+
+
+@inline
+def _first_beyond(cones: Floats, x: float) -> int:
+    low, high = 0, len(cones)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if cones[middle, 0] < x else (low, middle)
+    return low

@@ -1,6 +1,6 @@
 """Points by the formulas of the 2023 Driverless Cup, as Stenmarken/fscalculator gives them."""
 
-from fsai_sim.race.entry import Race
+from fsai_sim.sim.setup import RaceSetup
 
 _FOR_FINISHING = {"acceleration": 3.5, "skidpad": 3.5, "autocross": 10.0, "trackdrive": 0.0}
 _FOR_A_LAP, _MOST_LAPS, _FOR_AN_UNSAFE_STOP = 5.0, 10, -50.0  # in trackdrive
@@ -13,7 +13,7 @@ def is_too_slow(mission: str, run_s: float) -> bool:
 
 
 def points_of(
-    race: Race, total_s: float | None, penalty_s: float, laps_done: int, unsafe_stop: bool
+    race: RaceSetup, total_s: float | None, penalty_s: float, laps_done: int, unsafe_stop: bool
 ) -> float | None:
     """None for a mission that is only passed or failed. Without a best time, none for the time."""
     if race.is_stepped:
@@ -28,7 +28,7 @@ def points_of(
     return round(max(points, 0.0), 2)
 
 
-def _for_the_time(race: Race, total_s: float, best_s: float) -> float:
+def _for_the_time(race: RaceSetup, total_s: float, best_s: float) -> float:
     if race.mission == "acceleration":
         return 71.5 * (2 * best_s / total_s - 1)
     if race.mission == "skidpad":

@@ -2,10 +2,12 @@
 
 import math
 
-from fsai_sim.race.entry import Race
+from fsai_sim.sim import tick_log
 from fsai_sim.sim.referee.contacts import Contacts
 from fsai_sim.sim.referee.status import Phase, RaceStatus
-from fsai_sim.sim.referee.steps import StepResult, Truth, steps_of
+from fsai_sim.sim.referee.steps import Memory, StepResult, Truth, steps_of
+from fsai_sim.sim.setup import RaceSetup, wheel_model_of
+from fsai_sim.sim.tick_log import TickLog
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu_codes import State
@@ -14,23 +16,39 @@ from fsai_sim.vehicle.vcu_codes import State
 class StepReferee:
     unsafe_stop = False
 
-    def __init__(self, race: Race) -> None:
+    def __init__(self, race: RaceSetup) -> None:
         vehicle = race.actual_vehicle
         self._rules, self._truth = race.config.rules.steps, Truth()
-        self._model, self._rpm_per_mps = race.wheel_model(), vehicle.rpm_per_mps
+        self._model, self._rpm_per_mps = wheel_model_of(race), vehicle.rpm_per_mps
         self._contacts = Contacts(race.track, vehicle)
         self._start = self._contacts.station
         steps = steps_of(race.mission, self._rules, vehicle.max_steer_rad)
-        self._findings = {name: step(self._truth, self._rules) for name, step in steps.items()}
+        self._judges = steps
+        self._memory: Memory | None = None  # of the step that is being judged
         self.steps = [StepResult(name, "not_reached") for name in steps]
         self._passed, self._began_s, self._measured = 0, 0.0, ""
         self._phase, self._reason = Phase.WAITING, ""
         self.status = self._announce()
 
-    def observe(self, car: CarState) -> RaceStatus:
-        """Call once a tick, until the status says that the mission is over."""
-        if self.status.is_over:
-            return self.status
+    @property
+    def tick(self) -> int:
+        return self.status.tick
+
+    @property
+    def phase(self) -> Phase:
+        return self.status.phase
+
+    def judge(self, log: TickLog, first: int) -> None:
+        """The rows from `first` on, until the mission is over. The log loses any after that."""
+        for index in range(first, log.count):
+            if self.status.is_over:
+                log.count = index
+                return
+            status = self._observe(log.car_at(index))
+            columns = *status[1:6], len(status.hit_cones)
+            log.rows[index, tick_log.PHASE : tick_log.EXTRA] = columns
+
+    def _observe(self, car: CarState) -> RaceStatus:
         self._follow(car)
         if self._phase is Phase.WAITING and car.vcu_state is State.DRIVING:
             self._phase, self._began_s = Phase.RACING, self._truth.time_s
@@ -66,12 +84,14 @@ class StepReferee:
 
     def _judge_step(self) -> None:
         name, now_s = self.steps[self._passed].name, self._truth.time_s
-        self._measured, passed, failed = next(self._findings[name])
+        self._memory = self._memory or Memory(now_s, self._truth.driven_m)
+        self._measured, passed, failed = self._judges[name](self._truth, self._rules, self._memory)
         if failed:
             self._fail()
         elif passed:
             self.steps[self._passed] = StepResult(name, "passed", now_s, self._measured)
             self._passed, self._began_s, self._measured = self._passed + 1, now_s, ""
+            self._memory = None
             if self._is_judging and self.steps[self._passed].name == "finish":
                 self._phase = Phase.STOPPING
         elif self._truth.car.vcu_state is State.FINISHED:

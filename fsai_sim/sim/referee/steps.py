@@ -1,7 +1,7 @@
 """The steps of the inspections and the demonstration, each with what passes or fails it."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
@@ -37,13 +37,24 @@ class Truth:
     driven_m: float = 0.0
 
 
+@dataclass
+class Memory:
+    """What a step carries from tick to tick. Each step starts a new one."""
+
+    began_s: float
+    start_m: float
+    most_rpm: float = 0.0
+    most_left: float = 0.0
+    most_right: float = 0.0
+
+
 class Finding(NamedTuple):
     measured: str  # so far
     passed: bool = False
     failed: bool = False
 
 
-Step = Callable[[Truth, StepRules], Iterator[Finding]]  # one finding for each tick
+Step = Callable[[Truth, StepRules, Memory], Finding]  # asked at each tick
 
 
 def steps_of(mission: MissionName, rules: StepRules, lock_rad: float) -> dict[str, Step]:
@@ -67,72 +78,66 @@ def steps_of(mission: MissionName, rules: StepRules, lock_rad: float) -> dict[st
     }
 
 
-def _sweep(needed_rad: float, on_stands: bool, truth: Truth, _: StepRules) -> Iterator[Finding]:
-    left = right = 0.0
-    while True:
-        left, right = max(left, truth.car.steer), max(right, -truth.car.steer)
-        early = truth.rpm > TURNING_RPM if on_stands else truth.driven_m > _CREEP_M
-        angles = map(math.degrees, (left, right, needed_rad))
-        measured = "steered {:.1f} deg left and {:.1f} right ({:.1f} needed)".format(*angles)
-        yield Finding(measured + ", then drove" * early, min(left, right) >= needed_rad, early)
+def _sweep(
+    needed_rad: float, on_stands: bool, truth: Truth, _: StepRules, so_far: Memory
+) -> Finding:
+    left = so_far.most_left = max(so_far.most_left, truth.car.steer)
+    right = so_far.most_right = max(so_far.most_right, -truth.car.steer)
+    early = truth.rpm > TURNING_RPM if on_stands else truth.driven_m > _CREEP_M
+    angles = map(math.degrees, (left, right, needed_rad))
+    measured = "steered {:.1f} deg left and {:.1f} right ({:.1f} needed)".format(*angles)
+    return Finding(measured + ", then drove" * early, min(left, right) >= needed_rad, early)
 
 
-def _straighten(truth: Truth, rules: StepRules) -> Iterator[Finding]:
-    while True:
-        off_deg = abs(math.degrees(truth.car.steer))
-        measured = f"{off_deg:.1f} deg from straight ({rules.straight_deg:g} allowed)"
-        yield Finding(measured, off_deg <= rules.straight_deg)
+def _straighten(truth: Truth, rules: StepRules, _: Memory) -> Finding:
+    off_deg = abs(math.degrees(truth.car.steer))
+    measured = f"{off_deg:.1f} deg from straight ({rules.straight_deg:g} allowed)"
+    return Finding(measured, off_deg <= rules.straight_deg)
 
 
-def _spin_up(rpm: float, within_s: float, truth: Truth, rules: StepRules) -> Iterator[Finding]:
+def _spin_up(
+    rpm: float, within_s: float, truth: Truth, rules: StepRules, so_far: Memory
+) -> Finding:
     """The time runs from when the wheels begin to turn."""
-    needed, most, began_s = rpm * (1 - rules.tolerance), 0.0, truth.time_s
+    needed = rpm * (1 - rules.tolerance)
+    most = so_far.most_rpm = max(so_far.most_rpm, truth.rpm)
+    if most <= TURNING_RPM:
+        so_far.began_s = truth.time_s
+    took_s = truth.time_s - so_far.began_s
     allowed = f" within {within_s:g} s" if within_s < math.inf else ""
-    while True:
-        most = max(most, truth.rpm)
-        began_s = truth.time_s if most <= TURNING_RPM else began_s
-        took_s = truth.time_s - began_s
-        measured = f"{most:.0f} rpm in {took_s:.2f} s ({needed:.0f} needed{allowed})"
-        yield Finding(measured, most >= needed, took_s > within_s)
+    measured = f"{most:.0f} rpm in {took_s:.2f} s ({needed:.0f} needed{allowed})"
+    return Finding(measured, most >= needed, took_s > within_s)
 
 
-def _spin_down(truth: Truth, rules: StepRules) -> Iterator[Finding]:
+def _spin_down(truth: Truth, rules: StepRules, so_far: Memory) -> Finding:
     """The time runs from when the wheels were last at speed."""
-    at_speed, began_s = rules.inspection_a_rpm * (1 - rules.tolerance), truth.time_s
-    while True:
-        began_s = truth.time_s if truth.rpm >= at_speed else began_s
-        took_s, allowed_s = truth.time_s - began_s, rules.spin_down_s
-        measured = f"{truth.rpm:.0f} rpm after slowing for {took_s:.2f} s ({allowed_s:g} allowed)"
-        yield Finding(measured, truth.rpm <= TURNING_RPM, took_s > allowed_s)
+    if truth.rpm >= rules.inspection_a_rpm * (1 - rules.tolerance):
+        so_far.began_s = truth.time_s
+    took_s, allowed_s = truth.time_s - so_far.began_s, rules.spin_down_s
+    measured = f"{truth.rpm:.0f} rpm after slowing for {took_s:.2f} s ({allowed_s:g} allowed)"
+    return Finding(measured, truth.rpm <= TURNING_RPM, took_s > allowed_s)
 
 
-def _drive(truth: Truth, rules: StepRules) -> Iterator[Finding]:
-    needed_m, start_m = rules.drive_m * (1 - rules.tolerance), truth.driven_m
-    while True:
-        driven_m = truth.driven_m - start_m
-        yield Finding(f"drove {driven_m:.1f} m ({needed_m:.1f} needed)", driven_m >= needed_m)
+def _drive(truth: Truth, rules: StepRules, so_far: Memory) -> Finding:
+    needed_m, driven_m = rules.drive_m * (1 - rules.tolerance), truth.driven_m - so_far.start_m
+    return Finding(f"drove {driven_m:.1f} m ({needed_m:.1f} needed)", driven_m >= needed_m)
 
 
-def _stop(truth: Truth, rules: StepRules) -> Iterator[Finding]:
+def _stop(truth: Truth, rules: StepRules, so_far: Memory) -> Finding:
     """The drive may be longer than asked, so this runs from where the car was last at speed."""
-    most_rpm, start_m = 0.0, truth.driven_m
-    while True:
-        most_rpm = max(most_rpm, truth.rpm)
-        start_m = truth.driven_m if truth.rpm >= most_rpm * (1 - rules.tolerance) else start_m
-        took_m, allowed_m = truth.driven_m - start_m, rules.stop_within_m
-        measured = (
-            f"{truth.car.vx:.1f} m/s after slowing for {took_m:.1f} m ({allowed_m:g} allowed)"
-        )
-        yield Finding(measured, truth.rpm <= TURNING_RPM, took_m > allowed_m)
+    so_far.most_rpm = max(so_far.most_rpm, truth.rpm)
+    if truth.rpm >= so_far.most_rpm * (1 - rules.tolerance):
+        so_far.start_m = truth.driven_m
+    took_m, allowed_m = truth.driven_m - so_far.start_m, rules.stop_within_m
+    measured = f"{truth.car.vx:.1f} m/s after slowing for {took_m:.1f} m ({allowed_m:g} allowed)"
+    return Finding(measured, truth.rpm <= TURNING_RPM, took_m > allowed_m)
 
 
-def _finish(truth: Truth, _: StepRules) -> Iterator[Finding]:
-    while True:
-        state = truth.car.vcu_state
-        yield Finding(f"the VCU is in {state.name}", state is State.FINISHED)
+def _finish(truth: Truth, *_: object) -> Finding:
+    state = truth.car.vcu_state
+    return Finding(f"the VCU is in {state.name}", state is State.FINISHED)
 
 
-def _ebs(truth: Truth, _: StepRules) -> Iterator[Finding]:
-    while True:
-        asked = truth.car.fault is Fault.AI_EMERGENCY_STOP
-        yield Finding(f"the AI {'asked' if asked else 'did not ask'} for the EBS", asked)
+def _ebs(truth: Truth, *_: object) -> Finding:
+    asked = truth.car.fault is Fault.AI_EMERGENCY_STOP
+    return Finding(f"the AI {'asked' if asked else 'did not ask'} for the EBS", asked)

@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
-from fsai_sim.race.entry import Race
+from fsai_sim.sim.setup import RaceSetup
 from fsai_sim.support.settings import Tree, flatten, to_tree
 
 
-def ideal_in(race: Race) -> list[str]:
+def ideal_in(race: RaceSetup) -> list[str]:
     config, actual = race.config, race.actual_vehicle
     sensing = config.conditions.sensing
     found = {
@@ -21,6 +21,6 @@ def ideal_in(race: Race) -> list[str]:
     return [name for name, holds in found.items() if holds]
 
 
-def differences_of(race: Race) -> Tree:
+def differences_of(race: RaceSetup) -> Tree:
     told, actual = (flatten(to_tree(car)) for car in (race.config.vehicle, race.actual_vehicle))
     return {key: value for key, value in actual.items() if value != told[key]}

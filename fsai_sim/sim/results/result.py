@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import msgspec
 
-from fsai_sim.race.entry import Race
 from fsai_sim.sim.referee.points import SLOWEST_RUN_S, is_too_slow, points_of
 from fsai_sim.sim.referee.referee import Referee
 from fsai_sim.sim.referee.status import Phase, RaceStatus
@@ -15,9 +14,10 @@ from fsai_sim.sim.referee.steps import StepResult
 from fsai_sim.sim.results.ideal import differences_of, ideal_in
 from fsai_sim.sim.results.score_types import Scores
 from fsai_sim.sim.results.verdict import Judged
+from fsai_sim.sim.setup import RaceSetup
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.run_folder import read_versioned
-from fsai_sim.support.settings import to_stored
+from fsai_sim.support.settings import Settings, to_stored
 from fsai_sim.vehicle.can.shutdown import Shutdown
 
 RESULT_FORMAT = 1
@@ -104,12 +104,10 @@ def total_of(status: RaceStatus, skidpad: bool) -> float | None:
 
 
 def result_of(
-    race: Race,
+    race: RaceSetup,
     referee: Referee | StepReferee,
     wall_s: float,
     command_sources: list[str],
-    *,
-    scores: Scores | None = None,
     error: str | None = None,
     shutdown: Shutdown | None = None,
 ) -> Result:
@@ -134,14 +132,13 @@ def result_of(
         seed=config.seed,
         sim_s=to_seconds(status.tick),
         wall_s=round(wall_s, 3),
-        scores=scores,
         error=error,
         shutdown=shutdown,
         steps=referee.steps,
         points=points_of(race, total_s, status.penalty_s, len(laps), referee.unsafe_stop),
         ideal=ideal_in(race),
         actual=differences_of(race),
-        config=to_stored(config),
+        config=to_stored(cast(Settings, config)),
     )
 
 

@@ -65,9 +65,12 @@ class ConeDetector:
     def detect(self, tick: int, pose: Pose) -> DetectedCones:
         near = self._nearby.around(pose.x, pose.y)
         candidates = len(near) + self._rng.poisson(self._false_per_frame)
-        luck, noise = self._rng.random((candidates, 3)), self._rng.standard_normal((candidates, 2))
+        chances, noise = (
+            self._rng.random((candidates, 3)),
+            self._rng.standard_normal((candidates, 2)),
+        )
         given = self._optics, *pose, *self._cones
-        polar, colours = self._sight(*given, near, luck, noise)
+        polar, colours = self._sight(*given, near, chances, noise)
         order = polar[:, 0].argsort()  # the file's order would give the lane away
         positions, covariances = self._to_cartesian(self._optics, polar[order])
         return DetectedCones(tick, positions, colours[order], covariances)
@@ -84,17 +87,17 @@ def sight_cones(
     radii: Floats,
     fallen: NDArray[np.bool_],
     near: Indices,
-    luck: Floats,
+    chances: Floats,
     noise: Floats,
 ) -> tuple[Floats, NDArray[np.uint8]]:
-    """Range, bearing and colour. Each row of `luck` beyond `near` makes a false cone."""
-    polar, colours = np.empty((len(luck), 2)), np.empty(len(luck), np.uint8)
+    """Range, bearing and colour. Each row of `chances` beyond `near` makes a false cone."""
+    polar, colours = np.empty((len(chances), 2)), np.empty(len(chances), np.uint8)
     cos, sin, seen = math.cos(yaw), math.sin(yaw), 0
     others = np.empty((3, len(near)))  # how far off in x and y, and the square of what it hides
     for i in range(len(near)):
         others[0, i], others[1, i] = positions[near[i], 0] - x, positions[near[i], 1] - y
         others[2, i] = 0.0 if fallen[near[i]] else (_SOLID * radii[near[i]]) ** 2
-    for i in range(len(luck)):
+    for i in range(len(chances)):
         if i < len(near):
             dx, dy = others[0, i], others[1, i]
             distance = math.hypot(dx, dy)
@@ -102,19 +105,19 @@ def sight_cones(
             if (
                 distance > optics.reach
                 or abs(bearing) > optics.half_view
-                or luck[i, 0] < max(optics.miss_rate, _FALLEN_MISS_RATE * fallen[near[i]])
+                or chances[i, 0] < max(optics.miss_rate, _FALLEN_MISS_RATE * fallen[near[i]])
                 or (optics.occlusion and _is_hidden(dx, dy, others))
             ):
                 continue
             colour = _UNKNOWN if fallen[near[i]] else int(true_colours[near[i]])
-            if colour != _UNKNOWN and luck[i, 1] < optics.wrong_colour_rate:
-                colour = (colour + 1 + int(luck[i, 2] * (_UNKNOWN - 1))) % _UNKNOWN
+            if colour != _UNKNOWN and chances[i, 1] < optics.wrong_colour_rate:
+                colour = (colour + 1 + int(chances[i, 2] * (_UNKNOWN - 1))) % _UNKNOWN
         else:
             distance, bearing = (
-                optics.reach * math.sqrt(luck[i, 0]),
-                optics.half_view * (2 * luck[i, 1] - 1),
+                optics.reach * math.sqrt(chances[i, 0]),
+                optics.half_view * (2 * chances[i, 1] - 1),
             )
-            colour = int(luck[i, 2] * (_UNKNOWN + 1))
+            colour = int(chances[i, 2] * (_UNKNOWN + 1))
         polar[seen, 0] = abs(distance + optics.range_noise * noise[i, 0])
         polar[seen, 1] = bearing + optics.bearing_noise * noise[i, 1]
         colours[seen] = colour if distance <= optics.colour_reach else _UNKNOWN

@@ -1,28 +1,52 @@
 """Wheel speeds, an IMU, and the odometry that drifts because of their errors."""
 
 import math
-from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fsai_sim.inputs.readings import Imu, MotionReadings, Odometry, Wheels
 from fsai_sim.inputs.sensor_settings import MotionSettings
+from fsai_sim.sim import tick_log
 from fsai_sim.sim.car.stands import WheelModel
 from fsai_sim.sim.sensors.noise import gyro_bias, measured_speed, measured_yaw_rate, wheel_scale
-from fsai_sim.support.clock import to_seconds
-from fsai_sim.support.geometry import Pose, round_yaw, wrap_angle
+from fsai_sim.support.clock import TICKS_PER_SECOND
+from fsai_sim.support.compiling import compiled_for, inline
+from fsai_sim.support.geometry import YAW_DIGITS, Floats, Pose, round_yaw
+from fsai_sim.support.trigonometry import wrap
 from fsai_sim.vehicle.model import model_of
 from fsai_sim.vehicle.parameters import Vehicle
-from fsai_sim.vehicle.state import CarState
+from fsai_sim.vehicle.state import AT_REST_MPS, CarState
 
 _PULSES_PER_TURN = 20
 _PULSE_COUNTER = 1 << 16
-_DRAWS_A_READING, _READINGS_A_BATCH = 8, 128
+_VY_DRAW, _GYRO_DRAW, _AX_DRAW, _AY_DRAW, _DRAWS_A_READING = range(4, 9)  # after the wheels' four
+_READINGS_A_BATCH = 128
+_YAW_GRID = 10.0**YAW_DIGITS
+_MEMORY = np.dtype(
+    [
+        *((name, float) for name in ("tick", "x", "y", "yaw", "vx", "vy", "yaw_rate")),
+        ("turns", float, 4),
+    ]
+)
+_make = tuple.__new__  # a third of the cost of a named tuple's own constructor
 
 
-def _draws_from(rng: np.random.Generator) -> Iterator[list[float]]:
-    while True:
-        yield from rng.standard_normal((_READINGS_A_BATCH, _DRAWS_A_READING)).tolist()
+class _Errors(NamedTuple):
+    wheel_scale: float
+    wheel_noise: float
+    wheel_size: float  # as told, over the actual one
+    rpm_per_mps: float
+    gyro_bias: float
+    gyro_noise: float
+    accelerometer_noise: float
+    steering_offset: float
+    steering_gain: float
+    true_side_slip: bool
+
+
+def true_odometry(car: CarState) -> Odometry:
+    return Odometry(Pose(car.x, car.y, round_yaw(car.yaw)), car.vx, car.vy, car.yaw_rate)
 
 
 class MotionSensors:
@@ -39,58 +63,97 @@ class MotionSensors:
         true_side_slip: bool = True,
     ) -> None:
         """Odometry takes the wheels' size from `told`."""
-        self._size_error = (told or vehicle).wheel_radius_m / vehicle.wheel_radius_m
-        self._true_side_slip, self._as_measured = true_side_slip, vehicle.steering.as_measured
-        self._settings = settings
         self._model: WheelModel = model or model_of(vehicle)
-        self._rpm_per_mps = vehicle.rpm_per_mps
-        self._scale = wheel_scale(settings.wheel_scale_error, rng.standard_normal())
-        self._gyro_bias = gyro_bias(settings.gyro_bias_rad_per_s, rng.standard_normal())
-        self._draws = _draws_from(rng)
-        self._odometry = Odometry(Pose(0.0, 0.0, 0.0), 0.0, 0.0, 0.0)
-        self._turns = [0.0] * 4
-        self._tick = 0
+        self._errors = _Errors(
+            wheel_scale(settings.wheel_scale_error, rng.standard_normal()),
+            float(settings.wheel_noise_mps),
+            (told or vehicle).wheel_radius_m / vehicle.wheel_radius_m,
+            vehicle.rpm_per_mps,
+            gyro_bias(settings.gyro_bias_rad_per_s, rng.standard_normal()),
+            float(settings.gyro_noise_rad_per_s),
+            float(settings.accelerometer_noise_mps2),
+            math.radians(vehicle.steering.offset_deg),
+            float(vehicle.steering.gain),
+            true_side_slip,
+        )
+        self._rng, self._used = rng, _READINGS_A_BATCH
+        self._draws = np.zeros((_READINGS_A_BATCH, _DRAWS_A_READING))
+        self._memory = np.zeros(1, _MEMORY)
+        self._row = np.zeros((1, tick_log.EXTRA + self._model.extra_rows))
+        own = self._model, self._errors, self._memory, self._draws
+        self._measure = compiled_for(_measure, *own, 0, self._row, 0)
 
     def measure(self, car: CarState) -> MotionReadings:
-        settings, scale = self._settings, self._scale
-        elapsed, self._tick = to_seconds(car.tick - self._tick), car.tick
-        *wheel_draws, vy_draw, gyro_draw, ax_draw, ay_draw = next(self._draws)
-        # An encoder that does not turn reads exactly zero, and holds the odometry still.
-        rolling = 0.0 if car.at_rest else 1.0
-        noise = rolling * settings.wheel_noise_mps
-        true_speeds = self._model.wheel_speeds(car.vx, car.vy, car.yaw_rate, car.steer, car.extra)
-        speeds, rpm, pulses, turns = [], [], [], self._turns
-        for wheel in range(4):
-            speed = measured_speed(true_speeds[wheel], scale, noise, wheel_draws[wheel])
-            rate = speed * self._rpm_per_mps
-            turns[wheel] += abs(rate) * elapsed / 60
-            speeds.append(speed)
-            rpm.append(rate)
-            pulses.append(int(turns[wheel] * _PULSES_PER_TURN) % _PULSE_COUNTER)
-        yaw_rate = measured_yaw_rate(
-            car.yaw_rate, self._gyro_bias, settings.gyro_noise_rad_per_s, gyro_draw
+        tick_log.write_row(self._row[0], car)
+        return self.measure_row(self._row, 0)
+
+    def measure_row(self, rows: Floats, index: int) -> MotionReadings:
+        """Of a tick log."""
+        used = self._used % _READINGS_A_BATCH
+        if not used:
+            self._rng.standard_normal(out=self._draws)
+        self._used = used + 1
+        tick, pose, vx, vy, yaw_rate, imu, wheels = self._measure(
+            self._model, self._errors, self._memory, self._draws, used, rows, index
         )
-        vx = self._size_error * (speeds[2] + speeds[3]) / 2
-        vy = measured_speed(car.vy, scale, noise, vy_draw) if self._true_side_slip else 0.0
-        self._integrate(vx, vy, rolling * yaw_rate, elapsed)
-
-        shake = settings.accelerometer_noise_mps2
-        imu = Imu(car.ax + shake * ax_draw, car.ay + shake * ay_draw, yaw_rate)
-        wheels = Wheels(tuple(rpm), tuple(pulses), self._as_measured(car.steer))
-        return MotionReadings(car.tick, self._odometry, imu, wheels)
-
-    def _integrate(self, vx: float, vy: float, yaw_rate: float, elapsed: float) -> None:
-        (x, y, yaw), last_vx, last_vy, last_yaw_rate = self._odometry
-        forward, left = (vx + last_vx) * elapsed / 2, (vy + last_vy) * elapsed / 2
-        turn = (yaw_rate + last_yaw_rate) * elapsed / 2
-        cos, sin = math.cos(yaw + turn / 2), math.sin(yaw + turn / 2)
-        pose = Pose(
-            x + cos * forward - sin * left,
-            y + sin * forward + cos * left,
-            round_yaw(wrap_angle(yaw + turn)),
-        )
-        self._odometry = Odometry(pose, vx, vy, yaw_rate)
+        odometry = _make(Odometry, (_make(Pose, pose), vx, vy, yaw_rate))
+        return _make(MotionReadings, (tick, odometry, _make(Imu, imu), _make(Wheels, wheels)))
 
 
-def true_odometry(car: CarState) -> Odometry:
-    return Odometry(Pose(car.x, car.y, round_yaw(car.yaw)), car.vx, car.vy, car.yaw_rate)
+@inline
+def _measure(
+    model: WheelModel,
+    errors: _Errors,
+    memories: Any,
+    batch: Floats,
+    used: int,
+    rows: Floats,
+    i: int,
+) -> Any:
+    memory, draws, car = memories[0], batch[used], rows[i]
+    true_vx, true_vy, true_yaw_rate = car[tick_log.VX], car[tick_log.VY], car[tick_log.YAW_RATE]
+    elapsed, memory.tick = (car[tick_log.TICK] - memory.tick) / TICKS_PER_SECOND, car[tick_log.TICK]
+    # An encoder that does not turn reads exactly zero, and holds the odometry still.
+    rolling = 0.0 if math.hypot(true_vx, true_vy) < AT_REST_MPS else 1.0
+    scale, noise, steer = errors.wheel_scale, rolling * errors.wheel_noise, car[tick_log.STEER]
+    true = model.wheel_speeds(true_vx, true_vy, true_yaw_rate, steer, car[tick_log.EXTRA :])
+    fl, fr, rl, rr = (
+        measured_speed(true[0], scale, noise, draws[0]),
+        measured_speed(true[1], scale, noise, draws[1]),
+        measured_speed(true[2], scale, noise, draws[2]),
+        measured_speed(true[3], scale, noise, draws[3]),
+    )
+    per_mps, turns = errors.rpm_per_mps, memory.turns
+    rpm = fl * per_mps, fr * per_mps, rl * per_mps, rr * per_mps
+    for wheel in range(4):
+        turns[wheel] += abs(rpm[wheel]) * elapsed / 60
+    pulses = _pulses(turns[0]), _pulses(turns[1]), _pulses(turns[2]), _pulses(turns[3])
+    gyro = measured_yaw_rate(true_yaw_rate, errors.gyro_bias, errors.gyro_noise, draws[_GYRO_DRAW])
+    vy = measured_speed(true_vy, scale, noise, draws[_VY_DRAW]) if errors.true_side_slip else 0.0
+    _integrate(memory, errors.wheel_size * (rl + rr) / 2, vy, rolling * gyro, elapsed)
+
+    shake = errors.accelerometer_noise
+    imu = (
+        car[tick_log.AX] + shake * draws[_AX_DRAW],
+        car[tick_log.AY] + shake * draws[_AY_DRAW],
+        gyro,
+    )
+    wheels = rpm, pulses, (steer - errors.steering_offset) / errors.steering_gain
+    pose = memory.x, memory.y, memory.yaw
+    return int(memory.tick), pose, memory.vx, memory.vy, memory.yaw_rate, imu, wheels
+
+
+@inline
+def _pulses(turns: float) -> int:
+    return int(turns * _PULSES_PER_TURN) % _PULSE_COUNTER
+
+
+@inline
+def _integrate(odometry: Any, vx: float, vy: float, yaw_rate: float, elapsed: float) -> None:
+    forward, left = (vx + odometry.vx) * elapsed / 2, (vy + odometry.vy) * elapsed / 2
+    turn = (yaw_rate + odometry.yaw_rate) * elapsed / 2
+    cos, sin = math.cos(odometry.yaw + turn / 2), math.sin(odometry.yaw + turn / 2)
+    odometry.x += cos * forward - sin * left
+    odometry.y += sin * forward + cos * left
+    odometry.yaw = np.rint(wrap(odometry.yaw + turn) * _YAW_GRID) / _YAW_GRID  # as `round_yaw`
+    odometry.vx, odometry.vy, odometry.yaw_rate = vx, vy, yaw_rate

@@ -1,89 +1,93 @@
 """The sensors that are off unless asked for, each on its own schedule."""
 
-from collections.abc import Callable, Collection
-from functools import partial
-from typing import Any
+import sys
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
-from fsai_sim.inputs.optional_readings import (
-    NO_READINGS,
-    CameraFrame,
-    OptionalReadings,
-    TrueBoxes,
-    read_only,
-)
-from fsai_sim.inputs.sensor_settings import (
-    OPTIONAL_SENSORS,
-    SensorSettings,
-    enabled_sensors,
-)
+from fsai_sim.inputs.optional_readings import OptionalReadings, TrueBoxes, read_only
+from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS, RENDERED_SENSORS, enabled_sensors
 from fsai_sim.sim.sensors.delay import Delayed
 from fsai_sim.sim.sensors.live_cones import LiveCones
+from fsai_sim.sim.setup import RaceSetup
 from fsai_sim.support.random_streams import random_stream
-from fsai_sim.track.model import Track
 from fsai_sim.vehicle.state import CarState
+
+
+class OptionalState(NamedTuple):
+    frames: dict[str, Delayed[Any]]
+    sensors: dict[str, Any]  # those with a memory, which the lidar and the camera have not
 
 
 class OptionalSensors:
     """`cones` are the suite's, so step the suite first: it moves those that are hit."""
 
     def __init__(
-        self,
-        settings: SensorSettings,
-        track: Track,
-        cones: LiveCones,
-        seed: int,
-        only: Collection[str] = OPTIONAL_SENSORS,
+        self, race: RaceSetup, cones: LiveCones, only: Collection[str] = OPTIONAL_SENSORS
     ) -> None:
-        self._unwanted: Collection[str] = ()
-        self._sensors = {
-            name: Delayed(
-                getattr(settings, name).schedule,
-                partial(self._capture, name, _make_sensor(name, settings, track, cones, seed)),
-            )
-            for name in enabled_sensors(settings)
-            if name in only
+        settings = race.config.sensors
+        self.names = [name for name in enabled_sensors(settings) if name in only]
+        sensors = {name: _make_sensor(name, race, cones) for name in self.names}
+        self._renderers = {name: sensors.pop(name) for name in RENDERED_SENSORS if name in sensors}
+        frames: dict[str, Delayed[Any]] = {
+            name: Delayed(getattr(settings, name).schedule) for name in self.names
         }
-        self.true_boxes: TrueBoxes | None = None  # of the newest camera frame; no stage sees them
+        self.resume(OptionalState(frames, sensors), cones)
+
+    def resume(self, state: OptionalState, cones: LiveCones) -> None:
+        self.state = state
+        for renderer in self._renderers.values():
+            renderer.surroundings.cones = cones
+        self._gather()
 
     def step(self, car: CarState, unwanted: Collection[str] = ()) -> OptionalReadings:
-        """Call once a tick. A reading stays the same object until a newer one replaces it.
+        """Call at each `next_capture`. A reading stays the same object until a newer one comes.
 
         A sensor that is `unwanted` captures nothing at this tick, and delivers None for it.
         """
-        if not self._sensors:
-            return NO_READINGS
-        self._unwanted = unwanted
-        newest = {name: sensor.step(car) for name, sensor in self._sensors.items()}
+        for name, frames in self.state.frames.items():
+            if car.tick >= frames.next_capture:
+                frames.capture(car.tick, None if name in unwanted else self._measure(name, car))
+            frames.newest_at(car.tick)
+        if self.names:
+            self._gather()
+        return self.readings
+
+    def _gather(self) -> None:
+        frames = self.state.frames
+        newest = {name: each.newest for name, each in frames.items()}
+        self.true_boxes: TrueBoxes | None  # of the newest camera frame; no stage sees them
         newest["camera"], self.true_boxes = newest.get("camera") or (None, None)
-        return OptionalReadings._make(map(newest.get, OPTIONAL_SENSORS))
+        for name in RENDERED_SENSORS:
+            if frame := newest.get(name):
+                read_only(frame)  # also one that was saved, and has come back as a copy
+        self.readings = OptionalReadings._make(map(newest.get, OPTIONAL_SENSORS))
+        self.next_capture = min(
+            (each.next_capture for each in frames.values()), default=sys.maxsize
+        )
 
-    def _capture(self, name: str, measure: Callable[[CarState], Any], car: CarState) -> Any:
-        return None if name in self._unwanted else measure(car)
+    def _measure(self, name: str, car: CarState) -> Any:
+        if name == "lidar3d":
+            return self._renderers[name].sweep(car)
+        if name == "camera":
+            return self._renderers[name].capture(car)
+        return self.state.sensors[name].measure(car)
 
 
-def _make_sensor(
-    name: str, settings: SensorSettings, track: Track, cones: LiveCones, seed: int
-) -> Callable[[CarState], Any]:
+def _make_sensor(name: str, race: RaceSetup, cones: LiveCones) -> Any:
     """A sensor's module is imported only here, so that one that is off costs nothing."""
+    settings, seed = race.config.sensors, race.config.seed
     if name == "lidar3d":
         from fsai_sim.sim.sensors.lidar3d import Lidar3d
 
-        lidar = Lidar3d(settings, track, cones, seed)
-        return lambda car: read_only(lidar.sweep(car))
+        return Lidar3d(settings, race.track, cones, seed)
     if name == "camera":
         from fsai_sim.sim.sensors.camera import Camera
 
-        camera = Camera(settings, track, cones, seed)
-
-        def capture(car: CarState) -> tuple[CameraFrame, TrueBoxes]:
-            frame, boxes = camera.capture(car)
-            return read_only(frame), boxes
-
-        return capture
+        return Camera(settings, race.track, cones, seed)
     if name == "gnss":
         from fsai_sim.sim.sensors.gnss import Gnss
 
-        return Gnss(settings.gnss, random_stream(seed, "gnss")).measure
+        return Gnss(settings.gnss, random_stream(seed, "gnss"))
     from fsai_sim.sim.sensors.ground_speed import GroundSpeedSensor
 
-    return GroundSpeedSensor(settings.ground_speed, random_stream(seed, "ground_speed")).measure
+    return GroundSpeedSensor(settings.ground_speed, random_stream(seed, "ground_speed"))

@@ -1,5 +1,7 @@
 """Rays against the lane's edges."""
 
+import math
+
 import numpy as np
 
 from fsai_sim.inputs.readings import DetectedCones, Rays
@@ -16,11 +18,19 @@ _LEAST_WEIGHT = 0.5  # of a cone's newest sighting
 
 @kernel
 def _cast(
-    x: float, y: float, yaw: float, fan: Floats, edges: Floats, near: Indices, reach: float, n: int
-) -> Floats:
-    ranges = np.empty(n)
-    cast_rays(x, y, yaw, fan, edges, near, reach, np.empty(RAY_SCRATCH), ranges)
-    return ranges
+    pose: tuple[float, float, float],
+    fan: Floats,
+    edges: Floats,
+    near: Indices,
+    reach: float,
+    noise: float,
+    ranges: Floats,
+) -> None:
+    """`ranges` comes with a standard normal draw for each ray."""
+    distances = np.empty(len(ranges))
+    cast_rays(*pose, fan, edges, near, reach, np.empty(RAY_SCRATCH), distances)
+    for ray in range(len(ranges)):
+        ranges[ray] = measured_range(distances[ray], noise, ranges[ray])
 
 
 class RaySensor:
@@ -33,16 +43,17 @@ class RaySensor:
         self._rng = rng
         near = self._nearby.around(0, 0)
         self._fan = fan_of(self._angles)
-        self._cast = compiled_for(_cast, 0.0, 0.0, 0.0, self._fan, self._edges, near, 0.0, 0)
+        example = (0.0, 0.0, 0.0), self._fan, self._edges, near, 0.0, 0.0, self._angles
+        self._cast = compiled_for(_cast, *example)
 
-    def measure(self, tick: int, pose: Pose) -> Rays:
-        settings = self._settings
-        x, y, yaw = pose.ahead(settings.mount_x_m)
-        near = self._edges_around(x, y)
-        count = len(self._angles)
-        ranges = self._cast(x, y, yaw, self._fan, self._edges, near, settings.range_m, count)
-        draws = self._rng.standard_normal(count)
-        return Rays(tick, self._angles, measured_range(ranges, settings.noise_m, draws))
+    def measure(self, tick: int, pose: tuple[float, float, float]) -> Rays:
+        settings, (x, y, yaw) = self._settings, pose
+        x, y = x + settings.mount_x_m * math.cos(yaw), y + settings.mount_x_m * math.sin(yaw)
+        near, ranges = self._edges_around(x, y), self._rng.standard_normal(len(self._angles))
+        self._cast(
+            (x, y, yaw), self._fan, self._edges, near, settings.range_m, settings.noise_m, ranges
+        )
+        return Rays(tick, self._angles, ranges)
 
     def _edges_around(self, x: float, y: float) -> Indices:
         return self._nearby.around(x, y)

@@ -4,83 +4,89 @@ import math
 from collections import deque
 
 from fsai_sim.inputs.readings import DetectedCones, Rays, Readings
-from fsai_sim.inputs.sensor_settings import SensorSettings
-from fsai_sim.sim.car.stands import WheelModel
+from fsai_sim.sim import tick_log
 from fsai_sim.sim.sensors.cones import ConeDetector
 from fsai_sim.sim.sensors.delay import Delayed
 from fsai_sim.sim.sensors.live_cones import LiveCones
 from fsai_sim.sim.sensors.motion import MotionSensors
 from fsai_sim.sim.sensors.rays import RaySensor, RaysFromCones
-from fsai_sim.sim.sensors.sensing import Sensing
-from fsai_sim.support.clock import Schedule, to_seconds
+from fsai_sim.sim.setup import RaceSetup, wheel_model_of
+from fsai_sim.sim.tick_log import TickLog
+from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose
 from fsai_sim.support.random_streams import random_stream
-from fsai_sim.track.model import Track
-from fsai_sim.vehicle.model import model_of
-from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.state import CarState
 
 
-def live_cones(track: Track, vehicle: Vehicle, sensing: Sensing, seed: int) -> LiveCones:
-    body = vehicle.body if sensing.movable_cones else None
-    return LiveCones(track.cones, body, random_stream(seed, "knocks"))
+def live_cones_of(race: RaceSetup) -> LiveCones:
+    """Any two sets move alike, if they are shown the same ticks."""
+    body = race.actual_vehicle.body if race.config.conditions.sensing.movable_cones else None
+    return LiveCones(race.track.cones, body, random_stream(race.config.seed, "knocks"))
 
 
 class SensorSuite:
-    def __init__(
-        self,
-        settings: SensorSettings,
-        vehicle: Vehicle,
-        track: Track,
-        control_ticks: float,
-        seed: int,
-        model: WheelModel | None = None,
-        *,
-        told: Vehicle | None = None,
-        sensing: Sensing = Sensing(),  # noqa: B008  frozen
-    ) -> None:
-        """`vehicle` is the actual car."""
-        self.cones = live_cones(track, vehicle, sensing, seed)
+    """`motion`, `detections` and `rays` each stay the same object until a newer one comes."""
+
+    def __init__(self, race: RaceSetup) -> None:
+        config, vehicle, model = race.config, race.actual_vehicle, wheel_model_of(race)
+        settings, sensing, seed = config.sensors, config.conditions.sensing, config.seed
+        self.cones = live_cones_of(race)
         rng = random_stream(seed, "cones")
         self._detector = ConeDetector(settings.cones, self.cones, rng, sensing.occlusion)
-        model, rng = model or model_of(vehicle), random_stream(seed, "motion")
         self._motion = MotionSensors(
-            settings.motion, vehicle, rng, model, told=told, true_side_slip=sensing.true_side_slip
+            settings.motion,
+            vehicle,
+            random_stream(seed, "motion"),
+            model,
+            told=config.vehicle,
+            true_side_slip=sensing.true_side_slip,
         )
-        self._is_control_tick = Schedule(control_ticks).is_due
-        offset = math.radians(vehicle.steering.offset_deg)
-        at_rest = CarState(steer=offset, extra=(0.0,) * model.extra_rows)
-        self._readings = Readings(self._motion.measure(at_rest), None, None)
-
-        rng, ray_schedule = random_stream(seed, "rays"), settings.rays.schedule(control_ticks)
+        rng = random_stream(seed, "rays")
         self._from_cones = None if sensing.true_lane_rays else RaysFromCones(settings.rays, rng)
-        self._ray_sensor = self._from_cones or RaySensor(settings.rays, track.edges, rng)
+        self._ray_sensor = self._from_cones or RaySensor(settings.rays, race.track.edges, rng)
         self._seen_from: deque[Pose] = deque()  # by odometry, for each frame of cones in flight
-        self._cones = Delayed(settings.cones.schedule, self._detect)
-        self._rays = Delayed(ray_schedule, self._cast)
+        self._frames: Delayed[DetectedCones] = Delayed(settings.cones.schedule)
+        self._scans: Delayed[Rays] = Delayed(settings.rays.schedule(config.control.schedule.period))
+        self._extra_rows = model.extra_rows
+        self._own_log: TickLog | None = None
+        self.motion = self._motion.measure(
+            CarState(steer=math.radians(vehicle.steering.offset_deg))
+        )
+        self.detections: DetectedCones | None = None
+        self.rays: Rays | None = None
+        self.next_capture = 0  # of cones; the rest are measured on control ticks
+
+    def sense(self, log: TickLog, first: int) -> None:
+        """The log's rows from `first` on, of which only the last may be one to capture at."""
+        newest, frames, scans = log.count - 1, self._frames, self._scans
+        if self.cones.can_move:
+            for index in range(first, log.count):
+                self.cones.update(log.car_at(index))
+        now, x, y, yaw = log.rows[newest, : tick_log.VX].tolist()
+        tick = int(now)
+        if is_control_tick := tick >= scans.next_capture:
+            self.motion = self._motion.measure_row(log.rows, newest)
+        if tick >= frames.next_capture:
+            self._detect(tick, Pose(x, y, yaw))
+        while frames.deliver(tick):
+            self.detections = frames.newest
+            if self._from_cones and frames.newest:
+                self._from_cones.take_in(frames.newest, self._seen_from.popleft())
+        if is_control_tick:
+            pose = self.motion.odometry.pose if self._from_cones else (x, y, yaw)
+            scans.capture(tick, self._ray_sensor.measure(tick, pose))
+        self.rays = scans.newest_at(tick)
 
     def step(self, car: CarState) -> Readings:
-        """Call once a tick. A reading stays the same object until a newer one replaces it."""
-        last = self._readings
-        if self.cones.can_move:
-            self.cones.update(car)
-        motion = self._motion.measure(car) if self._is_control_tick(car.tick) else last.motion
-        self._newest_motion = motion
-        cones = self._cones.step(car)
-        if self._from_cones and cones and cones is not last.cones:
-            self._from_cones.take_in(cones, self._seen_from.popleft())
-        rays = self._rays.step(car)
-        if motion is not last.motion or cones is not last.cones or rays is not last.rays:
-            self._readings = Readings(motion, cones, rays)
-        return self._readings
+        """One tick, for a caller that keeps no log."""
+        log = self._own_log = self._own_log or TickLog(self._extra_rows)
+        self.sense(log, log.append(car))
+        return Readings(self.motion, self.detections, self.rays)
 
-    def _detect(self, car: CarState) -> DetectedCones:
+    def _detect(self, tick: int, pose: Pose) -> None:
         if self._from_cones:
-            tick, (pose, vx, _, yaw_rate), *_ = self._newest_motion
-            since_s = to_seconds(car.tick - tick)
-            self._seen_from.append(pose.compose(Pose(vx * since_s, 0.0, yaw_rate * since_s)))
-        return self._detector.detect(car.tick, car.pose)
-
-    def _cast(self, car: CarState) -> Rays:
-        pose = self._newest_motion.odometry.pose if self._from_cones else car.pose
-        return self._ray_sensor.measure(car.tick, pose)
+            measured, (believed, vx, _, yaw_rate), *_ = self.motion
+            since_s = to_seconds(tick - measured)
+            self._seen_from.append(believed.compose(Pose(vx * since_s, 0.0, yaw_rate * since_s)))
+        self._frames.capture(tick, self._detector.detect(tick, pose))
+        self.next_capture = self._frames.next_capture

@@ -28,7 +28,7 @@ class Camera:
         camera, rng = settings.camera, random_stream(seed, "camera")
         self._settings, self._tilt, self._seed = camera, settings.tilt, seed
         reach_m, self._colours = max(DRAWN_WITHIN_M, camera.depth_range_m), cones.colours
-        self._surroundings = Surroundings(settings, track, cones, seed, reach_m)
+        self.surroundings = Surroundings(settings, track, cones, seed, reach_m)
         self._intrinsics, self._axes = intrinsics_of(camera), optical_axes(camera)
         self._tiles = ground_tiles(rng)
         self._noise = FrameNoise(camera.width, camera.pixel_noise, camera.depth_noise_per_m, rng)
@@ -38,7 +38,7 @@ class Camera:
     def capture(self, car: CarState) -> tuple[CameraFrame, TrueBoxes]:
         view, shape = self._view(car), self._shown.shape
         x, y, _ = view.origin
-        solids = self._surroundings.around(x, y)
+        solids = self.surroundings.around(x, y)
         colour, depth = np.empty((*shape, 3), np.uint8), np.empty(shape, np.float32)
         canvas, windows = Canvas(colour, depth, self._shown), np.empty((len(solids), 4), np.int64)
         self._shown.fill(NOT_A_CONE)

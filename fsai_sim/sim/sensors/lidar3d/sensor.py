@@ -35,7 +35,7 @@ class Lidar3d:
     def __init__(self, settings: SensorSettings, track: Track, cones: LiveCones, seed: int) -> None:
         lidar = settings.lidar3d
         self._settings, self._tilt, self._seed = lidar, settings.tilt, seed
-        self._surroundings = Surroundings(settings, track, cones, seed, lidar.range_m)
+        self.surroundings = Surroundings(settings, track, cones, seed, lidar.range_m)
         self._beams = beams = _beams_of(lidar)
         self._shape = len(beams.azimuths), len(beams.elevations)
         self._echoes = Echoes(np.zeros((2, *self._shape)), np.zeros((2, *self._shape)))
@@ -55,7 +55,7 @@ class Lidar3d:
         turn = math.radians(self._settings.azimuth_step_deg) + spin * column_s
         travel = (math.hypot(car.vx, car.vy) + spin * math.hypot(mount.x_m, mount.y_m)) * column_s
         cast_at_ground(fans, beams.elevations, echoes)
-        solids = self._surroundings.around(*fans[-1, ORIGIN, :2])
+        solids = self.surroundings.around(*fans[-1, ORIGIN, :2])
         cast_at_solids(fans, beams, turn, travel, solids, echoes)
 
         rng, size = random_stream(self._seed, f"lidar3d {car.tick}"), math.prod(self._shape)

@@ -32,17 +32,19 @@ class Surroundings:
         self._clutter_reach_m = reach_m + LARGEST_RADIUS_M
         self._places = np.column_stack([self.clutter["x"], self.clutter["y"]])
         self._near_clutter = Nearby(self._places, self._clutter_reach_m)
-        self._cones, self._near_cones = cones, cones.within(self._cone_reach_m)
+        self.cones, self._near_cones = cones, cones.within(self._cone_reach_m)
         self._cone_solids = cone_solids(cones, np.arange(len(cones.colours)))
-        self._built_at = cones.positions.copy()
+        self._built_at, self._built_fallen = cones.positions.copy(), cones.fallen.copy()
 
     def around(self, x: float, y: float) -> Solids:
         """A cone's two solids are next to each other."""
-        cones, near = self._cones, self._near_cones.around(x, y)
-        struck = near[cones.fallen[near] | (cones.positions[near] != self._built_at[near]).any(1)]
+        cones, near = self.cones, self._near_cones.around(x, y)
+        is_or_was_fallen = cones.fallen[near] | self._built_fallen[near]
+        struck = near[is_or_was_fallen | (cones.positions[near] != self._built_at[near]).any(1)]
         if len(struck):
             self._cone_solids[struck] = cone_solids(cones, struck)
             self._built_at[struck] = cones.positions[struck]
+            self._built_fallen[struck] = cones.fallen[struck]
         # The index also gives some from beyond, and which depends on where it was last asked.
         near = near[np.hypot(*(cones.positions[near] - (x, y)).T) <= self._cone_reach_m]
         clutter = self._near_clutter.around(x, y)

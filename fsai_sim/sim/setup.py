@@ -1,0 +1,99 @@
+"""What the simulator needs to know of a race, and what follows from that for all of its parts."""
+
+from copy import deepcopy
+from typing import Any, Protocol
+
+from fsai_sim.inputs.briefing import Briefing, MapMode, MissionName, StageNames
+from fsai_sim.inputs.sensor_settings import SensorSettings
+from fsai_sim.sim.car.control_settings import ControlSettings
+from fsai_sim.sim.car.stands import Stands, WheelModel, stands_for
+from fsai_sim.sim.car.vcu import VcuSettings
+from fsai_sim.sim.conditions import Conditions
+from fsai_sim.sim.referee.rules import Rules
+from fsai_sim.support.clock import to_seconds
+from fsai_sim.support.random_streams import random_stream
+from fsai_sim.track.model import Track
+from fsai_sim.vehicle.can.settings import CanSettings
+from fsai_sim.vehicle.model import model_of
+from fsai_sim.vehicle.parameters import Vehicle
+
+
+class SimConfig(Protocol):
+    """Of `fsai_sim.race.config.RunConfig`, as `prepare_race` settles it."""
+
+    @property
+    def seed(self) -> int: ...
+    @property
+    def mission(self) -> MissionName | None: ...
+    @property
+    def laps(self) -> int | None: ...
+    @property
+    def map(self) -> MapMode | None: ...
+    @property
+    def controller(self) -> str: ...
+    @property
+    def stages(self) -> StageNames: ...
+    @property
+    def tuning(self) -> dict[str, Any]: ...
+    @property
+    def vehicle(self) -> Vehicle: ...
+    @property
+    def sensors(self) -> SensorSettings: ...
+    @property
+    def conditions(self) -> Conditions: ...
+    @property
+    def control(self) -> ControlSettings: ...
+    @property
+    def vcu(self) -> VcuSettings: ...
+    @property
+    def can(self) -> CanSettings: ...
+    @property
+    def rules(self) -> Rules: ...
+    @property
+    def interface(self) -> str | None: ...
+    @property
+    def bridge_drives(self) -> bool: ...
+
+
+class RaceSetup(Protocol):
+    """Of `fsai_sim.race.entry.Race`."""
+
+    @property
+    def config(self) -> SimConfig: ...
+    @property
+    def track(self) -> Track: ...
+    @property
+    def actual_vehicle(self) -> Vehicle: ...
+    @property
+    def mission(self) -> MissionName: ...
+    @property
+    def laps(self) -> int: ...
+    @property
+    def is_stepped(self) -> bool: ...
+
+
+def stands_of(race: RaceSetup) -> Stands | None:
+    is_static = race.mission in ("inspection_a", "inspection_b")
+    return stands_for(race.actual_vehicle) if is_static else None
+
+
+def wheel_model_of(race: RaceSetup) -> WheelModel:
+    return stands_of(race) or model_of(race.actual_vehicle)
+
+
+def briefing_for(config: SimConfig, track: Track | None) -> Briefing:
+    """It shares nothing that can be changed with the race. Only map=known passes on the track."""
+    if config.mission is None or config.laps is None:
+        raise ValueError("the configuration must come from prepare_race()")
+    return Briefing(
+        vehicle=config.vehicle,
+        sensors=config.sensors,
+        mission=config.mission,
+        laps=config.laps,
+        period_s=to_seconds(config.control.schedule.period),
+        tuning=deepcopy(config.tuning),
+        # Not the run's own seed, from which a controller could generate the track.
+        seed=int(random_stream(config.seed, "controller").integers(2**31)),
+        track=deepcopy(track) if config.map == "known" else None,
+        stages=config.stages,
+    )

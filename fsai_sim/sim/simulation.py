@@ -1,0 +1,189 @@
+"""One race's car, referee and sensors, a control period at a time.
+
+Every tick has the same order, here and in the graph, where each part has a node:
+
+1. The car moves, under the last command (`World`).
+2. The referee judges where it has got to (`Scorecard`).
+3. The sensors that are due measure it (`SensorSuite`, then `OptionalSensors`).
+4. On a control tick, the driver gets an observation, and the car gets its command.
+
+A reset makes each part anew.
+"""
+
+import zlib
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import msgspec
+
+from fsai_sim.inputs.briefing import Briefing, Observation, observation_of
+from fsai_sim.inputs.optional_readings import NO_READINGS
+from fsai_sim.sim.car.world import World
+from fsai_sim.sim.referee.scorecard import Scorecard
+from fsai_sim.sim.referee.status import Phase, RaceStatus
+from fsai_sim.sim.results.result import Result
+from fsai_sim.sim.sensors.motion import true_odometry
+from fsai_sim.sim.sensors.optional import OptionalSensors, OptionalState
+from fsai_sim.sim.sensors.suite import SensorSuite
+from fsai_sim.sim.setup import RaceSetup, briefing_for, wheel_model_of
+from fsai_sim.sim.tick_log import TickLog
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.geometry import Floats
+from fsai_sim.vehicle.command import Command
+from fsai_sim.vehicle.mission_request import MissionRequest
+from fsai_sim.vehicle.state import CarState
+from fsai_sim.vehicle.vcu_codes import Fault
+
+_WAITING, _STOPPING, _FINISHED = Phase.WAITING, Phase.STOPPING, Phase.FINISHED
+
+
+class SimulationState(NamedTuple):
+    """All that changes in a race. It shares nothing with the simulation that it came from."""
+
+    race: int  # a checksum of the race that it belongs to
+    world: World
+    scorecard: Scorecard
+    sensors: SensorSuite
+    optional: OptionalState
+    newest_row: Floats
+
+
+class Simulation:
+    def __init__(
+        self,
+        race: RaceSetup,
+        *,
+        from_go: bool = True,
+        on_ticks: Callable[[Floats], None] | None = None,
+    ) -> None:
+        """It waits for Go, unless `from_go` is false. `on_ticks` gets the tick log, in batches."""
+        config = race.config
+        if config.interface:
+            raise InputError(f"interface: {config.interface} needs the graph: use `fsai launch`")
+        self.race, self._control = race, config.control.schedule
+        self._sees_truth = config.map == "known"
+        self._log = TickLog(wheel_model_of(race).extra_rows, on_ticks)
+        self._world, self._scorecard, self._sensors = (
+            World(race),
+            Scorecard(race),
+            SensorSuite(race),
+        )
+        self._optional = OptionalSensors(race, self._sensors.cones)
+        self._log.append(self._world.car.state)
+        self._judge_and_sense(0)
+        self._observe()
+        self._before_go: list[Observation] = []
+        while from_go and self.is_waiting:
+            self._before_go += filter(None, [self.newest_observation])
+            self.step(Command())
+
+    def step(self, command: Command | None, request: MissionRequest | None = None) -> None:
+        """One control period. With no command the car keeps its last, until its watchdog acts."""
+        if self.is_over:
+            return
+        world, log = self._world, self._log
+        world.hear_referee(self._phase)
+        if command is not None:
+            self._send(command)
+        if request:
+            world.declare(request)
+        end = self._control.next_capture(self.tick)
+        while self.tick < end and not self.is_over:
+            # The ticks up to the next one at which a sensor captures are one call to each part.
+            ticks = min(end, self._sensors.next_capture, self._optional.next_capture) - self.tick
+            first = log.make_room(ticks)
+            world.advance(ticks, log)
+            self._judge_and_sense(first)
+        self._observe()
+
+    def _judge_and_sense(self, first: int) -> None:
+        """Of the log's rows from `first` on. It drops those that come after the race's end."""
+        self._scorecard.judge(self._log, first)
+        self._note_progress()
+        if not self.is_over:
+            self._sensors.sense(self._log, first)
+            if self._optional.names:
+                self._optional.step(self.car)
+
+    def _note_progress(self) -> None:
+        referee = self._scorecard.referee
+        self.tick, self._phase = referee.tick, referee.phase
+        self.is_waiting, self.is_over = self._phase is _WAITING, self._phase >= _FINISHED
+
+    def _observe(self) -> None:
+        sensors, optional = self._sensors, self._optional
+        self.newest_observation = observation_of(
+            sensors.motion,
+            sensors.detections,
+            sensors.rays,
+            self._phase >= _STOPPING,
+            true_odometry(self.car) if self._sees_truth else None,
+            optional.readings if optional.names else NO_READINGS,
+        )
+
+    def _send(self, command: Command) -> None:
+        if not isinstance(command, Command):
+            raise TypeError(f"step() takes a Command, not {type(command).__name__}")
+        if command.is_finite():
+            self._world.send(command)
+        else:
+            self.fail(Fault.CONTROLLER_ERROR, f"NaN or infinity in {command}")
+
+    def fail(self, fault: Fault, why: str) -> None:
+        """The driver has failed: the EBS stops the car, and the result says why."""
+        self._scorecard.error = self._scorecard.error or why
+        self._world.car.vcu.trip(fault)
+
+    @property
+    def briefing(self) -> Briefing:
+        told = briefing_for(self.race.config, self.race.track)
+        return replace(told, before_go=tuple(self._before_go))
+
+    @property
+    def observation(self) -> Observation:
+        if self.newest_observation is None:
+            raise RuntimeError("the sensors have not delivered yet: step until Go")
+        return self.newest_observation
+
+    @property
+    def car(self) -> CarState:
+        """The truth, which no driver is given."""
+        return self._log.car_at(self._log.count - 1)
+
+    @property
+    def status(self) -> RaceStatus:
+        return self._scorecard.status
+
+    @property
+    def result(self) -> Result:
+        """As result.json, less the stages' scores. A race that is not over is `interrupted`."""
+        self.flush()
+        scorecard = self._scorecard if self.is_over else deepcopy(self._scorecard)
+        return scorecard.close(self.race)
+
+    def flush(self) -> None:
+        """Gives `on_ticks` the rows that it has not had."""
+        self._log.flush()
+
+    def save(self) -> SimulationState:
+        parts = self._world, self._scorecard, self._sensors, self._optional.state
+        newest_row = self._log.rows[self._log.count - 1]
+        return deepcopy(SimulationState(self._checksum, *parts, newest_row))
+
+    def restore(self, state: SimulationState) -> None:
+        """From any simulation of the same race. The state can be used again."""
+        if not isinstance(state, SimulationState) or state.race != self._checksum:
+            raise InputError("the state was not saved from a simulation of this race")
+        _, self._world, self._scorecard, self._sensors, optional, newest_row = deepcopy(state)
+        self._optional.resume(optional, self._sensors.cones)
+        self._log.resume(newest_row)
+        self._note_progress()
+        self._observe()
+
+    @cached_property
+    def _checksum(self) -> int:
+        cones = self.race.track.cones.positions.tobytes()
+        return zlib.crc32(msgspec.json.encode(self.race.config) + cones)

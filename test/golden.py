@@ -1,0 +1,29 @@
+"""A few races, and the traces that release 38205f7 left of them."""
+
+import json
+import tempfile
+from pathlib import Path
+
+from helpers import ROOT, raced, read_telemetry
+
+FILE = ROOT / "test/released_38205f7/golden.json"
+RACES = {
+    "lookahead": {"track": "competition:1"},
+    "fuzzy": {"track": "competition:1", "controller": "fuzzy"},
+    "mpc": {"track": "competition:1", "controller": "mpc", "laps": 2},
+    "policy": {"track": "competition:1", "controller": "policy"},
+    "race day": {"track": "competition:1", "conditions": "race_day", "seed": 2},
+    "lidar": {"track": "acceleration", "detector": "lidar"},
+    "skidpad": {"mission": "skidpad", "map": "known"},
+    "odd rates": {"track": "acceleration", "control__rate_hz": 30, "sensors__cones__rate_hz": 13},
+    "demonstration": {"mission": "demo"},
+}
+
+
+def trace_of(settings):
+    """The result's times, and where the car was at each second."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = raced(Path(scratch), **settings)
+        rows, result = read_telemetry(folder), json.loads((folder / "result.json").read_text())
+    kept = {key: result[key] for key in ("status", "lap_times_s", "cones_hit", "sim_s")}
+    return kept | {axis: rows[axis][::100].round(4).tolist() for axis in "xy"}

@@ -1,0 +1,149 @@
+"""`Simulation`: the loop that a user writes, and going back to a moment."""
+
+import json
+import pickle
+from copy import deepcopy
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+import golden
+from fsai_sim.controllers import Command, Driver
+from fsai_sim.controllers.lookahead import LookaheadController
+from fsai_sim.race.runner import run_race
+from fsai_sim.sim import Simulation
+from fsai_sim.support.errors import InputError
+from helpers import race_of
+
+EVERY_SENSOR = {
+    **{f"sensors__{name}__enabled": True for name in ("lidar3d", "gnss", "ground_speed")},
+    "sensors__camera": {"enabled": True, "width": 64, "height": 48, "delay_s": 0.1},
+    "sensors__lidar3d__azimuth_step_deg": 1,
+}
+WET = [{"from_m": 5, "to_m": 30, "grip": 0.6}]
+
+
+def started(**settings):
+    sim = Simulation(race_of(**settings))
+    driver = Driver(sim.race.config.controller)
+    driver.reset(sim.briefing)
+    return sim, driver
+
+
+def drive(sim, driver, steps=10**6):
+    """All that the driver saw and did, and the truth, as plain numbers."""
+    trace = []
+    while not sim.is_over and len(trace) < steps:
+        seen, command = sim.observation, driver.step(sim.observation)
+        readings = [getattr(seen, name) for name in seen.__slots__]
+        trace.append((numbers(readings), command, sim.car, sim.status))
+        sim.step(command, driver.request() if sim.race.config.control.declares else None)
+    return trace
+
+
+def numbers(value):
+    if isinstance(value, np.ndarray):
+        return value.tobytes()
+    return [numbers(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def without_timing(result):
+    return replace(result, wall_s=0, scores=None)
+
+
+@pytest.mark.parametrize("name", golden.RACES)
+def test_a_race_keeps_its_released_result(name):
+    now, then = golden.trace_of(golden.RACES[name]), json.loads(golden.FILE.read_text())[name]
+    assert (now["status"], now["cones_hit"]) == (then["status"], then["cones_hit"])
+    assert now["lap_times_s"] == pytest.approx(then["lap_times_s"], rel=0.005)
+    gaps = [
+        np.hypot(x - a, y - b)
+        for x, y, a, b in zip(now["x"], now["y"], then["x"], then["y"], strict=False)
+    ]
+    assert max(gaps[:10]) < 0.5  # mpc magnifies a last digit
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"controller": "examples.cone_follower:ConeFollower"}, {"mission": "inspection_a"}],
+    ids=["a stack", "a class", "one that declares its finish"],
+)
+def test_the_loop_equals_fsai_race(settings):
+    sim, driver = started(track="acceleration", **settings)
+    drive(sim, driver)
+    assert sim.result.is_clean
+    assert without_timing(sim.result) == without_timing(run_race(sim.race))
+
+
+def test_a_controller_needs_no_driver_around_it():
+    sim, controller = Simulation(race_of(track="acceleration")), LookaheadController()
+    controller.reset(sim.briefing)
+    drive(sim, controller)
+    assert without_timing(sim.result) == without_timing(run_race(sim.race))
+
+
+def test_the_first_observation_is_at_go_and_any_controller_may_see_those_before():
+    sim, driver = started(controller="drivers:Calibrates", vcu__ready_s=2, seed=3)
+    assert (sim.observation.time_s, sim.car.vcu_state.name) == (2.02, "DRIVING")
+    waited = driver.controller.waited
+    assert [each.time_s for each in waited] == pytest.approx(np.arange(0.1, 2.01, 0.02))
+    assert all(each.ground_truth is None for each in waited)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"controller": "mpc", "conditions": {"preset": "race_day", "wet": WET}},
+        {"controller": "fuzzy", "conditions": "race_day", "control__rate_hz": 30},
+        {"controller": "policy", "map": "perceived"},
+        {"detector": "lidar", "map": "known", **EVERY_SENSOR},
+        {"mission": "demo"},
+        {"mission": "inspection_b", "tuning__ramp_rpm_per_s": 15},
+    ],
+    ids=lambda settings: " ".join(str(each) for each in list(settings.values())[:1]),
+)
+def test_a_restored_race_continues_digit_for_digit(settings):
+    sim, driver = started(**settings)
+    drive(sim, driver, 77)
+    saved, copied = pickle.dumps((sim.save(), driver)), deepcopy((sim, driver))
+    expected = drive(sim, driver, 80)
+    assert len(expected) > 20
+    assert drive(*copied, 80) == expected
+    for again in (sim, Simulation(sim.race)):
+        state, driver = pickle.loads(saved)
+        again.restore(state)
+        assert drive(again, driver, 80) == expected
+
+
+def test_cones_that_were_knocked_stand_again_when_an_earlier_state_is_restored():
+    sim = Simulation(race_of(track="acceleration", conditions="race_day", **EVERY_SENSOR))
+    swerves = SimpleNamespace(step=lambda seen: Command(0.012 * (seen.time_s > 1), 1.0))
+    state = sim.save()
+    expected = drive(sim, swerves)
+    assert sim.result.cones_hit
+    for _ in range(2):
+        sim.restore(state)
+        assert drive(sim, swerves) == expected
+
+
+def test_a_state_is_small_and_belongs_to_its_race():
+    state = Simulation(race_of(sensors__lidar3d__enabled=True, vcu__ready_s=1)).save()
+    assert len(pickle.dumps(state)) < 600_000  # the newest cloud, and not the lidar's tables
+    with pytest.raises(InputError, match="not saved from a simulation of this race"):
+        Simulation(race_of(seed=1)).restore(state)
+
+
+def test_asking_for_the_result_ends_nothing_and_a_bad_command_is_named():
+    sim = Simulation(race_of())
+    assert (sim.result.reason, sim.is_over) == ("interrupted", False)
+    with pytest.raises(TypeError, match="takes a Command, not tuple"):
+        sim.step((0.0, 1.0, 0.0))
+    while not sim.is_over:
+        sim.step(Command(np.nan))
+    assert (sim.result.reason, "steering_angle=nan" in sim.result.error) == (
+        "controller_error",
+        True,
+    )
