@@ -11,9 +11,7 @@ import time
 import pytest
 
 from fsai_sim.support import compile_locks
-from fsai_sim.support.compiler import CHECKED_NUMBA
 from fsai_sim.support.resources import PACKAGE
-from helpers import ROOT
 
 KERNELS = """
 from fsai_sim.support.compiling import inline, kernel
@@ -118,7 +116,3 @@ def test_a_wait_counts_from_the_end_of_compiling(tmp_path, monkeypatch):
     time.sleep(0.02)
     assert compile_locks.has_timed_out(1000.0, 0.01)
     assert not compile_locks.has_timed_out(0.0, 0.01)
-
-
-def test_the_locked_numba_is_the_one_that_compiles_quickly():
-    assert "numba=={}.{}.".format(*CHECKED_NUMBA) in (ROOT / "requirements.lock").read_text()

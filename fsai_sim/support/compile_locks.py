@@ -7,19 +7,21 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
 from numba import njit
 from numba.core import event
-from numba.core.compiler_lock import global_compiler_lock
 
 from fsai_sim.support.startup import COMMAND_VARIABLE
 
 _NOTICE = "compiling the simulator's kernels: only their first use waits for this"
 _PASSING_OVER = threading.Event()
+_WAIT_EVENT = "fsai_sim:kernel_wait"
+# A kernel's callees compile within it, so two threads could each hold a lock that the other needs.
+_ONE_THREAD = threading.RLock()
 
 
 @cache
@@ -32,10 +34,30 @@ def one_process_at_a_time(kernel: Any, compile_it: Callable[[Any], Any]) -> Call
     """The second process to want a kernel waits, and then finds it in the cache."""
 
     def compile_in_turn(signature: Any) -> Any:
-        with global_compiler_lock, _locked(_name_of(kernel), fcntl.LOCK_EX):
+        with (
+            event.trigger_event(_WAIT_EVENT),
+            _ONE_THREAD,
+            _locked(_name_of(kernel), fcntl.LOCK_EX),
+            ExitStack() as until_compiled,
+            event.install_listener("numba:compile", _CacheMiss(kernel, until_compiled)),
+        ):
             return compile_it(signature)
 
     return compile_in_turn
+
+
+class _CacheMiss(event.Listener):  # type: ignore[misc]
+    """numba sends its compile event only for a kernel that it could not load."""
+
+    def __init__(self, kernel: Any, until_compiled: ExitStack) -> None:
+        self._kernel, self._until_compiled = kernel, until_compiled
+
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func is self._kernel:
+            self._until_compiled.enter_context(compiling())
+
+    def on_end(self, _: Any) -> None:
+        pass
 
 
 def pass_over_busy_kernels() -> None:
@@ -83,7 +105,9 @@ class _AlarmPause(event.Listener):  # type: ignore[misc]
 
 def pause_alarm_while_compiling() -> None:
     """From now on. It also stands still while this process waits for another's kernel."""
-    event.register("numba:compiler_lock", _AlarmPause())
+    pause = _AlarmPause()
+    for kind in ("numba:compiler_lock", _WAIT_EVENT):
+        event.register(kind, pause)
 
 
 def _say_once() -> None:

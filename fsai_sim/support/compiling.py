@@ -12,7 +12,6 @@ from numba import njit, typeof, types
 from numba.extending import overload_method, register_jitable
 
 from fsai_sim.support.compile_locks import may_pass_over, one_process_at_a_time
-from fsai_sim.support.compiler import KernelCompiler
 from fsai_sim.support.resources import PACKAGE
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -29,6 +28,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"contract"},
 }
+# `_nrt` below turns reference counting on or off. numba has no public name for that option.
 _UNCACHED = _OPTIONS | {"cache": False}  # for parts that are stored only within their callers
 _MAKE_NO_ARRAYS: set[Any] = set()
 _KERNELS: dict[str, Any] = {}  # by `module:name`
@@ -36,7 +36,7 @@ _KERNELS: dict[str, Any] = {}  # by `module:name`
 
 def kernel(function: _Function, makes_arrays: bool = True) -> _Function:
     """Compile a function that Python calls. One that makes no arrays is cheaper to call."""
-    options = _OPTIONS | {"nogil": True, "_nrt": makes_arrays, "pipeline_class": KernelCompiler}
+    options = _OPTIONS | {"nogil": True, "_nrt": makes_arrays}
     name = f"{function.__module__}:{function.__qualname__}"
     dispatcher = _KERNELS[name] = njit(**options)(_keyed_by_source(function))
     dispatcher.compile = one_process_at_a_time(function, dispatcher.compile)
