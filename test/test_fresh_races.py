@@ -27,7 +27,7 @@ from long_runs import FSAI, loopback_cluster
 
 # Each driver ends its race at once, and tells what it saw in the race's reason.
 TEAM = """
-import importlib, os, random, subprocess, threading, time
+import glob, importlib, os, random, subprocess, threading, time
 import numpy as np
 import gains
 
@@ -58,6 +58,10 @@ class Reads(Tells):
             log.write("raced")
         open("log.txt").close()
         return importlib.import_module("late").SPEED + float(open("trim.txt").read())
+
+class Looks(Tells):
+    def tell(self):
+        return glob.glob("weights/*"), os.getenv("TEAM_SPEED")
 
 class Dies(Tells):
     def tell(self):
@@ -159,6 +163,19 @@ def test_a_stored_race_counts_until_something_that_it_read_changes(
     Path(edited).write_text("7")
     reopened = Journal(tmp_path / "journal")
     assert (bool(reopened.outcomes), reopened.changed) == (counts, [] if counts else [edited])
+
+
+def test_a_folders_listing_and_a_variable_are_inputs(worker, tmp_path, monkeypatch):
+    folder, race = worker
+    (folder / "weights").mkdir()
+    monkeypatch.chdir(folder)
+    with closing(Journal(tmp_path / "journal")) as journal:
+        journal.open()
+        journal.record("key", race("Looks"))
+    assert Journal(tmp_path / "journal").outcomes
+    (folder / "weights/newer.txt").touch()
+    monkeypatch.setenv("TEAM_SPEED", "0")
+    assert Journal(tmp_path / "journal").changed == ["$TEAM_SPEED", "./weights/"]
 
 
 def test_an_edit_midway_never_mixes_two_versions(worker, tmp_path):

@@ -46,8 +46,7 @@ def test_a_rule_base_without_aids_has_none_in_format_1_only(tmp_path):
     old = saved(tmp_path / "old.yaml", {"format": 1} | without(to_tree(paper), *AIDS.split()))
     assert load_rule_base({"preset": str(old)}) == paper
     assert load_rule_base(without(to_tree(usual), *AIDS.split())) == usual
-    run = yaml.safe_load((FIRST / "race/config.yaml").read_text())
-    run |= {"controller": "fuzzy", "tuning": without(to_tree(paper), *AIDS.split())}
+    run = {"format": 1, "controller": "fuzzy", "tuning": without(to_tree(paper), *AIDS.split())}
     assert load_rule_base(load_config(saved(tmp_path / "run.yaml", run)).tuning) == paper
 
 

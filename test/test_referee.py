@@ -235,6 +235,17 @@ def test_running_wide_and_rejoining_costs_its_penalty_and_no_more():
     assert (car.stop().phase, car.referee.status.off_course) == (Phase.FINISHED, 1)
 
 
+def test_waiting_inside_a_corner_is_no_short_cut(oval):
+    car = Puppet(track=oval)
+    car.go(12)
+    car.go(13, side=2.2)
+    car.go(22, side=3.5)
+    statuses = [car.show(car.pose) for _ in range(1400)]
+    car.go(car.lap + 5)
+    assert {each.phase for each in statuses} == {Phase.RACING}
+    assert (car.stop().phase, car.referee.status.off_course) == (Phase.FINISHED, 1)
+
+
 def test_backing_up_for_a_flying_start_is_timed():
     car = Puppet(track="acceleration")
     car.go(-0.31)

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from fsai_sim.experiments.sweep.baseline import read_baseline
+from fsai_sim.experiments.sweep.folder import SweepFolder
 from fsai_sim.experiments.sweep.gate import judge
 from fsai_sim.experiments.sweep.plan import load_sweep
 from fsai_sim.experiments.sweep.rows import Outcome, Row
@@ -176,3 +177,16 @@ def test_a_stored_search_goes_on(tmp_path):
     done = fsai("tune", STORED / "search.yaml", "--out", "out", "-j", 1, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert (tmp_path / "out/trials.csv").read_text() == (STORED / "search/trials.csv").read_text()
+
+
+def test_a_sweep_that_was_cut_short_keeps_its_own_folder_as_its_baseline(tmp_path):
+    (tmp_path / "sweep.yaml").write_text("base: {track: acceleration}\ngrid: {seed: [0]}\n")
+    sweep, out = load_sweep(tmp_path / "sweep.yaml"), tmp_path / "out"
+    out.mkdir()
+    shutil.copy(ROOT / "test/released/sweep/results.csv", out)
+    expected = read_baseline(sweep, out, out)
+    SweepFolder(out, "sweep", force=True).journal.close()
+    assert expected
+    assert read_baseline(sweep, out, out) == expected
+    with pytest.raises(InputError, match="its sweep is unfinished"):
+        read_baseline(sweep, out, tmp_path / "other")

@@ -34,7 +34,7 @@ def sweep(
 
     workers = many_races.workers(jobs, scheduler)
     plan = load_sweep(file, tracks)
-    references, before = reference_laps(plan), read_baseline(plan, baseline)
+    references, before = reference_laps(plan), read_baseline(plan, baseline, out)
     folder = SweepFolder(out, file.stem, force)
     with (
         many_races.stoppable(lambda: f"{len(folder.journal.outcomes)} races"),

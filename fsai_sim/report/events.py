@@ -15,6 +15,7 @@ _CAUSES = {
     "lost": "The car was too far from the centre line, or too far back along it",
     "timeout": "The time allowed for the mission ran out",
     "off_course": "All four wheels left the course, which this mission does not allow",
+    "short_cut": "The car left the lane, and missed too much of the course for the lap to count",
     "unsafe_stop": "The car did not stop in time, in range and on the lane",
     "ai_emergency_stop": "The controller asked for the EBS",
     "finished_early": "The controller declared the mission finished too early",

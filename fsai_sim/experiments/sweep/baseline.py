@@ -20,7 +20,8 @@ class EarlierRace(NamedTuple):
 Baseline = dict[tuple[str, ...], EarlierRace]
 
 
-def read_baseline(sweep: Sweep, given: Path | None) -> Baseline | None:
+def read_baseline(sweep: Sweep, given: Path | None, out: Path | None = None) -> Baseline | None:
+    """`out` may be the baseline's own folder, where this sweep has set the table aside."""
     thresholds = sweep.file.thresholds
     path = given or (sweep.beside(thresholds.baseline) if thresholds.baseline else None)
     if path is None:
@@ -28,6 +29,12 @@ def read_baseline(sweep: Sweep, given: Path | None) -> Baseline | None:
             raise InputError(f"{sweep.path}: thresholds.max_lap_ratio needs a baseline")
         return None
     path = path / "results.csv" if path.is_dir() else path
+    if not path.exists() and (previous := path.with_suffix(".previous.csv")).exists():
+        if not (out and out.resolve() == path.parent.resolve()):
+            raise InputError(
+                f"{path.parent}: its sweep is unfinished; {previous} is the one before"
+            )
+        path = previous
     columns = "total_s", "status", "lap_times_s"
     return read_table(path, ("entrant", "track", "seed"), columns, _earlier_race)
 

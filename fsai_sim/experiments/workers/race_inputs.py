@@ -1,14 +1,16 @@
-"""The user's modules and files that a race reads, which its configuration does not name.
+"""The user's modules, files and environment variables that a race reads, beyond its configuration.
 
 They are noted as the race runs, so it does not matter how or when the user's code asks for them.
 """
 
 import hashlib
+import inspect
 import marshal
 import os
 import site
 import sys
 import sysconfig
+import traceback
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import metadata
@@ -19,7 +21,7 @@ from typing import Any, NamedTuple
 
 from fsai_sim.support.resources import PACKAGE
 
-Inputs = dict[str, str]  # a digest by each file's name; empty if the file was not there
+Inputs = dict[str, str]  # a digest for each FILE, FOLDER/ and $VARIABLE; empty if it is absent
 # Nobody's own code, so a worker may import them for all its races.
 LIBRARIES = frozenset(
     {"fsai_sim", "numpy", "scipy", "numba", "llvmlite", "onnxruntime", "torch"}
@@ -65,7 +67,11 @@ def simulator_digest() -> str:
 
 def current_digest(name: str) -> str:
     """Of one of `Inputs`, as it is now."""
+    if name.startswith("$"):
+        return digest_of(os.fsencode(os.environ[name[1:]])) if name[1:] in os.environ else ""
     try:
+        if name.endswith("/"):
+            return digest_of(repr(sorted({*os.listdir(name)} - {"__pycache__"})).encode())
         status = os.stat(path := _find(name))
         return _file_digest(path, status.st_ctime_ns, status.st_size)
     except OSError:
@@ -85,6 +91,8 @@ def _find(name: str) -> str:
 @cache
 def _name_of(path: str) -> str:
     """The shortest that finds it, as a cluster's workers have folders of their own."""
+    if path.startswith("$") or path.endswith("/"):
+        return path.replace(f"{os.getcwd()}/", "./", 1)
     names = (path.removeprefix(f"{root}/") for root in _roots())
     return min((name for name in names if _find(name) == path), key=len, default=path)
 
@@ -108,6 +116,15 @@ class InputWatcher:
     def start(self) -> None:
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
         sys.addaudithook(self._audit)
+        note = self._note
+
+        class WatchedEnvironment(type(os.environ)):  # type: ignore[misc]
+            def __getitem__(self, name: str) -> Any:
+                if _user_is_asking():
+                    note(Read(f"${name}"))
+                return super().__getitem__(name)
+
+        os.environ.__class__ = WatchedEnvironment  # reading it raises no audit event
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: Any = None
@@ -135,6 +152,9 @@ class InputWatcher:
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
             self._note_file(Written if arguments[2] & os.O_ACCMODE else Read, arguments[0])
+        elif event in ("os.listdir", "os.scandir"):
+            if not isinstance(folder := arguments[0] or ".", int) and _user_is_asking():
+                self._note(Read(f"{os.path.abspath(os.fsdecode(folder))}/"))
         elif event == "os.rename":
             self._note_file(Written, arguments[1])
         elif event in ("ctypes.dlopen", "subprocess.Popen"):
@@ -165,6 +185,17 @@ class _KeptSourceLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType | None:
         load = super().get_code
         return self._watcher.code_of(self.path, lambda: load(fullname))
+
+
+def _user_is_asking() -> bool:
+    """Through the standard library at most: an import, or a library's own look-up, is no input."""
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        file = frame.f_code.co_filename
+        if "importlib" in file or file.startswith(_SITES):
+            return False
+        if file != __file__ and not file.startswith((_STANDARD_LIBRARY, "<")):
+            return _is_users(file)
+    return False
 
 
 def _is_users(path: str) -> bool:

@@ -12,23 +12,20 @@ _SHAPED_THE_TRACK = "cog_to_front_m", "cog_to_rear_m", "body", "steering"
 
 def migrate(tree: Tree, file_format: int) -> Tree:
     """From format 1, in which a generated track was laid out for the car that raced on it."""
+    controller, tuning = tree.get("controller"), tree.get("tuning")
+    if controller == "fuzzy" and isinstance(tuning, dict):
+        from fsai_sim.controllers.fuzzy.rule_base import RuleBase  # slow to import
+
+        tree = tree | {"tuning": RuleBase.migrate(tuning, file_format)}
     if not all(isinstance(tree.get(section), dict) for section in _STORED_SECTIONS):
         return tree
-    tree = tree | {"tuning": _whole_tuning(tree.get("controller"), tree["tuning"])}
+    tree = dict(tree)
+    if controller == "lookahead" and "spacing_m" in tree["tuning"]:
+        # A run stores every key that its driver had, so what it lacks was not in use.
+        tree["tuning"] = _UNCUT_CORNERS | tree["tuning"]
     if is_generated(str(tree.get("track", "random"))):
         tree["generated_for"] = _differences(tree["vehicle"], to_tree(load_vehicle()))
     return tree
-
-
-def _whole_tuning(controller: object, tuning: Tree) -> Tree:
-    """A run stores every key that its driver had, so what it lacks was not in use."""
-    if controller == "lookahead" and "spacing_m" in tuning:
-        return _UNCUT_CORNERS | tuning
-    if controller == "fuzzy":
-        from fsai_sim.controllers.fuzzy.rule_base import RuleBase  # slow to import
-
-        return RuleBase.migrate(tuning, 1)
-    return tuning
 
 
 def _differences(car: Tree, usual: Tree) -> Tree:

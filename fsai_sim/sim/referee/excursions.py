@@ -9,6 +9,7 @@ REJOINED_TICKS = 20  # a wheel that brushes the lane does not end an excursion
 _MOST_MISSED_SHARE = 1 / 3  # of a lap
 # Of the penalty. The car also gains while its wheels leave and rejoin the lane.
 _MOST_SAVED_SHARE = 0.5
+_STANDING_MPS = 0.05
 
 # Of the referee's tally. `missed_m` and `driven_m` are of the latest excursion.
 EXCURSION_FIELDS = [
@@ -40,7 +41,7 @@ def follow_excursion(tally: Any, on_course: bool, gained_m: float, driven_m: flo
         tally.missed_in_lap_m += gained_m
         tally.missed_m += gained_m
         tally.driven_m += driven_m
-        tally.excursion_ticks += 1
+        tally.excursion_ticks += driven_m > _STANDING_MPS * TICK_S  # a wait saves no time
 
 
 @inline
