@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 from copy import deepcopy
 from types import SimpleNamespace
 
@@ -15,7 +16,7 @@ from fsai_sim.controllers.lookahead import LookaheadController
 from fsai_sim.race.runner import run_race
 from fsai_sim.sim import Simulation
 from fsai_sim.support.errors import InputError
-from helpers import race_of
+from helpers import ROOT, race_of
 
 EVERY_SENSOR = {
     **{f"sensors__{name}__enabled": True for name in ("lidar3d", "gnss", "ground_speed")},
@@ -147,3 +148,10 @@ def test_asking_for_the_result_ends_nothing_and_a_bad_command_is_named():
         "controller_error",
         True,
     )
+
+
+def test_the_manuals_examples_run(capsys):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/simulation.md").read_text(), re.S)
+    exec("\n".join(blocks), names := {})
+    assert capsys.readouterr().out.startswith("FINISHED: autocross on competition:3")
+    assert names["sim"].status.progress_m == pytest.approx(100, abs=0.5)

@@ -20,7 +20,6 @@ from typing import NamedTuple
 import msgspec
 
 from fsai_sim.inputs.briefing import Briefing, Observation, observation_of
-from fsai_sim.inputs.optional_readings import NO_READINGS
 from fsai_sim.sim.car.world import World
 from fsai_sim.sim.referee.scorecard import Scorecard
 from fsai_sim.sim.referee.status import Phase, RaceStatus
@@ -36,8 +35,6 @@ from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.mission_request import MissionRequest
 from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu_codes import Fault
-
-_WAITING, _STOPPING, _FINISHED = Phase.WAITING, Phase.STOPPING, Phase.FINISHED
 
 
 class SimulationState(NamedTuple):
@@ -63,8 +60,7 @@ class Simulation:
         config = race.config
         if config.interface:
             raise InputError(f"interface: {config.interface} needs the graph: use `fsai launch`")
-        self.race, self._control = race, config.control.schedule
-        self._sees_truth = config.map == "known"
+        self.race, self._sees_truth = race, config.map == "known"
         self._log = TickLog(wheel_model_of(race).extra_rows, on_ticks)
         self._world, self._scorecard, self._sensors = (
             World(race),
@@ -73,6 +69,7 @@ class Simulation:
         )
         self._optional = OptionalSensors(race, self._sensors.cones)
         self._log.append(self._world.car.state)
+        self._enter(Phase.WAITING)
         self._judge_and_sense(0)
         self._observe()
         self._before_go: list[Observation] = []
@@ -84,16 +81,19 @@ class Simulation:
         """One control period. With no command the car keeps its last, until its watchdog acts."""
         if self.is_over:
             return
-        world, log = self._world, self._log
+        world, log, sensors = self._world, self._log, self._sensors
         world.hear_referee(self._phase)
         if command is not None:
-            self._send(command)
+            if not isinstance(command, Command):
+                raise TypeError(f"step() takes a Command, not {type(command).__name__}")
+            if not world.send(command):
+                self.fail(Fault.CONTROLLER_ERROR, f"NaN or infinity in {command}")
         if request:
             world.declare(request)
-        end = self._control.next_capture(self.tick)
+        end = sensors.next_control
         while self.tick < end and not self.is_over:
             # The ticks up to the next one at which a sensor captures are one call to each part.
-            ticks = min(end, self._sensors.next_capture, self._optional.next_capture) - self.tick
+            ticks = min(end, sensors.next_capture, self._optional.next_capture) - self.tick
             first = log.make_room(ticks)
             world.advance(ticks, log)
             self._judge_and_sense(first)
@@ -102,35 +102,25 @@ class Simulation:
     def _judge_and_sense(self, first: int) -> None:
         """Of the log's rows from `first` on. It drops those that come after the race's end."""
         self._scorecard.judge(self._log, first)
-        self._note_progress()
+        referee = self._scorecard.referee
+        self.tick = referee.tick
+        if referee.phase is not self._phase:
+            self._enter(referee.phase)
         if not self.is_over:
             self._sensors.sense(self._log, first)
             if self._optional.names:
                 self._optional.step(self.car)
 
-    def _note_progress(self) -> None:
-        referee = self._scorecard.referee
-        self.tick, self._phase = referee.tick, referee.phase
-        self.is_waiting, self.is_over = self._phase is _WAITING, self._phase >= _FINISHED
+    def _enter(self, phase: Phase) -> None:
+        self._phase, self._has_flag = phase, phase >= Phase.STOPPING
+        self.is_waiting, self.is_over = phase is Phase.WAITING, phase >= Phase.FINISHED
 
     def _observe(self) -> None:
-        sensors, optional = self._sensors, self._optional
+        sensors, truth = self._sensors, true_odometry(self.car) if self._sees_truth else None
+        readings = sensors.motion, sensors.detections, sensors.rays
         self.newest_observation = observation_of(
-            sensors.motion,
-            sensors.detections,
-            sensors.rays,
-            self._phase >= _STOPPING,
-            true_odometry(self.car) if self._sees_truth else None,
-            optional.readings if optional.names else NO_READINGS,
+            *readings, self._has_flag, truth, self._optional.readings
         )
-
-    def _send(self, command: Command) -> None:
-        if not isinstance(command, Command):
-            raise TypeError(f"step() takes a Command, not {type(command).__name__}")
-        if command.is_finite():
-            self._world.send(command)
-        else:
-            self.fail(Fault.CONTROLLER_ERROR, f"NaN or infinity in {command}")
 
     def fail(self, fault: Fault, why: str) -> None:
         """The driver has failed: the EBS stops the car, and the result says why."""
@@ -180,7 +170,8 @@ class Simulation:
         _, self._world, self._scorecard, self._sensors, optional, newest_row = deepcopy(state)
         self._optional.resume(optional, self._sensors.cones)
         self._log.resume(newest_row)
-        self._note_progress()
+        self.tick = self._scorecard.referee.tick
+        self._enter(self._scorecard.referee.phase)
         self._observe()
 
     @cached_property

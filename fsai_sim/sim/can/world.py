@@ -32,8 +32,9 @@ class CanWorld(World):
         self._fixes: Delayed[Fix] = Delayed(config.sensors.gnss.schedule)
         self._waits = WaitLog(self.vcu_end, config, auto_start)
 
-    def send(self, command: Command) -> None:
+    def send(self, command: Command) -> bool:
         """Only frames drive this car."""
+        return command.is_finite()
 
     def frames(self) -> list[Frame]:
         """The car's, at this tick. Call it once."""
@@ -42,7 +43,7 @@ class CanWorld(World):
         frames = list(imu_frames(imu, car.yaw))
         if car.tick >= self._fixes.next_capture:
             self._fixes.capture(car.tick, self._gnss.measure(car))
-        if self._fixes.deliver(car.tick) and (fix := self._fixes.newest):
+        for fix in self._fixes.deliver(car.tick):
             frames += gps_frames(fix)
         frames += vcu_frames(self.vcu_end, self._vehicle, wheels.rpm, wheels.pulse_counts)
         return frames

@@ -55,15 +55,16 @@ class Car:
     def set_grip(self, share: float) -> None:
         self._plant.state[GRIP_SCALE, 0] = share
 
-    def send(self, command: Command) -> None:
+    def send(self, command: Command) -> bool:
         """The request holds until the next one. One that is not finite counts as silence."""
         if command.is_finite():
             self.request = command
             self.vcu.hear_controller()
-            return
+            return True
         self._dropped += 1
         if self._dropped.bit_count() == 1:  # the 1st, 2nd, 4th...: a flood stays readable
             _log.warning("dropped a command with NaN or infinity (%d so far)", self._dropped)
+        return False
 
     def step(self, log: TickLog) -> None:
         """One tick, which gets a row of the log."""

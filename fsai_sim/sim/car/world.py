@@ -44,12 +44,13 @@ class World:
         if phase is _DNF and self.car.vcu.state is _DRIVING:  # the marshal stops the car
             self.car.vcu.trip(Fault.EMERGENCY_STOP)
 
-    def send(self, command: Command) -> None:
+    def send(self, command: Command) -> bool:
+        """False if the command is not finite, and so is dropped."""
         if self._auto_start and self.car.vcu.state in _BEFORE_GO and command.is_finite():
             command = Command()  # Go needs zero requests, which not every stack waits to send
         elif self.chequered_flag and self._auto_stop and command.is_finite():
             command = command._replace(brake=1.0)
-        self.car.send(command)
+        return self.car.send(command)
 
     def declare(self, request: MissionRequest) -> None:
         """From now on the finish is the controller's to declare. On CAN only frames count."""

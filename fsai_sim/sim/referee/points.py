@@ -13,7 +13,11 @@ def is_too_slow(mission: str, run_s: float) -> bool:
 
 
 def points_of(
-    race: RaceSetup, total_s: float | None, penalty_s: float, laps_done: int, unsafe_stop: bool
+    race: RaceSetup,
+    total_s: float | None,
+    laps_done: int,
+    unsafe_stop: bool,
+    penalty_s: float = 0.0,
 ) -> float | None:
     """None for a mission that is only passed or failed. Without a best time, none for the time."""
     if race.is_stepped:

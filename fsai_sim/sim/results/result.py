@@ -135,7 +135,7 @@ def result_of(
         error=error,
         shutdown=shutdown,
         steps=referee.steps,
-        points=points_of(race, total_s, status.penalty_s, len(laps), referee.unsafe_stop),
+        points=points_of(race, total_s, len(laps), referee.unsafe_stop, status.penalty_s),
         ideal=ideal_in(race),
         actual=differences_of(race),
         config=to_stored(cast(Settings, config)),

@@ -1,7 +1,7 @@
 """A cone detector, with the faults of a real one."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fsai_sim.inputs.readings import DetectedCones
 from fsai_sim.inputs.sensor_settings import ConeSettings
 from fsai_sim.sim.sensors.live_cones import LiveCones
-from fsai_sim.support.compiling import compiled_for, inline, kernel
+from fsai_sim.support.compiling import compiled_for, inline, kernel, subkernel
 from fsai_sim.support.geometry import Floats, Indices, Pose
 from fsai_sim.track.cones import Colour, Cones
 
@@ -57,26 +57,18 @@ class ConeDetector:
         self._nearby = live.within(settings.range_m)
         self._rng = rng
         table, near = np.zeros((2, 3)), self._nearby.around(0, 0)
-        self._sight = compiled_for(
-            sight_cones, self._optics, 0.0, 0.0, 0.0, *self._cones, near, table, table
+        self._detect = compiled_for(
+            _detect, self._optics, 0.0, 0.0, 0.0, self._cones, near, (table, table)
         )
-        self._to_cartesian = compiled_for(_to_cartesian, self._optics, table)
 
     def detect(self, tick: int, pose: Pose) -> DetectedCones:
         near = self._nearby.around(pose.x, pose.y)
         candidates = len(near) + self._rng.poisson(self._false_per_frame)
-        chances, noise = (
-            self._rng.random((candidates, 3)),
-            self._rng.standard_normal((candidates, 2)),
-        )
-        given = self._optics, *pose, *self._cones
-        polar, colours = self._sight(*given, near, chances, noise)
-        order = polar[:, 0].argsort()  # the file's order would give the lane away
-        positions, covariances = self._to_cartesian(self._optics, polar[order])
-        return DetectedCones(tick, positions, colours[order], covariances)
+        draws = self._rng.random((candidates, 3)), self._rng.standard_normal((candidates, 2))
+        return DetectedCones(tick, *self._detect(self._optics, *pose, self._cones, near, draws))
 
 
-@kernel
+@subkernel
 def sight_cones(
     optics: Optics,
     x: float,
@@ -138,13 +130,28 @@ def _is_hidden(dx: float, dy: float, others: Floats) -> bool:
 
 
 @kernel
-def _to_cartesian(optics: Optics, polar: Floats) -> tuple[Floats, Floats]:
+def _detect(
+    optics: Optics, x: float, y: float, yaw: float, cones: Any, near: Indices, draws: Any
+) -> tuple[Floats, NDArray[np.uint8], Floats]:
+    """Nearest first, since the file's order would give the lane away."""
+    (places, true_colours, radii, fallen), (chances, noise) = cones, draws
+    polar, kinds = sight_cones(
+        optics, x, y, yaw, places, true_colours, radii, fallen, near, chances, noise
+    )
     positions, covariances = np.empty((len(polar), 2)), np.empty((len(polar), 2, 2))
-    for i in range(len(polar)):
-        distance, cos, sin = polar[i, 0], math.cos(polar[i, 1]), math.sin(polar[i, 1])
+    colours = np.empty(len(polar), np.uint8)
+    for cone in range(len(polar)):
+        distance, cos, sin, i = (
+            polar[cone, 0],
+            math.cos(polar[cone, 1]),
+            math.sin(polar[cone, 1]),
+            0,
+        )
+        for other in range(len(polar)):
+            i += (polar[other, 0] < distance) | ((polar[other, 0] == distance) & (other < cone))
         radial, sideways = optics.range_noise**2, (optics.bearing_noise * distance) ** 2
-        positions[i, 0], positions[i, 1] = distance * cos, distance * sin
+        positions[i, 0], positions[i, 1], colours[i] = distance * cos, distance * sin, kinds[cone]
         covariances[i, 0, 0] = radial * cos * cos + sideways * sin * sin
         covariances[i, 1, 1] = radial * sin * sin + sideways * cos * cos
         covariances[i, 0, 1] = covariances[i, 1, 0] = (radial - sideways) * cos * sin
-    return positions, covariances
+    return positions, colours, covariances

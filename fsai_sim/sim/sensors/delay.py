@@ -21,13 +21,10 @@ class Delayed(Generic[_Frame]):
         self._in_flight.append((tick + self._schedule.delay, frame))
         self.next_capture = self._schedule.next_capture(tick)
 
-    def deliver(self, tick: int) -> bool:
-        """Makes the next frame the newest, if it has arrived."""
-        if has_arrived := bool(self._in_flight) and self._in_flight[0][0] <= tick:
-            self.newest = self._in_flight.popleft()[1]
-        return has_arrived
-
-    def newest_at(self, tick: int) -> _Frame | None:
-        while self.deliver(tick):
-            pass
-        return self.newest
+    def deliver(self, tick: int) -> list[_Frame]:
+        """Those that have arrived since it was last asked."""
+        in_flight, arrived = self._in_flight, []
+        while in_flight and in_flight[0][0] <= tick:
+            self.newest = frame = in_flight.popleft()[1]
+            arrived.append(frame)
+        return arrived

@@ -47,7 +47,7 @@ class OptionalSensors:
         for name, frames in self.state.frames.items():
             if car.tick >= frames.next_capture:
                 frames.capture(car.tick, None if name in unwanted else self._measure(name, car))
-            frames.newest_at(car.tick)
+            frames.deliver(car.tick)
         if self.names:
             self._gather()
         return self.readings

@@ -14,6 +14,7 @@ from fsai_sim.track.cone_edges import MOST_CONES, UNSEEN, join_cones, remember_c
 from fsai_sim.track.ray_casting import RAY_SCRATCH, cast_rays, fan_of
 
 _LEAST_WEIGHT = 0.5  # of a cone's newest sighting
+_SCANS_A_BATCH = 32
 
 
 @kernel
@@ -41,6 +42,7 @@ class RaySensor:
         longest = float(lengths(edges[:, 2:] - edges[:, :2]).max())
         self._nearby = Nearby((edges[:, :2] + edges[:, 2:]) / 2, settings.range_m + longest / 2)
         self._rng = rng
+        self._draws: list[Floats] = []
         near = self._nearby.around(0, 0)
         self._fan = fan_of(self._angles)
         example = (0.0, 0.0, 0.0), self._fan, self._edges, near, 0.0, 0.0, self._angles
@@ -49,11 +51,13 @@ class RaySensor:
     def measure(self, tick: int, pose: tuple[float, float, float]) -> Rays:
         settings, (x, y, yaw) = self._settings, pose
         x, y = x + settings.mount_x_m * math.cos(yaw), y + settings.mount_x_m * math.sin(yaw)
-        near, ranges = self._edges_around(x, y), self._rng.standard_normal(len(self._angles))
+        if not self._draws:
+            self._draws = list(self._rng.standard_normal((_SCANS_A_BATCH, len(self._angles))))[::-1]
+        near, ranges = self._edges_around(x, y), self._draws.pop()
         self._cast(
             (x, y, yaw), self._fan, self._edges, near, settings.range_m, settings.noise_m, ranges
         )
-        return Rays(tick, self._angles, ranges)
+        return tuple.__new__(Rays, (tick, self._angles, ranges))  # as `Rays(...)`, but faster
 
     def _edges_around(self, x: float, y: float) -> Indices:
         return self._nearby.around(x, y)

@@ -54,7 +54,7 @@ class SensorSuite:
         )
         self.detections: DetectedCones | None = None
         self.rays: Rays | None = None
-        self.next_capture = 0  # of cones; the rest are measured on control ticks
+        self.next_capture = self.next_control = 0  # ticks: for the cones, and for the rest
 
     def sense(self, log: TickLog, first: int) -> None:
         """The log's rows from `first` on, of which only the last may be one to capture at."""
@@ -68,14 +68,15 @@ class SensorSuite:
             self.motion = self._motion.measure_row(log.rows, newest)
         if tick >= frames.next_capture:
             self._detect(tick, Pose(x, y, yaw))
-        while frames.deliver(tick):
-            self.detections = frames.newest
-            if self._from_cones and frames.newest:
-                self._from_cones.take_in(frames.newest, self._seen_from.popleft())
+        for frame in frames.deliver(tick):
+            self.detections = frame
+            if self._from_cones:
+                self._from_cones.take_in(frame, self._seen_from.popleft())
         if is_control_tick:
             pose = self.motion.odometry.pose if self._from_cones else (x, y, yaw)
             scans.capture(tick, self._ray_sensor.measure(tick, pose))
-        self.rays = scans.newest_at(tick)
+        scans.deliver(tick)
+        self.rays, self.next_control = scans.newest, scans.next_capture
 
     def step(self, car: CarState) -> Readings:
         """One tick, for a caller that keeps no log."""
