@@ -10,7 +10,6 @@ from fsai_sim.analysis.bags import decoding
 from fsai_sim.analysis.bags.recorded_race import RecordedRace
 from fsai_sim.analysis.bags.recorded_sensors import RecordedSensors
 from fsai_sim.controllers.driver import Driver
-from fsai_sim.controllers.registry import OUTSIDE
 from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS, enabled_sensors
 from fsai_sim.inputs.topic_names import INPUT_TOPICS
 from fsai_sim.race.config import RunConfig, load_config
@@ -80,7 +79,7 @@ def configure(race: RecordedRace[RunConfig], overrides: Iterable[Tree]) -> RunCo
         # Another controller would choose its own sensors and lockstep, but the bag's are fixed.
         fixed = {key: tree[key] for key in ("sensors", "graph")}
         config = load_config(None, [tree, merge(fixed, layer) if "controller" in layer else layer])
-    if config.controller in OUTSIDE:
+    if config.has_outside_controller:
         raise InputError(f"it was driven by {config.controller}: choose one with --controller")
     for kind in config.outside_stages:
         raise InputError(f"its {kind} was an outside node: choose one with --{kind}")

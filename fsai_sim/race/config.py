@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, cast
 import msgspec
 from msgspec.structs import replace
 
-from fsai_sim.controllers.registry import NO_CONTROLLER
+from fsai_sim.controllers.registry import NO_CONTROLLER, OUTSIDE
 from fsai_sim.inputs.briefing import STEPPED_MISSIONS, MapMode, MissionName, StageNames
 from fsai_sim.inputs.sensor_settings import RENDERED_SENSORS, SensorSettings, enabled_sensors
 from fsai_sim.race.settings.bridge_settings import MESSAGE_PACKAGES, BridgeSettings
@@ -145,6 +145,20 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     def outside_stages(self) -> list[str]:
         """The kinds that are left to a team's own nodes."""
         return [kind for kind, name in self.stages._asdict().items() if name == OUTSIDE_STAGE]
+
+    @property
+    def has_outside_controller(self) -> bool:
+        """Whether a team's node or a person drives, so that no stage of ours runs."""
+        return self.controller in OUTSIDE
+
+    @property
+    def outside_parts(self) -> list[str]:
+        """The keys that name something outside the simulation, which only the graph waits for."""
+        return ["controller"] * self.has_outside_controller + self.outside_stages
+
+    def is_outside(self, kind: str) -> bool:
+        """Whether that stage's topics are left to a team's node. The cones have our sensor."""
+        return kind in self.outside_stages or (self.has_outside_controller and kind != "detector")
 
     @property
     def rendered_apart(self) -> list[str]:

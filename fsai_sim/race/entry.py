@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from fsai_sim.controllers.registry import OUTSIDE, find_controller
+from fsai_sim.controllers.registry import find_controller
 from fsai_sim.inputs.briefing import STEPPED_MISSIONS, MissionName
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.settings.controller_settings import settle_controller
@@ -80,7 +80,7 @@ def prepare_race(config: RunConfig, load: Callable[..., Track] = load_track) -> 
         raise InputError(
             f"laps: {track.name} is not a closed lap; it is driven as {race.laps} lap(s)"
         )
-    if config.controller not in OUTSIDE:
+    if not config.has_outside_controller:
         missions = getattr(find_controller(config.controller), "missions", (race.mission,))
         if race.mission not in missions:
             raise InputError(f"mission: {config.controller} drives only {', '.join(missions)}")

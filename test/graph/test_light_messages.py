@@ -63,7 +63,8 @@ def test_rclpy_reads_a_light_message_as_its_own(kind):
 def test_and_a_path(frame, count):
     points, head = np.random.default_rng(0).normal(size=(2, count)).T, messages.header(123, frame)
     poses = [PoseStamped(header=head, pose=messages.pose_message(x, y)) for x, y in points]
-    assert messages.path_message(points, 123, frame) == topics.PATH.type(header=head, poses=poses)
+    heard = deserialize_message(tick_messages.path_message(points, 123, frame), topics.PATH.type)
+    assert heard == topics.PATH.type(header=head, poses=poses)
 
 
 def test_a_models_own_states_go_with_the_state():
@@ -73,8 +74,7 @@ def test_a_models_own_states_go_with_the_state():
     assert decoding.state_from(heard.state)._replace(extra=tuple(heard.extra)) == car
 
 
-def test_other_programs_get_rclpys_own_classes():
+def test_a_light_message_becomes_one_of_rclpys():
     odometry = Odometry(geometry.Pose(1.0, 2.0, 0.0), 3.0, 4.0, 5.0)
-    message = messages.odometry_message(odometry, 123, "map")
+    message = tick_messages.to_rclpy(tick_messages.odometry_message(odometry, 123, "map"))
     assert (type(message), decoding.odometry_from(message)) == (topics.ODOMETRY.type, odometry)
-    assert not hasattr(messages, "unheard_of_message")

@@ -15,8 +15,8 @@ from fsai_sim.nodes.bridges.marshal import Marshal
 from fsai_sim.nodes.bridges.measured_motion import AxleVelocity, MeasuredMotion
 from fsai_sim.nodes.bridges.stack_topics import StackTopics
 from fsai_sim.nodes.interfaces import messages, sensor_messages, tick_messages, topics
-from fsai_sim.nodes.race.command_errors import CommandErrors
 from fsai_sim.nodes.race.true_state import listen_to_car
+from fsai_sim.nodes.race.vehicle.command_errors import CommandErrors
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.sim.sensors.suite import live_cones_of
 from fsai_sim.sim.setup import stands_of, wheel_model_of

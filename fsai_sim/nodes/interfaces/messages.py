@@ -3,8 +3,7 @@
 import json
 import math
 from array import array
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -138,15 +137,3 @@ def grid_message(bearings: Floats, ranges: Floats, mount_x: float, now: int) -> 
     return msg.BearingGrid(
         header=header(now, BASE_LINK), mount_x=mount_x, bearings=_doubles(bearings), **channels
     )
-
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Callable[..., Any]:
-        """For other programs: the builders of `tick_messages`, giving rclpy's own classes."""
-        if name.endswith("_message"):
-            from fsai_sim.nodes.interfaces import tick_messages  # which imports this module
-
-            if build := getattr(tick_messages, name, None):
-                return lambda *given, **named: tick_messages.to_rclpy(build(*given, **named))
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

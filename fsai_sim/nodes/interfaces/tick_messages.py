@@ -63,8 +63,6 @@ def _cone_array(head: Any, positions: Floats, colours: Any) -> Any:
 
 def to_rclpy(message: Any) -> Any:
     """No part of a light message can go into one of rclpy's. Those pass unchanged."""
-    if isinstance(message, bytes):
-        return deserialize_message(message, Path)
     if isinstance(message, Light):
         return deserialize_message(serialise(message), message.rclpy_class)
     return message

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from fsai_sim.nodes.launching.graph import Graph, Launch, node, viewer
 from fsai_sim.nodes.launching.live import LIVE_ARGUMENTS, take_live_arguments
-from fsai_sim.nodes.race.terminal import own_terminal
+from fsai_sim.nodes.race.manual.terminal import own_terminal
 from fsai_sim.nodes.runtime.process import CONTROLLER_EXECUTABLES
 from fsai_sim.race.city.config import load_city
 from fsai_sim.race.city.folder import CityFolder

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from fsai_sim.controllers.registry import CONTROLLERS, NO_CONTROLLER, OUTSIDE
+from fsai_sim.controllers.registry import CONTROLLERS, NO_CONTROLLER
 from fsai_sim.nodes.launching.graph import Graph, Launch, in_one_process, node, viewer
 from fsai_sim.nodes.launching.live import LIVE_ARGUMENTS, take_live_arguments
-from fsai_sim.nodes.race.terminal import own_terminal
+from fsai_sim.nodes.race.manual.terminal import own_terminal
 from fsai_sim.nodes.runtime.process import CONTROLLER_EXECUTABLES, SIMULATOR
 from fsai_sim.race.config import GraphSettings, RunConfig, check_speed, load_config
 from fsai_sim.race.entry import Race, prepare_race
@@ -140,7 +140,7 @@ def _conclude(folder: RunFolder) -> int:
 
 def prepare_graph_race(asked: RunConfig) -> Race:
     graph = asked.graph
-    alone = asked.controller not in OUTSIDE and (graph.speed == "max" or not asked.outside_stages)
+    alone = not asked.has_outside_controller and (graph.speed == "max" or not asked.outside_stages)
     lockstep = alone and asked.interface != "can" if graph.lockstep is None else graph.lockstep
     if asked.interface == "can":
         _check_can(lockstep or graph.speed == "max")

@@ -2,11 +2,13 @@
 
 import re
 import socket
+from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
+from typing import Any
 
-from fsai_sim.nodes.live.server import PageServer
+from fsai_sim.nodes.live.board import Board
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.html import render
 
@@ -22,9 +24,12 @@ _SEND_BUFFER = 128 * 1024  # what a slow page can lag by
 
 
 class Handler(BaseHTTPRequestHandler):
-    server: PageServer
     timeout = 10  # s, after which a page that reads nothing is dropped
     disable_nagle_algorithm = True
+
+    def __init__(self, board: Board, control: Callable[[bytes], None], *connection: Any) -> None:
+        self._board, self._control = board, control
+        super().__init__(*connection)
 
     def handle(self) -> None:
         with suppress(OSError):  # the page was closed
@@ -58,7 +63,7 @@ class Handler(BaseHTTPRequestHandler):
             self._reply(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "expected application/json")
         else:
             try:
-                self.server.control(body)
+                self._control(body)
             except InputError as refusal:
                 self._reply(HTTPStatus.BAD_REQUEST, str(refusal))
             else:
@@ -75,9 +80,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def _stream(self) -> None:
         self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
-        with self.server.board.watching():
+        with self._board.watching():
             self._begin(HTTPStatus.OK, "text/event-stream")
-            for items in self.server.board.changes(_QUIET_S):
+            for items in self._board.changes(_QUIET_S):
                 self.wfile.write(b"data:" + items + b"\n\n")
 
     def _reply(self, status: HTTPStatus, text: str, kind: str = "text/plain") -> None:

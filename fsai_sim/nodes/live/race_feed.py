@@ -12,7 +12,6 @@ from std_srvs.srv import Trigger
 
 from fsai_sim import srv
 from fsai_sim.analysis.bags import decoding
-from fsai_sim.controllers.registry import OUTSIDE
 from fsai_sim.nodes.interfaces import messages, topics
 from fsai_sim.nodes.live import pictures
 from fsai_sim.nodes.live.controls import Call, Controls, pace_calls
@@ -27,7 +26,6 @@ from fsai_sim.sim.referee.status import Phase
 from fsai_sim.sim.results.result import Result, read_result, total_of
 from fsai_sim.sim.results.score_types import Scores
 from fsai_sim.sim.results.verdict import UNSAFE_STOP
-from fsai_sim.stack.registry import OUTSIDE_STAGE
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.track.cones import Colour
@@ -59,9 +57,9 @@ class RaceFeed:
             (topics.MAPPED, "mapped", 0.29, self._mapped),
             (topics.LINE, "line", 1.0, self._path),
         ]
-        if config.controller in OUTSIDE or config.slam == OUTSIDE_STAGE:
+        if config.is_outside("slam"):
             self._sources.append((topics.ESTIMATE, "mapFrame", 1.0, self._map_frame))
-        if config.controller in OUTSIDE or config.tracker == OUTSIDE_STAGE:  # it may give no plan
+        if config.is_outside("tracker"):  # it may give no plan
             self._sources.append((topics.PATH, "path", 0.19, self._path))
         if config.conditions.sensing.movable_cones:
             self._sources.append((topics.CONE_POSES, "moved", 0.19, _positions))

@@ -3,6 +3,7 @@
 import errno
 import threading
 from collections.abc import Callable
+from functools import partial
 from socketserver import ThreadingTCPServer
 from typing import Any
 
@@ -17,18 +18,18 @@ class PageServer(ThreadingTCPServer):
 
     def __init__(self, port: int, board: Board, control: Callable[[bytes], None]) -> None:
         """Port 0 is the usual one, or else any. `control` refuses with an InputError."""
-        self.board, self.control = board, control
+        self.board, handle = board, partial(_handle, board, control)
         try:
-            super().__init__((LOOPBACK, port or USUAL_PORT), _handle)
+            super().__init__((LOOPBACK, port or USUAL_PORT), handle)
         except OSError as error:
             if port or error.errno != errno.EADDRINUSE:
                 raise refuse_port(port or USUAL_PORT, error) from None
-            super().__init__((LOOPBACK, 0), _handle)
+            super().__init__((LOOPBACK, 0), handle)
         self.address = f"http://{LOOPBACK}:{self.server_address[1]}/"
         threading.Thread(target=self.serve_forever, args=[None], daemon=True).start()
 
 
-def _handle(*connection: Any) -> Any:
+def _handle(*arguments: Any) -> Any:
     from fsai_sim.nodes.live.handler import Handler  # slow to import, and often never needed
 
-    return Handler(*connection)
+    return Handler(*arguments)

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from fsai_sim.controllers.manual import MANUAL
 from fsai_sim.controllers.registry import (
     BUILT_IN,
-    OUTSIDE,
     complete_tuning,
     configure_sensors,
     find_controller,
@@ -36,7 +35,7 @@ _log = logging.getLogger(__name__)
 
 
 def settle_controller(config: RunConfig) -> RunConfig:
-    if config.controller in OUTSIDE:
+    if config.has_outside_controller:
         return _settle_outside(config)
     controller = find_controller(config.controller)
     if config.slam == "truth" and config.map == "perceived":
@@ -73,7 +72,7 @@ def settle_controller(config: RunConfig) -> RunConfig:
 
 def makes_own_map(config: RunConfig) -> bool:
     """One of the whole track, in a settled configuration."""
-    if config.controller in OUTSIDE or config.map == "known":
+    if config.has_outside_controller or config.map == "known":
         return False
     controller = find_controller(config.controller)
     if is_stack_own(controller, "survey"):

@@ -1,14 +1,14 @@
 """The 3D lidar and the camera of a race that follows the wall clock.
 
 In `perception` they would hold up the wheels and the IMU. Here they can also skip frames: those
-that nobody listens to, and those that a newer one has overtaken.
+that nobody listens to, and those that are stale, since a newer one is due.
 """
 
 from collections import deque
 from typing import Any
 
 from fsai_sim.analysis.bags import decoding
-from fsai_sim.nodes.race.sensor_output import SensorOutput
+from fsai_sim.nodes.race.perception.sensor_output import SensorOutput
 from fsai_sim.nodes.race.true_state import listen_to_car
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.sim.sensors.suite import live_cones_of
@@ -51,13 +51,13 @@ class Renderer(SimNode):
         self._tick = car.tick
         self._cones.update(car)
         due = [name for name, captures in self._captures.items() if captures.is_due(car.tick)]
-        late = [name for name in due if self._is_overtaken(name) and self._output.is_heard(name)]
+        late = [name for name in due if self._is_stale(name) and self._output.is_heard(name)]
         if late:
             warning = f"{' and '.join(late)}: frames are skipped, to keep up with the clock"
             self.get_logger().warning(warning, throttle_duration_sec=30)
         self._output.step(car, late + [name for name in due if not self._output.is_heard(name)])
 
-    def _is_overtaken(self, name: str) -> bool:
+    def _is_stale(self, name: str) -> bool:
         if not self._states:
             return False
         origin, newest = self._states[-1]

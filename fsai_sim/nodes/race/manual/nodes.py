@@ -8,7 +8,7 @@ from rclpy.qos import qos_profile_sensor_data
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.controllers.manual import KEYS_HELP, MANUAL, Keys, joy_command
 from fsai_sim.nodes.interfaces import tick_messages, topics
-from fsai_sim.nodes.race.terminal import own_terminal, reading_keys
+from fsai_sim.nodes.race.manual.terminal import own_terminal, reading_keys
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.sim.referee.status import Phase
 from fsai_sim.support.settings import Tree, nest

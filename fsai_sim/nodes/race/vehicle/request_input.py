@@ -5,7 +5,7 @@ from typing import Any
 
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.nodes.interfaces import topics
-from fsai_sim.nodes.race.command_input import CommandInput
+from fsai_sim.nodes.race.vehicle.command_input import CommandInput
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import RunConfig
 from fsai_sim.sim.car.world import World

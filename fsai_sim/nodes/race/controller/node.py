@@ -6,18 +6,17 @@ from typing import Any
 
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.controllers.driver import Driver
-from fsai_sim.controllers.registry import OUTSIDE
 from fsai_sim.nodes.interfaces import messages, tick_messages, topics
-from fsai_sim.nodes.race.controller_parameters import with_parameters
-from fsai_sim.nodes.race.outside_stages import STAND_INS
-from fsai_sim.nodes.race.sensor_input import SensorInput
-from fsai_sim.nodes.race.stage_output import StageOutput
+from fsai_sim.nodes.race.controller.outside_stages import STAND_INS
+from fsai_sim.nodes.race.controller.parameters import with_parameters
+from fsai_sim.nodes.race.controller.sensor_input import SensorInput
+from fsai_sim.nodes.race.controller.stage_output import StageOutput
 from fsai_sim.nodes.runtime.base import POLL_S, SimNode
 from fsai_sim.nodes.runtime.shared_process import Turns
 from fsai_sim.race.settings.controller_settings import makes_own_map
 from fsai_sim.sim.referee.status import Phase
 from fsai_sim.sim.setup import briefing_for
-from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
+from fsai_sim.stack.registry import STAGES
 from fsai_sim.stack.stage import StageError
 from fsai_sim.support.clock import TICKS_PER_SECOND
 
@@ -36,7 +35,7 @@ class ControllerNode(SimNode):
             for kind in STAND_INS.keys() & config.outside_stages
         }
         # The scores are of the race's own controller, not of one that stands by.
-        is_shown = race.controller in OUTSIDE or config == race or makes_own_map(config)
+        is_shown = race.has_outside_controller or config == race or makes_own_map(config)
         slam = self._outside.get("slam")
         self._output = StageOutput(self, config, self._track.start, slam) if is_shown else None
         if (planner := self._outside.get("planner")) and (output := self._output):
@@ -58,7 +57,7 @@ class ControllerNode(SimNode):
             self.advertise(topics.MISSION_REQUEST) if config.control.declares else None
         )
         # Last: it tells the car that all is ready.
-        drives = config.tracker != OUTSIDE_STAGE
+        drives = not config.is_outside("tracker")
         self._command_out = self.advertise(topics.COMMAND) if drives else None
         while True:
             while not (ticks or self._is_repeated):
@@ -137,7 +136,7 @@ class ControllerNode(SimNode):
     def _awaits_a_stage(self, driver: Driver) -> bool:
         """For the first answer of a team's own node."""
         answer = driver.stack.trajectory if driver.stack else driver.detections
-        return answer is None and OUTSIDE_STAGE in self._config.stages
+        return answer is None and bool(self._config.outside_stages)
 
     def _is_first_of(self, span: int) -> bool:
         return self._config.control.schedule.is_first_of(self._tick, span)

@@ -9,7 +9,7 @@ from fsai_sim.analysis.bags import decoding
 from fsai_sim.inputs.readings import MotionReadings, Readings
 from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS
 from fsai_sim.nodes.interfaces import messages, sensor_messages, tick_messages, topics
-from fsai_sim.nodes.race.sensor_output import SensorOutput
+from fsai_sim.nodes.race.perception.sensor_output import SensorOutput
 from fsai_sim.nodes.race.true_state import listen_to_car
 from fsai_sim.nodes.runtime.base import POLL_S, SimNode
 from fsai_sim.nodes.runtime.shared_process import Turns

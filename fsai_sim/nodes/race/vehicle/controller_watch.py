@@ -8,13 +8,11 @@ from collections.abc import Callable
 from typing import Any
 
 from fsai_sim.analysis.bags import decoding
-from fsai_sim.controllers.registry import OUTSIDE
 from fsai_sim.nodes.interfaces import topics
-from fsai_sim.nodes.race.command_input import CommandInput
+from fsai_sim.nodes.race.vehicle.command_input import CommandInput
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import RunConfig
 from fsai_sim.sim.car.world import World
-from fsai_sim.stack.registry import OUTSIDE_STAGE
 from fsai_sim.support.compile_locks import has_timed_out
 from fsai_sim.vehicle.vcu_codes import Fault, State
 
@@ -31,8 +29,8 @@ class ControllerWatch:
         """`origin` gives the stamp of this race's first tick."""
         self._node, self._config, self._commands = node, config, commands
         self._world, self._origin = world, origin
-        self._has_node = config.controller not in OUTSIDE
-        self._has_all_stages = self._has_node and not config.outside_stages
+        self._has_node = not config.has_outside_controller
+        self._has_all_stages = not config.outside_parts
         self.waited_at = 0  # the newest stamp at which it had no answer from an outside stage
         node.listen(topics.STACK_STATUS, self._on_stack_status)
         node.listen(topics.COMMAND_ERROR, self._on_stack_status)  # a bridge's
@@ -59,6 +57,6 @@ class ControllerWatch:
             self.waited_at = now
         others = {*self._commands.arbiter.senders} - {message.header.frame_id}
         # The failure of one that stands by, or that has a standby, ends no race.
-        drives = self._config.tracker == OUTSIDE_STAGE or not others
+        drives = "tracker" in self._config.outside_stages or not others
         if message.failed_stage and now >= self._origin() and drives:
             self._world().car.vcu.trip(Fault.of_stage(message.failed_stage))

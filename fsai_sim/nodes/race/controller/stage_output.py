@@ -2,7 +2,7 @@
 
 from fsai_sim.controllers.driver import Driver
 from fsai_sim.nodes.interfaces import messages, tick_messages, topics
-from fsai_sim.nodes.race.outside_stages import OutsideSlam
+from fsai_sim.nodes.race.controller.outside_stages import OutsideSlam
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.view import SURVEY_TICKS

@@ -2,8 +2,8 @@
 
 import time
 
-from fsai_sim.nodes.race.controller_watch import ControllerWatch
 from fsai_sim.nodes.race.true_state import StateOutput
+from fsai_sim.nodes.race.vehicle.controller_watch import ControllerWatch
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import RunConfig
 from fsai_sim.support.compile_locks import has_timed_out

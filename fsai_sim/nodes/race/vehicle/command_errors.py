@@ -6,13 +6,12 @@ from fsai_sim.nodes.interfaces import messages, topics
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import RunConfig
 from fsai_sim.stack.answers import require_finite
-from fsai_sim.stack.registry import OUTSIDE_STAGE
 from fsai_sim.stack.stage import StageError
 
 
 class CommandErrors:
     def __init__(self, node: SimNode, config: RunConfig) -> None:
-        self.kind = "tracker" if config.tracker == OUTSIDE_STAGE else "controller"
+        self.kind = "tracker" if "tracker" in config.outside_stages else "controller"
         self._out = node.advertise(topics.COMMAND_ERROR)
 
     def report(self, sender: str, fields: Mapping[str, float], now: int) -> None:

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.nodes.clock.pace_services import serve_pace
 from fsai_sim.nodes.interfaces import messages, tick_messages, topics
-from fsai_sim.nodes.race.command_input import CommandInput
-from fsai_sim.nodes.race.controller_watch import ControllerWatch
-from fsai_sim.nodes.race.pose_input import listen_to_initial_pose
-from fsai_sim.nodes.race.request_input import RequestInput
-from fsai_sim.nodes.race.startup import await_other_nodes
 from fsai_sim.nodes.race.true_state import StateOutput
-from fsai_sim.nodes.race.vehicle_services import VehicleServices
+from fsai_sim.nodes.race.vehicle.command_input import CommandInput
+from fsai_sim.nodes.race.vehicle.controller_watch import ControllerWatch
+from fsai_sim.nodes.race.vehicle.pose_input import listen_to_initial_pose
+from fsai_sim.nodes.race.vehicle.request_input import RequestInput
+from fsai_sim.nodes.race.vehicle.services import VehicleServices
+from fsai_sim.nodes.race.vehicle.startup import await_other_nodes
 from fsai_sim.nodes.runtime.base import POLL_S, SimNode
 from fsai_sim.race.entry import Race
 from fsai_sim.sim.car.world import World
@@ -61,7 +61,9 @@ class VehicleDynamics(SimNode):
             self, race.config, self.commands, lambda: self.world, lambda: self._origin
         )
         listen_to_initial_pose(self, race, self.request_reset)
-        VehicleServices(self)
+        VehicleServices(
+            self, lambda: self.world, self.commands.arbiter, self.can, self.request_reset
+        )
         await_other_nodes(self, self._state_out, self._controller, race.config)
         while True:
             self._tick()

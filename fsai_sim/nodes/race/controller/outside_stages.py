@@ -11,7 +11,7 @@ from fsai_sim.controllers.driver import NO_CONES
 from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.inputs.readings import DetectedCones, Odometry
 from fsai_sim.nodes.interfaces import messages, topics
-from fsai_sim.nodes.race.stage_inbox import StageInbox
+from fsai_sim.nodes.race.controller.stage_inbox import StageInbox
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import GraphSettings
 from fsai_sim.stack.protocols import Estimate, Trajectory

@@ -10,9 +10,9 @@ from std_srvs.srv import Trigger
 
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.nodes.interfaces import tick_messages, topics
-from fsai_sim.nodes.race.command_input import LOST_CONTROLLER
-from fsai_sim.nodes.race.stage_scoring import StageScoring
+from fsai_sim.nodes.race.referee.stage_scoring import StageScoring
 from fsai_sim.nodes.race.true_state import listen_to_car
+from fsai_sim.nodes.race.vehicle.command_input import LOST_CONTROLLER
 from fsai_sim.nodes.runtime.base import POLL_S, SimNode
 from fsai_sim.nodes.runtime.shared_process import Turns
 from fsai_sim.race.entry import Race

@@ -1,0 +1,1 @@
+"""The nodes that let a person drive."""

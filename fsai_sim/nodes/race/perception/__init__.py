@@ -1,0 +1,1 @@
+"""The nodes that turn the true state into sensor messages."""

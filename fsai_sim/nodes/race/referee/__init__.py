@@ -1,0 +1,1 @@
+"""The node that judges and scores the race."""

@@ -1,0 +1,1 @@
+"""The car's node, which owns the clock."""
