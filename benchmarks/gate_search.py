@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from fsai_sim.stack.planning.corridor import Corridor
-from fsai_sim.stack.slam.mapper import Landmarks
+from fsai_sim.stack.planning.corridor import Corridor, Landmarks
 from fsai_sim.support.geometry import Pose, lengths
 from fsai_sim.track.cones import Colour
 

@@ -5,8 +5,7 @@ import pytest
 
 from fsai_sim.controllers.lookahead import LookaheadController
 from fsai_sim.race.runner import run_race
-from fsai_sim.stack.planning.corridor import Corridor
-from fsai_sim.stack.slam.mapper import Landmarks
+from fsai_sim.stack.planning.corridor import Corridor, Landmarks
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Colour, Cones
 from hardships import DEAD_ENDS, HARDSHIPS, GoesBlind, hard_race

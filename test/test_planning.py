@@ -6,14 +6,15 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from fsai_sim.inputs.readings import DetectedCones, Odometry
+from fsai_sim.inputs.briefing import Observation, observation_of
+from fsai_sim.inputs.readings import NO_RAYS, DetectedCones, Imu, Odometry, Wheels
 from fsai_sim.sim.car.world import World
 from fsai_sim.sim.sensors.suite import SensorSuite
 from fsai_sim.stack.boundaries import boundaries_of, measure_gaps
 from fsai_sim.stack.lap_counter import LapCounter
-from fsai_sim.stack.planning.corridor import Corridor
+from fsai_sim.stack.planning.corridor import Corridor, Landmarks
 from fsai_sim.stack.planning.racing_line import line_for
-from fsai_sim.stack.slam.mapper import Landmarks, Mapper
+from fsai_sim.stack.slam.inertial_mapper import InertialMapper
 from fsai_sim.stack.speed_profile import speed_profile
 from fsai_sim.stack.vehicle_limits import vehicle_limits_of
 from fsai_sim.support.geometry import Pose, lengths
@@ -141,38 +142,48 @@ def test_the_corridor_keeps_to_its_lane(groups):
 
 def test_the_map_closes_the_loop_that_the_odometry_does_not():
     race = race_of(track="competition:3", sensors__motion__gyro_bias_rad_per_s=0.006, seed=1)
-    track, suite, mapper = race.track, SensorSuite(race), Mapper(race.config.sensors)
+    track, suite = race.track, SensorSuite(race)
+    mapper = InertialMapper(VEHICLE, race.config.sensors)
     start, laps = World(race).car.state.pose, LapCounter(Pose(0.0, 0.0, 0.0), VEHICLE.body.nose_m)
-    pose = start
+    pose, turn = start, 0.0
     for tick in range(round(100 * (2 * track.length_m + 15) / 6)):
         target = track.lane.pose_at(track.lane.nearest_station(np.array(pose[:2])) + 2.5)
-        turn = 6 * 2 * pose.to_local(np.array(target[:2]))[1] / 2.5**2
-        motion, cones, _ = suite.step(CarState(tick, *pose, 6.0, 0.0, turn))
+        turning = 20 * (6 * 2 * pose.to_local(np.array(target[:2]))[1] / 2.5**2 - turn)
+        turn += turning / 100
+        lever, steer = VEHICLE.cog_to_rear_m, math.atan(VEHICLE.wheelbase_m * turn / 6)
+        felt = -lever * turn**2, 6 * turn + lever * turning
+        motion, cones, _ = suite.step(CarState(tick, *pose, 6.0, 0.0, turn, *felt, steer))
         if cones and tick % 2 == 0:
-            mapper.update(tick / 100, motion.odometry, cones)
-            laps.update(mapper.pose)
+            mapper.observe(observation_of(motion, cones, None, False, None))
+            laps.update(mapper.odometry.pose)
         pose = pose.compose(Pose(0.06, 0.06 * turn / 200, turn / 100))
-    errors = KDTree(track.cones.positions).query(start.to_parent(mapper.cones().positions))[0]
+    errors = KDTree(track.cones.positions).query(start.to_parent(mapper.trusted_cones(3)[0]))[0]
     assert len(errors) == len(track.cones)
     assert np.sqrt(np.mean(errors**2)) < 0.15
-    assert math.dist(start.compose(mapper.pose)[:2], pose[:2]) < 0.25
+    assert math.dist(start.compose(mapper.odometry.pose)[:2], pose[:2]) < 0.25
     assert math.dist(start.compose(motion.odometry.pose)[:2], pose[:2]) > 1
     assert laps.laps_done == 2
 
 
 def test_one_false_cone_does_not_close_the_loop_but_three_that_agree_do():
-    mapper, ticks = Mapper(race_of().config.sensors), iter(range(0, 10_000, 10))
+    mapper, ticks = InertialMapper(VEHICLE, race_of().config.sensors), iter(range(0, 10_000, 10))
     cones, aside = np.array([[8.0, 2.0], [12.0, 2.0], [10.0, -2.0]]), np.array([0, 0.4])
 
-    def see(x, points):
-        tick, count = next(ticks), len(points)
-        frame = DetectedCones(tick, points, np.zeros(count, np.uint8), np.zeros((count, 2, 2)))
-        mapper.update(tick / 100, Odometry(Pose(x, 0.0, 0.0), 0.0, 0.0, 0.0), frame)
-        return mapper.pose.y
+    def see(points, speed=0.0, push=0.0):
+        """With None for points, there is no new frame."""
+        tick = next(ticks)
+        if points is not None:
+            colours, covariances = np.zeros(len(points), np.uint8), np.zeros((len(points), 2, 2))
+            frames.append(DetectedCones(tick, points, colours, covariances))
+        wheels = Wheels((speed * VEHICLE.rpm_per_mps,) * 4, (0,) * 4, 0.0)
+        motion = Odometry(Pose(0.0, 0.0, 0.0), speed, 0.0, 0.0), Imu(push, 0.0, 0.0), wheels
+        mapper.observe(Observation(tick / 100, frames[-1], NO_RAYS, *motion, False, None))
+        return mapper.odometry.pose.y
 
+    frames = []
     for _ in range(10):
-        see(0.0, cones)
-    for x in 60 - np.abs(np.linspace(-35, 35, 300)):  # out of sight and back, blind
-        see(x, cones[:0])
-    assert see(0.0, cones[:1] + aside) == 0
-    assert see(0.0, cones - aside) == pytest.approx(0.4, abs=0.15)
+        see(cones)
+    for phase in np.linspace(0, math.tau, 201):  # 57 m out and back in 20 s, blind
+        see(None, 9 * math.sin(phase), 9 * math.tau / 20 * math.cos(phase))
+    assert see(cones[:1] + aside) == pytest.approx(0, abs=1e-6)
+    assert see(cones - aside) == pytest.approx(0.4, abs=0.15)

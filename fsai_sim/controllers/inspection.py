@@ -1,7 +1,8 @@
 """Passes both static inspections and the demonstration, from the wheels' sensors and odometry."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Annotated, Any
 
 from fsai_sim.controllers.protocol import Briefing, Observation
@@ -17,6 +18,7 @@ _MARGIN = 1.05  # for the wheel sensors' scale error
 _BRAKE = 0.3
 _SPEED_GAIN_PER_S = 2.0
 _LOOKAHEAD_M = 5.0
+_Part = Callable[[Observation, Observation], Command | None]
 
 
 class InspectionTuning(Settings, frozen=True):
@@ -28,7 +30,7 @@ class InspectionTuning(Settings, frozen=True):
 
 
 class InspectionController:
-    """Each part of a mission is a generator, which yields one command a step until it is done."""
+    """A mission is a list of parts. Each gives a command at every step, and None when done."""
 
     missions = STEPPED_MISSIONS
     maps = ("perceived",)
@@ -39,58 +41,54 @@ class InspectionController:
         return to_tree(validate(tuning, InspectionTuning, "tuning"))
 
     def reset(self, briefing: Briefing) -> None:
-        self._vehicle = briefing.vehicle
-        self._tuning = validate(briefing.tuning, InspectionTuning, "tuning")
+        self._vehicle, self._mission = briefing.vehicle, briefing.mission
+        tuning = self._tuning = validate(briefing.tuning, InspectionTuning, "tuning")
         self.finish_request = self.ebs_request = False
-        self._commands: Iterator[Command] = getattr(self, f"_{briefing.mission}")()
+        lock = self._vehicle.max_steer_rad
+        sweep: list[_Part] = [partial(self._steer_to, angle) for angle in (lock, -lock, 0.0)]
+        stop: list[_Part] = [self._brake, self._hold]
+        missions: dict[str, list[_Part]] = {
+            "inspection_a": [*sweep, partial(self._spin_up, tuning.inspection_a_rpm), *stop],
+            "inspection_b": [partial(self._spin_up, tuning.inspection_b_rpm)],
+            "demo": [*sweep, self._drive, *stop, self._drive],
+        }
+        self._parts = missions[briefing.mission]
+        self._began: Observation | None = None  # the first that the present part saw
 
     def step(self, observation: Observation) -> Command:
-        self._seen = observation
-        return next(self._commands, Command(brake=_BRAKE))
+        while self._parts:
+            self._began = self._began or observation
+            if command := self._parts[0](self._began, observation):
+                return command
+            self._parts, self._began = self._parts[1:], None
+        self.finish_request = self._mission == "inspection_a"
+        self.ebs_request = not self.finish_request
+        return Command(brake=_BRAKE)
 
-    def _inspection_a(self) -> Iterator[Command]:
-        yield from self._sweep()
-        yield from self._spin_up(self._tuning.inspection_a_rpm)
-        yield from self._stop()
-        self.finish_request = True
-
-    def _inspection_b(self) -> Iterator[Command]:
-        yield from self._spin_up(self._tuning.inspection_b_rpm)
-        self.ebs_request = True
-
-    def _demo(self) -> Iterator[Command]:
-        yield from self._sweep()
-        yield from self._drive()
-        yield from self._stop()
-        yield from self._drive()
-        self.ebs_request = True
-
-    def _sweep(self) -> Iterator[Command]:
-        lock = self._vehicle.max_steer_rad
+    def _steer_to(self, angle: float, began: Observation, now: Observation) -> Command | None:
         near = max(_STEERED_RAD, math.radians(self._vehicle.steering.step_deg))
-        for angle in (lock, -lock, 0.0):
-            while abs(self._seen.wheels.steering_angle - angle) > near:
-                yield Command(angle, brake=_BRAKE)
+        is_there = abs(now.wheels.steering_angle - angle) <= near
+        return None if is_there else Command(angle, brake=_BRAKE)
 
-    def _spin_up(self, rpm: float) -> Iterator[Command]:
-        began_s, ramp = self._seen.time_s, self._tuning.ramp_rpm_per_s
-        while (now_rpm := max(self._seen.wheels.rpm)) < rpm * _MARGIN:
-            short_rpm = ramp * (self._seen.time_s - began_s) - now_rpm
-            torque = max(_TORQUE_NM_PER_RPM * short_rpm, 0.0)
-            yield Command(throttle=torque / max(self._vehicle.drive.axle_torque_nm, torque, 1e-9))
+    def _spin_up(self, rpm: float, began: Observation, now: Observation) -> Command | None:
+        if (now_rpm := max(now.wheels.rpm)) >= rpm * _MARGIN:
+            return None
+        short_rpm = self._tuning.ramp_rpm_per_s * (now.time_s - began.time_s) - now_rpm
+        torque = max(_TORQUE_NM_PER_RPM * short_rpm, 0.0)
+        return Command(throttle=torque / max(self._vehicle.drive.axle_torque_nm, torque, 1e-9))
 
-    def _drive(self) -> Iterator[Command]:
+    def _drive(self, began: Observation, now: Observation) -> Command | None:
         """Along the line on which the car was staged."""
-        goal_m = self._seen.odometry.pose.x + self._tuning.drive_m * _MARGIN
-        while (odometry := self._seen.odometry).pose.x < goal_m:
-            bearing = -math.atan2(odometry.pose.y, _LOOKAHEAD_M) - odometry.pose.yaw
-            steer = math.atan(2 * self._vehicle.wheelbase_m * math.sin(bearing) / _LOOKAHEAD_M)
-            acceleration = _SPEED_GAIN_PER_S * (self._tuning.speed_mps - odometry.vx)
-            yield command_for_acceleration(self._vehicle, steer, acceleration, odometry.vx)
+        (x, y, yaw), speed = now.odometry[:2]
+        if x >= began.odometry.pose.x + self._tuning.drive_m * _MARGIN:
+            return None
+        bearing = -math.atan2(y, _LOOKAHEAD_M) - yaw
+        steer = math.atan(2 * self._vehicle.wheelbase_m * math.sin(bearing) / _LOOKAHEAD_M)
+        acceleration = _SPEED_GAIN_PER_S * (self._tuning.speed_mps - speed)
+        return command_for_acceleration(self._vehicle, steer, acceleration, speed)
 
-    def _stop(self) -> Iterator[Command]:
-        while any(self._seen.wheels.rpm):
-            yield Command(brake=_BRAKE)
-        stopped_s = self._seen.time_s
-        while self._seen.time_s < stopped_s + _HOLD_S:
-            yield Command(brake=_BRAKE)
+    def _brake(self, began: Observation, now: Observation) -> Command | None:
+        return Command(brake=_BRAKE) if any(now.wheels.rpm) else None
+
+    def _hold(self, began: Observation, now: Observation) -> Command | None:
+        return Command(brake=_BRAKE) if now.time_s < began.time_s + _HOLD_S else None

@@ -125,7 +125,7 @@ class PolicyController:
     def _observe(self, observation: Observation) -> None:
         if self._observer:
             flag = float(observation.chequered_flag)
-            self._observer.observe(Requests(self._steer, self._pedal, flag))
+            self._observer.observe(Requests(self._steer, self._pedal, flag), self._features[0])
             return
         (_, vx, vy, _), wheels = observation.odometry, observation.wheels.steering_angle
         motion = Motion(vx, vy, observation.imu.yaw_rate, wheels, self._steer, self._pedal)

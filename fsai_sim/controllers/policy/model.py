@@ -37,7 +37,9 @@ class Policy(Generic[_Interface]):
         """Without a file, the task's shipped policy."""
         path = Path(file).expanduser() if file else shipped_file(task)
         with prefix_errors(path):
-            self._session = _open(path)
+            if path.stat().st_size > _MAX_BYTES:
+                raise InputError("larger than the limit of 100 MB")
+            self._session = _Session(path.read_bytes())
             self.interface: _Interface = validate(self._described(task), kind, "interface")
             self._names = list(self.interface.outputs)
             self._try_out()
@@ -47,7 +49,7 @@ class Policy(Generic[_Interface]):
         return list(self._session.run(self._names, {"observation": observations}))
 
     def _described(self, task: str) -> Any:
-        text = self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY)
+        text = self._session.metadata.get(METADATA_KEY)
         if text is None:
             raise InputError(f"has no `{METADATA_KEY}` metadata to say what it observes")
         try:
@@ -76,13 +78,18 @@ class Policy(Generic[_Interface]):
                 raise InputError(f"its {name} is not finite: the weights are damaged")
 
 
-def _open(path: Path) -> Any:
-    if path.stat().st_size > _MAX_BYTES:
-        raise InputError("larger than the limit of 100 MB")
-    data, options = path.read_bytes(), onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = 4  # its errors come as exceptions too
-    try:
-        return onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
-    except Exception as error:  # as above
-        raise InputError(f"not a usable ONNX model: {error}") from None
+class _Session:
+    """onnxruntime's session does not pickle, so a copy opens the model's bytes again."""
+
+    def __init__(self, model: bytes) -> None:
+        self._model, options = model, onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4  # its errors come as exceptions too
+        try:
+            opened = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        except Exception as error:  # as above
+            raise InputError(f"not a usable ONNX model: {error}") from None
+        self.run, self.metadata = opened.run, opened.get_modelmeta().custom_metadata_map
+
+    def __reduce__(self) -> Any:
+        return _Session, (self._model,)

@@ -20,25 +20,25 @@ class RaceDayObserver:
     """It reads the cones, the IMU and the wheels: neither the odometry nor the race's rays."""
 
     def __init__(self, interface: RaceInterface, briefing: Briefing, features: Features) -> None:
-        self._features, self._mps_per_rpm = features, 1 / briefing.vehicle.rpm_per_mps
+        self._mps_per_rpm = 1 / briefing.vehicle.rpm_per_mps
         sight = self._sight = sight_of(interface, briefing.vehicle)
         maps = self._maps = local_maps(1, briefing.sensors.cones)
-        self._car, self._history = maps.motion.view(np.recarray)[0], OdometryHistory()
+        car, self._history = maps.motion[0], OdometryHistory()
         self._time_s: float | None = None
         self._frame_tick: int | None = None
         self._frames: list[DetectedCones] = []
-        self._follow = compiled_for(follow_motion, sight.told, self._car, Sample(*[0.0] * 7), 0.0)
+        self._follow = compiled_for(follow_motion, sight.told, car, Sample(*[0.0] * 7), 0.0)
         nothing = (0.0, 0.0, 0.0), np.zeros((0, 2)), np.zeros(0, np.uint8)
         self._take_in = compiled_for(take_in_frame, maps, 0, *nothing)
         self._observe = compiled_for(observe_map, sight, maps, 0, Requests(0.0, 0.0, 0.0), features)
 
     def watch(self, observation: Observation, steer_request: float) -> None:
         """Call at every step."""
-        (rpm, _, steer), told, car = observation.wheels, self._sight.told, self._car
+        (rpm, _, steer), told, car = observation.wheels, self._sight.told, self._maps.motion[0]
         front, rear = (self._mps_per_rpm * (rpm[at] + rpm[at + 1]) / 2 for at in (0, 2))
         now = Sample(*observation.imu, front, rear, steer, steer_request)
         if self._time_s is None:
-            start_motion(told, car, now)
+            start_motion(told, self._maps.motion.view(np.recarray)[0], now)
         elif observation.time_s > self._time_s:
             self._follow(told, car, now, observation.time_s - self._time_s)
         self._time_s = observation.time_s
@@ -49,18 +49,18 @@ class RaceDayObserver:
             self._frame_tick = observation.cones.tick
             self._frames.append(observation.cones)
 
-    def observe(self, asked: Requests) -> None:
+    def observe(self, asked: Requests, features: Features) -> None:
         for frame in self._frames:
             x, y, yaw = self._history.pose_at(to_seconds(frame.tick))
             positions = np.ascontiguousarray(frame.positions, float).reshape(-1, 2)
             colours = np.ascontiguousarray(frame.colours, np.uint8)
             self._take_in(self._maps, 0, (x, y, yaw), positions, colours)
         self._frames.clear()
-        self._observe(self._sight, self._maps, 0, asked, self._features)
+        self._observe(self._sight, self._maps, 0, asked, features)
 
     @property
     def speed(self) -> float:
-        return float(self._car.u)
+        return float(self._maps.motion[0]["u"])
 
     @property
     def sees_a_lane(self) -> bool:

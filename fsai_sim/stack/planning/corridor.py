@@ -2,8 +2,10 @@
 
 import math
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fsai_sim.stack.planning.gate_scores import (
     END_FIELDS,
@@ -15,7 +17,6 @@ from fsai_sim.stack.planning.gate_scores import (
     Weights,
 )
 from fsai_sim.stack.planning.gate_search import Effort, search_gates
-from fsai_sim.stack.slam.mapper import Landmarks
 from fsai_sim.support.compiling import compiled_for, inline, kernel
 from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
 from fsai_sim.track.lane import SPACING_M, Lane, Route
@@ -31,6 +32,12 @@ _MIN_LAP_GATES = 20
 _NO_CONE_MISSING_M = 6.0
 _SMOOTHING_POINTS = 2.0
 _LONG_GAP_M, _MOST_ROOM_M, _ROOM_POINTS = 6.0, 0.6, 6.0
+
+
+class Landmarks(NamedTuple):
+    positions: Floats
+    colours: NDArray[np.uint8]
+    inspected: NDArray[np.bool_]  # seen from near enough for its colour to show
 
 
 class Corridor:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fsai_sim.stack.slam.mapper import Landmarks
+from fsai_sim.stack.planning.corridor import Landmarks
 from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.track.cones import Colour
 from fsai_sim.track.events import ACCELERATION_M, SKIDPAD_RUN_UP_M, Skidpad

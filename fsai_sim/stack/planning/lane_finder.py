@@ -4,10 +4,9 @@ import numpy as np
 
 from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.lane_watch import LEAST_CONES
-from fsai_sim.stack.planning.corridor import Corridor
+from fsai_sim.stack.planning.corridor import Corridor, Landmarks
 from fsai_sim.stack.planning.events import fit_skidpad, fit_straight
 from fsai_sim.stack.protocols import Estimate, Trajectory
-from fsai_sim.stack.slam.mapper import Landmarks
 from fsai_sim.support.clock import TICKS_PER_SECOND
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Colour

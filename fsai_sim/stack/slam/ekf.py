@@ -32,7 +32,7 @@ class EkfSlam:
             positions, colours, inspected, sightings = mapper.trusted_cones()
             self._map = Cones(positions, colours), sightings, inspected
             if self.whole_track and not mapper.frozen:
-                mapper.frozen = self._has_seen_it_all(mapper.pose)
+                mapper.frozen = self._has_seen_it_all(mapper.odometry.pose)
         return Estimate(mapper.odometry, *self._map)
 
     def _has_seen_it_all(self, pose: Pose) -> bool:

@@ -1,29 +1,45 @@
 """Localisation and mapping from the IMU, the wheels and the cones, with side slip."""
 
+import math
+
 import numpy as np
 
 from fsai_sim.inputs.briefing import Observation
-from fsai_sim.inputs.readings import Odometry
+from fsai_sim.inputs.readings import DetectedCones, Odometry
 from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.stack.slam import inertial
-from fsai_sim.stack.slam.kalman_filter import LEVER, U, V
-from fsai_sim.stack.slam.mapper import Mapper
+from fsai_sim.stack.slam import kalman_filter as ekf
+from fsai_sim.stack.slam.kalman_filter import BIAS, LEVER, SCALE, U, V
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.geometry import Pose, wrap_angle
 from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
 
+MAX_MAPPED = 600  # the filter's cost grows with the square of this
 _SAMPLES = 256  # enough for the latest of frames, at 100 Hz
 _LEVER_ERROR = 0.03  # of the wheelbase: where the centre of gravity really is
 _START_ERROR_MPS = 0.02
 
 
-class InertialMapper(Mapper):
-    """The filter lives at the last frame's time of capture. A copy runs on from there to now."""
+class InertialMapper:
+    """The filter stays at the last frame's time of capture. A copy runs on from there to now.
+
+    The map's frame is that of the odometry when the mapper first sees it.
+    """
 
     def __init__(self, vehicle: Vehicle, sensors: SensorSettings, whole_track: bool = True) -> None:
-        super().__init__(sensors, whole_track)
-        motion, rear, belief = sensors.motion, vehicle.axle_tyres[1], self._belief
+        """Without `whole_track` it keeps only the cones around the car, which is far cheaper."""
+        cones, motion, rear = sensors.cones, sensors.motion, vehicle.axle_tyres[1]
+        self.odometry = Odometry(Pose(0.0, 0.0, 0.0), 0.0, 0.0, 0.0)
+        self.frozen = False  # set it to stop mapping, and only localise
+        self._model = ekf.Model(
+            cones.range_m,
+            math.radians(cones.view_deg) / 2,
+            cones.colour_range_m,
+            math.inf if whole_track else 0.5 * cones.range_m + 8,
+            cones.range_noise_m,
+            cones.bearing_noise_rad,
+        )
         self._rig = inertial.Rig(
             vehicle.wheelbase_m,
             vehicle.wheel_track_m / 2,
@@ -32,16 +48,27 @@ class InertialMapper(Mapper):
             motion.gyro_noise_rad_per_s,
             motion.accelerometer_noise_mps2,
         )
-        belief.state[LEVER] = vehicle.cog_to_rear_m
-        belief.covariance[LEVER, LEVER] = (_LEVER_ERROR * vehicle.wheelbase_m) ** 2
-        belief.covariance[U, U] = belief.covariance[V, V] = _START_ERROR_MPS**2
+        capacity = MAX_MAPPED if whole_track else MAX_MAPPED // 3
+        size = ekf.CAR_STATES + 2 * capacity
+        state, covariance = np.zeros(size), np.zeros((size, size))
+        state[SCALE], state[LEVER] = 1.0, vehicle.cog_to_rear_m
+        covariance[SCALE, SCALE] = motion.wheel_scale_error**2
+        covariance[BIAS, BIAS] = motion.gyro_bias_rad_per_s**2
+        covariance[LEVER, LEVER] = (_LEVER_ERROR * vehicle.wheelbase_m) ** 2
+        covariance[U, U] = covariance[V, V] = _START_ERROR_MPS**2
+        tally = np.zeros((capacity, ekf.TRUST + 1))
+        belief = self._belief = ekf.Filter(state, covariance, tally, np.zeros(1, np.intp))
         self._mps_per_rpm = 1 / vehicle.rpm_per_mps
         self._samples, self._count = np.zeros((_SAMPLES, inertial.SIDEWAYS + 1)), 0
         self._block = np.zeros(inertial.BLOCK_SHAPE)
         self._filter_s = self._copy_s = 0.0
+        self._frame_tick: int | None = None
+        # Compiled now, and not while the car waits for a command.
         example = self._rig, self._block, self._samples, 0, (0.0, 0.0), False, False
         self._advance = compiled_for(inertial.advance, belief, False, *example)
-        self.odometry = Odometry(self.pose, 0.0, 0.0, 0.0)
+        frame = np.zeros((0, 2)), np.zeros(0, np.uint8), np.zeros((0, 2, 2))
+        self._correct = compiled_for(ekf.correct, belief, self._model, False, *frame)
+        self._trusted = compiled_for(ekf.trusted_cones, belief, 0)
 
     def observe(self, observation: Observation) -> bool:
         """Call at every step. Returns whether the frame of cones was a new one."""
@@ -59,12 +86,12 @@ class InertialMapper(Mapper):
             self._correct_by(cones)
             self._filter_s = self._copy_s = captured_s
         x, y, yaw, *velocity = self._run(self._copy_s, time_s, is_new, False)
-        self._copy_s, self.pose = time_s, Pose(x, y, wrap_angle(yaw))
-        self.odometry = Odometry(self.pose, *velocity)
+        self._copy_s, self.odometry = time_s, Odometry(Pose(x, y, wrap_angle(yaw)), *velocity)
         return is_new
 
-    def _compile_motion(self) -> None:
-        """It has no use for the odometry's increments."""
+    def trusted_cones(self, sightings: int = 2) -> ekf.TrustedCones:
+        """A false cone is seldom seen twice in one place."""
+        return self._trusted(self._belief, sightings)
 
     def _start(self, time_s: float, odometry: Odometry) -> None:
         state, self._filter_s = self._belief.state, time_s
@@ -74,3 +101,11 @@ class InertialMapper(Mapper):
     def _run(self, from_s: float, to_s: float, restart: bool, keep: bool) -> tuple[float, ...]:
         held = self._rig, self._block, self._samples, self._count
         return self._advance(self._belief, self.frozen, *held, (from_s, to_s), restart, keep)
+
+    def _correct_by(self, cones: DetectedCones) -> None:
+        frame = (
+            np.ascontiguousarray(cones.positions, float),
+            np.ascontiguousarray(cones.colours, np.uint8),
+            np.ascontiguousarray(cones.covariances, float),
+        )
+        self._correct(self._belief, self._model, self.frozen, *frame)

@@ -1,10 +1,9 @@
 """The extended Kalman filter of EKF SLAM (Thrun, Burgard and Fox, Probabilistic Robotics, ch. 10).
 
-State    the rear axle's position p and yaw, the wheels' scale s, the gyro's bias b, and each
-         cone's position m. One covariance P ties them all, so seeing the first cones again
+State    the rear axle's position p and yaw, the wheels' scale, the gyro's bias, the velocity, and
+         each cone's position m. One covariance P ties them all, so seeing the first cones again
          corrects the whole lap.
-Input    an increment of the odometry over dt: a shift d in the body frame, and a turn
-Predict  p += s R(yaw - b dt / 2) d        yaw += turn - b dt        P = F P F' + Q dt
+Predict  by the IMU and the wheels, in inertial.py
 Measure  a detection z with noise N, turned into the map's axes, is expected at m - p
          innovation v = R(yaw) z - (m - p)        innovation covariance S = H P H' + N
 Update   state += P H' inv(S) v        P -= P H' inv(S) H P, for all of a frame's matches at once
@@ -56,38 +55,8 @@ class Model(NamedTuple):
     half_view: float
     colour_reach: float
     keep_m: float  # cones further from the middle of the view are forgotten
-    travel_noise: float  # m² a second
-    turn_noise: float  # rad² a second
     range_noise: float  # these two stand in for a covariance that a detector leaves out
     bearing_noise: float
-
-
-@kernel
-def predict(
-    belief: Filter, model: Model, frozen: bool, forward: float, left: float, turn: float, dt: float
-) -> None:
-    """Move by an increment of the odometry."""
-    state, covariance = belief.state, belief.covariance
-    if forward == 0.0 and turn == 0.0:  # at rest the odometry holds still, and so has no error
-        return
-    heading = state[YAW] - 0.5 * state[BIAS] * dt
-    cos, sin = math.cos(heading), math.sin(heading)
-    dx, dy = cos * forward - sin * left, sin * forward + cos * left
-    state[X] += state[SCALE] * dx
-    state[Y] += state[SCALE] * dy
-    state[YAW] += turn - state[BIAS] * dt
-    size = CAR_STATES + (0 if frozen else 2 * belief.held[0])
-    for i in range(size):
-        covariance[X, i] += dx * covariance[SCALE, i] - dy * covariance[YAW, i]
-        covariance[Y, i] += dy * covariance[SCALE, i] + dx * covariance[YAW, i]
-        covariance[YAW, i] -= dt * covariance[BIAS, i]
-    for i in range(size):
-        covariance[i, X] += dx * covariance[i, SCALE] - dy * covariance[i, YAW]
-        covariance[i, Y] += dy * covariance[i, SCALE] + dx * covariance[i, YAW]
-        covariance[i, YAW] -= dt * covariance[i, BIAS]
-    covariance[X, X] += model.travel_noise * dt
-    covariance[Y, Y] += model.travel_noise * dt
-    covariance[YAW, YAW] += model.turn_noise * dt
 
 
 @kernel
