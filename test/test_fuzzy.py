@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from fsai_sim.controllers.fuzzy.controller import FuzzyController
+from fsai_sim.controllers.fuzzy.driving import MEMORY, RAY, remember
 from fsai_sim.controllers.fuzzy.inference import Inference
-from fsai_sim.controllers.fuzzy.ray_memory import RayMemory
 from fsai_sim.controllers.fuzzy.rule_base import load_rule_base
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
@@ -52,7 +52,7 @@ def test_the_compiled_inference_agrees_with_scikit_fuzzy(preset):
 def test_the_papers_own_example_and_a_ray_with_no_return():
     infer = Inference(load_rule_base({"preset": "paper"}))
     infer(5.0, 5.0, 5.0)
-    assert infer.memberships[0] == pytest.approx([0, 2 / 3, 0])
+    assert infer.tables.memberships[0] == pytest.approx([0, 2 / 3, 0])
     verdict = infer(np.inf, np.inf, np.inf)
     assert verdict.winner == 26
     assert verdict.drive > 0.5
@@ -166,8 +166,9 @@ def test_on_a_circuit_it_stops_from_full_speed_before_the_lane_ends(tmp_path):
 
 
 def test_a_ray_that_loses_its_return_grows_gradually():
-    memory = RayMemory([0, 60], opening_mps=4, period_s=0.5)
-    memory.update([np.inf, 6], speed=2)
-    memory.update([np.inf, np.inf], speed=2)
-    assert memory.ranges == [np.inf, 8]
+    rays, memory = np.zeros(2, RAY).view(np.recarray), np.zeros(1, MEMORY).view(np.recarray)[0]
+    rays.cos, rays.remembered = [1, 0.5], np.inf
+    remember(rays, memory, [np.inf, 6], driven_m=1, opening_m=2)
+    remember(rays, memory, [np.inf, np.inf], driven_m=1, opening_m=2)
+    assert rays.remembered.tolist() == [np.inf, 8]
     assert memory.lane_ahead_m == pytest.approx(2)

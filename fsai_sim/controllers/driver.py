@@ -15,7 +15,7 @@ from fsai_sim.stack.answers import checked_command
 from fsai_sim.stack.assembly import Stack
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.registry import SIMULATED
-from fsai_sim.stack.stage import NoLaneError, Stage, StageError, own_copy
+from fsai_sim.stack.stage import NoLaneError, StageError, own_copy, start_stage
 from fsai_sim.stack.tuning import declared_tuning
 from fsai_sim.support.geometry import Pose
 from fsai_sim.support.plugins import USER_FAULTS, is_bundled
@@ -39,7 +39,7 @@ class Driver:
         told = replace(briefing, stages=stages, before_go=())
         self.detections: DetectedCones | None = None
         self.observation: Observation | None = None  # of its last step
-        self._detector = Stage("detector", told, self._outside.get("detector"))
+        self._detector = start_stage("detector", told, self._outside.get("detector"))
         kind = find_controller(self._name)
         self._trusted, self._surveys = is_bundled(kind), not is_stack_own(kind, "survey")
         # A controller would refuse the detector's keys as unknown.

@@ -15,10 +15,12 @@ from fsai_sim.stack.lap_counter import RaceLaps
 from fsai_sim.stack.protocols import Estimate, Explanation, Plan, Survey
 from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED
 from fsai_sim.stack.resampled import ResampledTrajectory, Resampler
-from fsai_sim.stack.stage import Stage
+from fsai_sim.stack.stage import start_stage
 from fsai_sim.stack.tuning import StackTuning, complete_stack_tuning, own_tuning
 from fsai_sim.support.settings import Tree
 from fsai_sim.vehicle.command import Command
+
+_STOP = Command(brake=1.0)
 
 
 class Stack:
@@ -48,7 +50,7 @@ class Stack:
             briefing, stages=names, vehicle=tuning.assume(briefing.vehicle), before_go=()
         )
         kinds = ["slam", "planner"] + ["tracker"] * (names.tracker != OUTSIDE_STAGE)
-        self.stages = {kind: Stage(kind, told, self.outside.get(kind)) for kind in kinds}
+        self.stages = {kind: start_stage(kind, told, self.outside.get(kind)) for kind in kinds}
         self.estimate: Estimate | None = None
         self.trajectory: ResampledTrajectory | None = None
         self._resampler = Resampler(told)
@@ -66,11 +68,12 @@ class Stack:
 
     def step(self, observation: Observation) -> Command:
         observation = self.update_trajectory(observation)
-        if "tracker" not in self.stages:
-            return Command(brake=1.0)
-        command = Command(brake=1.0)
-        if (estimate := self.estimate) and (trajectory := self.trajectory):
-            command = self.stages["tracker"].step(observation, estimate, trajectory)
+        estimate, trajectory, tracker = self.estimate, self.trajectory, self.stages.get("tracker")
+        if tracker is None:
+            return _STOP
+        command = _STOP
+        if estimate and trajectory:
+            command = tracker.step(observation, estimate, trajectory)
             command = self.lane_watch.guard(observation, estimate, trajectory, command)
         self._command = command
         return command
@@ -97,9 +100,11 @@ class Stack:
         return observation
 
     def _with_vehicle(self, observation: Observation, estimate: Estimate) -> Estimate:
+        (odometry, cones, sightings, inspected, _), vehicle = estimate, self._told_vehicle
         if identifier := self._identifier:
-            identifier.update(observation, estimate.odometry, self._command)
-        return Estimate(*estimate[:4], identifier.vehicle if identifier else self._told_vehicle)
+            identifier.update(observation, odometry, self._command)
+            vehicle = identifier.vehicle
+        return Estimate(odometry, cones, sightings, inspected, vehicle)
 
     @property
     def plan(self) -> Plan | None:

@@ -7,6 +7,7 @@ from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.stack.resampled import ResampledTrajectory
 from fsai_sim.vehicle.command import Command, braking_to_stop
+from fsai_sim.vehicle.parameters import Vehicle
 
 PATH_ENDS, BLIND = "the path ends here", "the detector gives no cones"
 _BRAKING_SHARE, _SHORT_OF_END_M = 0.85, 0.5
@@ -21,7 +22,9 @@ class LaneWatch:
 
     def __init__(self, briefing: Briefing, give_up_s: float) -> None:
         self.cause: str | None = None  # why it is stopping the car
-        self._vehicle, self._period_s = briefing.vehicle, briefing.period_s
+        self.given_up: str | None = None  # the cause, once the car has stood too long
+        self._period_s = briefing.period_s
+        self._adopt(briefing.vehicle)
         self._give_up_s, self._halted_s = give_up_s, 0.0
         # A team's SLAM may have other means to know where it is.
         self._needs_cones = (
@@ -31,9 +34,9 @@ class LaneWatch:
         self._frame_tick, self._had_cones = -1, False
         self._unseen_m = self._unseen_s = 0.0
 
-    @property
-    def given_up(self) -> str | None:
-        return self.cause if self._halted_s > self._give_up_s else None
+    def _adopt(self, vehicle: Vehicle) -> None:
+        self._vehicle = vehicle
+        self._braking = _BRAKING_SHARE * min(vehicle.grip_mps2, vehicle.brakes.deceleration_mps2)
 
     def guard(
         self,
@@ -43,9 +46,10 @@ class LaneWatch:
         command: Command,
     ) -> Command:
         """The tracker keeps the steering."""
-        vehicle, speed = estimate.vehicle or self._vehicle, max(estimate.odometry.vx, 0.0)
+        if estimate.vehicle and estimate.vehicle is not self._vehicle:
+            self._adopt(estimate.vehicle)
+        speed = max(estimate.odometry.vx, 0.0)
         self._note_frame(observation, speed)
-        braking = _BRAKING_SHARE * min(vehicle.grip_mps2, vehicle.brakes.deceleration_mps2)
         room = trajectory.path.end_m - trajectory.station - _SHORT_OF_END_M
         is_blind = self._needs_cones and self._unseen_s > self._blind_s
         if observation.chequered_flag:
@@ -54,16 +58,19 @@ class LaneWatch:
             self.cause = BLIND
         else:
             # Once it brakes for an end, only a longer path lets the car go on.
-            needed = speed**2 / (2 * braking) + (self.cause is not None) * _SHORT_OF_END_M
+            needed = (
+                speed * speed / (2 * self._braking) + (self.cause is not None) * _SHORT_OF_END_M
+            )
             self.cause = PATH_ENDS if room < needed else None
         if not self.cause:
-            self._halted_s = 0.0
+            self._halted_s, self.given_up = 0.0, None
             return command
         before = self._halted_s
         self._halted_s += self._period_s * (speed < _HALTED_MPS)
+        self.given_up = self.cause if self._halted_s > self._give_up_s else None
         if before <= _WARN_S < self._halted_s:
             _log.warning("at %.1f s the car waits for a lane: %s", observation.time_s, self.cause)
-        brake = braking_to_stop(vehicle, command.steering_angle, speed)
+        brake = braking_to_stop(self._vehicle, command.steering_angle, speed)
         return Command(command.steering_angle, 0.0, max(brake, command.brake))
 
     def _note_frame(self, observation: Observation, speed: float) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.support.geometry import Floats, Pose, lengths
-from fsai_sim.track.cones import Colour
+from fsai_sim.track.cones import Colour, Cones
 
 _RULES_AHEAD_M = 6.0  # from the front wheels at the start to the timing line
 _LOOK_M, _HALF_LINE_M, _MIN_LAP_M = 12.0, 4.0, 30.0
@@ -20,7 +20,7 @@ class LapCounter:
         self._staged_m = (wheelbase_m or nose_m) + _RULES_AHEAD_M - nose_m  # of the nose
         self.line = start.ahead(nose_m + self._staged_m)
         self.crossings = 0
-        self._nose_m, self._last, self.since_line_m = nose_m, start.ahead(nose_m), math.inf
+        self._nose_m, self._last, self.since_line_m = nose_m, start.ahead(nose_m)[:2], math.inf
         self._expected = self.line
 
     @property
@@ -29,26 +29,28 @@ class LapCounter:
 
     def see_markers(self, big_cones: Floats) -> None:
         """Big orange cones, near where the rules put it, mark the line."""
+        if len(big_cones) < 2:
+            return
         local = self._expected.to_local(big_cones)
         near = local[(lengths(local) < _LOOK_M) & (np.abs(local[:, 1]) < _HALF_LINE_M)]
         if len(near) > 1 and not self.crossings:
             self.line = self._expected.ahead(max(float(near[:, 0].mean()), 0.5 - self._staged_m))
 
     def update(self, pose: Pose) -> None:
-        last, nose = self._last, pose.ahead(self._nose_m)
-        self.since_line_m += math.dist(nose[:2], last[:2])
-        self._last = nose
-        if math.dist(nose[:2], self.line[:2]) > _LOOK_M + _HALF_LINE_M:
-            return
-        before, now = map(self.line.inverse().compose, (last, nose))
-        over = before.x < 0 or not self.crossings
-        if (
-            over
-            and 0 <= now.x < _LOOK_M
-            and abs(now.y) < _HALF_LINE_M
-            and self.since_line_m > _MIN_LAP_M
-        ):
+        (x, y, yaw), last = pose, self._last
+        nose = self._last = x + self._nose_m * math.cos(yaw), y + self._nose_m * math.sin(yaw)
+        self.since_line_m += math.dist(nose, last)
+        past, left = self._from_line(nose)
+        is_over = 0 <= past < _LOOK_M and abs(left) < _HALF_LINE_M
+        is_new = is_over and (not self.crossings or self._from_line(last)[0] < 0)
+        if is_new and self.since_line_m > _MIN_LAP_M:
             self.crossings, self.since_line_m = self.crossings + 1, 0.0
+
+    def _from_line(self, point: tuple[float, float]) -> tuple[float, float]:
+        """How far the point is past the line, and to the left of its middle."""
+        x, y, yaw = self.line
+        dx, dy, cos, sin = point[0] - x, point[1] - y, math.cos(yaw), math.sin(yaw)
+        return cos * dx + sin * dy, cos * dy - sin * dx
 
 
 class RaceLaps:
@@ -58,20 +60,22 @@ class RaceLaps:
         self._briefing, self.driven_m = briefing, 0.0
         self.counter = LapCounter(Pose(0.0, 0.0, 0.0), briefing.vehicle.body.nose_m)
         self._counted_at, self._is_placed = math.inf, False
+        self._cones: Cones | None = None  # in which it last looked for the line
 
     def update(self, observation: Observation, estimate: Estimate) -> None:
-        briefing, pose = self._briefing, estimate.odometry.pose
-        track = briefing.known_track
+        briefing, (pose, speed, _, _) = self._briefing, estimate.odometry
         if not self._is_placed:
             vehicle, self._is_placed = briefing.vehicle, True
             self.counter = LapCounter(pose, vehicle.body.nose_m, vehicle.wheelbase_m)
-            if track:
+            if track := briefing.known_track:
                 self.counter.line = track.lane.pose_at(track.timing_stations[0])
-        if not (track or self.counter.crossings):
-            self.counter.see_markers(estimate.cones.of(Colour.BIG_ORANGE))
-        self.counter.update(pose)
-        self.driven_m += estimate.odometry.vx * briefing.period_s
-        if self.counter.laps_done >= briefing.laps:
+        counter = self.counter
+        if not (counter.crossings or estimate.cones is self._cones or briefing.known_track):
+            self._cones = estimate.cones
+            counter.see_markers(estimate.cones.of(Colour.BIG_ORANGE))
+        counter.update(pose)
+        self.driven_m += speed * briefing.period_s
+        if counter.crossings > briefing.laps:
             self._counted_at = min(self._counted_at, observation.time_s)
 
     def is_over(self, time_s: float) -> bool:

@@ -33,11 +33,7 @@ class EvenPath:
         speeds = _NO_SPEEDS if given.speeds is None else given.speeds
         points, self._speeds, spacing, self.planned = resample(given.points, speeds, closed, *pose)
         self.route = Route(points, spacing, closed, _NO_GATES, _NO_GATES, _NO_INDICES)
-
-    @property
-    def end_m(self) -> float:
-        """The station of the planner's last point."""
-        return math.inf if self.route.closed else (self.planned - 1) * self.route.spacing
+        self.end_m = math.inf if closed else (self.planned - 1) * spacing  # of what was planned
 
     @cached_property
     def line(self) -> Line:
@@ -61,8 +57,9 @@ class ResampledTrajectory(Trajectory):
     station: float  # of the car, along `path`
 
     def __init__(self, path: EvenPath, station: float) -> None:
-        closed, grip = path.route.closed, path.given.grip_mps2
-        self.__dict__.update(path=path, station=station, closed=closed, grip_mps2=grip)
+        fields = self.__dict__  # the class is frozen
+        fields["path"], fields["station"] = path, station
+        fields["closed"], fields["grip_mps2"] = path.route.closed, path.given.grip_mps2
 
     @cached_property
     def points(self) -> Floats:

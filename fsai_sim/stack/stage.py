@@ -42,17 +42,14 @@ class NoLaneError(StageError):
 
 
 class Stage:
+    """A bundled one. A test holds these to the checks of a team's, which costs a race no time."""
+
     def __init__(self, kind: str, briefing: Briefing, outside: Any = None) -> None:
-        """`outside` stands in for a team's own node."""
-        self.kind, self.name = kind, getattr(briefing.stages, kind)
-        self.name = "node" if outside else self.name
+        self.kind, self.name = kind, "node" if outside else getattr(briefing.stages, kind)
         self._seconds, self._steps = 0.0, 0
-        # The bundled stages are held to the same checks by a test, which costs a race no time.
-        self._trusted = self.name in STAGES[kind].built_in
-        self._check = _CHECKS[kind]
         try:
             self.instance = outside or STAGES[kind].find(self.name)()
-            self.instance.reset(briefing if self._trusted else deepcopy(briefing))
+            self.instance.reset(briefing)
         except USER_FAULTS as error:
             raise StageError(kind, self.name, error) from error
 
@@ -62,21 +59,14 @@ class Stage:
 
     def step(self, *inputs: Any) -> Any:
         """None keeps the last answer, but a tracker must give one."""
-        if not self._trusted:
-            inputs = own_copy(inputs[0]), *map(_own_estimate, inputs[1:2]), *inputs[2:]
+        began = perf_counter()
         try:
-            began = perf_counter()
             answer = self.instance.step(*inputs)
-            self._seconds += perf_counter() - began
-            self._steps += 1
-            if self._trusted or (answer is None and self.kind != "tracker"):
-                return answer
-            answer = self._check(answer)
-            if self.kind == "detector" and not 0 <= answer.tick <= to_ticks(inputs[0].time_s):
-                raise ValueError(f"tick: {answer.tick} is not a time of capture, in 10 ms ticks")
-            return answer
         except USER_FAULTS as error:
             raise StageError(self.kind, self.name, error) from error
+        self._seconds += perf_counter() - began
+        self._steps += 1
+        return answer
 
     def shown(self, attribute: str) -> Any:
         """One of the optional attributes that are for display."""
@@ -84,6 +74,29 @@ class Stage:
             return getattr(self.instance, attribute, None)
         except USER_FAULTS as error:
             raise StageError(self.kind, self.name, error) from error
+
+
+class _CheckedStage(Stage):
+    """A team's. It gets copies, and its answers are checked."""
+
+    def step(self, *inputs: Any) -> Any:
+        answer = super().step(own_copy(inputs[0]), *map(_own_estimate, inputs[1:2]), *inputs[2:])
+        if answer is None and self.kind != "tracker":
+            return None
+        try:
+            answer = _CHECKS[self.kind](answer)
+            if self.kind == "detector" and not 0 <= answer.tick <= to_ticks(inputs[0].time_s):
+                raise ValueError(f"tick: {answer.tick} is not a time of capture, in 10 ms ticks")
+        except USER_FAULTS as error:
+            raise StageError(self.kind, self.name, error) from error
+        return answer
+
+
+def start_stage(kind: str, briefing: Briefing, outside: Any = None) -> Stage:
+    """`outside` stands in for a team's own node."""
+    if not outside and getattr(briefing.stages, kind) in STAGES[kind].built_in:
+        return Stage(kind, briefing)
+    return _CheckedStage(kind, deepcopy(briefing), outside)
 
 
 def own_copy(observation: Observation) -> Observation:

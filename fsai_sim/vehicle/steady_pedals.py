@@ -13,7 +13,10 @@ class SteadyPedals:
     def follow(self, demand: float) -> tuple[float, float]:
         """The throttle and the brake, for a demand from -1 (full brake) to 1 (full throttle)."""
         rate = _RELEASE_PER_S if self._pedal < 0 else _PRESS_PER_S
-        pedal = self._pedal = min(demand, self._pedal + rate * self._period_s)
+        most = self._pedal + rate * self._period_s
+        pedal = self._pedal = most if most < demand else demand
         if abs(pedal) > self._coast:
             self._is_braking = pedal < 0
-        return (0.0, max(-pedal, 0.0)) if self._is_braking else (max(pedal, 0.0), 0.0)
+        if self._is_braking:
+            return 0.0, 0.0 if pedal > 0 else -pedal
+        return 0.0 if pedal < 0 else pedal, 0.0

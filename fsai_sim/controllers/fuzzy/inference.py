@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsai_sim.controllers.fuzzy.rule_base import RuleBase
-from fsai_sim.support.compiling import compiled_for, kernel
+from fsai_sim.support.compiling import compiled_for, inline
 from fsai_sim.support.geometry import Floats
 
 
@@ -16,36 +16,33 @@ class Verdict(NamedTuple):
     strength: float  # the winner's
 
 
+class Tables(NamedTuple):
+    sets: Floats  # a row of inputs, then each set's membership at them
+    outputs: Floats
+    blend: bool
+    memberships: Floats  # of the last inference: a row an input, a column a set
+
+
+def tables_of(base: RuleBase) -> Tables:
+    sets = np.vstack([base.corners, base.sets.memberships(base.corners)])
+    outputs = np.array([rule[3:] for rule in base.table], float)
+    return Tables(sets, outputs, base.inference == "blend", np.zeros((3, 3)))
+
+
 class Inference:
     def __init__(self, base: RuleBase) -> None:
-        corners = base.corners
-        self._sets = np.vstack([corners, base.sets.memberships(corners)])
-        self._outputs = np.array([rule[3:] for rule in base.table], float)
-        self._blend = base.inference == "blend"
-        self.memberships = np.zeros((3, 3))  # of the last call: a row an input, a column a set
-        self._infer = compiled_for(
-            infer, self._sets, self._outputs, True, 0.0, 0.0, 0.0, self.memberships
-        )
+        self.tables = tables_of(base)
+        self._infer = compiled_for(infer, self.tables, 0.0, 0.0, 0.0)
 
     def __call__(self, left: float, front: float, right: float) -> Verdict:
-        return Verdict._make(
-            self._infer(
-                self._sets, self._outputs, self._blend, left, front, right, self.memberships
-            )
-        )
+        return Verdict._make(self._infer(self.tables, left, front, right))
 
 
-@kernel
+@inline
 def infer(
-    sets: Floats,
-    outputs: Floats,
-    blend: bool,
-    left: float,
-    front: float,
-    right: float,
-    memberships: Floats,
+    tables: Tables, left: float, front: float, right: float
 ) -> tuple[float, float, int, float]:
-    """`sets` has a row of inputs, then each set's membership at them."""
+    sets, outputs, blend, memberships = tables
     for row, value in enumerate((left, front, right)):
         after = 1
         while after < sets.shape[1] - 1 and sets[0, after] < value:

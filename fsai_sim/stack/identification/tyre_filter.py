@@ -11,13 +11,14 @@ Forces are in m/s², for each kilogram of the actual car.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from fsai_sim.stack.vehicle_limits import VehicleLimits
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats
+from fsai_sim.support.trigonometry import cos_and_sin
 from fsai_sim.vehicle.parameters import GRAVITY
 from fsai_sim.vehicle.tyres import MIN_ROLLING_MPS, TyreCurve, share_per_sliding
 
@@ -26,46 +27,49 @@ UNKNOWNS = 8
 _FRONT, _REAR, _BY_PEDALS, _BY_SLIP = range(4)
 _STIFFNESS_RATIO = 1.3  # along a wheel, over across it
 _MIN_SPEED_MPS, _MIN_CORNERING_MPS = 2.0, 3.5
-SLIPPING, _SPINNING = 0.04, 0.09  # slip ratios: more than the wheels' scale error; near the peak
+_SLIPPING, _SPINNING = 0.04, 0.09  # slip ratios: more than the wheels' scale error; near the peak
 _SAMPLE_S = 0.02  # the noises below are for one sample this long, and allow for a model's errors
 _FORCE_NOISE, _SIDEWAYS_NOISE_MPS = 0.3, 0.04
 _OUTLIER = 2.0  # standard deviations, past which an error counts only in proportion
 _GRIP_DRIFT, _OTHER_DRIFT = 0.006**2, 0.0003**2  # a second
 
-
-class Sample(NamedTuple):
-    dt: float
-    vx: float
-    vy: float
-    yaw_rate: float
-    yaw_acceleration: float
-    ax: float
-    ay: float
-    steer: float  # as the car's own sensor has it
-    throttle: float  # NaN if not known
-    brake: float
-    pedal_change: float  # in m/s², lately: the car may not have answered yet
-    rims: tuple[float, float, float, float]  # m/s
+# `steer` is as the car's own sensor has it, and `throttle` is NaN if not known. `pedal_change` is
+# in m/s², lately: the car may not have answered yet. `rims` are the wheels' speeds in m/s.
+_FIELDS = "dt vx vy yaw_rate yaw_acceleration ax ay steer throttle brake pedal_change"
+SAMPLE = np.dtype([*((name, float) for name in _FIELDS.split()), ("rims", float, 4)])
 
 
 @kernel
-def learn(car: VehicleLimits, now: Sample, mean: Floats, covariance: Floats) -> float:
-    """Takes in one sample. Returns the largest slip ratio, in the way that the car is pushed."""
-    if now.vx < _MIN_SPEED_MPS:
-        return 0.0
+def learn(car: VehicleLimits, samples: Any, mean: Floats, covariance: Floats) -> float:
+    """Takes in records of `SAMPLE`. Returns for how long a wheel slipped."""
+    outputs, rows, slipped_s = np.empty((2 * UNKNOWNS + 1, 5)), np.empty((5, UNKNOWNS)), 0.0
+    for now in samples:
+        if now.vx >= _MIN_SPEED_MPS:
+            slipped_s += now.dt * (_update(car, now, mean, covariance, outputs, rows) > _SLIPPING)
+    return slipped_s
+
+
+@inline
+def _update(
+    car: VehicleLimits, now: Any, mean: Floats, covariance: Floats, outputs: Floats, rows: Floats
+) -> float:
+    """Returns the largest slip ratio, in the way that the car is pushed."""
+    before, tried, steps, slopes, links = rows[0], rows[1], rows[2], rows[3], rows[4]
     for i in range(UNKNOWNS):
         covariance[i, i] += _OTHER_DRIFT * now.dt
     for i in range(2):
         for j in range(2):
             covariance[i, j] += _GRIP_DRIFT * now.dt
-    outputs, tried, steps = np.empty((2 * UNKNOWNS + 1, 5)), np.empty(UNKNOWNS), np.empty(UNKNOWNS)
-    for row in range(len(outputs)):
-        for i in range(UNKNOWNS):
-            steps[i] = math.sqrt(covariance[i, i])
-            tried[i] = mean[i] + steps[i] * (row // 2 == i) * (1 - 2 * (row % 2))
+    for i in range(UNKNOWNS):
+        before[i], steps[i] = mean[i], math.sqrt(covariance[i, i])
+        tried[i] = _as_factor(i, mean[i])
+    for row in range(len(outputs)):  # each unknown a step up and a step down, and then none
+        i = row // 2 % UNKNOWNS
+        kept, step = tried[i], steps[i] * (row < 2 * UNKNOWNS) * (1 - 2 * (row % 2))
+        tried[i] = _as_factor(i, mean[i] + step)
         _expect(car, now, tried, outputs[row])
+        tried[i] = kept
     slip = outputs[2 * UNKNOWNS, 4]
-    slopes, links = np.empty(UNKNOWNS), np.empty(UNKNOWNS)  # `tried` is the mean before these
     for output in range(4):
         measured, noise = _measured(car, now, output, slip)
         if not noise < math.inf:
@@ -75,7 +79,7 @@ def learn(car: VehicleLimits, now: Sample, mean: Floats, covariance: Floats) -> 
         for i in range(UNKNOWNS):
             above, below = outputs[2 * i, output], outputs[2 * i + 1, output]
             slopes[i] = (above - below) / (2 * steps[i])
-            error -= slopes[i] * (mean[i] - tried[i])
+            error -= slopes[i] * (mean[i] - before[i])
             bend = above + below - 2 * centre
             error, variance = error - bend / 2, variance + 2 * bend * bend
         variance *= _SAMPLE_S / now.dt
@@ -89,21 +93,27 @@ def learn(car: VehicleLimits, now: Sample, mean: Floats, covariance: Floats) -> 
             abs(error) / (_OUTLIER * math.sqrt(variance + spread)), 1
         )
         for i in range(UNKNOWNS):
-            mean[i] += links[i] * error / variance
+            gain = links[i] / variance
+            mean[i] += gain * error
             for j in range(UNKNOWNS):
-                covariance[i, j] -= links[i] * links[j] / variance
+                covariance[i, j] -= gain * links[j]
     return float(slip)
 
 
 @inline
-def _measured(car: VehicleLimits, now: Sample, output: int, slip: float) -> tuple[float, float]:
+def _as_factor(unknown: int, value: float) -> float:
+    return math.exp(value) if unknown < GAIN else value
+
+
+@inline
+def _measured(car: VehicleLimits, now: Any, output: int, slip: float) -> tuple[float, float]:
     """The value and its noise, which is infinite where it says nothing."""
     chassis = car.chassis
     if output == _BY_PEDALS:
         is_known = now.throttle == now.throttle and slip < _SPINNING
         return now.ax, _FORCE_NOISE + 3 * now.pedal_change if is_known else math.inf
     if output == _BY_SLIP:
-        return now.ax, 2 * _FORCE_NOISE + 2 / now.vx if slip > SLIPPING else math.inf
+        return now.ax, 2 * _FORCE_NOISE + 2 / now.vx if slip > _SLIPPING else math.inf
     # A SLAM that reports no sideways speed at all has not estimated it.
     if now.vx < _MIN_CORNERING_MPS or now.vy == 0.0:
         return 0.0, math.inf
@@ -116,10 +126,10 @@ def _measured(car: VehicleLimits, now: Sample, output: int, slip: float) -> tupl
 
 
 @inline
-def _expect(car: VehicleLimits, now: Sample, own: Floats, out: Floats) -> None:
-    """Fills the four measurements, and the slip ratio, for a car with these unknowns."""
+def _expect(car: VehicleLimits, now: Any, own: Floats, out: Floats) -> None:
+    """Fills the four measurements and the slip ratio. `own` has the unknowns as factors."""
     half_track, shifted = car.half_track, 0.0
-    chassis, per_mass = car.chassis, math.exp(-own[MASS])
+    chassis, per_mass = car.chassis, 1 / own[MASS]
     load = GRAVITY + chassis.downforce * now.vx**2 / chassis.mass * per_mass
     front = (load * chassis.to_rear - now.ax * chassis.height) / car.wheelbase
     front = min(max(front + chassis.aero_shift * (load - GRAVITY), 0.05 * load), 0.95 * load)
@@ -130,11 +140,10 @@ def _expect(car: VehicleLimits, now: Sample, own: Floats, out: Floats) -> None:
     for axle in range(2):
         tyre: TyreCurve = chassis.rear_tyre if axle else chassis.tyre
         weight = load - front if axle else front
-        steer = 0.0 if axle else own[GAIN] * now.steer + own[OFFSET]
-        cos, sin = math.cos(steer), math.sin(steer)
+        cos, sin = (1.0, 0.0) if axle else cos_and_sin(own[GAIN] * now.steer + own[OFFSET])
         sideways = now.vy + (1 - axle) * car.wheelbase * now.yaw_rate
-        limit = tyre.friction * math.exp(own[GRIP + axle]) * weight
-        stiffer, ratio = math.exp(own[STIFFNESS + axle]), _STIFFNESS_RATIO * math.exp(own[ALONG])
+        limit = tyre.friction * own[GRIP + axle] * weight
+        stiffer, ratio = own[STIFFNESS + axle], _STIFFNESS_RATIO * own[ALONG]
         sliding, along, across = cos * sideways - sin * now.vx, 0.0, 0.0
         for wheel in range(2):
             side = 2 * wheel - 1
@@ -157,7 +166,7 @@ def _expect(car: VehicleLimits, now: Sample, own: Floats, out: Floats) -> None:
 
 
 @inline
-def _pedals(car: VehicleLimits, now: Sample, drag: float) -> tuple[float, float]:
+def _pedals(car: VehicleLimits, now: Any, drag: float) -> tuple[float, float]:
     """The drive on one axle, and the whole brake, for the told mass."""
     limits, caps = car.limits, car.torque_caps
     if now.throttle != now.throttle:

@@ -16,7 +16,7 @@ from fsai_sim.stack.planning.gate_scores import (
     WIDTH,
     Weights,
 )
-from fsai_sim.stack.planning.gate_search import Effort, search_gates
+from fsai_sim.stack.planning.gate_search import Effort, middle_of, search_gates
 from fsai_sim.support.compiling import compiled_for, inline, kernel
 from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
 from fsai_sim.track.lane import SPACING_M, Lane, Route
@@ -30,7 +30,7 @@ _SAME_CONE_M = 0.6
 _CLOSING_M = 10.0  # ahead: near enough for the colours to have shown
 _MIN_LAP_GATES = 20
 _NO_CONE_MISSING_M = 6.0
-_SMOOTHING_POINTS = 2.0
+_SMOOTHING = np.exp(-0.5 * (np.arange(7) / 2) ** 2)  # a Gaussian's weights
 _LONG_GAP_M, _MOST_ROOM_M, _ROOM_POINTS = 6.0, 0.6, 6.0
 
 
@@ -48,13 +48,15 @@ class Corridor:
     def __init__(self, reach: float, whole_track: bool = True) -> None:
         """Without `whole_track` it forgets the lane behind, and so never finds a lap."""
         self._reach = float(reach + 2)
-        self._passed: deque[Floats] = deque(maxlen=_MAX_GATES if whole_track else _BEHIND_GATES)
-        self._ahead = np.zeros((0, 2, END_FIELDS))
-        self.gates = self._ahead  # a few behind the car, then those ahead
+        self._passed: deque[Floats] = deque(maxlen=_MAX_GATES if whole_track else 0)
+        self.gates = np.zeros((0, 2, END_FIELDS))  # a few behind the car, then those ahead
+        self._ahead = gates = self.gates
         gate, nothing = _gate_at(Pose(0.0, 0.0, 0.0)), (np.zeros(0, np.uint8), np.zeros(0, bool))
         self._search = compiled_for(
             search_gates, self.weights, self.effort, gate, 0.0, 0.0, gate, *nothing
         )
+        self._last_passed = compiled_for(_last_passed, gates, 0.0, 0.0)
+        self._centre_line = compiled_for(_centre_line, gates)
         if whole_track:
             _follow_cones(np.zeros((0, 2, 2)), np.zeros((0, 2)))
 
@@ -64,30 +66,30 @@ class Corridor:
             np.ascontiguousarray(cones.colours, np.uint8),
             np.ascontiguousarray(cones.inspected, bool),
         )
-        passed = count_passed(self._ahead, pose.x, pose.y)
-        self._passed.extend(self._ahead[:passed].copy())
-        if len(self._ahead) and not is_astray(self._ahead[passed:], pose.x, pose.y):
-            first = self._ahead[passed]
-        else:
+        if (passed := self._last_passed(self._ahead, pose.x, pose.y)) < 0:
             self._passed.clear()
-            first = _gate_at(pose)
+            first, behind = _gate_at(pose), self.gates[:0]
+        else:
+            if passed:
+                self._passed.extend(self._ahead[:passed].copy())
+            at = len(self.gates) - len(self._ahead) + passed
+            first, behind = self.gates[at], self.gates[max(at - _BEHIND_GATES, 0) : at]
         (left_x, left_y), (right_x, right_y) = first[:, :2].tolist()
         behind_m = math.hypot((left_x + right_x) / 2 - pose.x, (left_y + right_y) / 2 - pose.y)
         self._ahead, ahead_m = self._search(
             self.weights, self.effort, first, behind_m, self._reach, *seen
         )
-        if ahead_m < DEAD_END_M and self._passed:
+        if ahead_m < DEAD_END_M and len(behind):
             # One wrong cone in a gate that the car has passed can hide the way on.
             here = _gate_at(pose)
             here[:, FIRMNESS], here[:, SPACING:] = 1.0, first[:, SPACING:]
             anew, anew_m = self._search(self.weights, self.effort, here, 0.0, self._reach, *seen)
             if anew_m > 3 * DEAD_END_M:
                 self._ahead = anew
-        behind = [self._passed[i] for i in range(-min(_BEHIND_GATES, len(self._passed)), 0)]
-        self.gates = np.concatenate([behind, self._ahead]) if behind else self._ahead
+        self.gates = np.concatenate((behind, self._ahead))
 
     def centre_line(self) -> Route:
-        points, gate_at = _centre_line(self.gates)
+        points, gate_at = self._centre_line(self.gates)
         left, right = self.gates[:, 0, :2].copy(), self.gates[:, 1, :2].copy()
         return Route(points, SPACING_M, False, left, right, gate_at)
 
@@ -165,7 +167,14 @@ def set_gate_at(gate: Floats, x: float, y: float, yaw: float) -> None:
         end[SPACING], end[WIDTH] = _FIRST_SPACING_M, _FIRST_WIDTH_M
 
 
-@kernel
+@inline
+def _last_passed(gates: Floats, x: float, y: float) -> int:
+    """As `count_passed`, or -1 if the point is not in that lane."""
+    passed = count_passed(gates, x, y)
+    return -1 if is_astray(gates[passed:], x, y) else passed
+
+
+@inline
 def count_passed(gates: Floats, x: float, y: float) -> int:
     """The index of the last gate that is behind the point."""
     for i in range(1, len(gates)):
@@ -175,7 +184,7 @@ def count_passed(gates: Floats, x: float, y: float) -> int:
     return max(len(gates) - 1, 0)
 
 
-@kernel
+@inline
 def is_astray(gates: Floats, x: float, y: float) -> bool:
     """A gate may be long, so the car is near the lane if it is near any part of one."""
     for gate in gates[:3]:
@@ -190,32 +199,30 @@ def is_astray(gates: Floats, x: float, y: float) -> bool:
 @kernel
 def _centre_line(gates: Floats) -> tuple[Floats, Indices]:
     """Through the middles of the gates: evenly spaced, and smoothed but for its ends."""
-    points = [((gates[0, 0, 0] + gates[0, 1, 0]) / 2, (gates[0, 0, 1] + gates[0, 1, 1]) / 2)]
-    gate_at = [0]
-    for before, gate in enumerate(gates[1:]):
-        x, y = (gate[0, 0] + gate[1, 0]) / 2, (gate[0, 1] + gate[1, 1]) / 2
-        last_x, last_y = points[-1]
+    most = 2
+    for row in range(1, len(gates)):
+        (x, y), (last_x, last_y) = middle_of(gates[row]), middle_of(gates[row - 1])
+        most += int(math.hypot(x - last_x, y - last_y) / SPACING_M) + 2
+    points, gate_at, count = np.empty((most, 2)), np.zeros(most, np.intp), 1
+    points[0, 0], points[0, 1] = middle_of(gates[0])
+    for row in range(1, len(gates)):
+        (x, y), last_x, last_y = middle_of(gates[row]), points[count - 1, 0], points[count - 1, 1]
         gap = math.hypot(x - last_x, y - last_y)
         for step in range(1, int(gap / SPACING_M) + 1):
             share = step * SPACING_M / gap
-            gate_at.append(before)
-            points.append((last_x + (x - last_x) * share, last_y + (y - last_y) * share))
-    if len(points) == 1:
-        heading = gates[0, 0, HEADING]
-        gate_at.append(0)
-        points.append(
-            (
-                points[0][0] + SPACING_M * math.cos(heading),
-                points[0][1] + SPACING_M * math.sin(heading),
-            )
-        )
-    line = np.empty((len(points), 2))
-    weights = np.exp(-0.5 * (np.arange(7) / _SMOOTHING_POINTS) ** 2)
-    for i in range(len(points)):
-        span, x, y, total = min(i, len(points) - 1 - i, len(weights) - 1), 0.0, 0.0, 0.0
+            points[count, 0] = last_x + (x - last_x) * share
+            points[count, 1] = last_y + (y - last_y) * share
+            gate_at[count], count = row - 1, count + 1
+    if count == 1:
+        points[1, 0] = points[0, 0] + SPACING_M * math.cos(gates[0, 0, HEADING])
+        points[1, 1] = points[0, 1] + SPACING_M * math.sin(gates[0, 0, HEADING])
+        count = 2
+    line = np.empty((count, 2))
+    for i in range(count):
+        span, x, y, total = min(i, count - 1 - i, len(_SMOOTHING) - 1), 0.0, 0.0, 0.0
         for j in range(i - span, i + span + 1):
-            weight = weights[abs(j - i)]
-            x, y, total = x + weight * points[j][0], y + weight * points[j][1], total + weight
+            weight = _SMOOTHING[abs(j - i)]
+            x, y, total = x + weight * points[j, 0], y + weight * points[j, 1], total + weight
         line[i, 0], line[i, 1] = x / total, y / total
     for row in range(1, len(gates)):
         for side in range(2):
@@ -223,7 +230,7 @@ def _centre_line(gates: Floats) -> tuple[Floats, Indices]:
             cone = gates[row, 1 - side]
             if cone[REAL] and math.hypot(gate[0] - before[0], gate[1] - before[1]) > _LONG_GAP_M:
                 _make_room(line, cone)
-    return line, np.array(gate_at, np.intp)
+    return line, gate_at[:count]
 
 
 @inline
@@ -231,7 +238,7 @@ def _make_room(line: Floats, cone: Floats) -> None:
     """The chord of a long gap cuts a bend short, and pushes the line at the cone across from it."""
     nearest, least = 0, math.inf
     for i in range(len(line)):
-        gap = math.hypot(line[i, 0] - cone[0], line[i, 1] - cone[1])
+        gap = math.sqrt((line[i, 0] - cone[0]) ** 2 + (line[i, 1] - cone[1]) ** 2)
         nearest, least = (i, gap) if gap < least else (nearest, least)
     share = min(max(cone[WIDTH] / 2 - least, 0.0), _MOST_ROOM_M) / max(least, 1e-9)
     dx, dy = share * (line[nearest, 0] - cone[0]), share * (line[nearest, 1] - cone[1])

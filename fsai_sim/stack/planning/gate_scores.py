@@ -94,18 +94,25 @@ def imagined(gate: Floats, side: int) -> tuple[float, float, bool]:
 
 
 @inline
-def gap_cost(weights: Weights, gate: Floats, side: int, x: float, y: float) -> float:
+def usual_gaps(gate: Floats, side: int) -> tuple[float, float]:
+    """One over the distance to the next cone: from this row's last, and from the other's."""
+    along = (gate[0, SPACING] + gate[1, SPACING]) / 2
+    return 1 / along, 1 / math.sqrt(gate[side, WIDTH] ** 2 + along * along)
+
+
+@inline
+def gap_cost(
+    weights: Weights, gate: Floats, side: int, x: float, y: float, usual: tuple[float, float]
+) -> float:
     """It grows slowly, because a gap of twice the usual is one missing cone."""
     gap = math.sqrt(squared_gap(gate, side, x, y))
     span = math.sqrt(squared_gap(gate, 1 - side, x, y))
-    usual = (gate[0, SPACING] + gate[1, SPACING]) / 2
-    diagonal = math.sqrt(gate[side, WIDTH] ** 2 + usual * usual)
     return (
         weights.gap * gap
         + weights.twin * (gap < _TWIN_M)
         + weights.span * span
-        + weights.long_gap * max(gap / usual - 1, 0.0)
-        + weights.long_span * max(span / diagonal - 1, 0.0)
+        + weights.long_gap * max(gap * usual[0] - 1, 0.0)
+        + weights.long_span * max(span * usual[1] - 1, 0.0)
     )
 
 

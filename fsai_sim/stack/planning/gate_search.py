@@ -28,6 +28,7 @@ from fsai_sim.stack.planning.gate_scores import (
     note_colour,
     shape_cost,
     squared_gap,
+    usual_gaps,
     worth,
 )
 from fsai_sim.support.compiling import inline, kernel, subkernel
@@ -60,10 +61,8 @@ class _Tree(NamedTuple):
 class _Cones(NamedTuple):
     positions: Floats
     colours: NDArray[np.uint8]
-    inspected: NDArray[np.bool_]
     near: Indices
-    colourless: float  # the share of those looked at that show no colour
-    wrong: float  # and of the lane's, that had the other row's
+    worths: Floats  # of each near cone, to the left row and to the right
 
 
 @kernel
@@ -86,15 +85,20 @@ def search_gates(
             looked_at += inspected[cone]
             blank += inspected[cone] and colours[cone] == _UNKNOWN
     wrong = (first[0, MISCOLOURED] + first[1, MISCOLOURED]) / 2
-    cones = _Cones(positions, colours, inspected, near[:count], blank / max(looked_at, 1), wrong)
+    cones = _Cones(positions, colours, near[:count], np.empty((len(positions), 2)))
+    colourless = blank / max(looked_at, 1)
+    for cone in cones.near:
+        for side in range(2):
+            shown = colours[cone], inspected[cone]
+            cones.worths[cone, side] = worth(weights, *shown, side, colourless, wrong)
 
     nodes = beam * (_MAX_MOVES + 1)
     gates, parents = np.empty((nodes, 2, END_FIELDS)), np.empty(nodes, np.intp)
     tree = _Tree(gates, parents, np.empty(nodes), np.empty(nodes))
-    ahead, hopes = np.empty(count, np.intp), np.empty(2 * count + 2)
+    ahead, gains = np.empty(count, np.intp), np.empty(2 * count + 2)
     copy_gate(first, gates[0])
     parents[0], tree.lengths[0] = -1, -behind_m
-    best, used = _grow(weights, effort, tree, cones, reach, ahead, hopes)
+    best, used = _grow(weights, effort, tree, cones, reach, ahead, gains)
     lengths = tree.lengths
     chain = _likely_chain(weights, beam, _Tree(gates, parents, tree.scores[:used], lengths), best)
     found = np.empty((len(chain) + 1, 2, END_FIELDS))
@@ -117,7 +121,7 @@ def _grow(
     cones: _Cones,
     reach: float,
     ahead: Indices,
-    hopes: Floats,
+    gains: Floats,
 ) -> tuple[int, int]:
     """Fills the tree from its root. Returns the best node, and how many are in use."""
     (gates, parents, scores, lengths), beam, best, used = tree, effort.beam, 0, 1
@@ -134,8 +138,8 @@ def _grow(
             options = ahead[
                 : _cones_ahead(gate, cones.positions, cones.near, effort.max_gap, ahead)
             ]
-            moves = hopes[: 2 * len(options) + 2]
-            _hope(weights, gate, cones, options, moves)
+            moves = gains[: 2 * len(options) + 2]
+            _most_gains(weights, gate, cones, options, moves)
             while True:  # the likeliest move first, so that most need no closer look
                 move = _highest(moves)
                 score, moves[move] = scores[parent] + moves[move], -math.inf
@@ -169,21 +173,22 @@ def _grow(
 
 
 @inline
-def _hope(weights: Weights, gate: Floats, cones: _Cones, options: Indices, hopes: Floats) -> None:
+def _most_gains(
+    weights: Weights, gate: Floats, cones: _Cones, options: Indices, gains: Floats
+) -> None:
     """The most that each move could gain: two for each cone, then two for imagined ones."""
     for side in range(2):
         own, (cos, sin) = gate[side], cos_and_sin(gate[side, HEADING])
+        usual = usual_gaps(gate, side)
         for option in range(len(options)):
-            cone, gain = options[option], -math.inf
+            cone = options[option]
             x, y = cones.positions[cone, 0], cones.positions[cone, 1]
-            if cos * (x - own[X]) + sin * (y - own[Y]) >= -_BACKWARDS_M:
-                shown = cones.colours[cone], cones.inspected[cone]
-                gain = worth(weights, *shown, side, cones.colourless, cones.wrong)
-                gain -= gap_cost(weights, gate, side, x, y)
-            hopes[2 * option + side] = gain
+            gain = cones.worths[cone, side] - gap_cost(weights, gate, side, x, y, usual)
+            is_onwards = cos * (x - own[X]) + sin * (y - own[Y]) >= -_BACKWARDS_M
+            gains[2 * option + side] = gain if is_onwards else -math.inf
         x, y, lags = imagined(gate, side)
-        cost = weights.imagined + gap_cost(weights, gate, side, x, y)
-        hopes[2 * len(options) + side] = -cost if lags else -math.inf
+        cost = weights.imagined + gap_cost(weights, gate, side, x, y, usual)
+        gains[2 * len(options) + side] = -cost if lags else -math.inf
 
 
 @inline
@@ -220,10 +225,10 @@ def _likely_chain(weights: Weights, beam: int, tree: _Tree, best: int) -> Indice
 @inline
 def _leaves(gates: Floats, chain: Indices, gate: Floats) -> bool:
     """Whether the gate's middle is beside the chain's centre line: not on it, or past its end."""
-    x, y = _middle(gate)
+    x, y = middle_of(gate)
     least, is_past = math.inf, True
     for row in range(1, len(chain)):
-        (ax, ay), (bx, by) = _middle(gates[chain[row - 1]]), _middle(gates[chain[row]])
+        (ax, ay), (bx, by) = middle_of(gates[chain[row - 1]]), middle_of(gates[chain[row]])
         dx, dy = bx - ax, by - ay
         along = ((x - ax) * dx + (y - ay) * dy) / (dx * dx + dy * dy)
         share = min(max(along, 0.0), 1.0)
@@ -234,7 +239,7 @@ def _leaves(gates: Floats, chain: Indices, gate: Floats) -> bool:
 
 
 @inline
-def _middle(gate: Floats) -> tuple[float, float]:
+def middle_of(gate: Floats) -> tuple[float, float]:
     return (gate[0, X] + gate[1, X]) / 2, (gate[0, Y] + gate[1, Y]) / 2
 
 
@@ -246,9 +251,8 @@ def _cones_ahead(
     for cone in near:
         x, y = positions[cone, 0], positions[cone, 1]
         gap = min(squared_gap(gate, 0, x, y), squared_gap(gate, 1, x, y))
-        if _SAME_CONE_M**2 < gap < max_gap**2 and is_ahead(gate, x, y):
-            found[count] = cone
-            count += 1
+        found[count] = cone  # without a branch, which the processor could not predict
+        count += (gap > _SAME_CONE_M**2) & (gap < max_gap**2) & is_ahead(gate, x, y)
     return count
 
 
@@ -257,11 +261,9 @@ def _enclosed(gate: Floats, x: float, y: float, cones: _Cones, ahead: Indices) -
     inside, positions, colours = 0.0, cones.positions, cones.colours
     for cone in ahead:
         px, py = positions[cone, 0], positions[cone, 1]
-        if (
-            cross(gate[1, X], gate[1, Y], x, y, px, py) > 1e-6
-            and cross(x, y, gate[0, X], gate[0, Y], px, py) > 1e-6
-        ):
-            inside += 1.0 if colours[cone] <= _YELLOW else 0.5
+        is_inside = cross(gate[1, X], gate[1, Y], x, y, px, py) > 1e-6
+        is_inside &= cross(x, y, gate[0, X], gate[0, Y], px, py) > 1e-6
+        inside += is_inside * (1.0 if colours[cone] <= _YELLOW else 0.5)
     return inside
 
 

@@ -1,14 +1,11 @@
 """The lane that the mission asks for, among the cones of an estimate."""
 
-import numpy as np
-
 from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.lane_watch import LEAST_CONES
 from fsai_sim.stack.planning.corridor import Corridor, Landmarks
 from fsai_sim.stack.planning.events import fit_skidpad, fit_straight
 from fsai_sim.stack.protocols import Estimate, Trajectory
 from fsai_sim.support.clock import TICKS_PER_SECOND
-from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Colour
 from fsai_sim.track.lane import Lane, Route
 
@@ -34,12 +31,6 @@ class LaneFinder:
         self.event_lane: Lane | None = None
         self._frame_tick: int | None = None
         self._fitted_at, self._has_seen = -_REFIT_TICKS, False
-        # A first look, at nothing, compiles the kernels while the car is not waiting.
-        rehearsal = Corridor(briefing.sensors.cones.range_m, False)
-        nothing = Landmarks(np.zeros((0, 2)), np.zeros(0, np.uint8), np.zeros(0, bool))
-        for x in (0.0, 1.0):
-            rehearsal.update(Pose(x, 0.0, 0.0), nothing)
-        rehearsal.centre_line()
 
     def update(self, observation: Observation, estimate: Estimate) -> Route | None:
         """The lane's centre line, for each new frame of cones that changes it."""

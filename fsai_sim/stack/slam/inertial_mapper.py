@@ -1,6 +1,7 @@
 """Localisation and mapping from the IMU, the wheels and the cones, with side slip."""
 
 import math
+import struct
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
 
 MAX_MAPPED = 600  # the filter's cost grows with the square of this
 _SAMPLES = 256  # enough for the latest of frames, at 100 Hz
+_SAMPLE = struct.Struct(f"{inertial.SIDEWAYS + 1}d")  # writes a row several times as fast as numpy
 _LEVER_ERROR = 0.03  # of the wheelbase: where the centre of gravity really is
 _START_ERROR_MPS = 0.02
 
@@ -40,7 +42,7 @@ class InertialMapper:
             cones.range_noise_m,
             cones.bearing_noise_rad,
         )
-        self._rig = inertial.Rig(
+        rig = inertial.Rig(
             vehicle.wheelbase_m,
             vehicle.wheel_track_m / 2,
             1 / (rear.B * rear.C * rear.D * GRAVITY),
@@ -60,11 +62,11 @@ class InertialMapper:
         belief = self._belief = ekf.Filter(state, covariance, tally, np.zeros(1, np.intp))
         self._mps_per_rpm = 1 / vehicle.rpm_per_mps
         self._samples, self._count = np.zeros((_SAMPLES, inertial.SIDEWAYS + 1)), 0
-        self._block = np.zeros(inertial.BLOCK_SHAPE)
+        self._held = rig, np.zeros(inertial.BLOCK_SHAPE), self._samples
         self._filter_s = self._copy_s = 0.0
         self._frame_tick: int | None = None
         # Compiled now, and not while the car waits for a command.
-        example = self._rig, self._block, self._samples, 0, (0.0, 0.0), False, False
+        example = *self._held, 0, (0.0, 0.0), False, False
         self._advance = compiled_for(inertial.advance, belief, False, *example)
         frame = np.zeros((0, 2)), np.zeros(0, np.uint8), np.zeros((0, 2, 2))
         self._correct = compiled_for(ekf.correct, belief, self._model, False, *frame)
@@ -75,8 +77,8 @@ class InertialMapper:
         time_s, cones, (rpm, _, steer) = observation.time_s, observation.cones, observation.wheels
         odometry, scale = observation.odometry, self._mps_per_rpm
         wheels = scale * rpm[0], scale * rpm[1], scale * rpm[2], scale * rpm[3]
-        sample = time_s, *observation.imu, steer, *wheels, odometry.vy
-        self._samples[self._count % _SAMPLES] = sample
+        at = self._count % _SAMPLES * _SAMPLE.size
+        _SAMPLE.pack_into(self._samples, at, time_s, *observation.imu, steer, *wheels, odometry.vy)
         self._count += 1
         if self._count == 1:
             self._start(time_s, odometry)
@@ -85,8 +87,9 @@ class InertialMapper:
             self._run(self._filter_s, captured_s, True, True)
             self._correct_by(cones)
             self._filter_s = self._copy_s = captured_s
-        x, y, yaw, *velocity = self._run(self._copy_s, time_s, is_new, False)
-        self._copy_s, self.odometry = time_s, Odometry(Pose(x, y, wrap_angle(yaw)), *velocity)
+        x, y, yaw, vx, vy, yaw_rate = self._run(self._copy_s, time_s, is_new, False)
+        self._copy_s = time_s
+        self.odometry = Odometry(Pose(x, y, wrap_angle(yaw)), vx, vy, yaw_rate)
         return is_new
 
     def trusted_cones(self, sightings: int = 2) -> ekf.TrustedCones:
@@ -99,8 +102,10 @@ class InertialMapper:
         state[U], state[V] = odometry.vx, odometry.vy + state[LEVER] * odometry.yaw_rate
 
     def _run(self, from_s: float, to_s: float, restart: bool, keep: bool) -> tuple[float, ...]:
-        held = self._rig, self._block, self._samples, self._count
-        return self._advance(self._belief, self.frozen, *held, (from_s, to_s), restart, keep)
+        (rig, block, samples), span = self._held, (from_s, to_s)
+        return self._advance(
+            self._belief, self.frozen, rig, block, samples, self._count, span, restart, keep
+        )
 
     def _correct_by(self, cones: DetectedCones) -> None:
         frame = (

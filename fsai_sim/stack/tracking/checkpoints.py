@@ -2,12 +2,9 @@
 
 import math
 
-import numpy as np
-
-from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.track.lane import Route
-from fsai_sim.track.locate import locate
 
 
 @inline
@@ -22,15 +19,13 @@ def point_at(route: Route, station: float) -> tuple[float, float]:
     )
 
 
-@kernel
-def checkpoints_around(
-    route: Route, x: float, y: float, yaw: float, near_station: float, ahead: int, spacing: float
-) -> tuple[float, Floats]:
-    """A pose's station; and in its frame one checkpoint behind, one abreast, and `ahead` more."""
-    station, _ = locate(route, x, y, near_station)
-    cos, sin, points = math.cos(yaw), math.sin(yaw), np.empty((ahead + 2, 2))
-    for row in range(ahead + 2):
+@inline
+def lay_checkpoints(
+    route: Route, station: float, spacing: float, x: float, y: float, yaw: float, points: Floats
+) -> None:
+    """In the pose's frame: one checkpoint behind the station, one at it, and the rest ahead."""
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    for row in range(len(points)):
         point_x, point_y = point_at(route, station + (row - 1) * spacing)
         dx, dy = point_x - x, point_y - y
         points[row, 0], points[row, 1] = cos * dx + sin * dy, cos * dy - sin * dx
-    return station, points

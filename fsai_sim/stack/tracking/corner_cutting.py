@@ -35,12 +35,12 @@ def cut_corners(
     length = (len(route.points) - (not route.closed)) * route.spacing
     count = max(round(length / _SPACING_M), 3)
     spacing = length / (count - (not route.closed))
-    points, normals, bounds = np.empty((count, 2)), np.empty((count, 2)), np.zeros((count, 2))
+    points, normals, bounds = np.empty((count, 2)), np.empty((count, 2)), np.zeros((2, count))
     for i in range(count):
         x, y = point_at(route, i * spacing)
         back_x, back_y = point_at(route, i * spacing - _CHORD_M)
         on_x, on_y = point_at(route, i * spacing + _CHORD_M)
-        chord = max(math.hypot(on_x - back_x, on_y - back_y), 1e-9)
+        chord = max(math.sqrt((on_x - back_x) ** 2 + (on_y - back_y) ** 2), 1e-9)
         normal_x, normal_y = (back_y - on_y) / chord, (on_x - back_x) / chord
         points[i, 0], points[i, 1], normals[i, 0], normals[i, 1] = x, y, normal_x, normal_y
         if route.closed or (i > 0 and i * spacing < end_m):
@@ -54,11 +54,11 @@ def cut_corners(
             # A long chord says little of where the lane's edge runs.
             trust = (_SPARSE_M - (left_gap + right_gap) / 2) / (_SPARSE_M - _DENSE_M)
             most = cutting.most * min(max(trust, 0.0), 1.0)
-            bounds[i, 0] = min(max(min(low, middle), -most), most)
-            bounds[i, 1] = min(max(max(high, middle), -most), most)
+            bounds[0, i] = min(max(min(low, middle), -most), most)
+            bounds[1, i] = min(max(max(high, middle), -most), most)
     bends = np.zeros(count)
     for i in range(0 if route.closed else 1, count if route.closed else count - 1):
-        before, after = _neighbours(i, count)
+        before, after = i - 1, (i + 1) % count
         for axis in range(2):
             second = points[before, axis] - 2 * points[i, axis] + points[after, axis]
             bends[i] += normals[i, axis] * second
@@ -71,30 +71,29 @@ def cut_corners(
 
 @subkernel
 def _best_offsets(bends: Floats, bounds: Floats, closed: bool, pull: float) -> Floats:
-    count = len(bends)
-    offsets, tried, left_over = np.zeros(count), np.zeros(count), np.zeros(count)
+    """Two of its rows have a neighbour at each end, so that the loops have no branches."""
+    count, rate = len(bends), 1 / (_STIFFEST + pull)
+    offsets, tried, left_over = np.zeros(count), np.zeros(count + 2), np.zeros(count + 2)
     for step in range(_STEPS):
-        for i in range(0 if closed else 1, count if closed else count - 1):
-            left_over[i] = bends[i] + _second_difference(tried, i)
+        tried[0], tried[count + 1], momentum = tried[count], tried[1], step / (step + 3)
         for i in range(count):
-            slope = _second_difference(left_over, i) + pull * tried[i]
-            offset = min(max(tried[i] - slope / (_STIFFEST + pull), bounds[i, 0]), bounds[i, 1])
-            offsets[i], tried[i] = offset, offset + step / (step + 3) * (offset - offsets[i])
+            left_over[i + 1] = bends[i] + _second_difference(tried, i)
+        if not closed:
+            left_over[1] = left_over[count] = 0.0
+        left_over[0], left_over[count + 1] = left_over[count], left_over[1]
+        for i in range(count):
+            slope = _second_difference(left_over, i) + pull * tried[i + 1]
+            offset = min(max(tried[i + 1] - slope * rate, bounds[0, i]), bounds[1, i])
+            offsets[i], tried[i + 1] = offset, offset + momentum * (offset - offsets[i])
     return offsets
 
 
 @inline
-def _neighbours(i: int, count: int) -> tuple[int, int]:
-    return i - 1 if i > 0 else count - 1, i + 1 if i < count - 1 else 0
+def _second_difference(values: Floats, first: int) -> float:
+    return float(values[first] - 2 * values[first + 1] + values[first + 2])
 
 
 @inline
-def _second_difference(values: Floats, i: int) -> float:
-    before, after = _neighbours(i, len(values))
-    return float(values[before] - 2 * values[i] + values[after])
-
-
-@subkernel
 def _nearest_edge(cones: Floats, closed: bool, x: float, y: float) -> tuple[float, float]:
     """The distance to a row, and the gap between its two cones there."""
     least, gap = math.inf, 0.0

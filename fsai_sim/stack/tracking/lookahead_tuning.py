@@ -1,6 +1,5 @@
 """The lookahead tracker's settings. tuning/lookahead.yaml is the search for the defaults."""
 
-import math
 from typing import Annotated
 
 from fsai_sim.support.settings import Settings, within
@@ -24,7 +23,3 @@ class LookaheadTuning(Settings, frozen=True):
     max_cut_m: Annotated[float, within(0, 5)] = 0.6
     cut_reach_m: Annotated[float, within(0.5, 20)] = 3.5
     cut_clearance_m: Annotated[float, within(0, 2)] = 0.4
-
-    def steering_checkpoints(self, speed: float) -> float:
-        reach = self.steering_horizon * speed
-        return math.floor(reach) + 1 if self.whole_checkpoints else max(reach + 0.5, 1)

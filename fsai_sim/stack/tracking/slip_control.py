@@ -24,12 +24,18 @@ class SlipControl:
         rpm, _, steer = observation.wheels
         front = vx * math.cos(steer) + (vy + vehicle.wheelbase_m * yaw_rate) * math.sin(steer)
         spread, scale = vehicle.wheel_track_m / 2 * yaw_rate, 1 / vehicle.rpm_per_mps
-        rolling = front - spread, front + spread, vx - spread, vx + spread
-        slips = [scale * rate - speed for rate, speed in zip(rpm, rolling, strict=True)]
-        speed = max(vx, _MIN_ROLLING_MPS)
-        self._drive = _eased(self._drive, push, max(slips) / speed - _MOST_SPIN, dt)
-        self._braking = _eased(self._braking, -push, -min(slips) / speed - _MOST_LOCK, dt)
-        return min(max(push, -self._braking), self._drive)
+        least, _, _, most = sorted(
+            (
+                scale * rpm[0] - (front - spread),
+                scale * rpm[1] - (front + spread),
+                scale * rpm[2] - (vx - spread),
+                scale * rpm[3] - (vx + spread),
+            )
+        )
+        speed = vx if vx > _MIN_ROLLING_MPS else _MIN_ROLLING_MPS
+        drive = self._drive = _eased(self._drive, push, most / speed - _MOST_SPIN, dt)
+        braking = self._braking = _eased(self._braking, -push, -least / speed - _MOST_LOCK, dt)
+        return drive if push > drive else -braking if push < -braking else push
 
 
 def _eased(most: float, asked: float, excess: float, dt: float) -> float:

@@ -1,0 +1,162 @@
+"""One step of the fuzzy controller: from rays to the rules' inputs, and the aids after them."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fsai_sim.controllers.fuzzy.inference import Tables, infer
+from fsai_sim.support.compiling import inline
+from fsai_sim.support.geometry import Floats
+
+OVERRULES = "", "no lane in sight: stop", "dead end: stop"
+_NO_LANE, _DEAD_END = 1, 2
+_LANE_WITHIN_M, _WIDEST_M = 10.0, 4.0  # the second is from the rays to an edge
+_CRAWL_MPS, _CREEP_MPS, _MEAN_OVER_S = 1.5, 2.0, 0.4
+_SHORT_OF_END_M = 1.0  # from there on it creeps
+_BESIDE_M = 2.5  # a longer side ray has passed the apex
+_MIN_GRIP_LEFT = 0.4
+_MIN_SPEED_MPS, _DAMPED_MPS = 1.0, 10.0
+_STOPPING_SHARE = 0.8  # of the tyres' grip
+_CLEARED_M = 0.5  # more than the rays' noise, so that a stopped car stays stopped
+
+# `shares` are of each input. A `remembered` range grows gradually when the return is lost.
+RAY = np.dtype("3f8, f8, f8, f8, ?, ?", align=True)
+RAY.names = "shares", "cos", "sin", "remembered", "is_used", "is_forward"
+# `lane_ahead_m` is to the furthest return so far. `mean_steer` is held when there is no lane.
+MEMORY = np.dtype("f8, f8, f8, i8, i8", align=True)
+MEMORY.names = "lane_ahead_m", "mean_steer", "strength", "winner", "overrule"
+
+
+class Constants(NamedTuple):
+    """The car and the rule base's keys. A limit that is off is infinite."""
+
+    period_s: float
+    is_straight: bool  # the acceleration event
+    mount_x_m: float
+    wheelbase: float
+    lock: float
+    grip: float
+    brakes: float  # m/s²
+    steer_gain: float
+    drive_gain: float
+    steer_halved_at_mps: float
+    dead_end_m: float
+    sight_m: float
+    opening_mps: float
+    cornering_share: float
+    braking_share: float
+    edge_clearance_m: float
+    edge_strength: float
+    yaw_damping: float
+
+
+@inline
+def decide(
+    given: Constants,
+    tables: Tables,
+    units: Floats,
+    rays: Any,
+    memories: Any,
+    ranges: Floats,
+    speed: float,
+    yaw_rate: float,
+) -> tuple[float, float]:
+    """The steering angle, and the pedal from -1 to 1. A row of `units` is `unit`, then `far`."""
+    memory, speed = memories[0], max(speed, 0.0)
+    remember(rays, memory, ranges, speed * given.period_s, given.opening_mps * given.period_s)
+    left, front = _input(given, rays, units, 0, speed), _input(given, rays, units, 1, speed)
+    right = _input(given, rays, units, 2, speed)
+    turn, drive, memory.winner, memory.strength = infer(tables, left, front, right)
+    steer = _steering_for(given, rays, turn, speed, yaw_rate)
+    hardest = most = 1.0
+    if given.braking_share < math.inf:  # a wheel that locks in a corner also falsifies the speed
+        most = math.sqrt(max(1 - (speed * yaw_rate / given.grip) ** 2, _MIN_GRIP_LEFT**2))
+        hardest = most * min(given.braking_share * given.grip / given.brakes, 1.0)
+    drive = min(max(given.drive_gain * drive, -hardest), most)
+    if given.dead_end_m < math.inf:
+        if speed < _CRAWL_MPS:  # left to the rules, it would stand for good in a tight hairpin
+            drive = max(drive, (_CRAWL_MPS - speed) / 2)
+        drive = min(drive, max(_speed_within_sight(given, memory.lane_ahead_m) - speed, -hardest))
+        has_lane, is_blocked = _look(given, rays, ranges, speed, memory.overrule == _DEAD_END)
+        memory.overrule = 0
+        if not has_lane:  # no return reads as open road, and would draw the car out of the lane
+            memory.overrule, steer, drive = _NO_LANE, memory.mean_steer, -hardest
+        if is_blocked:
+            memory.overrule, drive = _DEAD_END, -1.0
+    if not memory.overrule:
+        recency = given.period_s / (given.period_s + _MEAN_OVER_S)
+        memory.mean_steer += (steer - memory.mean_steer) * recency
+    return steer, drive
+
+
+@inline
+def remember(rays: Any, memory: Any, ranges: Floats, driven_m: float, opening_m: float) -> None:
+    """No return may be open road, a gap in a row of cones, or the lane's end."""
+    memory.lane_ahead_m -= driven_m
+    for i in range(len(rays)):
+        if math.isinf(ranges[i]):
+            rays[i].remembered += opening_m
+        else:
+            rays[i].remembered = ranges[i]
+            memory.lane_ahead_m = max(memory.lane_ahead_m, ranges[i] * rays[i].cos)
+
+
+@inline
+def _input(given: Constants, rays: Any, units: Floats, row: int, speed: float) -> float:
+    unit, total = units[row, 0] + units[row, 1] * speed + units[row, 2] * speed**2, 0.0
+    for ray in rays:
+        total += ray.shares[row] * min(min(ray.remembered, given.sight_m) / unit, units[row, 3])
+    return total
+
+
+@inline
+def _speed_within_sight(given: Constants, lane_ahead_m: float) -> float:
+    """From which it can slow to a creep before the lane that it has seen runs out."""
+    room = max(lane_ahead_m - _SHORT_OF_END_M, 0.0)
+    if given.is_straight and room > _WIDEST_M:  # the rules give that lane its length
+        return math.inf
+    return math.sqrt(_CREEP_MPS**2 + 2 * _STOPPING_SHARE * given.grip * room)
+
+
+@inline
+def _steering_for(given: Constants, rays: Any, turn: float, speed: float, yaw_rate: float) -> float:
+    moving, lock = max(speed, _MIN_SPEED_MPS), given.lock
+    most = min(given.cornering_share * given.grip / moving**2 * given.wheelbase, lock)
+    steer = given.steer_gain * turn / (1 + (speed / given.steer_halved_at_mps) ** 2)
+    steer = min(max(steer * lock, -most), most)
+    steer = min(max(steer + _away_from_edges(given, rays, steer), -most), most)
+    damping = given.yaw_damping * min(speed / _DAMPED_MPS, 1.0) ** 2
+    steer += damping * (steer - given.wheelbase * yaw_rate / moving)
+    return min(max(steer, -lock), lock)
+
+
+@inline
+def _away_from_edges(given: Constants, rays: Any, steer: float) -> float:
+    """The rules look ahead, and would drag the car's side over a corner's inside."""
+    change = 0.0
+    for ray in rays:
+        if ray.is_used and not ray.is_forward and ray.remembered < _BESIDE_M:
+            x, y = given.mount_x_m + ray.remembered * ray.cos, ray.remembered * ray.sin
+            # The steering whose arc passes that point with the clearance.
+            most = 2 * given.wheelbase * (abs(y) - given.edge_clearance_m) / max(x, 1.0) ** 2
+            side = math.copysign(1.0, ray.sin)
+            change -= side * given.edge_strength * max(side * steer - most, 0.0)
+    return change
+
+
+@inline
+def _look(
+    given: Constants, rays: Any, ranges: Floats, speed: float, was_blocked: bool
+) -> tuple[bool, bool]:
+    """Whether there is a lane, and whether no ray shows a way on: the car has no reverse."""
+    needed = given.dead_end_m + _CLEARED_M * was_blocked
+    needed += speed**2 / (2 * _STOPPING_SHARE * given.grip)
+    has_lane = looks_ahead = is_open = False
+    for i in range(len(rays)):
+        if rays[i].is_used:
+            has_lane |= ranges[i] <= _LANE_WITHIN_M
+            looks_ahead |= rays[i].is_forward
+            # In a hairpin the way on is to the side.
+            is_open |= ranges[i] >= (needed if rays[i].is_forward else max(needed, _WIDEST_M))
+    return has_lane, looks_ahead and not is_open

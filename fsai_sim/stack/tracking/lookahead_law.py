@@ -1,0 +1,165 @@
+"""One step of the lookahead tracker: checkpoints, a target speed, the steering and the push."""
+
+import math
+from typing import NamedTuple
+
+from fsai_sim.stack.resampling import RUN_OUT_M
+from fsai_sim.stack.tracking.checkpoints import lay_checkpoints
+from fsai_sim.support.compiling import inline
+from fsai_sim.support.geometry import Floats
+from fsai_sim.track.lane import Route
+from fsai_sim.track.locate import locate
+
+_MIN_SPEED_MPS = 1.0  # keeps the time to react finite at rest
+_MIN_GRIP_LEFT = 0.25
+_SLIDING_RAD, _SPINNING_RAD = 0.08, 0.14  # of the rear axle: between them the pedals are eased
+_COUNTERSTEER = 1.5  # for each radian of slip beyond the first of those
+_DAMPED_MPS = 10.0  # slower, the yaw follows the late steering at once, and damping would shake it
+_CREEP_MPS = 2.5  # past the last cones in sight
+_UNSEEN_CORNER_M = 15.0  # the radius assumed for what lies beyond the horizon
+
+
+class Law(NamedTuple):
+    """The car as it has been learned, and then the tuning's keys of the same names."""
+
+    wheelbase: float
+    grip: float  # this and the next three are in m/s²
+    told_grip: float
+    cornering: float
+    braking: float
+    curvature_rate: float  # 1/m a second
+    lead_s: float  # until a command takes hold
+    spacing_m: float
+    speed_horizon: float
+    steering_horizon: float
+    whole_checkpoints: float
+    braking_share: float
+    late_braking_share: float
+    yaw_damping: float
+    max_speed_mps: float
+    grip_exponent: float
+    unseen_radius_m: float
+    doubted_m: float
+
+
+class Course(NamedTuple):
+    route: Route  # with its corners cut
+    end_m: float
+    speeds: Floats  # the planner's, if it gave any
+    speeds_spacing: float
+
+
+@inline
+def follow(
+    law: Law,
+    course: Course,
+    rooms: Floats,
+    points: Floats,
+    motion: tuple[tuple[float, float, float], float, float, float],
+    station: float,
+    most_speed: float,
+) -> tuple[float, float, tuple[int, int, float, float]]:
+    """The steering angle and the acceleration. It fills `points` with checkpoints, in `base_link`.
+
+    `rooms` holds the recent distances to the path's end. The third result is for display: how
+    many checkpoints there are, which is the speed's, and the point that the steering aims at.
+    """
+    (x, y, yaw), speed, slide, yaw_rate = motion
+    speed, lead, cos, sin = max(speed, 0.0), law.lead_s, math.cos(yaw), math.sin(yaw)
+    # Plan from where the car will be when this command takes hold.
+    ahead, left, turn = speed * lead, (slide + speed * yaw_rate * lead / 2) * lead, yaw_rate * lead
+    soon_x, soon_y = x + cos * ahead - sin * left, y + sin * ahead + cos * left
+    station = locate(course.route, soon_x, soon_y, station)[0]
+    reach, furthest = law.steering_horizon * speed, len(points) - 3.0
+    reach = math.floor(reach) + 1.0 if law.whole_checkpoints else max(reach + 0.5, 1.0)
+    whole, part = int(min(reach, furthest)), reach % 1
+    for_speed = int(min(law.speed_horizon * speed + 1, furthest))
+    points = points[: max(for_speed, whole) + 3]
+    lay_checkpoints(course.route, station, law.spacing_m, x, y, yaw, points)
+    aim_x = points[whole + 1, 0] + part * (points[whole + 2, 0] - points[whole + 1, 0])
+    aim_y = points[whole + 1, 1] + part * (points[whole + 2, 1] - points[whole + 1, 1])
+
+    slip, moving = math.atan2(slide, max(speed, _CREEP_MPS)), max(speed, _MIN_SPEED_MPS)
+    usual_slip = min(max(slip, -_SLIDING_RAD), _SLIDING_RAD)
+    dx, dy, cos, sin = aim_x - ahead, aim_y - left, math.cos(turn), math.sin(turn)
+    heading_error = math.atan2(cos * dy - sin * dx, cos * dx + sin * dy) - usual_slip
+    # Turning by twice the error within the time to react arrives on the checkpoint. More lock
+    # than the tyres can use only leaves the rack too far to come back.
+    usable = law.grip / moving**2
+    curvature = min(max(2 * heading_error / math.sqrt(dx * dx + dy * dy), -usable), usable)
+    target = min(_speed_allowed(law, course, rooms, points, station), most_speed)
+    push = _push_for(law, target, speed, max(abs(yaw_rate), speed * abs(curvature)), slide)
+    damping = law.yaw_damping * min(speed / _DAMPED_MPS, 1.0) ** 2
+    curvature += damping * (speed * curvature - yaw_rate) / moving
+    steer = math.atan(law.wheelbase * curvature) + _COUNTERSTEER * (slip - usual_slip)
+    return steer, push, (len(points), for_speed + 1, aim_x, aim_y)
+
+
+@inline
+def _push_for(law: Law, target: float, speed: float, yaw_rate: float, slide: float) -> float:
+    wanted = (target - speed) / (law.spacing_m / max(speed, law.spacing_m)) if target else -math.inf
+    # Too fast in a bend, it would have no grip left to slow with, and so stay too fast.
+    least = max(_MIN_GRIP_LEFT, min(-wanted / law.grip / 2, law.late_braking_share))
+    limit = max(_grip_left(speed * yaw_rate / law.grip, law.grip_exponent), least) * law.grip
+    if not target:  # a straight teaches nothing of the grip, and the stop cannot wait
+        limit *= max(law.told_grip / law.grip, 1.0)
+    slip = abs(slide) / max(speed, _CREEP_MPS)
+    limit *= min(max((_SPINNING_RAD - slip) / (_SPINNING_RAD - _SLIDING_RAD), 0.5), 1.0)
+    return min(max(wanted, -limit), limit)
+
+
+@inline
+def _speed_allowed(
+    law: Law, course: Course, rooms: Floats, points: Floats, station: float
+) -> float:
+    """For the corners; and the planner's, or one that lets it creep where the path ends."""
+    room = course.end_m - station
+    for i in range(len(rooms) - 1, 0, -1):
+        rooms[i] = rooms[i - 1]
+        room = min(room, rooms[i])
+    rooms[0], count = course.end_m - station, len(course.speeds)
+    if rooms[0] < -RUN_OUT_M:
+        return 0.0
+    if count:
+        index = round((station + law.spacing_m) / course.speeds_spacing)
+        index = index % count if course.route.closed else min(max(index, 0), count - 1)
+        most, seen = course.speeds[index], math.inf
+    else:  # the end nearly always moves on, so its stop may take all that the brakes have
+        most = math.sqrt(_CREEP_MPS**2 + 2 * law.braking * max(room - law.spacing_m, 0.0))
+        seen = (room - law.doubted_m) / law.spacing_m
+    return float(min(_target_speed(points, seen, law), most))
+
+
+@inline
+def _grip_left(used: float, exponent: float) -> float:
+    """The share for the pedals. Braking unloads the rear tyres, so it is less than a circle's."""
+    return math.pow(1 - math.pow(min(used, 1.0), exponent), 1 / exponent)
+
+
+@inline
+def _target_speed(points: Floats, seen: float, law: Law) -> float:
+    """The speed at the next checkpoint from which the car can slow for every later one.
+
+    The path ends `seen` checkpoints ahead.
+    """
+    target, later_curvature = math.sqrt(law.cornering * _UNSEEN_CORNER_M), math.nan
+    for row in range(len(points) - 2, 0, -1):
+        in_x, in_y = points[row, 0] - points[row - 1, 0], points[row, 1] - points[row - 1, 1]
+        out_x, out_y = points[row + 1, 0] - points[row, 0], points[row + 1, 1] - points[row, 1]
+        spacing = (math.sqrt(in_x**2 + in_y**2) + math.sqrt(out_x**2 + out_y**2)) / 2
+        curvature = math.atan2(in_x * out_y - in_y * out_x, in_x * out_x + in_y * out_y) / spacing
+        if row > 1:
+            braking_m = spacing
+            if row - 1 <= max(seen, 1.0) < row:
+                target = min(target, math.sqrt(law.cornering * law.unseen_radius_m))
+                braking_m *= 1 + max(seen - row + 1, 0.0)
+            later = target
+            for _ in range(2):  # the second time, with the speed halfway
+                used = (target**2 + later**2) / 2 * abs(curvature) / law.cornering
+                slowing = _grip_left(used, law.grip_exponent) * law.braking_share * law.braking
+                target = math.sqrt(later**2 + 2 * slowing * braking_m)
+        target = min(target, math.sqrt(law.cornering / abs(curvature)))
+        if not math.isnan(later_curvature):  # the steering needs time to swing
+            target = min(target, law.curvature_rate * spacing / abs(curvature - later_curvature))
+        later_curvature = curvature
+    return min(target, law.max_speed_mps)
