@@ -157,7 +157,7 @@ def test_a_baseline_as_a_spreadsheet_saves_it(tmp_path):
     path.write_text("track,lap\nmy\u00a0oval ,21.5\n", "utf-8")
     assert read_laps(path, ("track",), "lap") == {("my oval",): 21.5}
     path.write_text("track,lap\na,21,5\n")
-    with pytest.raises(InputError, match="line 2: has 3 cells"):
+    with pytest.raises(InputError, match="line 2 has 3 cells"):
         read_laps(path, ("track",), "lap")
 
 

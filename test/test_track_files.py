@@ -70,7 +70,7 @@ def test_eufs_rows_without_a_header(tmp_path):
         ("blue,1e300,2,0", "line 3: 1e300 is too large"),
         ('blue,"1,234.5",2,0', "line 3: '1,234.5' is not a plain number"),
         ('blue,"1,234",2,0', "line 3: 1,234 is ambiguous"),
-        ("blue,1,5,2,5,0", "line 3: 6 values in 4 columns"),
+        ("blue,1,5,2,5,0", "line 3 has 6 cells under 4 headings"),
         ('blue,1,2,"0', "line 3: a quotation mark is not closed"),
         ("car_start,5,0,0", "a second, different car_start"),
     ],

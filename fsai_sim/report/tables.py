@@ -1,7 +1,5 @@
 """A run's CSV files, also after a trip through a spreadsheet."""
 
-import csv
-import itertools
 import math
 from array import array
 from collections.abc import Collection, Iterator
@@ -12,9 +10,7 @@ import numpy as np
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.files import is_comment, refuse_lfs_pointer
 from fsai_sim.support.geometry import Floats
-
-_SEARCHED_LINES = 100
-_AS_PYTHON = str.maketrans({",": ".", "\N{MINUS SIGN}": "-", "\xa0": None, "\u202f": None})
+from fsai_sim.support.table import check_width, plain_number, possible_headers, split_rows, trimmed
 
 
 def named_rows(
@@ -26,12 +22,8 @@ def named_rows(
     """
     with path.open("rb") as file:
         refuse_lfs_pointer(file.read(100))
-    lines = _lines(path)
-    for number, line in itertools.islice(lines, _SEARCHED_LINES):
-        if "\0" in line:
-            raise InputError("not UTF-8 text; save it as UTF-8")
-        delimiter = max(",;\t", key=line.count)
-        names = [_name(cell) for cell in _cells(line, delimiter, number)]
+    for header in possible_headers(_lines(path)):
+        names = _names(header.names)
         if len(set(needed) & set(names)) > len(needed) / 2:
             break
     else:
@@ -40,21 +32,18 @@ def named_rows(
         raise InputError(f"has no column {', '.join(missing)}; it has {', '.join(names)[:200]}")
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise InputError(f"the column {twice[0]} appears twice")
-    header, count = line, sum(1 for _ in _lines(path))
-    stride, width = math.ceil(count / most) or 1, max(i for i, n in enumerate(names, 1) if n)
+    with path.open(encoding="latin-1") as file:  # the quickest way to count lines of any ending
+        count, width = sum(1 for _ in file), len(names)
+    stride = math.ceil(count / most) or 1
 
     def rows() -> Iterator[tuple[int, list[str]]]:
-        for number, line in lines:
-            if number % stride and number < count - 1:
-                continue
-            cells = _cells(line, delimiter, number)
-            if number == count and (len(cells) < width or not cells[width - 1]):
+        for line, cells in split_rows(_lines(path, stride, count - 1), header.separator, header.line):
+            if line == count and (len(cells) < width or not cells[width - 1].strip()):
                 return
-            if not any(cells) or is_comment(line) or line == header:
-                continue
-            if len(cells) < width or any(cells[width:]):
-                raise InputError(f"line {number} has {len(cells)} cells under {width} headings")
-            yield number, cells
+            is_header = cells[0].strip() == header.names[0] and _names(cells) == names
+            if not (is_header or is_comment(cells[0])):
+                check_width(line, cells, width, width)
+                yield line, cells
 
     return names, rows()
 
@@ -72,9 +61,8 @@ def read_table(
             marks.update(mark for mark in ".," if mark in text)
             if len(marks) > 1:
                 raise InputError(f"line {line} mixes decimal points and commas; ungroup the digits")
-            plain = text if text.isascii() and "," not in text else text.translate(_AS_PYTHON)
             try:
-                values.extend(map(float, plain.split("\n")))
+                values.extend(map(float, plain_number(text).split("\n")))
             except ValueError:
                 values.extend(as_number(cells[index], line, name) for name, index in kept.items())
         if not values:
@@ -92,24 +80,17 @@ def read_table(
 
 def as_number(cell: str, line: int, column: str) -> float:
     try:
-        return float(cell.translate(_AS_PYTHON))
+        return float(plain_number(cell))
     except ValueError:
         raise InputError(f"line {line}: {column} is {cell[:40]!r}, not a number") from None
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
+def _lines(path: Path, stride: int = 1, last: int = 0) -> Iterator[str]:
+    """Those that `stride` skips are empty, up to the line `last`."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        yield from enumerate(file, 1)
+        for number, line in enumerate(file, 1):
+            yield "" if number % stride and number < last else line
 
 
-def _cells(line: str, delimiter: str, number: int) -> list[str]:
-    try:
-        return next(
-            csv.reader([line.rstrip("\n ")], delimiter=delimiter, skipinitialspace=True), []
-        )
-    except csv.Error as error:
-        raise InputError(f"line {number}: {error}") from None
-
-
-def _name(cell: str) -> str:
-    return "_".join(cell.lower().split())
+def _names(cells: list[str]) -> list[str]:
+    return ["_".join(cell.lower().split()) for cell in trimmed(cells)]

@@ -1,12 +1,10 @@
 """A log from a table with a column for each channel."""
 
-import csv
 import io
 import math
 import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -23,9 +21,9 @@ from fsai_sim.analysis.logs.names import (
 )
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
+from fsai_sim.support.table import Header, check_width, plain_number, possible_headers, split_rows
 
 MAX_MEGABYTES = 100
-_MAX_PREAMBLE = 60  # lines above the header
 _SLOWER_CHANNEL = 0.2  # a column with this share of empty cells has a rate of its own
 _EPOCH_UNITS = (1e17, "ns"), (1e14, "us"), (1e11, "ms")  # by the size of a time since 1970
 _COMMENT = re.compile(r"#(?![A-Z/0]+!|N/A|NAME\?)")  # but not a spreadsheet's error
@@ -45,17 +43,14 @@ def read_csv(
         raise InputError("neither a bag nor UTF-8 text; save it as CSV in UTF-8")
     lines = io.StringIO(text, newline=None).readlines()
     notes: list[str] = []
-    try:
-        top, delimiter, header = _find_header(lines, choices)
-        columns = _find_columns(header, choices, ["t", *wanted])
-        for channel in ("t", *needed):
-            if channel not in columns:
-                raise _missing(channel, choices, header)
-        _refuse_twins(header, columns)
-        indices = [index for index, _ in columns.values()]
-        rows = list(_rows(lines, top, delimiter, len(header), indices, notes))
-    except csv.Error as error:
-        raise InputError(f"not a table: {error}") from None
+    found = _find_header(lines, choices)
+    header = [parse_label(name) for name in found.names]
+    columns = _find_columns(header, choices, ["t", *wanted])
+    for channel in ("t", *needed):
+        if channel not in columns:
+            raise _missing(channel, choices, header)
+    _refuse_twins(header, columns)
+    rows = list(_rows(lines, found, [index for index, _ in columns.values()], notes))
     labels = {channel: label for channel, (_, label) in columns.items()}
     if rows and not any(_is_number(cell) for cell in rows[0][1]):  # units, under the names
         for (channel, label), unit in zip(labels.items(), rows.pop(0)[1], strict=True):
@@ -80,25 +75,17 @@ def read_csv(
     return fill_log(log, labels, needed, read)
 
 
-def _find_header(lines: list[str], choices: Mapping[str, Label]) -> tuple[int, str, list[Label]]:
-    """The line and the delimiter that give the most channels."""
-    best, most = None, (0, 0)
-    for top, line in enumerate(lines[:_MAX_PREAMBLE]):
-        for delimiter in ",;\t ":
-            names = next(csv.reader([line.strip("\n").lstrip("#% ")], **_dialect(delimiter)), [])
-            if not names or any(map(_is_number, names[:3])):
-                continue
-            header = [parse_label(name) for name in names]
-            score = len(_find_columns(header, choices, ALIASES)), delimiter != " " and len(names)
-            if score > most:
-                best, most = (top, delimiter, header), score
-    if best is None:
-        raise InputError("has no header; expected a line that names t, vx, steer and yaw_rate")
-    return best
+def _find_header(lines: list[str], choices: Mapping[str, Label]) -> Header:
+    """The one that gives the most channels."""
 
+    def merit(header: Header) -> tuple[int, int]:
+        channels = _find_columns([parse_label(name) for name in header.names], choices, ALIASES)
+        return len(channels), 0 if header.separator == " " else len(header.names)
 
-def _dialect(delimiter: str) -> dict[str, Any]:
-    return {"delimiter": delimiter, "skipinitialspace": True}
+    worded = (each for each in possible_headers(lines) if not any(map(_is_number, each.names[:3])))
+    if best := max(worded, key=merit, default=None):
+        return best
+    raise InputError("has no header; expected a line that names t, vx, steer and yaw_rate")
 
 
 def _find_columns(
@@ -143,19 +130,17 @@ def _refuse_twins(header: list[Label], columns: _Columns) -> None:
 
 
 def _rows(
-    lines: list[str], top: int, delimiter: str, width: int, indices: list[int], notes: list[str]
+    lines: list[str], header: Header, indices: list[int], notes: list[str]
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row's line, and its cells at `indices`."""
-    reader = csv.reader(lines[top + 1 :], **_dialect(delimiter))
-    for row in reader:
-        line = top + 1 + reader.line_num
-        if not any(map(str.strip, row)) or _COMMENT.match(row[0]):
+    least, width = max(indices) + 1, len(header.names)
+    for line, row in split_rows(lines, header.separator, header.line):
+        if _COMMENT.match(row[0]):
             continue
         if len(row) < width and line == len(lines):  # the logger was stopped in the middle of it
             notes.append(f"line {line} is cut short, and is left out")
             return
-        if len(row) <= max(indices) or any(map(str.strip, row[width:])):
-            raise InputError(f"line {line} has {len(row)} cells, and the header has {width}")
+        check_width(line, row, least, width)
         yield line, [row[i].strip() for i in indices]
 
 
@@ -185,7 +170,7 @@ def _values(cells: Collection[str], name: str, lines: list[int]) -> Floats:
 
 def _number(cell: str) -> float:
     try:
-        return float(cell.replace(",", ".").replace("\u2212", "-"))
+        return float(plain_number(cell))
     except ValueError:
         return math.nan
 

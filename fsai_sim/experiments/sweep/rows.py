@@ -1,6 +1,6 @@
 """A sweep's rows, and the tables of laps that they are compared with."""
 
-import csv
+import io
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from fsai_sim.sim.results.score_types import SCORE_NAMES, Scores
 from fsai_sim.sim.results.verdict import Judged
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.files import read_text
+from fsai_sim.support.table import Header, check_width, plain_number, possible_headers, split_rows
 
 PLACE = "track", "seed"  # the axes that say where a race is; the others say who races
 # A stage's time differs from run to run, and results.csv must not.
@@ -115,31 +116,30 @@ def read_table(
     """Each row by its `keys`, also after a trip through a spreadsheet. It must have `columns`."""
     needed = *keys, *columns
     with prefix_errors(path):
-        lines = read_text(path).splitlines(keepends=True)
-        header = next((line for line in lines if columns[0] in line.lower()), "")
-        delimiter = max(",;\t", key=header.count)
-        first = lines.index(header) if header else len(lines)
-        table = csv.reader(lines[first:], delimiter=delimiter, skipinitialspace=True)
-        names = [name.strip().lower() for name in next(table, [])]
+        lines = io.StringIO(read_text(path), newline="").readlines()
+        header = max(
+            possible_headers(lines),
+            key=lambda each: len({*needed} & {name.lower() for name in each.names}),
+            default=Header([], ",", 0),
+        )
+        names = [name.lower() for name in header.names]
         if missing := [name for name in needed if name not in names]:
             raise InputError(f"has no column {', '.join(missing)}")
         rows: dict[tuple[str, ...], _Value] = {}
-        for cells in table:
+        least = max(map(names.index, needed)) + 1
+        for line, cells in split_rows(lines, header.separator, header.line, has_prose=True):
+            check_width(line, cells, least, len(names))
             row = dict(zip(names, map(str.strip, cells), strict=False))
-            if any(row.values()):
-                with prefix_errors(f"line {first + table.line_num}"):
-                    if any(row.get(name) is None for name in needed) or any(cells[len(names) :]):
-                        raise InputError(f"has {len(cells)} cells under {len(names)} headings")
-                    key = key_of(row[name] for name in keys)
-                    if key in rows:
-                        raise InputError(f"{', '.join(key)} is given twice")
-                    rows[key] = convert(row)
+            with prefix_errors(f"line {line}"):
+                if (key := key_of(row[name] for name in keys)) in rows:
+                    raise InputError(f"{', '.join(key)} is given twice")
+                rows[key] = convert(row)
         return rows
 
 
 def parse_seconds(text: str) -> float | None:
     try:
-        seconds = float(text.replace(",", ".")) if text else None
+        seconds = float(plain_number(text)) if text else None
     except ValueError:
         seconds = 0.0
     if seconds is not None and not 0 < seconds < 1e6:

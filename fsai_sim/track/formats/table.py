@@ -1,15 +1,23 @@
 """The rows of a track CSV, however a spreadsheet saved them."""
 
-import csv
 import io
 import itertools
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.files import is_comment
+from fsai_sim.support.table import (
+    NUMERIC,
+    SEARCHED_LINES,
+    SEPARATORS,
+    check_width,
+    has_numbers,
+    possible_headers,
+    split_rows,
+    trimmed,
+)
 from fsai_sim.track.cones import MAX_CONES
 from fsai_sim.track.formats.colour_codes import is_code
 from fsai_sim.track.formats.vocabulary import as_number, as_word, is_tag
@@ -18,7 +26,6 @@ TAG_COLUMNS = (
     *("tag", "cone_type", "colour", "color", "type", "class", "cone_colour", "cone_color"),
     *("cone_class", "colour_id", "color_id", "class_id"),
 )
-_SEARCHED_ROWS = 100
 _MOST_CODES = 8
 _SYNONYMS = {
     **dict.fromkeys(["yaw", "heading"], "direction"),
@@ -32,7 +39,6 @@ _SYNONYMS = {
     "latitude": "lat",
 }
 _UNIT = re.compile(r"_?[(\[](m|rad|deg)[)\]]$|_(m|deg)$")
-_NUMERIC = re.compile(r"[-+\N{MINUS SIGN}]?[\d.,]+(e[-+]?\d+)?", re.I)
 _HEADER_WANTED = "must name tag, x and y, in metres, or else lat and lon; tag is optional"
 
 
@@ -52,33 +58,29 @@ def names_a_position(columns: Collection[str]) -> bool:
 
 def read_rows(text: str) -> tuple[Iterator[Row], list[str]]:
     """The data rows, with named cells; and what was assumed of columns that have no header."""
-    openings = {
-        delimiter: [cells for _, cells in itertools.islice(_split(text, delimiter), _SEARCHED_ROWS)]
-        for delimiter in ",;\t"
-    }
-    with suppress(InputError):  # a title may hold a lone quotation mark
-        openings[" "] = [cells for _, cells in itertools.islice(_split(text, " "), _SEARCHED_ROWS)]
-    for delimiter, rows in openings.items():
-        if any(map(_as_header, rows)):
-            return _named_rows(text, delimiter, None), []
-    for delimiter, rows in openings.items():
-        first = next(filter(_has_numbers, rows), None)
-        if first and all(_NUMERIC.fullmatch(cell) or not re.search(r"\d", cell) for cell in first):
+    lines = io.StringIO(text, newline="").readlines()
+    for header in possible_headers(lines):
+        if _as_header(trimmed(header.names)):
+            return _named_rows(lines, header.separator, None), []
+    for separator in SEPARATORS:
+        rows = [cells for _, cells in itertools.islice(_split(lines, separator), SEARCHED_LINES)]
+        first = next(filter(has_numbers, rows), None)
+        if first and all(NUMERIC.fullmatch(cell) or not re.search(r"\d", cell) for cell in first):
             _refuse_foreign_header(rows[: rows.index(first)], len(first))
-            lines = itertools.islice(_split(text, delimiter), MAX_CONES)
-            columns = _guess_columns([cells for _, cells in lines if _has_numbers(cells)])
+            found = itertools.islice(_split(lines, separator), MAX_CONES)
+            columns = _guess_columns([cells for _, cells in found if has_numbers(cells)])
             note = f"it has no header: its columns are read as {','.join(columns)}"
-            return _named_rows(text, delimiter, columns), [note] * ("left_width" in columns)
+            return _named_rows(lines, separator, columns), [note] * ("left_width" in columns)
     raise InputError(
         "not a track: expected Gazebo XML, JSON, PCD, PacSim or FSSIM YAML, or CSV with columns "
         "such as tag,x,y or lat,lon or x,y,right_width,left_width"
     )
 
 
-def _named_rows(text: str, delimiter: str, columns: list[str] | None) -> Iterator[Row]:
+def _named_rows(lines: list[str], separator: str, columns: list[str] | None) -> Iterator[Row]:
     """Titles, comments and blanks are skipped."""
     width = None
-    for line, cells in _split(text, delimiter):
+    for line, cells in _split(lines, separator):
         if header := _as_header(cells):
             twice = [name for name in ("tag", "x", "y", "lat", "lon") if header.count(name) > 1]
             if twice:
@@ -90,11 +92,7 @@ def _named_rows(text: str, delimiter: str, columns: list[str] | None) -> Iterato
             raise InputError(f"line {line}: data above the header")
         else:
             width = width or len(cells)
-            if len(cells) > width:
-                raise InputError(
-                    f"line {line}: {len(cells)} values in {width} columns; "
-                    "with decimal commas, separate the columns by semicolons"
-                )
+            check_width(line, cells, 0, width)
             named = dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
             yield Row(f"line {line}", named)
 
@@ -106,7 +104,7 @@ def _guess_columns(rows: list[list[str]]) -> list[str]:
         return ["tag", "x", "y", "direction"]
     names = ["id"] * (count > 2 and _counts_up(columns[0]))
     columns = columns[len(names) :]
-    is_word = [not _NUMERIC.fullmatch(column[0]) for column in columns]
+    is_word = [not NUMERIC.fullmatch(column[0]) for column in columns]
     is_kind = [word or _holds_codes(column) for word, column in zip(is_word, columns, strict=True)]
     if len(columns) in (3, 4) and (is_word[-1] or (is_kind[-1] and not is_kind[-2])):
         return [*names, *"xyz"[: len(columns) - 1], "tag"]
@@ -140,36 +138,19 @@ def _refuse_foreign_header(rows_above: list[list[str]], width: int) -> None:
         raise InputError(f"not a track: the header {header!r} {_HEADER_WANTED}")
 
 
-def _split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    if delimiter == " ":  # a header's comment mark is no column
-        text = re.sub(r"(?m)^# +", "#", text.replace("\t", " "))
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    line = 1
-    try:
-        for raw in reader:
-            cells = [cell.strip() for cell in raw]
-            while cells and not cells[-1]:
-                cells.pop()
-            if any(_has_numbers(re.split("[,;\t]", cell)) for cell in cells if "\n" in cell):
-                raise InputError(f"line {line}: a quotation mark is not closed")
-            if cells:
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"line {line}: {error}") from None
+def _split(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    if separator == " ":  # a header's comment mark is no column
+        lines = [re.sub(r"^#[ \t]+", "#", line) if line[0] == "#" else line for line in lines]
+    return ((line, trimmed(cells)) for line, cells in split_rows(lines, separator))
 
 
 def _as_header(cells: list[str]) -> list[str] | None:
-    if _has_numbers(cells) or len(cells) < 2:
+    if has_numbers(cells) or len(cells) < 2:
         return None
     names = [column_name(cell) for cell in cells]
     return names if names_a_position(names) else None
 
 
 def _is_title(cells: list[str]) -> bool:
-    lacks_a_value = not cells[0] and any(map(_NUMERIC.fullmatch, cells))
-    return not (_has_numbers(cells) or lacks_a_value)
-
-
-def _has_numbers(cells: list[str]) -> bool:
-    return sum(_NUMERIC.fullmatch(cell) is not None for cell in cells) >= 2
+    lacks_a_value = not cells[0] and any(map(NUMERIC.fullmatch, cells))
+    return not (has_numbers(cells) or lacks_a_value)

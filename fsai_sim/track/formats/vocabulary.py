@@ -3,6 +3,7 @@
 import re
 
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.table import plain_number
 from fsai_sim.track.cones import Colour
 
 MAX_COORDINATE_M = 1e8
@@ -44,7 +45,7 @@ def colour_named(word: str) -> Colour:
 
 
 def as_number(value: object) -> float:
-    text = str(value).strip().replace("\N{MINUS SIGN}", "-").replace(",", ".")
+    text = plain_number(str(value).strip())
     if not _NUMBER.fullmatch(text):
         raise InputError(f"{str(value)[:40]!r} is not a plain number")
     if abs(number := float(text)) > MAX_COORDINATE_M:
