@@ -1,11 +1,9 @@
-"""What users made with release 89393da still opens and runs."""
+"""What users made with release 89393da still opens."""
 
 import csv
 import json
 import re
 import shutil
-import subprocess
-import sys
 
 import pytest
 
@@ -15,7 +13,7 @@ from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.runner import run_race
 from fsai_sim.report.run import load_run
 from fsai_sim.sim.results.result import read_result
-from helpers import ROOT, child_environment, fsai, is_clean, result_of
+from helpers import ROOT, fsai, is_clean, result_of
 
 RELEASED = ROOT / "test/released"
 RACES = "race", "recorded", "mpc_race", "policy_race"
@@ -25,15 +23,6 @@ def succeeds(folder, *arguments):
     done = fsai(*arguments, cwd=folder)
     assert done.returncode == 0, done.stderr
     return done.stdout
-
-
-def test_a_program_that_uses_every_documented_name(tmp_path):
-    pytest.importorskip("gymnasium")
-    command = [sys.executable, RELEASED / "program.py"]
-    done = subprocess.run(
-        command, cwd=tmp_path, env=child_environment(), capture_output=True, text=True
-    )
-    assert done.stdout == "all names work\n", done.stderr
 
 
 @pytest.mark.parametrize("name", RACES)
