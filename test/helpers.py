@@ -17,7 +17,10 @@ from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
+from fsai_sim.support.geometry import Pose
 from fsai_sim.support.settings import nest
+from fsai_sim.track.formats.csv_writers import fsds_frame
+from fsai_sim.track.formats.pacsim_writer import pacsim_frame
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared" / "tracks"
@@ -148,3 +151,9 @@ def eufs_file(path, blue, yellow, extra=("car_start,0.0,0.0,0.0",)):
 def sorted_cones(cones):
     table = np.column_stack([cones.positions.round(5), cones.colours])
     return table[np.lexsort(table.T)]
+
+
+def written_origin(track, file_format):
+    """The pose that becomes the origin of a track's file."""
+    choose = {"fsds": fsds_frame, "pacsim": pacsim_frame}.get(file_format)
+    return (choose and choose(track)) or Pose(0.0, 0.0, 0.0)

@@ -146,3 +146,12 @@ def test_a_teams_bag(tmp_path):
         read_log(bag, ["steer=/rack:angle"])
     with pytest.raises(InputError, match=r"is NaN or infinite, 2\.00 s into"):
         read_log(team_bag(tmp_path / "nan", CLEAN | with_value("vx", np.nan)), ["steer=/rack"])
+
+
+def test_an_unclosed_quotation_mark_does_not_drop_the_rest_of_a_log(tmp_path):
+    with pytest.raises(InputError, match="line 152: a quotation mark is not closed"):
+        read_log(edited(tmp_path, lambda text: text.replace("\n6.000000,", '\n"6.000000,')))
+
+
+def test_a_heading_may_have_its_unit_on_a_second_line(tmp_path):
+    assert_is_clean(read_log(edited(tmp_path, lambda text: text.replace("vx", '"vx\n(m/s)"'))))

@@ -9,10 +9,10 @@ from fsai_sim.track.build import build_track
 from fsai_sim.track.cones import ConeMap, Cones
 from fsai_sim.track.formats import read_cone_map
 from fsai_sim.track.formats.csv_writers import fsds_cones
-from fsai_sim.track.formats.writers import WRITERS, frame_of
+from fsai_sim.track.formats.writers import WRITERS
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.parameters import load_vehicle
-from helpers import SHARED, needs_shared, reference_laps, shared_files
+from helpers import SHARED, needs_shared, reference_laps, shared_files, written_origin
 
 pytestmark = needs_shared
 BODY = load_vehicle().body
@@ -51,7 +51,7 @@ def test_conversion_keeps_the_cones_and_the_start(name, tmp_path):
     for writer, text_of in WRITERS.items():
         (tmp_path / writer).write_text(text_of(track))
         again = load_track(tmp_path / writer)
-        frame = frame_of(track, writer) or Pose(0.0, 0.0, 0.0)
+        frame = written_origin(track, writer)
         assert (
             again.cones.counts()
             == (fsds_cones(track) if writer == "fsds" else track.cones).counts()

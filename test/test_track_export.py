@@ -8,7 +8,8 @@ from matplotlib.path import Path as Polygon
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Colour
 from fsai_sim.track.formats.csv_writers import eufs_rows
-from fsai_sim.track.formats.writers import WRITERS, frame_of, notes_on_writing
+from fsai_sim.track.formats.pacsim_writer import pacsim_frame
+from fsai_sim.track.formats.writers import WRITERS, notes_on_writing
 from fsai_sim.track.sources import load_track
 from helpers import eufs_file, stadium
 
@@ -40,7 +41,7 @@ def test_pacsims_events_have_two_gates_and_a_course_that_holds_the_run(
     assert written["start"]["position"][0] < -2
     course = Polygon(np.vstack([places(written["left"]), places(written["right"])[::-1]]))
     stations = np.arange(track.start_station - 2, track.timing_stations[-1] + 24)
-    run = (frame_of(track, "pacsim") or Pose(0, 0, 0)).to_local(track.lane.points_at(stations))
+    run = (pacsim_frame(track) or Pose(0, 0, 0)).to_local(track.lane.points_at(stations))
     assert course.contains_points(run).all()
     assert not course.contains_points([(-3, 25), (22, 3)]).any()
     assert event == "acceleration" or run[35, 1] < -1  # the first circle is at negative y

@@ -9,9 +9,9 @@ import yaml
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.formats.csv_writers import fsds_cones
-from fsai_sim.track.formats.writers import WRITERS, frame_of
+from fsai_sim.track.formats.writers import WRITERS
 from fsai_sim.track.sources import load_track
-from helpers import eufs_file, sorted_cones, stadium
+from helpers import eufs_file, sorted_cones, stadium, written_origin
 
 TRACK = load_track("random:1")
 
@@ -124,7 +124,7 @@ def test_a_round_trip_keeps_every_cone_and_the_start(tmp_path, writer, source):
         source = eufs_file(tmp_path / "far.csv", *map(frame.to_parent, stadium()), extra)
     before = load_track(source)
     after = load(tmp_path, WRITERS[writer](before))
-    frame = frame_of(before, writer) or Pose(0.0, 0.0, 0.0)
+    frame = written_origin(before, writer)
     moved = type(after.cones)(frame.to_parent(after.cones.positions), after.cones.colours)
     written = fsds_cones(before) if writer == "fsds" else before.cones
     assert sorted_cones(moved) == pytest.approx(sorted_cones(written), rel=0, abs=1e-4)

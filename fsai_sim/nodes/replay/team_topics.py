@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.type_support import check_for_type_support
 from rosidl_generator_py.import_type_support_impl import UnsupportedTypeSupport
 
 from fsai_sim.nodes.interfaces import topics
@@ -50,7 +51,7 @@ class TeamTopics:
         package, _, kind = name.rpartition("/")
         try:
             loaded = pkgutil.resolve_name(f"{package.replace('/', '.')}:{kind}")
-            loaded.__import_type_support__()
+            check_for_type_support(loaded)
         except (ImportError, AttributeError, ValueError, UnsupportedTypeSupport):
             raise InputError(f"{name} is not installed; source its workspace first") from None
         learn_type(name)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Colour
 from fsai_sim.track.formats.csv_writers import eufs_text, fsds_cones, fsds_frame, fsds_text
 from fsai_sim.track.formats.pacsim_writer import pacsim_frame, pacsim_text
@@ -13,12 +12,6 @@ WRITERS: dict[str, Callable[[Track], str]] = {
     "fsds": fsds_text,
     "pacsim": pacsim_text,
 }
-
-
-def frame_of(track: Track, file_format: str) -> Pose | None:
-    """The pose that becomes the origin of the file, if the track has to be moved."""
-    choose = {"fsds": fsds_frame, "pacsim": pacsim_frame}.get(file_format)
-    return choose(track) if choose else None
 
 
 def notes_on_writing(track: Track, file_format: str) -> list[str]:
