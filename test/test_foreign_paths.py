@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fsai_sim.report.foreign_clock import pose_times, recording_times
+from fsai_sim.analysis.bags.clock_repair import recording_times, steady_times
 from fsai_sim.report.foreign_laps import lay_on_track
 from fsai_sim.report.model import Run
 from fsai_sim.support.geometry import Pose, distances_along
@@ -17,7 +17,7 @@ def timed(heard, stamps, kept=slice(None)):
     """The largest error of the poses' times, how many have one, and the notes."""
     heard = recording_times(heard[kept], np.arange(len(TIMES[kept])), CIRCLE[kept])
     order = np.argsort(heard, kind="stable")
-    found = pose_times(heard[order], stamps[kept][order], CIRCLE[kept][order])
+    found = steady_times(heard[order], stamps[kept][order], CIRCLE[kept][order])
     true = TIMES[kept][order][found.rows]
     return np.abs(found.times_s - (true - true[0])).max(), len(true), " ".join(found.notes)
 
@@ -58,12 +58,33 @@ def test_stamps_that_are_zero_or_wild_change_no_other_time(rows, stamp):
 def test_lost_late_and_unstamped_poses_keep_their_times():
     heard, stamps = clocks()
     whole = pytest.approx(0, abs=1e-4), len(TIMES), ""
-    assert timed(heard, stamps, np.r_[:1000, 2100:3000]) == (whole[0], 1900, "")
+    gap = "Its times include 1 gap(s), of 22.0 s in all, first at 20.0 s."
+    assert timed(heard, stamps, np.r_[:1000, 2100:3000]) == (whole[0], 1900, gap)
     assert timed(heard, stamps, np.random.default_rng(0).permutation(3000)) == whole
     assert timed(heard, TIMES) == whole
     assert timed(heard, 0 * stamps) == (pytest.approx(0, abs=0.006), len(TIMES), "")
     heard[800] += 0.3
     assert timed(heard, stamps) == whole
+
+
+@pytest.mark.parametrize("pace", [0.3, 1, 4])
+@pytest.mark.parametrize("rows", [slice(2000, None), slice(500, 1500), slice(0, 400)])
+@pytest.mark.parametrize("is_zero", [False, True])
+def test_poses_whose_stamps_freeze_are_timed_by_their_recording(is_zero, rows, pace):
+    heard, stamps = clocks(pace)
+    stamps[rows] = 0 if is_zero else stamps[rows][0]
+    error, count, notes = timed(heard, stamps)
+    assert (error < 0.03, count, "by their recording" in notes) == (True, len(TIMES), True)
+
+
+def test_neither_a_boot_in_1970_nor_a_paused_simulator_adds_time():
+    (heard, stamps), places = clocks(), CIRCLE[np.maximum(np.arange(3000), 500)]
+    heard[:200] -= EPOCH_S - 40
+    stamps[:200] -= EPOCH_S - 40
+    np.testing.assert_allclose(steady_times(heard, stamps, places).times_s, TIMES, atol=1e-4)
+    paused = np.r_[:1000, [1000] * 500, 1000:2500]
+    found = steady_times(clocks()[0], TIMES[paused], CIRCLE[paused])
+    np.testing.assert_allclose(found.times_s, TIMES[:2500], atol=1e-4)
 
 
 def run_along(path, is_foreign=True, track=None):

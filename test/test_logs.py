@@ -137,6 +137,43 @@ def team_bag(path, columns):
     return path
 
 
+@pytest.mark.parametrize(
+    "faulty", [["/ins"], ["/cmd"], ["/ins", "/cmd"], ["/ins", "/cmd", "heard"]]
+)
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda t: t + 1.79e9 * (t > 53),
+        lambda t: t - 30 * (t > 53),
+        lambda t: np.minimum(t, 56),
+        lambda t: t * (t < 56),
+    ],
+    ids=["set", "set back", "frozen", "zero"],
+)
+def test_a_bags_stamps_are_repaired(tmp_path, fault, faulty):
+    store, clock = get_typestore(Stores.ROS2_JAZZY), 50 + T
+    kinds = {name.rpartition("/")[2]: kind for name, kind in store.types.items()}
+    is_recorder_set = "heard" in faulty and fault(clock)[-1] != fault(clock)[-2]
+    heard = fault(clock) if is_recorder_set else clock
+    with Writer(tmp_path / "bag", version=8) as bag:
+        topics = [
+            bag.add_connection(name, "geometry_msgs/msg/TwistStamped", typestore=store)
+            for name in ("/ins", "/cmd")
+        ]
+        for row, (_, vx, steer, yaw_rate) in enumerate(zip(*CLEAN.values(), strict=True)):
+            twist = kinds["Twist"](kinds["Vector3"](vx, 0, 0), kinds["Vector3"](steer, 0, yaw_rate))
+            for topic in topics:
+                at = (fault(clock) if topic.topic in faulty else clock)[row]
+                header = kinds["Header"](kinds["Time"](*divmod(round(at * 1e9), 10**9)), "")
+                data = store.serialize_cdr(kinds["TwistStamped"](header, twist), topic.msgtype)
+                bag.write(topic, round(heard[row] * 1e9), data)
+    log = read_log(tmp_path / "bag", ["vx=/ins", "yaw_rate=/ins", "steer=/cmd:twist.angular.x"])
+    assert len(log.t) >= len(T) - 2  # the topics' ends may differ by a rounding
+    for name in ("vx", "steer"):
+        np.testing.assert_allclose(log.channels[name].at(T), CLEAN[name], atol=1e-3)
+    assert any(note.startswith(faulty[0]) for note in log.notes)
+
+
 def test_a_teams_bag(tmp_path):
     bag = team_bag(tmp_path / "bag", CLEAN)
     assert_is_clean(read_log(bag, ["steer=/rack"]))

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from fsai_sim.analysis.bags.bag import Bag
+from fsai_sim.analysis.bags.clock_repair import recording_times, steady_times
 from fsai_sim.race.view import View
-from fsai_sim.report.foreign_clock import pose_times, recording_times
 from fsai_sim.report.foreign_topics import ChosenTopics, choose_topics
 from fsai_sim.report.model import MAX_ROWS, MAX_VIEWS, Run
 from fsai_sim.support.errors import InputError, prefix_errors
@@ -56,7 +56,7 @@ def from_foreign_bag(name: str, bag: Bag, chosen: ChosenTopics | None) -> Run:
     table = table[np.argsort(table[:, 0], kind="stable")]
     commands, frames = _by_time(commands, recorded_s), _by_time(frames, recorded_s)
     with prefix_errors(bag.path):
-        timed = pose_times(table[:, 0], table[:, 1], table[:, 2:4])
+        timed = steady_times(table[:, 0], table[:, 1], table[:, 2:4])
     heard_s, rows = _telemetry(timed.times_s, table[timed.rows])
     run = Run(name, None, None, rows, is_foreign=True)
     run.topics = {role: bag.namespace + topic for role, topic in topics.items()}

@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from fsai_sim.analysis.bags.bag import Bag
+from fsai_sim.analysis.bags.clock_repair import recording_times, steady_times
 from fsai_sim.analysis.bags.storage import read_streams
 from fsai_sim.analysis.fitting.log import INPUTS, Log, Series
 from fsai_sim.analysis.logs.channels import fill_log
 from fsai_sim.analysis.logs.names import Label
-from fsai_sim.support.errors import InputError
-from fsai_sim.support.geometry import Floats
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.geometry import Floats, Indices
 
 MAX_MESSAGES = 2_000_000
 _TWIST = {"vx": "linear.x", "vy": "linear.y", "yaw_rate": "angular.z"}
@@ -58,10 +59,7 @@ def read_bag(
                 raise
             if any(channel in _FIELDS.get(kind, ()) for kind in types.values()):
                 notes.append(f"{channel} is left out: {error}")
-    times, values = _read_fields(path, labels)
-    for channel in INPUTS:
-        if not len(values[channel]):
-            raise InputError(f"no message on {_topic(labels[channel])}")
+    times, values = _read_fields(path, labels, notes)
     spans = [times[_topic(labels[channel])] for channel in INPUTS]
     first, last = max(each.min() for each in spans), min(each.max() for each in spans)
     rows = spans[0][(spans[0] >= first) & (spans[0] <= last)]
@@ -72,8 +70,6 @@ def read_bag(
     def read(channel: str) -> Series:
         name, topic = labels[channel].name, _topic(labels[channel])
         t = times[topic] - origin
-        for index in np.flatnonzero(np.diff(t) < 0)[:1]:
-            raise InputError(f"time goes back on {topic}, {t[index]:.2f} s into the log")
         for index in np.flatnonzero(~np.isfinite(values[channel]))[:1]:
             raise InputError(f"{name} is NaN or infinite, {t[index]:.2f} s into the log")
         return Series(t, values[channel], name, types[topic].endswith(_COMMANDS))
@@ -113,43 +109,72 @@ def _locate(channel: str, choice: Label | None, types: Mapping[str, str]) -> Lab
 
 
 def _read_fields(
-    path: Path, labels: Mapping[str, Label]
+    path: Path, labels: Mapping[str, Label], notes: list[str]
 ) -> tuple[dict[str, Floats], dict[str, Floats]]:
     """Times by topic, and values by channel."""
     fields = defaultdict(list)
     for channel, label in labels.items():
         fields[_topic(label)].append((channel, label.name.partition(":")[2]))
-    recorded, stamped = ({topic: array("d") for topic in fields} for _ in range(2))
+    written_s, stamped = array("d"), array("d")
+    numbers = {topic: array("q") for topic in fields}  # among all messages, as written
     values = {channel: array("d") for channel in labels}
-    messages = Bag(path, "/").messages([topic[1:] for topic in fields])
+    messages = Bag(path, "/").messages([topic[1:] for topic in fields], by_time=False)
     for count, (name, time, message) in enumerate(messages):
         if count >= MAX_MESSAGES:
             raise InputError(f"more than the limit of {MAX_MESSAGES:,} messages on these topics")
         topic, stamp = f"/{name}", getattr(getattr(message, "header", None), "stamp", None)
-        recorded[topic].append(time / 1e9)
-        stamped[topic].append(stamp.sec + stamp.nanosec / 1e9 if stamp else 0.0)
+        numbers[topic].append(count)
+        written_s.append(time / 1e9)
+        stamped.append(stamp.sec + stamp.nanosec / 1e9 if stamp else 0.0)
         for channel, field in fields[topic]:
             try:
                 values[channel].append(attrgetter(field)(message))
             except (AttributeError, TypeError):
                 raise InputError(f"{topic} has no number at {field}") from None
-    times = {
-        topic: _on_one_clock(topic, _topic(labels["vx"]), recorded, stamped) for topic in fields
+    for channel in INPUTS:
+        if len(values[channel]) < 3:
+            raise InputError(f"fewer than 3 messages on {_topic(labels[channel])}")
+    reference, speeds = _topic(labels["vx"]), np.nan_to_num(values["vx"])[:, None]
+    heard_s = recording_times(np.array(written_s), np.array(numbers[reference]), speeds)
+    topics = {}
+    for topic, own in numbers.items():
+        table = np.column_stack([values[channel] for channel, _ in fields[topic]])
+        topics[topic] = heard_s[own], np.take(stamped, own), np.nan_to_num(table)
+    timed = _on_one_clock(topics, reference, notes)
+    return {topic: times for topic, (_, times) in timed.items()}, {
+        channel: np.take(values[channel], timed[_topic(label)][0])
+        for channel, label in labels.items()
     }
-    return times, {channel: np.array(each) for channel, each in values.items()}
 
 
 def _on_one_clock(
-    topic: str,
-    reference: str,
-    recorded: Mapping[str, "array[float]"],
-    stamped: Mapping[str, "array[float]"],
-) -> Floats:
-    """Its stamps, if they are by the reference's clock; otherwise when it was recorded."""
-    arrivals, stamps = np.array(recorded[topic]), np.array(stamped[topic])
-    if not len(stamps) or len(set(stamped[reference])) < 2:
-        return arrivals
-    known, lateness = recorded[reference], np.subtract(recorded[reference], stamped[reference])
-    by_arrival = arrivals - np.interp(arrivals, known, lateness)
-    is_stamped = np.ptp(stamps) and abs(np.median(stamps - by_arrival)) < _SAME_CLOCK_S
-    return stamps if is_stamped else np.maximum.accumulate(by_arrival)
+    topics: Mapping[str, tuple[Floats, Floats, Floats]], reference: str, notes: list[str]
+) -> dict[str, tuple[Indices, Floats]]:
+    """From each topic's times of recording, stamps and values: its rows in order, and their times.
+
+    Only the reference's clock is repaired, so that no repair shifts one topic against another.
+    Another topic keeps its stamps if both are sound and agree, or else goes by its recording.
+    """
+    timed = {}
+    for topic in dict.fromkeys([reference, *topics]):
+        rows = np.argsort(topics[topic][0], kind="stable")
+        heard, stamps, values = (each[rows] for each in topics[topic])
+        own = None
+        if topic == reference or len(set(stamps)) > 3:
+            with prefix_errors(topic):
+                own = steady_times(heard, stamps, values, are_places=False)
+            notes += [f"{topic}: {note}" for note in own.notes]
+        if own and topic == reference:
+            clock, known, steady = own, heard[own.rows], own.stamps_s[0] + own.times_s
+            timed[topic] = rows[own.rows], steady
+            known, by_heard = np.sort(known), np.argsort(known, kind="stable")
+            lateness, repair = known - steady[by_heard], (steady - own.stamps_s)[by_heard]
+            continue
+        times = np.maximum.accumulate(heard - np.interp(heard, known, lateness))
+        if own:
+            repaired = own.stamps_s + np.interp(heard[own.rows], known, repair)
+            if abs(offset := np.median(repaired - times[own.rows])) < _SAME_CLOCK_S:
+                is_sound = all(np.ptp(each.stamps_s - each.times_s) < 1e-3 for each in (own, clock))
+                rows, times = (rows[own.rows], own.stamps_s) if is_sound else (rows, times + offset)
+        timed[topic] = rows, times
+    return timed
