@@ -9,6 +9,7 @@ import real_clouds
 from pypcd4 import Encoding, PointCloud
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
+from scipy.spatial.transform import Rotation
 
 from fsai_sim.analysis.bags.bag_clouds import read_clouds
 from fsai_sim.cli.detect import detect
@@ -207,6 +208,13 @@ def test_real_clouds_are_refused_only_in_another_frame():
         assert frame_fault(points, 0) is None
         for cause, change in FRAMES.items():
             assert cause in frame_fault(change(points), len(find_cones(change(points)).feet))
+
+
+@pytest.mark.parametrize("axis", "xy")
+@pytest.mark.parametrize("degrees", [-50, -33, 30, 36, 60])
+def test_a_tilted_cloud_is_refused_with_its_tilt(axis, degrees):
+    points = Rotation.from_euler(axis, degrees, degrees=True).apply(scene())
+    assert f"leans by {abs(degrees)}°" in frame_fault(points, 0)
 
 
 def test_bare_ground_has_no_cones_and_a_blocked_scan_does_not_spoil_its_bag(tmp_path, capsys):

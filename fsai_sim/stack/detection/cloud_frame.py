@@ -12,6 +12,8 @@ _SAMPLES = 4000
 _UNITS = (2000.0, "millimetres"), (100.0, "centimetres")
 _ON_GROUND_M, _GROUND_SHARE = 0.05, 0.25
 _HIGHEST_GROUND_M = 0.3  # above the origin, which may be on the ground
+_TILTS_DEG = 25, 65  # too steep for the detector, and not yet one of the other ways up
+_PLANES = 200
 # Other ways up: where the sky is, in the cloud's axes.
 _SKIES = {
     (0, -1, 0): "y points down, as in a camera's optical frame",
@@ -19,7 +21,6 @@ _SKIES = {
     (0, 0, -1): "z points down",
     (1, 0, 0): "x points up",
     (-1, 0, 0): "x points down",
-    **dict.fromkeys([(1, 0, 1), (-1, 0, 1), (0, 1, 1), (0, -1, 1)], "z leans by more than 25°"),
 }
 
 
@@ -45,6 +46,11 @@ def frame_fault(points: Floats, cones: int, range_m: float = RANGE_M) -> str | N
             "the sensor's frame"
         )
     near = sample[ranges < reach_m]
+    up = _dominant_normal(near)
+    if _TILTS_DEG[0] < (tilt := np.degrees(np.arccos(up[2]))) < _TILTS_DEG[1] and (
+        not cones or len(find_cones(_upright(points, up), range_m).feet) > cones
+    ):
+        return f"its ground shows that z leans by {tilt:.0f}°; turn it so that z is up"
     if (own := _ground_share(near)) >= _GROUND_SHARE and cones:
         return None
     shares = {sky: _ground_share(_upright(near, sky)) for sky in _SKIES}
@@ -58,7 +64,21 @@ def frame_fault(points: Floats, cones: int, range_m: float = RANGE_M) -> str | N
     return "it shows no ground below the origin: keep the ground's points, with z within 25° of up"
 
 
-def _upright(points: Floats, sky: tuple[int, int, int]) -> Floats:
+def _dominant_normal(points: Floats) -> Floats:
+    """Of the plane that holds most points, by RANSAC. Straight up if none could be the ground."""
+    if len(points):
+        first, second, third = np.random.default_rng(0).choice(points, (3, _PLANES))
+        normals = np.cross(second - first, third - first)
+        sizes = np.linalg.norm(normals, axis=1)
+        normals /= np.copysign(np.maximum(sizes, 1e-12), normals[:, 2])[:, None]
+        distances = np.abs(points @ normals.T - np.sum(normals * first, axis=1))
+        shares = np.mean(distances < _ON_GROUND_M, axis=0) * (sizes > 1e-12)
+        if shares.max() >= _GROUND_SHARE / 2:
+            return np.array(normals[shares.argmax()])
+    return np.array([0.0, 0.0, 1.0])
+
+
+def _upright(points: Floats, sky: tuple[int, int, int] | Floats) -> Floats:
     """Perhaps mirrored too, which changes neither its ground nor its cones."""
     up = np.array(sky) / np.linalg.norm(sky)
     return points @ np.column_stack([null_space([up]), up])
