@@ -4,11 +4,12 @@ import csv
 import random
 import shutil
 import signal
+import sqlite3
 import struct
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -107,15 +108,39 @@ def numbers_in(bag):
 
 
 @pytest.mark.parametrize("is_closed", [True, False], ids=["closed", "killed"])
-def test_no_flipped_bit_in_our_mcap_changes_a_value_or_loses_one_in_silence(tmp_path, is_closed):
-    file = record(tmp_path / "bag", McapStorage, range(1, 31), is_closed)
-    whole, written, rng = file.read_bytes(), [(t, t) for t in range(1, 31)], random.Random(0)
-    assert numbers_in(Bag(file)) == written
-    for at in range(8, len(whole), 17):
+@pytest.mark.parametrize("kind", [McapStorage, SqliteStorage])
+def test_no_flipped_bit_in_our_bag_changes_a_value_or_loses_one_in_silence(
+    tmp_path, kind, is_closed
+):
+    file = record(tmp_path / "bag", kind, range(1, 31), is_closed)
+    whole, rng = file.read_bytes(), random.Random(0)
+    written = [("x", t, t) for t in range(1, 31)]
+    assert [(topic, t, message.x) for topic, t, message in Bag(file).messages()] == written
+    used = [at for at in range(8, len(whole)) if any(whole[at - 2 : at + 3])]
+    for at in used[::17]:
         file.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << rng.randrange(8)]) + whole[at + 1 :])
-        read = numbers_in(bag := Bag(file))
+        bag = Bag(file)
+        read = [(topic, t, message.x) for topic, t, message in bag.messages()]
         assert set(read) <= set(written), at
         assert sorted(read) == written or bag.warnings, at
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE messages SET topic_id = 3 WHERE id = 5",
+        "DELETE FROM messages WHERE id = 30",
+        "DELETE FROM topics",
+        "UPDATE topics SET name = '/y'",
+        "UPDATE message_definitions SET encoded_message_definition = 'float64 y'",
+    ],
+)
+def test_damage_beside_the_values_of_our_sqlite_is_told(tmp_path, damage):
+    file = record(tmp_path / "bag", SqliteStorage, range(1, 31))
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute(damage)
+    assert len(numbers_in(bag := Bag(file))) in (0, 29)
+    assert "is damaged" in bag.warnings[0]
 
 
 @pytest.mark.parametrize("is_closed", [True, False], ids=["closed", "killed"])
@@ -217,18 +242,38 @@ def test_a_bag_of_38205f7_opens_whole(tmp_path):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_an_export_that_is_stopped_leaves_the_folder_as_it_was(tmp_path, stop):
+def test_an_export_that_is_stopped_leaves_nothing_that_looks_like_its_result(tmp_path, stop):
     file, out = write_numbers(tmp_path / "a.mcap", range(40_000)), tmp_path / "csv"
     out.mkdir()
-    (out / "x.csv").write_text("earlier")
+    earlier = export_csv(Bag(write_numbers(tmp_path / "b.mcap", [1])), out)[0].read_text()
+    (out / "mine.csv").write_text(earlier)
     command = [sys.executable, "-m", "fsai_sim", "export", file, "--out", out, "--force"]
     with subprocess.Popen(command, env=child_environment()) as export:
-        while not is_writing(export.pid, out):
+        while (out / "x.csv").exists() or not is_writing(export.pid, out):
             assert export.poll() is None
             time.sleep(0.002)
         export.send_signal(stop)
     assert export.returncode == -stop
-    assert [(each.name, each.read_text()) for each in out.iterdir()] == [("x.csv", "earlier")]
+    left = {each.name: each.read_text() for each in out.glob("[!.]*")}
+    assert left == {"mine.csv": earlier, "x.csv.previous": earlier}
+    export_csv(Bag(tmp_path / "b.mcap"), out)
+    assert {each.name for each in out.glob("[!.]*")} == {"mine.csv", "x.csv"}
+
+
+def test_an_export_replaces_the_last_one_but_no_file_of_the_users(tmp_path):
+    def bag_of(topics):
+        channels = [(f"/{name}", "cdr", (NUMBER.type, "ros2msg", "float64 x")) for name in topics]
+        messages = [(f"/{name}", 1, number(1)) for name in topics]
+        return Bag(write_mcap(tmp_path / f"{topics}.mcap", channels, messages))
+
+    export_csv(bag_of("ab"), tmp_path)
+    shutil.copy(tmp_path / "a.csv", tmp_path / "copy.csv")
+    (tmp_path / "b.csv").write_text("edited")
+    with pytest.raises(InputError, match="no message on z"):
+        export_csv(bag_of("c"), tmp_path, ["z"])
+    assert {each.stem for each in tmp_path.glob("*.csv")} == {"a", "b", "copy"}
+    export_csv(bag_of("c"), tmp_path)
+    assert {each.name for each in tmp_path.glob("*.csv*")} == {"b.csv", "c.csv", "copy.csv"}
 
 
 def is_writing(pid, folder):

@@ -11,7 +11,6 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from fsai_sim.cli.options import set_aside
 from fsai_sim.experiments.sweep.folder import SweepFolder
 from fsai_sim.experiments.sweep.rows import Outcome
 from fsai_sim.experiments.workers import race_inputs, worker_files
@@ -21,6 +20,7 @@ from fsai_sim.experiments.workers.race_processes import Raced, RaceProcesses
 from fsai_sim.experiments.workers.worker_files import WorkerFiles
 from fsai_sim.race.config import load_config
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.files import set_aside
 from fsai_sim.track.sources import load_track
 from helpers import child_environment, fsai
 from long_runs import FSAI, loopback_cluster

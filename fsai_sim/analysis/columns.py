@@ -2,23 +2,33 @@
 
 import csv
 import re
+import zlib
 from collections.abc import Collection
 from contextlib import ExitStack
 from mmap import mmap
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO, Any, Literal
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.files import write_whole
+from fsai_sim.support.files import set_aside, write_whole
 from fsai_sim.support.spreadsheet import cell
 
 Columns = dict[str, NDArray[Any]]
 _PLAIN = float, int, str, np.ndarray
+MANIFEST = ".fsai_export.json"
+
+
+class _Manifest(msgspec.Struct):
+    """Tells an export's own files from the user's."""
+
+    format: Literal[1]
+    crc32: dict[str, int]  # by the file's name
 
 
 def load_bag(
@@ -46,11 +56,14 @@ def load_bag(
 def export_csv(bag: Bag, folder: Path, topics: Collection[str] | None = None) -> list[Path]:
     """A file a topic. An array's values share one cell, with spaces between them.
 
-    The files have no name until all are whole, so an export that is stopped leaves none.
+    The files have no name until all are whole, so an export that is stopped leaves none. Those
+    of an earlier export are set aside meanwhile, and then removed.
     """
     writers: dict[str, Any] = {}
     files: dict[Path, IO[str]] = {}
-    with ExitStack() as opened:
+    earlier = _earlier_files(folder)
+    with ExitStack() as opened, ExitStack() as reading:
+        reading.enter_context(set_aside(*(each for each in earlier if each.suffix == ".csv")))
         for topic, time, message in bag.messages(topics):
             row = {"time_s": f"{time // 10**9}.{time % 10**9:09}", **_fields(message)}
             if topic not in writers:
@@ -63,11 +76,34 @@ def export_csv(bag: Bag, folder: Path, topics: Collection[str] | None = None) ->
             writer, columns = writers[topic]
             writer.writerow([cell(_joined(row.get(column, ""))) for column in columns])
         _require(bag, topics, writers)
+        reading.close()
+        contents = {}
         for path, whole in files.items():
             whole.flush()
-            with whole, mmap(whole.fileno(), 0) as content:
-                write_whole(path, content)
+            contents[path] = opened.enter_context(mmap(whole.fileno(), 0))
+        for path in earlier:
+            path.unlink(missing_ok=True)
+        sums = {path.name: zlib.crc32(content) for path, content in contents.items()}
+        write_whole(folder / MANIFEST, msgspec.json.encode(_Manifest(1, sums)))
+        for path, content in contents.items():
+            write_whole(path, content)
+            content.close()  # which frees the temporary file's room on the disk
+            files[path].close()
     return list(files)
+
+
+def _earlier_files(folder: Path) -> list[Path]:
+    """Those that an export wrote and nobody has changed, also if a killed one set them aside."""
+    try:
+        sums = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=_Manifest).crc32
+    except (FileNotFoundError, msgspec.DecodeError):
+        return []
+    named = {path: sums.get(path.name.removesuffix(".previous")) for path in folder.iterdir()}
+    return [
+        path
+        for path, expected in named.items()
+        if expected is not None and path.is_file() and zlib.crc32(path.read_bytes()) == expected
+    ]
 
 
 def _free_path(folder: Path, topic: str, taken: Collection[Path]) -> Path:

@@ -66,11 +66,11 @@ def export(
 ) -> None:
     """Write a CSV file for each topic of a bag."""
     from fsai_sim.analysis.bags.bag import Bag
-    from fsai_sim.analysis.columns import export_csv
+    from fsai_sim.analysis.columns import MANIFEST, export_csv
 
     source = Bag(bag, namespace)
     with prefix_errors(out):
-        if out.exists() and any(out.iterdir()) and not force:
+        if not force and out.exists() and any(each.name != MANIFEST for each in out.iterdir()):
             raise InputError("is not empty; choose another folder, or overwrite with --force")
         out.mkdir(parents=True, exist_ok=True)
     full = ["/" + topic.strip("/") for topic in topics or ()]
@@ -101,7 +101,7 @@ def replay(
     from fsai_sim.analysis.bags.recorded_race import read_recorded_race
     from fsai_sim.experiments import replay as replaying
     from fsai_sim.race.config import config_from
-    from fsai_sim.support.files import write_whole
+    from fsai_sim.support.files import set_aside, write_whole
     from fsai_sim.support.spreadsheet import csv_text
 
     if out:
@@ -110,7 +110,7 @@ def replay(
     recorded = read_recorded_race(Bag(bag, namespace), replaying.TOPICS, config_from)
     stages = {"detector": detector, "slam": slam, "planner": planner, "tracker": tracker}
     layers = options.layers(assignments, controller=controller, **stages, map=map_mode)
-    with options.set_aside(out), prefix_errors(bag):
+    with set_aside(out), prefix_errors(bag):
         config = replaying.configure(recorded, layers)
         comparison = replaying.replay(recorded, config)
     for caveat in (*replaying.caveats(recorded, config), *comparison.caveats):

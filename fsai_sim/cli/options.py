@@ -2,8 +2,6 @@
 
 import io
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -58,25 +56,6 @@ def claim_file(path: Path, force: bool) -> None:
     if path.exists() and not force:
         raise InputError("exists already; --force overwrites it")
     path.parent.mkdir(parents=True, exist_ok=True)
-
-
-@contextmanager
-def set_aside(*outputs: Path | None) -> Iterator[None]:
-    """Around long work: after a kill, an earlier file must not pass for its result.
-
-    Meanwhile that file is NAME.previous. It gets its name back when the work ends or fails.
-    """
-    aside = {
-        each: each.with_name(f"{each.name}.previous") for each in outputs if each and each.is_file()
-    }
-    for output, previous in aside.items():
-        with prefix_errors(output):
-            output.replace(previous)
-    try:
-        yield
-    finally:
-        for output, previous in aside.items():
-            previous.replace(output)
 
 
 def save_figure(figure: "Figure", path: Path, force: bool) -> None:

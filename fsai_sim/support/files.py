@@ -4,13 +4,15 @@ import json
 import os
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from mmap import mmap
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from fsai_sim.support.errors import InputError
+from fsai_sim.support.errors import InputError, prefix_errors
 
 MAX_FILE_BYTES = 10_000_000
 _CELL_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
@@ -57,6 +59,25 @@ def write_whole(path: Path, content: str | bytes | mmap) -> None:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def set_aside(*outputs: Path | None) -> Iterator[None]:
+    """Around long work: after a kill, an earlier file must not pass for its result.
+
+    Meanwhile that file is NAME.previous. It gets its name back when the work ends or fails.
+    """
+    aside = {
+        each: each.with_name(f"{each.name}.previous") for each in outputs if each and each.is_file()
+    }
+    for output, previous in aside.items():
+        with prefix_errors(output):
+            output.replace(previous)
+    try:
+        yield
+    finally:
+        for output, previous in aside.items():
+            previous.replace(output)
 
 
 class _Loader(yaml.CSafeLoader):

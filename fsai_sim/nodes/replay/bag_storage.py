@@ -1,14 +1,16 @@
 """The file in which a bag keeps its messages, with checksums: MCAP or SQLite."""
 
 import sqlite3
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from mcap.writer import CompressionType, Writer
 
-from fsai_sim.analysis.bags.sqlite_file import checksum
+from fsai_sim.analysis.bags.records import Stream
+from fsai_sim.analysis.bags.sqlite_file import checksum, topic_checksum
 
-# rosbag2's tables, of its schema 4. It passes over the last column of `messages`, which is ours.
+# rosbag2's tables, of its schema 4. It passes over the `fsai_` columns, which are ours.
 _TABLES = """
 CREATE TABLE schema(schema_version INTEGER PRIMARY KEY, ros_distro TEXT NOT NULL);
 CREATE TABLE metadata(
@@ -16,7 +18,7 @@ CREATE TABLE metadata(
 CREATE TABLE topics(
     id INTEGER PRIMARY KEY, name TEXT NOT NULL, type TEXT NOT NULL,
     serialization_format TEXT NOT NULL, offered_qos_profiles TEXT NOT NULL,
-    type_description_hash TEXT NOT NULL);
+    type_description_hash TEXT NOT NULL, fsai_crc32 INTEGER, fsai_count INTEGER);
 CREATE TABLE message_definitions(
     id INTEGER PRIMARY KEY, topic_type TEXT NOT NULL, encoding TEXT NOT NULL,
     encoded_message_definition TEXT NOT NULL, type_description_hash TEXT NOT NULL);
@@ -81,13 +83,22 @@ class SqliteStorage:
         return self._insert("message_definitions VALUES (NULL, ?, ?, ?, ?)", row)
 
     def add_topic(self, topic: TopicMetadata, type_id: int) -> int:
-        return self._insert("topics VALUES (NULL, ?, ?, ?, ?, ?)", topic)
+        query = "SELECT encoded_message_definition, encoding FROM message_definitions WHERE id = ?"
+        definition, written_in = self._database.execute(query, [type_id]).fetchone()
+        stream = Stream(topic.name, topic.type, definition, written_in, topic.serialization_format)
+        (number,) = self._database.execute("SELECT count(*) + 1 FROM topics").fetchone()
+        row = number, *topic, topic_checksum(number, stream)
+        return self._insert("topics VALUES (?, ?, ?, ?, ?, ?, ?, 0)", row)
 
     def write(self, topic_id: int, time_ns: int, data: bytes) -> None:
         self._rows.append((topic_id, time_ns, data, checksum(topic_id, time_ns, data)))
 
     def flush(self) -> None:
         self._database.executemany("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?)", self._rows)
+        added = [(count, number) for number, count in Counter(row[0] for row in self._rows).items()]
+        self._database.executemany(
+            "UPDATE topics SET fsai_count = fsai_count + ? WHERE id = ?", added
+        )
         self._rows.clear()
         self._database.commit()
 
