@@ -19,9 +19,10 @@ from driven_logs import (
 )
 from random_cars import fit_of, misses, race_log, random_car
 
-from fsai_sim.analysis.fitting.fit import fit_vehicle
+from fsai_sim.analysis.fitting.fit import Fit, fit_vehicle
 from fsai_sim.analysis.fitting.replay import predict
-from fsai_sim.analysis.fitting.report import yaw_error
+from fsai_sim.analysis.fitting.report import table, yaw_error
+from fsai_sim.analysis.fitting.selection import Estimate
 from fsai_sim.analysis.logs.reading import read_log
 from fsai_sim.support.errors import InputError
 from fsai_sim.vehicle.parameters import load_vehicle
@@ -129,6 +130,7 @@ def gentle():
         ("vx", "vx", 3.6, "[km/h]"),
         ("vx", "vx (km/h)", 1, "[m/s]"),
         ("steer", "steer", 1 / np.radians(21), "[deg]*21"),
+        ("steer", "steer", 1 / np.radians(27), "[deg]*2"),
         ("steer", "steer (deg)", np.degrees(4), "[deg]*0.2"),
         ("steer", "steer", np.degrees(1), "[deg]"),
         ("steer", "steer (deg)", 1, "[rad]"),
@@ -153,6 +155,33 @@ def test_a_race_in_mph_is_not_taken_for_a_sliding_car(tmp_path):
     columns = {name: driven[name] for name in NEEDED} | {"vx": driven["vx"] / 0.44704}
     with pytest.raises(InputError, match=r"'vx=vx\[mph\]'"):
         fit_of(4, write_csv(tmp_path / "log.csv", columns))
+
+
+def test_a_race_steered_from_minus_1_to_1_is_not_taken_for_mph(tmp_path):
+    driven = read_telemetry(race_log(4, tmp_path).with_name("race"))
+    columns = {name: driven[name] for name in NEEDED} | {"steer": driven["steer"] / np.radians(27)}
+    with pytest.raises(InputError, match=r"likely steer is from -1 to 1, of a lock such as 2[5-9]"):
+        fit_of(4, write_csv(tmp_path / "log.csv", columns))
+
+
+def test_a_prediction_checks_the_units_too(tmp_path, gentle):
+    write_csv(tmp_path / "log.csv", gentle | {"vx": gentle["vx"] / 0.44704})
+    done = fsai("vehicle", "predict", "log.csv", cwd=tmp_path)
+    assert (done.returncode, "'vx=vx[mph]'" in done.stderr) == (2, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["log.csv"]
+
+
+def test_a_fit_may_not_move_the_measured_height_far(tmp_path):
+    driven = simulate(load_vehicle(**HIDDEN | {"cog_height_m": 0.2}), 15)
+    log = log_of(tmp_path, {name: driven[name] for name in (*NEEDED, "vy")})
+    with pytest.raises(InputError, match=r"cog_height_m would move from 0\.50 to 0\.[12]"):
+        fit_vehicle(log, load_vehicle(**HIDDEN | {"cog_height_m": 0.5}))
+
+
+def test_the_tables_columns_stay_apart():
+    row = Estimate("steering.offset_deg", -1.234e-5, -5.369e-5, 1.2e-5, "rough")
+    cells = table(Fit(load_vehicle(), [row], {}, []))[1].split()
+    assert cells == [row.key, "-1.234e-05", "-5.369e-05", "1.2e-05", "rough"]
 
 
 def test_a_low_gain_that_the_start_declares_is_fitted(tmp_path, gentle):

@@ -39,7 +39,7 @@ def fit(
     from fsai_sim.analysis.fitting.replay import predict
     from fsai_sim.analysis.fitting.start import load_start
     from fsai_sim.analysis.logs.reading import read_log
-    from fsai_sim.support.files import write_whole
+    from fsai_sim.support.files import set_aside, write_whole
     from fsai_sim.vehicle.parameters import DEFAULT_VEHICLE
 
     if out.suffix.lower() not in (".yaml", ".yml"):
@@ -50,7 +50,7 @@ def fit(
     _claim(log, force, out, picture)
     # The starting car stays where it is, so that the same command can be given again.
     is_start = out.resolve() == Path(vehicle or "").resolve()
-    with options.set_aside(None if is_start else out, picture), prefix_errors(log):
+    with set_aside(None if is_start else out, picture), prefix_errors(log):
         found = fit_vehicle(driven, start)
     error = report.yaw_error(driven, predict(driven, found.vehicle)["yaw_rate"], start.wheelbase_m)
     if error.is_worse_than_kinematic:
@@ -73,6 +73,7 @@ def predict(
 ) -> None:
     """Replay a log's speed and steering, and write the yaw rate that the vehicle would have."""
     from fsai_sim.analysis.fitting import replay, report
+    from fsai_sim.analysis.fitting.fit import check_units
     from fsai_sim.analysis.fitting.log import INPUTS, PEDALS
     from fsai_sim.analysis.logs.reading import read_log
     from fsai_sim.support.files import write_whole
@@ -82,6 +83,9 @@ def predict(
     car = load_vehicle(vehicle or DEFAULT_VEHICLE)
     driven = read_log(log, columns or (), INPUTS, ["yaw_rate", *PEDALS])
     _claim(log, force, out)
+    if "yaw_rate" in driven.channels:
+        with prefix_errors(log):
+            check_units(driven, car)
     predicted = replay.predict(driven, car)
     table = {"t": driven.origin + driven.t}
     table |= {name: driven.channels[name].at(driven.t) for name in INPUTS} | predicted

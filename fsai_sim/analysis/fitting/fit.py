@@ -10,7 +10,7 @@ from fsai_sim.analysis.fitting.comparison import Comparison, Trace
 from fsai_sim.analysis.fitting.log import Log
 from fsai_sim.analysis.fitting.plausibility import (
     check_fitted,
-    check_speed_unit,
+    check_height,
     check_turning,
     turn_ratio,
 )
@@ -32,6 +32,7 @@ from fsai_sim.vehicle.parameters import Vehicle
 
 _TOLERATED_LOSS = 1.15  # in the main channel's error, for the sake of another channel
 _MAX_UNEXPLAINED = 0.25
+_USUAL_TURNING = 0.75, 1.25  # of the yaw rate to the kinematic one
 _CAPS_REFUTED = 0.7  # the error without them, over the error with them
 
 
@@ -42,14 +43,17 @@ class Fit(NamedTuple):
     notes: list[str]
 
 
+def check_units(log: Log, vehicle: Vehicle) -> None:
+    """The fit's checks alone. Its search is spared where the car turns about as it is steered."""
+    check_turning(log, vehicle)
+    if not _USUAL_TURNING[0] < turn_ratio(log, vehicle) < _USUAL_TURNING[1]:
+        _checked_cornering(log, vehicle, widen_limits(vehicle, log)[0])
+
+
 def fit_vehicle(log: Log, start: Vehicle) -> Fit:
     check_turning(log, start)
     given, (start, notes) = start, widen_limits(start, log)
-    cornering, full = _search_cornering(log, start)
-    check_fitted(log, given, full.values)
-    check_speed_unit(
-        log, given, _error(cornering, full), lambda other: _error(*_search_cornering(other, start))
-    )
+    cornering, full = _checked_cornering(log, given, start)
     replay, yaw_rate = cornering.replay, cornering.comparisons[0]
     friction = float(log.friction_used(start).max())
     full = _add_channels(cornering, full, log, ("ay", "vy"), notes)
@@ -82,8 +86,19 @@ def fit_vehicle(log: Log, start: Vehicle) -> Fit:
         notes.append("the model follows the yaw rate badly: check the mass, geometry and columns")
     rounded = {key: float(f"{value:.5g}") for key, value in (values | pedal_values).items()}
     vehicle = validate(to_tree(with_values(start, rounded)), Vehicle, "fitted")
+    check_height(given, vehicle)
     estimates = _as_written(estimates, vehicle) + pedal_estimates
     return Fit(vehicle, estimates, _traces(cornering, run_freely(log, vehicle)) | traces, notes)
+
+
+def _checked_cornering(log: Log, given: Vehicle, start: Vehicle) -> tuple[Search, Solution]:
+    cornering, full = _search_cornering(log, start)
+
+    def error_of(other: Log) -> float:
+        return _error(*_search_cornering(other, start))
+
+    check_fitted(log, given, full.values, _error(cornering, full), error_of)
+    return cornering, full
 
 
 def _search_cornering(log: Log, start: Vehicle) -> tuple[Search, Solution]:

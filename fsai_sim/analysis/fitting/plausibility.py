@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsai_sim.analysis.fitting.log import Log, smooth
-from fsai_sim.analysis.fitting.quantities import STIFFNESSES, Values
+from fsai_sim.analysis.fitting.quantities import HEIGHT, STIFFNESSES, Values
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
@@ -24,6 +24,8 @@ _BETTER = 0.8
 _LEAST_STIFFNESS = 4.0  # a road tyre has about 10, and a slick about 25
 _MOST_FRICTION = 3.0
 _USUAL_FRICTION = 1.8
+_LOCKS_DEG = 15, 40
+_MOST_HEIGHT_FACTOR, _SMALL_HEIGHT_M = 1.8, 0.1
 _DEGREE = math.pi / 180
 
 
@@ -59,32 +61,38 @@ def check_turning(log: Log, start: Vehicle) -> None:
         raise _refusal(f"the tyres would need a friction of {friction:.2g}", log, start, ratio)
 
 
-def check_fitted(log: Log, start: Vehicle, values: Values) -> None:
+def check_fitted(
+    log: Log, start: Vehicle, values: Values, error: float, error_of: Callable[[Log], float]
+) -> None:
+    """`error` is the fit's in the yaw rate, and `error_of` fits another log."""
+    turning, speed, errors = turn_ratio(log, start), log.channels["vx"], {}
+    for each in _misreadings(log, start, turning) if turning < _GAINS[0] else ():
+        if each.channel == "vx" and _RACING[0] < turning / each.factor < _RACING[1]:
+            converted = speed._replace(values=speed.values * each.factor)
+            other = dataclasses.replace(log, channels=log.channels | {"vx": converted})
+            errors[each] = error_of(other) / max(error, 1e-9)
     gain, softest = values["steering.gain"], min(STIFFNESSES, key=values.__getitem__)
     ratio = gain / start.steering.gain
     if not _GAINS[0] < ratio < _GAINS[1]:
         finding = f"the wheels would turn by {gain:.2g} times {log.channels['steer'].source}"
-        raise _refusal(finding, log, start, ratio if 0.35 < gain < 1.9 else turn_ratio(log, start))
+        raise _refusal(finding, log, start, ratio if 0.35 < gain < 1.9 else turning, errors)
     if values[softest] < min(_LEAST_STIFFNESS, *(t.B * t.C * t.D / 2 for t in start.axle_tyres)):
         finding = f"{softest} would be {values[softest]:.2g}, which is far too soft for a tyre"
-        raise _refusal(finding, log, start, turn_ratio(log, start))
+        raise _refusal(finding, log, start, turning, errors)
+    if min(errors.values(), default=1) < _BETTER:  # sliding tyres hide a speed that is too high
+        finding = f"no car turns so little at the speeds in {speed.source}"
+        raise _refusal(finding, log, start, turning, errors)
 
 
-def check_speed_unit(
-    log: Log, start: Vehicle, error: float, error_of: Callable[[Log], float]
-) -> None:
-    """Sliding tyres hide a speed that is too high, but then another unit fits better.
-
-    `error` is the fit's in the yaw rate, and `error_of` fits another log.
-    """
-    ratio, speed = turn_ratio(log, start), log.channels["vx"]
-    for each in _misreadings(log, start, ratio):
-        if each.channel == "vx" and ratio < _GAINS[0]:
-            converted = speed._replace(values=speed.values * each.factor)
-            other = dataclasses.replace(log, channels=log.channels | {"vx": converted})
-            if _RACING[0] < ratio / each.factor < _RACING[1] and error_of(other) < _BETTER * error:
-                finding = f"no car turns so little at the speeds in {speed.source}"
-                raise _refusal(finding, log, start, ratio)
+def check_height(start: Vehicle, fitted: Vehicle) -> None:
+    """A wrong speed and a wrong steering scale can cancel in the turning, but not in the loads."""
+    low, high = sorted([start.cog_height_m, fitted.cog_height_m])
+    if high > _MOST_HEIGHT_FACTOR * max(low, _SMALL_HEIGHT_M):
+        raise InputError(
+            f"{HEIGHT} would move from {start.cog_height_m:.2f} to {fitted.cog_height_m:.2f}. "
+            "Most likely the speed's unit and the steering's scale are both wrong, and hide each "
+            "other. If the log is right, measure that height again"
+        )
 
 
 def _yaw_rates(log: Log, start: Vehicle) -> tuple[Floats, Floats]:
@@ -100,9 +108,20 @@ def turn_ratio(log: Log, start: Vehicle) -> float:
     return max(float(turned.std()), 1e-9) / max(float(asked.std()), 1e-9)
 
 
-def _refusal(finding: str, log: Log, start: Vehicle, ratio: float) -> InputError:
-    """`ratio` is how much the car turned, over how much it should have."""
+def _refusal(
+    finding: str,
+    log: Log,
+    start: Vehicle,
+    ratio: float,
+    errors: dict[_Misreading, float] | None = None,
+) -> InputError:
+    """`ratio` is how much the car turned, over how much it should have.
+
+    `errors` are those of fits in other units, over the error of the fit as it was read.
+    """
     doubts = {each: _doubt(each, log, start, ratio) for each in _misreadings(log, start, ratio)}
+    for each, error in (errors or {}).items():
+        doubts[each] += math.copysign((math.log(error) / 0.15) ** 2, error - 1)
     likely = sorted(doubts, key=doubts.__getitem__)[:3]
     advice = [
         f"{series.source} is {each.words}: {series.flag(each.channel, each.unit)}"
@@ -117,7 +136,10 @@ def _refusal(finding: str, log: Log, start: Vehicle, ratio: float) -> InputError
 
 
 def _misreadings(log: Log, start: Vehicle, ratio: float) -> list[_Misreading]:
-    lock, steer = start.steering.max_deg, log.channels["steer"]
+    steer = log.channels["steer"]
+    lock = round(np.clip(ratio * abs(steer.factor) / _DEGREE, *_LOCKS_DEG))
+    if abs(lock / start.steering.max_deg - 1) < 0.1:
+        lock = start.steering.max_deg
     geared = f"a steering wheel's angle, at about {1 / ratio:.2g} to 1 (give your own ratio)"
     if ratio > 1:
         geared = f"about {ratio:.2g} times too small for the road wheels' angle"

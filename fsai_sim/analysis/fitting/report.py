@@ -57,7 +57,7 @@ def yaw_error(log: Log, predicted: Floats, wheelbase_m: float) -> YawError:
 
 
 def table(fit: Fit) -> list[str]:
-    head = f"{'quantity':25}{'start':>9}{'fitted':>10}{'+/- (95 %)':>12}"
+    head = f"{'quantity':24} {'start':>9} {'fitted':>10} {'+/- (95 %)':>11}"
     return [head, *map(_row, fit.estimates)]
 
 
@@ -75,4 +75,4 @@ def _row(estimate: Estimate) -> str:
         verdict += f" {', '.join(partners) or 'the others'}"
     elif partners:
         verdict += f"; seen only in combination with {', '.join(partners)}"
-    return f"{key:25}{start:9.4g}{fitted:>10}{spread:>12}  {verdict}"
+    return f"{key:24} {start:9.4g} {fitted:>10} {spread:>11}  {verdict}"
