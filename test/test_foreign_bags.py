@@ -169,7 +169,9 @@ def test_a_step_and_a_zero_in_the_stamps_are_in_no_lap_time(simulated, tmp_path)
     ours, theirs = load_runs([simulated, write_bag(tmp_path / "car", simulated, stamp=stamp)])
     assert theirs.outcome["lap_times_s"] == pytest.approx(ours.outcome["lap_times_s"], abs=0.03)
     assert theirs.telemetry["t"][-1] == pytest.approx(ours.telemetry["t"][-1], abs=0.06)
-    assert all(said in " ".join(theirs.notes) for said in ("by +30.0 s", "1 pose(s) with a stamp"))
+    assert all(
+        said in " ".join(theirs.notes) for said in ("by +30.0 s", "1 message(s) with a stamp")
+    )
 
 
 def test_export_drops_no_topic(simulated, tmp_path):
