@@ -53,9 +53,9 @@ def test_the_papers_own_example_and_a_ray_with_no_return():
     infer = Inference(load_rule_base({"preset": "paper"}))
     infer(5.0, 5.0, 5.0)
     assert infer.tables.memberships[0] == pytest.approx([0, 2 / 3, 0])
-    verdict = infer(np.inf, np.inf, np.inf)
-    assert verdict.winner == 26
-    assert verdict.drive > 0.5
+    _, drive, winner, _ = infer(np.inf, np.inf, np.inf)
+    assert winner == 26
+    assert drive > 0.5
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,8 @@ class LapCounter:
         (x, y, yaw), last = pose, self._last
         nose = self._last = x + self._nose_m * math.cos(yaw), y + self._nose_m * math.sin(yaw)
         self.since_line_m += math.dist(nose, last)
+        if math.dist(nose, self.line[:2]) > _LOOK_M + _HALF_LINE_M:
+            return
         past, left = self._from_line(nose)
         is_over = 0 <= past < _LOOK_M and abs(left) < _HALF_LINE_M
         is_new = is_over and (not self.crossings or self._from_line(last)[0] < 0)

@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from msgspec.structs import asdict
 
-from fsai_sim.controllers.fuzzy.driving import MEMORY, OVERRULES, RAY, Constants, decide
+from fsai_sim.controllers.fuzzy.driving import MEMORY, OVERRULES, RAY, decide
 from fsai_sim.controllers.fuzzy.inference import tables_of
 from fsai_sim.controllers.fuzzy.rule_base import INPUTS, SETS, RuleBase, load_rule_base
 from fsai_sim.controllers.protocol import LANE_MISSIONS, Briefing, Explanation, Observation
 from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.records import record_of
 from fsai_sim.support.settings import Tree, to_tree
 from fsai_sim.vehicle.command import Command, braking_to_stop
 from fsai_sim.vehicle.steady_pedals import SteadyPedals
@@ -65,21 +67,23 @@ class FuzzyController:
         )
 
 
-def _constants_of(base: RuleBase, briefing: Briefing) -> Constants:
+def _constants_of(base: RuleBase, briefing: Briefing) -> Any:
+    """The car, and the rule base's numbers. A limit that is off is infinite."""
     vehicle, guard = briefing.vehicle, base.edge_guard
-    values = {name: getattr(base, name) for name in Constants._fields if hasattr(base, name)}
-    values |= {
-        "period_s": briefing.period_s,
-        "mount_x_m": briefing.sensors.rays.mount_x_m,
-        "wheelbase": vehicle.wheelbase_m,
-        "lock": vehicle.max_steer_rad,
-        "grip": vehicle.grip_mps2,
-        "brakes": vehicle.brakes.deceleration_mps2,
-        "edge_clearance_m": guard.clearance_m if guard else 0,
-        "edge_strength": guard.strength if guard else 0,
-    }
-    numbers = {name: math.inf if value is None else float(value) for name, value in values.items()}
-    return Constants(is_straight=briefing.mission == "acceleration", **numbers)
+    keys = {key: math.inf if value is None else value for key, value in asdict(base).items()}
+    del keys["edge_guard"]
+    return record_of(
+        **{key: value for key, value in keys.items() if isinstance(value, float | int)},
+        period_s=briefing.period_s,
+        is_straight=briefing.mission == "acceleration",
+        mount_x_m=briefing.sensors.rays.mount_x_m,
+        wheelbase=vehicle.wheelbase_m,
+        lock=vehicle.max_steer_rad,
+        grip=vehicle.grip_mps2,
+        brakes=vehicle.brakes.deceleration_mps2,
+        edge_clearance_m=guard.clearance_m if guard else 0,
+        edge_strength=guard.strength if guard else 0,
+    )
 
 
 def _rays_of(base: RuleBase, sensors: SensorSettings) -> Any:

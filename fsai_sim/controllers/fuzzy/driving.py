@@ -1,7 +1,7 @@
 """One step of the fuzzy controller: from rays to the rules' inputs, and the aids after them."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -28,32 +28,9 @@ MEMORY = np.dtype("f8, f8, f8, i8, i8", align=True)
 MEMORY.names = "lane_ahead_m", "mean_steer", "strength", "winner", "overrule"
 
 
-class Constants(NamedTuple):
-    """The car and the rule base's keys. A limit that is off is infinite."""
-
-    period_s: float
-    is_straight: bool  # the acceleration event
-    mount_x_m: float
-    wheelbase: float
-    lock: float
-    grip: float
-    brakes: float  # m/s²
-    steer_gain: float
-    drive_gain: float
-    steer_halved_at_mps: float
-    dead_end_m: float
-    sight_m: float
-    opening_mps: float
-    cornering_share: float
-    braking_share: float
-    edge_clearance_m: float
-    edge_strength: float
-    yaw_damping: float
-
-
 @inline
 def decide(
-    given: Constants,
+    constants: Any,
     tables: Tables,
     units: Floats,
     rays: Any,
@@ -63,7 +40,7 @@ def decide(
     yaw_rate: float,
 ) -> tuple[float, float]:
     """The steering angle, and the pedal from -1 to 1. A row of `units` is `unit`, then `far`."""
-    memory, speed = memories[0], max(speed, 0.0)
+    given, memory, speed = constants[0], memories[0], max(speed, 0.0)
     remember(rays, memory, ranges, speed * given.period_s, given.opening_mps * given.period_s)
     left, front = _input(given, rays, units, 0, speed), _input(given, rays, units, 1, speed)
     right = _input(given, rays, units, 2, speed)
@@ -103,7 +80,7 @@ def remember(rays: Any, memory: Any, ranges: Floats, driven_m: float, opening_m:
 
 
 @inline
-def _input(given: Constants, rays: Any, units: Floats, row: int, speed: float) -> float:
+def _input(given: Any, rays: Any, units: Floats, row: int, speed: float) -> float:
     unit, total = units[row, 0] + units[row, 1] * speed + units[row, 2] * speed**2, 0.0
     for ray in rays:
         total += ray.shares[row] * min(min(ray.remembered, given.sight_m) / unit, units[row, 3])
@@ -111,7 +88,7 @@ def _input(given: Constants, rays: Any, units: Floats, row: int, speed: float) -
 
 
 @inline
-def _speed_within_sight(given: Constants, lane_ahead_m: float) -> float:
+def _speed_within_sight(given: Any, lane_ahead_m: float) -> float:
     """From which it can slow to a creep before the lane that it has seen runs out."""
     room = max(lane_ahead_m - _SHORT_OF_END_M, 0.0)
     if given.is_straight and room > _WIDEST_M:  # the rules give that lane its length
@@ -120,7 +97,7 @@ def _speed_within_sight(given: Constants, lane_ahead_m: float) -> float:
 
 
 @inline
-def _steering_for(given: Constants, rays: Any, turn: float, speed: float, yaw_rate: float) -> float:
+def _steering_for(given: Any, rays: Any, turn: float, speed: float, yaw_rate: float) -> float:
     moving, lock = max(speed, _MIN_SPEED_MPS), given.lock
     most = min(given.cornering_share * given.grip / moving**2 * given.wheelbase, lock)
     steer = given.steer_gain * turn / (1 + (speed / given.steer_halved_at_mps) ** 2)
@@ -132,7 +109,7 @@ def _steering_for(given: Constants, rays: Any, turn: float, speed: float, yaw_ra
 
 
 @inline
-def _away_from_edges(given: Constants, rays: Any, steer: float) -> float:
+def _away_from_edges(given: Any, rays: Any, steer: float) -> float:
     """The rules look ahead, and would drag the car's side over a corner's inside."""
     change = 0.0
     for ray in rays:
@@ -147,7 +124,7 @@ def _away_from_edges(given: Constants, rays: Any, steer: float) -> float:
 
 @inline
 def _look(
-    given: Constants, rays: Any, ranges: Floats, speed: float, was_blocked: bool
+    given: Any, rays: Any, ranges: Floats, speed: float, was_blocked: bool
 ) -> tuple[bool, bool]:
     """Whether there is a lane, and whether no ray shows a way on: the car has no reverse."""
     needed = given.dead_end_m + _CLEARED_M * was_blocked

@@ -9,13 +9,6 @@ from fsai_sim.support.compiling import compiled_for, inline
 from fsai_sim.support.geometry import Floats
 
 
-class Verdict(NamedTuple):
-    steer: float
-    drive: float
-    winner: int  # into the rule base's table
-    strength: float  # the winner's
-
-
 class Tables(NamedTuple):
     sets: Floats  # a row of inputs, then each set's membership at them
     outputs: Floats
@@ -34,14 +27,15 @@ class Inference:
         self.tables = tables_of(base)
         self._infer = compiled_for(infer, self.tables, 0.0, 0.0, 0.0)
 
-    def __call__(self, left: float, front: float, right: float) -> Verdict:
-        return Verdict._make(self._infer(self.tables, left, front, right))
+    def __call__(self, left: float, front: float, right: float) -> tuple[float, float, int, float]:
+        return self._infer(self.tables, left, front, right)
 
 
 @inline
 def infer(
     tables: Tables, left: float, front: float, right: float
 ) -> tuple[float, float, int, float]:
+    """The steering and the drive; then the strongest rule of the table, and its strength."""
     sets, outputs, blend, memberships = tables
     for row, value in enumerate((left, front, right)):
         after = 1

@@ -1,8 +1,13 @@
 """How much later than told the steering answers."""
 
-from collections import deque
+from typing import Any
 
-from fsai_sim.support.clock import TICK_S, to_ticks
+import numpy as np
+
+from fsai_sim.support.clock import TICK_S, TICKS_PER_SECOND, to_ticks
+from fsai_sim.support.compiling import compiled_for, inline
+from fsai_sim.support.geometry import Floats
+from fsai_sim.support.records import record_of
 from fsai_sim.vehicle.actuators import lag_of
 from fsai_sim.vehicle.parameters import Steering
 
@@ -14,51 +19,56 @@ class Rack:
     """The steering's delay, lag and rate, in the angles of the car's own sensor."""
 
     def __init__(self, steering: Steering) -> None:
-        self._pending = deque([0.0] * to_ticks(steering.delay_s))
+        self._pending = np.zeros(to_ticks(steering.delay_s))
         self.retune(steering)
+        self._turn = compiled_for(_turn, self._pending, self._response, 0.0, 0, 0.0)
 
     def retune(self, steering: Steering) -> None:
-        self._lag = lag_of(steering.lag_s)
-        self._most = steering.rate_rad_per_s * TICK_S / steering.gain
+        self._response = _response_of(steering)
 
     def send(self, request: float, ticks: int, angle: float) -> float:
         """Holds a request for some ticks. Returns where the wheels get to, from `angle`."""
-        for _ in range(ticks):
-            self._pending.append(request)
-            angle = self._turn(angle, self._pending.popleft())
-        return angle
+        return self._turn(self._pending, self._response, request, ticks, angle)
 
     def after_delay(self, angle: float) -> float:
         """Where the requests that are under way take the wheels."""
-        for request in self._pending:
-            angle = self._turn(angle, request)
-        return angle
-
-    def _turn(self, angle: float, request: float) -> float:
-        change, most = (1 - self._lag) * (request - angle), self._most
-        return angle + (most if change > most else -most if change < -most else change)
+        return self._turn(self._pending.copy(), self._response, 0.0, len(self._pending), angle)
 
 
-class SteeringLag:
+def _response_of(steering: Steering) -> tuple[float, float]:
+    """In one tick: the share of the way that the wheels go, and the most."""
+    return 1.0 - lag_of(steering.lag_s), steering.rate_rad_per_s * TICK_S / steering.gain
+
+
+@inline
+def _turn(pending: Floats, response: Any, request: float, ticks: int, angle: float) -> float:
+    share, most = response
+    for _ in range(ticks):
+        due = request
+        for i in range(len(pending)):
+            due, pending[i] = pending[i], due
+        angle += min(max(share * (due - angle), -most), most)
+    return angle
+
+
+def start_lag_fit(told: Steering) -> tuple[Any, Floats]:
     """Least squares of the wheels' shortfall, behind a rack as told, on their rate."""
+    (share, most), sums = _response_of(told), {"product": 0, "weight": _PRIOR}
+    rack = {"share": share, "most": most, "rate": told.rate_rad_per_s, "told_s": told.lag_s}
+    return record_of(**rack, **sums, expected=0, angle=0), np.zeros(to_ticks(told.delay_s))
 
-    def __init__(self, steering: Steering) -> None:
-        self._told, self._rack = steering, Rack(steering)
-        self._expected = self._angle = self._product = 0.0
-        self._weight = _PRIOR
 
-    @property
-    def lag_s(self) -> float:
-        return min(max(self._told.lag_s + self._product / self._weight, 0.0), _MOST_S)
+@inline
+def fit_lag(fit: Any, pending: Floats, request: float, angle: float, dt: float) -> None:
+    """`request` has been held for `dt`, and the wheels are now at `angle`."""
+    ticks, rate = round(dt * TICKS_PER_SECOND), (angle - fit.angle) / dt
+    expected = _turn(pending, (fit.share, fit.most), request, ticks, fit.expected)
+    if abs(rate) < 0.8 * fit.rate:  # at its limit, the rate hides the lag
+        fit.product += (expected + fit.expected - angle - fit.angle) / 2 * rate * dt
+        fit.weight += rate * rate * dt
+    fit.expected, fit.angle = expected, angle
 
-    def update(self, request: float, angle: float, dt: float) -> None:
-        """`request` has been held for `dt`, and the wheels are now at `angle`."""
-        expected = self._rack.send(request, to_ticks(dt), self._expected)
-        rate, shortfall = (
-            (angle - self._angle) / dt,
-            expected + self._expected - angle - self._angle,
-        )
-        if abs(rate) < 0.8 * self._told.rate_rad_per_s:  # at its limit, the rate hides the lag
-            self._product += shortfall / 2 * rate * dt
-            self._weight += rate * rate * dt
-        self._expected, self._angle = expected, angle
+
+@inline
+def fitted_lag_s(fit: Any) -> float:
+    return float(min(max(fit.told_s + fit.product / fit.weight, 0.0), _MOST_S))

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from fsai_sim.stack.vehicle_limits import VehicleLimits
-from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.trigonometry import cos_and_sin
 from fsai_sim.vehicle.parameters import GRAVITY
@@ -33,27 +33,22 @@ _FORCE_NOISE, _SIDEWAYS_NOISE_MPS = 0.3, 0.04
 _OUTLIER = 2.0  # standard deviations, past which an error counts only in proportion
 _GRIP_DRIFT, _OTHER_DRIFT = 0.006**2, 0.0003**2  # a second
 
-# `steer` is as the car's own sensor has it, and `throttle` is NaN if not known. `pedal_change` is
-# in m/s², lately: the car may not have answered yet. `rims` are the wheels' speeds in m/s.
-_FIELDS = "dt vx vy yaw_rate yaw_acceleration ax ay steer throttle brake pedal_change"
-SAMPLE = np.dtype([*((name, float) for name in _FIELDS.split()), ("rims", float, 4)])
-
-
-@kernel
-def learn(car: VehicleLimits, samples: Any, mean: Floats, covariance: Floats) -> float:
-    """Takes in records of `SAMPLE`. Returns for how long a wheel slipped."""
-    outputs, rows, slipped_s = np.empty((2 * UNKNOWNS + 1, 5)), np.empty((5, UNKNOWNS)), 0.0
-    for now in samples:
-        if now.vx >= _MIN_SPEED_MPS:
-            slipped_s += now.dt * (_update(car, now, mean, covariance, outputs, rows) > _SLIPPING)
-    return slipped_s
+# `steer` is as the car's own sensor has it. `request`, `throttle` and `brake` are the last command,
+# or NaN if it is not known. `pedal_change` is in m/s², lately: the car may not have answered yet.
+_MEASURED = "time_s ax ay gyro steer vx vy yaw_rate request throttle brake"
+_DERIVED = "dt yaw_acceleration pedal_change"
+SAMPLE = np.dtype(
+    [("rims", float, 4), *((name, float) for name in f"{_MEASURED} {_DERIVED}".split())]
+)
 
 
 @inline
-def _update(
+def learn(
     car: VehicleLimits, now: Any, mean: Floats, covariance: Floats, outputs: Floats, rows: Floats
-) -> float:
-    """Returns the largest slip ratio, in the way that the car is pushed."""
+) -> bool:
+    """Takes in one `SAMPLE`. Returns whether a wheel slips. The last two are working space."""
+    if now.vx < _MIN_SPEED_MPS:
+        return False
     before, tried, steps, slopes, links = rows[0], rows[1], rows[2], rows[3], rows[4]
     for i in range(UNKNOWNS):
         covariance[i, i] += _OTHER_DRIFT * now.dt
@@ -97,7 +92,7 @@ def _update(
             mean[i] += gain * error
             for j in range(UNKNOWNS):
                 covariance[i, j] -= gain * links[j]
-    return float(slip)
+    return bool(slip > _SLIPPING)
 
 
 @inline

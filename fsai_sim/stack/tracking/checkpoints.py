@@ -12,7 +12,8 @@ def point_at(route: Route, station: float) -> tuple[float, float]:
     """Past the ends of an open route, its last step goes on in a straight line."""
     points, count, index = route.points, len(route.points), station / route.spacing
     before = math.floor(index) if route.closed else min(max(math.floor(index), 0), count - 2)
-    a, b, share = before % count, (before + 1) % count, index - before
+    a, share = before % count if route.closed else before, index - before
+    b = a + 1 if a + 1 < count else 0
     return (
         points[a, 0] + share * (points[b, 0] - points[a, 0]),
         points[a, 1] + share * (points[b, 1] - points[a, 1]),

@@ -1,10 +1,11 @@
 """One step of the lookahead tracker: checkpoints, a target speed, the steering and the push."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fsai_sim.stack.resampling import RUN_OUT_M
 from fsai_sim.stack.tracking.checkpoints import lay_checkpoints
+from fsai_sim.stack.tracking.slip_control import limit_slip
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.track.lane import Route
@@ -19,53 +20,27 @@ _CREEP_MPS = 2.5  # past the last cones in sight
 _UNSEEN_CORNER_M = 15.0  # the radius assumed for what lies beyond the horizon
 
 
-class Law(NamedTuple):
-    """The car as it has been learned, and then the tuning's keys of the same names."""
-
-    wheelbase: float
-    grip: float  # this and the next three are in m/s²
-    told_grip: float
-    cornering: float
-    braking: float
-    curvature_rate: float  # 1/m a second
-    lead_s: float  # until a command takes hold
-    spacing_m: float
-    speed_horizon: float
-    steering_horizon: float
-    whole_checkpoints: float
-    braking_share: float
-    late_braking_share: float
-    yaw_damping: float
-    max_speed_mps: float
-    grip_exponent: float
-    unseen_radius_m: float
-    doubted_m: float
-
-
 class Course(NamedTuple):
-    route: Route  # with its corners cut
+    """What changes only with the path, and the arrays that a step fills."""
+
+    route: Route  # with its corners cut, if it has no speeds
     end_m: float
     speeds: Floats  # the planner's, if it gave any
-    speeds_spacing: float
+    rooms: Floats  # the recent distances to the path's end
+    points: Floats  # the checkpoints, in `base_link`
+    most_push: Floats  # of `limit_slip`
 
 
 @inline
 def follow(
-    law: Law,
-    course: Course,
-    rooms: Floats,
-    points: Floats,
-    motion: tuple[tuple[float, float, float], float, float, float],
-    station: float,
-    most_speed: float,
+    laws: Any, course: Course, motion: Any, wheels: Any, station: float, most_speed: float
 ) -> tuple[float, float, tuple[int, int, float, float]]:
-    """The steering angle and the acceleration. It fills `points` with checkpoints, in `base_link`.
+    """The steering angle and the acceleration. `laws` is a record of the tuning and the car.
 
-    `rooms` holds the recent distances to the path's end. The third result is for display: how
-    many checkpoints there are, which is the speed's, and the point that the steering aims at.
+    The rest is for display: the count of checkpoints, the speed's one, and the steering's aim.
     """
-    (x, y, yaw), speed, slide, yaw_rate = motion
-    speed, lead, cos, sin = max(speed, 0.0), law.lead_s, math.cos(yaw), math.sin(yaw)
+    law, points, ((x, y, yaw), vx, slide, yaw_rate) = laws[0], course.points, motion
+    speed, lead, cos, sin = max(vx, 0.0), law.lead_s, math.cos(yaw), math.sin(yaw)
     # Plan from where the car will be when this command takes hold.
     ahead, left, turn = speed * lead, (slide + speed * yaw_rate * lead / 2) * lead, yaw_rate * lead
     soon_x, soon_y = x + cos * ahead - sin * left, y + sin * ahead + cos * left
@@ -87,8 +62,10 @@ def follow(
     # than the tyres can use only leaves the rack too far to come back.
     usable = law.grip / moving**2
     curvature = min(max(2 * heading_error / math.sqrt(dx * dx + dy * dy), -usable), usable)
-    target = min(_speed_allowed(law, course, rooms, points, station), most_speed)
+    target = min(_speed_allowed(law, course, points, station), most_speed)
     push = _push_for(law, target, speed, max(abs(yaw_rate), speed * abs(curvature)), slide)
+    car = law.wheelbase, law.track, law.rpm_per_mps
+    push = limit_slip(course.most_push, push, law.period_s, car, (vx, slide, yaw_rate), wheels)
     damping = law.yaw_damping * min(speed / _DAMPED_MPS, 1.0) ** 2
     curvature += damping * (speed * curvature - yaw_rate) / moving
     steer = math.atan(law.wheelbase * curvature) + _COUNTERSTEER * (slip - usual_slip)
@@ -96,7 +73,7 @@ def follow(
 
 
 @inline
-def _push_for(law: Law, target: float, speed: float, yaw_rate: float, slide: float) -> float:
+def _push_for(law: Any, target: float, speed: float, yaw_rate: float, slide: float) -> float:
     wanted = (target - speed) / (law.spacing_m / max(speed, law.spacing_m)) if target else -math.inf
     # Too fast in a bend, it would have no grip left to slow with, and so stay too fast.
     least = max(_MIN_GRIP_LEFT, min(-wanted / law.grip / 2, law.late_braking_share))
@@ -109,11 +86,9 @@ def _push_for(law: Law, target: float, speed: float, yaw_rate: float, slide: flo
 
 
 @inline
-def _speed_allowed(
-    law: Law, course: Course, rooms: Floats, points: Floats, station: float
-) -> float:
+def _speed_allowed(law: Any, course: Course, points: Floats, station: float) -> float:
     """For the corners; and the planner's, or one that lets it creep where the path ends."""
-    room = course.end_m - station
+    room, rooms = course.end_m - station, course.rooms
     for i in range(len(rooms) - 1, 0, -1):
         rooms[i] = rooms[i - 1]
         room = min(room, rooms[i])
@@ -121,7 +96,7 @@ def _speed_allowed(
     if rooms[0] < -RUN_OUT_M:
         return 0.0
     if count:
-        index = round((station + law.spacing_m) / course.speeds_spacing)
+        index = round((station + law.spacing_m) / course.route.spacing)
         index = index % count if course.route.closed else min(max(index, 0), count - 1)
         most, seen = course.speeds[index], math.inf
     else:  # the end nearly always moves on, so its stop may take all that the brakes have
@@ -137,7 +112,7 @@ def _grip_left(used: float, exponent: float) -> float:
 
 
 @inline
-def _target_speed(points: Floats, seen: float, law: Law) -> float:
+def _target_speed(points: Floats, seen: float, law: Any) -> float:
     """The speed at the next checkpoint from which the car can slow for every later one.
 
     The path ends `seen` checkpoints ahead.
@@ -160,6 +135,7 @@ def _target_speed(points: Floats, seen: float, law: Law) -> float:
                 target = math.sqrt(later**2 + 2 * slowing * braking_m)
         target = min(target, math.sqrt(law.cornering / abs(curvature)))
         if not math.isnan(later_curvature):  # the steering needs time to swing
-            target = min(target, law.curvature_rate * spacing / abs(curvature - later_curvature))
+            swing = law.wheelbase * abs(curvature - later_curvature)
+            target = min(target, law.steer_rate * spacing / swing)
         later_curvature = curvature
     return min(target, law.max_speed_mps)
