@@ -41,7 +41,7 @@ class Driver:
         self.observation: Observation | None = None  # of its last step
         self._detector = start_stage("detector", told, self._outside.get("detector"))
         kind = find_controller(self._name)
-        self._trusted, self._surveys = is_bundled(kind), not is_stack_own(kind, "survey")
+        self._is_bundled, self._shows_estimate = is_bundled(kind), is_stack_own(kind, "survey")
         # A controller would refuse the detector's keys as unknown.
         tuning = without(told.tuning, *declared_tuning(StageNames(stages.detector), told.tuning))
         try:
@@ -73,7 +73,7 @@ class Driver:
         if seen and wait:
             self.observation = seen if self.stack else None
             try:
-                wait(seen if self._trusted else own_copy(seen))
+                wait(seen if self._is_bundled else own_copy(seen))
             except USER_FAULTS as error:
                 raise self._named(error) from error
 
@@ -85,13 +85,10 @@ class Driver:
         if self.stack and (why := self.stack.lane_watch.given_up):
             raise NoLaneError(why)
         try:
-            if self._trusted:
-                answer = self.controller.step(seen)
-                return answer if answer.is_finite() else checked_command(answer)
-            answer = self.controller.step(own_copy(seen))
+            answer = self.controller.step(seen if self._is_bundled else own_copy(seen))
             if not isinstance(answer, Command):
                 raise TypeError(f"step() must return a Command, not {type(answer).__name__}")
-            return checked_command(answer)
+            return answer if self._is_bundled and answer.is_finite() else checked_command(answer)
         except USER_FAULTS as error:
             raise self._named(error) from error
 
@@ -114,7 +111,7 @@ class Driver:
 
     def estimate(self) -> Estimate | None:
         """A stack's; or what another controller's `survey` comes to."""
-        if self.stack and not self._surveys:
+        if self.stack and self._shows_estimate:
             return self.stack.estimate
         if self.observation is None or (survey := self._shown("survey", _as_survey)) is None:
             return None

@@ -18,7 +18,7 @@ _MARGIN = 1.05  # for the wheel sensors' scale error
 _BRAKE = 0.3
 _SPEED_GAIN_PER_S = 2.0
 _LOOKAHEAD_M = 5.0
-_Part = Callable[[Observation, Observation], Command | None]
+_Part = Callable[[Observation, Observation], Command | None]  # from its first and the newest
 
 
 class InspectionTuning(Settings, frozen=True):

@@ -46,9 +46,8 @@ class Stack:
     def reset(self, briefing: Briefing) -> None:
         tuning = own_tuning(briefing.tuning, StackTuning)
         names = self.choose_stages(briefing.stages, briefing.track is not None)
-        told = replace(
-            briefing, stages=names, vehicle=tuning.assume(briefing.vehicle), before_go=()
-        )
+        vehicle = tuning.assume(briefing.vehicle)
+        told = self._told = replace(briefing, stages=names, vehicle=vehicle, before_go=())
         kinds = ["slam", "planner"] + ["tracker"] * (names.tracker != OUTSIDE_STAGE)
         self.stages = {kind: start_stage(kind, told, self.outside.get(kind)) for kind in kinds}
         self.estimate: Estimate | None = None
@@ -58,29 +57,24 @@ class Stack:
         on_a_circuit = briefing.mission in ("autocross", "trackdrive")
         self._own_count = RaceLaps(told) if on_a_circuit and not tuning.heed_flag else None
         self._identifier = VehicleIdentifier(told.vehicle) if tuning.learn_vehicle else None
-        self._told_vehicle = told.vehicle
         self._early: Estimate | None = None
         self._command: Command | None = None
-        self._has_own_map = told.known_track is None
-        self._has_outside_stage = OUTSIDE_STAGE in names
         for observation in briefing.before_go:
             self.wait_for_go(observation)
 
     def step(self, observation: Observation) -> Command:
         observation = self.update_trajectory(observation)
         estimate, trajectory, tracker = self.estimate, self.trajectory, self.stages.get("tracker")
-        if tracker is None:
+        if not (tracker and estimate and trajectory):
+            self._command = _STOP if tracker else None  # an outside tracker's is not known
             return _STOP
-        command = _STOP
-        if estimate and trajectory:
-            command = tracker.step(observation, estimate, trajectory)
-            command = self.lane_watch.guard(observation, estimate, trajectory, command)
-        self._command = command
-        return command
+        command = tracker.step(observation, estimate, trajectory)
+        self._command = self.lane_watch.guard(observation, estimate, trajectory, command)
+        return self._command
 
     def wait_for_go(self, observation: Observation) -> None:
         """At rest, a SLAM learns the gyro's bias and the first cones: the map's heading."""
-        if self._has_outside_stage:  # it needs its inputs now, since Go waits for its answer
+        if OUTSIDE_STAGE in self._told.stages:  # Go waits for its answer, so it needs inputs now
             self.update_trajectory(observation)
         else:
             self._early = self.stages["slam"].step(observation) or self._early
@@ -100,7 +94,7 @@ class Stack:
         return observation
 
     def _with_vehicle(self, observation: Observation, estimate: Estimate) -> Estimate:
-        (odometry, cones, sightings, inspected, _), vehicle = estimate, self._told_vehicle
+        (odometry, cones, sightings, inspected, _), vehicle = estimate, self._told.vehicle
         if identifier := self._identifier:
             identifier.update(observation, odometry, self._command)
             vehicle = identifier.vehicle
@@ -127,6 +121,6 @@ class Stack:
         path = self.trajectory.path if self.trajectory else None
         return Survey(
             self.estimate.odometry.pose.compose(self._odometry.pose.inverse()),
-            self.estimate.cones if self._has_own_map else None,
+            None if self._told.known_track else self.estimate.cones,
             path.route.points[: path.planned : 3] if path and path.is_timed else np.zeros((0, 2)),
         )

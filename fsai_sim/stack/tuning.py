@@ -20,7 +20,7 @@ class StackTuning(Settings, frozen=True):
     assumed_grip: Annotated[float, within(0.05, 3)] | None = None  # None: the car's tyre.D
     exploring_share: GripShare = 0.72  # for the speeds that the stack adds
     heed_flag: bool = True  # false: stop by its own count of laps
-    give_up_s: Annotated[float, within(0, 1e6)] = 3.0  # at rest, for want of a lane
+    give_up_s: Annotated[float, within(0, 1e6)] = 3.0  # at rest with no lane in sight
     learn_vehicle: bool = True  # false: `Estimate.vehicle` stays the told car
 
     def assume(self, vehicle: Vehicle) -> Vehicle:

@@ -47,8 +47,6 @@ class LaneFinder:
             return self.corridor.centre_line()
         if tick - self._fitted_at < _REFIT_TICKS:
             return None
-        self._fitted_at, skidpad = tick, self._mission == "skidpad"
-        self.event_lane = (
-            fit_skidpad(cones, self._nose_m).lane() if skidpad else fit_straight(cones)
-        )
+        self._fitted_at, pad = tick, self._mission == "skidpad"
+        self.event_lane = fit_skidpad(cones, self._nose_m).lane() if pad else fit_straight(cones)
         return self.event_lane.route

@@ -2,11 +2,12 @@
 
 import math
 import struct
+from typing import Any
 
 import numpy as np
 
 from fsai_sim.inputs.briefing import Observation
-from fsai_sim.inputs.readings import DetectedCones, Odometry
+from fsai_sim.inputs.readings import Odometry
 from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.stack.slam import inertial
 from fsai_sim.stack.slam import kalman_filter as ekf
@@ -19,6 +20,7 @@ from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
 MAX_MAPPED = 600  # the filter's cost grows with the square of this
 _SAMPLES = 256  # enough for the latest of frames, at 100 Hz
 _SAMPLE = struct.Struct(f"{inertial.SIDEWAYS + 1}d")  # writes a row several times as fast as numpy
+_FRAME_TYPES = float, np.uint8, float  # of its positions, colours and covariances
 _LEVER_ERROR = 0.03  # of the wheelbase: where the centre of gravity really is
 _START_ERROR_MPS = 0.02
 
@@ -61,9 +63,9 @@ class InertialMapper:
         tally = np.zeros((capacity, ekf.TRUST + 1))
         belief = self._belief = ekf.Filter(state, covariance, tally, np.zeros(1, np.intp))
         self._mps_per_rpm = 1 / vehicle.rpm_per_mps
-        self._samples, self._count = np.zeros((_SAMPLES, inertial.SIDEWAYS + 1)), 0
+        self._samples: Any = np.zeros((_SAMPLES, inertial.SIDEWAYS + 1))
         self._held = rig, np.zeros(inertial.BLOCK_SHAPE), self._samples
-        self._filter_s = self._copy_s = 0.0
+        self._count, self._filter_s, self._copy_s = 0, 0.0, 0.0
         self._frame_tick: int | None = None
         # Compiled now, and not while the car waits for a command.
         example = *self._held, 0, (0.0, 0.0), False, False
@@ -77,15 +79,16 @@ class InertialMapper:
         time_s, cones, (rpm, _, steer) = observation.time_s, observation.cones, observation.wheels
         odometry, scale = observation.odometry, self._mps_per_rpm
         wheels = scale * rpm[0], scale * rpm[1], scale * rpm[2], scale * rpm[3]
-        at = self._count % _SAMPLES * _SAMPLE.size
-        _SAMPLE.pack_into(self._samples, at, time_s, *observation.imu, steer, *wheels, odometry.vy)
+        sample = time_s, *observation.imu, steer, *wheels, odometry.vy
+        _SAMPLE.pack_into(self._samples, self._count % _SAMPLES * _SAMPLE.size, *sample)
         self._count += 1
         if self._count == 1:
             self._start(time_s, odometry)
         if is_new := cones.tick != self._frame_tick:
             self._frame_tick, captured_s = cones.tick, max(to_seconds(cones.tick), self._filter_s)
             self._run(self._filter_s, captured_s, True, True)
-            self._correct_by(cones)
+            frame = map(np.ascontiguousarray, cones[1:], _FRAME_TYPES)
+            self._correct(self._belief, self._model, self.frozen, *frame)
             self._filter_s = self._copy_s = captured_s
         x, y, yaw, vx, vy, yaw_rate = self._run(self._copy_s, time_s, is_new, False)
         self._copy_s = time_s
@@ -102,15 +105,5 @@ class InertialMapper:
         state[U], state[V] = odometry.vx, odometry.vy + state[LEVER] * odometry.yaw_rate
 
     def _run(self, from_s: float, to_s: float, restart: bool, keep: bool) -> tuple[float, ...]:
-        (rig, block, samples), span = self._held, (from_s, to_s)
-        return self._advance(
-            self._belief, self.frozen, rig, block, samples, self._count, span, restart, keep
-        )
-
-    def _correct_by(self, cones: DetectedCones) -> None:
-        frame = (
-            np.ascontiguousarray(cones.positions, float),
-            np.ascontiguousarray(cones.colours, np.uint8),
-            np.ascontiguousarray(cones.covariances, float),
-        )
-        self._correct(self._belief, self._model, self.frozen, *frame)
+        belief, span = self._belief, (from_s, to_s)
+        return self._advance(belief, self.frozen, *self._held, self._count, span, restart, keep)

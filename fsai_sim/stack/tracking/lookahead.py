@@ -67,7 +67,7 @@ class LookaheadTracker:
         )
 
     def step(self, observation: Observation, estimate: Estimate, trajectory: Trajectory) -> Command:
-        if estimate.vehicle is not None and estimate.vehicle is not self._vehicle:
+        if estimate.vehicle and estimate.vehicle is not self._vehicle:
             self._adopt(estimate.vehicle)
         vehicle, motion, (rpm, _, angle) = self._vehicle, estimate.odometry, observation.wheels
         followed = self._resampler.resampled(trajectory, motion.pose)
@@ -82,10 +82,8 @@ class LookaheadTracker:
 
     def _speed_for_the_finish(self, observation: Observation, estimate: Estimate) -> float:
         """On the last lap: no faster over the line than it can stop from in time, in a bend too."""
-        if observation.chequered_flag:
-            return 0.0
-        if self._laps is None:
-            return math.inf
+        if observation.chequered_flag or self._laps is None:
+            return 0.0 if observation.chequered_flag else math.inf
         self._laps.update(observation, estimate)
         laps = self._laps.counter
         if laps.crossings < self._briefing.laps or laps.since_line_m < _STOP_WITHIN_M:
