@@ -12,16 +12,16 @@ import pytest
 from browser import MARKUP, needs_chromium, opened, picture
 from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.analysis.bags.recorded_race import read_recorded_race
+from fsai_sim.analysis.bags.stage_topics import SCORED_TOPICS, FramedPose
 from fsai_sim.race.config import config_from
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.view import VIEW_HEADER
-from fsai_sim.report.bag_decoders import DECODERS
-from fsai_sim.report.bag_scores import SCORED_TOPICS, scores_of
-from fsai_sim.report.bag_views import VIEW_TOPICS, true_poses, views_of
+from fsai_sim.report.bag_scores import scores_of
+from fsai_sim.report.bag_views import DECODERS, VIEW_TOPICS, true_poses, views_of
 from fsai_sim.report.figures import seconds_at_limits, time_lost
 from fsai_sim.report.page import report_html
 from fsai_sim.report.run import load_run
-from fsai_sim.report.slam_errors import map_errors, pose_errors
+from fsai_sim.scoring.slam_errors import map_errors, pose_errors
 from fsai_sim.support.geometry import Pose
 from helpers import ROOT, eufs_file, fsai, raced, stadium
 
@@ -35,6 +35,10 @@ def runs(tmp_path_factory):
     return raced(folder / MARKUP, **common), raced(
         folder / "slow", tuning__max_speed_mps=5, **common
     )
+
+
+def map_errors_of(run):
+    return map_errors(run.telemetry, run.views, run.track.cones, run.config.sensors.cones)
 
 
 def test_the_time_lost_adds_up_to_the_difference_in_laps(runs):
@@ -110,18 +114,18 @@ def mapped(runs, tmp_path_factory):
 @pytest.mark.parametrize("settings", [{"slam": "odometry"}, {"rules__timeout_s": 3.5}], ids=str)
 def test_the_map_that_is_drawn_is_the_one_that_was_scored(settings, tmp_path):
     run = load_run(raced(tmp_path / "run", track="random", **settings))
-    errors, scores = map_errors(run), run.scores.slam
+    errors, scores = map_errors_of(run), run.scores.slam
     assert len(errors["missing"]) == scores.missing_cones > 0
     assert len(errors["false"]) == scores.false_cones
 
 
 def test_the_errors_of_a_map_and_of_poses(mapped):
     run = load_run(mapped)
-    errors = map_errors(run)
+    errors = map_errors_of(run)
     assert np.allclose(errors["mapped"] - errors["true"], (0.2, 0))
     assert errors["missing"].tolist() == run.track.cones.positions[:3].tolist()
     assert errors["false"].tolist() == [[15, 8]]
-    assert pose_errors(run, 100)["error"] == pytest.approx(0.1)
+    assert pose_errors(run.telemetry, run.views, 100)["error"] == pytest.approx(0.1)
 
 
 @needs_chromium
@@ -145,12 +149,11 @@ def test_a_bag_is_scored_from_its_topics():
         Bag(ROOT / "test/released/recorded"), topics, config_from, decoders=DECODERS
     )
     start, truth = recorded.track.start, true_poses(recorded)
-    odometry = next(iter(recorded.by_tick["ground_truth/odom"].values()))
     aside = [Fields(pose=Fields(position=Fields(x=x, y=0.3))) for x in (0, 1)]
     path = DECODERS["planning/path"](Fields(header=Fields(frame_id="base_link"), poses=aside))
     for tick in list(truth)[3::5]:
         estimate = start.inverse().compose(truth[tick]).compose(Pose(0, 0.1, 0))
-        recorded.by_tick["mapping/odom"][tick] = odometry._replace(pose=estimate)
+        recorded.by_tick["mapping/odom"][tick] = FramedPose("map", estimate)
         recorded.by_tick["planning/path"][tick] = path
     scores = scores_of(recorded)
     assert (scores.slam.pose_rms_m, scores.tracker.cross_track_rms_m) == (0.1, 0.3)

@@ -12,13 +12,17 @@ from fsai_sim.inputs.readings import DetectedCones
 from fsai_sim.inputs.sensor_settings import load_sensors
 from fsai_sim.scoring.poses import map_frame_of
 from fsai_sim.scoring.scorer import StageScorer
+from fsai_sim.sim import tick_log
+from fsai_sim.sim.referee.status import Phase
 from fsai_sim.sim.results.score_types import Scores
+from fsai_sim.support.clock import Schedule
 from fsai_sim.support.geometry import Pose, distances_along
 from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.track.events import Skidpad
 from fsai_sim.track.lane import Lane
 from fsai_sim.track.locate import is_on_lane
 from fsai_sim.track.model import Track
+from fsai_sim.vehicle.vcu_codes import State
 from helpers import race_of, result_of
 
 START, ORIGIN = Pose(30.0, -20.0, 1.0), Pose(0.0, 0.0, 0.0)
@@ -44,10 +48,22 @@ def driven(tick):
     return Pose(0.05 * tick, 0.0, 0.0)
 
 
+def note_truth(scorer, tick, x, y, yaw, station, phase=Phase.RACING):
+    row = np.zeros(tick_log.EXTRA)
+    row[: tick_log.VX] = tick, x, y, yaw
+    row[[tick_log.PROGRESS, tick_log.PHASE, tick_log.VCU_STATE]] = station, phase, State.DRIVING
+    scorer.note_ticks(row[None])
+
+
+def scorer_of(track=TRACK, sensors=SENSORS, steps=None):
+    """The car's progress is then its station."""
+    return StageScorer(track, sensors, -track.start_station, steps)
+
+
 def scored(notes, step_ms=None, ticks=TICKS, pose_at=driven):
-    scorer = StageScorer(TRACK, SENSORS)
+    scorer = scorer_of()
     for tick in range(ticks):
-        scorer.note_truth(tick, *START.compose(pose_at(tick)), 21.5 + pose_at(tick).x)
+        note_truth(scorer, tick, *START.compose(pose_at(tick)), 21.5 + pose_at(tick).x)
         notes(scorer, tick)
     return scorer.scores(step_ms or {})
 
@@ -110,9 +126,10 @@ def test_a_detector_that_answers_only_before_the_start_has_no_recall():
 
 
 def test_no_answer_is_owed_once_the_racing_is_over():
-    scorer = StageScorer(TRACK, SENSORS)
+    scorer = scorer_of()
     for tick in range(TICKS):
-        scorer.note_truth(tick, *START.compose(driven(tick)), 21.5 + driven(tick).x, tick < 400)
+        phase = Phase.RACING if tick < 400 else Phase.STOPPING
+        note_truth(scorer, tick, *START.compose(driven(tick)), 21.5 + driven(tick).x, phase)
         if tick < 400 and tick % 10 == 0:
             scorer.note_detections(frame_of(tick, *in_sight(tick)))
             scorer.note_pose(tick, driven(tick))
@@ -120,6 +137,25 @@ def test_no_answer_is_owed_once_the_racing_is_over():
     scores = scorer.scores({})
     assert (scores.detector.recall, scores.slam.pose_rms_m) == (1, 0)
     assert scores.planner.off_lane_share == 0
+
+
+def test_only_what_the_controller_could_use_counts():
+    """It steps at 5 Hz on frames at 10 Hz, and the race ends at tick 400. All else is nonsense."""
+    sensors = msgspec.structs.replace(
+        SENSORS, cones=msgspec.structs.replace(SENSORS.cones, rate_hz=10, delay_s=0.0)
+    )
+    scorer = scorer_of(sensors=sensors, steps=Schedule(20))
+    for tick in range(450):
+        phase, pose = Phase.RACING if tick < 400 else Phase.FINISHED, driven(tick)
+        note_truth(scorer, tick, *START.compose(pose), 21.5 + pose.x, phase)
+        if tick % 10 == 0:
+            positions, colours = in_sight(tick)
+            is_used = tick % 20 == 0 and tick < 400
+            scorer.note_detections(frame_of(tick, positions + (0 if is_used else 0.7), colours))
+            scorer.note_pose(tick, pose._replace(y=tick >= 400))
+            scorer.note_map(tick, Cones(LOCAL.positions + 0.3 * (tick >= 400), LOCAL.colours))
+    scores = scorer.scores({})
+    assert (scores.detector.precision, scores.slam.pose_rms_m, scores.slam.map_rms_m) == (1, 0, 0)
 
 
 @pytest.mark.parametrize("period", [10, 100])
@@ -238,10 +274,10 @@ def test_on_the_skidpad_the_cars_own_pass_counts_and_the_other_circle_does_not()
     lane = Skidpad(ORIGIN).lane()
 
     def scores_of(path, stations):
-        scorer = StageScorer(track_of(lane, LOCAL, ORIGIN), SENSORS)
+        scorer = scorer_of(track_of(lane, LOCAL, ORIGIN))
         scorer.note_path(0, path, "map")
         for tick, station in enumerate(stations):
-            scorer.note_truth(tick, *lane.pose_at(station), station + 1.5)
+            note_truth(scorer, tick, *lane.pose_at(station), station + 1.5)
         return scorer.scores({})
 
     whole = scores_of(lane.route.points, np.arange(20, 280, 0.1))
@@ -260,9 +296,11 @@ def test_a_weaving_path_on_a_circuit_is_off_the_lane_where_the_referee_says_so()
     off = np.array(
         [not is_on_lane(route, *point, s) for point, s in zip(path, stations, strict=True)]
     )
-    scorer, along, shares = StageScorer(track, SENSORS), distances_along(path), []
+    scorer, along, shares = scorer_of(track), distances_along(path), []
     for tick in range(1500):
-        scorer.note_truth(tick, *path[tick], track.lane.pose_at(stations[tick]).yaw, stations[tick])
+        note_truth(
+            scorer, tick, *path[tick], track.lane.pose_at(stations[tick]).yaw, stations[tick]
+        )
         scorer.note_path(tick, path[tick : tick + 200], "map")
         if tick and tick % 10 == 0:
             shares.append(np.interp(along[tick] + np.arange(0.05, 20, 0.1), along, off).mean())
@@ -297,6 +335,13 @@ def test_the_order_of_arrival_changes_no_figure():
     assert len(in_order.by_name()) == 11
     assert scored(deliver(lambda tick: arrivals.get(tick, []))) == in_order
 
+    def with_asking(scorer, tick):
+        deliver(rough_notes)(scorer, tick)
+        if tick % 70 == 0:
+            scorer.scores_so_far({})
+
+    assert scored(with_asking) == in_order
+
 
 def test_memory_does_not_grow_even_with_stamps_from_another_clock():
     sizes = []
@@ -306,8 +351,8 @@ def test_memory_does_not_grow_even_with_stamps_from_another_clock():
             scorer.note_pose(stamp, driven(tick))
             scorer.note_path(stamp, LEFT[:2], "map")
             scorer.note_detections(frame_of(stamp, LEFT[:1], LOCAL.colours[:1]))
-        if tick % 1000 == 999:
+        if tick % 2000 == 1999:
             sizes.append(len(pickle.dumps(scorer)))
 
-    scored(notes, ticks=3000)
-    assert sizes[-1] < 1.05 * sizes[0]
+    scored(notes, ticks=6000)
+    assert sizes[2] < 1.05 * sizes[1]

@@ -8,16 +8,26 @@ from msgspec.structs import replace
 from fsai_sim.race.entry import Race
 from fsai_sim.race.run_folder import RunFolder, TelemetryWriter
 from fsai_sim.scoring.scorer import StageScorer
-from fsai_sim.sim import tick_log
-from fsai_sim.sim.referee.status import Phase
 from fsai_sim.sim.results.result import Result
 from fsai_sim.sim.results.score_types import Scores
-from fsai_sim.stack.registry import WITHOUT_OWN_MAP
+from fsai_sim.stack.registry import STAGES, WITHOUT_OWN_MAP
 from fsai_sim.support.files import write_whole
 from fsai_sim.support.geometry import Floats
-from fsai_sim.track.cones import Colour, Cones
+from fsai_sim.track.cones import Colour
 from fsai_sim.track.formats.csv_writers import eufs_rows
-from fsai_sim.vehicle.vcu_codes import State
+
+
+def scorer_for(race: Race) -> StageScorer:
+    config = race.config
+    takes_our_cones = config.has_simulated_cones and not config.has_outside_controller
+    is_slam_class = not config.is_outside("slam") and config.slam not in STAGES["slam"].built_in
+    return StageScorer(
+        race.track,
+        config.sensors,
+        race.actual_vehicle.body.nose_m,
+        config.control.schedule if takes_our_cones else None,
+        skips_repeated_poses=bool(config.slam) and is_slam_class,
+    )
 
 
 class RaceRecord:
@@ -25,28 +35,14 @@ class RaceRecord:
         self._race, self._folder = race, folder
         self._telemetry = TelemetryWriter(folder.telemetry) if folder else None
         self._result: Result | None = None
-        self._mapped: Cones | None = None
-        self.stages = StageScorer(race.track, race.config.sensors, race.config.slam)
+        self.stages = scorer_for(race)
         self.step_ms: dict[str, float] = {}
-        self._nose_at_start = race.track.start_station + race.actual_vehicle.body.nose_m
 
     def note_ticks(self, rows: Floats) -> None:
         """Of the tick log."""
-        ticks, poses = rows[:, tick_log.TICK].astype(int), rows[:, tick_log.X : tick_log.VX].T
-        stations = self._nose_at_start + rows[:, tick_log.PROGRESS]
-        is_racing = rows[:, tick_log.PHASE] == Phase.RACING
-        is_racing &= rows[:, tick_log.VCU_STATE] == State.DRIVING
-        for truth in zip(
-            *(each.tolist() for each in (ticks, *poses, stations, is_racing)), strict=True
-        ):
-            self.stages.note_truth(*truth)
+        self.stages.note_ticks(rows)
         if self._telemetry:
             self._telemetry.write(rows)
-
-    def note_map(self, tick: int, cones: Cones) -> None:
-        if len(cones):
-            self.stages.note_map(tick, cones)
-            self._mapped = cones
 
     def scores_so_far(self) -> Scores:
         final = self._result and self._result.scores
@@ -66,14 +62,8 @@ class RaceRecord:
                 write_whole(self._folder.result, result.to_json())
         return result
 
-    def last_map(self) -> Cones | None:
-        """In the track's frame."""
-        if not (self._mapped and np.isfinite(self._mapped.positions).all()):
-            return None
-        return Cones(self.stages.map_frame.to_parent(self._mapped.positions), self._mapped.colours)
-
     def _write_map(self, path: Path) -> None:
-        if cones := self.last_map():
+        if cones := self.stages.last_map():
             x, y = cones.positions.T.tolist()
             colours = map(Colour, np.minimum(cones.colours, Colour.UNKNOWN).tolist())
             write_whole(path, eufs_rows(zip(colours, x, y, strict=True), self._race.track.start))

@@ -63,8 +63,10 @@ class TelemetryWriter:
         table = rows[:, _COLUMNS]
         table[:, 0] /= TICKS_PER_SECOND
         rounded = np.rint(table * _STEPS_A_UNIT) / _STEPS_A_UNIT + 0.0  # which has no -0.0
-        lines = msgspec.json.encode(rounded.tolist())[2:-2].replace(b"],[", b"\n") + b"\n"
-        self._file.write(lines.replace(b".0,", b",").replace(b".0\n", b"\n"))
+        numbers = msgspec.json.encode(rounded.ravel().tolist())[1:-1] + b","
+        text = np.frombuffer(numbers.replace(b".0,", b","), np.uint8).copy()
+        text[np.flatnonzero(text == ord(","))[len(_COLUMNS) - 1 :: len(_COLUMNS)]] = ord("\n")
+        self._file.write(text.data)
 
     def close(self) -> None:
         self._file.close()

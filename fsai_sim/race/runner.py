@@ -1,24 +1,26 @@
 """A whole race in one process: a driver, a simulation, and the record that is kept of them."""
 
 import logging
-from contextlib import nullcontext, suppress
+from collections.abc import Callable
+from contextlib import closing, nullcontext, suppress
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from fsai_sim.controllers.driver import Driver
-from fsai_sim.controllers.registry import OUTSIDE
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.entry import Race
 from fsai_sim.race.record import RaceRecord
 from fsai_sim.race.run_folder import RunFolder
-from fsai_sim.race.stage_notes import StageNotes
 from fsai_sim.race.terminal_text import progress_text
-from fsai_sim.race.view import SURVEY_TICKS, ViewWriter, add_survey, view_of
+from fsai_sim.race.view import SURVEY_TICKS, View, ViewWriter, add_survey
+from fsai_sim.scoring.driver_feed import DriverFeed, ScoringListener
 from fsai_sim.scoring.map_frame import MapFrame
 from fsai_sim.scoring.poses import SAMPLE_TICKS
 from fsai_sim.sim import Simulation
 from fsai_sim.sim.results.result import Result
 from fsai_sim.stack.stage import StageError
+from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.signals import Stopped, StopRequest
 from fsai_sim.support.terminal_text import ProgressLine
@@ -42,10 +44,10 @@ def run_race(
             # One thread, as in the graph: the last digits of BLAS depend on the count.
             with (
                 threadpool_limits(1, "blas"),
-                folder.view.open("wb") if folder else nullcontext() as file,
+                closing(ViewWriter(folder.view)) if folder else nullcontext() as views,
                 suppress(Stopped),
             ):
-                _drive(race, sim, record, ViewWriter(file) if file else None, stop, progress)
+                _drive(race, sim, record, views, stop, progress)
         finally:
             result = record.close(sim.result)
     return result
@@ -54,7 +56,7 @@ def run_race(
 def require_no_outside_node(config: RunConfig) -> None:
     if config.interface:
         raise InputError(f"interface: {config.interface} needs the graph: use `fsai launch`")
-    for key in ["controller"] * (config.controller in OUTSIDE) + config.outside_stages:
+    for key in config.outside_parts:
         raise InputError(f"{key}: {getattr(config, key)} needs the graph: use `fsai launch`")
 
 
@@ -66,21 +68,21 @@ def _drive(
     stop: StopRequest | None,
     progress: ProgressLine | None,
 ) -> None:
-    config, interruptible = race.config, stop.interruptible if stop else nullcontext
-    driver, notes, frame = Driver(config.controller), StageNotes(record), MapFrame(race.track.start)
-    control, is_ready = config.control.schedule, False
+    config, call = race.config, stop.interruptible if stop else _call
+    driver, frame, is_ready = Driver(config.controller), MapFrame(race.track.start), False
+    feed, declares = DriverFeed(driver, ScoringListener(record.stages)), config.control.declares
     try:
-        with interruptible():
-            driver.reset(sim.briefing)
+        call(driver.reset, sim.briefing)
         is_ready = True
         while not sim.is_over:
-            with interruptible():
-                command = driver.answer(sim.newest_observation, sim.is_waiting)
-            request = driver.request() if config.control.declares else None
-            is_sample = control.is_first_of(sim.tick, SAMPLE_TICKS)
-            notes.note_step(driver, sim.tick, is_sample)
-            if is_sample and not sim.is_waiting:
-                _sample(sim, driver, record, frame, views)
+            command = call(driver.answer, sim.newest_observation, sim.is_waiting)
+            request = driver.request() if declares else None
+            if feed.send(sim.tick) and not sim.is_waiting:
+                is_survey = sim.tick % SURVEY_TICKS < SAMPLE_TICKS
+                if is_survey or not record.step_ms:
+                    record.step_ms = driver.step_ms()
+                if views:
+                    _write_view(sim, driver, frame, views, is_survey)
                 if progress and progress.is_due:
                     progress.show(progress_text(sim.car, sim.status, race.laps))
             sim.step(command, request)
@@ -95,24 +97,20 @@ def _drive(
         sim.step(None)
     if views:
         sim.flush()
-        views.end_with(record.last_map())
+        views.end_with(record.stages.last_map())
 
 
-def _sample(
-    sim: Simulation, driver: Driver, record: RaceRecord, frame: MapFrame, views: ViewWriter | None
+def _call(function: Callable[..., Any], *arguments: Any) -> Any:
+    return function(*arguments)
+
+
+def _write_view(
+    sim: Simulation, driver: Driver, frame: MapFrame, views: ViewWriter, is_survey: bool
 ) -> None:
-    """Ten times a second: the pose for the scores, and a view for the report."""
-    tick, estimate = sim.tick, driver.estimate()
-    if tick % SURVEY_TICKS < SAMPLE_TICKS or not record.step_ms:
-        record.step_ms = driver.step_ms()
-    if estimate:
-        record.stages.note_pose(tick, estimate.odometry.pose)
-    if views:
-        plan = driver.plan()
-        view = view_of(tick, driver.detections, sim.observation.rays, plan.path if plan else None)
-        if estimate:
-            in_track = frame.of(driver, estimate)
-            view.pose = [round(value, 3) for value in in_track.compose(estimate.odometry.pose)]
-            if tick % SURVEY_TICKS < SAMPLE_TICKS and (survey := driver.survey(in_track)):
-                add_survey(view, survey.cones, survey.line)
-        views.write(view)
+    view, plan = View(to_seconds(sim.tick)), driver.plan()
+    if estimate := driver.estimate():
+        in_track = frame.of(driver, estimate)
+        view.pose = [round(value, 3) for value in in_track.compose(estimate.odometry.pose)]
+        if is_survey and (survey := driver.survey(in_track)):
+            add_survey(view, survey.cones, survey.line)
+    views.write((view, driver.detections, sim.observation.rays, plan.path.copy() if plan else None))

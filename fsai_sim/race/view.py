@@ -2,8 +2,9 @@
 
 import bisect
 import math
+from itertools import accumulate
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -17,7 +18,7 @@ from fsai_sim.track.cones import Cones
 VIEW_TICKS, SURVEY_TICKS = 10, 100
 VIEW_HEADER = b'{"format":1}\n'
 _NO_RETURN = -1.0
-_VIEWS_A_MAP = 20
+_VIEWS_A_MAP = _VIEWS_A_BATCH = 20
 
 
 class View(msgspec.Struct, omit_defaults=True):
@@ -33,16 +34,41 @@ class View(msgspec.Struct, omit_defaults=True):
     pose: list[float] = []  # the SLAM's x, y and yaw, in the track's frame
 
 
+# A view, and the cones, rays and plan that are still to go into it.
+PendingView = tuple[View, DetectedCones | None, Rays | None, Floats | None]
+
+
+def fill_views(pending: list[PendingView]) -> list[View]:
+    """Many at once, since numpy's calls cost more than a view's few numbers do."""
+    if seen := [(view, cones) for view, cones, _, _ in pending if cones]:
+        positions = np.concatenate([cones.positions for _, cones in seen])
+        colours = [cones.colours for _, cones in seen]
+        rows = _as_lists(np.column_stack([positions, np.concatenate(colours)]), colours)
+        for (view, cones), own in zip(seen, rows, strict=True):
+            view.seen_at, view.cones = to_seconds(cones.tick), own
+    if scanned := [(view, rays.ranges) for view, _, rays, _ in pending if rays]:
+        ranges = np.concatenate(scans := [scan for _, scan in scanned])
+        rows = _as_lists(np.where(np.isfinite(ranges), ranges, _NO_RETURN), scans)
+        for (view, _), own in zip(scanned, rows, strict=True):
+            view.rays = own
+    if planned := [(view, plan) for view, _, _, plan in pending if plan is not None]:
+        plans = [plan for _, plan in planned]
+        if not np.isfinite(points := np.concatenate(plans)).all():
+            plans = [plan[np.isfinite(plan).all(axis=1)] for plan in plans]
+            points = np.concatenate(plans)
+        for (view, _), own in zip(planned, _as_lists(points, plans), strict=True):
+            view.plan = own
+    return [view for view, *_ in pending]
+
+
+def _as_lists(joined: Floats, parts: list[Any]) -> list[Any]:
+    """To the centimetre, and cut to the lengths of the parts."""
+    rows, ends = joined.round(2).tolist(), [*accumulate(map(len, parts))]
+    return [rows[first:end] for first, end in zip([0, *ends], ends, strict=False)]
+
+
 def view_of(tick: int, cones: DetectedCones | None, rays: Rays | None, plan: Floats | None) -> View:
-    view = View(to_seconds(tick))
-    if cones:
-        view.seen_at = to_seconds(cones.tick)
-        view.cones = np.column_stack([cones.positions.round(2), cones.colours]).tolist()
-    if rays:
-        view.rays = np.where(np.isfinite(rays.ranges), rays.ranges.round(2), _NO_RETURN).tolist()
-    if plan is not None:
-        view.plan = plan[np.isfinite(plan).all(axis=1)].round(2).tolist()
-    return view
+    return fill_views([(View(to_seconds(tick)), cones, rays, plan)])[0]
 
 
 def add_survey(view: View, cones: Cones | None, line: Floats | None) -> None:
@@ -51,19 +77,34 @@ def add_survey(view: View, cones: Cones | None, line: Floats | None) -> None:
 
 
 class ViewWriter:
-    def __init__(self, file: BinaryIO) -> None:
-        self._file, self._last, self._surveyed = file, View(0.0), View(0.0)
-        file.write(VIEW_HEADER)
+    def __init__(self, path: Path) -> None:
+        self._file, self._last, self._surveyed = path.open("wb"), View(0.0), View(0.0)
+        self._pending: list[PendingView] = []
+        self._file.write(VIEW_HEADER)
 
-    def write(self, view: View) -> None:
-        self._last, self._surveyed = view, view if view.mapped else self._surveyed
-        self._file.write(msgspec.json.encode(view) + b"\n")
+    def write(self, pending: PendingView) -> None:
+        """Its arrays must not change afterwards."""
+        view = self._last = pending[0]
+        self._surveyed = view if view.mapped else self._surveyed
+        self._pending.append(pending)
+        if len(self._pending) == _VIEWS_A_BATCH:
+            self._flush()
 
     def end_with(self, cones: Cones | None) -> None:
         """The last view again, with the map that is scored: its last survey may be older."""
         if cones and self._surveyed.mapped:
+            self._flush()
             mapped, line = cones.positions.round(2).tolist(), self._surveyed.line
-            self.write(msgspec.structs.replace(self._last, mapped=mapped, line=line))
+            view = msgspec.structs.replace(self._last, mapped=mapped, line=line)
+            self.write((view, None, None, None))
+
+    def close(self) -> None:
+        with self._file:
+            self._flush()
+
+    def _flush(self) -> None:
+        views, self._pending = fill_views(self._pending), []
+        self._file.write(b"\n".join([*map(msgspec.json.encode, views), b""]))
 
 
 def read_views(path: Path, most: int | None = None) -> list[View]:

@@ -7,11 +7,11 @@ import numpy as np
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.analysis.bags.recorded_race import RecordedRace, read_recorded_race
+from fsai_sim.analysis.bags.stage_topics import SCORED_TOPICS
 from fsai_sim.race.config import RunConfig, config_from
 from fsai_sim.race.view import VIEW_TICKS
-from fsai_sim.report.bag_decoders import DECODERS
-from fsai_sim.report.bag_scores import SCORED_TOPICS, scores_of
-from fsai_sim.report.bag_views import SEEN, VIEW_TOPICS, views_of
+from fsai_sim.report.bag_scores import scores_of
+from fsai_sim.report.bag_views import DECODERS, SEEN, VIEW_TOPICS, views_of
 from fsai_sim.report.model import MAX_VIEWS, Run
 from fsai_sim.sim.referee.status import Phase
 from fsai_sim.sim.results.result import total_of

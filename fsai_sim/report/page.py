@@ -13,8 +13,8 @@ from fsai_sim.report.events import events_of, explain_dnf
 from fsai_sim.report.figures import seconds_at_limits, share_a_track, time_lost
 from fsai_sim.report.model import MAX_VIEWS, Run
 from fsai_sim.report.scenes import plain, race_scene
-from fsai_sim.report.slam_errors import map_errors, pose_errors
 from fsai_sim.scoring.score_table import score_table
+from fsai_sim.scoring.slam_errors import map_errors, pose_errors
 from fsai_sim.sim.results.result import skidpad_time
 from fsai_sim.support.files import printable
 from fsai_sim.support.geometry import Floats
@@ -68,9 +68,13 @@ def _describe(run: Run, first: Run) -> dict[str, Any]:
         "views": msgspec.to_builtins(run.views),
         **race_scene(track, vehicle),
         "hits": run.hits if track else [],
-        "map": _plain_columns(map_errors(run)),
+        "map": _plain_columns(
+            map_errors(run.telemetry, run.views, track.cones, config.sensors.cones)
+            if track and config
+            else {}
+        ),
         "mapScores": run.scores and msgspec.to_builtins(run.scores.slam),
-        "estimate": _plain_columns(pose_errors(run, MAX_VIEWS)),
+        "estimate": _plain_columns(pose_errors(run.telemetry, run.views, MAX_VIEWS)),
         "limits": list(seconds_at_limits(run).items()),
         "lost": lost and [plain(column) for column in lost],
         "grip": config and vehicle.tyre.D,

@@ -29,27 +29,29 @@ class DetectionTally:
         self._totals = np.zeros(7)
         self._delay = settings.schedule.delay
         self.silences = Silences(settings.schedule.period, self._count_in_view)
-        self.add([], [])  # compile before the race
+        self.add(np.empty((0, 3)), [])  # compile before the race
 
-    def add(self, poses: list[tuple[float, ...]], frames: list[Frame]) -> None:
+    def add(self, poses: Floats, frames: list[Frame]) -> None:
         """Each frame with the true x, y and yaw at its capture."""
         self._add_to(self._totals, poses, frames)
 
-    def _count_in_view(self, poses: list[tuple[float, ...]]) -> float:
+    def _count_in_view(self, poses: Floats) -> float:
         totals = np.zeros_like(self._totals)
         self._add_to(totals, poses, [_NOTHING_SEEN] * len(poses))
         return float(totals[_IN_VIEW])
 
-    def _add_to(self, totals: Floats, poses: list[tuple[float, ...]], frames: list[Frame]) -> None:
+    def _add_to(self, totals: Floats, poses: Floats, frames: list[Frame]) -> None:
         _tally(
             totals,
             self._positions,
             self._colours,
             *self._view,
-            np.array(poses, float).reshape(-1, 3),
+            np.array(poses, order="C"),
             np.cumsum([0, *(len(colours) for _, colours in frames)]),
-            np.concatenate([np.empty((0, 2)), *(positions for positions, _ in frames)]),
-            np.concatenate([np.empty(0, np.uint8), *(colours for _, colours in frames)]),
+            np.ascontiguousarray(np.concatenate([np.empty((0, 2)), *(xy for xy, _ in frames)])),
+            np.concatenate([np.empty(0, np.uint8), *(colours for _, colours in frames)]).astype(
+                np.uint8
+            ),
         )
 
     def scores(self, step_ms: float | None) -> DetectorScores:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fsai_sim.scoring.poses import IDENTITY, Anchor, Truth
+from fsai_sim.scoring.poses import IDENTITY, truth_at
 from fsai_sim.support.geometry import Floats, Pose
 
 FRAMES = "map", "odom", "start", "base_link"
@@ -13,35 +13,37 @@ FRAMES = "map", "odom", "start", "base_link"
 class HeldPath:
     def __init__(self, start: Pose) -> None:
         self._start = start
-        self._waiting: dict[int, tuple[Floats, str]] = {}
-        self._due: list[int] = []  # ticks of the waiting paths, the oldest last
-        self._tick = -math.inf
-        self.points: Floats | None = None
-        self.frame = ""
-        self.extended = 0  # when its end last moved: a stack repeats a path that it holds
-        self.anchor: Anchor | None = None  # in a frame that no later pose moves
+        self._waiting: dict[int, tuple[Floats, int]] = {}
+        self._tick, self._points = -math.inf, np.empty((0, 2))
+        self._row: tuple[float, ...] = (-1, 0, *[math.nan] * 6)
 
     def note(self, tick: int, points: Floats, frame: str) -> None:
-        if frame not in FRAMES:
-            raise ValueError(f"a path's frame is one of {', '.join(FRAMES)}, not {frame!r}")
         if len(points) > 1 and tick >= self._tick:
-            self._waiting[tick] = np.array(points, float, order="C"), frame  # a copy
+            self._waiting[tick] = np.array(points, float), FRAMES.index(frame)  # a copy
 
-    def begin_batch(self) -> None:
-        self._due = sorted(self._waiting, reverse=True)
+    def take(self, ticks: Floats, truth: Floats) -> tuple[list[Floats], Floats]:
+        """The paths up to the last of `ticks`, and for each tick a row of the one that holds.
 
-    def advance(self, tick: int, truth: Truth) -> None:
-        while self._due and self._due[-1] <= tick:
-            points, frame = self._waiting.pop(noted := self._due.pop())
-            if frame == "base_link":
-                if noted not in truth:
-                    continue
-                self.anchor = (*truth[noted][:3], *IDENTITY)
-            elif frame == "start":
-                self.anchor = (*self._start, *IDENTITY)
-            if self.points is None or frame == "base_link" or (points[-1] != self.points[-1]).any():
-                self.extended = noted
-            self._tick, self.points, self.frame = noted, points, frame
+        It has the path's index; its frame's, or -1 before the first; the tick at which its end last
+        moved, since a stack repeats a path that it holds; and its anchor in start or base_link.
+        """
+        last = ticks[-1].item()
+        due = sorted(tick for tick in self._waiting if tick <= last)
+        noted, paths, rows = [self._tick], [self._points], [self._row]
+        end, extended = self._points[-1:].tolist(), self._row[1]
+        for tick, true_pose in zip(due, truth_at(truth, due)[:, 1:4].tolist(), strict=True):
+            points, frame = self._waiting.pop(tick)
+            is_on_car = FRAMES[frame] == "base_link"
+            if is_on_car and math.isnan(true_pose[0]):
+                continue
+            if end != (end := points[-1:].tolist()) or is_on_car:
+                extended = tick
+            noted.append(tick)
+            paths.append(points)
+            rows.append((frame, extended, *(true_pose if is_on_car else self._start), *IDENTITY))
+        self._tick, self._points, self._row = noted[-1], paths[-1], rows[-1]
+        held = np.searchsorted(noted, ticks, "right") - 1
+        return paths, np.column_stack([held, np.array(rows, float)[held]])
 
     def keep(self, ticks: range) -> None:
         self._waiting = {tick: path for tick, path in self._waiting.items() if tick < ticks.stop}

@@ -19,12 +19,11 @@ class ConesInView:
     def __init__(self, cones: Cones, settings: ConeSettings) -> None:
         self._positions, self._view = np.array(cones.positions, order="C"), view_limits(settings)
         self.since = np.full(len(cones), np.inf)  # when each cone first was
-        self.add([])  # compile before the race
+        self.add(np.empty((0, 4)))  # compile before the race
 
-    def add(self, poses: list[tuple[float, ...]]) -> None:
+    def add(self, poses: Floats) -> None:
         """Rows of the time, and the true x, y and yaw."""
-        rows = np.array(poses, float).reshape(-1, 4)
-        _mark_in_view(self.since, self._positions, *self._view, rows)
+        _mark_in_view(self.since, self._positions, *self._view, np.array(poses, order="C"))
 
 
 @inline

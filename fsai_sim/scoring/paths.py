@@ -22,18 +22,18 @@ class PathTally:
     def __init__(self, route: Route) -> None:
         self._route = route
         self._totals = np.zeros(4)
-        self.add([], [])  # compile before the race
+        self.add(np.empty((0, 12)), [])  # compile before the race
 
-    def add(self, samples: list[tuple[float, ...]], paths: list[Floats]) -> None:
+    def add(self, samples: Floats, paths: list[Floats]) -> None:
         """A sample is the truth, the anchor of its path's frame, that path's index, and whether
         the planner owes a path ahead.
         """
-        points = np.concatenate([np.empty((0, 2)), *paths])
+        points = np.ascontiguousarray(np.concatenate([np.empty((0, 2)), *paths]))
         bounds = np.cumsum([0, *map(len, paths)])
-        _tally(self._totals, self._route, np.array(samples, float).reshape(-1, 12), bounds, points)
+        _tally(self._totals, self._route, np.array(samples, order="C"), bounds, points)
 
-    def add_unplanned(self) -> None:
-        self._totals[[_SHARES, _PLANNED]] += 1
+    def add_unplanned(self, samples: int) -> None:
+        self._totals[[_SHARES, _PLANNED]] += samples
 
     def planner(self, step_ms: float | None) -> PlannerScores:
         return PlannerScores(mean(self._totals[_SHARES], self._totals[_PLANNED]), step_ms)

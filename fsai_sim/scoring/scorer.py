@@ -1,11 +1,13 @@
-"""Scores a stack's stages from notes of what they gave, in one process or from topics.
+"""The one feed of events from which a stack's stages are scored, and the rules of what counts.
 
-Notes may come in any order and somewhat early or late. They wait by tick, and are evaluated in
-batches well behind the truth, so the order of arrival changes no figure.
+The events are the `note_` methods. They come from a driver (`DriverFeed`), or from messages, in the
+graph or a bag (`analysis.bags.stage_topics`). They may come in any order and somewhat early or
+late: they wait by tick, and are evaluated in batches well behind the truth.
 """
 
 import math
 from collections.abc import Mapping
+from itertools import count
 
 import numpy as np
 
@@ -13,37 +15,53 @@ from fsai_sim.inputs.readings import DetectedCones
 from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.scoring.detections import DetectionTally, Frame
 from fsai_sim.scoring.figures import rounded
-from fsai_sim.scoring.held_path import HeldPath
+from fsai_sim.scoring.held_path import FRAMES, HeldPath
 from fsai_sim.scoring.in_view import ConesInView
 from fsai_sim.scoring.paths import PathTally
-from fsai_sim.scoring.poses import IDENTITY, SAMPLE_TICKS, PoseSamples, Truth
-from fsai_sim.scoring.silences import LONGEST_GAP_TICKS
+from fsai_sim.scoring.poses import IDENTITY, SAMPLE_TICKS, PoseSamples, truth_at
+from fsai_sim.scoring.silences import LONGEST_GAP_TICKS, Mask
 from fsai_sim.scoring.slam import SlamTally
+from fsai_sim.sim import tick_log
+from fsai_sim.sim.referee.status import Phase
 from fsai_sim.sim.results.score_types import Scores
-from fsai_sim.stack.registry import OUTSIDE_STAGE, STAGES
-from fsai_sim.support.geometry import Floats, Pose
+from fsai_sim.support.clock import Schedule
+from fsai_sim.support.geometry import Floats, Pose, lengths
 from fsai_sim.track.cones import Cones
 from fsai_sim.track.model import Track
+from fsai_sim.vehicle.vcu_codes import State
 
-_BATCH_TICKS = 500
+_BATCH_TICKS = 2000
 _LATE_TICKS = 200  # how late a note may be, beyond the sensor's own delay
 _EARLY_TICKS = 1000
 _MOVED_M = 0.001
 _PATH_DUE_TICKS = 100  # a short path that is newer is an answer, not one that has run out
+_TRUE_COLUMNS = [tick_log.TICK, tick_log.X, tick_log.Y, tick_log.YAW, tick_log.PROGRESS]
 
 
 class StageScorer:
-    def __init__(self, track: Track, sensors: SensorSettings, slam: str | None = None) -> None:
-        # For a team's class that returns None, the stack passes its last pose on again.
-        self.skips_repeated_poses = slam not in (None, OUTSIDE_STAGE, *STAGES["slam"].built_in)
+    def __init__(
+        self,
+        track: Track,
+        sensors: SensorSettings,
+        nose_m: float,
+        steps: Schedule | None = None,
+        skips_repeated_poses: bool = False,
+    ) -> None:
+        """With the `steps` of a controller that takes simulated cones, only those it got count.
+
+        `skips_repeated_poses` is for a SLAM class: if it gives None, its last pose is passed on.
+        """
+        self._captures, self._steps = sensors.cones.schedule, steps
+        self._may_be_stale = steps and math.ceil(steps.period) > math.floor(self._captures.period)
+        self.skips_repeated_poses = skips_repeated_poses
         self._last_pose: Pose | None = None
-        self._racing_until = -1
-        self._lag = _LATE_TICKS + sensors.cones.schedule.delay
-        self._truth: Truth = {}
+        self._first_station = track.start_station + nose_m
+        self._truth = np.array([[-1.0, *[math.nan] * 4]])  # as `truth_at` reads it
+        self._lag = _LATE_TICKS + self._captures.delay
         self._evaluated = 0  # the ticks before this one
-        self._next_batch = _BATCH_TICKS + self._lag
-        self._parked: tuple[float, ...] | None = None
-        self._moved = math.inf  # the tick at which the car first did
+        self._parked: Floats | None = None
+        # The ticks at which the car first moved and last raced, and at which the race ended.
+        self._moved, self._racing_until, self._end = math.inf, -1.0, math.inf
         self._gave: set[str] = set()
         self._frames: dict[int, Frame] = {}
         self._odometry, self._path = PoseSamples(), HeldPath(track.start)
@@ -51,28 +69,32 @@ class StageScorer:
         self._in_view = ConesInView(track.cones, sensors.cones)
         self._slam, self._paths = SlamTally(track), PathTally(track.lane.route)
 
-    def note_truth(
-        self, tick: int, x: float, y: float, yaw: float, station: float, is_racing: bool = True
-    ) -> None:
-        """Every tick. The pose is the rear axle's, and the station is the referee's.
-
-        Once the flag is out or the EBS is on, the car is not racing, and no stage owes an answer.
-        """
-        if is_racing:
-            self._racing_until = tick
-        self._truth[tick] = x, y, yaw, station
-        if tick >= self._next_batch:
-            self._evaluate((tick - self._lag) // SAMPLE_TICKS * SAMPLE_TICKS)
-            self._next_batch = tick + _BATCH_TICKS
+    def note_ticks(self, rows: Floats) -> None:
+        """The truth, as rows of the tick log. Nothing of the race's last tick or later counts."""
+        ticks, phases = rows[:, tick_log.TICK], rows[:, tick_log.PHASE]
+        self._end = float(ticks[phases >= Phase.FINISHED].min(initial=self._end))
+        # Once the flag is out or the EBS is on, no stage owes an answer.
+        is_racing = (phases == Phase.RACING) & (rows[:, tick_log.VCU_STATE] == State.DRIVING)
+        self._racing_until = ticks[is_racing].max(initial=self._racing_until)
+        truth = rows[: np.searchsorted(ticks, self._end, "right"), _TRUE_COLUMNS]
+        truth[:, 4] += self._first_station
+        if self._moved == math.inf and len(truth):
+            self._parked = truth[0, 1:3].copy() if self._parked is None else self._parked
+            has_moved = lengths(truth[:, 1:3] - self._parked) > _MOVED_M
+            self._moved = truth[has_moved, 0].min(initial=math.inf)
+        self._truth = np.concatenate([self._truth, truth])
+        if self._newest - self._lag >= self._evaluated + _BATCH_TICKS:
+            self._evaluate(self._newest - self._lag)
 
     def note_detections(self, cones: DetectedCones) -> None:
-        self._gave.add("detector")
-        if cones.tick not in self._frames:
-            positions = np.array(cones.positions, float, order="C").reshape(-1, 2)
-            self._frames[cones.tick] = positions, np.array(cones.colours, np.uint8)
+        """Its arrays must not change afterwards."""
+        tick, positions, colours, _ = cones
+        if tick < self._end and not (self._may_be_stale and self._is_stale(tick)):
+            self._gave.add("detector")
+            self._frames.setdefault(tick, (positions, colours))
 
     def note_pose(self, tick: int, pose: Pose) -> None:
-        if not (self.skips_repeated_poses and pose == self._last_pose):
+        if tick < self._end and not (self.skips_repeated_poses and pose == self._last_pose):
             self._slam.poses.note(tick, pose)
         self._last_pose = pose
 
@@ -81,25 +103,37 @@ class StageScorer:
         self._odometry.note(tick, pose)
 
     def note_map(self, tick: int, cones: Cones) -> None:
-        self._slam.note_map(tick, cones)
+        if tick < self._end:
+            self._slam.note_map(tick, cones)
 
     def note_path(self, tick: int, points: Floats, frame: str) -> None:
         """It holds until the next. `frame` is map, odom, start, or base_link as at `tick`."""
-        self._gave.update(("planner", "tracker"))
-        self._path.note(tick, points, frame)
+        if tick < self._end and len(points):
+            self._gave.update(("planner", "tracker"))
+            self._path.note(tick, points, frame)
 
     @property
     def map_frame(self) -> Pose:
         """Where the estimate's frame lies in the track's."""
         return self._slam.frame(self._truth) or IDENTITY
 
+    def last_map(self) -> Cones | None:
+        """The one that is scored, in the track's frame."""
+        if not ((cones := self._slam.map) and np.isfinite(cones.positions).all()):
+            return None
+        return Cones(self.map_frame.to_parent(cones.positions), cones.colours)
+
     def scores(self, step_ms: Mapping[str, float]) -> Scores:
         """Call it once, when the race is over."""
-        self._evaluate(max(self._truth, default=0) + SAMPLE_TICKS)
+        if self._steps:
+            last_used = self._steps.newest_delivered(self._newest - 1) - self._captures.delay
+            self._frames = {tick: each for tick, each in self._frames.items() if tick <= last_used}
+        self._evaluate(self._newest + SAMPLE_TICKS)
         return self.scores_so_far(step_ms)
 
     def scores_so_far(self, step_ms: Mapping[str, float]) -> Scores:
-        """Of the batches that have been evaluated. Asking changes nothing."""
+        """Up to the ticks for which notes may still come."""
+        self._evaluate(self._newest - self._lag)
         gave = self._gave | set(step_ms) | ({"slam"} if self._slam.has_notes else set())
         detector, slam, planner, tracker = (
             rounded(step_ms.get(stage)) for stage in Scores.__struct_fields__
@@ -111,61 +145,66 @@ class StageScorer:
             self._paths.tracker(tracker) if "tracker" in gave else None,
         )
 
-    def _evaluate(self, end: int) -> None:
-        truth = self._truth
-        if self._moved == math.inf and truth:
-            self._parked = parked = self._parked or truth[min(truth)][:2]
-            moving = (tick for tick in truth if math.dist(truth[tick][:2], parked) > _MOVED_M)
-            self._moved = min(moving, default=math.inf)
-        ticks = sorted(t for t in self._frames if self._moved <= t < end and t in truth)
-        self._detections.add([truth[t][:3] for t in ticks], [self._frames[t] for t in ticks])
-        self._sample(range(self._evaluated // SAMPLE_TICKS, end // SAMPLE_TICKS), ticks)
+    @property
+    def _newest(self) -> int:
+        return int(self._truth[-1, 0])
 
-        self._evaluated, kept = end, range(end, end + self._lag + _EARLY_TICKS)
+    def _is_stale(self, tick: int) -> bool:
+        """Whether a newer frame than this tick's arrives before the controller steps."""
+        assert self._steps
+        step = next(filter(self._steps.is_due, count(tick + self._captures.delay)))
+        return self._captures.newest_delivered(step) > tick
+
+    def _evaluate(self, until: int) -> None:
+        samples = range(self._evaluated // SAMPLE_TICKS, until // SAMPLE_TICKS)
+        if not samples:
+            return
+        end = self._evaluated = samples.stop * SAMPLE_TICKS
+        self._add_samples(samples, self._add_frames(end))
+        kept = range(end, end + self._lag + _EARLY_TICKS)
         self._frames = {tick: frame for tick, frame in self._frames.items() if tick in kept}
-        # A path in base_link from just after the last sample still needs its truth.
-        recent = range(end - SAMPLE_TICKS, kept.stop)
-        self._truth = {tick: row for tick, row in truth.items() if tick in recent}
         for notes in (self._slam.poses, self._odometry, self._path):
             notes.keep(kept)
+        # A path in base_link from just after the last sample still needs its truth.
+        self._truth = self._truth[np.searchsorted(self._truth[:-1, 0], end - SAMPLE_TICKS) :]
 
-    def _sample(self, samples: range, frame_ticks: list[int]) -> None:
-        detector, frames_left = self._detections.silences, frame_ticks[::-1]
-        truth, slam, path = self._truth, self._slam, self._path
-        views: list[tuple[float, ...]] = []
-        rows: list[tuple[float, ...]] = []
-        paths: list[Floats] = []
-        estimated = slam.settle_frame(truth)
-        path.begin_batch()
-        for sample in samples:
-            self._odometry.take(sample, truth)
-            posed = slam.poses.take(sample, truth)
-            tick = sample * SAMPLE_TICKS if posed is None else posed
-            path.advance(tick, truth)
-            while frames_left and frames_left[-1] <= tick:
-                detector.note_answer(frames_left.pop())
-            if tick < self._moved or tick not in truth:
-                continue
-            views.append((tick, *truth[tick][:3]))
-            if posed is not None:
-                slam.add_pose(tick)
-            if owes := tick <= self._racing_until:
-                detector.note_sample(tick, truth[tick][:3])
-                slam.owe_pose(tick, *truth[tick][:2])
-            # A planner is not charged for the silence of a stage before it.
-            owes_path = owes and not (detector.is_overdue(tick) or slam.silences.is_overdue(tick))
-            if path.frame == "map":
-                anchor = slam.poses.anchor if estimated else (*IDENTITY, *IDENTITY)
-            else:
-                anchor = self._odometry.anchor if path.frame == "odom" else path.anchor
-            if anchor and path.points is not None:
-                if not paths or paths[-1] is not path.points:
-                    paths.append(path.points)
-                is_overdue = owes_path and tick - path.extended > _PATH_DUE_TICKS
-                rows.append((*truth[tick], *anchor, len(paths) - 1, is_overdue))
-            elif owes_path and path.points is None and tick > self._moved + LONGEST_GAP_TICKS:
-                self._paths.add_unplanned()
-        for tick in reversed(frames_left):
-            detector.note_answer(tick)
-        self._in_view.add(views)
-        self._paths.add(rows, paths)
+    def _add_frames(self, end: int) -> Floats:
+        """Returns the ticks of those that count."""
+        true = truth_at(self._truth, sorted(tick for tick in self._frames if tick < end))
+        true = true[true[:, 0] >= self._moved]
+        self._detections.add(true[:, 1:4], [self._frames[tick] for tick in true[:, 0].tolist()])
+        return true[:, 0]
+
+    def _add_samples(self, samples: range, frame_ticks: Floats) -> None:
+        """A sample is at its pose's tick, if it has one."""
+        truth, slam = self._truth, self._slam
+        slam.frame(truth)
+        posed, estimates = slam.poses.take(samples, truth)
+        regular = np.arange(samples.start, samples.stop, dtype=float) * SAMPLE_TICKS
+        ticks, is_posed = regular.copy(), np.zeros(len(samples), bool)
+        with_pose = np.searchsorted(regular, posed, "right") - 1
+        ticks[with_pose], is_posed[with_pose] = posed, True
+        paths, held = self._path.take(ticks, truth)
+        frames, anchors = held[:, 1], held[:, 3:]
+        in_map, in_odom = (frames == FRAMES.index(name) for name in ("map", "odom"))
+        anchors[in_map] = estimates[in_map]
+        anchors[in_map & (ticks < slam.first_tick - _LATE_TICKS)] = 0.0  # no SLAM: the track's
+        anchors[in_odom] = self._odometry.take(samples, truth)[1][in_odom]
+
+        true = truth_at(truth, ticks)
+        counts = true[:, 0] >= self._moved
+        true, ticks = true[counts], ticks[counts]
+        owes = ticks <= self._racing_until
+        self._in_view.add(true[:, :4])
+        is_overdue = self._detections.silences.add(frame_ticks, ticks, true[:, 1:4], owes)
+        is_overdue |= slam.add(true, estimates[counts], is_posed[counts], owes)
+        # A planner is not charged for the silence of a stage before it.
+        self._add_paths(true, paths, held[counts], owes & ~is_overdue)
+
+    def _add_paths(self, true: Floats, paths: list[Floats], held: Floats, owes: Mask) -> None:
+        ticks, (index, frame, extended), anchors = true[:, 0], held.T[:3], held[:, 3:]
+        is_overdue = owes & (ticks - extended > _PATH_DUE_TICKS)
+        rows = np.column_stack([true[:, 1:], anchors, index, is_overdue])
+        self._paths.add(rows[np.isfinite(anchors[:, 0])], paths)
+        unplanned = owes & (frame < 0) & (ticks > self._moved + LONGEST_GAP_TICKS)
+        self._paths.add_unplanned(int(unplanned.sum()))

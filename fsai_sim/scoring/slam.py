@@ -1,6 +1,5 @@
 """A SLAM's poses and its last map against the truth."""
 
-import cmath
 import math
 
 import numpy as np
@@ -11,11 +10,11 @@ from fsai_sim.scoring.poses import (
     IDENTITY,
     SAMPLE_TICKS,
     PoseSamples,
-    Truth,
     frame_at,
     map_frame_of,
+    truth_at,
 )
-from fsai_sim.scoring.silences import LONGEST_GAP_TICKS, Silences
+from fsai_sim.scoring.silences import LONGEST_GAP_TICKS, Mask, Silences
 from fsai_sim.sim.results.score_types import SlamScores
 from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.track.cones import Cones
@@ -26,65 +25,52 @@ class SlamTally:
     def __init__(self, track: Track) -> None:
         self._track = track
         self.poses = PoseSamples()
-        self.silences: Silences[float] = Silences(SAMPLE_TICKS, math.fsum)
+        self._silences = Silences(SAMPLE_TICKS, math.fsum)
         self._frame: Pose | None = None
+        self.first_tick = math.inf  # of the estimate that settled the frame
         self._squares, self._count = 0.0, 0
         self._owed_until = 0
-        self._map: tuple[int, Floats] | None = None
+        self._map_tick = 0
+        self.map: Cones | None = None
 
     @property
     def has_notes(self) -> bool:
-        return bool(self._frame or self._map)
+        return bool(self._frame or self.map)
 
     def note_map(self, tick: int, cones: Cones) -> None:
-        if self._map is None or tick >= self._map[0]:
-            self._map = tick, np.array(cones.positions, float).reshape(-1, 2)
+        if len(cones) and tick >= self._map_tick:
+            self._map_tick, self.map = tick, Cones(cones.positions.copy(), cones.colours.copy())
 
-    def frame(self, truth: Truth) -> Pose | None:
-        """By the first estimate whose truth is known."""
-        if self._frame:
-            return self._frame
-        known = (held for held in self.poses.waiting.values() if held[0] in truth)
-        first = min(known, default=None)
-        return first and map_frame_of(first[1], Pose(*truth[first[0]][:3]), self._track.start)
+    def frame(self, truth: Floats) -> Pose | None:
+        """The first estimate whose truth is known settles it."""
+        for tick, *pose in [] if self._frame else sorted(self.poses.waiting.values()):
+            if not math.isnan((true := truth_at(truth, [tick])[0, 1:4].tolist())[0]):
+                self._frame = map_frame_of(Pose(*pose), Pose(*true), self._track.start)
+                self.first_tick = tick
+                break
+        return self._frame
 
-    def settle_frame(self, truth: Truth) -> bool:
-        """Whether there is an estimate; if so, its frame stays as it is from now on."""
-        self._frame = self.frame(truth)
-        return self._frame is not None
-
-    def add_pose(self, tick: int) -> None:
-        """Count the pose that was last taken."""
-        assert self.poses.anchor
-        self._squares += self._squared_error(*self.poses.anchor[:2])
-        self._count += 1
-        self.silences.note_answer(tick)
-
-    def owe_pose(self, tick: int, true_x: float, true_y: float) -> None:
-        """Should this sample prove to be in a silence, the last pose is its answer."""
-        self._owed_until = tick
-        if self._frame and self.poses.anchor:
-            self.silences.note_sample(tick, self._squared_error(true_x, true_y))
-
-    def _squared_error(self, true_x: float, true_y: float) -> float:
-        assert self._frame
-        assert self.poses.anchor
-        (frame_x, frame_y, yaw), (x, y) = self._frame, self.poses.anchor[3:5]
-        laid = complex(frame_x, frame_y) + cmath.rect(1, yaw) * complex(x, y)
-        return abs(laid - complex(true_x, true_y)) ** 2
+    def add(self, true: Floats, anchors: Floats, is_answered: Mask, owes: Mask) -> Mask:
+        """Each sample's truth and newest pose. Returns at which the SLAM is overdue."""
+        ticks, laid = true[:, 0], (self._frame or IDENTITY).to_parent(anchors[:, 3:5])
+        squares = np.sum((laid - true[:, 1:3]) ** 2, axis=1)
+        self._squares += squares[is_answered].sum()
+        self._count += is_answered.sum()
+        self._owed_until = ticks[owes].max(initial=self._owed_until)
+        # Should a sample prove to be in a silence, the last pose is its answer.
+        return self._silences.add(ticks[is_answered], ticks, squares, owes & np.isfinite(squares))
 
     def scores(self, first_in_view: Floats, step_ms: float | None) -> SlamScores:
-        squares, count = self.silences.unanswered()
+        squares, count = self._silences.unanswered()
         pose_rms_m = rms(self._squares + squares, self._count + count)
-        if self._map is None:
+        if self.map is None:
             return SlamScores(pose_rms_m, step_ms=step_ms)
-        (tick, mapped), true = self._map, self._track.cones.positions
-        mapped = usable(mapped)
+        mapped, true = usable(self.map.positions), self._track.cones.positions
         frames = [self._frame] if self._frame else [IDENTITY, self._track.start]
-        drifted = [frame_at(self.poses.anchor)] if self.poses.anchor else []
+        drifted = [frame_at(self.poses.anchor)] if np.isfinite(self.poses.anchor[0]) else []
         pairs = pair_cones(mapped, true, frames + drifted)
         laid = min(squared_error(mapped[pairs.mapped], true[pairs.true], each) for each in frames)
-        missing = first_in_view <= max(tick, self._owed_until - LONGEST_GAP_TICKS)
+        missing = first_in_view <= max(self._map_tick, self._owed_until - LONGEST_GAP_TICKS)
         missing[pairs.true] = False
         return SlamScores(
             pose_rms_m,

@@ -10,13 +10,15 @@ import shutil
 import signal
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 LAUNCHER_VARIABLE = "FSAI_LAUNCHER_PID"
 _SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 _PATIENCE_S = 1.0
+_Answer = TypeVar("_Answer")
 _scratch_folders: set[str] = set()
 
 
@@ -66,9 +68,8 @@ class StopRequest:
         orphaned = self._launcher is not None and os.getppid() != int(self._launcher)
         return self._signalled or orphaned
 
-    @contextmanager
-    def interruptible(self) -> Iterator[None]:
-        """Around a user's code, which may never come back to look at the flag.
+    def interruptible(self, function: Callable[..., _Answer], *arguments: object) -> _Answer:
+        """Calls a user's code, which may never come back to look at the flag.
 
         After a signal it raises `Stopped`: when that code returns, or into it if it does not.
         """
@@ -76,7 +77,7 @@ class StopRequest:
             self._interruptible = True
             if self._signalled:
                 raise Stopped
-            yield
+            return function(*arguments)
         finally:
             self._interruptible = False
             if self._signalled:

@@ -54,6 +54,19 @@ def nan_planner(node):
     node.create_subscription(Odometry, "mapping/odom", plan, 10)
 
 
+def one_path_planner(node):
+    """A straight line, in answer to the first pose alone."""
+    out, poses = node.create_publisher(Path, "planning/path", 10), []
+
+    def plan(odometry):
+        if not poses:
+            here, heading = place_and_heading(odometry)
+            out.publish(path_of(odometry.header, [here, here + 170 * heading]))
+        poses.append(odometry)
+
+    node.create_subscription(Odometry, "mapping/odom", plan, 10)
+
+
 def dead_reckoning(node):
     """The odometry as it is, and the cones in sight."""
     poses, frames = {}, []

@@ -66,7 +66,7 @@ def test_odd_rates_race_as_in_process_and_replay(
     )
     assert noted == list(recorded.by_tick[paths])
     from_bag, own = load_run(graph.folder / "bag").scores.detector, graph.result.scores.detector
-    assert from_bag.recall == pytest.approx(own.recall, abs=5e-4)  # it may hold one more frame
+    assert from_bag.recall == own.recall
     replay = fsai("replay", graph.folder, cwd=graph.folder)
     assert (replay.returncode, ": 0 of " in replay.stdout, replay.stderr) == (0, True, "")
     with AnyReader([graph.folder / "bag"]) as bag:

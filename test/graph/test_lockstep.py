@@ -113,7 +113,6 @@ def test_silence_is_scored_alike_in_the_graph_its_bag_and_one_process(ros, oval,
     assert load_run(graph.folder / "bag").scores.by_name() == pytest.approx(timeless, abs=0.005)
 
 
-@pytest.mark.slow
 def test_mpc_maps_and_races_as_it_does_in_one_process(ros, oval):
     links, lines = ros.watch(topics.TF), ros.watch(topics.LINE)
     graph = ros.launch(track=oval, controller="mpc", mission="trackdrive", laps=2, speed="max")
@@ -125,7 +124,6 @@ def test_mpc_maps_and_races_as_it_does_in_one_process(ros, oval):
     assert len(load_track(graph.folder / "map.csv").cones) == len(load_track(oval).cones)
 
 
-@pytest.mark.slow
 def test_the_shipped_policy_drives_the_graph(ros, oval):
     graph = ros.launch(track=oval, controller="policy", speed="max")
     assert graph.wait() == 0

@@ -30,6 +30,16 @@ def test_the_example_planner_finishes_in_lockstep_and_is_scored(ros, oval):
     assert 0 < scores.tracker.cross_track_rms_m < 0.5
 
 
+def test_a_nodes_first_message_is_scored(ros):
+    poses = ros.watch(topics.ESTIMATE)
+    ros.start("planner", OWN, "one_path_planner")
+    impatient = {"graph__stage_timeout_s": 0.05, "one_process": False}
+    graph = ros.launch(track="acceleration", planner="none", speed="max", **impatient)
+    ros.until(lambda: poses and poses[-1].twist.twist.linear.x > 8)
+    graph.interrupt()
+    assert graph.result.scores.tracker.cross_track_rms_m < 0.2
+
+
 @pytest.mark.slow
 def test_a_lockstep_race_repeats_however_late_its_planner_starts(ros, oval):
     arguments = {"track": oval, "planner": "none", "speed": "max"}
@@ -77,21 +87,18 @@ def test_go_waits_for_a_free_running_planner_with_a_coarse_path_in_base_link(ros
     assert clean_scores(graph).planner.off_lane_share < 0.05
 
 
-@pytest.mark.slow
 def test_a_slam_node_gives_the_pose_and_the_cones(ros, oval):
     slam = clean_scores(race_with(ros, OWN, "dead_reckoning", track=oval, slam="none")).slam
     assert 0 < slam.pose_rms_m < 2
     assert slam.map_rms_m > 0
 
 
-@pytest.mark.slow
 def test_a_detector_node_may_give_zero_covariances(ros, oval):
     graph = race_with(ros, OWN, "certain_detector", track=oval, detector="none", slam="ekf")
     detector = clean_scores(graph).detector
     assert min(detector.recall, detector.precision) > 0.8
 
 
-@pytest.mark.slow
 def test_a_tracker_node_follows_the_bundled_planner(ros, oval):
     graph = race_with(ros, OWN, "pursuit_tracker", track=oval, tracker="none")
     assert 0 < clean_scores(graph).tracker.cross_track_rms_m < 0.5

@@ -2,6 +2,7 @@
 
 import logging
 from collections import deque
+from functools import partial
 from typing import Any
 
 from fsai_sim.analysis.bags import decoding
@@ -31,7 +32,7 @@ class ControllerNode(SimNode):
         self.show_settings(config, "controller", *STAGES, "map", "tuning")
         self._track = self.await_track()
         self._outside: dict[str, Any] = {
-            kind: STAND_INS[kind](self, config.graph, self._publish_stages)
+            kind: STAND_INS[kind](self, config.graph, partial(self._publish_before, kind))
             for kind in STAND_INS.keys() & config.outside_stages
         }
         # The scores are of the race's own controller, not of one that stands by.
@@ -39,7 +40,7 @@ class ControllerNode(SimNode):
         slam = self._outside.get("slam")
         self._output = StageOutput(self, config, self._track.start, slam) if is_shown else None
         if (planner := self._outside.get("planner")) and (output := self._output):
-            planner.frames = lambda estimate: output.frames(self._running_driver, estimate)
+            planner.frames = output.frames
         self._origin, self._tick = decoding.FIRST_ORIGIN, -1
         self._make_driver()
         self._plan_out, self._targets_out, self._explanation_out, self._status_out = map(
@@ -68,20 +69,14 @@ class ControllerNode(SimNode):
         self._driver: Driver | None = None
         self._failure: StageError | None = None
         self._last_sent: Any = None
+        driver = Driver(self._config.controller, self._outside)
         if self._output:
-            self._output.begin()
+            self._output.begin(driver)
         try:
-            with self.stop.interruptible():
-                driver = Driver(self._config.controller, self._outside)
-                driver.reset(briefing_for(self._config, self._track))
-                self._driver = driver
+            self.stop.interruptible(driver.reset, briefing_for(self._config, self._track))
+            self._driver = driver
         except StageError as error:
             self._fail(error)
-
-    @property
-    def _running_driver(self) -> Driver:
-        assert self._driver is not None
-        return self._driver
 
     def _fail(self, error: StageError) -> None:
         _log.error("%s", error, exc_info=error.cause)
@@ -117,8 +112,8 @@ class ControllerNode(SimNode):
 
     def _answer(self, driver: Driver, inputs: decoding.DriverInputs | None, now: int) -> None:
         if inputs:
-            with self.stop.interruptible():
-                command = driver.answer(inputs.observation, inputs.status.phase is Phase.WAITING)
+            is_before_go = inputs.status.phase is Phase.WAITING
+            command = self.stop.interruptible(driver.answer, inputs.observation, is_before_go)
             self._last_sent = tick_messages.command_message(command, now, self.get_name())
         # As in one process, what the stages make of the race's last tick is not scored.
         if inputs and not inputs.status.is_over:
@@ -143,7 +138,14 @@ class ControllerNode(SimNode):
 
     def _publish_stages(self, again: bool = False) -> None:
         if self._output:
-            self._output.publish(self._running_driver, self._origin, self._tick, again)
+            self._output.publish(self._origin, self._tick, again)
+
+    def _publish_before(self, kind: str) -> None:
+        """What the stages ahead of a team's node have made of this tick."""
+        if kind == "planner":
+            self._publish_stages()
+        elif kind == "slam" and self._output:
+            self._output.publish_detections(self._origin)
 
     def _show_thinking(self, driver: Driver, now: int) -> None:
         if explanation := driver.explanation():

@@ -4,15 +4,13 @@ import time
 from collections import deque
 from typing import Any
 
-from fsai_sim.analysis.bags import decoding
 from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.runtime.base import SimNode
-from fsai_sim.nodes.runtime.outside_subscription import OutsideSubscription
+from fsai_sim.nodes.runtime.outside_subscription import OutsideSubscription, stamp_of
 from fsai_sim.race.config import GraphSettings
 from fsai_sim.support.compile_locks import has_timed_out
 
 _KEPT = 200
-_MAX_LEAD_TICKS = 1000  # a stamp further ahead is from the wall clock
 _MISSES, _OF_WAITS = 3, 20  # a node that misses so many does not answer every frame
 
 
@@ -58,8 +56,8 @@ class StageInbox:
 
     def _read_stamps(self, now: int) -> None:
         while self._arrived:
-            stamp = decoding.time_of(message := self._arrived.popleft())
-            self._stamped.append((stamp if 0 < stamp < now + _MAX_LEAD_TICKS else now, message))
+            message = self._arrived.popleft()
+            self._stamped.append((stamp_of(message, now), message))
 
     def _await(self, now: int, wanted: int) -> None:
         began = time.monotonic()

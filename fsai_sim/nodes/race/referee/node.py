@@ -24,7 +24,6 @@ from fsai_sim.sim.referee.scorecard import Scorecard
 from fsai_sim.sim.results.result import Result
 from fsai_sim.sim.setup import wheel_model_of
 from fsai_sim.sim.tick_log import TickLog
-from fsai_sim.support.clock import TICKS_PER_SECOND
 from fsai_sim.support.terminal_text import ProgressLine
 from fsai_sim.vehicle.can.shutdown import Shutdown
 from fsai_sim.vehicle.state import CarState
@@ -41,15 +40,12 @@ class RefereeNode(SimNode):
         self.show_settings(race.config, "rules")
         out = self.given_parameters().get("run_folder")
         self._folder = RunFolder(Path(out)) if out else RunFolder.create(race)
-        self._begin(race)
-        self._origin: int | None = None
-        self._has_just_ended = False
+        self._stages = StageScoring(self, race.config)
+        self._begin(race, decoding.FIRST_ORIGIN)
+        self._steps, self._has_just_ended = race.config.control.schedule, False
         self._progress = ProgressLine()
         try:
             self._status_out = self.advertise(topics.RACE_STATUS)
-            self._stages = StageScoring(
-                self, race.config, lambda: (self._scorecard, self._record, self._origin)
-            )
             self.listen(topics.SHUTDOWN, self._on_shutdown)
             self.create_service(Trigger, topics.SCORES_SERVICE, self._tell_scores)
             self.await_recorder(race.config)
@@ -65,10 +61,12 @@ class RefereeNode(SimNode):
             self._close()
         self._status_out.wait_for_all_acked(Duration(seconds=0.3))
 
-    def _begin(self, race: Race, placed: bool = False) -> None:
+    def _begin(self, race: Race, origin: int, placed: bool = False) -> None:
         self._scorecard, self._record = Scorecard(race, placed), RaceRecord(race, self._folder)
         self._log = TickLog(wheel_model_of(race).extra_rows, self._record.note_ticks)
         self._tick, self._status = -1, self._scorecard.status
+        self._origin = origin
+        self._stages.begin(self._scorecard, self._record, origin)
 
     def _close(self, reason: str = "interrupted") -> Result:
         self._log.flush()
@@ -84,7 +82,6 @@ class RefereeNode(SimNode):
             yield left_s
         if scorecard is not self._scorecard:  # a reset has closed it
             return
-        self._stages.note_newest_frame()
         result = self._close()
         if self._race.config.graph.keep_alive:
             self._tell_how_to_go_on(result)
@@ -111,13 +108,15 @@ class RefereeNode(SimNode):
 
     def _on_state(self, car: CarState, message: Any) -> None:
         origin = decoding.origin_of(message)
-        if self._origin not in (None, origin):
-            self._close("reset")
-            self._folder.keep_files_before_reset()
-            pose = decoding.state_from(message).pose
-            placed = not is_at_start(self._race, pose)
-            self._begin(placed_at(self._race, pose) if placed else self._race, placed)
-        self._origin = origin
+        if origin != self._origin:
+            placed = False
+            if self._tick >= 0:  # or else this node has started after a reset
+                self._close("reset")
+                self._folder.keep_files_before_reset()
+                placed = not is_at_start(self._race, car.pose)
+            self._begin(placed_at(self._race, car.pose) if placed else self._race, origin, placed)
+        if car.tick == 0 and not self._stages.hears_every_stage:
+            return  # the car waits for the status, so that the node's first messages are scored
         scorecard, laps_before = self._scorecard, len(self._status.lap_times_s)
         steps = scorecard.referee.steps or []
         steps_before = list(steps)
@@ -127,10 +126,10 @@ class RefereeNode(SimNode):
             scorecard.judge(self._log, self._log.append(car))
             self._status = scorecard.status
             self._has_just_ended = self._status.is_over
+            if self._has_just_ended:  # the scorer must know at once, since no later message counts
+                self._log.flush()
         status = self._status
-        if status.tick % TICKS_PER_SECOND == 0:  # a slow or silent detector's, before it is late
-            self._stages.note_newest_frame(may_wait=True)
-        if self._race.config.control.schedule.is_due(status.tick) or status.is_over:
+        if self._steps.is_due(status.tick) or status.is_over:
             self._status_out.publish(
                 tick_messages.race_status_message(status, origin + status.tick)
             )

@@ -1,19 +1,32 @@
 """A run's map and estimated poses beside the true ones, for drawing. Empty where it has none."""
 
 import math
+from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 
-from fsai_sim.report.model import Run
+from fsai_sim.inputs.sensor_settings import ConeSettings
 from fsai_sim.scoring.in_view import ConesInView
 from fsai_sim.scoring.maps import pair_cones, usable
 from fsai_sim.scoring.poses import IDENTITY, SAMPLE_TICKS, frame_at
 from fsai_sim.support.geometry import Floats, Pose, interpolate_rows, lengths
+from fsai_sim.track.cones import Cones
 
 
-def pose_errors(run: Run, most: int) -> dict[str, Floats]:
-    """At no more than `most` times."""
-    rows, posed = run.telemetry, [(view.t, *view.pose[:2]) for view in run.views if view.pose]
+class Belief(Protocol):
+    """A pose and a map, in the track's frame. Either may be empty."""
+
+    t: float
+    pose: list[float]
+    mapped: list[list[float]]
+
+
+def pose_errors(
+    rows: Mapping[str, Floats], views: Sequence[Belief], most: int
+) -> dict[str, Floats]:
+    """`rows` is the telemetry. At no more than `most` times."""
+    posed = [(view.t, *view.pose[:2]) for view in views if view.pose]
     if not (rows and posed):
         return {}
     table = np.array(posed[:: math.ceil(len(posed) / most)])
@@ -25,20 +38,22 @@ def pose_errors(run: Run, most: int) -> dict[str, Floats]:
     return {**along, "true": true, "estimated": estimated, "error": lengths(estimated - true)}
 
 
-def map_errors(run: Run) -> dict[str, Floats]:
+def map_errors(
+    rows: Mapping[str, Floats], views: Sequence[Belief], cones: Cones, sensor: ConeSettings
+) -> dict[str, Floats]:
     """Of the last map, paired as for its score."""
-    rows, last = run.telemetry, next((view for view in run.views[::-1] if view.mapped), None)
-    if not (rows and last and run.track and run.config):
+    last = next((view for view in views[::-1] if view.mapped), None)
+    if not (rows and last):
         return {}
-    mapped, true = usable(np.array(last.mapped)), run.track.cones.positions
+    mapped, true = usable(np.array(last.mapped)), cones.positions
     driven = np.column_stack([rows[key] for key in ("t", *Pose._fields)])
     driven = driven[: np.searchsorted(rows["t"], last.t) + 1]
     drifted = [frame_at((*driven[-1, 1:], *last.pose))] if last.pose else []
     pairs = pair_cones(mapped, true, [IDENTITY, *drifted])
 
-    in_view = ConesInView(run.track.cones, run.config.sensors.cones)
+    in_view = ConesInView(cones, sensor)
     moved = lengths(driven[:, 1:3] - driven[0, 1:3]) > 0
-    in_view.add(driven[moved][::-SAMPLE_TICKS].tolist())  # in step with the score's samples
+    in_view.add(driven[moved][::-SAMPLE_TICKS])  # in step with the score's samples
     missing = np.isfinite(in_view.since)
     missing[pairs.true] = False
     return {
