@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
 from fsai_sim.race.entry import Race
 from fsai_sim.sim import tick_log
 from fsai_sim.support.clock import TICKS_PER_SECOND
+from fsai_sim.support.decimal_text import csv_lines
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.run_folder import File, Folder
 from fsai_sim.track.formats.csv_writers import eufs_text
@@ -21,7 +21,7 @@ _COLUMNS = [
     *range(tick_log.LAP, tick_log.CONES_HIT + 1),
     tick_log.VCU_STATE,
 ]
-_STEPS_A_UNIT = 10.0 ** np.array([2, *[6] * 12, 0, 3, 3, 4, 0, 0])
+_DECIMALS = np.array([2, *[6] * 12, 0, 3, 3, 4, 0, 0])
 
 
 class RunFolder(Folder):
@@ -59,14 +59,10 @@ class TelemetryWriter:
         self._file.write(_HEADER.encode())
 
     def write(self, rows: Floats) -> None:
-        """Of the tick log. As JSON, numbers become text three times as fast as by Python's `%`."""
+        """Of the tick log."""
         table = rows[:, _COLUMNS]
         table[:, 0] /= TICKS_PER_SECOND
-        rounded = np.rint(table * _STEPS_A_UNIT) / _STEPS_A_UNIT + 0.0  # which has no -0.0
-        numbers = msgspec.json.encode(rounded.ravel().tolist())[1:-1] + b","
-        text = np.frombuffer(numbers.replace(b".0,", b","), np.uint8).copy()
-        text[np.flatnonzero(text == ord(","))[len(_COLUMNS) - 1 :: len(_COLUMNS)]] = ord("\n")
-        self._file.write(text.data)
+        self._file.write(csv_lines(table, _DECIMALS))
 
     def close(self) -> None:
         self._file.close()

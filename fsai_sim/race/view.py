@@ -2,9 +2,8 @@
 
 import bisect
 import math
-from itertools import accumulate
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -41,30 +40,28 @@ PendingView = tuple[View, DetectedCones | None, Rays | None, Floats | None]
 def fill_views(pending: list[PendingView]) -> list[View]:
     """Many at once, since numpy's calls cost more than a view's few numbers do."""
     if seen := [(view, cones) for view, cones, _, _ in pending if cones]:
-        positions = np.concatenate([cones.positions for _, cones in seen])
-        colours = [cones.colours for _, cones in seen]
-        rows = _as_lists(np.column_stack([positions, np.concatenate(colours)]), colours)
-        for (view, cones), own in zip(seen, rows, strict=True):
-            view.seen_at, view.cones = to_seconds(cones.tick), own
+        views, frames = zip(*seen, strict=True)
+        _, positions, colours, _ = zip(*frames, strict=True)
+        joined = np.column_stack([np.concatenate(positions), np.concatenate(colours)])
+        _fill(views, "cones", colours, joined)
+        for view, cones in seen:
+            view.seen_at = to_seconds(cones.tick)
     if scanned := [(view, rays.ranges) for view, _, rays, _ in pending if rays]:
-        ranges = np.concatenate(scans := [scan for _, scan in scanned])
-        rows = _as_lists(np.where(np.isfinite(ranges), ranges, _NO_RETURN), scans)
-        for (view, _), own in zip(scanned, rows, strict=True):
-            view.rays = own
+        views, scans = zip(*scanned, strict=True)
+        ranges = np.concatenate(scans)
+        _fill(views, "rays", scans, np.where(np.isfinite(ranges), ranges, _NO_RETURN))
     if planned := [(view, plan) for view, _, _, plan in pending if plan is not None]:
-        plans = [plan for _, plan in planned]
-        if not np.isfinite(points := np.concatenate(plans)).all():
-            plans = [plan[np.isfinite(plan).all(axis=1)] for plan in plans]
-            points = np.concatenate(plans)
-        for (view, _), own in zip(planned, _as_lists(points, plans), strict=True):
-            view.plan = own
-    return [view for view, *_ in pending]
+        views, plans = zip(*planned, strict=True)
+        _fill(views, "plan", plans, np.concatenate(plans))
+    return [each[0] for each in pending]
 
 
-def _as_lists(joined: Floats, parts: list[Any]) -> list[Any]:
-    """To the centimetre, and cut to the lengths of the parts."""
-    rows, ends = joined.round(2).tolist(), [*accumulate(map(len, parts))]
-    return [rows[first:end] for first, end in zip([0, *ends], ends, strict=False)]
+def _fill(views: Iterable[View], field: str, parts: Iterable[Floats], joined: Floats) -> None:
+    """Each view gets its part's rows, to the centimetre, less any that is not finite."""
+    rows, first, is_finite = joined.round(2).tolist(), 0, np.isfinite(joined).all()
+    for view, part in zip(views, parts, strict=True):
+        own = rows[first : (first := first + len(part))]
+        setattr(view, field, own if is_finite else [row for row in own if math.isfinite(sum(row))])
 
 
 def view_of(tick: int, cones: DetectedCones | None, rays: Rays | None, plan: Floats | None) -> View:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 
 from fsai_sim.controllers.driver import Driver
 from fsai_sim.controllers.registry import BUILT_IN, find_controller
@@ -32,6 +33,7 @@ from fsai_sim.stack.resampled import Resampler
 from fsai_sim.stack.stage import Stage
 from fsai_sim.support.compile_locks import cache_folder, pass_over_busy_kernels
 from fsai_sim.support.compiling import source_digest
+from fsai_sim.support.decimal_text import csv_lines
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.support.startup import core_count, name_command, tune_process
 
@@ -71,6 +73,7 @@ def _jobs(race: Race, in_graph: bool) -> list[_Job]:
         partial(Scorecard, race),
         partial(SensorSuite, race),
         partial(RaceRecord, race, None),
+        partial(csv_lines, np.zeros((0, 1)), np.zeros(1, int)),
     ]
     jobs.append(lambda: OptionalSensors(race, live_cones_of(race)))
     if in_graph:  # which also publishes the path's speeds, and a laser scan

@@ -1,13 +1,16 @@
 """Which true cones the sensor has had within its range and view."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from fsai_sim.inputs.sensor_settings import ConeSettings
-from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.track.cones import Cones
+
+_POSES_AT_ONCE = 100
 
 
 def view_limits(settings: ConeSettings) -> tuple[float, float]:
@@ -17,28 +20,20 @@ def view_limits(settings: ConeSettings) -> tuple[float, float]:
 
 class ConesInView:
     def __init__(self, cones: Cones, settings: ConeSettings) -> None:
-        self._positions, self._view = np.array(cones.positions, order="C"), view_limits(settings)
+        self._positions, self._view = cones.positions, view_limits(settings)
         self.since = np.full(len(cones), np.inf)  # when each cone first was
-        self.add(np.empty((0, 4)))  # compile before the race
 
     def add(self, poses: Floats) -> None:
         """Rows of the time, and the true x, y and yaw."""
-        _mark_in_view(self.since, self._positions, *self._view, np.array(poses, order="C"))
+        for first in range(0, len(poses), _POSES_AT_ONCE):
+            time, x, y, yaw = poses[first : first + _POSES_AT_ONCE].T[:, :, None]
+            unseen = np.isinf(self.since)
+            dx, dy = self._positions[unseen, 0] - x, self._positions[unseen, 1] - y
+            seen = is_in_view(np.cos(yaw) * dx + np.sin(yaw) * dy, dx * dx + dy * dy, *self._view)
+            self.since[unseen] = np.where(seen, time, np.inf).min(axis=0)
 
 
 @inline
-def is_in_view(ahead: float, squared: float, reach: float, cos_half_view: float) -> bool:
-    return squared <= reach * reach and ahead >= math.sqrt(squared) * cos_half_view - 1e-9
-
-
-@kernel
-def _mark_in_view(
-    first_in_view: Floats, cones: Floats, reach: float, cos_half_view: float, poses: Floats
-) -> None:
-    for row in range(len(poses)):
-        cos, sin = math.cos(poses[row, 3]), math.sin(poses[row, 3])
-        for i in range(len(cones)):
-            if first_in_view[i] > poses[row, 0]:
-                dx, dy = cones[i, 0] - poses[row, 1], cones[i, 1] - poses[row, 2]
-                if is_in_view(cos * dx + sin * dy, dx * dx + dy * dy, reach, cos_half_view):
-                    first_in_view[i] = poses[row, 0]
+def is_in_view(ahead: Any, squared: Any, reach: float, cos_half_view: float) -> Any:
+    """Of one cone, or of arrays."""
+    return (squared <= reach * reach) & (ahead >= np.sqrt(squared) * cos_half_view - 1e-9)

@@ -1,4 +1,4 @@
-"""The optional sensors' readings as ROS messages. `race.optional_decoding` is the way back."""
+"""The optional sensors' readings as ROS messages. `optional_decoding` is the way back."""
 
 from array import array
 from typing import Any

@@ -19,17 +19,9 @@ from fsai_sim import msg
 from fsai_sim.analysis.bags.decoding import NANOSECONDS_PER_TICK
 from fsai_sim.inputs.readings import DetectedCones, Imu, Odometry, Rays, Wheels
 from fsai_sim.inputs.sensor_settings import MotionSettings
+from fsai_sim.nodes.interfaces import messages
 from fsai_sim.nodes.interfaces.light_messages import Light, light, serialise
-from fsai_sim.nodes.interfaces.messages import (
-    BASE_LINK,
-    IMU_LINK,
-    LEAST_VARIANCE,
-    MAP,
-    ODOM,
-    RAYS_LINK,
-    placed,
-    set_yaw,
-)
+from fsai_sim.nodes.interfaces.messages import BASE_LINK, IMU_LINK, MAP, ODOM, RAYS_LINK
 from fsai_sim.sim.car.vcu import Vcu
 from fsai_sim.sim.referee.status import RaceStatus
 from fsai_sim.support.clock import TICKS_PER_SECOND
@@ -111,7 +103,7 @@ def odometry_message(odometry: Odometry, now: int, frame: str) -> Any:
     message = light(OdometryMessage)(header=_header(now, frame), child_frame_id=BASE_LINK)
     pose, twist = message.pose.pose, message.twist.twist
     pose.position.x, pose.position.y, yaw = odometry.pose
-    set_yaw(pose.orientation, yaw)
+    messages.set_yaw(pose.orientation, yaw)
     twist.linear.x, twist.linear.y, twist.angular.z = odometry[1:]
     return message
 
@@ -126,8 +118,8 @@ def noisy_odometry_message(
     twist[0] = noise.wheel_noise_mps**2 / 2 + (noise.wheel_scale_error * odometry.vx) ** 2
     twist[7] = noise.wheel_noise_mps**2 + (noise.wheel_scale_error * odometry.vy) ** 2
     twist[35] = noise.gyro_noise_rad_per_s**2 + noise.gyro_bias_rad_per_s**2
-    pose[::7] += LEAST_VARIANCE
-    twist[::7] += LEAST_VARIANCE
+    pose[::7] += messages.LEAST_VARIANCE
+    twist[::7] += messages.LEAST_VARIANCE
     return message
 
 
@@ -193,9 +185,8 @@ def mapped_message(cones: Cones, now: int) -> Any:
 def tf_message(now: int, *links: tuple[str, str, Pose]) -> Any:
     """Each link is a parent, a child and its pose."""
     transform = light(TransformStamped)
-    return light(TFMessage)(
-        [placed(transform(_header(now, parent), child), pose) for parent, child, pose in links]
-    )
+    placed = [messages.placed(transform(_header(now, a), b), pose) for a, b, pose in links]
+    return light(TFMessage)(placed)
 
 
 def path_message(points: Floats, now: int, frame: str = BASE_LINK) -> bytes:

@@ -9,6 +9,8 @@ from fsai_sim.nodes.runtime.parameters import race_layers
 from fsai_sim.nodes.runtime.shared_process import Turns
 from fsai_sim.race.config import load_config
 
+_SHOWN = "track", "mission", "laps", "seed", "generator", "competition", "track_rules"
+
 
 class TrackGenerator(SimNode):
     def turns(self) -> Turns:
@@ -16,16 +18,7 @@ class TrackGenerator(SimNode):
         file = given.pop("config", None)
         config = load_config(Path(file) if file else None, race_layers(given))
         race = prepare_graph_race(config)
-        self.show_settings(
-            race.config,
-            "track",
-            "mission",
-            "laps",
-            "seed",
-            "generator",
-            "competition",
-            "track_rules",
-        )
+        self.show_settings(race.config, *_SHOWN)
         self.advertise(topics.TRACK).publish(messages.track_message(race.track))
         self.advertise(topics.CONFIG).publish(messages.config_message(race.config))
         while True:

@@ -100,10 +100,8 @@ class ControllerNode(SimNode):
                 self._answer(driver, inputs, now)
         except StageError as error:
             self._fail(error)
-        self._is_repeated, waiting = (
-            False,
-            bool(driver and self._awaits_a_stage(driver) and not self._failure),
-        )
+        self._is_repeated = False
+        waiting = bool(driver and self._awaits_a_stage(driver) and not self._failure)
         if waiting or self._failure or self._is_first_of(TICKS_PER_SECOND):
             step_ms = driver.step_ms() if driver else {}
             self._status_out.publish(

@@ -37,10 +37,8 @@ class OutsideStage:
     def _begin(self, observation: Observation) -> tuple[int, int | None]:
         """This tick's stamp, and that of its frame of cones if it is a new one."""
         self._publish()
-        is_new, self._frame_tick = (
-            observation.cones.tick != self._frame_tick,
-            observation.cones.tick,
-        )
+        is_new = observation.cones.tick != self._frame_tick
+        self._frame_tick = observation.cones.tick
         now = self.origin + to_ticks(observation.time_s)
         return now, self.origin + self._frame_tick if is_new else None
 

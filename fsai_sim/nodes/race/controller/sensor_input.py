@@ -13,17 +13,6 @@ from fsai_sim.race.config import RunConfig
 from fsai_sim.race.input_topics import every_tick_topics, frame_schedules
 from fsai_sim.race.settings.controller_settings import sensors_read
 
-_INPUTS = (
-    topics.ODOMETRY,
-    topics.IMU,
-    topics.WHEELS,
-    topics.RACE_STATUS,
-    topics.GROUND_TRUTH,
-    topics.CONES,
-    topics.SIMULATED_CONES,
-    topics.RAYS,
-)
-
 
 class SensorInput:
     """Calls `on_tick` once for each complete tick, and `on_repeat` when one is sent again."""
@@ -42,7 +31,7 @@ class SensorInput:
         self._newest: dict[str, Any] = {}
         self._times = dict.fromkeys([*self._every_tick, *self._schedules], 0)
         self._handled = 0
-        for topic in _INPUTS:
+        for topic in topics.ALL:
             if topic.name in self._times:
                 node.listen(topic, partial(self._on_message, topic.name), topics.NEWEST)
         self._inboxes = [SensorInbox(name, config.sensors) for name in sensors_read(config)]

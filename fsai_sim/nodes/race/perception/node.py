@@ -37,16 +37,8 @@ class Perception(SimNode):
         self._lidar.scan(Pose(0.0, 0.0, 0.0))  # compiles its kernel before the clock starts
         is_detector = cones_topic(self._race.config) == topics.CONES.name
         self._cones_topic = topics.CONES if is_detector else topics.SIMULATED_CONES
-        outputs = (
-            self._cones_topic,
-            topics.RAYS,
-            topics.SCAN,
-            topics.ODOMETRY,
-            topics.IMU,
-            topics.WHEELS,
-            topics.TF,
-            *[topics.CONE_POSES] * self._suite.cones.can_move,
-        )
+        outputs = [self._cones_topic, topics.RAYS, topics.SCAN, topics.ODOMETRY, topics.IMU]
+        outputs += [topics.WHEELS, topics.TF, *[topics.CONE_POSES] * self._suite.cones.can_move]
         self._out = {topic.name: self.advertise(topic) for topic in outputs}
         self._publish_mounts()
         self.await_recorder(self._race.config)
