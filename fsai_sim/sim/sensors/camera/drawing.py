@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fsai_sim.sim.sensors.scene.paints import finish_at
 from fsai_sim.sim.sensors.scene.solids import (
+    NOT_A_CONE,
     Shape,
     Solids,
     Vector,
@@ -37,9 +38,9 @@ class View(NamedTuple):
 
 
 class Canvas(NamedTuple):
-    colour: NDArray[np.uint8]
+    colour: NDArray[np.uint8]  # (height, 3 * width): the loops over a flat row vectorise
     depth: Singles
-    cones: NDArray[np.int32]  # which one each pixel shows
+    cones: NDArray[np.int32]  # which one each pixel shows, within the solids' windows
 
 
 @inline
@@ -78,12 +79,20 @@ def draw_solids(view: View, solids: Solids, canvas: Canvas, windows: NDArray[np.
     colour, depth, cones = canvas
     height, width = depth.shape
     for index in range(len(solids)):
-        solid = solids[index]
-        shape = shape_of(solid)
+        shape = shape_of(solids[index])
         left, right = _span(shape, view, view.right, width)
         top, bottom = _span(shape, view, view.down, height) if left < right else (0, 0)
         windows[index, 0], windows[index, 1] = left, top
         windows[index, 2], windows[index, 3] = right, bottom
+        for row in range(top, bottom):
+            for column in range(left, right):
+                cones[row, np.uint64(column)] = NOT_A_CONE
+    for index in range(len(solids)):
+        solid, window = solids[index], windows[index]
+        left, top, right, bottom = window[0], window[1], window[2], window[3]
+        if top >= bottom:
+            continue
+        shape = shape_of(solid)
         start = in_axes_of(shape, moved(view.origin, shape.foot, -1.0))
         rightwards, sun = in_axes_of(shape, view.right), in_axes_of(shape, _SUN)
         for row in range(top, bottom):
@@ -93,9 +102,9 @@ def draw_solids(view: View, solids: Solids, canvas: Canvas, windows: NDArray[np.
                 if hit.distance < depth[row, column]:
                     finish = finish_at(solid.paint, hit.level, shape.top_radius > 0)
                     light = _AMBIENT + _SUNLIGHT * facing(hit, sun)
-                    colour[row, column, 0] = int(light * finish.red)
-                    colour[row, column, 1] = int(light * finish.green)
-                    colour[row, column, 2] = int(light * finish.blue)
+                    colour[row, 3 * column] = int(light * finish.red)
+                    colour[row, 3 * column + 1] = int(light * finish.green)
+                    colour[row, 3 * column + 2] = int(light * finish.blue)
                     depth[row, column], cones[row, column] = hit.distance, solid.cone
 
 
@@ -111,9 +120,5 @@ def shrink_to_visible(
                 if cones[row, column] == which[index]:
                     left, top = min(left, column), min(top, row)
                     right, bottom = max(right, column + 1), row + 1
-        boxes[index, 0], boxes[index, 1], boxes[index, 2], boxes[index, 3] = (
-            left,
-            top,
-            right,
-            bottom,
-        )
+        boxes[index, 0], boxes[index, 1] = left, top
+        boxes[index, 2], boxes[index, 3] = right, bottom

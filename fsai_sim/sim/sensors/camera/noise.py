@@ -28,33 +28,27 @@ class FrameNoise:
     ) -> None:
         """In place. Depths beyond the range become inf."""
         starts = rng.integers(_STARTS, size=(2, len(depth)), dtype=np.uint64)
-        _add_to_colour(colour.reshape(len(depth), -1), self._levels, starts[0])
-        _add_to_depth(depth, self._disparities, starts[1], np.float32(depth_range_m))
+        draws = self._levels, self._disparities
+        _add(colour, depth, *draws, starts, np.float32(depth_range_m))
 
 
 @kernel
-def _add_to_colour(
-    rows: NDArray[np.uint8], levels: NDArray[np.int16], starts: NDArray[np.uint64]
-) -> None:
-    for row in range(len(rows)):
-        start = starts[row]
-        for at in range(rows.shape[1]):
-            level = np.int16(rows[row, at] + levels[start + np.uint64(at)])
-            rows[row, at] = min(max(level, np.int16(0)), np.int16(255))
-
-
-@kernel
-def _add_to_depth(
+def _add(
+    colour: NDArray[np.uint8],
     depth: NDArray[np.float32],
+    levels: NDArray[np.int16],
     disparities: NDArray[np.float32],
     starts: NDArray[np.uint64],
     furthest: np.float32,
 ) -> None:
     """A stereo camera errs evenly in disparity, which is one over the depth."""
     for row in range(len(depth)):
-        start = starts[row]
+        in_levels, in_disparities = starts[0, row], starts[1, row]
+        for at in range(colour.shape[1]):
+            level = np.int16(colour[row, at] + levels[in_levels + np.uint64(at)])
+            colour[row, at] = min(max(level, np.int16(0)), np.int16(255))
         for at in range(depth.shape[1]):
             true = depth[row, at]
-            measured = true / (np.float32(1) + true * disparities[start + np.uint64(at)])
+            measured = true / (np.float32(1) + true * disparities[in_disparities + np.uint64(at)])
             is_found = (true <= furthest) & (measured > 0) & (measured <= furthest)
             depth[row, at] = measured if is_found else np.float32(math.inf)

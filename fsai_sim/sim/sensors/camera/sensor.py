@@ -40,12 +40,12 @@ class Camera:
         x, y, _ = view.origin
         solids = self.surroundings.around(x, y)
         colour, depth = np.empty((*shape, 3), np.uint8), np.empty(shape, np.float32)
-        canvas, windows = Canvas(colour, depth, self._shown), np.empty((len(solids), 4), np.int64)
-        self._shown.fill(NOT_A_CONE)
+        canvas = Canvas(colour.reshape(len(depth), -1), depth, self._shown)
+        windows = np.empty((len(solids), 4), np.int64)
         draw_background(view, self._tiles, canvas)
         draw_solids(view, solids, canvas, windows)
         rng = random_stream(self._seed, f"camera {car.tick}")
-        self._noise.add(colour, depth, self._settings.depth_range_m, rng)
+        self._noise.add(canvas.colour, depth, self._settings.depth_range_m, rng)
         frame = CameraFrame(car.tick, colour, depth, self._intrinsics.copy())
         return frame, self._boxes(car.tick, solids, windows)
 
@@ -59,9 +59,11 @@ class Camera:
 
     def _boxes(self, tick: int, solids: Solids, windows: NDArray[np.int64]) -> TrueBoxes:
         is_cone = solids["cone"] != NOT_A_CONE
-        which, parts = solids["cone"][is_cone], windows[is_cone]
+        which, parts = solids["cone"][is_cone], windows.compress(is_cone, axis=0)
         shrink_to_visible(parts, which, self._shown)
         bases, bodies = parts[::2], parts[1::2]
-        corners = np.hstack([np.minimum(bases, bodies)[:, :2], np.maximum(bases, bodies)[:, 2:]])
+        corners = np.where(
+            [True, True, False, False], np.minimum(bases, bodies), np.maximum(bases, bodies)
+        )
         shows = corners[:, 2] > 0
         return TrueBoxes(tick, corners[shows].astype(float), self._colours[which[::2][shows]])

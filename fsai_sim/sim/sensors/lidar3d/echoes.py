@@ -22,8 +22,9 @@ from fsai_sim.sim.sensors.scene.solids import (
     shape_of,
 )
 from fsai_sim.support.compiling import inline, kernel
+from fsai_sim.support.geometry import Floats
+from fsai_sim.support.trigonometry import cos_and_sin
 
-Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 
 ORIGIN, FORWARD, LEFT, UP = range(4)
@@ -60,11 +61,32 @@ def _vector(fans: Floats, column: int, which: int) -> Vector:
 
 
 @kernel
-def cast_at_ground(fans: Floats, elevations: Floats, echoes: Echoes) -> None:
-    """`fans` is (columns, 4, 3): each one's origin and axes in the track's frame."""
-    ranges, albedos = echoes
+def cast_at_ground(
+    beams: Beams, position: Floats, axes: Floats, motion: Floats, fans: Floats, echoes: Echoes
+) -> None:
+    """Also fills `fans`, which is (columns, 4, 3): each one's origin and axes in the track's frame.
+
+    The lidar has that `position` and those `axes` on a level car. The car has held the velocity
+    and yaw rate of `motion` through the sweep, and ends at its pose.
+    """
+    (ranges, albedos), elevations = echoes, beams.elevations
+    x, y, yaw, vx, vy, yaw_rate = motion[0], motion[1], motion[2], motion[3], motion[4], motion[5]
     for column in range(len(fans)):
-        height, forward, up = fans[column, ORIGIN, 2], fans[column, FORWARD, 2], fans[column, UP, 2]
+        fan, half_turn = fans[column], yaw_rate * beams.times[column] / 2
+        cos, sin = beams.azimuths[column, 0], beams.azimuths[column, 1]
+        for axis in range(3):
+            fan[ORIGIN, axis], fan[UP, axis] = position[axis], axes[axis, 2]
+            fan[FORWARD, axis] = cos * axes[axis, 0] + sin * axes[axis, 1]
+            fan[LEFT, axis] = cos * axes[axis, 1] - sin * axes[axis, 0]
+        cos, sin = cos_and_sin(yaw + 2 * half_turn)
+        for row in range(4):
+            ahead, left = fan[row, 0], fan[row, 1]
+            fan[row, 0], fan[row, 1] = cos * ahead - sin * left, sin * ahead + cos * left
+        chord_s = 2 * math.sin(half_turn) / yaw_rate if half_turn else beams.times[column]
+        cos, sin = cos_and_sin(yaw + half_turn)
+        fan[ORIGIN, 0] += x + chord_s * (cos * vx - sin * vy)
+        fan[ORIGIN, 1] += y + chord_s * (sin * vx + cos * vy)
+        height, forward, up = fan[ORIGIN, 2], fan[FORWARD, 2], fan[UP, 2]
         for ring in range(len(elevations)):
             fall = max(-forward * elevations[ring, 0] - up * elevations[ring, 1], 0.0)
             ranges[CENTRE, column, ring] = height / fall if fall > 0 else math.inf
@@ -143,12 +165,11 @@ def gather_points(
     for column in range(len(beams.azimuths)):
         for ring in range(len(beams.elevations)):
             far, near = ranges[CENTRE, column, ring], ranges[RIM, column, ring]
+            if min(far, near) > beams.max_range:
+                continue
             centre = _signal(beams, far, albedos[CENTRE, column, ring])
-            rim = (
-                _signal(beams, near, albedos[RIM, column, ring])
-                if near < far - _RESOLVED_M
-                else 0.0
-            )
+            is_apart = near < far - _RESOLVED_M
+            rim = _signal(beams, near, albedos[RIM, column, ring]) if is_apart else 0.0
             has_centre = _is_heard(centre, beams.dropout, chances[column, ring])
             has_rim = _is_heard(rim, beams.dropout, chances[column, ring])
             if not (has_centre or has_rim):

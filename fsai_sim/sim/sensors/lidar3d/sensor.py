@@ -8,10 +8,6 @@ from fsai_sim.inputs.optional_readings import PointCloud
 from fsai_sim.inputs.optional_settings import Lidar3dSettings
 from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.sim.sensors.lidar3d.echoes import (
-    FORWARD,
-    LEFT,
-    ORIGIN,
-    UP,
     Beams,
     Echoes,
     cast_at_ground,
@@ -20,7 +16,6 @@ from fsai_sim.sim.sensors.lidar3d.echoes import (
 )
 from fsai_sim.sim.sensors.live_cones import LiveCones
 from fsai_sim.sim.sensors.scene.surroundings import Surroundings, body_tilt
-from fsai_sim.support.geometry import Floats
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.state import CarState
@@ -41,21 +36,23 @@ class Lidar3d:
         self._echoes = Echoes(np.zeros((2, *self._shape)), np.zeros((2, *self._shape)))
         rng, size = random_stream(seed, "lidar3d"), _STARTS + math.prod(self._shape)
         self._draws = rng.random(size, np.float32), rng.standard_normal(size, np.float32)
-        axes = np.zeros((len(beams.azimuths), 4, 3))
-        axes[:, FORWARD, :2], axes[:, UP, 2] = beams.azimuths, 1.0
-        axes[:, LEFT, :2] = beams.azimuths[:, ::-1] * [-1, 1]
-        self._axes_on_body = axes @ lidar.mount.rotation.as_matrix().T
+        self._fans, self._mounting = (
+            np.zeros((len(beams.azimuths), 4, 3)),
+            lidar.mount.rotation.as_matrix(),
+        )
         self.sweep(CarState(0, *track.start))  # compiles, before any clock starts
 
     def sweep(self, car: CarState) -> PointCloud:
         """The one that ends now."""
-        beams, echoes, fans = self._beams, self._echoes, self._fans(car)
+        beams, echoes, fans = self._beams, self._echoes, self._fans
         column_s = float(beams.times[-1] - beams.times[0]) / max(len(fans) - 1, 1)
         mount, spin = self._settings.mount, abs(car.yaw_rate)
         turn = math.radians(self._settings.azimuth_step_deg) + spin * column_s
         travel = (math.hypot(car.vx, car.vy) + spin * math.hypot(mount.x_m, mount.y_m)) * column_s
-        cast_at_ground(fans, beams.elevations, echoes)
-        solids = self.surroundings.around(*fans[-1, ORIGIN, :2])
+        axes, position = body_tilt(self._tilt, car) @ self._mounting, mount.position
+        motion = np.array([car.x, car.y, car.yaw, car.vx, car.vy, car.yaw_rate], float)
+        cast_at_ground(beams, np.array(position, float), axes, motion, fans, echoes)
+        solids = self.surroundings.around(*fans[-1, 0, :2].tolist())
         cast_at_solids(fans, beams, turn, travel, solids, echoes)
 
         rng, size = random_stream(self._seed, f"lidar3d {car.tick}"), math.prod(self._shape)
@@ -68,20 +65,6 @@ class Lidar3d:
         intensities, times = np.empty(most, np.float32), np.empty(most, np.float32)
         n = gather_points(beams, echoes, chances, noise, (points, intensities, rings, times))
         return PointCloud(car.tick, points[:n], intensities[:n], rings[:n], times[:n])
-
-    def _fans(self, car: CarState) -> Floats:
-        """The car is taken to have held its velocity and yaw rate through the sweep."""
-        tilted = self._axes_on_body.reshape(-1, 3) @ body_tilt(self._tilt, car).T
-        fans = tilted.reshape(-1, 4, 3)
-        fans[:, ORIGIN] = self._settings.mount.position
-        times = self._beams.times
-        half_turns = car.yaw_rate * times / 2
-        chords = complex(car.vx, car.vy) * times * np.sinc(half_turns / np.pi)
-        half_turned, heading = np.exp(1j * half_turns), np.exp(1j * car.yaw)
-        level = fans[..., :2].view(complex)[..., 0]  # x + iy, in place
-        level *= (heading * half_turned**2)[:, None]
-        level[:, ORIGIN] += complex(car.x, car.y) + heading * half_turned * chords
-        return fans
 
 
 def _beams_of(lidar: Lidar3dSettings) -> Beams:

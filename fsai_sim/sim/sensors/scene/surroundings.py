@@ -30,26 +30,28 @@ class Surroundings:
         self.clutter = place_clutter(track, settings.lidar3d.clutter_per_100_m, rng)
         self._cone_reach_m = reach_m + max(HEIGHTS_M)
         self._clutter_reach_m = reach_m + LARGEST_RADIUS_M
-        self._places = np.column_stack([self.clutter["x"], self.clutter["y"]])
-        self._near_clutter = Nearby(self._places, self._clutter_reach_m)
+        places = np.column_stack([self.clutter["x"], self.clutter["y"]])
+        self._places, self._near_clutter = places @ (1, 1j), Nearby(places, self._clutter_reach_m)
         self.cones, self._near_cones = cones, cones.within(self._cone_reach_m)
         self._cone_solids = cone_solids(cones, np.arange(len(cones.colours)))
-        self._built_at, self._built_fallen = cones.positions.copy(), cones.fallen.copy()
+        self._built_at, self._built_fallen = cones.positions @ (1, 1j), cones.fallen.copy()
 
     def around(self, x: float, y: float) -> Solids:
         """A cone's two solids are next to each other."""
         cones, near = self.cones, self._near_cones.around(x, y)
-        is_or_was_fallen = cones.fallen[near] | self._built_fallen[near]
-        struck = near[is_or_was_fallen | (cones.positions[near] != self._built_at[near]).any(1)]
-        if len(struck):
+        places, here = cones.positions.take(near, axis=0).view(complex)[:, 0], complex(x, y)
+        is_struck = cones.fallen[near] | self._built_fallen[near] | (places != self._built_at[near])
+        if len(struck := near[is_struck]):
             self._cone_solids[struck] = cone_solids(cones, struck)
-            self._built_at[struck] = cones.positions[struck]
-            self._built_fallen[struck] = cones.fallen[struck]
+            self._built_at[near], self._built_fallen[near] = places, cones.fallen[near]
         # The index also gives some from beyond, and which depends on where it was last asked.
-        near = near[np.hypot(*(cones.positions[near] - (x, y)).T) <= self._cone_reach_m]
+        near = near[abs(places - here) <= self._cone_reach_m]
         clutter = self._near_clutter.around(x, y)
-        clutter = clutter[np.hypot(*(self._places[clutter] - (x, y)).T) <= self._clutter_reach_m]
-        found = self._cone_solids.view(_BYTES)[near].ravel(), self.clutter.view(_BYTES)[clutter]
+        clutter = clutter[abs(self._places[clutter] - here) <= self._clutter_reach_m]
+        found = (
+            self._cone_solids.view(_BYTES).take(near, 0).ravel(),
+            self.clutter.view(_BYTES)[clutter],
+        )
         return np.concatenate(found).view(SOLID)
 
 
