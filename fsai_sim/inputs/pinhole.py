@@ -1,6 +1,7 @@
 """The camera's geometry. As in OpenCV and ROS, a pixel's centre has whole coordinates."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -26,6 +27,11 @@ def project(camera: CameraSettings, points: Floats) -> tuple[Floats, Floats]:
 
     The body is taken to be level. A pixel may lie outside the image, and is NaN behind the camera.
     """
-    seen = (points - camera.mount.position) @ (intrinsics_of(camera) @ optical_axes(camera)).T
+    seen = (points - camera.mount.position) @ _projection(camera)
     depths = seen[:, 2]
     return seen[:, :2] / np.where(depths > 0, depths, np.nan)[:, None], depths
+
+
+@lru_cache(8)
+def _projection(camera: CameraSettings) -> Floats:
+    return (intrinsics_of(camera) @ optical_axes(camera)).T

@@ -1,40 +1,49 @@
 """What stands on the ground, grouped into objects as seen from above."""
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
+from numpy.typing import NDArray
 
+from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats, Indices
 
 _LINK_M = 0.2  # less than a cone's base, so that two cones side by side stay two
-_VOXEL_M, _CELL_M = 0.03, 0.08
+VOXEL_M, _CELL_M = 0.03, 0.08
 
 
-def one_in_each_voxel(points: Floats) -> Indices:
-    """A lidar in dual-return mode reports most points twice, which is no more evidence."""
-    x, y, z = np.floor(points / _VOXEL_M).astype(np.int64).T
+def one_in_each_voxel(points: NDArray[np.float32]) -> Indices:
+    """In the order of x, to within a voxel. A dual return is no more evidence than one point."""
+    x, y, z = np.floor(points / VOXEL_M).astype(np.int64).T
     return np.unique((x << 40) + (y << 20) + z, return_index=True)[1]
 
 
-class Clusters:
-    """Of (n, 2) places. `labels` gives each one's cluster."""
+def clusters_of(places: Floats) -> Indices:
+    """The cluster of each of (n, 2) places, numbered from 0."""
+    # Linking cells, not points, bounds the number of pairs on a near wall.
+    x, y = np.floor(places / _CELL_M).astype(np.int64).T
+    _, first, cells = np.unique((x << 20) + y, return_index=True, return_inverse=True)
+    return _linked(places[first], np.arange(len(first)))[cells]
 
-    def __init__(self, places: Floats) -> None:
-        # Linking cells, not points, bounds the number of pairs on a near wall.
-        x, y = np.floor(places / _CELL_M).astype(np.int64).T
-        _, first, cells = np.unique((x << 20) + y, return_index=True, return_inverse=True)
-        tree = KDTree(places[first], balanced_tree=False, compact_nodes=False)
-        one, other = tree.query_pairs(_LINK_M, output_type="ndarray").astype(np.int32).T
-        starts = np.bincount(one + 1, minlength=len(first) + 1).cumsum(dtype=np.int32)
-        links = csr_array((np.ones(len(one)), other[one.argsort()], starts), (len(first),) * 2)
-        self.labels: Indices = connected_components(links, directed=False)[1][cells]
-        self.sizes = np.bincount(self.labels)
 
-    def mean(self, values: Floats) -> Floats:
-        return np.bincount(self.labels, values) / self.sizes
+@kernel
+def _linked(places: Floats, parents: Indices) -> Indices:
+    """By union-find. The places are in the order of x, to within a cell."""
+    for i in range(len(places)):
+        for j in range(i - 1, -1, -1):
+            dx, dy = places[i, 0] - places[j, 0], places[i, 1] - places[j, 1]
+            if dx > _LINK_M + _CELL_M:
+                break
+            if dx * dx + dy * dy <= _LINK_M**2:
+                one, other = _root(parents, i), _root(parents, j)
+                parents[max(one, other)] = min(one, other)
+    count = 0
+    for i in range(len(places)):  # a parent comes first, so it has its number already
+        parents[i], count = (count, count + 1) if parents[i] == i else (parents[parents[i]], count)
+    return parents
 
-    def greatest(self, values: Floats) -> Floats:
-        found = np.full(len(self.sizes), -np.inf)
-        np.maximum.at(found, self.labels, values)
-        return found
+
+@inline
+def _root(parents: Indices, i: int) -> int:
+    while parents[i] != i:
+        parents[i] = parents[parents[i]]
+        i = parents[i]
+    return i

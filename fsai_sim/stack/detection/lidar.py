@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fsai_sim.inputs.briefing import Briefing, Observation
-from fsai_sim.inputs.optional_readings import CameraFrame, PointCloud
+from fsai_sim.inputs.optional_readings import CameraFrame, PointCloud, read_only
 from fsai_sim.inputs.readings import DetectedCones
 from fsai_sim.stack.detection.cloud_cones import find_cones
 from fsai_sim.stack.detection.colours import GRASS, colours_in
@@ -32,6 +32,14 @@ class LidarDetector:
         # A history is asked in the order of time, and each sensor has its own delay.
         self._for_lidar, self._for_camera = OdometryHistory(), OdometryHistory()
         self._tick: int | None = None
+        # A rehearsal compiles the kernels while the car is not waiting for them.
+        ground = [(x, y, -0.5) for x in range(1, 9) for y in range(8)]
+        find_cones(np.array([*ground, (4, 4.5, -0.3)], np.float32))
+        blank = CameraFrame(
+            0, np.zeros((2, 2, 3), np.uint8), np.zeros((2, 2), np.float32), np.eye(3)
+        )
+        read_only(blank)
+        colours_in(blank, sensors.camera, np.zeros((1, 3)))
 
     def step(self, observation: Observation) -> DetectedCones | None:
         for history in self._for_lidar, self._for_camera:

@@ -1,10 +1,14 @@
 """A cone stops the beams that meet it. Spray, a tuft of grass or a stone lets them pass."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from fsai_sim.support.compiling import kernel
 from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.trigonometry import angle_of
 
 _BESIDE_M, _BEYOND_M = 0.4, 0.3
 _CORE_RADIUS_M, _CORE_HEIGHT_M = 0.07, 0.3  # a solid that fits within every cone
@@ -12,7 +16,7 @@ _TIP_M = 0.36
 _BESIDE_RAD = 0.05
 _CLEARANCE_M = 0.03
 _WIDE_UP_TO_M = 0.18  # a beam as low as this does not slip past a cone
-_BINS_PER_RAD = 1000
+_BINS_PER_RAD, _MIDDLE_BIN = 1000, 3200
 
 
 class PassingBeams(NamedTuple):
@@ -24,38 +28,45 @@ class PassingBeams(NamedTuple):
     highest_m: Floats
 
 
-def passing_beams(points: Floats, feet: Floats) -> PassingBeams:
-    """`feet` are (n, 3) places on the ground. The beams start at the origin."""
-    bearings, distances = np.arctan2(feet[:, 1], feet[:, 0]), np.hypot(feet[:, 0], feet[:, 1])
-    azimuths = np.arctan2(points[:, 1], points[:, 0])
-    foot, beam = _pairs_within(azimuths, bearings, np.minimum(_BESIDE_M / distances, _BESIDE_RAD))
-    x, y, z = (axis[beam] for axis in points.T)
-    distance, length = distances[foot], np.sqrt(x * x + y * y)
-    height = z * distance / length - feet[:, 2][foot]
-    passed = (length > distance + _BEYOND_M) & (height > _CLEARANCE_M) & (height < _TIP_M)
-    foot, beam, height = foot[passed], beam[passed], height[passed]
-
-    aside = np.abs(azimuths[beam] - bearings[foot]) * distances[foot]
-    inside = aside < _CORE_RADIUS_M * (1 - height / _CORE_HEIGHT_M)
-    distinct = np.unique(foot[inside] + 1j * length[passed][inside])  # a dual return is one beam
-    lowest, highest = np.full(len(feet), np.inf), np.full(len(feet), -np.inf)
-    level = height < _WIDE_UP_TO_M
-    np.minimum.at(lowest, foot[level], height[level])
-    np.maximum.at(highest, foot[level], height[level])
-    return PassingBeams(
-        np.bincount(distinct.real.astype(np.intp), minlength=len(feet)),
-        np.bincount(foot, minlength=len(feet)),
-        lowest,
-        highest,
-    )
-
-
-def _pairs_within(azimuths: Floats, bearings: Floats, angles: Floats) -> tuple[Indices, Indices]:
-    """Each bearing with each azimuth that is within its angle of it."""
-    bins = (azimuths * _BINS_PER_RAD).astype(np.int16)
-    order = bins.argsort(kind="stable")  # a radix sort, for 16 bits
-    limits = (np.array([bearings - angles, bearings + angles]) * _BINS_PER_RAD).astype(np.int16)
-    first, last = np.searchsorted(bins[order], limits)
-    counts = last - first
-    owners = np.repeat(np.arange(len(bearings)), counts)
-    return owners, order[np.arange(len(owners)) + (last - counts.cumsum())[owners]]
+@kernel
+def passing_beams(points: NDArray[np.float32], feet: Floats, most: int) -> PassingBeams:
+    """`feet` are (n, 3) places on the ground, seen from the origin. `through` stops at `most`."""
+    through, beside = np.zeros(len(feet), np.intp), np.zeros(len(feet), np.intp)
+    lowest, highest, lengths = np.zeros(len(feet)), np.zeros(len(feet)), np.zeros((len(feet), most))
+    polar, azimuths = np.zeros((len(feet), 3)), np.zeros(len(points))
+    spans = np.zeros((2 * _MIDDLE_BIN, 2), np.intp)  # of the feet that each azimuth may be near
+    for foot in range(len(feet)):
+        bearing, distance = (
+            angle_of(feet[foot, 0], feet[foot, 1]),
+            math.hypot(feet[foot, 0], feet[foot, 1]),
+        )
+        angle = min(_BESIDE_M / distance, _BESIDE_RAD)
+        polar[foot, 0], polar[foot, 1], polar[foot, 2] = bearing, distance, angle
+        lowest[foot], highest[foot] = math.inf, -math.inf
+        first = int((bearing - angle) * _BINS_PER_RAD + _MIDDLE_BIN)
+        for at in range(first, first + int(2 * angle * _BINS_PER_RAD) + 2):
+            spans[at, 0], spans[at, 1] = spans[at, 0] if spans[at, 1] else foot, foot + 1
+    for i in range(len(points)):
+        azimuths[i] = angle_of(float(points[i, 0]), float(points[i, 1]))
+    for i in range(len(points)):
+        at = int(azimuths[i] * _BINS_PER_RAD + _MIDDLE_BIN)
+        for foot in range(spans[at, 0], spans[at, 1]):
+            aside, distance = abs(azimuths[i] - polar[foot, 0]), polar[foot, 1]
+            if aside > polar[foot, 2]:
+                continue
+            length = math.sqrt(points[i, 0] ** 2 + points[i, 1] ** 2)
+            height = points[i, 2] * distance / length - feet[foot, 2]
+            if length > distance + _BEYOND_M and _CLEARANCE_M < height < _TIP_M:
+                beside[foot] += 1
+                if height < _WIDE_UP_TO_M:
+                    lowest[foot], highest[foot] = (
+                        min(lowest[foot], height),
+                        max(highest[foot], height),
+                    )
+                is_new = aside * distance < _CORE_RADIUS_M * (1 - height / _CORE_HEIGHT_M)
+                for earlier in range(through[foot]):  # a dual return is one beam
+                    is_new &= lengths[foot, earlier] != length
+                if is_new and through[foot] < most:
+                    lengths[foot, through[foot]] = length
+                    through[foot] += 1
+    return PassingBeams(through, beside, lowest, highest)
