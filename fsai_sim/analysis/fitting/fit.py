@@ -44,7 +44,7 @@ class Fit(NamedTuple):
 
 
 def check_units(log: Log, vehicle: Vehicle) -> None:
-    """The fit's checks alone. Its search is spared where the car turns about as it is steered."""
+    """The fit's checks alone. It skips the search where the car turns about as it is steered."""
     check_turning(log, vehicle)
     if not _USUAL_TURNING[0] < turn_ratio(log, vehicle) < _USUAL_TURNING[1]:
         _checked_cornering(log, vehicle, widen_limits(vehicle, log)[0])

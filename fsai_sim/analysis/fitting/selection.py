@@ -38,7 +38,7 @@ class Estimate(NamedTuple):
 def select(
     search: Search, full: Solution, requests: Series, doubted: Collection[str] = ()
 ) -> tuple[Values, list[Estimate]]:
-    """`full` has every quantity free. Those in `doubted` go back whatever that costs."""
+    """`full` has every quantity free. Those in `doubted` always return to their start."""
     bounded: set[str] = set()
     silent = [
         each.key
@@ -93,7 +93,7 @@ def _are_needed(search: Search, full: Solution, keys: Collection[str]) -> bool:
 
 
 def _vague(solution: Solution, settled: Collection[str]) -> dict[str, float]:
-    """The quantities that may go back, and how many deviations each is from its start."""
+    """Those that may return to their start, and how many deviations each is from it."""
     shares, deviations = _shares(solution), solution.deviations()
     return {
         q.key: abs(q.to_axis(solution.values[q.key]) - q.to_axis(q.start)) / deviations[q.key]

@@ -58,7 +58,7 @@ _SCALED = re.compile(r"(.*?)\s*\*\s*(-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 class Label(NamedTuple):
     name: str
     unit: str = ""
-    scale: float = 1.0  # the user's own; below zero it turns the channel over
+    scale: float = 1.0  # the user's own; below zero it reverses the sign
 
 
 def parse_label(text: str) -> Label:

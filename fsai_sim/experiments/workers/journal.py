@@ -34,7 +34,7 @@ class Journal:
         self.keys: set[str] = set()  # of all its races
         self.changed: list[str] = []  # the inputs that are not as they were
         self.entries: list[Any] = []
-        self._digests: Inputs = {}  # what `outcomes` rest on
+        self._digests: Inputs = {}  # of the inputs behind `outcomes`
         self._last_read: _Read | None = None
         header, *lines = (path.read_bytes() if path.exists() else b"").splitlines(True) or [b""]
         if lines and header != _HEADER:
