@@ -1,12 +1,13 @@
 import itertools
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import yaml
 
 from fsai_sim.controllers.fuzzy.controller import FuzzyController
-from fsai_sim.controllers.fuzzy.driving import MEMORY, RAY, remember
+from fsai_sim.controllers.fuzzy.driving import RAY, remember
 from fsai_sim.controllers.fuzzy.inference import Inference
 from fsai_sim.controllers.fuzzy.rule_base import load_rule_base
 from fsai_sim.race.run_folder import RunFolder
@@ -166,7 +167,7 @@ def test_on_a_circuit_it_stops_from_full_speed_before_the_lane_ends(tmp_path):
 
 
 def test_a_ray_that_loses_its_return_grows_gradually():
-    rays, memory = np.zeros(2, RAY).view(np.recarray), np.zeros(1, MEMORY).view(np.recarray)[0]
+    rays, memory = np.zeros(2, RAY).view(np.recarray), SimpleNamespace(lane_ahead_m=0)
     rays.cos, rays.remembered = [1, 0.5], np.inf
     remember(rays, memory, [np.inf, 6], driven_m=1, opening_m=2)
     remember(rays, memory, [np.inf, np.inf], driven_m=1, opening_m=2)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import asdict
 
-from fsai_sim.controllers.fuzzy.driving import MEMORY, OVERRULES, RAY, decide
+from fsai_sim.controllers.fuzzy.driving import OVERRULES, RAY, decide
 from fsai_sim.controllers.fuzzy.inference import tables_of
 from fsai_sim.controllers.fuzzy.rule_base import INPUTS, SETS, RuleBase, load_rule_base
 from fsai_sim.controllers.protocol import LANE_MISSIONS, Briefing, Explanation, Observation
@@ -37,11 +37,11 @@ class FuzzyController:
     def reset(self, briefing: Briefing) -> None:
         base, self._vehicle = load_rule_base(briefing.tuning), briefing.vehicle
         self._tables, self._words = tables_of(base), [rule.words for rule in base.table]
-        self._rays, self._memory = _rays_of(base, briefing.sensors), np.zeros(1, MEMORY)
-        self._memory["winner"] = -1
+        self._rays = _rays_of(base, briefing.sensors)
+        self._memory = record_of(lane_ahead_m=0, mean_steer=0, strength=0, winner=-1, overrule=0)
         units = np.array([(*each.unit, each.far) for each in base.inputs], float)
         self._held = _constants_of(base, briefing), self._tables, units, self._rays, self._memory
-        self._decide = compiled_for(decide, *self._held, np.zeros(0), 0.0, 0.0)
+        self._decide = compiled_for(decide, self._held, np.zeros(0), 0.0, 0.0)
         self._pedals = SteadyPedals(_COAST, briefing.period_s) if base.steady_pedals else None
 
     def step(self, observation: Observation) -> Command:
@@ -49,7 +49,7 @@ class FuzzyController:
         if len(ranges) != len(self._rays):
             raise ValueError(f"it got {len(ranges)} rays, and sensors.rays has {len(self._rays)}")
         _, speed, _, yaw_rate = observation.odometry
-        steer, drive = self._decide(*self._held, ranges, speed, yaw_rate)
+        steer, drive = self._decide(self._held, ranges, speed, yaw_rate)
         if observation.chequered_flag:
             drive = min(drive, -braking_to_stop(self._vehicle, steer, max(speed, 0.0)))
         if self._pedals:
@@ -62,7 +62,7 @@ class FuzzyController:
         if winner < 0:
             return None
         return Explanation(
-            OVERRULES[overrule] or f"{self._words[winner]} (strength {strength:.2f})",
+            OVERRULES[int(overrule)] or f"{self._words[int(winner)]} (strength {strength:.2f})",
             dict(zip(_MEMBERSHIPS, self._tables.memberships.ravel().tolist(), strict=True)),
         )
 

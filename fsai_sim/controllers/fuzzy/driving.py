@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fsai_sim.controllers.fuzzy.inference import Tables, infer
+from fsai_sim.controllers.fuzzy.inference import infer
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 
@@ -23,23 +23,12 @@ _CLEARED_M = 0.5  # more than the rays' noise, so that a stopped car stays stopp
 # `shares` are of each input. A `remembered` range grows gradually when the return is lost.
 RAY = np.dtype("3f8, f8, f8, f8, ?, ?", align=True)
 RAY.names = "shares", "cos", "sin", "remembered", "is_used", "is_forward"
-# `lane_ahead_m` is to the furthest return so far. `mean_steer` is held when there is no lane.
-MEMORY = np.dtype("f8, f8, f8, i8, i8", align=True)
-MEMORY.names = "lane_ahead_m", "mean_steer", "strength", "winner", "overrule"
 
 
 @inline
-def decide(
-    constants: Any,
-    tables: Tables,
-    units: Floats,
-    rays: Any,
-    memories: Any,
-    ranges: Floats,
-    speed: float,
-    yaw_rate: float,
-) -> tuple[float, float]:
+def decide(held: Any, ranges: Floats, speed: float, yaw_rate: float) -> tuple[float, float]:
     """The steering angle, and the pedal from -1 to 1. A row of `units` is `unit`, then `far`."""
+    constants, tables, units, rays, memories = held
     given, memory, speed = constants[0], memories[0], max(speed, 0.0)
     remember(rays, memory, ranges, speed * given.period_s, given.opening_mps * given.period_s)
     left, front = _input(given, rays, units, 0, speed), _input(given, rays, units, 1, speed)
@@ -69,7 +58,7 @@ def decide(
 
 @inline
 def remember(rays: Any, memory: Any, ranges: Floats, driven_m: float, opening_m: float) -> None:
-    """No return may be open road, a gap in a row of cones, or the lane's end."""
+    """No return may be open road, a gap or the lane's end, so the lane goes to the furthest one."""
     memory.lane_ahead_m -= driven_m
     for i in range(len(rays)):
         if math.isinf(ranges[i]):

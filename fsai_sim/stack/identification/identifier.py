@@ -45,7 +45,9 @@ class VehicleIdentifier:
             drive=drive.axle_count * drive.axle_torque_nm / (told.mass_kg * told.wheel_radius_m),
             answer_s=_ANSWER_S + max(each.delay_s + each.lag_s for each in (drive, told.brakes)),
             slipped_s=math.inf if told.model == "four_wheel" else 0,
-            **{"time_s": math.nan, "gyro": 0, "push": 0},
+            time_s=math.nan,
+            gyro=0,
+            push=0,
         )
         self._shown = np.full(UNKNOWNS + 2, math.inf)
         self._state = memory, *start_lag_fit(told.steering), mean, _prior(), self._shown
@@ -75,6 +77,7 @@ class VehicleIdentifier:
         told, (front, rear) = self._told, self._told.axle_tyres
         grip, rear_grip, stiffness, rear_stiffness, _, mass = map(math.exp, values[: tyres.GAIN])
         gain, offset, lag_s, slips = values[tyres.GAIN :]
+        offset_deg = math.degrees(offset)
         return replace(
             told,
             model="four_wheel" if slips else told.model,
@@ -86,7 +89,5 @@ class VehicleIdentifier:
             rear_tyre=RearTyre(
                 round(4 * rear.B * rear_stiffness) / 4, rear.C, rear.D * rear_grip, rear.E
             ),
-            steering=replace(
-                told.steering, gain=gain, offset_deg=math.degrees(offset), lag_s=lag_s
-            ),
+            steering=replace(told.steering, gain=gain, offset_deg=offset_deg, lag_s=lag_s),
         )

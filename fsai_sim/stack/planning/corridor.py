@@ -1,7 +1,6 @@
 """The lane around the car, followed from frame to frame, and its centre line."""
 
 import math
-from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -48,9 +47,9 @@ class Corridor:
     def __init__(self, reach: float, whole_track: bool = True) -> None:
         """Without `whole_track` it forgets the lane behind, and so never finds a lap."""
         self._reach = float(reach + 2)
-        self._passed: deque[Floats] = deque(maxlen=_MAX_GATES if whole_track else 0)
+        self._most_passed = _MAX_GATES if whole_track else _BEHIND_GATES
         self.gates = np.zeros((0, 2, END_FIELDS))  # a few behind the car, then those ahead
-        self._ahead = gates = self.gates
+        self._passed = self._ahead = gates = self.gates
         gate, nothing = _gate_at(Pose(0.0, 0.0, 0.0)), (np.zeros(0, np.uint8), np.zeros(0, bool))
         self._search = compiled_for(
             search_gates, self.weights, self.effort, gate, 0.0, 0.0, gate, *nothing
@@ -67,26 +66,25 @@ class Corridor:
             np.ascontiguousarray(cones.inspected, bool),
         )
         if (passed := self._last_passed(self._ahead, pose.x, pose.y)) < 0:
-            self._passed.clear()
-            first, behind = _gate_at(pose), self.gates[:0]
+            first, self._passed = _gate_at(pose), self._passed[:0]
         else:
-            if passed:
-                self._passed.extend(self._ahead[:passed].copy())
-            at = len(self.gates) - len(self._ahead) + passed
-            first, behind = self.gates[at], self.gates[max(at - _BEHIND_GATES, 0) : at]
+            first = self._ahead[passed]
+        if passed > 0:
+            kept = self._passed, self._ahead[:passed]
+            self._passed = np.concatenate(kept)[-self._most_passed :]
         (left_x, left_y), (right_x, right_y) = first[:, :2].tolist()
         behind_m = math.hypot((left_x + right_x) / 2 - pose.x, (left_y + right_y) / 2 - pose.y)
         self._ahead, ahead_m = self._search(
             self.weights, self.effort, first, behind_m, self._reach, *seen
         )
-        if ahead_m < DEAD_END_M and len(behind):
+        if ahead_m < DEAD_END_M and len(self._passed):
             # One wrong cone in a gate that the car has passed can hide the way on.
             here = _gate_at(pose)
             here[:, FIRMNESS], here[:, SPACING:] = 1.0, first[:, SPACING:]
             anew, anew_m = self._search(self.weights, self.effort, here, 0.0, self._reach, *seen)
             if anew_m > 3 * DEAD_END_M:
                 self._ahead = anew
-        self.gates = np.concatenate((behind, self._ahead))
+        self.gates = np.concatenate((self._passed[-_BEHIND_GATES:], self._ahead))
 
     def centre_line(self) -> Route:
         points, gate_at = self._centre_line(self.gates)
@@ -95,10 +93,10 @@ class Corridor:
 
     def whole_lap(self, pose: Pose, cones: Landmarks) -> Lane | None:
         """The closed lane, once a gate just ahead is one that the car passed long ago."""
-        if len(self._passed) < 2 * _MIN_LAP_GATES:
+        passed, ahead, early = self._passed, self._ahead, self._passed[:-_MIN_LAP_GATES, None]
+        away = lengths((early[..., 0, :2] + early[..., 1, :2]) / 2 - pose[:2])
+        if len(early) < _MIN_LAP_GATES or away.min() > _CLOSING_M + _SAME_CONE_M:
             return None
-        passed, ahead = np.array(self._passed), self._ahead
-        early = passed[:-_MIN_LAP_GATES, None]
         same = (lengths(early[..., :2] - ahead[..., :2]) < _SAME_CONE_M).all(axis=2)
         same &= ahead[:, :, REAL].all(axis=1) & early[..., REAL].all(axis=2)
         same &= lengths(ahead[:, :, :2].mean(axis=1) - pose[:2]) < _CLOSING_M
@@ -137,13 +135,10 @@ def _follow_cones(ends: Floats, positions: Floats) -> None:
             x, y = ends[gate, side, 0], ends[gate, side, 1]
             nearest, near_x, near_y = _SAME_CONE_M**2, x + shift_x, y + shift_y
             for cone in range(len(positions)):
-                dx, dy = positions[cone, 0] - x - shift_x, positions[cone, 1] - y - shift_y
-                if dx * dx + dy * dy < nearest:
-                    nearest, near_x, near_y = (
-                        dx * dx + dy * dy,
-                        positions[cone, 0],
-                        positions[cone, 1],
-                    )
+                cone_x, cone_y = positions[cone, 0], positions[cone, 1]
+                squared = (cone_x - x - shift_x) ** 2 + (cone_y - y - shift_y) ** 2
+                if squared < nearest:
+                    nearest, near_x, near_y = squared, cone_x, cone_y
             ends[gate, side, 0], ends[gate, side, 1] = near_x, near_y
             shift_x, shift_y = (shift_x + near_x - x) / 2, (shift_y + near_y - y) / 2
 
