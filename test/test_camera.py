@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from scenes import EXACT_CAMERA, EXACT_LIDAR, exact, on_track
 
+from fsai_sim.inputs.pinhole import project
 from fsai_sim.inputs.sensor_settings import load_sensors
-from fsai_sim.sim.sensors.camera import Camera, project
+from fsai_sim.sim.sensors.camera import Camera
 from fsai_sim.sim.sensors.lidar3d import Lidar3d
 from fsai_sim.support.errors import InputError
 from fsai_sim.track.cones import Colour

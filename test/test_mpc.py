@@ -1,5 +1,6 @@
 """The mpc controller in whole races. benchmarks/mpc.py runs every circuit, seed and fault."""
 
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from fsai_sim.race.view import read_views
 from fsai_sim.sim import Simulation
 from fsai_sim.sim.sensors.motion import true_odometry
 from fsai_sim.sim.setup import briefing_for
+from fsai_sim.stack.tracking.mpc.qp import QpSolver
 from fsai_sim.stack.vehicle_limits import vehicle_limits_of
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.tyres import magic_formula
@@ -96,6 +98,31 @@ def test_its_slip_angles_end_where_more_slip_still_gives_more_force(tyre):
         forces = magic_formula(each, np.linspace(0, 0.5, 200))
         at, past = magic_formula(each, np.array([most, most + 0.005]))
         assert 0.99 * forces.max() < at < past
+
+
+def test_the_constraints_that_are_left_out_do_not_change_the_answer(oval, monkeypatch):
+    improve, gaps, added = QpSolver.improve, [], []
+
+    def also_with_every_constraint(solver, *problem):
+        *given, guess, iterations = problem
+        whole, of_states = deepcopy(guess), solver._of_states
+        errors, every = of_states(*given, guess, solver._condense(given[0], guess))
+        first = every._replace(is_given=every.is_given.copy())
+        every.is_given[:], count = True, first.is_given.sum()
+        solved = []
+        for constraints, changed in (every, whole), (first, guess):
+            solver._of_states = lambda *_, constraints=constraints: (errors, constraints)
+            solved.append(improve(solver, *given, changed, iterations))
+        solver._of_states = of_states
+        if all(solved):
+            gaps.append(np.abs(whole.controls - guess.controls).max())
+            added.append(first.is_given.sum() > count)
+        return solved[1]
+
+    monkeypatch.setattr(QpSolver, "improve", also_with_every_constraint)
+    assert is_clean(result_of(controller="mpc", track=oval, map="known"))
+    assert sum(added) > 5
+    assert max(gaps) < 1e-3
 
 
 def test_when_every_solve_fails_it_gets_home_slowly(oval, monkeypatch):

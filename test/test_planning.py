@@ -1,6 +1,7 @@
 """Boundaries, speed profile, racing line, corridor and map, each on its own."""
 
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from fsai_sim.sim.sensors.suite import SensorSuite
 from fsai_sim.stack.boundaries import boundaries_of, measure_gaps
 from fsai_sim.stack.lap_counter import LapCounter
 from fsai_sim.stack.planning.corridor import Corridor, Landmarks
+from fsai_sim.stack.planning.minimum_time import finish, plan_line
 from fsai_sim.stack.planning.racing_line import line_for
 from fsai_sim.stack.slam.inertial_mapper import InertialMapper
 from fsai_sim.stack.speed_profile import speed_profile
@@ -187,3 +189,16 @@ def test_one_false_cone_does_not_close_the_loop_but_three_that_agree_do():
         see(None, 9 * math.sin(phase), 9 * math.tau / 20 * math.cos(phase))
     assert see(cones[:1] + aside) == pytest.approx(0, abs=1e-6)
     assert see(cones - aside) == pytest.approx(0.4, abs=0.15)
+
+
+def test_a_plan_goes_on_from_the_last_one_and_can_be_saved_on_the_way():
+    track = load_track("competition:2")
+    route, car = track.lane.route, vehicle_limits_of(VEHICLE, 1.0)
+    sides = boundaries_of(route, track.cones.positions, track.cones.colours)
+    last = plan_line(car, route, sides, 0.1)
+    next(last)
+    saved = pickle.loads(pickle.dumps(last))
+    assert finish(saved).seconds == finish(last).seconds
+    grips = np.where(np.arange(len(route.points)) < 100, 0.6, 0.97)
+    anew, refined = (plan_line(car, route, sides, 0.15, grips, start) for start in (None, last))
+    assert finish(refined).seconds == pytest.approx(finish(anew).seconds, rel=0.003)

@@ -64,5 +64,7 @@ def test_a_fleet_places_and_steps_a_model_with_rows_of_its_own():
 
 def test_the_mpc_predicts_with_the_model_that_it_is_given():
     car = vehicle_limits_of(load_vehicle(), 1.0)._replace(model=Flywheel())
-    after = numba.njit(mpc.predict)(car, (0.0, 0.0, 0.0, 5.0, 0.0, 0.0, 0.3), 0.0, 2.0, 0.1)
+    state, after, slopes = np.array([0, 0, 0, 5, 0, 0, 0.3]), np.zeros(7), np.zeros((7, 9))
+    numba.njit(mpc.linearise)(car, state, np.array([0.0, 2.0]), 0.1, after, slopes)
+    assert slopes[mpc.VX, mpc.STATES + mpc.PUSH] == pytest.approx(0.08)
     assert (after[mpc.VX], after[mpc.YAW]) == pytest.approx((5.16, 0))

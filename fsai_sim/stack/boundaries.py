@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fsai_sim.stack.protocols import Estimate
 from fsai_sim.support.compiling import inline, kernel, subkernel
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.support.outline import Outline
@@ -19,7 +20,7 @@ _INTRUDING_M = 0.03, 1.3
 _MAX_BULGE_M = 0.45
 _PADDING = 24  # gates repeated before and after a lap
 _AS_NEAR_M = 0.3
-_NO_ROW = np.zeros((0, 2))
+_NO_ROW, _BIG = np.zeros((0, 2)), int(Colour.BIG_ORANGE)
 
 
 class Boundaries(NamedTuple):
@@ -27,6 +28,15 @@ class Boundaries(NamedTuple):
 
     posts: Floats  # x, y, and the bulge of the span that follows; the left boundary, then the right
     windows: Indices  # by gate and side: the first and last post that a car there can touch
+
+
+def sure_cones(estimate: Estimate, least_sightings: int) -> tuple[Floats, NDArray[np.uint8]]:
+    """The positions and colours of the cones that were seen often enough."""
+    positions, colours = estimate.cones.positions, estimate.cones.colours
+    if estimate.sightings is None:
+        return positions, colours
+    is_sure = estimate.sightings >= least_sightings
+    return positions.compress(is_sure, axis=0), colours[is_sure]
 
 
 def boundaries_of(route: Route, positions: Floats, colours: NDArray[np.uint8]) -> Boundaries:
@@ -41,29 +51,32 @@ def boundaries_beside(
     """From a planner's left and right row, with a gate for each point of the route."""
     cones, sides = _with_extra_radius(positions, colours), []
     for given, side in zip(rows or (_NO_ROW, _NO_ROW), (1.0, -1.0), strict=True):
-        row = given[np.any(np.diff(given, axis=0, prepend=math.inf) != 0, axis=1)]
+        places = given @ (1, 1j)
+        row = given.compress(places != np.concatenate([[math.inf], places[:-1]]), axis=0)
         if len(row) < 2:
             sides.append((np.zeros((0, 3)), np.tile([0, -1], (len(route.points), 1))))
         else:
             posts, windows = _side(row, side, route, cones)
-            sides.append((posts, windows[_spans_abreast(route.points, row, route.closed)]))
+            sides.append((posts, windows.take(_spans_abreast(route.points, row, route.closed), 0)))
     return _joined(*sides)
 
 
 def _with_extra_radius(positions: Floats, colours: NDArray[np.uint8]) -> Floats:
-    extra = np.where(colours == Colour.BIG_ORANGE, BIG_CONE_RADIUS_M - CONE_RADIUS_M, 0.0)
-    return np.column_stack([positions, extra])
+    cones = np.empty((len(positions), 3))
+    cones[:, :2], cones[:, 2] = positions, (colours == _BIG) * (BIG_CONE_RADIUS_M - CONE_RADIUS_M)
+    return cones
 
 
 def _side(row: Floats, side: float, route: Route, cones: Floats) -> tuple[Floats, Indices]:
     padding = _PADDING * route.closed
-    posts, windows = _boundary(row[np.arange(-padding, len(row) + padding) % len(row)], side, cones)
+    ends = row.take(np.arange(-padding, len(row) + padding), axis=0, mode="wrap")
+    posts, windows = _boundary(ends, side, cones)
     return posts, windows[padding : padding + len(row)]
 
 
 def _joined(left: tuple[Floats, Indices], right: tuple[Floats, Indices]) -> Boundaries:
-    windows = np.stack([left[1], right[1] + len(left[0])], axis=1)
-    return Boundaries(np.vstack([left[0], right[0]]), windows)
+    windows = np.concatenate([left[1], right[1] + len(left[0])], axis=1).reshape(-1, 2, 2)
+    return Boundaries(np.concatenate([left[0], right[0]]), windows)
 
 
 @kernel

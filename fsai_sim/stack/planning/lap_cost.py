@@ -13,6 +13,7 @@ from fsai_sim.stack.boundaries import GAPS, Boundaries, measure_gaps
 from fsai_sim.stack.vehicle_limits import VehicleLimits, demands, slip_at
 from fsai_sim.support.compiling import inline, subkernel
 from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.trigonometry import angle_of, wrap
 
 BAND = 14
 _LOCAL = 6
@@ -54,17 +55,15 @@ def lap_cost(
     terms, weights, jacobian = np.empty(_TERMS), np.empty(_TERMS), np.empty((_LOCAL, _TERMS))
     for i in range(count):
         offset, energy = 2 * nodes.slots[i], 2 * nodes.slots[i] + 1
-        away, excess = (
-            unknowns[offset] - nodes.anchors[i],
-            unknowns[energy] - nodes.tops[i] ** 2 / 2,
-        )
+        away = unknowns[offset] - nodes.anchors[i]
+        excess = unknowns[energy] - nodes.tops[i] ** 2 / 2
         cost += 0.5 * (nodes.holds[i] * away**2 + _TOP_WEIGHT * max(excess, 0.0) ** 2)
         if slopes:
             gradient[offset], gradient[energy] = nodes.holds[i] * away, _TOP_WEIGHT * max(excess, 0)
             band[0, offset], band[0, energy] = nodes.holds[i], _TOP_WEIGHT * (excess > -0.1)
     for i in range(0 if nodes.closed else 1, count if nodes.closed else count - 2):
         for j in range(4):
-            where[j] = 2 * nodes.slots[(i + j - 1) % count]
+            where[j] = 2 * nodes.slots[_index(i + j - 1, count)]
         where[4], where[5] = where[1] + 1, where[2] + 1
         for j in range(_LOCAL):
             local[j] = unknowns[where[j]]
@@ -85,7 +84,7 @@ def lap_cost(
             _gap_terms(nodes.clearances[i], gaps, pose, moved, jacobian[j])
             local[j] -= _NUDGE
             for k in range(_TERMS):
-                jacobian[j, k] = (jacobian[j, k] - terms[k]) / _NUDGE
+                jacobian[j, k] = (jacobian[j, k] - terms[k]) * (1 / _NUDGE)
         _accumulate(where, terms, weights, jacobian, gradient, band)
     return cost, gradient, band
 
@@ -106,9 +105,15 @@ def _accumulate(
 
 
 @inline
+def _index(i: int, count: int) -> int:
+    """Round a loop, without the division of `%`. Below zero, it counts from the end already."""
+    return i - count if i >= count else i
+
+
+@inline
 def _chord(nodes: Nodes, i: int, offset: float, next_offset: float) -> tuple[float, float]:
     count, centres, normals = len(nodes.centres), nodes.centres, nodes.normals
-    a, b = i % count, (i + 1) % count
+    a, b = _index(i, count), _index(i + 1, count)
     return (
         (centres[b, 0] - centres[a, 0]) + next_offset * normals[b, 0] - offset * normals[a, 0],
         (centres[b, 1] - centres[a, 1]) + next_offset * normals[b, 1] - offset * normals[a, 1],
@@ -132,10 +137,7 @@ def _terms(
     curvature, length = _bend(into, out)
     next_curvature, _ = _bend(out, _chord(nodes, i + 1, local[2], local[3]))
     speed = math.sqrt(local[4] + local[5])
-    forward, lateral = (
-        (local[5] - local[4]) / length,
-        2 * local[4] * curvature,
-    )
+    forward, lateral = (local[5] - local[4]) / length, 2 * local[4] * curvature
     swing = (next_curvature - curvature) / length * speed
     steering = swing * car.wheelbase / (1 + (car.wheelbase * curvature) ** 2) / car.steer_rate
     front, rear, pedals = demands(car, speed, forward, lateral, swing * speed + forward * curvature)
@@ -144,15 +146,15 @@ def _terms(
     terms[_SMOOTH], terms[_SMOOTH + 1] = _SMOOTHNESS * steering, _CENTRING * local[1]
     terms[_LIMITS], terms[_LIMITS + 1] = front / nodes.grips[i] - 1, rear / nodes.grips[i] - 1
     terms[_LIMITS + 2], limits = pedals - 1, car.limits
-    lock = abs(math.atan(curvature * car.wheelbase) - limits.steer_offset)
+    lock = abs(angle_of(1.0, curvature * car.wheelbase) - limits.steer_offset)
     lock /= limits.steer_gain * limits.max_steer
     terms[_LIMITS + 3] = _LOCK_WEIGHT * (lock - _LOCK_SHARE)
     terms[_LIMITS + 4] = _RATE_WEIGHT * (abs(steering) - _RATE_SHARE)
-    heading = math.atan2(out[1], out[0]) - curvature * length / 2
+    heading = angle_of(out[0], out[1]) - curvature * length / 2
     return (
         nodes.centres[i, 0] + local[1] * nodes.normals[i, 0],
         nodes.centres[i, 1] + local[1] * nodes.normals[i, 1],
-        heading + slip_at(car, speed, 2 * local[4] * curvature),
+        heading + slip_at(car, speed, lateral),
     )
 
 
@@ -164,7 +166,7 @@ def _gap_terms(
     pose: tuple[float, ...],
     terms: Floats,
 ) -> None:
-    turn = (pose[2] - measured[2] + math.pi) % math.tau - math.pi
+    turn = wrap(pose[2] - measured[2])
     for k in range(GAPS):
         moved = gaps[k, 1] * (pose[0] - measured[0]) + gaps[k, 2] * (pose[1] - measured[1])
         terms[_GAPS + k] = _GAP_WEIGHT * (clearance - gaps[k, 0] - moved - gaps[k, 3] * turn)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fsai_sim.inputs.briefing import Briefing
-from fsai_sim.stack.boundaries import Boundaries, boundaries_of
+from fsai_sim.stack.boundaries import Boundaries, boundaries_of, sure_cones
 from fsai_sim.stack.planning.corridor import lane_on_map
 from fsai_sim.stack.planning.line_tuning import RacingLineTuning
 from fsai_sim.stack.planning.margins import Margins
@@ -22,9 +22,7 @@ _OTHER_GRIP, _OTHER_LOCK_DEG, _OTHER_MARGINS_M = 0.012, 0.3, 0.8
 
 
 def boundaries_on(route: Route, estimate: Estimate, least_sightings: int) -> Boundaries:
-    cones, sightings = estimate.cones, estimate.sightings
-    sure = slice(None) if sightings is None else sightings >= least_sightings
-    return boundaries_of(route, cones.positions[sure], cones.colours[sure])
+    return boundaries_of(route, *sure_cones(estimate, least_sightings))
 
 
 class LapLine:
@@ -40,6 +38,7 @@ class LapLine:
     ) -> None:
         self.line: Line | None = None
         self._planning: Planning | None = None
+        self._last: Planning | None = None
         self.vehicle = vehicle
         self._lane, self._follows_map = lane, lane.closed and not briefing.known_track
         self._tuning, self._briefing = tuning, briefing
@@ -85,7 +84,8 @@ class LapLine:
             tuning.line_clearance_for(self._briefing, vehicle) + tuning.clearance_margin_m * spare
         )
         car = tuning.limits_of(vehicle, tuning.grip_share)
-        self._planning = plan_line(car, route, self.boundaries, clearances, grips)
+        self._planning = plan_line(car, route, self.boundaries, clearances, grips, self._last)
+        self._last = self._planning
 
 
 def _differ(car: Vehicle, other: Vehicle) -> bool:

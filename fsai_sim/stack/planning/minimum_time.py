@@ -9,8 +9,6 @@ Limits    each axle's friction circle, the motors and brakes, the steering's loc
 Method    damped Gauss-Newton with a line search, while the penalty w rises from 0.3 to 10
 """
 
-from collections.abc import Generator
-
 import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter1d
@@ -21,14 +19,51 @@ from fsai_sim.stack.planning.line_search import MIN_SPEED_MPS, improve
 from fsai_sim.stack.speed_profile import Line, shape_of, speed_profile
 from fsai_sim.stack.vehicle_limits import VehicleLimits
 from fsai_sim.support.compiling import compiled_for
-from fsai_sim.support.geometry import Floats, distances_along, lengths
+from fsai_sim.support.geometry import Floats, distances_along, interpolate_rows, lengths
 from fsai_sim.track.lane import SPACING_M, Route
 
 NODE_M, SMOOTHING_M = 1.2, 1.5
-_STIFFNESSES = 0.3, 1.0, 3.0, 10.0
-_STEPS = 14  # at each stiffness
+# The penalty w at each step: from the centre line, and from a line that is nearly right.
+_PENALTIES, _REFINING_PENALTIES = np.repeat([0.3, 1.0, 3.0, 10.0], 14), np.repeat([3.0, 10.0], 6)
 
-Planning = Generator[None, None, Line]
+
+class Planning:
+    """Each `next` does one small piece of the work, so that a control loop can spread it out.
+
+    As a generator does, it ends with a `StopIteration` that holds the line. Unlike one, it pickles.
+    """
+
+    def __init__(
+        self,
+        car: VehicleLimits,
+        route: Route,
+        boundaries: Boundaries,
+        nodes: Nodes,
+        last: "Planning | None",
+    ) -> None:
+        self._route, self._nodes, self._damping = route, nodes, 1.0
+        self._unknowns, count = np.zeros(2 * len(nodes.slots)), len(nodes.slots)
+        if last:
+            before = last._by_node()
+            places = np.arange(count) * len(before) / count
+            start = interpolate_rows(places, np.arange(len(before), dtype=float), before)
+            self._unknowns.reshape(-1, 2)[nodes.slots] = start
+        else:
+            self._unknowns[2 * nodes.slots + 1] = first_speeds(car, route, nodes) ** 2 / 2
+        self._penalties = (_REFINING_PENALTIES if last else _PENALTIES).tolist()
+        self._problem = car, boundaries, nodes, self._unknowns
+        self._improve = compiled_for(improve, *self._problem, 0.0, 0.0, 0)
+
+    def __iter__(self) -> "Planning":
+        return self
+
+    def __next__(self) -> None:
+        if not self._penalties:
+            raise StopIteration(_line_of(self._route, self._nodes, *self._by_node().T))
+        self._damping = self._improve(*self._problem, self._penalties.pop(0), self._damping, 1)
+
+    def _by_node(self) -> Floats:
+        return self._unknowns.reshape(-1, 2)[self._nodes.slots]
 
 
 def plan_line(
@@ -37,24 +72,16 @@ def plan_line(
     boundaries: Boundaries,
     clearance_m: float | Floats,
     grips: float | Floats = 1.0,
+    last: Planning | None = None,
 ) -> Planning:
-    """Each `next` does one small piece of the work, so that a control loop can spread it out.
+    """`grips` scales the tyres' friction. It and the clearance may differ along the route.
 
-    `grips` scales the tyres' friction. It and the clearance may differ for each point of the route.
+    From the `last` plan of nearly the same lane, it takes far fewer steps.
     """
     origin = route.points[0]  # coordinates such as UTM's would swamp the finite differences
     boundaries = boundaries._replace(posts=boundaries.posts - (*origin, 0))
     nodes = _nodes_along(route._replace(points=route.points - origin), clearance_m, grips)
-    unknowns = np.zeros(2 * len(nodes.slots))
-    unknowns[2 * nodes.slots + 1] = first_speeds(car, route, nodes) ** 2 / 2
-    problem, damping = (car, boundaries, nodes, unknowns), 1.0
-    step = compiled_for(improve, *problem, 0.0, 0.0, 0)
-    for stiffness in _STIFFNESSES:
-        for _ in range(_STEPS):
-            yield
-            damping = step(*problem, stiffness, damping, 1)
-    yield
-    return _line_of(route, nodes, unknowns, origin)
+    return Planning(car, route, boundaries, nodes, last)
 
 
 def finish(planning: Planning) -> Line:
@@ -90,16 +117,15 @@ def _nodes_along(route: Route, clearance_m: float | Floats, grips: float | Float
 
 
 def first_speeds(car: VehicleLimits, route: Route, nodes: Nodes) -> Floats:
-    spacing = float(lengths(np.diff(nodes.centres, axis=0)).mean())
+    spacing = float(lengths(nodes.centres[1:] - nodes.centres[:-1]).sum()) / (len(nodes.slots) - 1)
     curvatures = shape_of(route._replace(points=nodes.centres, spacing=spacing), 0.0)[1]
     caps = np.minimum(nodes.tops, car.torque_caps[-1, 0] * car.limits.wheel_radius)
     speeds = speed_profile(car, curvatures, spacing, route.closed, caps, True)
     return np.maximum(speeds, MIN_SPEED_MPS)
 
 
-def _line_of(lane: Route, nodes: Nodes, unknowns: Floats, origin: Floats) -> Line:
-    offsets, energies = unknowns.reshape(-1, 2)[nodes.slots].T
-    count = len(offsets)
+def _line_of(lane: Route, nodes: Nodes, offsets: Floats, energies: Floats) -> Line:
+    count, origin = len(offsets), lane.points[0]
     order = np.arange(count + 1) % count if lane.closed else np.arange(1, count - 2)
     points = (nodes.centres + offsets[:, None] * nodes.normals)[order]
     known = distances_along(points)

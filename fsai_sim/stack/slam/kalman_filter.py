@@ -34,6 +34,7 @@ _SAME_CONE, _NEW_CONE = 14.0, 30.0  # squared Mahalanobis distances; between the
 _SEARCH_M = 3.0
 _DRIFTED_M, _AGREEING_M, _AGREEING = 0.15, 0.2, 3  # the first two are beyond a detection's noise
 _MAX_MATCHES = 32  # the nearest; more add little, and cost time
+_BLOCK = 32  # rows of the covariance that change together, and stay in the processor's cache
 _MIN_NOISE_M, _FROZEN_NOISE_M = 0.01, 0.025
 _NO_COVARIANCE_M = 0.02
 _TRUST_LOST, _MAX_TRUST = 0.7, 10.0  # a sighting adds 1
@@ -194,7 +195,7 @@ def _update(
     belief: Filter, frozen: bool, matched: Indices, cones: Indices, offsets: Floats, noises: Floats
 ) -> None:
     size, rows = CAR_STATES + (0 if frozen else 2 * belief.held[0]), 2 * len(matched)
-    links, innovations = np.empty((rows, size + 1)), np.empty((rows, rows))
+    links, innovations = np.zeros((rows + 2, size + 1)), np.empty((rows, rows))
     for row in range(rows):
         i, axis = matched[row // 2], row % 2
         cone = cones[i]
@@ -209,27 +210,33 @@ def _update(
                 noises[i, axis + other % 2] if other // 2 == row // 2 else 0.0
             )
             innovations[other, row] = innovations[row, other]
-    # Whitened, one product of the links holds the changes to both the state and its covariance.
-    root = np.linalg.cholesky(innovations)
+    # Whiten the links by Cholesky's method. The last two rows are for the invariant correction.
+    change, levers, by_yaw = np.zeros(size + 1), links[rows], links[rows + 1]
     for row in range(rows):
         for earlier in range(row):
-            _subtract(links[row], links[earlier], root[row, earlier], size + 1)
-        per_root = 1.0 / root[row, row]
+            _subtract(links[row], links[earlier], innovations[earlier, row], size + 1)
+            _subtract(innovations[row], innovations[earlier], innovations[earlier, row], rows)
+        per_root = 1.0 / math.sqrt(innovations[row, row])
         for column in range(size + 1):
             links[row, column] *= per_root
-    change = np.dot(links.T, links)
+        for column in range(rows):
+            innovations[row, column] *= per_root
+        _subtract(change, links[row], -links[row, size], size)
+        _subtract(by_yaw, links[row], links[row, YAW], size)
+    yaw_variance = belief.covariance[YAW, YAW] + by_yaw[YAW]
+    gains = np.empty((size, rows + 2))
     for i in range(size):
-        belief.state[i] += change[i, size]
-        _subtract(belief.covariance[i], change[i], 1.0, size)
-    levers, by_yaw = links[0], links[1]  # these rows are free now
-    for i in range(size):
-        axis = i % 2
-        is_position = i <= Y or i >= CAR_STATES
-        levers[i] = change[i + 1 - 2 * axis, size] * (2 * axis - 1) if is_position else 0.0
-        by_yaw[i] = belief.covariance[YAW, i] + belief.covariance[YAW, YAW] * levers[i] / 2
-    for i in range(size):
-        _subtract(belief.covariance[i], by_yaw, -levers[i], size)
-        _subtract(belief.covariance[i], levers, -by_yaw[i], size)
+        belief.state[i] += change[i]
+        if i <= Y or i >= CAR_STATES:
+            levers[i] = change[i - 1] if i % 2 else -change[i + 1]
+        by_yaw[i] += belief.covariance[YAW, i] + yaw_variance * levers[i] / 2
+        gains[i, rows], gains[i, rows + 1] = -by_yaw[i], -levers[i]
+        for row in range(rows):
+            gains[i, row] = links[row, i]
+    for first in range(0, size, _BLOCK):
+        block = np.dot(gains[first : first + _BLOCK], links)
+        for i in range(len(block)):
+            _subtract(belief.covariance[first + i], block[i], 1.0, size)
 
 
 @inline

@@ -1,29 +1,20 @@
 """The trajectory ahead of the car: moved on in time, and improved by one solve a step."""
 
 import math
-from typing import Any
+from bisect import bisect_left
 
-import daqp
 import numpy as np
 
 from fsai_sim.stack.boundaries import Boundaries
 from fsai_sim.stack.speed_profile import Line
 from fsai_sim.stack.tracking.mpc.model import PUSH, RATE, STATES, STEER, VX, YAW, YAW_RATE, X, Y
-from fsai_sim.stack.tracking.mpc.qp import (
-    MIN_SPEED_MPS,
-    QP,
-    Aim,
-    Prediction,
-    QpBuilder,
-    sample,
-)
+from fsai_sim.stack.tracking.mpc.qp import MIN_SPEED_MPS, Aim, Prediction, QpSolver, sample
 from fsai_sim.stack.tracking.mpc.tuning import MpcTuning
 from fsai_sim.stack.vehicle_limits import VehicleLimits
 from fsai_sim.support.clock import TICK_S
 from fsai_sim.support.compiling import compiled_for, kernel
 from fsai_sim.support.geometry import Floats
 
-_ASTRAY_M, _ASTRAY_RAD = 4.0, 1.2  # a change this large is far beyond where the slopes hold
 _SEED_MPS2 = 3.0
 
 
@@ -41,10 +32,9 @@ class Horizon:
         self.solved_at = -math.inf
         self.car, self._max_iterations = car, tuning.max_iterations
         self._times = np.concatenate([[0], np.cumsum(steps)])
-        self._warm = False
+        self._starts, self._warm = self._times[:-1].tolist(), False
         aim = Aim(*[0.0] * len(Aim._fields))
-        self._build = QpBuilder(car, line, boundaries, aim, self.plan).build
-        self._seeded = compiled_for(_seeded, car, line, aim, steps, self.plan.states[0])
+        self._solver = QpSolver(car, line, boundaries, aim, self.plan)
         self._shifted = compiled_for(_shifted, self.plan, self._times, 0.0, self.plan.states[0])
 
     def solve(
@@ -61,42 +51,27 @@ class Horizon:
         if self._warm and age < self._times[2] + steps[1]:
             guess = Prediction(steps, *self._shifted(self.plan, self._times, age, state))
         else:
-            guess = Prediction(steps, *self._seeded(car, line, aim, steps, state))
+            guess = Prediction(steps, *_seeded(car, line, aim, steps, state))
         pending = (coming - state[STEER]) / steps[0]
         guess.controls[0, RATE] = min(max(pending, -car.steer_rate), car.steer_rate)
-        qp = self._build(car, line, boundaries, aim, guess)
-        answer, solved = self._answer(qp)
-        changes = answer[: guess.controls.size]
-        moves = qp.effects @ np.append(changes, 1.0)
-        near = (
-            np.abs(moves[:, :YAW]).max() < _ASTRAY_M and np.abs(moves[:, YAW]).max() < _ASTRAY_RAD
-        )
-        self._warm = bool(solved and near)
+        self._warm = self._solver.improve(car, line, boundaries, aim, guess, self._max_iterations)
         if self._warm:
-            self.plan = Prediction(
-                steps, guess.states + moves, guess.controls + changes.reshape(-1, 2)
-            )
-            self.solved_at = time_s
+            self.plan, self.solved_at = guess, time_s
 
     def demand(self, time_s: float, period_s: float) -> tuple[float, float]:
         """The steering request and the push that the plan has for the coming period."""
-        age, times = time_s - self.solved_at, self._times
-        steer = np.interp(age + times[1] + period_s, times, self.plan.states[:, STEER])
-        stage = np.searchsorted(times[1:-1], age + period_s / 2)
-        return float(steer), float(self.plan.controls[stage, PUSH])
-
-    def _answer(self, qp: QP) -> tuple[Any, bool]:
-        answer, _, flag, _ = daqp.solve(*qp[:5], iter_limit=self._max_iterations)
-        return answer, flag > 0
+        age, starts, (steps, states, controls) = time_s - self.solved_at, self._starts, self.plan
+        reached_s = age + starts[1] + period_s
+        k = bisect_left(starts, reached_s) - 1
+        before, after = states.item(k, STEER), states.item(k + 1, STEER)
+        steer = before + min((reached_s - starts[k]) / steps.item(k), 1.0) * (after - before)
+        return steer, controls.item(bisect_left(starts, age + period_s / 2) - 1, PUSH)
 
 
 @kernel
 def _shifted(plan: Prediction, times: Floats, age: float, state: Floats) -> tuple[Floats, Floats]:
-    states, controls, stages = (
-        np.empty(plan.states.shape),
-        np.empty(plan.controls.shape),
-        len(plan.steps),
-    )
+    states, controls = np.empty(plan.states.shape), np.empty(plan.controls.shape)
+    stages = len(plan.steps)
     old = 0
     for k in range(stages + 1):
         while old < stages - 1 and times[old + 1] <= times[k] + age:
@@ -120,15 +95,12 @@ def _shifted(plan: Prediction, times: Floats, age: float, state: Floats) -> tupl
     return states, controls
 
 
-@kernel
 def _seeded(
     car: VehicleLimits, line: Line, aim: Aim, steps: Floats, state: Floats
 ) -> tuple[Floats, Floats]:
     """A first guess: beside the line, as far from it as the car is."""
     states, controls = np.zeros((len(steps) + 1, STATES)), np.zeros((len(steps), 2))
-    station = aim.station
-    for row in range(STATES):
-        states[0, row] = state[row]
+    station, states[0] = aim.station, state
     first_x, first_y = sample(line, aim, station)[:2]
     for k in range(len(steps)):
         station += states[k, VX] * steps[k]

@@ -2,12 +2,17 @@
 
 Its unknowns are the change in each stage's two controls, then a slack for each stage's clearance
 and one for its slip. The states are eliminated, stage by stage.
+
+Few constraints ever bind, and the solver's time grows with all that it is given. So it gets only
+those near which the guess lies, and then any that its answer breaks, until that breaks none.
 """
 
 import math
 from typing import NamedTuple
 
+import daqp
 import numpy as np
+from numpy.typing import NDArray
 
 from fsai_sim.stack.boundaries import GAPS, Boundaries, measure_gaps
 from fsai_sim.stack.speed_profile import Line
@@ -26,12 +31,14 @@ from fsai_sim.stack.tracking.mpc.model import (
 )
 from fsai_sim.stack.vehicle_limits import VehicleLimits, most_drive, most_push
 from fsai_sim.support.compiling import compiled_for, inline, kernel
-from fsai_sim.support.geometry import Floats
+from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.locate import locate
 from fsai_sim.vehicle.parameters import GRAVITY
 
 MIN_SPEED_MPS = 1.0  # the model is not smooth at rest
-UNBOUNDED = 1e30
+_UNBOUNDED, _HARD = 1e30, -1
+_NEARLY_BINDING, _TOLERANCE = 0.005, 1e-6  # metres or radians
+_ASTRAY_M, _ASTRAY_RAD = 4.0, 1.2  # a change this large is far beyond where the slopes hold
 # Each error is weighed by one over the size at which it matters.
 _COURSE, _TOO_FAST, _YAW_RATE = 1 / 0.15, 1 / 0.25, 1 / 0.3
 _RATE, _RATE_CHANGE, _PUSH_CHANGE = 1 / 1.2, 1 / 0.6, 1 / 3.0
@@ -61,33 +68,47 @@ class Prediction(NamedTuple):
     controls: Floats
 
 
-class QP(NamedTuple):
-    hessian: Floats
-    gradient: Floats
+class Constraints(NamedTuple):
+    """Each row, times the controls' changes and a last 1, plus its slack, is at least zero."""
+
     rows: Floats
-    upper: Floats  # bounds on the unknowns, then on the rows
-    lower: Floats
-    effects: Floats  # on each state of each stage: of each control, and in the last column of none
+    slacks: Indices  # which one each row has, or _HARD
+    is_given: NDArray[np.bool_]  # to the solver
 
 
-class QpBuilder:
-    """For arguments of the types that it was made with. Its three kernels compile side by side."""
+class QpSolver:
+    """For arguments of the types that it was made with. Its kernels compile side by side."""
 
     def __init__(
         self, car: VehicleLimits, line: Line, boundaries: Boundaries, aim: Aim, guess: Prediction
     ) -> None:
-        vector, matrix, effects = np.zeros(1), np.zeros((2, 2)), np.zeros((2, 2, 2))
+        matrix, effects = np.zeros((2, 2)), np.zeros((2, 2, 2))
+        constraints = Constraints(matrix, np.zeros(2, np.intp), np.zeros(2, bool))
         self._of_states = compiled_for(_state_terms, car, line, boundaries, aim, guess, effects)
         self._condense = compiled_for(_condense, car, guess)
-        self._of_controls = compiled_for(_control_terms, car, aim, guess, matrix, vector, vector)
+        self._assemble = compiled_for(_assemble, car, aim, guess, matrix, constraints)
+        self._apply = compiled_for(_apply, guess, effects, constraints, np.zeros(2))
 
-    def build(
-        self, car: VehicleLimits, line: Line, boundaries: Boundaries, aim: Aim, guess: Prediction
-    ) -> QP:
+    def improve(
+        self,
+        car: VehicleLimits,
+        line: Line,
+        boundaries: Boundaries,
+        aim: Aim,
+        guess: Prediction,
+        max_iterations: int,
+    ) -> bool:
+        """Changes the guess in place. If it returns False, what is left is of no use."""
         effects = self._condense(car, guess)
-        errors, rows, upper, lower = self._of_states(car, line, boundaries, aim, guess, effects)
-        hessian, gradient = self._of_controls(car, aim, guess, errors.T @ errors, upper, lower)
-        return QP(hessian, gradient, rows, upper, lower, effects)
+        errors, constraints = self._of_states(car, line, boundaries, aim, guess, effects)
+        squares, is_complete, is_near = errors.T @ errors, False, False
+        while not is_complete:
+            qp = self._assemble(car, aim, guess, squares, constraints)
+            answer, _, flag, _ = daqp.solve(*qp, iter_limit=max_iterations)
+            if flag <= 0:
+                return False
+            is_complete, is_near = self._apply(guess, effects, constraints, answer)
+        return is_near
 
 
 @kernel
@@ -98,17 +119,12 @@ def _state_terms(
     aim: Aim,
     guess: Prediction,
     effects: Floats,
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """The weighed errors, then the constraints' rows and the bounds."""
-    stages = len(guess.steps)
-    controls, unknowns = 2 * stages, 4 * stages
-    errors, error = np.zeros((4 * stages, controls + 1)), 0
-    rows, count = np.zeros(((GAPS + 5) * stages, unknowns)), 0
-    upper, lower = (
-        np.full(unknowns + len(rows), UNBOUNDED),
-        np.full(unknowns + len(rows), -UNBOUNDED),
-    )
-    row, gaps, station = np.empty(controls + 1), np.empty((GAPS, 4)), aim.station
+) -> tuple[Floats, Constraints]:
+    """The weighed errors, as rows like those of the constraints."""
+    stages, limits = len(guess.steps), car.limits
+    errors, error = np.empty((3 * stages + 1, 2 * stages + 1)), 0
+    rows, count = np.empty(((GAPS + 6) * stages, 2 * stages + 1)), 0
+    slacks, gaps, station = np.empty(len(rows), np.intp), np.empty((GAPS, 4)), aim.station
     for k in range(1, stages + 1):
         z, effect = guess.states[k], effects[k]
         station = locate(line.route, z[X], z[Y], station)[0]
@@ -130,23 +146,20 @@ def _state_terms(
         if k == stages:
             turning, slopes = z[YAW_RATE] - vx * curvature, (1.0, -curvature, 0.0)
             _mix(effect, turning, (YAW_RATE, VX, X), slopes, _YAW_RATE, errors[error + 3])
-        error += 3 + (k == stages)
+        error += 3
         if k == 1:
             continue
 
-        _mix(effect, z[STEER], (STEER, X, X), (1.0, 0.0, 0.0), 1.0, row)
-        for column in range(controls):
-            rows[count, column] = row[column]
-        lock = car.limits.steer_gain * car.limits.max_steer
-        upper[unknowns + count] = car.limits.steer_offset + lock - row[controls]
-        lower[unknowns + count] = car.limits.steer_offset - lock - row[controls]
-        count += 1
+        for side in (1.0, -1.0):
+            spare = side * limits.steer_gain * limits.max_steer + limits.steer_offset - z[STEER]
+            _mix(effect, spare, (STEER, X, X), (-1.0, 0.0, 0.0), side, rows[count])
+            slacks[count], count = _HARD, count + 1
         measure_gaps(boundaries, gate, car.body, z[X], z[Y], z[YAW], gaps)
         for gap in gaps:
             if gap[0] < aim.clearance + _NEAR_M:
                 spare = max(gap[0] - aim.clearance, -_REGAINED_M)
-                _mix(effect, spare, (X, Y, YAW), (gap[1], gap[2], gap[3]), 1.0, row)
-                count = _keep_positive(row, controls + k - 1, rows, lower, count)
+                _mix(effect, spare, (X, Y, YAW), (gap[1], gap[2], gap[3]), 1.0, rows[count])
+                slacks[count], count = k - 1, count + 1
         if z[VX] > _SLIPPING_MPS:
             front, rear = car.most_slips
             for lever, steer, most in ((car.wheelbase, 1.0, front), (0.0, 0.0, rear)):
@@ -156,26 +169,79 @@ def _state_terms(
                     if side * slip > -0.2 * most:
                         spare = side * most - slip
                         slopes = -by_drift, -lever * by_drift, steer
-                        _mix(effect, spare, (VY, YAW_RATE, STEER), slopes, side, row)
-                        count = _keep_positive(row, controls + stages + k - 1, rows, lower, count)
-
-    return errors[:error], rows[:count], upper[: unknowns + count], lower[: unknowns + count]
+                        _mix(effect, spare, (VY, YAW_RATE, STEER), slopes, side, rows[count])
+                        slacks[count], count = stages + k - 1, count + 1
+    is_given = np.empty(count, np.bool_)
+    for i in range(count):  # DAQP needs at least one
+        is_given[i] = i == 0 or rows[i, 2 * stages] < _NEARLY_BINDING
+    return errors, Constraints(rows[:count], slacks, is_given)
 
 
 @kernel
-def _control_terms(
-    car: VehicleLimits, aim: Aim, guess: Prediction, squares: Floats, upper: Floats, lower: Floats
-) -> tuple[Floats, Floats]:
-    """Bounds the controls, and adds their cost to the errors' squares."""
-    controls, unknowns = 2 * len(guess.steps), 4 * len(guess.steps)
+def _assemble(
+    car: VehicleLimits, aim: Aim, guess: Prediction, squares: Floats, constraints: Constraints
+) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    """DAQP's Hessian, gradient and rows, and the bounds on the unknowns and then on the rows."""
+    (every_row, slacks, is_given), stages = constraints, len(guess.steps)
+    controls = unknowns = 2 * stages
+    columns, count = np.zeros(2 * stages, np.intp), 0  # of each slack that is in use
+    for i in range(len(is_given)):
+        count += is_given[i]
+        if is_given[i] and slacks[i] != _HARD and not columns[slacks[i]]:
+            columns[slacks[i]], unknowns = unknowns, unknowns + 1
     hessian, gradient = np.zeros((unknowns, unknowns)), np.zeros(unknowns)
+    rows, upper, lower = (
+        np.zeros((count, unknowns)),
+        np.zeros(unknowns + count),
+        np.zeros(unknowns + count),
+    )
+    for i in range(len(upper)):
+        upper[i], lower[i] = _UNBOUNDED, -_UNBOUNDED
     for i in range(controls):
         gradient[i] = squares[controls, i]
         for j in range(controls):
             hessian[i, j] = squares[i, j]
+    row = 0
+    for i in range(len(is_given)):
+        if is_given[i]:
+            for j in range(controls):
+                rows[row, j] = every_row[i, j]
+            if slacks[i] != _HARD:
+                slack, weight = columns[slacks[i]], _GAP if slacks[i] < stages else _SLIP
+                rows[row, slack], hessian[slack, slack] = 1.0, weight**2
+            lower[unknowns + row], row = -every_row[i, controls], row + 1
     _weigh_controls(aim, guess, hessian, gradient)
     _bound_controls(car, guess, upper, lower)
-    return hessian, gradient
+    return hessian, gradient, rows, upper, lower
+
+
+@kernel
+def _apply(
+    guess: Prediction, effects: Floats, constraints: Constraints, changes: Floats
+) -> tuple[bool, bool]:
+    """Whether the changes break no constraint, and so were made, and whether they are small."""
+    (rows, _, is_given), is_complete, is_near = constraints, True, True
+    for i in range(len(rows)):
+        if not is_given[i] and _value(rows[i], changes) < -_TOLERANCE:
+            is_given[i], is_complete = True, False
+    if not is_complete:
+        return False, False
+    for k in range(len(effects)):
+        for row in range(STATES):
+            move = _value(effects[k, row], changes)
+            guess.states[k, row] += move
+            is_near &= row > YAW or abs(move) < (_ASTRAY_RAD if row == YAW else _ASTRAY_M)
+    for i in range(guess.controls.size):
+        guess.controls[i // 2, i % 2] += changes[i]
+    return True, is_near
+
+
+@inline
+def _value(row: Floats, changes: Floats) -> float:
+    total = row[len(row) - 1]
+    for column in range(len(row) - 1):
+        total += row[column] * changes[column]
+    return float(total)
 
 
 @inline
@@ -201,6 +267,7 @@ def sample(line: Line, aim: Aim, station: float) -> tuple[float, float, float, f
 
 @kernel
 def _condense(car: VehicleLimits, guess: Prediction) -> Floats:
+    """The effect on each state of each stage: of each control, and in the last column of none."""
     stages = len(guess.steps)
     effects = np.zeros((stages + 1, STATES, 2 * stages + 1))
     after, slopes = np.empty(STATES), np.empty((STATES, STATES + 2))
@@ -237,14 +304,6 @@ def _mix(
 
 
 @inline
-def _keep_positive(row: Floats, slack: int, rows: Floats, lower: Floats, count: int) -> int:
-    for column in range(len(row) - 1):
-        rows[count, column] = row[column]
-    rows[count, slack], lower[rows.shape[1] + count] = 1.0, -row[len(row) - 1]
-    return count + 1
-
-
-@inline
 def _weigh_controls(aim: Aim, guess: Prediction, hessian: Floats, gradient: Floats) -> None:
     stages, u = len(guess.steps), guess.controls
     for k in range(stages):
@@ -252,8 +311,6 @@ def _weigh_controls(aim: Aim, guess: Prediction, hessian: Floats, gradient: Floa
         hessian[rate, rate] += _RATE**2 + _RATE_STEP**2
         gradient[rate] += _RATE**2 * u[k, RATE] * (k > 0)
         hessian[push, push] += _PUSH_STEP**2
-        hessian[2 * stages + k, 2 * stages + k] = _GAP**2
-        hessian[3 * stages + k, 3 * stages + k] = _SLIP**2
         if k == 0:
             hessian[push, push] += _PUSH_CHANGE**2
             gradient[push] += _PUSH_CHANGE**2 * (u[0, PUSH] - aim.last_push)

@@ -16,7 +16,7 @@ import math
 import numpy as np
 
 from fsai_sim.inputs.briefing import Briefing, Observation
-from fsai_sim.stack.boundaries import Boundaries, boundaries_beside
+from fsai_sim.stack.boundaries import Boundaries, boundaries_beside, sure_cones
 from fsai_sim.stack.identification.steering_lag import Rack
 from fsai_sim.stack.protocols import Estimate, Explanation, Plan, Trajectory
 from fsai_sim.stack.resampled import EvenPath, ResampledTrajectory, Resampler
@@ -101,39 +101,29 @@ class MpcTracker:
 
     def _boundaries_of(self, path: EvenPath, estimate: Estimate) -> Boundaries:
         if path is not self._path:
-            cones, sightings = estimate.cones, estimate.sightings
-            least = _SURE_SIGHTINGS if path.is_timed else _ROUGH_SIGHTINGS
-            sure = slice(None) if sightings is None else sightings >= least
-            rows, self._path = path.given.boundaries, path
-            self._boundaries = boundaries_beside(
-                path.route, rows, cones.positions[sure], cones.colours[sure]
-            )
+            cones = sure_cones(estimate, _SURE_SIGHTINGS if path.is_timed else _ROUGH_SIGHTINGS)
+            self._boundaries = boundaries_beside(path.route, path.given.boundaries, *cones)
+            self._path = path
         return self._boundaries
 
     def _aim(self, followed: ResampledTrajectory, speed: float, stopping: bool) -> Aim:
-        path, grip = followed.path, self._vehicle.grip_mps2
+        path, grip, tuning = followed.path, self._vehicle.grip_mps2, self._tuning
         braking = min(grip, self._vehicle.brakes.deceleration_mps2)
-        top, slowing = self._tuning.max_speed_mps, 0.0
+        top, slowing = tuning.max_speed_mps, 0.0
         if stopping:
             top, slowing = max(speed - 0.3, 0.0), _STOPPING_SHARE * braking
-        clearance = self._tuning.clearance_for(self._briefing, self._vehicle)
-        looseness = self._tuning.line_error_m
+        clearance = tuning.clearance_for(self._briefing, self._vehicle)
+        looseness = tuning.line_error_m
         if not path.is_timed and path.given.boundaries:
             clearance, looseness = clearance + _ROUGH_CLEARANCE_M, _ROUGH_LOOSENESS_M
-        limits = (
-            float(top),
-            slowing,
-            clearance,
-            float(looseness),
-            float(self._tuning.speed_error_mps),
-        )
+        limits = float(top), slowing, clearance, float(looseness), float(tuning.speed_error_mps)
         pace = math.sqrt(min(grip / (path.given.grip_mps2 or self._told_grip), 1.0))
         return Aim(followed.station, pace, *limits, self._push)
 
     def _pursue(
         self, followed: ResampledTrajectory, speed: float, stopping: bool
     ) -> tuple[float, float]:
-        """Slow to a jog and steer at a point on the line."""
+        """Slow down and steer at a point on the line."""
         vehicle, ahead = self._vehicle, followed.station + _PURSUIT_M + _PURSUIT_S * speed
         target = sample(followed.path.line, self._aim(followed, speed, False), ahead)[:2]
         steer = pursuit_steering(self._pose, target, vehicle.wheelbase_m)
@@ -164,9 +154,9 @@ class MpcTracker:
 
 def _asks_to_halt(followed: ResampledTrajectory) -> bool:
     """The QP keeps the car rolling, so a speed of zero is obeyed apart from it."""
-    line = followed.path.line
-    index, count = round(followed.station / line.route.spacing) + 2, len(line.speeds)
-    rows = (
-        i % count if line.route.closed else min(max(i, 0), count - 1) for i in (index, index + 1)
-    )
-    return all(line.speeds.item(row) < _HALTED_MPS for row in rows)
+    route, _, _, speeds = followed.path.line
+    index, count = round(followed.station / route.spacing) + 2, len(speeds)
+    for i in index, index + 1:
+        if speeds.item(i % count if route.closed else min(max(i, 0), count - 1)) >= _HALTED_MPS:
+            return False
+    return True
