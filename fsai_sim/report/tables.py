@@ -32,12 +32,14 @@ def named_rows(
         raise InputError(f"has no column {', '.join(missing)}; it has {', '.join(names)[:200]}")
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise InputError(f"the column {twice[0]} appears twice")
-    with path.open(encoding="latin-1") as file:  # the quickest way to count lines of any ending
-        count, width = sum(1 for _ in file), len(names)
+    with path.open(encoding="latin-1") as text:  # the quickest way to count lines
+        count, width = sum(1 for _ in text), len(names)
     stride = math.ceil(count / most) or 1
 
     def rows() -> Iterator[tuple[int, list[str]]]:
-        for line, cells in split_rows(_lines(path, stride, count - 1), header.separator, header.line):
+        for line, cells in split_rows(
+            _lines(path, stride, count - 1), header.separator, header.line
+        ):
             if line == count and (len(cells) < width or not cells[width - 1].strip()):
                 return
             is_header = cells[0].strip() == header.names[0] and _names(cells) == names

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from pypcd4 import Encoding, MetaData, PointCloud
+from pypcd4.pypcd4 import Encoding, MetaData, PointCloud
 
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.files import refuse_lfs_pointer
