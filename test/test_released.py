@@ -76,11 +76,12 @@ def test_a_city_run_and_its_layout(tmp_path):
     assert again | {"wall_s": 0, "config": 0} == stored | {"wall_s": 0, "config": 0}
 
 
-def test_a_policy_races_and_its_checkpoint_resumes(tmp_path):
+@pytest.mark.parametrize("release", [RELEASED, ROOT / "test/released_38205f7"])
+def test_a_policy_races_and_its_checkpoint_resumes(release, tmp_path):
     pytest.importorskip("torch")
-    policy = str(RELEASED / "training/policy.onnx")
+    policy = str(release / "training/policy.onnx")
     assert result_of(policy=policy, rules__timeout_s=1).reason == "timeout"  # it has learnt nothing
-    shutil.copytree(RELEASED / "training", tmp_path / "run")
+    shutil.copytree(release / "training", tmp_path / "run")
     succeeds(tmp_path, "train", "race", "--resume", "--out", "run", "--steps", 4000)
     with (tmp_path / "run/curve.csv").open() as file:
         assert [int(row["steps"]) for row in csv.DictReader(file)] == [2048, 4096]

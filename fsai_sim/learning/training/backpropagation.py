@@ -1,6 +1,7 @@
 """A perceptron's forward and backward passes, written out, in arrays that are made once.
 
 Autograd and autocast spend as long on casts, temporaries and page faults as on the products.
+benchmarks/autograd.py measures the difference.
 """
 
 from collections.abc import Callable, Sequence

@@ -1,13 +1,13 @@
 """Training to cross a city: each stage is a mix of towns, and the test is on unseen ones."""
 
 import itertools
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
 from fsai_sim.learning.city_env import CityVectorEnv
-from fsai_sim.learning.training.task import Actor
 from fsai_sim.sim.city.generator import TownSettings, load_layout
 from fsai_sim.sim.city.settings import world_settings
 from fsai_sim.sim.city.tally import Tally
@@ -48,7 +48,7 @@ class CityTask:
     def enter_stage(self, stage: int) -> None:
         self.env.move_to(self._towns[stage])
 
-    def evaluate(self, actor: Actor) -> dict[str, float]:
+    def evaluate(self, actor: Callable[[Any], Any]) -> dict[str, float]:
         world, tally = self._test.world, Tally(self._test.world.settings.vehicle)
         observations, _ = self._test.reset(seed=0)
         for _ in range(round(_TEST_S / world.settings.period_s)):

@@ -1,11 +1,13 @@
 """Training to race: each set of tracks is a stage, and the test is a lap of unseen ones."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from fsai_sim.learning.racing.env import RaceVectorEnv
 from fsai_sim.learning.racing.race_day_env import RaceDayVectorEnv
 from fsai_sim.learning.racing.settings import TrackSet, race_env_settings
-from fsai_sim.learning.training.task import Actor
 from fsai_sim.support.settings import Tree, merge, to_tree
 from fsai_sim.track.lane_rules import TRAINING_STUCK_S
 from fsai_sim.track.sources import is_generated
@@ -32,7 +34,7 @@ class RaceTask:
     def enter_stage(self, stage: int) -> None:
         self.env.limit_tracks(stage + 1)
 
-    def evaluate(self, actor: Actor) -> dict[str, float]:
+    def evaluate(self, actor: Callable[[Any], Any]) -> dict[str, float]:
         observations, _ = self._test.reset(seed=0)
         keys = "is_success", "touching_m", "return", "progress_m", "seconds"
         laps = np.full((len(keys), self._test.num_envs), np.nan)

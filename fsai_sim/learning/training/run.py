@@ -13,7 +13,6 @@ from fsai_sim.learning.training.folder import Standing, TrainingFolder
 from fsai_sim.learning.training.ppo import Ppo
 from fsai_sim.learning.training.race_task import RaceTask
 from fsai_sim.learning.training.settings import TrainingSettings, load_training
-from fsai_sim.learning.training.task import Task
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import to_tree
 from fsai_sim.support.startup import core_count
@@ -22,7 +21,8 @@ _WINDOW = 1000  # episodes, for the curves and the curriculum
 _MIN_RATE = 0.02  # of the learning rate
 
 
-def make_task(settings: TrainingSettings) -> Task:
+def make_task(settings: TrainingSettings) -> CityTask | RaceTask:
+    """Its `is_success` moves the curriculum on, and the policy with the best `score` is kept."""
     if settings.task == "city":
         return CityTask(settings.env, settings.cars)
     return RaceTask(settings.env, settings.cars, settings.threads or core_count())
