@@ -21,8 +21,6 @@ from helpers import (
     result_of,
 )
 
-BORDERLINE = pytest.mark.xfail(strict=False, reason="exactly 13; another CPU can give one fewer")
-
 
 @cache
 def reference(conditions):
@@ -41,11 +39,17 @@ def test_it_finishes_the_reference_circuits_on_the_pace(conditions, pace):
 
 
 @needs_shared
-@pytest.mark.parametrize(
-    ("conditions", "clean"), [pytest.param("default", 13, marks=BORDERLINE), ("race_day", 12)]
-)
-def test_nearly_all_of_them_are_clean(conditions, clean):
-    assert sum(map(is_clean, reference(conditions)[0].values())) >= clean
+@pytest.mark.parametrize("conditions", ["default", "race_day"])
+def test_it_stays_on_course_and_seldom_hits_a_cone(conditions):
+    """It hits about three in these 45 laps. Rounding can add one or two, but not double them."""
+    results = reference(conditions)[0].values()
+    assert sum(result.off_course for result in results) == 0
+    assert sum(result.cones_hit for result in results) <= 6
+
+
+@needs_shared
+def test_nearly_all_of_them_are_clean_on_race_day():
+    assert sum(map(is_clean, reference("race_day")[0].values())) >= 12
 
 
 def test_it_does_not_saw_on_a_straight(tmp_path):
