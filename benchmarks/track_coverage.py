@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fsai_sim.learning.racing.courses import tracks_of
+from fsai_sim.learning.racing.kernels.courses import tracks_of
 from fsai_sim.learning.racing.settings import race_env_settings
 from fsai_sim.support.geometry import lengths
 from fsai_sim.support.settings import preset_file, read_tree

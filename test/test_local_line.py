@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fsai_sim.controllers.policy.interface import LINE_FEATURES, RaceInterface
+from fsai_sim.controllers.policy.local_line.least_squares import ROW, add_square, solve
 from fsai_sim.controllers.policy.local_line.nodes import CAR
 from fsai_sim.controllers.policy.local_map import local_maps, take_in_frame
 from fsai_sim.controllers.policy.race_day_features import Requests, observe_map, sight_of
@@ -49,6 +50,19 @@ def least_gap(line, cones):
         along = np.maximum(np.maximum(x - body.nose_m, -body.tail_m - x), 0)
         gaps.append(np.hypot(along, np.maximum(abs(y) - body.width_m / 2, 0)).min())
     return min(gaps) - CONE_RADIUS_M
+
+
+def test_the_moves_are_the_least_squares_solution():
+    random, nodes = np.random.default_rng(0), 12
+    table, matrix, errors = np.zeros(ROW * nodes), np.zeros((60, nodes)), random.normal(size=60)
+    for row, weight in enumerate(random.uniform(0.5, 5, 60)):
+        slopes = random.normal(size=3 + row % 2)
+        first = row // 2 % (nodes + 1 - len(slopes))
+        add_square(table, first, tuple(slopes), errors[row] / weight**0.5, weight)
+        matrix[row, first : first + len(slopes)] = slopes * weight**0.5
+    moves = np.zeros(nodes)
+    solve(table, np.empty_like(table), moves)
+    assert moves == pytest.approx(np.linalg.lstsq(matrix, -errors, rcond=None)[0])
 
 
 def test_on_a_straight_it_is_straight():

@@ -1,5 +1,6 @@
 import runpy
 import sys
+import warnings
 
 import gymnasium
 import numpy as np
@@ -9,7 +10,8 @@ from gymnasium.utils.env_checker import check_env
 from fsai_sim.controllers.policy.interface import Motion, RaceInterface
 from fsai_sim.controllers.policy.model import Policy
 from fsai_sim.learning.racing.env import RaceVectorEnv
-from fsai_sim.learning.racing.ray_vectors import cast_many_rays
+from fsai_sim.learning.racing.kernels.courses import cone_groups, cones_near
+from fsai_sim.learning.racing.kernels.ray_vectors import cast_many_rays
 from fsai_sim.sim.car.world import World
 from fsai_sim.sim.sensors.rays import RaySensor
 from fsai_sim.support.compiling import compiled_for
@@ -45,6 +47,42 @@ def test_it_passes_gymnasiums_checks_and_draws_the_car():
     env.reset(seed=0)
     frame = env.render()
     assert (frame.shape, frame[380, 240].tolist()) == ((480, 480, 3), [240, 50, 40])
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+@pytest.mark.parametrize(("name", "features"), [("FsaiRace-v0", 25), ("FsaiRace-v1", 114)])
+def test_neither_id_is_out_of_date(make, name, features):
+    with warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("always")
+        env = make(name, tracks=FEW)
+    assert [str(each.message) for each in said] == []
+    assert (env.spec.id, env.observation_space.shape[-1]) == (name, features)
+
+
+def test_one_environment_steps_as_a_vector_of_one_does():
+    one, cars, ends = RaceVectorEnv(tracks=FEW), RaceVectorEnv(tracks=FEW), 0
+    one.reset(seed=0)
+    cars.reset(seed=0)
+    for action in np.random.default_rng(0).uniform(-0.5, 1, (300, 2)):
+        seen, *verdict, info = one.step_one(action.tolist())
+        all_seen, *verdicts, infos = cars.step(action[None])
+        assert seen.tolist() == infos.get("final_obs", all_seen)[0].tolist()
+        assert verdict == [each[0] for each in verdicts]
+        assert info == {k: v[0] for k, v in infos.get("final_info", {}).items() if k[0] != "_"}
+        ends += bool(info)
+    assert ends > 1
+
+
+def test_no_cone_within_reach_is_left_out_of_the_search():
+    courses = RaceVectorEnv(tracks=FEW)._batch.courses
+    random = np.random.default_rng(0)
+    for track, reach in zip(random.integers(6, size=200), random.uniform(1, 25, 200), strict=True):
+        own = np.arange(*courses.cones_from[track : track + 2])
+        x, y = courses.positions[random.choice(own)] + random.normal(0, 3, 2)
+        groups = cone_groups(courses, track)
+        found = {c for group in groups for c in cones_near(courses, track, group, x, y, reach)}
+        near = own[np.hypot(*(courses.positions[own] - (x, y)).T) <= reach]
+        assert set(near) <= found <= set(own)
 
 
 def test_threads_change_no_result_and_seeds_do():
@@ -167,6 +205,8 @@ def test_a_bad_action_is_refused(action):
     env.reset()
     with pytest.raises(InputError, match="actions must be finite"):
         env.step(np.array(action))
+    with pytest.raises(InputError, match="actions must be finite"):
+        env.step_one(action[0])
 
 
 def test_stable_baselines3_trains_on_it(monkeypatch):

@@ -12,3 +12,5 @@ gymnasium.register(
     entry_point="fsai_sim.learning.racing.race_day_env:RaceDayEnv",
     vector_entry_point="fsai_sim.learning.racing.race_day_env:RaceDayVectorEnv",
 )
+# It is another task. If the two were versions of one name, Gymnasium would call v0 out of date.
+gymnasium.spec("FsaiRace-v1").name = "FsaiRaceDay"

@@ -13,9 +13,10 @@ from fsai_sim.controllers.policy.motion_filter import MOTION, correct_motion
 from fsai_sim.inputs.sensor_settings import ConeSettings
 from fsai_sim.stack.planning.corridor import DEAD_END_M, count_passed, is_astray, set_gate_at
 from fsai_sim.stack.planning.gate_scores import END_FIELDS, HEADING, REAL, Weights
-from fsai_sim.stack.planning.gate_search import Effort, copy_gate, search_gates
+from fsai_sim.stack.planning.gate_search import Effort, copy_gate, middle_of, search_gates
 from fsai_sim.support.compiling import inline, subkernel
 from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.support.prefetch import prefetch
 from fsai_sim.support.trigonometry import cos_and_sin
 from fsai_sim.track.cone_edges import BLUENESS, SIGHTINGS, UNSEEN, X, Y, remember_cones
 from fsai_sim.track.cones import Colour
@@ -56,6 +57,21 @@ def local_maps(cars: int, sensor: ConeSettings) -> LocalMaps:
         np.zeros((cars, MOST_NODES, 2)),
         np.zeros((cars, RIGHT_POINTS + 1), np.intp),
     )
+
+
+@inline
+def prefetch_map(maps: LocalMaps, i: int) -> None:
+    """Thousands of cars' maps do not fit in the cache."""
+    for row in range(maps.counts[i, CONES]):
+        prefetch(maps.cones[i], row)
+    for row in range(maps.counts[i, GATES]):
+        prefetch(maps.gates[i], row)
+        prefetch(maps.gates[i, row], 1)
+    for row in range(0, MOST_NODES, 2):
+        prefetch(maps.lines[i], row)
+        prefetch(maps.edges[i], row)
+        prefetch(maps.rows[i, 0], row)
+        prefetch(maps.rows[i, 1], row)
 
 
 @subkernel
@@ -122,7 +138,7 @@ def _find_lane(maps: LocalMaps, i: int, settled: int, seen_x: float, seen_y: flo
         copy_gate(gates[kept], first)
         if start == 2:
             set_gate_at(first, x, y, car.yaw)
-        middle_x, middle_y = (first[0, X] + first[1, X]) / 2, (first[0, Y] + first[1, Y]) / 2
+        middle_x, middle_y = middle_of(first)
         behind = math.sqrt((middle_x - x) ** 2 + (middle_y - y) ** 2) * (-1.0 if kept else 1.0)
         found, length = search_gates(_WEIGHTS, _EFFORT, first, behind, maps.reach + 2.0, *cones)
         if length > longest:

@@ -1,4 +1,4 @@
-"""The car's motion and make-up, as a policy of version 2 knows them. Training and driving share it.
+"""The car's motion and parameters, as a policy of version 2 knows them, in training and in races.
 
 The IMU carries the velocity on, the wheels correct it weakly, and each frame of cones corrects it
 and the position. Running least squares then say how this car differs from the told one.

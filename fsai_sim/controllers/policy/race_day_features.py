@@ -44,7 +44,7 @@ class Sight(NamedTuple):
     fan: Floats
     mount: float
     reach: float
-    ranges: Floats  # this and the next are room to work in
+    ranges: Floats  # this and the next are scratch space
     scratch: Floats
 
 
@@ -57,18 +57,25 @@ class Requests(NamedTuple):
 def sight_of(interface: RaceInterface, vehicle: Vehicle) -> Sight:
     angles = np.radians(interface.ray_angles_deg)
     rays = fan_of(angles), float(interface.ray_mount_x_m), float(interface.ray_range_m)
-    room = np.zeros(len(angles)), np.zeros(RAY_SCRATCH)
-    return Sight(told_car(vehicle), line_planner(vehicle), *rays, *room)
+    scratch = np.zeros(len(angles)), np.zeros(RAY_SCRATCH)
+    return Sight(told_car(vehicle), line_planner(vehicle), *rays, *scratch)
 
 
 @inline
 def observe_map(sight: Sight, maps: LocalMaps, i: int, asked: Requests, features: Features) -> None:
+    observe_scene(sight, maps, i, asked, features)
+    observe_plan(sight, maps, i, features)
+
+
+@inline
+def observe_scene(
+    sight: Sight, maps: LocalMaps, i: int, asked: Requests, features: Features
+) -> None:
     car, counts, told, ranges = maps.motion[i], maps.counts[i], sight.told, sight.ranges
     x, y, (cos, sin) = car.x + car.shift_x, car.y + car.shift_y, cos_and_sin(car.yaw)
     sensor, edges = (x + cos * sight.mount, y + sin * sight.mount, car.yaw), range(counts[EDGES])
     cast_rays(*sensor, sight.fan, maps.edges[i], edges, sight.reach, sight.scratch, ranges)
-    sliding = side_slip(told, car)
-    motion = Motion(car.u, sliding, car.yaw_rate, car.steer, asked.steer, asked.pedal)
+    motion = Motion(car.u, side_slip(told, car), car.yaw_rate, car.steer, asked.steer, asked.pedal)
     observe(ranges, sight.reach, motion, features)
     at = len(ranges) + _MOTION
     _observe_handling(told, car, asked, features[at:])
@@ -76,12 +83,26 @@ def observe_map(sight: Sight, maps: LocalMaps, i: int, asked: Requests, features
     for side in range(2):
         row = maps.rows[i, side, : counts[LEFT_POINTS + side]]
         _observe_edge(row, (*front, cos, sin), features[at + side * EDGE_FEATURES :])
-    speed = max(car.u, fits.MIN_SLIP_MPS)
-    arc, table = (sliding / speed, car.yaw_rate / speed), maps.cones[i, : counts[CONES]]
-    _observe_cones(table, (x, y, cos, sin), arc, features[at + 2 * EDGE_FEATURES :])
-    known_m = told.wheelbase + _KNOWN_UNIT_M * max(features[at], features[at + EDGE_FEATURES])
+    table = maps.cones[i, : counts[CONES]]
+    _observe_cones(table, (x, y, cos, sin), _arc(told, car), features[at + 2 * EDGE_FEATURES :])
+
+
+@inline
+def observe_plan(sight: Sight, maps: LocalMaps, i: int, features: Features) -> None:
+    """After `observe_scene`, from whose features it reads how far the edges are known."""
+    car, at = maps.motion[i], len(sight.ranges) + _MOTION + HANDLING_FEATURES
+    known_m = sight.told.wheelbase + _KNOWN_UNIT_M * max(features[at], features[at + EDGE_FEATURES])
+    slip, curvature = _arc(sight.told, car)
+    start = car.x + car.shift_x, car.y + car.shift_y, car.yaw + slip, curvature
     at += 2 * EDGE_FEATURES + 2 * CONE_SLOTS[-1]
-    observe_line(sight.planner, maps, i, (x, y, car.yaw + arc[0], arc[1]), known_m, features[at:])
+    observe_line(sight.planner, maps, i, start, known_m, features[at:])
+
+
+@inline
+def _arc(told: ToldCar, car: Any) -> tuple[float, float]:
+    """The slope and the curvature of the rear axle's path."""
+    speed = max(car.u, fits.MIN_SLIP_MPS)
+    return side_slip(told, car) / speed, car.yaw_rate / speed
 
 
 @inline
@@ -171,12 +192,11 @@ def _observe_cones(
         features[2 * slot + 1] = aside * _CONES_ASIDE_M
     for cone in table:
         dx, dy = cone[X] - x, cone[Y] - y
-        if dx * dx + dy * dy > _CONES_AHEAD_M**2 or cone[SIGHTINGS] < 2:
-            continue
-        ahead, left = cos * dx + sin * dy, cos * dy - sin * dx
-        left -= arc[0] * ahead + 0.5 * arc[1] * (ahead * ahead + left * left)
-        group = 0 if cone[BLUENESS] > 0 else 1 if cone[BLUENESS] < 0 else 2
-        if ahead < -0.3 or abs(left) > (_OTHERS_ASIDE_M if group == 2 else _CONES_ASIDE_M):
+        ahead, left, squared = cos * dx + sin * dy, cos * dy - sin * dx, dx * dx + dy * dy
+        left -= arc[0] * ahead + 0.5 * arc[1] * squared
+        group = int(cone[BLUENESS] <= 0) + int(cone[BLUENESS] == 0)  # blue, yellow or other
+        is_near = (squared <= _CONES_AHEAD_M**2) & (ahead >= -0.3) & (cone[SIGHTINGS] >= 2)
+        if not is_near & (abs(left) <= (_OTHERS_ASIDE_M if group == 2 else _CONES_ASIDE_M)):
             continue
         for at in range(2 * CONE_SLOTS[group], 2 * CONE_SLOTS[group + 1], 2):
             held = float(features[at]), float(features[at + 1])

@@ -1,1 +1,1 @@
-"""The racing environments, `FsaiRace-v0` and `-v1`."""
+"""`FsaiRace-v0` and `-v1` as Gymnasium sees them: settings, resets, infos and own functions."""

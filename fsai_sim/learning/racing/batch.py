@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -11,12 +12,11 @@ from numpy.typing import NDArray
 
 from fsai_sim.controllers.policy.interface import ACTIONS
 from fsai_sim.inputs.readings import Features
-from fsai_sim.learning.racing.courses import load_courses
-from fsai_sim.learning.racing.info import TOTALS
-from fsai_sim.learning.racing.kernel import CAR, Cars, Outcome, Task
+from fsai_sim.learning.racing.kernels.courses import load_courses
+from fsai_sim.learning.racing.kernels.episodes import CAR, Cars, Outcome, Task
+from fsai_sim.learning.racing.kernels.step import step_cars
 from fsai_sim.learning.racing.rendering import draw_race
 from fsai_sim.learning.racing.settings import RaceEnvSettings
-from fsai_sim.learning.racing.step import step_cars
 from fsai_sim.support.clock import to_ticks
 from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.geometry import Floats, Indices, Pose
@@ -54,12 +54,13 @@ class RaceBatch:
             np.zeros(count, bool),
             np.zeros(count, bool),
             np.zeros((count, features), np.float32),
-            np.zeros((count, len(TOTALS))),
+            np.zeros(count, CAR),
             np.zeros(count, bool),
         )
         self._threads = max(min(threads or core_count(), count // _MIN_CARS_A_THREAD), 1)
         self._parts, self._pool = self._split(), ThreadPoolExecutor(self._threads)
         self._shards: list[Shard] = []
+        self._kernels: dict[int, Any] = {}
 
     @property
     def truth_features(self) -> int:
@@ -75,11 +76,11 @@ class RaceBatch:
         angles = np.radians(self.settings.sensors.rays.angles_deg)
         noise = noise_table(stream, len(angles) + 3 + 3 * self.settings.version)
         self.rng_states[:], self.records[:] = new_rng_states(stream, self.count), 0
-        self._shards = []
+        self._shards, fan = [], fan_of(angles)
         for number, part in enumerate(self._parts):
-            plant = plant_of(self.settings.vehicle, part.stop - part.start)
             own = self.records[part], self.rng_states[part]
-            cars = Cars(plant, *own, noise, fan_of(angles), self.starts[part])
+            plant = plant_of(self.settings.vehicle, part.stop - part.start)
+            cars = Cars(plant, *own, noise, fan, np.empty(fan.shape[1]), self.starts[part])
             out = Outcome._make(array[part] for array in self.out)
             self._shards.append(self._shard(number, cars, self.actions[part], out))
 
@@ -89,6 +90,9 @@ class RaceBatch:
             run(self.tracks, start_on[part])
 
     def step(self) -> None:
+        if len(self._shards) == 1:
+            self._shards[0][1](self.tracks, NO_STARTS)
+            return
         others = [self._pool.submit(self._step_some, n) for n in range(1, self._threads)]
         self._step_some(0)
         for other in others:
@@ -110,15 +114,20 @@ class RaceBatch:
     def close(self) -> None:
         self._pool.shutdown()
 
+    def bind(self, shard: int, step: Any, *given: Any) -> Callable[[int, Indices], None]:
+        """The kernel with its first arguments. Finding their types costs more than a reset."""
+        if shard not in self._kernels:
+            self._kernels[shard] = compiled_for(step, *given, 0, NO_STARTS)
+        return partial(self._kernels[shard], *given)
+
     def _split(self) -> list[slice]:
         shards = self._threads * math.ceil(self.count / self._threads / _MOST_CARS_A_SHARD)
         firsts = [self.count * part // shards // BLOCK * BLOCK for part in range(shards)]
         return [slice(*pair) for pair in pairwise([*firsts, self.count])]
 
     def _shard(self, number: int, cars: Cars, actions: Features, out: Outcome) -> Shard:
-        task, courses = self.task, self.courses
-        run = compiled_for(step_cars, task, courses, 0, cars, actions, out, NO_STARTS)
-        return cars, lambda tracks, on: run(task, courses, tracks, cars, actions, out, on)
+        given = self.task, self.courses, cars, actions, out, self.courses.edges.reshape(-1)
+        return cars, self.bind(number, step_cars, *given)
 
     def _step_some(self, thread: int) -> None:
         first, last = (len(self._shards) * n // self._threads for n in (thread, thread + 1))
@@ -149,6 +158,7 @@ def _task_of(settings: RaceEnvSettings, restarts: bool) -> Task:
         min_ray_lag=max(to_ticks(rays.delay_s - varied.ray_delay_s), 0),
         max_ray_lag=to_ticks(rays.delay_s + varied.ray_delay_s),
         start_anywhere=varied.start_anywhere,
+        retry_share=varied.retry_share * settings.version,
         crash_cost=costs.crash,
         touching_cost=costs.touching_per_m,
         touching_within=CONE_RADIUS_M + costs.clearance_m,

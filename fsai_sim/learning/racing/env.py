@@ -1,5 +1,6 @@
 """`FsaiRace-v0`, as a vector environment and as a single one."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,8 +15,8 @@ from fsai_sim.controllers.policy.interface import ACTIONS
 from fsai_sim.inputs.readings import Features
 from fsai_sim.learning.racing.batch import RaceBatch
 from fsai_sim.learning.racing.functions import RaceFunctions
-from fsai_sim.learning.racing.info import TOTALS, totals_of
-from fsai_sim.learning.racing.kernel import ANY_TRACK, GOES_ON
+from fsai_sim.learning.racing.info import totals_of
+from fsai_sim.learning.racing.kernels.episodes import ANY_TRACK, GOES_ON
 from fsai_sim.learning.racing.options import checked_options, chosen_starts
 from fsai_sim.learning.racing.settings import OWN_FUNCTIONS, RaceEnvSettings, race_env_settings
 from fsai_sim.learning.vector_infos import Infos, final_step, masked
@@ -24,9 +25,9 @@ from fsai_sim.support.geometry import Pose
 from fsai_sim.support.kernel_random import new_rng_states
 from fsai_sim.support.settings import without
 
-EPISODE_FIELDS = tuple(TOTALS)
 _MAX_FEATURE = 100.0
 _Step = tuple[Features, Any, Any, Any, Infos]
+_OneStep = tuple[Features, float, bool, bool, Infos]
 
 
 class RaceVectorEnv(VectorEnv[Any, Any, Any]):
@@ -114,11 +115,25 @@ class RaceVectorEnv(VectorEnv[Any, Any, Any]):
         batch.step()
         infos = {}
         if (ended := out.terminated | out.truncated).any():
-            totals = dict(zip(TOTALS, out.episodes.T.copy(), strict=True))
-            last = totals | {"is_success": out.successes.copy()}
+            last = self._final_info()
             infos = masked(last, ended) | final_step(out.final_observations.copy(), last, ended)
         flags = out.terminated.copy(), out.truncated.copy()
         return out.observations.copy(), out.rewards.copy(), *flags, infos
+
+    def step_one(self, action: Any) -> _OneStep:
+        """`step` for a single car. In the usual case it avoids numpy's calls, which cost most."""
+        batch, out, action = self._batch, self._batch.out, np.asarray(action)
+        is_usual = batch.task.restarts and self._ended is not None and action.shape == (ACTIONS,)
+        if not (is_usual and math.isfinite(sum(action.tolist()))):
+            seen, rewards, terminated, truncated, infos = self.step(action[None])
+            verdict = rewards.item(), terminated.item(), truncated.item()
+            return infos.get("final_obs", seen)[0], *verdict, _of_first_car(infos)
+        batch.actions[0] = action
+        batch.step()
+        verdict = out.rewards.item(), out.terminated.item(), out.truncated.item()
+        if verdict[1] or verdict[2]:
+            return out.final_observations[0].copy(), *verdict, _of_first_car(self._final_info())
+        return out.observations[0].copy(), *verdict, {}
 
     def pose_of(self, index: int) -> Pose:
         return self._batch.pose_of(index)
@@ -156,6 +171,10 @@ class RaceVectorEnv(VectorEnv[Any, Any, Any]):
         self._ended = ended & (self._mode != AutoresetMode.SAME_STEP)
         return seen, *verdict, infos
 
+    def _final_info(self) -> Infos:
+        out = self._batch.out
+        return totals_of(out.final_records) | {"is_success": out.successes.copy()}
+
     def _observe(self) -> Features:
         return self._own.observe() if self._own else self._batch.out.observations.copy()
 
@@ -181,10 +200,8 @@ class RaceEnv(gymnasium.Env[Any, Any]):
         seen, infos = self._cars.reset(seed=int(self.np_random.integers(2**62)), options=options)
         return seen[0], _of_first_car(infos)
 
-    def step(self, action: Any) -> tuple[Features, float, bool, bool, Infos]:
-        seen, rewards, terminated, truncated, infos = self._cars.step(np.asarray(action)[None])
-        observation, info = infos.get("final_obs", seen)[0], _of_first_car(infos)
-        return observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info
+    def step(self, action: Any) -> _OneStep:
+        return self._cars.step_one(action)
 
     def render(self) -> Any:
         return self.render_mode and self._cars.render()[0]

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fsai_sim.controllers.policy.own_function import LANE_POSITION, TRUE_MOTION
-from fsai_sim.learning.racing.courses import Courses
-from fsai_sim.learning.racing.kernel import Task, gap_to_cones
+from fsai_sim.learning.racing.kernels.courses import Courses
+from fsai_sim.learning.racing.kernels.episodes import Task, gap_to_cones
 from fsai_sim.learning.vector_infos import Infos
 from fsai_sim.support.compiling import compiled_for, inline
 from fsai_sim.support.geometry import Floats
@@ -55,11 +55,8 @@ def _measure(
     for i in range(len(records)):
         car, x, y, yaw = records[i], state[rows.X, i], state[rows.Y, i], state[rows.YAW, i]
         cos, sin = cos_and_sin(yaw)
-        front_x, front_y, pose = (
-            x + cos * task.wheelbase,
-            y + sin * task.wheelbase,
-            (x, y, cos, sin),
-        )
+        pose = x, y, cos, sin
+        front_x, front_y = x + cos * task.wheelbase, y + sin * task.wheelbase
         offset, error, curvature = lane_position(courses.route, car.station, front_x, front_y, yaw)
         point, lap = round(car.station / SPACING_M), courses.laps[car.track, 1]
         beside = range(courses.windows[point, 0], courses.windows[point, 1])

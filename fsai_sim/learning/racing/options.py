@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.learning.racing.courses import Courses
+from fsai_sim.learning.racing.kernels.courses import Courses
 from fsai_sim.support.errors import InputError, unknown_name
 from fsai_sim.support.geometry import Floats, Indices, interpolate_rows, lengths
 from fsai_sim.track.lane import SPACING_M

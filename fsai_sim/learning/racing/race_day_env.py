@@ -2,20 +2,19 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from fsai_sim.inputs.readings import Features
-from fsai_sim.learning.racing.batch import NO_STARTS, RaceBatch, Shard
+from fsai_sim.learning.racing.batch import RaceBatch, Shard
 from fsai_sim.learning.racing.env import RaceEnv, RaceVectorEnv
-from fsai_sim.learning.racing.kernel import Cars, Outcome
-from fsai_sim.learning.racing.race_day_kernel import Judging, step_cars
-from fsai_sim.learning.racing.race_day_sensing import TRUTH_FEATURES, senses_of
+from fsai_sim.learning.racing.kernels.episodes import Cars, Outcome
+from fsai_sim.learning.racing.kernels.race_day_sensing import TRUTH_FEATURES, senses_of
+from fsai_sim.learning.racing.kernels.race_day_step import Judging, step_cars
 from fsai_sim.learning.racing.settings import RaceEnvSettings, race_env_settings
-from fsai_sim.sim.conditions import Conditions
-from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.geometry import Indices
 from fsai_sim.vehicle.blocks import BLOCK
 from fsai_sim.vehicle.fleet import plant_of
@@ -28,23 +27,22 @@ _REDRAW_STEPS = 1500
 class _Group:
     """Cars that share one actual vehicle, but for the grip and mass that each episode draws."""
 
-    def __init__(self, batch: RaceBatch, conditions: Conditions, cars: Cars, *arrays: Any) -> None:
+    def __init__(self, batch: RaceBatch, number: int, cars: Cars, *arrays: Any) -> None:
         settings, self._rng = batch.settings, np.random.default_rng(cars.rng_states[0])
+        conditions = settings.conditions[number % len(settings.conditions)]
         self._told = replace(settings.vehicle, model=conditions.model or settings.vehicle.model)
         self._conditions, spread = conditions, conditions.spread
         self.cars = cars._replace(plant=plant_of(self._drawn(), len(cars.records)))
-        self._arrays, self._courses = arrays, batch.courses
-        self._task = batch.task._replace(
+        task = batch.task._replace(
             grip_spread=max(spread.grip, settings.variation.grip),
             mass_spread=max(spread.mass, settings.variation.mass),
         )
-        costs, retries = settings.costs, settings.variation.retry_share
-        self._more = (
-            senses_of(settings, conditions.sensing.occlusion, len(cars.records), self._rng),
-            Judging(costs.clearance_m, costs.stop_reward, retries, settings.truth_for_critic),
-        )
-        example = self._task, self._courses, 0, self.cars, *arrays, *self._more, NO_STARTS
-        self._step = compiled_for(step_cars, *example)
+        senses = senses_of(settings, conditions.sensing.occlusion, len(cars.records), self._rng)
+        costs = settings.costs
+        judging = Judging(costs.clearance_m, costs.stop_reward, settings.truth_for_critic)
+        self._bind = partial(batch.bind, number, step_cars, task, batch.courses)
+        self._rest = *arrays, senses, judging
+        self._step = self._bind(self.cars, *self._rest)
         self._steps = 1 + int(self._rng.integers(_REDRAW_STEPS))
 
     def run(self, tracks: int, start_on: Indices) -> None:
@@ -55,8 +53,8 @@ class _Group:
             drawn = plant_of(self._drawn(), 1)
             plant = self.cars.plant._replace(model=drawn.model, limits=drawn.limits)
             self.cars = self.cars._replace(plant=plant)
-        given: Any = self._task, self._courses, tracks, self.cars, *self._arrays, *self._more
-        self._step(*given, start_on)  # type: ignore[call-arg]
+            self._step = self._bind(self.cars, *self._rest)
+        self._step(tracks, start_on)
 
     def _drawn(self) -> Vehicle:
         spread = replace(self._conditions.spread, grip=0.0, mass=0.0)
@@ -76,8 +74,7 @@ class RaceDayBatch(RaceBatch):
         return [slice(*bounds[n : n + 2].tolist()) for n in range(len(bounds) - 1)]
 
     def _shard(self, number: int, cars: Cars, actions: Features, out: Outcome) -> Shard:
-        conditions = self.settings.conditions
-        group = _Group(self, conditions[number % len(conditions)], cars, actions, out)
+        group = _Group(self, number, cars, actions, out)
         return group.cars, group.run
 
 

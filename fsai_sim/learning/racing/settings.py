@@ -68,7 +68,7 @@ class RaceEnvSettings(Settings, frozen=True, kw_only=True):
     laps: Annotated[float, within(0.01, 1000)] = 1.0  # of an episode
     end_at_edge: bool = True  # in v1, also at a cone
     stuck_s: Annotated[float, within(0.1, 1e9)] = 3.0  # without a metre of progress, ends it
-    step_info: bool | None = None  # race_info.py at every step; None: if a function is given
+    step_info: bool | None = None  # info.py's keys at every step; None: if a function is given
     reward: str | None = None  # each is module:function
     termination: str | None = None
     observation: str | None = None

@@ -92,7 +92,7 @@ def sight_cones(
     for i in range(len(chances)):
         if i < len(near):
             dx, dy = others[0, i], others[1, i]
-            distance = math.hypot(dx, dy)
+            distance = math.sqrt(dx * dx + dy * dy)
             bearing = math.atan2(cos * dy - sin * dx, cos * dx + sin * dy)
             if (
                 distance > optics.reach

@@ -46,9 +46,10 @@ def _least_gaps(gaps: Floats) -> tuple[float, float, float]:
     left = right = worst = _MOST_GAP_M
     for row in gaps:
         gap = max(row[GAP_M], _LEAST_GAP_M)
-        worst = min(worst, gap) if row[NODE] <= _FAR_NODE else worst
-        if row[NODE] <= _NEAR_NODE:
-            left, right = (min(left, gap), right) if row[SIDE] > 0 else (left, min(right, gap))
+        worst = min(worst, gap if row[NODE] <= _FAR_NODE else _MOST_GAP_M)
+        near = gap if row[NODE] <= _NEAR_NODE else _MOST_GAP_M
+        left = min(left, near if row[SIDE] > 0 else _MOST_GAP_M)
+        right = min(right, near if row[SIDE] < 0 else _MOST_GAP_M)
     return left, right, worst
 
 

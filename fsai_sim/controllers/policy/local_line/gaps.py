@@ -1,5 +1,7 @@
 """How far a car on the line is from each row of cones, and how moving the nodes changes that."""
 
+import numpy as np
+
 from fsai_sim.controllers.policy.local_line.nodes import CAR, COS, CURVATURE, SIN, STEP_M
 from fsai_sim.controllers.policy.local_map import MOST_NODES, RUN_ON_M
 from fsai_sim.support.compiling import inline
@@ -34,8 +36,8 @@ def measure_gaps(
             gap = min(gap, side * aside) if share > 0 else gap
         count = _note(gaps, count, k, side, gap, lever)
     k = CAR
-    for post in range(1, len(row) - 1):
-        x, y = row[post, 0], row[post, 1]
+    for cone in range(1, len(row) - 1):
+        x, y = row[cone, 0], row[cone, 1]
         while True:
             dx, dy = x - nodes[k, 0], y - nodes[k, 1]
             along = nodes[k, COS] * dx + nodes[k, SIN] * dy
@@ -51,22 +53,23 @@ def measure_gaps(
 
 @inline
 def gap_after(gap: Floats, moves: Floats) -> float:
-    k = int(gap[NODE])
-    moved = gap[SLOPES] * moves[k - 1] + gap[SLOPES + 1] * moves[k] + gap[SLOPES + 2] * moves[k + 1]
-    return float(gap[GAP_M] + moved)
+    k, moved = int(gap[NODE]), gap[GAP_M]
+    for node in range(3):
+        moved += gap[SLOPES + node] * moves[np.uintp(k - 1 + node)]
+    return float(moved)
 
 
 @inline
 def _from_span(row: Floats, span: int, x: float, y: float) -> tuple[float, float]:
     """The share of the way along it, and how far to its right."""
-    a, b = row[span], row[span + 1]
+    a, b = row[np.uintp(span)], row[np.uintp(span + 1)]
     span_x, span_y, dx, dy, scale = b[0] - a[0], b[1] - a[1], x - a[0], y - a[1], 1 / (b[2] - a[2])
     return (dx * span_x + dy * span_y) * scale * scale, (span_y * dx - span_x * dy) * scale
 
 
 @inline
 def _note(gaps: Floats, count: int, node: int, side: float, gap: float, lever: float) -> int:
-    row = gaps[count]
+    row = gaps[np.uintp(count)]
     row[NODE], row[SIDE], row[GAP_M], row[ACTIVE] = node, side, gap - CONE_RADIUS_M, 0.0
     row[SLOPES], row[SLOPES + 1], row[SLOPES + 2] = side * lever, -side, -side * lever
     return count + (gap < _NEAR_M)

@@ -3,7 +3,7 @@
 import math
 
 from fsai_sim.controllers.policy.local_map import MOST_NODES
-from fsai_sim.stack.planning.gate_scores import X, Y
+from fsai_sim.stack.planning.gate_search import middle_of
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.trigonometry import cos_and_sin
@@ -73,4 +73,5 @@ def _extend(nodes: Floats, gates: Floats, count: int) -> None:
 
 @inline
 def _to_middle(gate: Floats, x: float, y: float) -> tuple[float, float]:
-    return (gate[0, X] + gate[1, X]) / 2 - x, (gate[0, Y] + gate[1, Y]) / 2 - y
+    middle_x, middle_y = middle_of(gate)
+    return middle_x - x, middle_y - y

@@ -17,6 +17,7 @@ from fsai_sim.controllers.policy.local_line.gaps import (
     gap_after,
     measure_gaps,
 )
+from fsai_sim.controllers.policy.local_line.least_squares import ROW, add_square, solve
 from fsai_sim.controllers.policy.local_line.nodes import (
     CAR,
     COS,
@@ -36,7 +37,6 @@ from fsai_sim.controllers.policy.local_map import (
     LocalMaps,
 )
 from fsai_sim.controllers.policy.motion_filter import STEER_GAIN, STEER_OFFSET, slope
-from fsai_sim.support.banded import solve_banded
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.outline import Outline
@@ -45,6 +45,7 @@ from fsai_sim.vehicle.parameters import Vehicle, outline_of
 _MARGIN_M, _LOCK_SHARE, _MOST_GAIN_LOST = 0.3, 0.95, 0.15
 _CHANGE, _LOCK, _GAP, _DAMPING = 3.0, 60.0, 0.5, 5e-4  # weights, beside curvature's of 1
 _ROUNDS, _MOST_MOVE_M, _ASTRAY_M = 4, 3.2, -0.7
+_BOW = 1 / STEP_M**2  # the curvature that a move of a metre gives the next node
 
 
 class LinePlanner(NamedTuple):
@@ -52,9 +53,10 @@ class LinePlanner(NamedTuple):
     wheelbase: float
     max_steer: float
     grip: float
-    nodes: Floats  # this and the rest are room to work in
+    nodes: Floats  # this and the rest are scratch space
     gaps: Floats
-    band: Floats
+    equations: Floats
+    factors: Floats
     moves: Floats
     locked: Floats
 
@@ -67,7 +69,8 @@ def line_planner(vehicle: Vehicle) -> LinePlanner:
         float(vehicle.grip_mps2),
         np.zeros((MOST_NODES, CURVATURE + 1)),
         np.zeros((2 * (MOST_NODES + MOST_POINTS), ACTIVE + 1)),
-        np.zeros((4, MOST_NODES)),
+        np.zeros(ROW * MOST_NODES),
+        np.zeros(ROW * MOST_NODES),
         np.zeros(MOST_NODES),
         np.zeros(MOST_NODES),
     )
@@ -102,41 +105,38 @@ def plan_line(planner: LinePlanner, maps: LocalMaps, i: int, start: Start) -> in
 
 @inline
 def _curvature_after(nodes: Floats, moves: Floats, k: int) -> float:
-    return float(nodes[k, CURVATURE] + (moves[k - 1] - 2 * moves[k] + moves[k + 1]) / STEP_M**2)
+    return float(nodes[k, CURVATURE] + (moves[k - 1] - 2 * moves[k] + moves[k + 1]) * _BOW)
 
 
 @inline
 def _solve(planner: LinePlanner, gaps: Floats, least: float, most: float) -> None:
     """Within `least` and `most` curvature. A penalty counts from the round that first breaks it."""
-    nodes, band, moves, locked = planner.nodes, planner.band, planner.moves, planner.locked
-    bow = 1 / STEP_M**2
+    nodes, table, moves, locked = planner.nodes, planner.equations, planner.moves, planner.locked
     for k in range(MOST_NODES):
         moves[k] = locked[k] = 0.0
+        for column in range(ROW):
+            table[ROW * k + column] = 0.0 if column else _DAMPING if k >= FREE else 1e9
+    for k in range(CAR, MOST_NODES - 1):
+        curvature = nodes[k, CURVATURE]
+        change = curvature - nodes[k - 1, CURVATURE]
+        add_square(table, k - 1, _curvature_slopes(curvature), curvature, 1.0)
+        add_square(table, k - 2, (-_BOW, 3 * _BOW, -3 * _BOW, _BOW), change, _CHANGE)
     for attempt in range(_ROUNDS):
         is_new = attempt == 0
         for gap in gaps:
-            if not gap[ACTIVE] and gap_after(gap, moves) < _MARGIN_M:
+            if (gap[ACTIVE] == 0) & (gap_after(gap, moves) < _MARGIN_M):
                 gap[ACTIVE], is_new = 1.0, True
+                slopes = gap[SLOPES], gap[SLOPES + 1], gap[SLOPES + 2]
+                add_square(table, int(gap[NODE]) - 1, slopes, gap[GAP_M] - _MARGIN_M, _GAP)
         for k in range(CAR, MOST_NODES - 1):
-            curvature = _curvature_after(nodes, moves, k)
-            if not locked[k] and not least < curvature < most:
-                locked[k], is_new = most if curvature > 0 else least, True
+            before, after = nodes[k, CURVATURE], _curvature_after(nodes, moves, k)
+            if not least < after < most and not locked[k]:
+                locked[k], is_new = 1.0, True
+                excess = before - (most if after > 0 else least)
+                add_square(table, k - 1, _curvature_slopes(before), excess, _LOCK)
         if not is_new:
             break
-        for k in range(MOST_NODES):
-            band[0, k] = _DAMPING if k >= FREE else 1e9
-            band[1, k] = band[2, k] = band[3, k] = moves[k] = 0.0
-        for k in range(CAR, MOST_NODES - 1):
-            curvature, weight = nodes[k, CURVATURE], 1.0 + _LOCK * (locked[k] != 0)
-            slopes = 0.0, bow, curvature**2 / 2 - 2 * bow, bow
-            _penalise(band, moves, k, slopes, curvature - _LOCK * locked[k] / weight, weight)
-            change = curvature - nodes[k - 1, CURVATURE]
-            _penalise(band, moves, k, (-bow, 3 * bow, -3 * bow, bow), change, _CHANGE)
-        for gap in gaps:
-            if gap[ACTIVE]:
-                slopes = 0.0, gap[SLOPES], gap[SLOPES + 1], gap[SLOPES + 2]
-                _penalise(band, moves, int(gap[NODE]), slopes, gap[GAP_M] - _MARGIN_M, _GAP)
-        solve_banded(band, moves)
+        solve(table, planner.factors, moves)
     largest = _MOST_MOVE_M
     for k in range(MOST_NODES):
         largest = max(largest, abs(moves[k]))
@@ -145,16 +145,6 @@ def _solve(planner: LinePlanner, gaps: Floats, least: float, most: float) -> Non
 
 
 @inline
-def _penalise(
-    band: Floats,
-    pull: Floats,
-    k: int,
-    slopes: tuple[float, float, float, float],
-    error: float,
-    weight: float,
-) -> None:
-    """Adds the square of an error, given its slopes by the moves of nodes k - 2 to k + 1."""
-    for a in range(4):
-        pull[k - 2 + a] -= weight * slopes[a] * error
-        for b in range(a, 4):
-            band[b - a, k - 2 + a] += weight * slopes[a] * slopes[b]
+def _curvature_slopes(curvature: float) -> tuple[float, float, float]:
+    """By the moves of the node before, its own, and the next."""
+    return _BOW, curvature**2 / 2 - 2 * _BOW, _BOW

@@ -1,28 +1,19 @@
 """One decision of many cars in `FsaiRace-v0`: actuators, dynamics, reward, reset and sensors."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from fsai_sim.controllers.policy.interface import Motion, observe
 from fsai_sim.inputs.readings import Features
-from fsai_sim.learning.racing.courses import Courses
-from fsai_sim.learning.racing.kernel import (
-    ANY_TRACK,
-    GOES_ON,
-    Cars,
-    Outcome,
-    Task,
-    advance_progress,
-    decide,
-    place,
-)
-from fsai_sim.learning.racing.ray_vectors import cast_many_rays
+from fsai_sim.learning.racing.kernels import episodes
+from fsai_sim.learning.racing.kernels.courses import Courses
+from fsai_sim.learning.racing.kernels.episodes import GOES_ON, Cars, Outcome, Task
+from fsai_sim.learning.racing.kernels.ray_vectors import cast_many_rays
 from fsai_sim.sim.sensors.noise import measured_range, measured_speed, measured_yaw_rate
-from fsai_sim.support.compiling import inline, kernel, subkernel
+from fsai_sim.support.compiling import inline, subkernel
 from fsai_sim.support.geometry import Floats, Indices
-from fsai_sim.support.kernel_random import noise_offset, pick
+from fsai_sim.support.kernel_random import noise_offset
 from fsai_sim.support.outline import Outline, touches_segment
 from fsai_sim.support.prefetch import prefetch
 from fsai_sim.support.trigonometry import cos_and_sin
@@ -34,49 +25,27 @@ from fsai_sim.vehicle.fleet import advance
 _TOGETHER = 16
 
 
-@kernel
+@inline
 def step_cars(
     task: Task,
     courses: Courses,
-    tracks: int,
     cars: Cars,
     actions: Features,
     out: Outcome,
-    start_on: Indices,
-) -> None:
-    """New episodes are on the first `tracks`. With `start_on` it starts cars, and does not step."""
-    ranges, edges = np.empty(cars.fan.shape[1]), courses.edges.reshape(-1)
-    if not len(start_on):
-        decide(task, cars, actions, out)
-        _drive(task, courses, cars)
-        _judge_all(task, courses, edges, cars, out, ranges)
-    if len(start_on) or task.restarts:
-        _start_some(task, courses, tracks, cars, out, start_on, ranges)
-
-
-@inline
-def _start_some(
-    task: Task,
-    courses: Courses,
+    edges: Floats,
     tracks: int,
-    cars: Cars,
-    out: Outcome,
     start_on: Indices,
-    ranges: Floats,
 ) -> None:
+    """With `start_on` it starts cars, and does not step. `edges` are the courses', flattened."""
+    if not len(start_on):
+        episodes.decide(task, cars, actions, out)
+        _drive(task, courses, cars)
+        _judge_all(task, courses, edges, cars, out)
     for i in range(len(cars.records)):
-        track = start_on[i] if len(start_on) else GOES_ON
-        if not len(start_on) and (out.terminated[i] or out.truncated[i]):
-            car, track = cars.records[i], ANY_TRACK
-            for column in range(out.observations.shape[1]):
-                out.final_observations[i, column] = out.observations[i, column]
-            totals = car.reward_sum, car.seconds, car.progress, car.touched_m
-            for column in range(len(totals)):
-                out.episodes[i, column] = totals[column]
+        track = episodes.track_to_start(task, out, start_on, i)
         if track != GOES_ON:
-            track = pick(cars.rng_states, i, tracks) if track == ANY_TRACK else track
-            place(task, courses, track, math.nan, cars, i)
-            _sense(task, courses, cars, out.observations, i, ranges)
+            episodes.next_episode(task, courses, cars, out, tracks, track, i)
+            _sense(task, courses, cars, out.observations, i)
 
 
 @subkernel
@@ -115,9 +84,7 @@ def _take_due(lags: Floats, tick: int, requests: Floats, commands: Floats) -> No
 
 
 @inline
-def _judge_all(
-    task: Task, courses: Courses, edges: Floats, cars: Cars, out: Outcome, ranges: Floats
-) -> None:
+def _judge_all(task: Task, courses: Courses, edges: Floats, cars: Cars, out: Outcome) -> None:
     """In short loops over a few cars, so that the next cars' parts of the track load meanwhile."""
     records, state = cars.records, cars.plant.state
     for first in range(0, len(records), _TOGETHER):
@@ -128,7 +95,7 @@ def _judge_all(
             prefetch(courses.route.points, point + 3)
             prefetch(courses.windows, point + 1)
         for i in some:
-            records[i].gain = advance_progress(task, courses, state, records[i], i)[1]
+            episodes.advance_progress(task, courses, state, records[i], i)
         for i in some:
             behind = courses.windows[int(records[i].station / SPACING_M), 0]
             for edge in range(0, 16, 2):
@@ -136,7 +103,7 @@ def _judge_all(
         for i in some:
             _judge(task, courses, edges, state, records[i], i, out)
         for i in some:
-            _sense(task, courses, cars, out.observations, i, ranges)
+            _sense(task, courses, cars, out.observations, i)
 
 
 @inline
@@ -168,18 +135,14 @@ def _judge(
     out.rewards[i] += (
         car.gain - task.touching_cost * scraped - (task.crash_cost if crashed else 0.0)
     )
-    out.terminated[i], out.truncated[i] = crashed, not crashed and car.progress >= length
-    out.successes[i] = out.truncated[i]
     car.touched_m += scraped
-    car.reward_sum += out.rewards[i]
+    episodes.record_step(car, out, i, crashed, False, car.progress >= length)
 
 
 @inline
-def _sense(
-    task: Task, courses: Courses, cars: Cars, observations: Features, i: int, ranges: Floats
-) -> None:
+def _sense(task: Task, courses: Courses, cars: Cars, observations: Features, i: int) -> None:
     state, noise, windows = cars.plant.state, cars.noise, courses.windows
-    car = cars.records[i]
+    car, ranges = cars.records[i], cars.ranges
     cos, sin = cos_and_sin(car.sensed_yaw)
     x, y = car.sensed_x + cos * task.mount, car.sensed_y + sin * task.mount
     point = int(car.station / SPACING_M)

@@ -1,4 +1,4 @@
-"""`sensors.rays.cast_rays` for many cars: the same ranges to six digits, with no division a ray.
+"""A faster `cast_rays`, for training: the same ranges to six digits, with no division a ray.
 
 Seen from the sensor, a ray's direction is a p + b q for the two ends p and q of an edge. It meets
 the edge if 0 <= a < a + b, and then 1 / (a + b) away. Both a and the nearness a + b are linear in

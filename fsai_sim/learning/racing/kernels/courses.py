@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fsai_sim.learning.racing.settings import TrackSet
+from fsai_sim.support.compiling import inline
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.lane import SPACING_M, Route
@@ -21,6 +22,7 @@ _BESIDE_M = 5.0  # either way from the front axle: what the body can touch
 _BENDS_M = 8.0  # a lane is longer than the ray that looks along it
 _PADDING = 20  # points repeated before and after each lap
 _GENTLE_RADIUS_M = 12.0
+_GROUP = 8  # cones that follow each other in the list, and so are usually neighbours
 
 
 class Courses(NamedTuple):
@@ -39,6 +41,21 @@ class Courses(NamedTuple):
     radii: Floats
     fallen: NDArray[np.bool_]  # never: a hit ends the episode
     cones_from: Indices  # as `gentle_from`
+    circles: Floats  # x, y and a radius that holds each group of cones
+
+
+@inline
+def cone_groups(courses: Courses, track: int) -> range:
+    return range(courses.cones_from[track] // _GROUP, -(-courses.cones_from[track + 1] // _GROUP))
+
+
+@inline
+def cones_near(courses: Courses, track: int, group: int, x: float, y: float, reach: float) -> range:
+    """The track's cones in a group, or none if the whole group is out of reach."""
+    circle, first = courses.circles[group], max(group * _GROUP, courses.cones_from[track])
+    if (circle[0] - x) ** 2 + (circle[1] - y) ** 2 > (circle[2] + reach) ** 2:
+        return range(first, first)
+    return range(first, min((group + 1) * _GROUP, courses.cones_from[track + 1]))
 
 
 @lru_cache(4)
@@ -86,6 +103,11 @@ def pack(tracks: Sequence[Track], reach: float) -> Courses:
         gentle.append(easy + first_point + _PADDING)
         first_point, first_edge = first_point + len(index), first_edge + len(own_edges)
     unused, cones = np.zeros((0, 2)), [track.cones for track in tracks]
+    positions = np.vstack([each.positions for each in cones])
+    groups = np.pad(positions, [(0, -len(positions) % _GROUP), (0, 0)], "edge").reshape(
+        -1, _GROUP, 2
+    )
+    centres = groups.mean(axis=1)
     return Courses(
         Route(np.vstack(points), SPACING_M, False, unused, unused, np.zeros(0, np.intp)),
         np.vstack(edges),
@@ -95,11 +117,12 @@ def pack(tracks: Sequence[Track], reach: float) -> Courses:
         np.array(starts),
         np.concatenate(gentle),
         np.cumsum([0, *map(len, gentle)]),
-        np.vstack([each.positions for each in cones]),
+        positions,
         np.concatenate([each.colours for each in cones]),
         np.concatenate([each.radii for each in cones]),
         np.zeros(sum(map(len, cones)), bool),
         np.cumsum([0, *map(len, cones)]),
+        np.column_stack([centres, np.linalg.norm(groups - centres[:, None], axis=2).max(axis=1)]),
     )
 
 

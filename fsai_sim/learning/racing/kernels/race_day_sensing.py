@@ -9,8 +9,8 @@ from fsai_sim.controllers.policy.local_map import LocalMaps, local_maps, take_in
 from fsai_sim.controllers.policy.motion_filter import Sample
 from fsai_sim.controllers.policy.race_day_features import Sight, sight_of
 from fsai_sim.inputs.readings import Features
-from fsai_sim.learning.racing.courses import Courses
-from fsai_sim.learning.racing.kernel import Cars, Task
+from fsai_sim.learning.racing.kernels.courses import Courses, cone_groups, cones_near
+from fsai_sim.learning.racing.kernels.episodes import Cars, Task
 from fsai_sim.learning.racing.settings import RaceEnvSettings
 from fsai_sim.sim.sensors.cones import Optics, optics_of, sight_cones
 from fsai_sim.sim.sensors.noise import measured_speed, measured_yaw_rate
@@ -37,9 +37,10 @@ class Senses(NamedTuple):
     sight: Sight
     maps: LocalMaps
     captures: Floats  # for each car and frame in flight: the true pose, then by dead reckoning
-    luck: Floats  # shared tables of draws
+    random_draws: Floats  # this table and the next are shared by the cars
     noise: Floats
-    near: Indices  # room to work in
+    near: Indices  # this and the next are scratch space, for cones and for cars
+    chosen: Indices
 
 
 def senses_of(
@@ -60,27 +61,25 @@ def senses_of(
         rng.random((draws, 3)),
         rng.standard_normal((draws, 2)),
         np.zeros(_MOST_IN_SIGHT, np.intp),
+        np.zeros(cars, np.intp),
     )
 
 
 @inline
 def measure_motion(task: Task, senses: Senses, cars: Cars, i: int) -> Sample:
     state, noise, car, limits = cars.plant.state, cars.noise, cars.records[i], cars.plant.limits
-    yaw_rate, steer, at = (
-        state[rows.YAW_RATE, i],
-        state[rows.STEER, i],
-        noise_offset(cars.rng_states, i),
-    )
+    yaw_rate, steer = state[rows.YAW_RATE, i], state[rows.STEER, i]
+    at = noise_offset(cars.rng_states, i)
     wheels = cars.plant.model.wheel_speeds(
         state[rows.VX, i], state[rows.VY, i], yaw_rate, steer, state[rows.ROWS :, i]
     )
-    shake = task.speed_noise * (state[rows.VX, i] != 0.0)
+    wheel_noise = task.speed_noise * (state[rows.VX, i] != 0.0)
     return Sample(
         state[rows.AX, i] + senses.accelerometer_noise * noise[at],
         state[rows.AY, i] + senses.accelerometer_noise * noise[at + 1],
         measured_yaw_rate(yaw_rate, car.gyro_bias, task.gyro_noise, noise[at + 2]),
-        measured_speed((wheels[0] + wheels[1]) / 2, car.speed_scale, shake, noise[at + 3]),
-        measured_speed((wheels[2] + wheels[3]) / 2, car.speed_scale, shake, noise[at + 4]),
+        measured_speed((wheels[0] + wheels[1]) / 2, car.speed_scale, wheel_noise, noise[at + 3]),
+        measured_speed((wheels[2] + wheels[3]) / 2, car.speed_scale, wheel_noise, noise[at + 4]),
         (steer - limits.steer_offset) / limits.steer_gain,
         car.steer_request,
     )
@@ -96,24 +95,21 @@ def capture_frame(senses: Senses, state: Floats, i: int, slot: int) -> None:
 
 @subkernel
 def deliver_frame(senses: Senses, courses: Courses, cars: Cars, i: int, slot: int) -> None:
-    optics, near, (x, y, yaw, own_x, own_y, own_yaw) = (
-        senses.optics,
-        senses.near,
-        senses.captures[i, slot],
-    )
+    optics, near = senses.optics, senses.near
+    x, y, yaw, own_x, own_y, own_yaw = senses.captures[i, slot]
     track, count, (cos, sin) = cars.records[i].track, 0, cos_and_sin(yaw)
     behind = -optics.reach * (optics.half_view > math.pi / 2)
-    for cone in range(courses.cones_from[track], courses.cones_from[track + 1]):
-        dx, dy = courses.positions[cone, 0] - x, courses.positions[cone, 1] - y
-        if dx * dx + dy * dy < optics.reach**2 and cos * dx + sin * dy > behind:
-            near[count] = cone
-            count = min(count + 1, _MOST_IN_SIGHT - 1)
+    for group in cone_groups(courses, track):
+        for cone in cones_near(courses, track, group, x, y, optics.reach):
+            dx, dy = courses.positions[cone, 0] - x, courses.positions[cone, 1] - y
+            is_in_view = (dx * dx + dy * dy < optics.reach**2) & (cos * dx + sin * dy > behind)
+            near[count], count = cone, min(count + is_in_view, _MOST_IN_SIGHT - 1)
     total, chance = count, uniform(cars.rng_states, i, 0.0, 1.0)
     while chance > math.exp(-senses.false_per_frame) and total < 2 * _MOST_IN_SIGHT:  # Poisson
         total, chance = total + 1, chance * uniform(cars.rng_states, i, 0.0, 1.0)
     at = pick(cars.rng_states, i, _DRAWS)
     cones = courses.positions, courses.colours, courses.radii, courses.fallen
-    draws = senses.luck[at : at + total], senses.noise[at : at + total]
+    draws = senses.random_draws[at : at + total], senses.noise[at : at + total]
     seen, colours = sight_cones(optics, x, y, yaw, *cones, near[:count], *draws)
     for row in range(len(seen)):
         cos, sin = cos_and_sin(seen[row, 1])
@@ -122,7 +118,7 @@ def deliver_frame(senses: Senses, courses: Courses, cars: Cars, i: int, slot: in
 
 
 @inline
-def tell_truth(courses: Courses, cars: Cars, i: int, features: Features) -> None:
+def observe_truth(courses: Courses, cars: Cars, i: int, features: Features) -> None:
     """For the critic alone: the true motion, the actual car, the flag and the centre line ahead."""
     state, car, limits = cars.plant.state, cars.records[i], cars.plant.limits
     first, length = courses.laps[car.track, 0], courses.laps[car.track, 1]

@@ -1,4 +1,4 @@
-"""What the racing environments' kernels share: the cars' records, actions, progress and starts."""
+"""What both environments' steps share: the cars' records, actions, progress and episodes."""
 
 import math
 from typing import Any, NamedTuple
@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from fsai_sim.controllers.policy.interface import act
 from fsai_sim.inputs.readings import Features
-from fsai_sim.learning.racing.courses import Courses
+from fsai_sim.learning.racing.kernels.courses import Courses, cone_groups, cones_near
 from fsai_sim.sim.sensors.noise import gyro_bias, wheel_scale
-from fsai_sim.support.compiling import inline, subkernel
-from fsai_sim.support.geometry import Floats
+from fsai_sim.support.compiling import inline
+from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.support.kernel_random import RngStates, noise_offset, pick, uniform
 from fsai_sim.support.outline import Outline
 from fsai_sim.support.trigonometry import cos_and_sin
@@ -23,16 +23,15 @@ from fsai_sim.vehicle.fleet import Plant, place_car
 FAR_M = 1.0  # gaps to cones are measured up to this
 GOES_ON, ANY_TRACK = -1, -2  # in place of the track on which a car is to start
 _START_OFFSET_M, _START_ANGLE_RAD, _START_SPEED_MPS = 0.35, 0.08, 5.0
+_RETRY_FROM_M = 25.0
 
 CAR = np.dtype(
     [
-        *((name, np.int64) for name in ("track", "command_lag", "ray_lag", "flag")),
-        *((name, np.float64) for name in ("station", "progress", "milestone", "stalled_s")),
-        *((name, np.float64) for name in ("steer_request", "pedal", "speed_scale", "gyro_bias")),
-        *((name, np.float64) for name in ("sensed_x", "sensed_y", "sensed_yaw", "seconds")),
-        *((name, np.float64) for name in ("touched_m", "reward_sum", "gap", "flag_m", "flag_s")),
-        *((name, np.float64) for name in ("laps", "gain")),
-        ("ends_at_edge", np.int64),
+        *((name, np.int64) for name in ("track", "command_lag", "ray_lag", "flag", "ends_at_edge")),
+        *((name, float) for name in ("station", "progress", "gain", "milestone", "stalled_s")),
+        *((name, float) for name in ("steer_request", "pedal", "speed_scale", "gyro_bias", "laps")),
+        *((name, float) for name in ("sensed_x", "sensed_y", "sensed_yaw", "seconds")),
+        *((name, float) for name in ("touched_m", "reward_sum", "gap", "flag_m", "flag_s")),
     ]
 )
 
@@ -57,6 +56,7 @@ class Task(NamedTuple):
     min_ray_lag: int
     max_ray_lag: int
     start_anywhere: bool
+    retry_share: float  # of the failures, after which the car starts again just before the place
     crash_cost: float
     touching_cost: float
     touching_within: float
@@ -72,6 +72,7 @@ class Cars(NamedTuple):
     rng_states: RngStates
     noise: Floats
     fan: Floats
+    ranges: Floats  # scratch space, as long as the fan
     starts: Floats  # x, y, yaw, station and speed, where the user has chosen them; or else NaN
 
 
@@ -83,7 +84,7 @@ class Outcome(NamedTuple):
     terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
     final_observations: Features
-    episodes: Floats  # return, seconds, progress, metres touching
+    final_records: NDArray[Any]  # of CAR
     successes: NDArray[np.bool_]
 
 
@@ -100,42 +101,30 @@ def decide(task: Task, cars: Cars, actions: Features, out: Outcome) -> None:
 
 
 @inline
-def _capture(car: Any, state: Floats, i: int) -> None:
-    car.sensed_x, car.sensed_y = state[rows.X, i], state[rows.Y, i]
-    car.sensed_yaw = state[rows.YAW, i]
-
-
-@inline
-def advance_progress(
-    task: Task, courses: Courses, state: Floats, car: Any, i: int
-) -> tuple[Placement, float]:
-    """The car's pose, and the metres that it has gained along the lane."""
+def advance_progress(task: Task, courses: Courses, state: Floats, car: Any, i: int) -> Placement:
+    """Notes the metres gained along the lane, and returns the car's pose."""
     cos, sin = cos_and_sin(state[rows.YAW, i])
     pose = state[rows.X, i], state[rows.Y, i], cos, sin
     station, _ = locate_ahead(courses.route, pose, task.wheelbase, car.station)
-    gain, first, length = (
-        station - car.station,
-        courses.laps[car.track, 0],
-        courses.laps[car.track, 1],
-    )
+    first, length = courses.laps[car.track, 0], courses.laps[car.track, 1]
+    car.gain = station - car.station
     car.station = station - length * math.floor((station - first) / length)
-    car.progress += gain
+    car.progress += car.gain
     car.seconds += task.period
     car.milestone, car.stalled_s = note_progress(
         car.progress, car.milestone, car.stalled_s + task.period
     )
-    return pose, gain
+    return pose
 
 
 @inline
-def gap_to_cones(
-    task: Task, courses: Courses, track: int, pose: tuple[float, float, float, float]
-) -> float:
+def gap_to_cones(task: Task, courses: Courses, track: int, pose: Placement) -> float:
     """From the body to the nearest cone's base, which the rules count as a hit at zero."""
     (x, y, cos, sin), body, gap = pose, task.outline, FAR_M
-    for cone in range(courses.cones_from[track], courses.cones_from[track + 1]):
-        dx, dy = courses.positions[cone, 0] - x, courses.positions[cone, 1] - y
-        if dx * dx + dy * dy < (body.nose + body.half_width + FAR_M) ** 2:
+    reach = body.nose + body.half_width + FAR_M
+    for group in cone_groups(courses, track):
+        for cone in cones_near(courses, track, group, x, y, reach):
+            dx, dy = courses.positions[cone, 0] - x, courses.positions[cone, 1] - y
             along, across = cos * dx + sin * dy, cos * dy - sin * dx
             along = max(along - body.nose, -body.tail - along, 0.0)
             across = max(abs(across) - body.half_width, 0.0)
@@ -143,12 +132,44 @@ def gap_to_cones(
     return gap
 
 
-@subkernel
-def place(task: Task, courses: Courses, track: int, before: float, cars: Cars, i: int) -> None:
+@inline
+def record_step(car: Any, out: Outcome, i: int, failed: bool, stopped: bool, lapped: bool) -> None:
+    """Adds the reward to the episode's total. A failure or a stop terminates; the laps truncate."""
+    car.reward_sum += out.rewards[i]
+    out.terminated[i], out.truncated[i] = failed or stopped, lapped and not failed
+    out.successes[i] = (stopped or lapped) and not failed
+
+
+@inline
+def track_to_start(task: Task, out: Outcome, start_on: Indices, i: int) -> int:
+    """As `start_on` says in a reset. In a step it is empty, and the cars that have ended start."""
+    if len(start_on):
+        return int(start_on[i])
+    return ANY_TRACK if task.restarts and (out.terminated[i] or out.truncated[i]) else GOES_ON
+
+
+@inline
+def next_episode(
+    task: Task, courses: Courses, cars: Cars, out: Outcome, tracks: int, track: int, i: int
+) -> None:
+    """Keeps the end of the last episode, and starts one. `ANY_TRACK` is of the first `tracks`."""
+    car, before = cars.records[i], math.nan
+    out.final_records[i] = car
+    for column in range(out.observations.shape[1]):
+        out.final_observations[i, column] = out.observations[i, column]
+    may_retry = track == ANY_TRACK and not out.successes[i]
+    track = pick(cars.rng_states, i, tracks) if track == ANY_TRACK else track
+    if task.retry_share and uniform(cars.rng_states, i, 0.0, 1.0) < task.retry_share and may_retry:
+        track, before = car.track, car.station - _RETRY_FROM_M
+    _place(task, courses, track, before, cars, i)
+
+
+@inline
+def _place(task: Task, courses: Courses, track: int, before: float, cars: Cars, i: int) -> None:
     """Starts an episode, at the last easy place before a station unless that is NaN."""
     car, rng_states, state = cars.records[i], cars.rng_states, cars.plant.state
-    x, y, yaw, station = courses.starts[track]
-    speed = 0.0
+    start, speed = courses.starts[track], 0.0
+    x, y, yaw, station = start[0], start[1], start[2], start[3]
     for row in range(3):
         cars.plant.commands[row, i] = 0.0
     if task.start_anywhere:
@@ -166,11 +187,12 @@ def place(task: Task, courses: Courses, track: int, before: float, cars: Cars, i
         yaw += uniform(rng_states, i, -_START_ANGLE_RAD, _START_ANGLE_RAD)
         station = point * SPACING_M
         speed = max(uniform(rng_states, i, -_START_SPEED_MPS, _START_SPEED_MPS), 0.0)
-    if not math.isnan(cars.starts[i, 0]):
-        x, y, yaw, station = cars.starts[i, :4]
-    if not math.isnan(cars.starts[i, 4]):
-        speed = cars.starts[i, 4]
-    cars.starts[i, 0] = cars.starts[i, 4] = math.nan
+    start = cars.starts[i]
+    if not math.isnan(start[0]):
+        x, y, yaw, station = start[0], start[1], start[2], start[3]
+    if not math.isnan(start[4]):
+        speed = start[4]
+    start[0] = start[4] = math.nan
     place_car(cars.plant, i, x, y, yaw, speed)
     state[rows.GRIP_SCALE, i] = 1.0 + uniform(rng_states, i, -task.grip_spread, task.grip_spread)
     state[rows.MASS_SCALE, i] = 1.0 + uniform(rng_states, i, -task.mass_spread, task.mass_spread)
@@ -184,4 +206,5 @@ def place(task: Task, courses: Courses, track: int, before: float, cars: Cars, i
     at = noise_offset(rng_states, i)
     car.speed_scale = wheel_scale(task.speed_scale_error, cars.noise[at])
     car.gyro_bias = gyro_bias(task.gyro_bias, cars.noise[at + 1])
-    _capture(car, state, i)
+    car.sensed_x, car.sensed_y, car.sensed_yaw = x, y, yaw
+    car.flag, car.flag_m, car.flag_s, car.gap = 0, 0.0, 0.0, FAR_M
