@@ -99,7 +99,7 @@ def test_it_learns_the_grip_and_the_steering_of_the_actual_car(monkeypatch):
 
     def remember(controller, briefing):
         reset(controller, briefing)
-        learned.append(controller._observer._car)
+        learned.append(controller._observer._maps.motion.view(np.recarray)[0])
 
     monkeypatch.setattr(PolicyController, "reset", remember)
     # One at a time: on a lap that turns one way, understeer reads as some offset too.
