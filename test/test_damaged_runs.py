@@ -21,6 +21,7 @@ from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.report import from_folder
 from fsai_sim.report.run import load_run
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.files import write_whole
 from helpers import ROOT, child_environment, fsai, race_of, raced
 
 
@@ -153,6 +154,12 @@ def test_a_full_disk_says_what_to_do(tmp_path):
         "track", "plot", "skidpad", "--force", "--out", full(tmp_path / "a.png"), cwd=tmp_path
     )
     assert "a.png: the disk is full: make room" in done.stderr
+
+
+def test_a_file_is_written_through_a_link(tmp_path):
+    (link := tmp_path / "latest.csv").symlink_to("kept.csv")
+    write_whole(link, "new")
+    assert (link.is_symlink(), (tmp_path / "kept.csv").read_text()) == (True, "new")
 
 
 def full(path):

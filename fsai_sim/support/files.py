@@ -49,11 +49,16 @@ def printable(name: object) -> str:
 
 
 def write_whole(path: Path, content: str | bytes | mmap) -> None:
-    """Readers see the old file or the new one, never a part."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    """Readers see the old file or the new one, never a part. Links and devices stay as they are."""
+    data = content.encode() if isinstance(content, str) else content
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".{target.name}.{os.getpid()}")
     try:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
-        partial.replace(path)
+        if path.is_char_device() or path.is_fifo():
+            path.write_bytes(data)
+        else:
+            partial.write_bytes(data)
+            partial.replace(target)
     except OSError as error:
         error.filename = str(path)
         raise
