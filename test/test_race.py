@@ -127,7 +127,7 @@ def test_the_wall_time_runs_from_the_first_tick_to_the_last(monkeypatch):
     stopwatch = SimpleNamespace(perf_counter=clock.__next__)
     monkeypatch.setattr("fsai_sim.sim.referee.scorecard.time", stopwatch)
     sim = Simulation(race_of(), from_go=False)
-    for _ in range(3):
+    for _ in range(4):
         sim.step(None)
     next(clock)  # the graph's referee waits for last messages
     assert sim.result.wall_s == 3

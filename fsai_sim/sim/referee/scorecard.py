@@ -24,7 +24,8 @@ class Scorecard:
     def judge(self, log: TickLog, first: int) -> None:
         self.referee.judge(log, first)
         self._latest = time.perf_counter()
-        self._began = self._began or self._latest
+        if self.referee.tick and not self._began:  # after tick 0, at which a driver is set up
+            self._began = self._latest
 
     @property
     def status(self) -> RaceStatus:
@@ -45,6 +46,6 @@ class Scorecard:
     def close(self, race: RaceSetup, reason: str = "interrupted") -> Result:
         """`reason` is for a race that is not over."""
         self.referee.abandon(reason)
-        reason, wall_s = self.status.reason, max(self._latest - self._began, 0.0)
+        reason, wall_s = self.status.reason, self._latest - (self._began or self._latest)
         error = self.error if is_error_reason(reason) or reason == "no_lane" else None
         return result_of(race, self.referee, wall_s, self._command_sources, error, self._shutdown)
