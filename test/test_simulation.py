@@ -15,6 +15,7 @@ from fsai_sim.controllers import Command, Driver
 from fsai_sim.controllers.lookahead import LookaheadController
 from fsai_sim.race.runner import run_race
 from fsai_sim.sim import Simulation
+from fsai_sim.stack.stage import StageError
 from fsai_sim.support.errors import InputError
 from helpers import ROOT, race_of
 
@@ -58,13 +59,14 @@ def without_timing(result):
 def test_a_race_keeps_its_released_result(name):
     now, then = golden.trace_of(golden.RACES[name]), json.loads(golden.FILE.read_text())[name]
     assert (now["status"], now["cones_hit"]) == (then["status"], then["cones_hit"])
-    assert len(now["lap_times_s"]) == len(then["lap_times_s"])
-    assert sum(now["lap_times_s"]) == pytest.approx(sum(then["lap_times_s"]), rel=0.005)
-    gaps = [
-        np.hypot(x - a, y - b)
-        for x, y, a, b in zip(now["x"], now["y"], then["x"], then["y"], strict=False)
-    ]
-    assert max(gaps[:10]) < 0.5  # mpc magnifies a last digit
+    rows = zip(now["x"], now["y"], then["x"], then["y"], strict=False)
+    gaps = [np.hypot(x - a, y - b) for x, y, a, b in rows]
+    if name in ("mpc", "policy"):  # these magnify a last digit, and so wander from the old line
+        assert sum(now["lap_times_s"]) == pytest.approx(sum(then["lap_times_s"]), rel=0.005)
+        assert max(gaps[:10]) < 0.5
+    else:
+        assert now["lap_times_s"] == pytest.approx(then["lap_times_s"], rel=0.005)
+        assert max(gaps) < 0.1
 
 
 @pytest.mark.parametrize(
@@ -160,3 +162,38 @@ def test_the_manuals_examples_run(capsys):
     exec("\n".join(blocks), names := {})
     assert capsys.readouterr().out.startswith("FINISHED: autocross on competition:3")
     assert names["sim"].status.progress_m == pytest.approx(100, abs=0.5)
+
+
+def test_writing_to_an_observation_changes_nothing():
+    sim, twin = (Simulation(race_of(conditions="race_day")) for _ in range(2))
+    for _ in range(20):
+        for seen in (sim.observation, sim.briefing.before_go[-1]):
+            seen.cones.positions[:], seen.rays.angles[:], seen.rays.ranges[:] = 1, 2, 3
+        for each in (sim, twin):
+            each.step(Command(throttle=1.0))
+        assert numbers([sim.observation.cones, sim.observation.rays]) == numbers(
+            [twin.observation.cones, twin.observation.rays]
+        )
+
+
+def test_a_loop_that_passes_on_no_request_still_finishes():
+    sim, driver = started(mission="inspection_a")
+    while not sim.is_over:
+        sim.step(driver.step(sim.observation))
+    assert sim.result.is_clean
+
+
+def test_slips_are_named_and_the_order_of_a_tuning_is_no_other_race():
+    with pytest.raises(TypeError, match="takes a name"):
+        Driver(LookaheadController)
+    with pytest.raises(TypeError, match="prepare_race"):
+        Simulation(race_of().config)
+    failure = pickle.loads(pickle.dumps(StageError("slam", "ours", ValueError("why"))))
+    assert (failure.kind, "why" in str(failure)) == ("slam", True)
+    one, other = (
+        Simulation(race_of(controller="drivers:Parked", tuning=dict.fromkeys(keys, np.float64(1))))
+        for keys in ("ab", "ba")
+    )
+    one.step(Command())
+    other.restore(one.save())
+    assert other.tick == one.tick

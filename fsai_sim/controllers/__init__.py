@@ -10,6 +10,7 @@ from fsai_sim.controllers.protocol import (
     Survey,
 )
 from fsai_sim.vehicle.command import Command, command_for_acceleration
+from fsai_sim.vehicle.mission_request import MissionRequest
 
 __all__ = [
     "Briefing",
@@ -17,6 +18,7 @@ __all__ = [
     "Controller",
     "Driver",
     "Explanation",
+    "MissionRequest",
     "Observation",
     "Plan",
     "Survey",

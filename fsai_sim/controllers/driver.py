@@ -10,12 +10,13 @@ import numpy as np
 from fsai_sim.controllers.protocol import Explanation, Plan, Survey
 from fsai_sim.controllers.registry import find_controller, is_stack_own, makes_requests
 from fsai_sim.inputs.briefing import Briefing, Observation, StageNames
+from fsai_sim.inputs.copies import own_copy
 from fsai_sim.inputs.readings import DetectedCones
 from fsai_sim.stack.answers import checked_command
 from fsai_sim.stack.assembly import Stack
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.registry import SIMULATED
-from fsai_sim.stack.stage import NoLaneError, StageError, own_copy, start_stage
+from fsai_sim.stack.stage import NoLaneError, StageError, start_stage
 from fsai_sim.stack.tuning import declared_tuning
 from fsai_sim.support.geometry import Pose
 from fsai_sim.support.plugins import USER_FAULTS, is_bundled
@@ -32,6 +33,8 @@ class Driver:
 
     def __init__(self, controller: str, outside: Mapping[str, Any] | None = None) -> None:
         """`controller` is a name or `module:Class`. `outside` stands in for a team's own nodes."""
+        if not isinstance(controller, str):
+            raise TypeError(f"Driver takes a name or 'module:Class', not {controller!r}")
         self._name, self._outside = controller, dict(outside or {})
 
     def reset(self, briefing: Briefing) -> None:

@@ -107,10 +107,11 @@ def _call(function: Callable[..., Any], *arguments: Any) -> Any:
 def _write_view(
     sim: Simulation, driver: Driver, frame: MapFrame, views: ViewWriter, is_survey: bool
 ) -> None:
+    rays = sim.newest_observation.rays if sim.newest_observation else None
     view, plan = View(to_seconds(sim.tick)), driver.plan()
     if estimate := driver.estimate():
         in_track = frame.of(driver, estimate)
         view.pose = [round(value, 3) for value in in_track.compose(estimate.odometry.pose)]
         if is_survey and (survey := driver.survey(in_track)):
             add_survey(view, survey.cones, survey.line)
-    views.write((view, driver.detections, sim.observation.rays, plan.path.copy() if plan else None))
+    views.write((view, driver.detections, rays, plan.path.copy() if plan else None))

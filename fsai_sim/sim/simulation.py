@@ -20,6 +20,7 @@ from typing import NamedTuple
 import msgspec
 
 from fsai_sim.inputs.briefing import Briefing, Observation, observation_of
+from fsai_sim.inputs.copies import own_copy
 from fsai_sim.sim.car.world import World
 from fsai_sim.sim.referee.scorecard import Scorecard
 from fsai_sim.sim.referee.status import Phase, RaceStatus
@@ -57,13 +58,14 @@ class Simulation:
         on_ticks: Callable[[Floats], None] | None = None,
     ) -> None:
         """It waits for Go, unless `from_go` is false. `on_ticks` gets the tick log, in batches."""
-        config = race.config
+        if (config := getattr(race, "config", None)) is None:
+            raise TypeError("Simulation takes a race: give the configuration to prepare_race()")
         if config.interface:
             raise InputError(f"interface: {config.interface} needs the graph: use `fsai launch`")
         self.race, self._sees_truth = race, config.map == "known"
         self._log = TickLog(wheel_model_of(race).extra_rows, on_ticks)
         self._world, self._scorecard, self._sensors = (
-            World(race),
+            World(race, awaits_requests=False),
             Scorecard(race),
             SensorSuite(race),
         )
@@ -88,7 +90,9 @@ class Simulation:
                 raise TypeError(f"step() takes a Command, not {type(command).__name__}")
             if not world.send(command):
                 self.fail(Fault.CONTROLLER_ERROR, f"NaN or infinity in {command}")
-        if request:
+        if request is not None:
+            if not isinstance(request, MissionRequest):
+                raise TypeError(f"a request is a MissionRequest, not {type(request).__name__}")
             world.declare(request)
         end = sensors.next_control
         while self.tick < end and not self.is_over:
@@ -130,13 +134,14 @@ class Simulation:
     @property
     def briefing(self) -> Briefing:
         told = briefing_for(self.race.config, self.race.track)
-        return replace(told, before_go=tuple(self._before_go))
+        return replace(told, before_go=tuple(map(own_copy, self._before_go)))
 
     @property
     def observation(self) -> Observation:
+        """A copy, where `newest_observation` has the sensors' own arrays."""
         if self.newest_observation is None:
             raise RuntimeError("the sensors have not delivered yet: step until Go")
-        return self.newest_observation
+        return own_copy(self.newest_observation)
 
     @property
     def car(self) -> CarState:
@@ -170,6 +175,7 @@ class Simulation:
         _, self._world, self._scorecard, self._sensors, optional, newest_row = deepcopy(state)
         self._optional.resume(optional, self._sensors.cones)
         self._log.resume(newest_row)
+        self._scorecard.pause_stopwatch()
         self.tick = self._scorecard.referee.tick
         self._enter(self._scorecard.referee.phase)
         self._observe()
@@ -177,4 +183,6 @@ class Simulation:
     @cached_property
     def _checksum(self) -> int:
         cones = self.race.track.cones.positions.tobytes()
-        return zlib.crc32(msgspec.json.encode(self.race.config) + cones)
+        return zlib.crc32(
+            msgspec.json.encode(self.race.config, enc_hook=repr, order="sorted") + cones
+        )

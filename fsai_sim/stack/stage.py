@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
-from fsai_sim.inputs.briefing import Briefing, Observation
-from fsai_sim.inputs.readings import DetectedCones, Rays
+from fsai_sim.inputs.briefing import Briefing
+from fsai_sim.inputs.copies import own_copy
 from fsai_sim.stack import answers
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.registry import STAGES
@@ -31,6 +30,10 @@ class StageError(Exception):
     def __init__(self, kind: str, name: str, cause: BaseException) -> None:
         super().__init__(f"the {kind} {name} failed: {describe(cause)}")
         self.kind, self.cause = kind, cause
+
+    def __reduce__(self) -> Any:
+        """For a process pool. The cause is in the text, and need not pickle."""
+        return BaseException.__new__, (type(self), *self.args), {"kind": self.kind, "cause": None}
 
 
 class NoLaneError(StageError):
@@ -97,16 +100,6 @@ def start_stage(kind: str, briefing: Briefing, outside: Any = None) -> Stage:
     if not outside and getattr(briefing.stages, kind) in STAGES[kind].built_in:
         return Stage(kind, briefing)
     return _CheckedStage(kind, deepcopy(briefing), outside)
-
-
-def own_copy(observation: Observation) -> Observation:
-    """For a team's code, which may write to its arrays."""
-    (tick, positions, colours, covariances), rays = observation.cones, observation.rays
-    return replace(
-        observation,
-        cones=DetectedCones(tick, positions.copy(), colours.copy(), covariances.copy()),
-        rays=Rays(rays.tick, rays.angles.copy(), rays.ranges.copy()),
-    )
 
 
 def _own_estimate(estimate: Estimate) -> Estimate:

@@ -18,7 +18,10 @@ _STOPPING, _DNF = Phase.STOPPING, Phase.DNF
 
 
 class World:
-    def __init__(self, race: RaceSetup, auto_start: bool = True) -> None:
+    def __init__(
+        self, race: RaceSetup, auto_start: bool = True, awaits_requests: bool = True
+    ) -> None:
+        """Without `awaits_requests`, it declares the finish until the first request comes."""
         config, on_can = race.config, race.config.interface == "can"
         # So that a driver's first step has a frame of each.
         ready_s = max(config.vcu.ready_s, config.sensors.cones.delay_s, config.sensors.rays.delay_s)
@@ -33,7 +36,7 @@ class World:
         self._auto_start = auto_start and not config.bridge_drives
         self._auto_stop = config.rules.auto_stop
         # A stack behind a bridge has a way to declare its finish, as it must on the car.
-        declares = on_can or config.bridge_drives or config.control.declares
+        declares = on_can or config.bridge_drives or (awaits_requests and config.control.declares)
         self._auto_finish = self._auto_stop or not declares
         self._finish_request = False
         self._extra_rows = wheel_model_of(race).extra_rows

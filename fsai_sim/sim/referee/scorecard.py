@@ -17,15 +17,19 @@ class Scorecard:
     def __init__(self, race: RaceSetup, placed: bool = False) -> None:
         self.referee = StepReferee(race) if race.is_stepped else Referee(race, placed)
         self.error: str | None = None  # how the driver failed
-        self._began = self._latest = 0.0  # by the wall clock: the first tick, and the newest
+        self._wall_s = self._latest = 0.0  # since the first tick, and the clock at the newest
         self._command_sources: list[str] = []
         self._shutdown: Shutdown | None = None
 
     def judge(self, log: TickLog, first: int) -> None:
         self.referee.judge(log, first)
-        self._latest = time.perf_counter()
-        if self.referee.tick and not self._began:  # after tick 0, at which a driver is set up
-            self._began = self._latest
+        now = time.perf_counter()
+        self._wall_s += now - (self._latest or now)
+        self._latest = now if self.referee.tick else 0.0  # a driver is set up at tick 0
+
+    def pause_stopwatch(self) -> None:
+        """Until the next tick."""
+        self._latest = 0.0
 
     @property
     def status(self) -> RaceStatus:
@@ -46,6 +50,6 @@ class Scorecard:
     def close(self, race: RaceSetup, reason: str = "interrupted") -> Result:
         """`reason` is for a race that is not over."""
         self.referee.abandon(reason)
-        reason, wall_s = self.status.reason, self._latest - (self._began or self._latest)
+        reason, wall_s = self.status.reason, self._wall_s
         error = self.error if is_error_reason(reason) or reason == "no_lane" else None
         return result_of(race, self.referee, wall_s, self._command_sources, error, self._shutdown)
