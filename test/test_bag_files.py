@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -248,7 +249,8 @@ def test_an_export_that_is_stopped_leaves_nothing_that_looks_like_its_result(tmp
     earlier = export_csv(Bag(write_numbers(tmp_path / "b.mcap", [1])), out)[0].read_text()
     (out / "mine.csv").write_text(earlier)
     command = [sys.executable, "-m", "fsai_sim", "export", file, "--out", out, "--force"]
-    with subprocess.Popen(command, env=child_environment()) as export:
+    heeds_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # also in a background job
+    with subprocess.Popen(command, env=child_environment(), preexec_fn=heeds_ctrl_c) as export:
         while (out / "x.csv").exists() or not is_writing(export.pid, out):
             assert export.poll() is None
             time.sleep(0.002)

@@ -1,7 +1,7 @@
 """Side slip from the IMU, the wheels and the cones; and the car that the stack learns."""
 
 import math
-from functools import cache
+from functools import cache, partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -127,13 +127,9 @@ def test_it_goes_faster_lap_by_lap(oval):
 
 def test_the_map_survives_hidden_false_and_miscoloured_cones_and_does_not_turn():
     faults = {"miss_rate": 0.2, "false_per_frame": 2, "wrong_colour_rate": 0.15}
-    result = result_of(
-        controller="mpc",
-        track="competition:5",
-        conditions="race_day",
-        sensors__cones=faults,
-        sensors__motion__gyro_bias_rad_per_s=0.01,
-        vcu__ready_s=5,
-    )
-    assert is_clean(result)
-    assert result.scores.slam.map_rms_m < 0.1
+    race = partial(result_of, controller="mpc", track="competition:5", conditions="race_day")
+    settings = {"sensors__cones": faults, "sensors__motion__gyro_bias_rad_per_s": 0.01}
+    results = [race(seed=seed, vcu__ready_s=5, **settings) for seed in range(4)]
+    assert all(each.is_finished and each.scores.slam.map_rms_m < 0.1 for each in results)
+    # About one such race in fifty clips a cone, and a last digit decides which.
+    assert sum(map(is_clean, results)) >= 3

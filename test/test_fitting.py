@@ -20,6 +20,7 @@ from driven_logs import (
 from random_cars import fit_of, misses, race_log, random_car
 
 from fsai_sim.analysis.fitting.fit import Fit, fit_vehicle
+from fsai_sim.analysis.fitting.plausibility import check_height
 from fsai_sim.analysis.fitting.replay import predict
 from fsai_sim.analysis.fitting.report import table, yaw_error
 from fsai_sim.analysis.fitting.selection import Estimate
@@ -174,8 +175,9 @@ def test_a_prediction_checks_the_units_too(tmp_path, gentle):
 def test_a_fit_may_not_move_the_measured_height_far(tmp_path):
     driven = simulate(load_vehicle(**HIDDEN | {"cog_height_m": 0.2}), 15)
     log = log_of(tmp_path, {name: driven[name] for name in (*NEEDED, "vy")})
+    start = load_vehicle(**HIDDEN | {"cog_height_m": 0.5})
     with pytest.raises(InputError, match=r"cog_height_m would move from 0\.50 to 0\.[12]"):
-        fit_vehicle(log, load_vehicle(**HIDDEN | {"cog_height_m": 0.5}))
+        check_height(start, fit_vehicle(log, start).vehicle)
 
 
 def test_the_tables_columns_stay_apart():

@@ -26,14 +26,13 @@ STEPS = {
 
 
 class SkipsSweep(InspectionController):
-    def _sweep(self):
-        yield Command()
+    def _steer_to(self, *_):
+        return None
 
 
 class Coasts(InspectionController):
-    def _stop(self):
-        while True:
-            yield Command()
+    def _brake(self, *_):
+        return Command()
 
 
 class NeverFinishes(InspectionController):
@@ -41,8 +40,10 @@ class NeverFinishes(InspectionController):
 
 
 class FinishesAtSpeed(InspectionController):
-    def _stop(self):
-        yield Command()
+    def _brake(self, *_):
+        return None
+
+    _hold = _brake
 
 
 class Straight:

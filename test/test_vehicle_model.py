@@ -47,7 +47,7 @@ class Flywheel(NamedTuple):
 @pytest.fixture(autouse=True)
 def uncached(monkeypatch):
     """A kernel stored with this file's model could not be read by a process that lacks it."""
-    monkeypatch.setattr(fleet, "advance", numba.njit(fleet.advance.py_func))
+    monkeypatch.setattr(fleet, "compiled_for", lambda kernel, *_: numba.njit(kernel.py_func))
 
 
 def test_a_fleet_places_and_steps_a_model_with_rows_of_its_own():

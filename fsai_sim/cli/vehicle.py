@@ -35,6 +35,7 @@ def fit(
     """Find the tyres, inertia, steering, drive and brakes, given the mass and geometry."""
     from fsai_sim.analysis.fitting import report
     from fsai_sim.analysis.fitting.fit import fit_vehicle
+    from fsai_sim.analysis.fitting.plausibility import check_height
     from fsai_sim.analysis.fitting.plot import draw_fit
     from fsai_sim.analysis.fitting.replay import predict
     from fsai_sim.analysis.fitting.start import load_start
@@ -52,7 +53,10 @@ def fit(
     is_start = out.resolve() == Path(vehicle or "").resolve()
     with set_aside(None if is_start else out, picture), prefix_errors(log):
         found = fit_vehicle(driven, start)
-    error = report.yaw_error(driven, predict(driven, found.vehicle)["yaw_rate"], start.wheelbase_m)
+        yaw_rate = predict(driven, found.vehicle)["yaw_rate"]
+        error = report.yaw_error(driven, yaw_rate, start.wheelbase_m)
+        if not error.is_worse_than_kinematic:  # which is the plainer finding
+            check_height(start, found.vehicle)
     if error.is_worse_than_kinematic:
         print(*driven.notes, *notes, error, report.FAILURE, sep="\n")
         raise typer.Exit(1)

@@ -62,7 +62,7 @@ class InspectionController:
                 return command
             self._parts, self._began = self._parts[1:], None
         self.finish_request = self._mission == "inspection_a"
-        self.ebs_request = not self.finish_request
+        self.ebs_request = self._mission != "inspection_a"
         return Command(brake=_BRAKE)
 
     def _steer_to(self, angle: float, began: Observation, now: Observation) -> Command | None:

@@ -10,7 +10,6 @@ from fsai_sim.analysis.fitting.comparison import Comparison, Trace
 from fsai_sim.analysis.fitting.log import Log
 from fsai_sim.analysis.fitting.plausibility import (
     check_fitted,
-    check_height,
     check_turning,
     turn_ratio,
 )
@@ -86,7 +85,6 @@ def fit_vehicle(log: Log, start: Vehicle) -> Fit:
         notes.append("the model follows the yaw rate badly: check the mass, geometry and columns")
     rounded = {key: float(f"{value:.5g}") for key, value in (values | pedal_values).items()}
     vehicle = validate(to_tree(with_values(start, rounded)), Vehicle, "fitted")
-    check_height(given, vehicle)
     estimates = _as_written(estimates, vehicle) + pedal_estimates
     return Fit(vehicle, estimates, _traces(cornering, run_freely(log, vehicle)) | traces, notes)
 
