@@ -55,6 +55,8 @@ class Briefing:
     track: Track | None  # only with map=known
     stages: StageNames = StageNames()  # noqa: RUF009  a tuple
     before_go: "tuple[Observation, ...]" = ()  # those made before this briefing, at rest
+    # Of "imu", "wheels" and "steering": those that this car lacks. They follow from its odometry.
+    absent: frozenset[str] = frozenset()
 
     @property
     def known_track(self) -> Track | None:

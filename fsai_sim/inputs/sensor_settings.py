@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from fsai_sim.inputs.mount import MountPose
 from fsai_sim.inputs.optional_settings import (
     BodyTilt,
     CameraSettings,
@@ -39,6 +40,7 @@ class ConeSettings(Settings, frozen=True):
     miss_rate: _Share
     wrong_colour_rate: _Share
     false_per_frame: Annotated[float, within(0, 100)]
+    mount: MountPose = MountPose()  # as stated; detections are in `base_link` all the same
 
     def __post_init__(self) -> None:
         require_whole_ticks("delay_s", self.delay_s)

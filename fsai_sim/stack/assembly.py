@@ -56,7 +56,8 @@ class Stack:
         self.lane_watch = LaneWatch(told, tuning.give_up_s)
         on_a_circuit = briefing.mission in ("autocross", "trackdrive")
         self._own_count = RaceLaps(told) if on_a_circuit and not tuning.heed_flag else None
-        self._identifier = VehicleIdentifier(told.vehicle) if tuning.learn_vehicle else None
+        can_learn = tuning.learn_vehicle and not briefing.absent
+        self._identifier = VehicleIdentifier(told.vehicle) if can_learn else None
         self._early: Estimate | None = None
         self._command: Command | None = None
         for observation in briefing.before_go:
@@ -94,11 +95,11 @@ class Stack:
         return observation
 
     def _with_vehicle(self, observation: Observation, estimate: Estimate) -> Estimate:
-        (odometry, cones, sightings, inspected, _), vehicle = estimate, self._told.vehicle
+        (odometry, cones, sightings, inspected, _, is_lost), vehicle = estimate, self._told.vehicle
         if identifier := self._identifier:
             identifier.update(observation, odometry, self._command)
             vehicle = identifier.vehicle
-        return Estimate(odometry, cones, sightings, inspected, vehicle)
+        return Estimate(odometry, cones, sightings, inspected, vehicle, is_lost)
 
     @property
     def plan(self) -> Plan | None:

@@ -23,6 +23,7 @@ class Estimate(NamedTuple):
     sightings: Floats | None = None  # of each cone; None: all are certain
     inspected: NDArray[np.bool_] | None = None  # seen from near enough for a colour to show
     vehicle: Vehicle | None = None  # as learned so far; the stack fills it in, if the SLAM does not
+    is_lost: bool = False  # the detections do not fit the map, so the stack slows down
 
 
 @dataclass(frozen=True, eq=False)

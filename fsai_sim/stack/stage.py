@@ -103,7 +103,7 @@ def start_stage(kind: str, briefing: Briefing, outside: Any = None) -> Stage:
 
 
 def _own_estimate(estimate: Estimate) -> Estimate:
-    odometry, cones, *optional, vehicle = estimate
+    odometry, cones, *optional, vehicle, is_lost = estimate
     copies: list[Any] = [None if each is None else each.copy() for each in optional]
     own = Cones(cones.positions.copy(), cones.colours.copy())
-    return Estimate(odometry, own, copies[0], copies[1], vehicle)
+    return Estimate(odometry, own, copies[0], copies[1], vehicle, is_lost)

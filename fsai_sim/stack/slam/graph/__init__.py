@@ -1,0 +1,1 @@
+"""Graph SLAM, which calibrates the sensors as it maps."""
