@@ -1,4 +1,4 @@
-"""`fsai report`, `fsai export` and `fsai replay`"""
+"""`fsai report` and `fsai replay`"""
 
 import sys
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fsai_sim.cli import options
-from fsai_sim.support.errors import InputError, prefix_errors, writing_to
+from fsai_sim.support.errors import InputError, prefix_errors
 
 BagPath = Annotated[Path, typer.Argument(help="A bag, or a run folder that holds one.")]
 Namespace = Annotated[str | None, typer.Option(help="For a bag of several simulators.")]
@@ -52,32 +52,6 @@ def report(
         options.claim_file(out, force or is_own_page(out))
         write_whole(out, page)
     print(f"wrote {out}")
-
-
-def export(
-    bag: BagPath,
-    out: Annotated[Path, typer.Option("--out", "-o", help="A folder.")] = Path("csv"),
-    topics: Annotated[
-        list[str] | None,
-        typer.Option("--topic", help="Repeat it.", show_default="all but viz/*, clouds and images"),
-    ] = None,
-    namespace: Namespace = None,
-    force: options.Force = False,
-) -> None:
-    """Write a CSV file for each topic of a bag."""
-    from fsai_sim.analysis.bags.bag import Bag
-    from fsai_sim.analysis.columns import MANIFEST, export_csv
-
-    source = Bag(bag, namespace)
-    with prefix_errors(out):
-        if not force and out.exists() and any(each.name != MANIFEST for each in out.iterdir()):
-            raise InputError("is not empty; choose another folder, or overwrite with --force")
-        out.mkdir(parents=True, exist_ok=True)
-    full = ["/" + topic.strip("/") for topic in topics or ()]
-    names = [topic.removeprefix(source.namespace).lstrip("/") for topic in full] or None
-    with writing_to(out):
-        files = export_csv(source, out, names)
-    print(f"wrote {len(files)} files in {out}" + ", but not all of the bag" * bool(source.warnings))
 
 
 def replay(

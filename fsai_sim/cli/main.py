@@ -16,6 +16,7 @@ from fsai_sim.cli import (
     can,
     city,
     detect,
+    export,
     fuzzy,
     race,
     sweep,
@@ -37,7 +38,7 @@ app.command()(race.race)
 app.command()(city.city)
 app.command()(train.train)
 app.command()(analysis.report)
-app.command()(analysis.export)
+app.command()(export.export)
 app.command()(analysis.replay)
 app.command()(sweep.sweep)
 app.command()(tune.tune)
