@@ -16,7 +16,7 @@ from fsai_sim.stack.answers import checked_command
 from fsai_sim.stack.assembly import Stack
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.registry import SIMULATED
-from fsai_sim.stack.stage import NoLaneError, StageError, start_stage
+from fsai_sim.stack.stage import NoLaneError, Stage, StageError, start_stage
 from fsai_sim.stack.tuning import declared_tuning
 from fsai_sim.support.geometry import Pose
 from fsai_sim.support.plugins import USER_FAULTS, is_bundled
@@ -109,8 +109,13 @@ class Driver:
         return MissionRequest(finished, bool(self._shown("ebs_request", bool)))
 
     def step_ms(self) -> dict[str, float]:
-        stages = [self._detector, *(self.stack.stages.values() if self.stack else ())]
-        return {stage.kind: ms for stage in stages if (ms := stage.step_ms) is not None}
+        return {stage.kind: ms for stage in self._stages() if (ms := stage.step_ms) is not None}
+
+    def last_step_s(self) -> dict[str, float]:
+        return {each.kind: s for each in self._stages() if (s := each.last_step_s) is not None}
+
+    def _stages(self) -> list[Stage]:
+        return [self._detector, *(self.stack.stages.values() if self.stack else ())]
 
     def estimate(self) -> Estimate | None:
         """A stack's; or what another controller's `survey` comes to."""

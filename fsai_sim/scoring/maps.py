@@ -39,7 +39,7 @@ def _align(mapped: Floats, tree: KDTree, frame: Pose) -> Pairing:
     for radius in _SEARCH_M:
         ours, theirs = _closest_pairs(frame.to_parent(mapped), tree, radius)
         if len(ours):
-            frame = _rigid_fit(mapped[ours], tree.data[theirs], frame.yaw)
+            frame = rigid_fit(mapped[ours], tree.data[theirs], frame.yaw)
     return Pairing(ours, theirs, frame, squared_error(mapped[ours], tree.data[theirs], frame))
 
 
@@ -55,7 +55,7 @@ def _closest_pairs(points: Floats, tree: KDTree, radius: float) -> tuple[Indices
     return np.array(list(partners), np.intp), np.array(list(partners.values()), np.intp)
 
 
-def _rigid_fit(points: Floats, targets: Floats, yaw: float) -> Pose:
+def rigid_fit(points: Floats, targets: Floats, yaw: float) -> Pose:
     """Least squares. One pair alone leaves `yaw` as it is."""
     ours, theirs = points @ (1, 1j), targets @ (1, 1j)
     if len(ours) > 1:

@@ -50,6 +50,7 @@ class Stage:
     def __init__(self, kind: str, briefing: Briefing, outside: Any = None) -> None:
         self.kind, self.name = kind, "node" if outside else getattr(briefing.stages, kind)
         self._seconds, self._steps = 0.0, 0
+        self.last_step_s: float | None = None
         try:
             self.instance = outside or STAGES[kind].find(self.name)()
             self.instance.reset(briefing)
@@ -67,7 +68,8 @@ class Stage:
             answer = self.instance.step(*inputs)
         except USER_FAULTS as error:
             raise StageError(self.kind, self.name, error) from error
-        self._seconds += perf_counter() - began
+        self.last_step_s = perf_counter() - began
+        self._seconds += self.last_step_s
         self._steps += 1
         return answer
 

@@ -1,0 +1,1 @@
+"""A controller on a real car: when it may drive, how fast, and when it has finished."""
