@@ -27,6 +27,7 @@ STAGES = {
             "slam",
             "slam",
             ekf="ekf:EkfSlam",
+            graph="graph.stage:GraphSlam",
             local_ekf="ekf:LocalEkfSlam",
             odometry="odometry:DeadReckoning",
             truth="truth:TrueMap",

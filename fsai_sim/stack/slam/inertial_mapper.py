@@ -76,7 +76,29 @@ class InertialMapper:
 
     def observe(self, observation: Observation) -> bool:
         """Call at every step. Returns whether the frame of cones was a new one."""
-        time_s, cones, (rpm, _, steer) = observation.time_s, observation.cones, observation.wheels
+        time_s, cones = observation.time_s, observation.cones
+        self._sample(observation)
+        if is_new := cones.tick != self._frame_tick:
+            self._frame_tick, captured_s = cones.tick, max(to_seconds(cones.tick), self._filter_s)
+            self._run(self._filter_s, captured_s, True, True)
+            frame = map(np.ascontiguousarray, cones[1:], _FRAME_TYPES)
+            self._correct(self._belief, self._model, self.frozen, *frame)
+            self._filter_s = self._copy_s = captured_s
+        self._run_copy_to(time_s, is_new)
+        return is_new
+
+    def dead_reckon(self, observation: Observation) -> Odometry:
+        """In place of `observe`, for a caller that has its own use for the cones."""
+        self._sample(observation)
+        self._run_copy_to(observation.time_s, self._count == 1)
+        return self.odometry
+
+    def trusted_cones(self, sightings: int = 2) -> ekf.TrustedCones:
+        """A false cone is seldom seen twice in one place."""
+        return self._trusted(self._belief, sightings)
+
+    def _sample(self, observation: Observation) -> None:
+        time_s, (rpm, _, steer) = observation.time_s, observation.wheels
         odometry, scale = observation.odometry, self._mps_per_rpm
         wheels = scale * rpm[0], scale * rpm[1], scale * rpm[2], scale * rpm[3]
         sample = time_s, *observation.imu, steer, *wheels, odometry.vy
@@ -84,23 +106,14 @@ class InertialMapper:
         self._count += 1
         if self._count == 1:
             self._start(time_s, odometry)
-        if is_new := cones.tick != self._frame_tick:
-            self._frame_tick, captured_s = cones.tick, max(to_seconds(cones.tick), self._filter_s)
-            self._run(self._filter_s, captured_s, True, True)
-            frame = map(np.ascontiguousarray, cones[1:], _FRAME_TYPES)
-            self._correct(self._belief, self._model, self.frozen, *frame)
-            self._filter_s = self._copy_s = captured_s
-        x, y, yaw, vx, vy, yaw_rate = self._run(self._copy_s, time_s, is_new, False)
+
+    def _run_copy_to(self, time_s: float, restart: bool) -> None:
+        x, y, yaw, vx, vy, yaw_rate = self._run(self._copy_s, time_s, restart, False)
         self._copy_s = time_s
         self.odometry = Odometry(Pose(x, y, wrap_angle(yaw)), vx, vy, yaw_rate)
-        return is_new
-
-    def trusted_cones(self, sightings: int = 2) -> ekf.TrustedCones:
-        """A false cone is seldom seen twice in one place."""
-        return self._trusted(self._belief, sightings)
 
     def _start(self, time_s: float, odometry: Odometry) -> None:
-        state, self._filter_s = self._belief.state, time_s
+        state, self._filter_s, self._copy_s = self._belief.state, time_s, time_s
         state[:3] = odometry.pose
         state[U], state[V] = odometry.vx, odometry.vy + state[LEVER] * odometry.yaw_rate
 

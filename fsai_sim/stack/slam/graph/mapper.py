@@ -1,0 +1,146 @@
+"""Takes frames of detections into the graph, keeps the cones' tallies, and closes loops."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fsai_sim.inputs.sensor_settings import ConeSettings
+from fsai_sim.stack.slam.graph.association import Association, associate
+from fsai_sim.stack.slam.graph.factors import calibrated_points, odometry_step
+from fsai_sim.stack.slam.graph.graph import WINDOW, Graph, WholeSolve
+from fsai_sim.stack.slam.graph.keyframe import (
+    JITTER,
+    NO_CONE,
+    ODOM_X,
+    TIME,
+    TRAVEL,
+    YAW,
+    Keyframe,
+)
+from fsai_sim.stack.slam.graph.loop_closure import find_closure
+from fsai_sim.stack.slam.lost_watch import LostWatch
+from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
+from fsai_sim.track.cones import Colour
+
+_RECENT_M, _TIED_M = 35.0, 15.0  # of travel, over which the pose drifts too little to mislead
+_SEARCH_EVERY_M, _SMALL_GAP_M = 1.5, 0.15
+_MARGIN_M = 8.0  # beyond the detector's reach, for a pose that is in doubt
+# Where any detector that works sees most cones: nearest, share of its reach, and bearing.
+_CLOSE_M, _CLOSE_SHARE, _CLOSE_RAD = 3.5, 0.6, math.radians(45)
+_CLOSE_MISS, _FAR_MISS, _MOST_TRUST = 0.7, 0.15, 10.0  # a sighting adds 1
+_ESTABLISHED, _VANISHED = 5, 6  # sightings; misses in a row
+
+
+class GraphMapper:
+    def __init__(self, settings: ConeSettings) -> None:
+        self.graph, self.lost_watch = Graph(settings.mount), LostWatch()
+        self.solve: WholeSolve | None = None  # advance it to its end before the next frame
+        self.loop_gaps_m: list[float] = []
+        self._settings = settings
+        self._tied_m = self._searched_m = -math.inf  # the travel when that last happened
+
+    def add(self, frame: Keyframe) -> None:
+        graph, state = self.graph, frame.state
+        if not graph.window:
+            state[:JITTER], self._last_placed = state[ODOM_X:TRAVEL], frame
+            self._first_m = state[TRAVEL]
+        else:
+            last = graph.window[-1]
+            _place(frame, last, Pose(*odometry_step(last.state, state, graph.calibrator.values)[:3]))
+        cones, travel_m = graph.table.cones, state[TRAVEL]
+        local = frame.pose.to_local(cones["position"])
+        is_candidate = self.can_match(travel_m)
+        near = np.flatnonzero(lengths(local) < self._settings.range_m + _MARGIN_M)
+        candidates = near[is_candidate[near]]
+        points = calibrated_points(state, frame.sightings, graph.calibrator.values)
+        found = associate(
+            frame, points, local[candidates], self._last_placed, graph.calibrator.noise
+        )
+        _place(frame, frame, found.pose)
+        rows = np.append(candidates, NO_CONE)[found.cones]
+        if found.is_placed:
+            self._last_placed = frame
+            if cones["is_tied"][rows[rows != NO_CONE]].sum() >= 3:
+                self._tied_m = travel_m
+        missed = np.setdiff1d(near, rows, assume_unique=True)
+        self._count_misses(frame, found, points, missed, is_candidate[missed])
+        rows[found.is_new] = graph.table.add(frame.pose.to_parent(points[found.is_new]), travel_m)
+        self._count_sightings(frame, points, rows)
+        graph.table.remove(graph.table.cones["trust"] < -_CLOSE_MISS)
+        graph.add(frame)
+        if travel_m > self._searched_m + _SEARCH_EVERY_M:
+            self._searched_m = travel_m
+            self.close_loop()
+
+    def can_match(self, travel_m: float) -> NDArray[np.bool_]:
+        """Which cones are surely placed, as seen from the car. The rest need a loop closure."""
+        cones = self.graph.table.cones
+        is_recent = cones["last_seen_m"] > self._last_placed.state[TRAVEL] - _RECENT_M
+        return np.asarray(is_recent | cones["is_tied"] & (travel_m - self._tied_m < _TIED_M))
+
+    def close_loop(self) -> None:
+        graph = self.graph
+        cones, frame = graph.table.cones, graph.window[-1]
+        travel_m = frame.state[TRAVEL]
+        new = np.flatnonzero(cones["first_seen_m"] > travel_m - _RECENT_M)
+        old = np.flatnonzero(cones["last_seen_m"] <= travel_m - _RECENT_M)
+        unsure_for_m = travel_m - max(self._tied_m, self._first_m)
+        if closure := find_closure(cones, new, old, frame.pose, unsure_for_m):
+            cones["passes"][closure.pairs[:, 0]] += 1
+            cones["is_tied"], self._tied_m = True, travel_m
+            graph.table.merge(closure.pairs)
+            self.loop_gaps_m = [*self.loop_gaps_m[-99:], closure.gap_m]
+            self.lost_watch = LostWatch()
+            if closure.gap_m > _SMALL_GAP_M:
+                self.solve = WholeSolve(graph, has_jumped=True)
+        elif graph.unsolved > WINDOW and travel_m - graph.kept[-1].state[TRAVEL] > 2 * _RECENT_M:
+            self.solve = WholeSolve(graph, has_jumped=False)  # the map is complete
+
+    def in_view(self, local: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Which of these points the detector may see, and which it should."""
+        settings, mount = self._settings, self._settings.mount
+        seen = Pose(mount.x_m, mount.y_m, math.radians(mount.yaw_deg)).to_local(local)
+        ranges, bearings = lengths(seen), np.abs(np.arctan2(seen[:, 1], seen[:, 0]))
+        may = (ranges < settings.range_m) & (bearings < math.radians(settings.view_deg) / 2)
+        may &= ranges > _CLOSE_M
+        return may, may & (ranges < _CLOSE_SHARE * settings.range_m) & (bearings < _CLOSE_RAD)
+
+    def _count_misses(
+        self,
+        frame: Keyframe,
+        found: Association,
+        points: Floats,
+        missed: Indices,
+        could_match: NDArray[np.bool_],
+    ) -> None:
+        cones = self.graph.table.cones
+        if len(points) < 3:  # the detector has failed, and not the map
+            return
+        may, should = self.in_view(np.vstack([frame.pose.to_local(cones["position"][missed]), points]))
+        may, should, is_close = may[: len(missed)], should[: len(missed)], should[len(missed) :]
+        if found.is_placed:
+            cones["trust"][missed] -= could_match * np.where(should, _CLOSE_MISS, _FAR_MISS * may)
+        due = missed[should]
+        cones["misses"][due] += 1
+        vanished = (cones["misses"][due] == _VANISHED) & (cones["sightings"][due] >= _ESTABLISHED)
+        explained = int(np.sum(found.cones[is_close] != NO_CONE))
+        self.lost_watch.update(frame.state[TRAVEL], int(is_close.sum()), explained, vanished.sum())
+
+    def _count_sightings(self, frame: Keyframe, points: Floats, rows: Indices) -> None:
+        cones, used, state = self.graph.table.cones, rows != NO_CONE, frame.state
+        rows, colours = rows[used], frame.colours[used]
+        is_near = lengths(points[used]) < self._settings.colour_range_m - 1.0
+        frame.cone_ids[used] = cones["id"][rows]
+        cones["votes"][rows, colours] += is_near | (colours != Colour.UNKNOWN)
+        cones["sightings"][rows] += 1
+        cones["trust"][rows] = np.minimum(cones["trust"][rows] + 1, _MOST_TRUST)
+        cones["passes"][rows] += cones["last_seen_m"][rows] <= state[TRAVEL] - _RECENT_M
+        cones["misses"][rows], cones["heading"][rows] = 0, state[YAW]
+        cones["last_seen_m"][rows], cones["last_seen_s"][rows] = state[TRAVEL], state[TIME]
+
+
+def _place(frame: Keyframe, base: Keyframe, step: Pose) -> None:
+    """A frame's yaw is not wrapped, so that it compares with the odometry's."""
+    x, y, _ = base.pose.compose(step)
+    frame.state[:JITTER] = x, y, base.state[YAW] + step.yaw

@@ -1,0 +1,66 @@
+"""Graph SLAM as a stage."""
+
+from collections import deque
+
+import numpy as np
+
+from fsai_sim.inputs.briefing import Briefing, Observation
+from fsai_sim.inputs.readings import Odometry
+from fsai_sim.stack.protocols import Estimate
+from fsai_sim.stack.slam.graph.cone_table import colours_of
+from fsai_sim.stack.slam.graph.factors import odometry_step
+from fsai_sim.stack.slam.graph.keyframe import ODOM_X, TRAVEL, Keyframe, keyframe_of
+from fsai_sim.stack.slam.graph.mapper import GraphMapper
+from fsai_sim.stack.slam.graph.motion import Motion
+from fsai_sim.support.clock import to_seconds
+from fsai_sim.support.geometry import Pose
+from fsai_sim.track.cones import Cones
+
+
+class GraphSlam:
+    """A step takes in one frame, or does one part of a whole solve, for which the frames wait."""
+
+    def reset(self, briefing: Briefing) -> None:
+        self._settings, self._motion = briefing.sensors.cones, Motion(briefing)
+        self.mapper = GraphMapper(self._settings)
+        self._waiting: deque[Keyframe] = deque()
+        self._frame_tick: int | None = None
+
+    def step(self, observation: Observation) -> Estimate:
+        self._motion.update(observation)
+        if (cones := observation.cones).tick != self._frame_tick:
+            self._frame_tick, odometry = cones.tick, self._motion.at(to_seconds(cones.tick))
+            self._waiting.append(keyframe_of(cones, odometry, self._settings))
+        mapper = self.mapper
+        if mapper.solve:
+            if mapper.solve.advance():
+                mapper.solve = None
+                self._take_stock()
+        elif self._waiting:
+            mapper.add(self._waiting.popleft())
+            if not mapper.solve:
+                self._take_stock()
+        return Estimate(self._odometry(), *self._map, None, mapper.lost_watch.is_lost)
+
+    def _take_stock(self) -> None:
+        mapper, calibrator = self.mapper, self.mapper.graph.calibrator
+        frame, cones = mapper.graph.window[-1], mapper.graph.table.cones
+        self._pose, self._state = frame.pose, frame.state.tolist()
+        self._values, self._calibration = calibrator.values.tolist(), calibrator.calibration
+        is_shown = (cones["sightings"] >= 2) & (cones["trust"] > 1)
+        # Until the loop closes, old cones in sight stand beside new ones, and would mislead.
+        old = np.flatnonzero(~mapper.can_match(frame.state[TRAVEL]))
+        if len(old):
+            is_shown[old] &= ~mapper.in_view(frame.pose.to_local(cones["position"][old]))[0]
+        votes = cones["votes"][is_shown]
+        shown = Cones(cones["position"][is_shown], colours_of(votes))
+        self._map = shown, cones["sightings"][is_shown], votes.any(axis=1)
+
+    def _odometry(self) -> Odometry:
+        now, known = self._motion.newest, self._calibration
+        x, y, turn, _ = odometry_step(self._state, (0.0,) * ODOM_X + now, self._values)  # type: ignore[arg-type]
+        vx, vy, yaw_rate = now[-3:]
+        vy -= known.slip_rad_per_mps2 * vx * vx * yaw_rate
+        yaw_rate += known.yaw_rate_scale * yaw_rate - known.gyro_bias_rad_per_s
+        pose = self._pose.compose(Pose(x, y, turn))
+        return Odometry(pose, vx * (1 + known.speed_scale), vy, yaw_rate)
