@@ -30,6 +30,14 @@ Detector = Annotated[str | None, typer.Option(help="simulated, or module:Class."
 Slam = Annotated[str | None, typer.Option(help="ekf, local_ekf, odometry, truth, or module:Class.")]
 Planner = Annotated[str | None, typer.Option(help="centre_line, racing_line, or module:Class.")]
 Tracker = Annotated[str | None, typer.Option(help="pure_pursuit, lookahead, mpc, or module:Class.")]
+Topics = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--topic",
+        metavar="ROLE=TOPIC[:FIELD]",
+        help="Name an input, such as cones=/ours:cones[].position or odom=/ekf/odom.",
+    ),
+]
 Force = Annotated[bool, typer.Option("--force", help="Overwrite what exists.")]
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.support.errors import InputError, prefix_errors
@@ -23,7 +24,7 @@ def read_clouds(path: Path, topic: str | None = None) -> Iterator[tuple[float, F
         name = _choose_topic(types, topic, bag.warnings)
     for number, (_, _, message) in enumerate(bag.messages([name]), 1):
         with prefix_errors(f"{path}: cloud {number} of /{name}"):
-            points = _points_of(message)
+            points = points_of(message)
         has_points |= len(points) > 0
         yield message.header.stamp.sec + message.header.stamp.nanosec / 1e9, points
     if not has_points:
@@ -44,9 +45,14 @@ def _choose_topic(types: dict[str, str], asked: str | None, damage: list[str]) -
     return asked.strip("/")
 
 
-def _points_of(cloud: Any) -> Floats:
+def points_of(cloud: Any) -> Floats:
+    return finite_points(table_of(cloud))
+
+
+def table_of(cloud: Any, extras: tuple[str, ...] = ()) -> NDArray[Any]:
+    """A record for each point: x, y, z, and those of the `extras` that it has."""
     if not cloud.height * cloud.width:
-        return np.zeros((0, 3))
+        return np.zeros(0, [(axis, "f4") for axis in "xyz"])
     fields = {field.name: field for field in cloud.fields}
     check_layout(list(fields), cloud.height * cloud.width)
     row_bytes = cloud.width * cloud.point_step
@@ -54,16 +60,17 @@ def _points_of(cloud: Any) -> Floats:
     if len(cloud.data) < (needed := (cloud.height - 1) * row_step + row_bytes):
         raise InputError(f"cut short: it has {len(cloud.data):,} of its points' {needed:,} bytes")
     order = ">" if cloud.is_bigendian else "<"
+    names = [*"xyz", *(name for name in extras if name in fields)]
     try:
         layout = np.dtype(
             {
-                "names": list("xyz"),
-                "formats": [order + _NUMBER_TYPES[fields[axis].datatype] for axis in "xyz"],
-                "offsets": [fields[axis].offset for axis in "xyz"],
+                "names": names,
+                "formats": [order + _NUMBER_TYPES[fields[name].datatype] for name in names],
+                "offsets": [fields[name].offset for name in names],
                 "itemsize": cloud.point_step,
             }
         )
     except (KeyError, ValueError):
-        raise InputError("the types and offsets of x, y and z do not fit its point_step") from None
+        raise InputError("the types and offsets of its fields do not fit its point_step") from None
     shape, strides = (cloud.height, cloud.width), (row_step, cloud.point_step)
-    return finite_points(np.ndarray(shape, layout, cloud.data, strides=strides))
+    return np.ndarray(shape, layout, cloud.data, strides=strides)

@@ -1,0 +1,1 @@
+"""A team's own topics, from a bag or a running car, as observations."""

@@ -1,0 +1,149 @@
+"""Any team's bag, as the observations that a stack on that car would have been given."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from fsai_sim.analysis.bags.bag import Bag
+from fsai_sim.analysis.drives.bag_topics import first_message, full_types
+from fsai_sim.analysis.drives.clock import MOST_AHEAD_S
+from fsai_sim.analysis.drives.observer import Observer
+from fsai_sim.analysis.drives.topics import (
+    TF_TOPICS,
+    TopicChoice,
+    choose_topics,
+    full_name,
+    parse_topic_choices,
+)
+from fsai_sim.analysis.drives.transforms import IDENTITY, Frames
+from fsai_sim.inputs.briefing import Observation
+from fsai_sim.inputs.readings import DetectedCones
+from fsai_sim.inputs.sensor_settings import SensorSettings, load_sensors
+from fsai_sim.support.clock import TICKS_PER_SECOND, to_seconds, to_ticks
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.geometry import Floats, lengths
+from fsai_sim.track.cones import Colour
+from fsai_sim.vehicle.parameters import Vehicle, load_vehicle
+
+_SURVEYED_FRAMES, _SURVEYED_CLOUDS = 80, 5
+_FIRST_TRANSFORMS = 200
+_FEWEST_DETECTIONS = 50
+
+
+class RecordedDrive:
+    def __init__(
+        self,
+        path: str | Path,
+        asked: Iterable[str] | Mapping[str, TopicChoice] = (),
+        vehicle: Vehicle | None = None,
+        namespace: str | None = None,
+    ) -> None:
+        """`asked` is as `--topic` takes it. A `namespace` leaves out the topics beyond it."""
+        choices = asked if isinstance(asked, Mapping) else parse_topic_choices(asked)
+        self.bag, self._vehicle = Bag(path, "/"), vehicle or load_vehicle()
+        prefix = full_name(namespace or "").rstrip("/") + "/"
+        types = {
+            topic: kind
+            for topic, kind in full_types(self.bag).items()
+            if topic.startswith(prefix) or topic in TF_TOPICS
+        }
+        with prefix_errors(self.bag.path):
+            self.topics = choose_topics(types, partial(first_message, self.bag), choices)
+        self.has_clouds = "cloud" in self.topics.chosen
+        self._frames = self._first_transforms()
+        self._observer = Observer(self.topics, self._vehicle, self._frames)
+        frames = self._first_frames()
+        self.origin_s, self.absent = self._observer.origin_s, self._observer.absent
+        self.sensors = self._measured(self._observer.sensors(load_sensors()), frames)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was repaired or left out, as far as the bag has been read."""
+        return [*(f"{warning}." for warning in self.bag.warnings), *self._observer.notes]
+
+    def describe(self) -> list[str]:
+        lines = []
+        for role, line in zip(self.topics.chosen, self.topics.describe(), strict=True):
+            frame, mount = self._observer.mounts.get(role, ("", IDENTITY))
+            if mount is not IDENTITY:
+                at = mount.as_mount()
+                angles = {"roll": at.roll_deg, "pitch": at.pitch_deg, "yaw": at.yaw_deg}
+                line += ", in {} at x {:.2f}, y {:.2f}, z {:.2f} m".format(frame, *mount.position)
+                line += "".join(f", {name} {a:.1f}°" for name, a in angles.items() if abs(a) > 0.05)
+            lines.append(line)
+        if self.absent:
+            lines.append(f"{', '.join(sorted(self.absent))}: none, so worked out from the motion")
+        return lines
+
+    def observations(self, period_s: float = 0.02) -> Iterator[Observation]:
+        """Each is made once the motion has passed its time, from the frames that had arrived."""
+        observer = self._observer = Observer(self.topics, self._vehicle, self._frames)
+        clock, period, tick = observer.clock, max(to_ticks(period_s), 1), 0
+        chosen = self.topics.chosen
+        used = {chosen[role].topic for role in chosen if role not in ("command", "track")}
+        names = {topic[1:] for topic in self.topics.types if topic in used or topic.endswith("/tf")}
+        for name, heard_ns, message in self.bag.messages(names):
+            try:
+                observer.add(name, heard_ns / 1e9, message)
+            except InputError as error:
+                raise InputError(f"{self.bag.path}: {error}") from None
+            while tick + 0.01 < clock.newest_s * TICKS_PER_SECOND:
+                if observation := observer.observe_tick(tick):
+                    yield observation
+                tick += period
+        end_s = clock.newest_s + 1e-4
+        while to_seconds(tick) <= end_s + MOST_AHEAD_S * bool(observer.queue.waiting):
+            if observation := observer.observe_tick(tick):
+                yield observation
+            tick += period
+
+    def _first_transforms(self) -> Frames:
+        """A recorder may hear of the mounts after the first frames."""
+        frames = Frames()
+        for ending, most in ("/tf", _FIRST_TRANSFORMS), ("/tf_static", None):
+            names = [topic[1:] for topic in self.topics.types if topic.endswith(ending)]
+            for _, _, message in itertools.islice(self.bag.messages(names, by_time=False), most):
+                frames.add(message)
+        return frames
+
+    def _first_frames(self) -> list[DetectedCones]:
+        frames: dict[int, DetectedCones] = {}
+        for observation in self.observations():
+            frames[observation.cones.tick] = observation.cones
+            if len(frames) == (_SURVEYED_CLOUDS if self.has_clouds else _SURVEYED_FRAMES):
+                break
+        if not frames:
+            read = ", ".join(f"{role} from {each}" for role, each in self.topics.chosen.items())
+            cause = " ".join(self.notes) or f"It reads {read}."
+            raise InputError(f"{self.bag.path}: no frame comes while there is motion. {cause}")
+        return list(frames.values())
+
+    def _measured(self, sensors: SensorSettings, frames: list[DetectedCones]) -> SensorSettings:
+        """Roughly, so that no stage expects a cone where this detector cannot see one."""
+        cones = sensors.cones
+        if len(frames) > 1:
+            period = float(np.median(np.diff([frame.tick for frame in frames])))
+            cones = replace(cones, rate_hz=max(round(TICKS_PER_SECOND / period, 2), 0.1))
+        places = np.vstack([frame.positions for frame in frames])
+        if len(places) >= _FEWEST_DETECTIONS:
+            ranges, bearings = lengths(places), np.abs(np.arctan2(places[:, 1], places[:, 0]))
+            is_coloured = np.concatenate([frame.colours for frame in frames]) != Colour.UNKNOWN
+            cones = replace(
+                cones,
+                range_m=_nearly_all(ranges, 1, 500),
+                view_deg=_nearly_all(2 * np.degrees(bearings), 1, 360),
+                colour_range_m=_nearly_all(ranges[is_coloured], 0, 500),
+            )
+        if self.has_clouds:
+            sensors = replace(sensors, lidar3d=replace(sensors.lidar3d, rate_hz=cones.rate_hz))
+        return replace(sensors, cones=cones)
+
+
+def _nearly_all(values: Floats, least: float, most: float) -> float:
+    reach = math.ceil(np.percentile(values, 99)) if len(values) else least
+    return float(min(max(reach, least), most))
