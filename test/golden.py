@@ -4,7 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from helpers import ROOT, raced, read_telemetry
+from helpers import EXACT_RACE_DAY, ROOT, raced, read_telemetry
 
 FILE = ROOT / "test/released_38205f7/golden.json"
 RACES = {
@@ -12,7 +12,7 @@ RACES = {
     "fuzzy": {"track": "competition:1", "controller": "fuzzy"},
     "mpc": {"track": "competition:1", "controller": "mpc", "laps": 2},
     "policy": {"track": "competition:1", "controller": "policy"},
-    "race day": {"track": "competition:1", "conditions": "race_day", "seed": 2},
+    "race day": {"track": "competition:1", "conditions": EXACT_RACE_DAY, "seed": 2},
     "lidar": {"track": "acceleration", "detector": "lidar"},
     "skidpad": {"mission": "skidpad", "map": "known"},
     "odd rates": {"track": "acceleration", "control__rate_hz": 30, "sensors__cones__rate_hz": 13},

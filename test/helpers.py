@@ -25,6 +25,8 @@ from fsai_sim.track.formats.pacsim_writer import pacsim_frame
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared" / "tracks"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/tracks is absent")
+# For tests of the bundled drivers that were written before race_day had a real drive's errors.
+EXACT_RACE_DAY = {"preset": "race_day", "sensor_errors": None}
 HUNDRED_SEEDS = range(10), pytest.param(range(10, 100), marks=pytest.mark.slow)
 
 

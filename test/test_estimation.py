@@ -18,7 +18,7 @@ from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.fleet import Fleet
 from fsai_sim.vehicle.parameters import load_vehicle
 from fsai_sim.vehicle.rows import STEER
-from helpers import is_clean, race_of, result_of
+from helpers import EXACT_RACE_DAY, is_clean, race_of, result_of
 
 HIDDEN = {
     "actual__tyre__D": 0.5,
@@ -29,7 +29,7 @@ HIDDEN = {
 
 def followed(seconds, override=None, **settings):
     """At each step: the true car, the estimate, the wheels' odometry and the command."""
-    race = race_of(**{"controller": "mpc", "conditions": "race_day", **settings})
+    race = race_of(**{"controller": "mpc", "conditions": EXACT_RACE_DAY, **settings})
     sim, driver, steps = Simulation(race), Driver(race.config.controller), []
     driver.reset(sim.briefing)
     while sim.tick < 100 * seconds and not sim.is_over:
@@ -118,7 +118,7 @@ def test_margins_are_given_up_where_the_line_was_held_and_grow_before_where_it_w
 
 def test_it_goes_faster_lap_by_lap(oval):
     result = result_of(
-        controller="mpc", track=oval, mission="trackdrive", laps=4, conditions="race_day"
+        controller="mpc", track=oval, mission="trackdrive", laps=4, conditions=EXACT_RACE_DAY
     )
     first, second, third, _ = result.lap_times_s
     assert is_clean(result)
@@ -127,7 +127,7 @@ def test_it_goes_faster_lap_by_lap(oval):
 
 def test_the_map_survives_hidden_false_and_miscoloured_cones_and_does_not_turn():
     faults = {"miss_rate": 0.2, "false_per_frame": 2, "wrong_colour_rate": 0.15}
-    race = partial(result_of, controller="mpc", track="competition:5", conditions="race_day")
+    race = partial(result_of, controller="mpc", track="competition:5", conditions=EXACT_RACE_DAY)
     settings = {"sensors__cones": faults, "sensors__motion__gyro_bias_rad_per_s": 0.01}
     results = [race(seed=seed, vcu__ready_s=5, **settings) for seed in range(4)]
     assert all(each.is_finished and each.scores.slam.map_rms_m < 0.1 for each in results)

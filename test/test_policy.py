@@ -11,6 +11,7 @@ from fsai_sim.controllers.policy.controller import PolicyController
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
 from helpers import (
+    EXACT_RACE_DAY,
     ROOT,
     is_clean,
     needs_shared,
@@ -23,7 +24,8 @@ from helpers import (
 
 
 @cache
-def reference(conditions):
+def reference(name):
+    conditions = EXACT_RACE_DAY if name == "race_day" else name
     return reference_results(
         controller="policy", mission="trackdrive", laps=3, conditions=conditions
     )
@@ -105,7 +107,7 @@ def test_it_learns_the_grip_and_the_steering_of_the_actual_car(monkeypatch):
     # One at a time: on a lap that turns one way, understeer reads as some offset too.
     for grip, offset in (0.7, -1), (0.9, -1), (0.9, 1):
         actual = {"actual__tyre__D": grip, "actual__steering__offset_deg": offset}
-        result_of(controller="policy", track="competition:3", conditions="race_day", **actual)
+        result_of(controller="policy", track="competition:3", conditions=EXACT_RACE_DAY, **actual)
     slopes = np.array([[motion_filter.slope(car, fit) for fit in range(5)] for car in learned])
     more_grip, more_offset = np.diff(slopes, axis=0)
     assert more_grip[motion_filter.GRIP] == pytest.approx(0.25, abs=0.1)

@@ -1,5 +1,5 @@
 # The car is as the stack is told, and some of the sensors are ideal.
-format: 1
+format: 2
 model: null  # the vehicle's own
 spread:  # the actual car is drawn evenly from this far either side of the told one
   grip: 0  # shares of the told value
@@ -13,4 +13,5 @@ sensing:
   true_lane_rays: true  # false: rays hit the edges that join the detected cones
   occlusion: false
   movable_cones: false
+sensor_errors: null  # or their typical sizes, as in race_day.yaml
 wet: []  # such as {from_m: 40, to_m: 70, grip: 0.6}, along the lane from the start

@@ -30,3 +30,5 @@ motion:  # at the control rate; scale error and bias are drawn once a run
   gyro_bias_rad_per_s: 0.002
   gyro_noise_rad_per_s: 0.003
   accelerometer_noise_mps2: 0.05
+  heading_noise_rad: 0.005
+errors: {}  # such as mount_yaw_deg: 1.2; the conditions draw those that are not given

@@ -130,7 +130,7 @@ def replay(race: RecordedRace[RunConfig], config: RunConfig) -> Comparison:
     missing = [topic for topic in (*every_tick, *schedules, "command") if not topics[topic]]
     if missing := missing + ["track"] * (known and race.track is None):
         raise InputError(f"a replay needs {', '.join(missing)}, which the bag lacks")
-    optional = RecordedSensors(race, config.sensors, sensors_read(config))
+    optional = RecordedSensors(race, race.config or config, sensors_read(config))
     driver = Driver(config.controller)
     driver.reset(briefing_for(config, race.track))
     newest: dict[str, Any] = {}

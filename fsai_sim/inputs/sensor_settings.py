@@ -12,8 +12,9 @@ from fsai_sim.inputs.optional_settings import (
     GroundSpeedSettings,
     Lidar3dSettings,
 )
+from fsai_sim.inputs.sensor_errors import SensorErrors
 from fsai_sim.support.clock import Schedule, period_of, require_whole_ticks, to_ticks
-from fsai_sim.support.settings import Presets, Settings, within
+from fsai_sim.support.settings import Presets, Settings, validate, within
 from fsai_sim.support.settings_loader import load_settings
 
 DEFAULT_SENSORS = "default"
@@ -83,6 +84,7 @@ class MotionSettings(Settings, frozen=True):
     gyro_bias_rad_per_s: _Noise
     gyro_noise_rad_per_s: _Noise
     accelerometer_noise_mps2: _Noise
+    heading_noise_rad: _Noise
 
 
 class SensorSettings(Settings, frozen=True):
@@ -97,6 +99,11 @@ class SensorSettings(Settings, frozen=True):
     gnss: GnssSettings = GnssSettings()
     ground_speed: GroundSpeedSettings = GroundSpeedSettings()
     tilt: BodyTilt = BodyTilt()
+    # Keys of `SensorErrors`, which pin what the conditions would draw. A briefing has none.
+    errors: dict[str, float] = msgspec.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        validate(self.errors, SensorErrors, "errors")
 
 
 def load_sensors(preset: str = DEFAULT_SENSORS, **overrides: Any) -> SensorSettings:

@@ -2,8 +2,9 @@
 
 from fsai_sim.inputs.topic_names import CONES, EVERY_TICK, RAYS, SIMULATED_CONES, TRUTH
 from fsai_sim.race.config import RunConfig
+from fsai_sim.sim.sensors.errors import FrameSchedule
+from fsai_sim.sim.setup import schedule_of
 from fsai_sim.stack.registry import SIMULATED
-from fsai_sim.support.clock import Schedule
 
 
 def every_tick_topics(config: RunConfig) -> list[str]:
@@ -16,9 +17,9 @@ def cones_topic(config: RunConfig) -> str:
     return CONES if config.detector in (None, SIMULATED) else SIMULATED_CONES
 
 
-def frame_schedules(config: RunConfig) -> dict[str, Schedule]:
+def frame_schedules(config: RunConfig) -> dict[str, FrameSchedule]:
     """Its other inputs, which come at their own rates."""
     return {
-        cones_topic(config): config.sensors.cones.schedule,
+        cones_topic(config): schedule_of(config, "cones"),
         RAYS: config.sensors.rays.schedule(config.control.schedule.period),
     }

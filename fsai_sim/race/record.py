@@ -10,6 +10,7 @@ from fsai_sim.race.run_folder import RunFolder, TelemetryWriter
 from fsai_sim.scoring.scorer import StageScorer
 from fsai_sim.sim.results.result import Result
 from fsai_sim.sim.results.score_types import Scores
+from fsai_sim.sim.setup import schedule_of
 from fsai_sim.stack.registry import STAGES, WITHOUT_OWN_MAP
 from fsai_sim.support.files import write_whole
 from fsai_sim.support.geometry import Floats
@@ -27,6 +28,7 @@ def scorer_for(race: Race) -> StageScorer:
         race.actual_vehicle.body.nose_m,
         config.control.schedule if takes_our_cones else None,
         skips_repeated_poses=bool(config.slam) and is_slam_class,
+        captures=schedule_of(config, "cones"),
     )
 
 

@@ -19,11 +19,12 @@ from fsai_sim.scoring.held_path import FRAMES, HeldPath
 from fsai_sim.scoring.in_view import ConesInView
 from fsai_sim.scoring.paths import PathTally
 from fsai_sim.scoring.poses import IDENTITY, SAMPLE_TICKS, PoseSamples, truth_at
-from fsai_sim.scoring.silences import LONGEST_GAP_TICKS, Mask
+from fsai_sim.scoring.silences import LONGEST_GAP_TICKS, SILENT_GAPS, Mask
 from fsai_sim.scoring.slam import SlamTally
 from fsai_sim.sim import tick_log
 from fsai_sim.sim.referee.status import Phase
 from fsai_sim.sim.results.score_types import Scores
+from fsai_sim.sim.sensors.errors import FrameSchedule
 from fsai_sim.support.clock import Schedule
 from fsai_sim.support.geometry import Floats, Pose, lengths
 from fsai_sim.track.cones import Cones
@@ -46,13 +47,17 @@ class StageScorer:
         nose_m: float,
         steps: Schedule | None = None,
         skips_repeated_poses: bool = False,
+        captures: FrameSchedule | None = None,
     ) -> None:
         """With the `steps` of a controller that takes simulated cones, only those it got count.
 
         `skips_repeated_poses` is for a SLAM class: if it gives None, its last pose is passed on.
+        `captures` are the sensor's, if they are not as even as `sensors` says.
         """
-        self._captures, self._steps = sensors.cones.schedule, steps
-        self._may_be_stale = steps and math.ceil(steps.period) > math.floor(self._captures.period)
+        self._captures, self._steps = captures or sensors.cones.schedule, steps
+        self._is_even = self._captures == sensors.cones.schedule
+        closest = math.floor(self._captures.period) if self._is_even else 1
+        self._may_be_stale = steps and math.ceil(steps.period) > closest
         self.skips_repeated_poses = skips_repeated_poses
         self._last_pose: Pose | None = None
         self._first_station = track.start_station + nose_m
@@ -196,10 +201,20 @@ class StageScorer:
         true, ticks = true[counts], ticks[counts]
         owes = ticks <= self._racing_until
         self._in_view.add(true[:, :4])
-        is_overdue = self._detections.silences.add(frame_ticks, ticks, true[:, 1:4], owes)
-        is_overdue |= slam.add(true, estimates[counts], is_posed[counts], owes)
+        fed = owes if self._is_even else owes & ~self._in_sensors_gap(ticks)
+        is_overdue = self._detections.silences.add(frame_ticks, ticks, true[:, 1:4], fed)
+        is_overdue |= slam.add(true, estimates[counts], is_posed[counts], fed)
         # A planner is not charged for the silence of a stage before it.
         self._add_paths(true, paths, held[counts], owes & ~is_overdue)
+
+    def _in_sensors_gap(self, ticks: Floats) -> Mask:
+        """No stage is charged for a silence that is the sensor's own."""
+        captures = self._captures
+        gaps = [
+            captures.next_capture(tick) - captures.newest_delivered(tick + captures.delay)
+            for tick in map(int, ticks)
+        ]
+        return np.array(gaps) > SILENT_GAPS * captures.period
 
     def _add_paths(self, true: Floats, paths: list[Floats], held: Floats, owes: Mask) -> None:
         ticks, (index, frame, extended), anchors = true[:, 0], held.T[:3], held[:, 3:]

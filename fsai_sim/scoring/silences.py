@@ -12,9 +12,9 @@ from fsai_sim.scoring.poses import SAMPLE_TICKS
 from fsai_sim.support.clock import TICKS_PER_SECOND
 from fsai_sim.support.geometry import Floats
 
-_SILENT_GAPS = 3  # a gap of more than so many usual ones is a silence
+SILENT_GAPS = 3  # a gap of more than so many usual ones is a silence
 _SLOWEST_TICKS = TICKS_PER_SECOND  # the most that a usual gap is taken to be
-LONGEST_GAP_TICKS = _SILENT_GAPS * _SLOWEST_TICKS
+LONGEST_GAP_TICKS = SILENT_GAPS * _SLOWEST_TICKS
 Mask = NDArray[np.bool_]
 
 
@@ -41,7 +41,7 @@ class Silences:
         if len(unanswered := ticks[owes := owes & (waited > 0)]):
             self._first, self._newest = min(self._first, unanswered[0]), unanswered[-1]
         self._gaps.update(gaps[np.isfinite(gaps)].astype(int).tolist())
-        for i in [*np.flatnonzero(gaps > _SILENT_GAPS * self._period), len(gaps)]:
+        for i in [*np.flatnonzero(gaps > SILENT_GAPS * self._period), len(gaps)]:
             loss, count = (0.0, 0) if i else self._open
             if len(within := samples[owes & (gap_of == i)]):
                 loss, count = loss + self._loss_of(within), count + len(within)
@@ -57,7 +57,7 @@ class Silences:
         """The loss and the count of the answers that it would have given, at its own rate."""
         usual = statistics.median_low(self._gaps.elements()) if self._gaps else self._period
         usual = min(usual, max(_SLOWEST_TICKS, self._period))
-        longest = _SILENT_GAPS * max(usual, self._period)
+        longest = SILENT_GAPS * max(usual, self._period)
         silent = [each for gap, each in self._losses.items() if gap > longest]
         # When the race ends, the last answers may still be on their way.
         open_gap = self._gap_between(self._answered, self._newest)

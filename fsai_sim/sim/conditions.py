@@ -6,9 +6,10 @@ import msgspec
 import numpy as np
 from scipy.spatial import KDTree
 
+from fsai_sim.inputs.sensor_errors import SensorErrors
 from fsai_sim.sim.sensors.sensing import Sensing
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.settings import Presets, Settings, within
+from fsai_sim.support.settings import Presets, Settings, Tree, within
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.parameters import ModelName
 from fsai_sim.vehicle.spread import Spread
@@ -27,13 +28,20 @@ class WetPatch(Settings, frozen=True):
 
 
 class Conditions(Settings, frozen=True):
+    file_format = 2
     presets = Presets("conditions", "default")
 
     model: ModelName | None = None
     spread: Spread = msgspec.field(default_factory=Spread)
     sensing: Sensing = msgspec.field(default_factory=Sensing)
+    sensor_errors: SensorErrors | None = None  # typical sizes, around which a race draws its own
     wet: Annotated[tuple[WetPatch, ...], msgspec.Meta(max_length=100)] = ()
     actual: dict[str, Any] = msgspec.field(default_factory=dict)  # under the race's own `actual`
+
+    @staticmethod
+    def migrate(tree: Tree, file_format: int) -> Tree:
+        """From format 1, in which no preset had sensor errors."""
+        return {"sensor_errors": None, **tree}
 
 
 class GripMap:

@@ -3,14 +3,18 @@
 from copy import deepcopy
 from typing import Any, Protocol
 
+from msgspec.structs import replace
+
 from fsai_sim.inputs.briefing import Briefing, MapMode, MissionName, StageNames
+from fsai_sim.inputs.sensor_errors import SensorErrors
 from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.sim.car.control_settings import ControlSettings
 from fsai_sim.sim.car.stands import Stands, WheelModel, stands_for
 from fsai_sim.sim.car.vcu import VcuSettings
 from fsai_sim.sim.conditions import Conditions
 from fsai_sim.sim.referee.rules import Rules
-from fsai_sim.support.clock import to_seconds
+from fsai_sim.sim.sensors.errors import FrameSchedule, draw_errors, with_errors
+from fsai_sim.support.clock import Schedule, to_seconds
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.can.settings import CanSettings
@@ -81,13 +85,25 @@ def wheel_model_of(race: RaceSetup) -> WheelModel:
     return stands_of(race) or model_of(race.actual_vehicle)
 
 
+def errors_of(config: SimConfig) -> SensorErrors:
+    rng = random_stream(config.seed, "sensor errors")
+    return draw_errors(config.conditions.sensor_errors, config.sensors.errors, rng)
+
+
+def schedule_of(config: SimConfig, sensor: str) -> FrameSchedule:
+    """When that section of `sensors` captures in this race, for all who must know."""
+    even: Schedule = getattr(config.sensors, sensor).schedule
+    is_erring = sensor in ("cones", "lidar3d")
+    return with_errors(even, errors_of(config), config.seed) if is_erring else even
+
+
 def briefing_for(config: SimConfig, track: Track | None) -> Briefing:
     """It shares nothing that can be changed with the race. Only map=known passes on the track."""
     if config.mission is None or config.laps is None:
         raise ValueError("the configuration must come from prepare_race()")
     return Briefing(
         vehicle=config.vehicle,
-        sensors=config.sensors,
+        sensors=replace(config.sensors, errors={}),
         mission=config.mission,
         laps=config.laps,
         period_s=to_seconds(config.control.schedule.period),

@@ -16,7 +16,8 @@ from fsai_sim.inputs.optional_readings import (
     PointCloud,
     read_only,
 )
-from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS, SensorSettings
+from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS
+from fsai_sim.sim.setup import SimConfig, schedule_of
 
 # The topics that make up one reading, each with its stamp.
 SENSOR_TOPICS = {
@@ -74,9 +75,9 @@ _DECODERS: dict[str, Any] = {
 class SensorInbox:
     """Puts one sensor's readings together from their messages, which arrive in any order."""
 
-    def __init__(self, name: str, settings: SensorSettings) -> None:
+    def __init__(self, name: str, config: SimConfig) -> None:
         self.name, self.topics = name, SENSOR_TOPICS[name]
-        self.schedule = getattr(settings, name).schedule
+        self.schedule = schedule_of(config, name)
         self._parts: dict[int, dict[str, Any]] = {}  # by stamp
         self._whole: deque[tuple[int, dict[str, Any]]] = deque(maxlen=_KEPT)
         self._newest_stamp = self._given_stamp = 0

@@ -15,6 +15,7 @@ from fsai_sim.learning.racing.kernels.episodes import Cars, Outcome
 from fsai_sim.learning.racing.kernels.race_day_sensing import TRUTH_FEATURES, senses_of
 from fsai_sim.learning.racing.kernels.race_day_step import Judging, step_cars
 from fsai_sim.learning.racing.settings import RaceEnvSettings, race_env_settings
+from fsai_sim.sim.sensors.errors import draw_errors
 from fsai_sim.support.geometry import Indices
 from fsai_sim.vehicle.blocks import BLOCK
 from fsai_sim.vehicle.fleet import plant_of
@@ -37,7 +38,10 @@ class _Group:
             grip_spread=max(spread.grip, settings.variation.grip),
             mass_spread=max(spread.mass, settings.variation.mass),
         )
-        senses = senses_of(settings, conditions.sensing.occlusion, len(cars.records), self._rng)
+        errors = draw_errors(conditions.sensor_errors, settings.sensors.errors, self._rng)
+        senses = senses_of(
+            settings, conditions.sensing.occlusion, errors, len(cars.records), self._rng
+        )
         costs = settings.costs
         judging = Judging(costs.clearance_m, costs.stop_reward, settings.truth_for_critic)
         self._bind = partial(batch.bind, number, step_cars, task, batch.courses)

@@ -1,5 +1,8 @@
 """A race's stored configuration, brought to today's format."""
 
+from typing import Any
+
+from fsai_sim.sim.conditions import Conditions
 from fsai_sim.support.settings import Tree, to_tree
 from fsai_sim.track.sources import is_generated
 from fsai_sim.vehicle.parameters import load_vehicle
@@ -12,6 +15,8 @@ _SHAPED_THE_TRACK = "cog_to_front_m", "cog_to_rear_m", "body", "steering"
 
 def migrate(tree: Tree, file_format: int) -> Tree:
     """From format 1, in which a generated track was laid out for the car that raced on it."""
+    if tree.get("conditions"):
+        tree = tree | {"conditions": migrate_conditions(tree["conditions"])}
     controller, tuning = tree.get("controller"), tree.get("tuning")
     if controller == "fuzzy" and isinstance(tuning, dict):
         from fsai_sim.controllers.fuzzy.rule_base import RuleBase  # slow to import
@@ -26,6 +31,13 @@ def migrate(tree: Tree, file_format: int) -> Tree:
     if is_generated(str(tree.get("track", "random"))):
         tree["generated_for"] = _differences(tree["vehicle"], to_tree(load_vehicle()))
     return tree
+
+
+def migrate_conditions(given: Any) -> Any:
+    """Those that a file of format 1 names or spells out. A user's own file has its own format."""
+    if given == "race_day":
+        given = {"preset": given}
+    return Conditions.migrate(given, 1) if isinstance(given, dict) else given
 
 
 def _differences(car: Tree, usual: Tree) -> Tree:

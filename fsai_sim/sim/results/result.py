@@ -14,10 +14,10 @@ from fsai_sim.sim.referee.steps import StepResult
 from fsai_sim.sim.results.ideal import differences_of, ideal_in
 from fsai_sim.sim.results.score_types import Scores
 from fsai_sim.sim.results.verdict import Judged
-from fsai_sim.sim.setup import RaceSetup
+from fsai_sim.sim.setup import RaceSetup, errors_of
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.run_folder import read_versioned
-from fsai_sim.support.settings import Settings, to_stored
+from fsai_sim.support.settings import Settings, to_stored, to_tree
 from fsai_sim.vehicle.can.shutdown import Shutdown
 
 RESULT_FORMAT = 1
@@ -49,6 +49,7 @@ class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
     points: float | None = None
     ideal: list[str] | None = None  # what was kinder than on a real car
     actual: dict[str, Any] | None = None  # by dotted key: where the car was not as told
+    sensor_errors: dict[str, float] | None = None  # those drawn or pinned, if not zero
     config: dict[str, Any]
 
     @property
@@ -138,6 +139,7 @@ def result_of(
         points=points_of(race, total_s, len(laps), referee.unsafe_stop, status.penalty_s),
         ideal=ideal_in(race),
         actual=differences_of(race),
+        sensor_errors={key: size for key, size in to_tree(errors_of(config)).items() if size},
         config=to_stored(cast(Settings, config)),
     )
 

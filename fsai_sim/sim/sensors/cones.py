@@ -1,45 +1,27 @@
 """A cone detector, with the faults of a real one."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fsai_sim.inputs.readings import DetectedCones
+from fsai_sim.inputs.sensor_errors import SensorErrors
 from fsai_sim.inputs.sensor_settings import ConeSettings
+from fsai_sim.sim.sensors.errors import NO_ERRORS
 from fsai_sim.sim.sensors.live_cones import LiveCones
+from fsai_sim.sim.sensors.optics import Motion, Optics, optics_of, pose_after, sensor_motion
 from fsai_sim.support.compiling import compiled_for, inline, kernel, subkernel
 from fsai_sim.support.geometry import Floats, Indices, Pose
+from fsai_sim.support.nearby import Nearby
 from fsai_sim.track.cones import Colour, Cones
 
 _UNKNOWN = int(Colour.UNKNOWN)  # the true colours are the values below it
 _FALLEN_MISS_RATE = 0.5
+_NO_CLUTTER = np.zeros((0, 2))
 _SOLID = 0.6  # a cone's width a third of the way up, as a share of its base
-
-
-class Optics(NamedTuple):
-    reach: float
-    half_view: float
-    colour_reach: float
-    range_noise: float
-    bearing_noise: float
-    miss_rate: float
-    wrong_colour_rate: float
-    occlusion: bool
-
-
-def optics_of(settings: ConeSettings, occlusion: bool) -> Optics:
-    return Optics(
-        settings.range_m,
-        math.radians(settings.view_deg) / 2,
-        settings.colour_range_m,
-        settings.range_noise_m,
-        settings.bearing_noise_rad,
-        settings.miss_rate,
-        settings.wrong_colour_rate,
-        occlusion,
-    )
 
 
 class ConeDetector:
@@ -49,31 +31,46 @@ class ConeDetector:
         cones: Cones | LiveCones,
         rng: np.random.Generator,
         occlusion: bool = False,
+        errors: SensorErrors = NO_ERRORS,
+        clutter: Floats = _NO_CLUTTER,
     ) -> None:
+        """`clutter` is where objects stand that it takes for cones of no colour."""
         live = cones if isinstance(cones, LiveCones) else LiveCones(cones)
-        self._optics = optics_of(settings, occlusion)
+        optics = self._optics = optics_of(settings, occlusion, errors)
         self._false_per_frame = settings.false_per_frame
         self._cones = live.positions, live.colours, live.radii, live.fallen
-        self._nearby = live.within(settings.range_m)
+        reach_m = settings.range_m + math.hypot(optics.actual_x, optics.mount_y)
+        self._nearby, self._near_clutter = live.within(reach_m), Nearby(clutter, reach_m)
+        count = len(clutter)
+        colours = np.full(count, _UNKNOWN, np.uint8)
+        self._clutter = (clutter, colours, np.zeros(count), np.zeros(count, bool)) if count else ()
         self._rng = rng
         table, near = np.zeros((2, 3)), self._nearby.around(0, 0)
         self._detect = compiled_for(
-            _detect, self._optics, 0.0, 0.0, 0.0, self._cones, near, (table, table)
+            _detect, optics, (0.0,) * 6, 0.0, self._cones, near, (table, table)
         )
 
-    def detect(self, tick: int, pose: Pose) -> DetectedCones:
+    def detect(
+        self, tick: int, pose: Pose, velocity: Sequence[float] = (0.0, 0.0, 0.0)
+    ) -> DetectedCones:
+        """`velocity` is vx, vy and the yaw rate."""
+        rng, optics = self._rng, self._optics
+        cones: Any = self._cones
         near = self._nearby.around(pose.x, pose.y)
-        candidates = len(near) + self._rng.poisson(self._false_per_frame)
-        draws = self._rng.random((candidates, 3)), self._rng.standard_normal((candidates, 2))
-        return DetectedCones(tick, *self._detect(self._optics, *pose, self._cones, near, draws))
+        if self._clutter:
+            near = np.concatenate([near, len(cones[0]) + self._near_clutter.around(pose.x, pose.y)])
+            cones = tuple(map(np.concatenate, zip(cones, self._clutter, strict=True)))
+        candidates = len(near) + rng.poisson(self._false_per_frame)
+        draws = rng.random((candidates, 3)), rng.standard_normal((candidates, 2))
+        jitter = rng.standard_normal() if optics.stamp_jitter else 0.0
+        car: Any = *pose, *velocity
+        return DetectedCones(tick, *self._detect(optics, car, jitter, cones, near, draws))
 
 
 @subkernel
 def sight_cones(
     optics: Optics,
-    x: float,
-    y: float,
-    yaw: float,
+    sensor: Motion,
     positions: Floats,
     true_colours: NDArray[np.uint8],
     radii: Floats,
@@ -82,7 +79,11 @@ def sight_cones(
     chances: Floats,
     noise: Floats,
 ) -> tuple[Floats, NDArray[np.uint8]]:
-    """Range, bearing and colour. Each row of `chances` beyond `near` makes a false cone."""
+    """Range and bearing from the stated mount, along the car's axes, and colour.
+
+    Each row of `chances` beyond `near` makes a false cone.
+    """
+    x, y, yaw = sensor[:3]
     polar, colours = np.empty((len(chances), 2)), np.empty(len(chances), np.uint8)
     cos, sin, seen = math.cos(yaw), math.sin(yaw), 0
     others = np.empty((3, len(near)))  # how far off in x and y, and the square of what it hides
@@ -95,12 +96,16 @@ def sight_cones(
             distance = math.sqrt(dx * dx + dy * dy)
             bearing = math.atan2(cos * dy - sin * dx, cos * dx + sin * dy)
             if (
-                distance > optics.reach
+                not optics.nearest <= distance <= optics.reach
                 or abs(bearing) > optics.half_view
                 or chances[i, 0] < max(optics.miss_rate, _FALLEN_MISS_RATE * fallen[near[i]])
                 or (optics.occlusion and _is_hidden(dx, dy, others))
             ):
                 continue
+            if optics.skew:
+                then = pose_after(sensor, optics.skew * bearing)
+                dx, dy = dx + x - then[0], dy + y - then[1]
+                distance, bearing = math.hypot(dx, dy), math.atan2(dy, dx) - then[2]
             colour = _UNKNOWN if fallen[near[i]] else int(true_colours[near[i]])
             if colour != _UNKNOWN and chances[i, 1] < optics.wrong_colour_rate:
                 colour = (colour + 1 + int(chances[i, 2] * (_UNKNOWN - 1))) % _UNKNOWN
@@ -109,9 +114,11 @@ def sight_cones(
                 optics.reach * math.sqrt(chances[i, 0]),
                 optics.half_view * (2 * chances[i, 1] - 1),
             )
+            if distance < optics.nearest:
+                continue
             colour = int(chances[i, 2] * (_UNKNOWN + 1))
         polar[seen, 0] = abs(distance + optics.range_noise * noise[i, 0])
-        polar[seen, 1] = bearing + optics.bearing_noise * noise[i, 1]
+        polar[seen, 1] = bearing + optics.bearing_noise * noise[i, 1] + optics.mount_yaw
         colours[seen] = colour if distance <= optics.colour_reach else _UNKNOWN
         seen += 1
     return polar[:seen], colours[:seen]
@@ -131,12 +138,20 @@ def _is_hidden(dx: float, dy: float, others: Floats) -> bool:
 
 @kernel
 def _detect(
-    optics: Optics, x: float, y: float, yaw: float, cones: Any, near: Indices, draws: Any
+    optics: Optics, car: Motion, jitter: float, cones: Any, near: Indices, draws: Any
 ) -> tuple[Floats, NDArray[np.uint8], Floats]:
     """Nearest first, since the file's order would give the lane away."""
     (places, true_colours, radii, fallen), (chances, noise) = cones, draws
     polar, kinds = sight_cones(
-        optics, x, y, yaw, places, true_colours, radii, fallen, near, chances, noise
+        optics,
+        sensor_motion(optics, car, jitter),
+        places,
+        true_colours,
+        radii,
+        fallen,
+        near,
+        chances,
+        noise,
     )
     positions, covariances = np.empty((len(polar), 2)), np.empty((len(polar), 2, 2))
     colours = np.empty(len(polar), np.uint8)
@@ -150,7 +165,8 @@ def _detect(
         for other in range(len(polar)):
             i += (polar[other, 0] < distance) | ((polar[other, 0] == distance) & (other < cone))
         radial, sideways = optics.range_noise**2, (optics.bearing_noise * distance) ** 2
-        positions[i, 0], positions[i, 1], colours[i] = distance * cos, distance * sin, kinds[cone]
+        positions[i, 0] = optics.mount_x + distance * cos
+        positions[i, 1], colours[i] = optics.mount_y + distance * sin, kinds[cone]
         covariances[i, 0, 0] = radial * cos * cos + sideways * sin * sin
         covariances[i, 1, 1] = radial * sin * sin + sideways * cos * cos
         covariances[i, 0, 1] = covariances[i, 1, 0] = (radial - sideways) * cos * sin

@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Generic, TypeVar
 
-from fsai_sim.support.clock import Schedule
+from fsai_sim.sim.sensors.errors import FrameSchedule
 
 _Frame = TypeVar("_Frame")
 
@@ -11,7 +11,7 @@ _Frame = TypeVar("_Frame")
 class Delayed(Generic[_Frame]):
     """A sensor's frames, on their way to the driver."""
 
-    def __init__(self, schedule: Schedule) -> None:
+    def __init__(self, schedule: FrameSchedule) -> None:
         self.next_capture = 0
         self.newest: _Frame | None = None  # that has been delivered
         self._schedule = schedule

@@ -8,7 +8,7 @@ from fsai_sim.inputs.optional_readings import OptionalReadings, TrueBoxes, read_
 from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS, RENDERED_SENSORS, enabled_sensors
 from fsai_sim.sim.sensors.delay import Delayed
 from fsai_sim.sim.sensors.live_cones import LiveCones
-from fsai_sim.sim.setup import RaceSetup
+from fsai_sim.sim.setup import RaceSetup, errors_of, schedule_of
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.vehicle.state import CarState
 
@@ -29,7 +29,7 @@ class OptionalSensors:
         sensors = {name: _make_sensor(name, race, cones) for name in self.names}
         self._renderers = {name: sensors.pop(name) for name in RENDERED_SENSORS if name in sensors}
         frames: dict[str, Delayed[Any]] = {
-            name: Delayed(getattr(settings, name).schedule) for name in self.names
+            name: Delayed(schedule_of(race.config, name)) for name in self.names
         }
         self.resume(OptionalState(frames, sensors), cones)
 
@@ -79,7 +79,7 @@ def _make_sensor(name: str, race: RaceSetup, cones: LiveCones) -> Any:
     if name == "lidar3d":
         from fsai_sim.sim.sensors.lidar3d import Lidar3d
 
-        return Lidar3d(settings, race.track, cones, seed)
+        return Lidar3d(settings, race.track, cones, seed, errors_of(race.config))
     if name == "camera":
         from fsai_sim.sim.sensors.camera import Camera
 

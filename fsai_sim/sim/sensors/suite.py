@@ -10,12 +10,15 @@ from fsai_sim.sim.sensors.delay import Delayed
 from fsai_sim.sim.sensors.live_cones import LiveCones
 from fsai_sim.sim.sensors.motion import MotionSensors
 from fsai_sim.sim.sensors.rays import RaySensor, RaysFromCones
-from fsai_sim.sim.setup import RaceSetup, wheel_model_of
+from fsai_sim.sim.sensors.scene.clutter import false_cones
+from fsai_sim.sim.setup import RaceSetup, errors_of, schedule_of, wheel_model_of
 from fsai_sim.sim.tick_log import TickLog
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.vehicle.state import CarState
+
+_VELOCITY = slice(tick_log.VX, tick_log.YAW_RATE + 1)
 
 
 def live_cones_of(race: RaceSetup) -> LiveCones:
@@ -31,8 +34,12 @@ class SensorSuite:
         config, vehicle, model = race.config, race.actual_vehicle, wheel_model_of(race)
         settings, sensing, seed = config.sensors, config.conditions.sensing, config.seed
         self.cones = live_cones_of(race)
-        rng = random_stream(seed, "cones")
-        self._detector = ConeDetector(settings.cones, self.cones, rng, sensing.occlusion)
+        rng, errors = random_stream(seed, "cones"), errors_of(config)
+        in_scene = settings.lidar3d.clutter_per_100_m
+        clutter = false_cones(race.track, in_scene, errors.clutter_per_100_m, seed)
+        self._detector = ConeDetector(
+            settings.cones, self.cones, rng, sensing.occlusion, errors, clutter
+        )
         self._motion = MotionSensors(
             settings.motion,
             vehicle,
@@ -45,7 +52,7 @@ class SensorSuite:
         self._from_cones = None if sensing.true_lane_rays else RaysFromCones(settings.rays, rng)
         self._ray_sensor = self._from_cones or RaySensor(settings.rays, race.track.edges, rng)
         self._seen_from: deque[Pose] = deque()  # by odometry, for each frame of cones in flight
-        self._frames: Delayed[DetectedCones] = Delayed(settings.cones.schedule)
+        self._frames: Delayed[DetectedCones] = Delayed(schedule_of(config, "cones"))
         self._scans: Delayed[Rays] = Delayed(settings.rays.schedule(config.control.schedule.period))
         self._extra_rows = model.extra_rows
         self._own_log: TickLog | None = None
@@ -67,7 +74,7 @@ class SensorSuite:
         if is_control_tick := tick >= scans.next_capture:
             self.motion = self._motion.measure_row(log.rows, newest)
         if tick >= frames.next_capture:
-            self._detect(tick, Pose(x, y, yaw))
+            self._detect(tick, Pose(x, y, yaw), log.rows[newest, _VELOCITY].tolist())
         for frame in frames.deliver(tick):
             self.detections = frame
             if self._from_cones:
@@ -84,10 +91,10 @@ class SensorSuite:
         self.sense(log, log.append(car))
         return Readings(self.motion, self.detections, self.rays)
 
-    def _detect(self, tick: int, pose: Pose) -> None:
+    def _detect(self, tick: int, pose: Pose, velocity: list[float]) -> None:
         if self._from_cones:
             measured, (believed, vx, _, yaw_rate), *_ = self.motion
             since_s = to_seconds(tick - measured)
             self._seen_from.append(believed.compose(Pose(vx * since_s, 0.0, yaw_rate * since_s)))
-        self._frames.capture(tick, self._detector.detect(tick, pose))
+        self._frames.capture(tick, self._detector.detect(tick, pose, velocity))
         self.next_capture = self._frames.next_capture

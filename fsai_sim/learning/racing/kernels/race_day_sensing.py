@@ -9,11 +9,13 @@ from fsai_sim.controllers.policy.local_map import LocalMaps, local_maps, take_in
 from fsai_sim.controllers.policy.motion_filter import Sample
 from fsai_sim.controllers.policy.race_day_features import Sight, sight_of
 from fsai_sim.inputs.readings import Features
+from fsai_sim.inputs.sensor_errors import SensorErrors
 from fsai_sim.learning.racing.kernels.courses import Courses, cone_groups, cones_near
 from fsai_sim.learning.racing.kernels.episodes import Cars, Task
 from fsai_sim.learning.racing.settings import RaceEnvSettings
-from fsai_sim.sim.sensors.cones import Optics, optics_of, sight_cones
+from fsai_sim.sim.sensors.cones import sight_cones
 from fsai_sim.sim.sensors.noise import measured_speed, measured_yaw_rate
+from fsai_sim.sim.sensors.optics import Optics, optics_of, sensor_motion
 from fsai_sim.support.clock import to_ticks
 from fsai_sim.support.compiling import inline, subkernel
 from fsai_sim.support.geometry import Floats, Indices
@@ -36,7 +38,7 @@ class Senses(NamedTuple):
     delay_ticks: int
     sight: Sight
     maps: LocalMaps
-    captures: Floats  # for each car and frame in flight: the true pose, then by dead reckoning
+    captures: Floats  # for each car and frame in flight: the true motion, then the reckoned pose
     random_draws: Floats  # this table and the next are shared by the cars
     noise: Floats
     near: Indices  # this and the next are scratch space, for cones and for cars
@@ -44,20 +46,24 @@ class Senses(NamedTuple):
 
 
 def senses_of(
-    settings: RaceEnvSettings, occlusion: bool, cars: int, rng: np.random.Generator
+    settings: RaceEnvSettings,
+    occlusion: bool,
+    errors: SensorErrors,
+    cars: int,
+    rng: np.random.Generator,
 ) -> Senses:
     cones, draws = settings.sensors.cones, _DRAWS + 2 * _MOST_IN_SIGHT
     frame_ticks, delay_ticks = max(round(cones.schedule.period), 1), cones.schedule.delay
     in_flight = math.ceil((delay_ticks + to_ticks(settings.period_s)) / frame_ticks) + 1
     return Senses(
-        optics_of(cones, occlusion),
+        optics_of(cones, occlusion, errors),
         float(cones.false_per_frame),
         float(settings.sensors.motion.accelerometer_noise_mps2),
         frame_ticks,
         delay_ticks,
         sight_of(settings.interface, settings.vehicle),
         local_maps(cars, cones),
-        np.zeros((cars, in_flight, 6)),
+        np.zeros((cars, in_flight, 9)),
         rng.random((draws, 3)),
         rng.standard_normal((draws, 2)),
         np.zeros(_MOST_IN_SIGHT, np.intp),
@@ -88,7 +94,9 @@ def measure_motion(task: Task, senses: Senses, cars: Cars, i: int) -> Sample:
 @inline
 def capture_frame(senses: Senses, state: Floats, i: int, slot: int) -> None:
     car = senses.maps.motion[i]
-    poses = state[rows.X, i], state[rows.Y, i], state[rows.YAW, i], car.x, car.y, car.yaw
+    x, y, yaw = state[rows.X, i], state[rows.Y, i], state[rows.YAW, i]
+    vx, vy, yaw_rate = state[rows.VX, i], state[rows.VY, i], state[rows.YAW_RATE, i]
+    poses = x, y, yaw, vx, vy, yaw_rate, car.x, car.y, car.yaw
     for column in range(len(poses)):
         senses.captures[i, slot, column] = poses[column]
 
@@ -96,7 +104,10 @@ def capture_frame(senses: Senses, state: Floats, i: int, slot: int) -> None:
 @subkernel
 def deliver_frame(senses: Senses, courses: Courses, cars: Cars, i: int, slot: int) -> None:
     optics, near = senses.optics, senses.near
-    x, y, yaw, own_x, own_y, own_yaw = senses.captures[i, slot]
+    x, y, yaw, vx, vy, yaw_rate, own_x, own_y, own_yaw = senses.captures[i, slot]
+    jitter = senses.noise[pick(cars.rng_states, i, _DRAWS), 0] if optics.stamp_jitter else 0.0
+    sensor = sensor_motion(optics, (x, y, yaw, vx, vy, yaw_rate), jitter)
+    x, y, yaw = sensor[:3]
     track, count, (cos, sin) = cars.records[i].track, 0, cos_and_sin(yaw)
     behind = -optics.reach * (optics.half_view > math.pi / 2)
     for group in cone_groups(courses, track):
@@ -110,10 +121,11 @@ def deliver_frame(senses: Senses, courses: Courses, cars: Cars, i: int, slot: in
     at = pick(cars.rng_states, i, _DRAWS)
     cones = courses.positions, courses.colours, courses.radii, courses.fallen
     draws = senses.random_draws[at : at + total], senses.noise[at : at + total]
-    seen, colours = sight_cones(optics, x, y, yaw, *cones, near[:count], *draws)
+    seen, colours = sight_cones(optics, sensor, *cones, near[:count], *draws)
     for row in range(len(seen)):
         cos, sin = cos_and_sin(seen[row, 1])
-        seen[row, 0], seen[row, 1] = seen[row, 0] * cos, seen[row, 0] * sin
+        ahead, left = seen[row, 0] * cos, seen[row, 0] * sin
+        seen[row, 0], seen[row, 1] = optics.mount_x + ahead, optics.mount_y + left
     take_in_frame(senses.maps, i, (own_x, own_y, own_yaw), seen, colours)
 
 

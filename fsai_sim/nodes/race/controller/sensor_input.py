@@ -34,7 +34,7 @@ class SensorInput:
         for topic in topics.ALL:
             if topic.name in self._times:
                 node.listen(topic, partial(self._on_message, topic.name), topics.NEWEST)
-        self._inboxes = [SensorInbox(name, config.sensors) for name in sensors_read(config)]
+        self._inboxes = [SensorInbox(name, config) for name in sensors_read(config)]
         for inbox in self._inboxes:
             for topic in topics.OF_SENSOR[inbox.name]:
                 if topic.name in inbox.topics:

@@ -12,7 +12,7 @@ from fsai_sim.nodes.race.perception.sensor_output import SensorOutput
 from fsai_sim.nodes.race.true_state import listen_to_car
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.sim.sensors.suite import live_cones_of
-from fsai_sim.support.clock import Schedule
+from fsai_sim.sim.setup import schedule_of
 from fsai_sim.vehicle.state import CarState
 
 
@@ -21,10 +21,7 @@ class Renderer(SimNode):
         race = self._race = self.await_race()
         self._output = SensorOutput(self, race, race.config.rendered_apart)
         self._output.warm_up()
-        self._captures = {
-            name: Schedule(getattr(race.config.sensors, name).schedule.period)
-            for name in self._output.names
-        }
+        self._captures = {name: schedule_of(race.config, name) for name in self._output.names}
         self._states: deque[tuple[int, CarState]] = deque()
         self._begin(decoding.FIRST_ORIGIN)
         self.await_recorder(race.config)
@@ -62,4 +59,4 @@ class Renderer(SimNode):
             return False
         origin, newest = self._states[-1]
         is_reset = origin != self._origin
-        return is_reset or self._captures[name].newest_delivered(newest.tick) > self._tick
+        return is_reset or self._captures[name].next_capture(self._tick) <= newest.tick

@@ -3,10 +3,13 @@
 import math
 
 import numpy as np
+from msgspec.structs import replace
 
 from fsai_sim.inputs.optional_readings import PointCloud
 from fsai_sim.inputs.optional_settings import Lidar3dSettings
+from fsai_sim.inputs.sensor_errors import SensorErrors
 from fsai_sim.inputs.sensor_settings import SensorSettings
+from fsai_sim.sim.sensors.errors import NO_ERRORS
 from fsai_sim.sim.sensors.lidar3d.echoes import (
     Beams,
     Echoes,
@@ -15,7 +18,9 @@ from fsai_sim.sim.sensors.lidar3d.echoes import (
     gather_points,
 )
 from fsai_sim.sim.sensors.live_cones import LiveCones
+from fsai_sim.sim.sensors.optics import pose_after
 from fsai_sim.sim.sensors.scene.surroundings import Surroundings, body_tilt
+from fsai_sim.support.geometry import Pose
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.state import CarState
@@ -27,8 +32,15 @@ _STARTS = 1 << 18
 class Lidar3d:
     """A sweep depends only on the seed, the car's state and the cones."""
 
-    def __init__(self, settings: SensorSettings, track: Track, cones: LiveCones, seed: int) -> None:
-        lidar = settings.lidar3d
+    def __init__(
+        self,
+        settings: SensorSettings,
+        track: Track,
+        cones: LiveCones,
+        seed: int,
+        errors: SensorErrors = NO_ERRORS,
+    ) -> None:
+        lidar, self._errors = _as_mounted(settings.lidar3d, errors), errors
         self._settings, self._tilt, self._seed = lidar, settings.tilt, seed
         self.surroundings = Surroundings(settings, track, cones, seed, lidar.range_m)
         self._beams = beams = _beams_of(lidar)
@@ -50,7 +62,7 @@ class Lidar3d:
         turn = math.radians(self._settings.azimuth_step_deg) + spin * column_s
         travel = (math.hypot(car.vx, car.vy) + spin * math.hypot(mount.x_m, mount.y_m)) * column_s
         axes, position = body_tilt(self._tilt, car) @ self._mounting, mount.position
-        motion = np.array([car.x, car.y, car.yaw, car.vx, car.vy, car.yaw_rate], float)
+        motion = np.array([*self._pose_at_end(car), car.vx, car.vy, car.yaw_rate], float)
         cast_at_ground(beams, np.array(position, float), axes, motion, fans, echoes)
         solids = self.surroundings.around(*fans[-1, 0, :2].tolist())
         cast_at_solids(fans, beams, turn, travel, solids, echoes)
@@ -65,6 +77,18 @@ class Lidar3d:
         intensities, times = np.empty(most, np.float32), np.empty(most, np.float32)
         n = gather_points(beams, echoes, chances, noise, (points, intensities, rings, times))
         return PointCloud(car.tick, points[:n], intensities[:n], rings[:n], times[:n])
+
+    def _pose_at_end(self, car: CarState) -> Pose:
+        """Which is not quite when the sweep's stamp says."""
+        late_s = self._errors.time_offset_s
+        if jitter_s := self._errors.stamp_jitter_s:
+            late_s += random_stream(self._seed, f"lidar3d stamp {car.tick}").normal(0, jitter_s)
+        return Pose(*pose_after((car.x, car.y, car.yaw, car.vx, car.vy, car.yaw_rate), late_s))
+
+
+def _as_mounted(lidar: Lidar3dSettings, errors: SensorErrors) -> Lidar3dSettings:
+    x_m, yaw_deg = lidar.mount.x_m + errors.mount_x_m, lidar.mount.yaw_deg + errors.mount_yaw_deg
+    return replace(lidar, mount=replace(lidar.mount, x_m=x_m, yaw_deg=yaw_deg))
 
 
 def _beams_of(lidar: Lidar3dSettings) -> Beams:

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from fsai_sim.sim.sensors.scene.paints import Paint
 from fsai_sim.sim.sensors.scene.solids import NOT_A_CONE, SOLID, Solids
 from fsai_sim.support.geometry import Floats, Indices, lengths
+from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.lane import Route
 from fsai_sim.track.model import Track
 
@@ -61,6 +62,19 @@ def place_clutter(track: Track, per_100_m: float, rng: np.random.Generator) -> S
 
     gaps, _ = KDTree(np.vstack([_lane_surface(lane.route), track.cones.positions])).query(places)
     return solids[gaps > radii + CLEAR_M + _SAMPLE_M][:wanted]
+
+
+def clutter_of(track: Track, per_100_m: float, seed: int) -> Solids:
+    """The same objects for every sensor that asks for as many."""
+    return place_clutter(track, per_100_m, random_stream(seed, "clutter"))
+
+
+def false_cones(track: Track, in_scene_per_100_m: float, per_100_m: float, seed: int) -> Floats:
+    """Where the objects stand that a detector takes for cones: the scene's, if it has enough."""
+    if not (wanted := round(per_100_m * track.lane.length_m / 100)):
+        return np.zeros((0, 2))
+    objects = clutter_of(track, max(in_scene_per_100_m, per_100_m), seed)[:wanted]
+    return np.column_stack([objects["x"], objects["y"]])
 
 
 def _lane_surface(route: Route) -> Floats:

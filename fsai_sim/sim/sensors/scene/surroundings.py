@@ -7,12 +7,11 @@ import numpy as np
 from fsai_sim.inputs.optional_settings import BodyTilt
 from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.sim.sensors.live_cones import LiveCones
-from fsai_sim.sim.sensors.scene.clutter import LARGEST_RADIUS_M, place_clutter
+from fsai_sim.sim.sensors.scene.clutter import LARGEST_RADIUS_M, clutter_of
 from fsai_sim.sim.sensors.scene.cone_solids import HEIGHTS_M, cone_solids
 from fsai_sim.sim.sensors.scene.solids import SOLID, Solids
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.nearby import Nearby
-from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.parameters import GRAVITY
 from fsai_sim.vehicle.state import CarState
@@ -26,8 +25,7 @@ class Surroundings:
     def __init__(
         self, settings: SensorSettings, track: Track, cones: LiveCones, seed: int, reach_m: float
     ) -> None:
-        rng = random_stream(seed, "clutter")
-        self.clutter = place_clutter(track, settings.lidar3d.clutter_per_100_m, rng)
+        self.clutter = clutter_of(track, settings.lidar3d.clutter_per_100_m, seed)
         self._cone_reach_m = reach_m + max(HEIGHTS_M)
         self._clutter_reach_m = reach_m + LARGEST_RADIUS_M
         places = np.column_stack([self.clutter["x"], self.clutter["y"]])
