@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from fsai_sim.analysis.bags.recorded_race import RecordedRace
-from fsai_sim.experiments import replay
+from fsai_sim.experiments.replay import race_bag as replay
 from fsai_sim.nodes.launching.graph import find_launch
 from fsai_sim.nodes.launching.race import prepare_graph_race
 from fsai_sim.nodes.runtime.parameters import check_against_run

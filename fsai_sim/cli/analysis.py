@@ -1,4 +1,4 @@
-"""`fsai report` and `fsai replay`"""
+"""`fsai report`"""
 
 import sys
 from pathlib import Path
@@ -52,44 +52,3 @@ def report(
         options.claim_file(out, force or is_own_page(out))
         write_whole(out, page)
     print(f"wrote {out}")
-
-
-def replay(
-    bag: BagPath,
-    controller: Annotated[
-        str | None, typer.Option(help="A name or module:Class.", show_default="the one that drove")
-    ] = None,
-    detector: options.Detector = None,
-    slam: options.Slam = None,
-    planner: options.Planner = None,
-    tracker: options.Tracker = None,
-    map_mode: Annotated[str | None, typer.Option("--map", help="known or perceived.")] = None,
-    assignments: options.Assignments = None,
-    tolerance: Annotated[float, typer.Option(min=0, help="Ignore smaller differences.")] = 0.0,
-    out: Annotated[Path | None, typer.Option("--out", "-o", help="Both commands, as CSV.")] = None,
-    namespace: Namespace = None,
-    force: options.Force = False,
-) -> None:
-    """Feed a bag's sensor data to a controller. Exits with 1 if its commands differ."""
-    from fsai_sim.analysis.bags.bag import Bag
-    from fsai_sim.analysis.bags.recorded_race import read_recorded_race
-    from fsai_sim.experiments import replay as replaying
-    from fsai_sim.race.config import config_from
-    from fsai_sim.support.files import set_aside, write_whole
-    from fsai_sim.support.spreadsheet import csv_text
-
-    if out:
-        with prefix_errors(out):
-            options.claim_file(out, force)
-    recorded = read_recorded_race(Bag(bag, namespace), replaying.TOPICS, config_from)
-    stages = {"detector": detector, "slam": slam, "planner": planner, "tracker": tracker}
-    layers = options.layers(assignments, controller=controller, **stages, map=map_mode)
-    with set_aside(out), prefix_errors(bag):
-        config = replaying.configure(recorded, layers)
-        comparison = replaying.replay(recorded, config)
-    for caveat in (*replaying.caveats(recorded, config), *comparison.caveats):
-        print(f"warning: {caveat}", file=sys.stderr)
-    print(f"{config.controller}, map {config.map}: {comparison.summary(tolerance)}")
-    if out:
-        write_whole(out, csv_text(comparison.rows()))
-    raise typer.Exit(1 if comparison.stretches(tolerance) else 0)

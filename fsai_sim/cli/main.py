@@ -19,6 +19,7 @@ from fsai_sim.cli import (
     export,
     fuzzy,
     race,
+    replay,
     sweep,
     track,
     train,
@@ -39,7 +40,7 @@ app.command()(city.city)
 app.command()(train.train)
 app.command()(analysis.report)
 app.command()(export.export)
-app.command()(analysis.replay)
+app.command()(replay.replay)
 app.command()(sweep.sweep)
 app.command()(tune.tune)
 app.command()(detect.detect)

@@ -10,7 +10,7 @@ from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.view import read_views
 from fsai_sim.report.model import MAX_ROWS, MAX_VIEWS, Run
-from fsai_sim.report.tables import read_table
+from fsai_sim.race.tables import read_table
 from fsai_sim.sim.referee.contacts import Contacts
 from fsai_sim.sim.referee.excursions import REJOINED_TICKS
 from fsai_sim.sim.results.result import Result

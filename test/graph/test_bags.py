@@ -14,7 +14,7 @@ from browser import needs_chromium, opened
 from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.analysis.bags.recorded_race import read_recorded_race
 from fsai_sim.analysis.columns import load_bag
-from fsai_sim.experiments import replay as replaying
+from fsai_sim.experiments.replay import race_bag as replaying
 from fsai_sim.nodes.interfaces import topics
 from fsai_sim.race.config import config_from
 from fsai_sim.report.run import load_run

@@ -12,7 +12,8 @@ from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.analysis.bags.decoding import FIRST_ORIGIN, time_of
 from fsai_sim.analysis.bags.recorded_race import read_recorded_race
 from fsai_sim.analysis.columns import load_bag
-from fsai_sim.experiments import replay as replaying
+from fsai_sim.experiments.replay import race_bag as replaying
+from fsai_sim.experiments.replay.replayer import Replayer
 from fsai_sim.nodes.interfaces import topics
 from fsai_sim.race.config import config_from
 from fsai_sim.support.errors import InputError
@@ -149,7 +150,7 @@ def test_arrays_leave_out_clouds_and_images_unless_named(race):
 
 def test_a_replay_from_points_and_pixels_differs_by_zero(race):
     recorded = read_recorded_race(Bag(race.folder), replaying.TOPICS, config_from)
-    comparison = replaying.replay(recorded, replaying.configure(recorded, []))
+    comparison = replaying.replay(recorded, replaying.configure(recorded, []), Replayer())
     assert comparison.recorded[:, 1].any()
     assert (comparison.differences.max(), comparison.caveats) == (0, ())
     with pytest.raises(InputError, match="needs other sensors than those recorded"):

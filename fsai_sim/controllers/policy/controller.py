@@ -71,6 +71,10 @@ class PolicyController:
         return replace(sensors, rays=rays)
 
     @staticmethod
+    def reads_rays(tuning: Mapping[str, Any]) -> bool:
+        return not _load(tuning).interface.sees_cones
+
+    @staticmethod
     def check_map(tuning: Mapping[str, Any], mode: str) -> None:
         """Only a user's own observation can read a known map, and it may need one."""
         interface = _load(tuning).interface

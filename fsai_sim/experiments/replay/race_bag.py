@@ -1,6 +1,6 @@
-"""Recorded sensor data fed to a controller, and where its commands differ from those recorded."""
+"""A race's bag fed to a driver, beside the commands that were recorded."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,13 +9,15 @@ import numpy as np
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.analysis.bags.recorded_race import RecordedRace
 from fsai_sim.analysis.bags.recorded_sensors import RecordedSensors
-from fsai_sim.controllers.driver import Driver
+from fsai_sim.experiments.replay.comparison import Comparison
+from fsai_sim.experiments.replay.replayer import Replayer, require_own_driver
 from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS, enabled_sensors
 from fsai_sim.inputs.topic_names import INPUT_TOPICS
 from fsai_sim.race.config import RunConfig, load_config
 from fsai_sim.race.input_topics import every_tick_topics, frame_schedules
 from fsai_sim.race.settings.controller_settings import sensors_read, settle_controller
 from fsai_sim.sim.referee.status import Phase
+from fsai_sim.sim.sensors.errors import FrameSchedule
 from fsai_sim.sim.setup import briefing_for
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
@@ -24,49 +26,6 @@ from fsai_sim.support.settings import Tree, merge, to_tree, without
 from fsai_sim.vehicle.command import Command
 
 TOPICS = *INPUT_TOPICS, "command", "vehicle/state"
-_JOINED_S = 0.5  # differences closer together than this are one stretch
-_LISTED = 10
-
-
-@dataclass(frozen=True)
-class Comparison:
-    times_s: Floats
-    progress_m: Floats
-    recorded: Floats  # a row a step: steering angle, throttle, brake
-    replayed: Floats
-    caveats: tuple[str, ...] = ()
-
-    @property
-    def differences(self) -> Floats:
-        """A command that is not finite equals only another such."""
-        lost = ~np.isfinite(self.replayed), ~np.isfinite(self.recorded)
-        plain = np.abs(np.where(lost[0], 0, self.replayed) - np.where(lost[1], 0, self.recorded))
-        return np.where(lost[0] != lost[1], np.inf, plain)
-
-    def stretches(self, tolerance: float) -> list[Any]:
-        """The steps of each stretch in which the commands differ."""
-        steps = np.flatnonzero(self.differences.max(axis=1) > tolerance)
-        gaps = np.flatnonzero(np.diff(self.times_s[steps]) > _JOINED_S) + 1
-        return np.split(steps, gaps) if len(steps) else []
-
-    def summary(self, tolerance: float) -> str:
-        def worst(steps: Any) -> str:
-            steer, throttle, brake = self.differences[steps].max(axis=0)
-            return f"steering {steer:.3g} rad, throttle {throttle:.3g}, brake {brake:.3g}"
-
-        stretches = self.stretches(tolerance)
-        count = sum(map(len, stretches))
-        lines = [f"{count} of {len(self.times_s)} commands differ; by at most {worst(slice(None))}"]
-        for steps in stretches[:_LISTED]:
-            (began, ended), (at, to) = (v[steps[[0, -1]]] for v in (self.times_s, self.progress_m))
-            lines.append(f"  {began:.2f}-{ended:.2f} s, {at:.0f}-{to:.0f} m: {worst(steps)}")
-        more = len(stretches) - _LISTED
-        return "\n".join(lines + [f"  and {more} more stretches"] * (more > 0))
-
-    def rows(self) -> list[dict[str, float]]:
-        names = [f"{side}_{name}" for side in ("recorded", "replayed") for name in Command._fields]
-        table = np.column_stack([self.times_s, self.progress_m, self.recorded, self.replayed])
-        return [dict(zip(["t", "progress", *names], row, strict=True)) for row in table.tolist()]
 
 
 def configure(race: RecordedRace[RunConfig], overrides: Iterable[Tree]) -> RunConfig:
@@ -79,10 +38,7 @@ def configure(race: RecordedRace[RunConfig], overrides: Iterable[Tree]) -> RunCo
         # Another controller would choose its own sensors and lockstep, but the bag's are fixed.
         fixed = {key: tree[key] for key in ("sensors", "graph")}
         config = load_config(None, [tree, merge(fixed, layer) if "controller" in layer else layer])
-    if config.has_outside_controller:
-        raise InputError(f"it was driven by {config.controller}: choose one with --controller")
-    for kind in config.outside_stages:
-        raise InputError(f"its {kind} was an outside node: choose one with --{kind}")
+    require_own_driver(config)
     config = settle_controller(config)
     for name in enabled_sensors(config.sensors):
         if name not in enabled_sensors(race.config.sensors):
@@ -122,8 +78,7 @@ def caveats(race: RecordedRace[RunConfig], config: RunConfig) -> Iterator[str]:
         yield "the bag begins after Go, so a controller with a memory will differ"
 
 
-def replay(race: RecordedRace[RunConfig], config: RunConfig) -> Comparison:
-    """Open loop: the car goes where it went, whatever the controller asks."""
+def replay(race: RecordedRace[RunConfig], config: RunConfig, replayer: Replayer) -> Comparison:
     topics, known = race.by_tick, config.map == "known"
     every_tick = every_tick_topics(config)
     schedules = frame_schedules(race.config or config)
@@ -131,28 +86,27 @@ def replay(race: RecordedRace[RunConfig], config: RunConfig) -> Comparison:
     if missing := missing + ["track"] * (known and race.track is None):
         raise InputError(f"a replay needs {', '.join(missing)}, which the bag lacks")
     optional = RecordedSensors(race, race.config or config, sensors_read(config))
-    driver = Driver(config.controller)
-    driver.reset(briefing_for(config, race.track))
-    newest: dict[str, Any] = {}
     rows = []
+    with replayer.running(config.controller, briefing_for(config, race.track)):
+        for tick, newest in _newest_by_tick(race, every_tick, schedules):
+            inputs = decoding.inputs_from(newest, race.origin)._replace(optional=optional.at(tick))
+            command = replayer.answer(inputs.observation, inputs.status.phase is Phase.WAITING)
+            if recorded := topics["command"].get(tick):
+                where = to_seconds(tick), inputs.status.progress_m
+                rows.append((*where, *decoding.command_from(recorded), *command))
+    if not rows and replayer.is_whole:
+        raise InputError("no recorded command bears the stamp of the sensor data that it answers")
+    return Comparison.of(rows, (*caveats(race, config), *optional.caveats()))
+
+
+def _newest_by_tick(
+    race: RecordedRace[RunConfig], every_tick: Collection[str], schedules: Mapping[str, FrameSchedule]
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The messages that the controller had at each of its steps."""
+    topics, newest = race.by_tick, dict[str, Any]()
     for tick in topics["race/status"]:
         for topic, schedule in schedules.items():
             newest[topic] = topics[topic].get(schedule.newest_delivered(tick), newest.get(topic))
-        if any(tick not in topics[topic] for topic in every_tick):
-            continue
-        newest |= {topic: topics[topic][tick] for topic in every_tick}
-        inputs = decoding.inputs_from(newest, race.origin)._replace(optional=optional.at(tick))
-        command = driver.answer(inputs.observation, inputs.status.phase is Phase.WAITING)
-        if recorded := topics["command"].get(tick):
-            rows.append(
-                (
-                    to_seconds(tick),
-                    inputs.status.progress_m,
-                    *decoding.command_from(recorded),
-                    *command,
-                )
-            )
-    if not rows:
-        raise InputError("no recorded command bears the stamp of the sensor data that it answers")
-    table = np.array(rows)
-    return Comparison(table[:, 0], table[:, 1], table[:, 2:5], table[:, 5:], optional.caveats())
+        if all(tick in topics[topic] for topic in every_tick):
+            newest |= {topic: topics[topic][tick] for topic in every_tick}
+            yield tick, newest

@@ -1,0 +1,30 @@
+"""What a driver cannot have on a real car, refused with the reason."""
+
+from fsai_sim.controllers.registry import find_controller
+from fsai_sim.inputs.sensor_settings import SensorSettings, enabled_sensors
+from fsai_sim.race.config import RunConfig
+from fsai_sim.stack.registry import SIMULATED
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.plugins import as_bad_input
+
+
+def refuse_simulated_inputs(config: RunConfig, present: SensorSettings) -> None:
+    """Of a settled configuration. `present` has on the optional sensors that the car has."""
+    if config.map == "known":
+        key = "slam: truth" if config.slam == "truth" else "map: known"
+        raise InputError(f"{key} needs the true track and pose, which a real drive does not have")
+    controller = find_controller(config.controller)
+    with as_bad_input(config.controller):
+        reads_rays = getattr(controller, "reads_rays", lambda _: False)(config.tuning)
+    if reads_rays:
+        raise InputError(
+            f"controller: {config.controller} drives by rays to the lane's edges, which only the "
+            "simulator measures; choose one that drives by cones, such as mpc or lookahead"
+        )
+    if config.mission not in (missions := getattr(controller, "missions", (config.mission,))):
+        raise InputError(f"mission: {config.controller} drives only {', '.join(missions)}")
+    has = enabled_sensors(present)
+    if "lidar3d" in has and config.detector == SIMULATED:
+        raise InputError("detector: simulated passes cones on, but what is read here is clouds")
+    for name in (each for each in enabled_sensors(config.sensors) if each not in has):
+        raise InputError(f"sensors.{name} is on, but no such topic is read here")
