@@ -47,4 +47,6 @@ def replay(
     stages = {"detector": detector, "slam": slam, "planner": planner, "tracker": tracker}
     car = {"vehicle": vehicle, "sensors": sensors}
     layers = options.layers(assignments, controller=controller, **stages, **car, map=map_mode)
-    raise typer.Exit(Replay(bag, layers, topics or [], namespace, tolerance, out, table, force).run())
+    raise typer.Exit(
+        Replay(bag, layers, topics or [], namespace, tolerance, out, table, force).run()
+    )

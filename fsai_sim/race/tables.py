@@ -53,7 +53,7 @@ def named_rows(
 def read_table(
     path: Path, needed: Collection[str], optional: Collection[str] = (), most: float = math.inf
 ) -> dict[str, Floats]:
-    """In the order of its column `t`."""
+    """In the order of its column `t`, if it has one."""
     with prefix_errors(path):
         names, rows = named_rows(path, needed, most)
         kept = {name: index for index, name in enumerate(names) if name in (*needed, *optional)}
@@ -74,8 +74,7 @@ def read_table(
             raise InputError(
                 f"{list(kept)[column]} is {table[row, column]} in row {row + 1} of its data"
             )
-        times = table[:, list(kept).index("t")]
-        if np.any(np.diff(times) < 0):
+        if "t" in kept and np.any(np.diff(times := table[:, list(kept).index("t")]) < 0):
             table = table[np.argsort(times, kind="stable")]
         return dict(zip(kept, table.T, strict=True))
 

@@ -9,8 +9,8 @@ from fsai_sim.analysis.bags import decoding
 from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.race.city.config import CityConfig, described_city
 from fsai_sim.race.city.folder import CityFolder, CityResult
-from fsai_sim.report.scenes import city_scene
 from fsai_sim.race.tables import as_number, named_rows, read_table
+from fsai_sim.report.scenes import city_scene
 from fsai_sim.sim.city.generator import load_layout
 from fsai_sim.sim.city.layout import Layout
 from fsai_sim.sim.city.settings import world_settings

@@ -1,6 +1,7 @@
 """A run from the files in its folder. One that is damaged costs its own part of the page."""
 
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 
@@ -8,9 +9,9 @@ from fsai_sim.controllers.registry import BUILT_IN
 from fsai_sim.race.config import RunConfig, load_config
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.race.tables import read_table
 from fsai_sim.race.view import read_views
 from fsai_sim.report.model import MAX_ROWS, MAX_VIEWS, Run
-from fsai_sim.race.tables import read_table
 from fsai_sim.sim.referee.contacts import Contacts
 from fsai_sim.sim.referee.excursions import REJOINED_TICKS
 from fsai_sim.sim.results.result import Result
@@ -56,7 +57,12 @@ def from_folder(name: str, folder: RunFolder, result: Result | None) -> Run:
     if len(gaps := np.flatnonzero(np.diff(rows["t"], prepend=0) > 1.5 * usual_s + 2 * TICK_S)):
         run.notes.append(f"telemetry.csv lacks rows before {rows['t'][gaps[0]]:.2f} s.")
     _add_track(run, folder, result)
-    _add_views(run, folder)
+    if folder.view.is_file():
+        add_views(run, folder.view)
+    elif not folder.bag.is_dir():
+        run.notes.append(
+            "Not recorded (record:=true): the replay lacks what the car saw and planned."
+        )
     if not result:
         run.notes.append("No result.json: the run was killed, so there is no result or lap table.")
     return run
@@ -103,16 +109,10 @@ def _add_track(run: Run, folder: RunFolder, result: Result | None) -> None:
         run.off_course_s = _find_excursions(run, run.track)
 
 
-def _add_views(run: Run, folder: RunFolder) -> None:
-    if not folder.view.is_file():
-        if not folder.bag.is_dir():
-            run.notes.append(
-                "Not recorded (record:=true): the replay lacks what the car saw and planned."
-            )
-        return
-    run.views = read_views(folder.view, MAX_VIEWS)
-    with folder.view.open("rb") as file:
-        file.seek(max(folder.view.stat().st_size - 1, 0))
+def add_views(run: Run, path: Path) -> None:
+    run.views = read_views(path, MAX_VIEWS)
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - 1, 0))
         if file.read() != b"\n":
             run.notes.append("view.jsonl is cut short: the replay lacks the last of what was seen.")
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fsai_sim.race.config import RunConfig
+from fsai_sim.race.drive.folder import DriveResult
 from fsai_sim.race.view import View
 from fsai_sim.sim.results.score_types import Scores
 from fsai_sim.support.geometry import Floats
@@ -12,6 +13,16 @@ from fsai_sim.vehicle.parameters import Vehicle, load_vehicle
 
 # A longer race is read more thinly, so that its report stays small.
 MAX_ROWS, MAX_VIEWS = 300_000, 4000
+
+
+@dataclass
+class Drive:
+    """Of a stack on a real car, or replayed on its bag: there is no truth to compare with."""
+
+    result: DriveResult
+    cones: Floats  # of its last map: x, y, colour
+    first_lap_cones: Floats  # these two as they stood when the car came round
+    first_lap_path: Floats
 
 
 @dataclass
@@ -28,6 +39,7 @@ class Run:
     notes: list[str] = field(default_factory=list)
     is_foreign: bool = False  # from a real car or another simulator, with no referee
     topics: dict[str, str] = field(default_factory=dict)  # that such a run was read from, by role
+    drive: Drive | None = None
 
     @property
     def vehicle(self) -> Vehicle:

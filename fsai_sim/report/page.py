@@ -11,6 +11,7 @@ from plotly.offline import get_plotlyjs
 from fsai_sim.report.corners import Laps, laps_of
 from fsai_sim.report.events import events_of, explain_dnf
 from fsai_sim.report.figures import seconds_at_limits, share_a_track, time_lost
+from fsai_sim.report.from_drive import describe_drive
 from fsai_sim.report.model import MAX_VIEWS, Run
 from fsai_sim.report.scenes import plain, race_scene
 from fsai_sim.scoring.score_table import score_table
@@ -51,7 +52,7 @@ def _describe(run: Run, first: Run) -> dict[str, Any]:
     sampled = np.union1d(sampled, np.arange(len(times))[-1:])
     lost = None if run is first else time_lost(run, first)
     notes = list(map(printable, run.notes))
-    if run is not first and lost is None:
+    if run is not first and lost is None and not (run.drive and first.drive):
         notes.append(f"Not compared with {first.name}: it takes timed laps of the same track.")
     return {
         "driver": config and config.controller + (f", map {config.map}" if config.map else ""),
@@ -80,6 +81,8 @@ def _describe(run: Run, first: Run) -> dict[str, Any]:
         "grip": config and vehicle.tyre.D,
         "rays": config and [config.sensors.rays.mount_x_m, config.sensors.rays.range_m],
         "rayAngles": config and np.radians(config.sensors.rays.angles_deg).tolist(),
+        "drive": None,
+        **(describe_drive(run, run.drive, sampled) if run.drive else {}),
     }
 
 

@@ -7,11 +7,13 @@ from typing import Any
 import msgspec
 
 from fsai_sim.analysis.bags.bag import Bag
+from fsai_sim.race.drive.folder import DriveFolder
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.report.foreign_bag import from_foreign_bag
 from fsai_sim.report.foreign_laps import lay_on_track
 from fsai_sim.report.foreign_topics import ChosenTopics, is_foreign, refuse_unread
 from fsai_sim.report.from_bag import from_bag
+from fsai_sim.report.from_drive import from_drive
 from fsai_sim.report.from_folder import config_notes, from_folder
 from fsai_sim.report.model import Run
 from fsai_sim.sim.results.result import Result, read_result
@@ -47,6 +49,8 @@ def load_run(path: Path, namespace: str | None = None, topics: ChosenTopics | No
     name = printable(
         (folder.path.resolve().parent if path.name == "bag" else folder.path.resolve()).name
     )
+    if (driven := DriveFolder(folder.path)).holds_a_drive():
+        return from_drive(name, driven)
     result = read_result(folder.result) if folder.result.is_file() else None
     if not folder.telemetry.is_file():
         bag = Bag(folder.path, namespace)

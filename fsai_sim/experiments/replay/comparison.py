@@ -1,5 +1,6 @@
 """Where a driver's commands differ from those recorded."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +23,9 @@ class Comparison:
     is_whole: bool = True  # or else the rest of the race could not be compared
 
     @classmethod
-    def of(cls, rows: list[tuple[float, ...]], caveats: tuple[str, ...], is_whole: bool = True) -> "Comparison":
+    def of(
+        cls, rows: Sequence[Sequence[float]], caveats: tuple[str, ...], is_whole: bool = True
+    ) -> "Comparison":
         """Each row is the time, the progress, the recorded command and the replayed one."""
         table = np.array(rows).reshape(-1, 8)
         return cls(table[:, 0], table[:, 1], table[:, 2:5], table[:, 5:], caveats, is_whole)

@@ -1,10 +1,7 @@
 """A race's bag fed to a driver, beside the commands that were recorded."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.analysis.bags.recorded_race import RecordedRace
@@ -21,9 +18,7 @@ from fsai_sim.sim.sensors.errors import FrameSchedule
 from fsai_sim.sim.setup import briefing_for
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.geometry import Floats
 from fsai_sim.support.settings import Tree, merge, to_tree, without
-from fsai_sim.vehicle.command import Command
 
 TOPICS = *INPUT_TOPICS, "command", "vehicle/state"
 
@@ -100,7 +95,9 @@ def replay(race: RecordedRace[RunConfig], config: RunConfig, replayer: Replayer)
 
 
 def _newest_by_tick(
-    race: RecordedRace[RunConfig], every_tick: Collection[str], schedules: Mapping[str, FrameSchedule]
+    race: RecordedRace[RunConfig],
+    every_tick: Collection[str],
+    schedules: Mapping[str, FrameSchedule],
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """The messages that the controller had at each of its steps."""
     topics, newest = race.by_tick, dict[str, Any]()

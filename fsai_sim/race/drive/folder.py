@@ -15,7 +15,7 @@ from fsai_sim.support.files import read_text
 from fsai_sim.support.run_folder import File, Folder, read_versioned
 
 DRIVE_FORMAT = 1
-_WIDTH, _INDENT = 100, 24
+_WIDTH, _INDENT = 100, 25
 
 
 class Failure(msgspec.Struct, frozen=True):
@@ -59,7 +59,7 @@ class DriveResult(msgspec.Struct, frozen=True, kw_only=True):
         ]
         lines += [f"  {self.failure.describe()}"] if self.failure else []
         for check in self.checks:
-            label = f"  {check.name:<11}{check.verdict.replace('_', ' ')}".ljust(_INDENT)
+            label = f"  {check.name:<12}{check.verdict.replace('_', ' ')}".ljust(_INDENT)
             lines += textwrap.wrap(
                 check.text, _WIDTH, initial_indent=label, subsequent_indent=" " * _INDENT
             )

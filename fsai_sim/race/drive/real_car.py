@@ -21,7 +21,7 @@ def refuse_simulated_inputs(config: RunConfig, present: SensorSettings) -> None:
             f"controller: {config.controller} drives by rays to the lane's edges, which only the "
             "simulator measures; choose one that drives by cones, such as mpc or lookahead"
         )
-    if config.mission not in (missions := getattr(controller, "missions", (config.mission,))):
+    if (missions := getattr(controller, "missions", None)) and config.mission not in missions:
         raise InputError(f"mission: {config.controller} drives only {', '.join(missions)}")
     has = enabled_sensors(present)
     if "lidar3d" in has and config.detector == SIMULATED:

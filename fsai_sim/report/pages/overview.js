@@ -1,13 +1,15 @@
 // The whole track: drawn once for each run and size, and copied for each frame.
-const MARKS = { "off course": ["△", "#fbbf24"], "unsafe stop": ["□", "#fbbf24"], DNF: ["✕", HIT] };
+const MARKS = { "off course": ["△", "#fbbf24"], "unsafe stop": ["□", "#fbbf24"], DNF: ["✕", HIT],
+  failure: ["✕", HIT], lost: ["?", HIT], "no lane": ["△", "#fbbf24"] };
 const CLICK_PIXELS = 12, LABEL_PIXELS = 13;
 
 class Overview {
   constructor(run, others) {
     const canvas = byId("track"), path = run.samples.t ? pathOf(run) : [];
-    const scene = this.scene = Scene.around(canvas, [...run.cones ?? [], ...path]);
+    const scene = this.scene = Scene.around(canvas, [...run.cones ?? run.drive?.cones ?? [], ...path]);
     Object.assign(this, { run, others, path, size: Overview.size() });
     drawTrack(scene, run, Infinity, canvas.clientHeight < 400 ? 1.6 : 2.5);
+    for (const cone of run.drive?.cones ?? []) scene.circle(cone, 1.6, CONE_PAINTS[cone[2]]);
     for (const other of others) scene.lines([pathOf(other)], paintOf(other), 1.5);
     const speeds = run.samples.vx ?? [], top = speeds.reduce((a, b) => Math.max(a, b), 1);
     drawDrivenLine(scene, path, speeds.length ? speeds : path.map(() => 0), top);

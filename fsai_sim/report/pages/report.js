@@ -43,6 +43,7 @@ function draw(time) {
   if (overview?.run !== chosen || overview.size !== Overview.size()) {
     overview = new Overview(chosen, others);
     drawSlam(chosen);
+    drawDrive(chosen);
   }
   overview.draw(time);
   drawReplay(chosen, others, time);
@@ -116,6 +117,8 @@ async function main() {
   if (dropUnless(limited.length, "limits-panel")) drawLimits(limited);
   dropUnless(driven.some((run) => run.map), "map-panel");
   dropUnless(driven.some((run) => run.estimate), "pose-panel");
+  dropUnless(driven.some((run) => run.drive?.cones.length), "paths-panel");
+  dropUnless(driven.some((run) => run.drive?.firstPath.length), "laps-panel");
   if (!dropUnless(driven.length, "replay-panel", "controls", "traces-panel", "compare")) {
     if (!dropUnless(coned, "cockpit")) return;
     byId("track-panel").style.gridArea = "1 / 1 / -1 / -1";

@@ -15,6 +15,7 @@ from fsai_sim.scoring.drive.score_types import (
     Spells,
 )
 from fsai_sim.scoring.drive.slam import SCORED_WITHIN_M
+from fsai_sim.scoring.drive.step_times import WHOLE_STEP
 
 Verdict = Literal["passed", "failed", "not_known"]
 
@@ -32,17 +33,21 @@ class Check(msgspec.Struct, frozen=True):
 
 
 def checks_of(scores: DriveScores) -> Iterator[Check]:
-    """Step times are not judged, since they are this computer's and not the car's."""
     if not scores.times.frames:
         yield Check("detections", "failed", "The detector gave no frame of cones.")
         return
     if scores.map and scores.loop:
-        yield Check("map", *_map(scores.map))
+        yield Check("detections", *_map(scores.map))
         yield Check("loop", *_loop(scores.loop, scores.map.explained or 0.0))
         if (lost := scores.map.lost).count:
             yield Check("lost", "failed", f"The SLAM said that it was lost {_when(lost)}.")
     if scores.plan:
         yield Check("plan", *_plan(scores.plan))
+    # Only the median is judged: a single step's time says more of this computer than of the stack.
+    usual_ms, period_ms = scores.times.step_ms[WHOLE_STEP].median, scores.times.frame_period_ms
+    if period_ms and usual_ms > period_ms:
+        text = f"A frame took {usual_ms:.0f} ms, but one came every {period_ms:.0f} ms."
+        yield Check("time", "failed", text)
 
 
 def _map(scores: MapScores) -> tuple[Verdict, str]:
