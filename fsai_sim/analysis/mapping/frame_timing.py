@@ -11,6 +11,7 @@ MOST_UNEVEN = 0.9
 _FASTEST_HZ = 50.0  # beyond it, stamps in 10 ms ticks mirror a slower rate
 _MOST_SLOTS = 4  # for each frame that came
 _LEAST_BEAT = 0.15
+_STEADY_FRAMES = 300  # over which a real sensor's clock keeps its phase
 _GAP_EVIDENCE = 5.0  # log-likelihood, over that of lost frames alone
 _SHORTEST_GAP = 3  # periods
 
@@ -29,6 +30,7 @@ def frame_timing(times_s: Floats) -> FrameTiming:
     usual = intervals[intervals <= np.quantile(intervals, 0.9)]
     rate_hz, beat = _strongest_beat(usual)
     if has_beat := beat > _LEAST_BEAT + 2 / np.sqrt(len(usual)):
+        rate_hz = _sharpened(rate_hz, times_s)
         # Each end of an interval is late by an even draw, which dims the beat by sinc.
         uneven = brentq(lambda share: np.sinc(share) ** 2 - min(beat, 1.0), 0.0, 1.0)
     else:
@@ -55,9 +57,15 @@ def _strongest_beat(intervals: Floats) -> tuple[float, float]:
     beats = np.cos(2 * np.pi * rates[:, None] * values) @ counts / len(intervals)
     # Twice the rate fits as well as the rate does, so the slowest good one is taken.
     first = rates[np.argmax(beats >= beats.max() - 0.1 * abs(beats.max()))]
-    rate = rates[np.argmax(np.where(rates <= 1.3 * first, beats, -1))]
-    rate = np.maximum(np.rint(intervals * rate), 1).sum() / intervals.sum() if beats.max() > 0.5 else rate
-    return rate, float(np.cos(2 * np.pi * rate * intervals).mean())
+    best = np.argmax(np.where(rates <= 1.3 * first, beats, -1))
+    return float(rates[best]), float(beats[best])
+
+
+def _sharpened(rate_hz: float, times_s: Floats) -> float:
+    """The peak nearby in the spectrum of the stamps themselves, whose errors do not add up."""
+    rates = rate_hz * np.linspace(0.9, 1.1, 2000)
+    phases = rates[:, None] * times_s[:_STEADY_FRAMES]
+    return float(rates[np.argmax(np.abs(np.exp(2j * np.pi * phases).sum(axis=1)))])
 
 
 def _gaps(slots: Floats) -> tuple[float, float]:

@@ -67,7 +67,10 @@ class Sightings:
         sigmas = _spread(errors)
         for _ in range(4):
             scaled, misfit = slopes / sigmas[:, None], errors / sigmas
-            normal, pull = np.tile(1e-9 * np.eye(3), (len(counts), 1, 1)), np.zeros((len(counts), 3))
+            normal, pull = (
+                np.tile(1e-9 * np.eye(3), (len(counts), 1, 1)),
+                np.zeros((len(counts), 3)),
+            )
             np.add.at(normal, frames, scaled.transpose(0, 2, 1) @ scaled)
             np.add.at(pull, frames, np.einsum("nij,ni->nj", scaled, misfit))
             gains = scaled @ np.linalg.inv(normal)[frames]

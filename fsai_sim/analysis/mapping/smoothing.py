@@ -105,7 +105,10 @@ def _as_drive(mapper: GraphMapper, frames: list[Keyframe], points: list[Floats])
         states[:, TIME],
         np.column_stack([origin.to_local(states[:, :YAW]), states[:, YAW] - origin.yaw]),
         states[:, VX:],
-        Cones(origin.to_local(table.cones["position"][is_object]), colours_of(table.cones["votes"][is_object])),
+        Cones(
+            origin.to_local(table.cones["position"][is_object]),
+            colours_of(table.cones["votes"][is_object]),
+        ),
         Detections(
             np.repeat(np.arange(len(frames)), [len(each) for each in points]),
             np.concatenate(points),

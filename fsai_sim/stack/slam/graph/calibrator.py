@@ -64,4 +64,6 @@ class Calibrator:
         squares = np.bincount(kinds, errors**2, len(self.noise)) / _CAUCHY_SHARE
         before = _MEMORY * self._weights
         self._weights = np.maximum(before + free, _FIRST_WEIGHT)
-        self.noise = np.clip(self.noise * np.sqrt((before + squares) / (before + free)), *_NOISE_RANGE)
+        self.noise = np.clip(
+            self.noise * np.sqrt((before + squares) / (before + free)), *_NOISE_RANGE
+        )

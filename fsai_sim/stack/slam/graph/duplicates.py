@@ -13,7 +13,9 @@ def find_duplicates(problem: Problem, within_m: float) -> Indices:
     """Pairs of the table's rows, the older first. No row is in two pairs."""
     positions, (frames, cones) = problem.positions, problem.seen.T
     close = KDTree(positions).query_pairs(within_m, output_type="ndarray")
-    close = close[np.argsort(lengths(positions[close[:, 0]] - positions[close[:, 1]]), kind="stable")]
+    close = close[
+        np.argsort(lengths(positions[close[:, 0]] - positions[close[:, 1]]), kind="stable")
+    ]
     pairs, taken = [], set[int]()
     for pair in close.tolist():
         if taken.isdisjoint(pair):

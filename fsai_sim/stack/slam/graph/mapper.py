@@ -47,7 +47,9 @@ class GraphMapper:
             self._first_m = state[TRAVEL]
         else:
             last = graph.window[-1]
-            _place(frame, last, Pose(*odometry_step(last.state, state, graph.calibrator.values)[:3]))
+            _place(
+                frame, last, Pose(*odometry_step(last.state, state, graph.calibrator.values)[:3])
+            )
         cones, travel_m = graph.table.cones, state[TRAVEL]
         local = frame.pose.to_local(cones["position"])
         is_candidate = self.can_match(travel_m)
@@ -117,7 +119,9 @@ class GraphMapper:
         cones = self.graph.table.cones
         if len(points) < 3:  # the detector has failed, and not the map
             return
-        may, should = self.in_view(np.vstack([frame.pose.to_local(cones["position"][missed]), points]))
+        may, should = self.in_view(
+            np.vstack([frame.pose.to_local(cones["position"][missed]), points])
+        )
         may, should, is_close = may[: len(missed)], should[: len(missed)], should[len(missed) :]
         if found.is_placed:
             cones["trust"][missed] -= could_match * np.where(should, _CLOSE_MISS, _FAR_MISS * may)

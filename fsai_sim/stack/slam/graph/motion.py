@@ -50,7 +50,9 @@ class Motion:
         first, last = max(after - 1, 0), bisect_left(times, time_s + _SMOOTHING_S)
         state = np.array(samples[after])
         if times[after] > times[first]:
-            state += (times[after] - time_s) / (times[after] - times[first]) * (samples[first] - state)
+            state += (
+                (times[after] - time_s) / (times[after] - times[first]) * (samples[first] - state)
+            )
         elif (early_s := times[after] - time_s) > 0:  # a frame from before the first observation
             vx, vy, yaw_rate = state[-3:]
             state[:2] = Pose(*state[:3]).compose(Pose(-vx * early_s, -vy * early_s, 0.0))[:2]
