@@ -7,7 +7,7 @@ import sqlite3
 import numpy as np
 import pytest
 from rosbags.rosbag2 import StoragePlugin, Writer
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from team_bags import EPOCH_S, SAME, TYPES, header, message
 
 from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.analysis.columns import export_csv
@@ -17,35 +17,7 @@ from fsai_sim.report.foreign_topics import ChosenTopics
 from fsai_sim.report.run import load_run, load_runs
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose
-from helpers import ROOT, fsai, raced
-
-TYPES = get_typestore(Stores.ROS2_HUMBLE)
-for file in [*ROOT.glob("bridge_msgs/[ef]*/msg/*.msg"), *ROOT.glob("wheels/ackermann_msgs/msg/*")]:
-    TYPES.register(get_types_from_msg(file.read_text(), "/".join([*file.parts[-3:-1], file.stem])))
-EPOCH_S, SAME = 1_790_000_000, Pose(0, 0, 0)
-
-
-def message(kind, **given):
-    """Dotted fields, with `__` for the dot; the rest are zero."""
-    fields = {}
-    for name, (node, detail) in TYPES.fielddefs[kind][1]:
-        inner = {
-            key.partition("__")[2]: v for key, v in given.items() if key.startswith(f"{name}__")
-        }
-        if name in given:
-            fields[name] = given[name]
-        elif node.name == "NAME":
-            fields[name] = message(detail, **inner)
-        elif node.name == "BASE":
-            fields[name] = "" if detail[0] == "string" else 0
-        else:
-            fields[name] = np.zeros(detail[1]) if node.name == "ARRAY" else []
-    return TYPES.types[kind](**fields)
-
-
-def header(t, frame):
-    stamp = {"stamp__sec": EPOCH_S + int(t), "stamp__nanosec": round(t % 1 * 1e9)}
-    return message("std_msgs/msg/Header", frame_id=frame, **stamp)
+from helpers import fsai, raced
 
 
 def eufs_cones(t, frame, points):

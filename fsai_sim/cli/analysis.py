@@ -24,6 +24,7 @@ def report(
     command_topic: Annotated[list[str] | None, typer.Option(help=f"Its commands{_WHICH}")] = None,
     cones_topic: Annotated[list[str] | None, typer.Option(help=f"Its detections{_WHICH}")] = None,
     track_topic: Annotated[list[str] | None, typer.Option(help=f"The cones' map{_WHICH}")] = None,
+    topics: options.Topics = None,
     track: Annotated[str | None, typer.Option(help="The track to time others' bags on.")] = None,
     force: options.Force = False,
 ) -> None:
@@ -42,7 +43,10 @@ def report(
     if not (page := cities[0]):
         chosen = (each or () for each in (odom_topic, command_topic, cones_topic, track_topic))
         loaded = load_runs(
-            runs, namespace, ChosenTopics(*chosen), load_track(track) if track else None
+            runs,
+            namespace,
+            ChosenTopics(*chosen).with_assignments(topics or ()),
+            load_track(track) if track else None,
         )
         for run in loaded:
             for note in run.notes:

@@ -13,7 +13,7 @@ from fsai_sim.support.errors import InputError, prefix_errors
 if TYPE_CHECKING:
     from fsai_sim.support.geometry import Floats
 
-_BAG_SUFFIXES = ".mcap", ".db3", ".zstd", ".yaml"
+_BAG_SUFFIXES = ".mcap", ".db3", ".zstd", ".yaml", ".bag"
 _MAX_RANGE_M = 200
 _Row = dict[str, float]
 

@@ -17,7 +17,8 @@ Columns = Annotated[
         "--column",
         "--topic",
         metavar="CHANNEL=NAME",
-        help="Where the log has t, vx, steer, yaw_rate, vy, ay, ax, throttle or brake.",
+        help="Where the log has t, vx, steer, yaw_rate, vy, ay, ax, throttle or brake. "
+        "A bag's topics may also be named by role, such as odom=/ekf/odom.",
     ),
 ]
 

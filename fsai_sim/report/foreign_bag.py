@@ -9,24 +9,33 @@ from scipy.ndimage import gaussian_filter1d
 
 from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.analysis.bags.clock_repair import recording_times, steady_times
+from fsai_sim.analysis.drives.bag_topics import candidates_in, first_transforms
+from fsai_sim.analysis.drives.cone_messages import cones_in
+from fsai_sim.analysis.drives.fields import stamp_of
+from fsai_sim.analysis.drives.frame_queue import moved
+from fsai_sim.analysis.drives.motion import base_pose, base_velocity
+from fsai_sim.analysis.drives.motion_messages import command_in, pose_in, twist_beside_pose
+from fsai_sim.analysis.drives.transforms import IDENTITY, Frames, unstated
 from fsai_sim.race.view import View
-from fsai_sim.report.foreign_topics import ChosenTopics, choose_topics
+from fsai_sim.report.foreign_topics import FLAG, ChosenTopics, choose_topics
 from fsai_sim.report.model import MAX_ROWS, MAX_VIEWS, Run
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.geometry import Floats, distances_along
 from fsai_sim.track.build import build_track
 from fsai_sim.track.colouring import with_colours
-from fsai_sim.track.cones import Colour, ConeMap, Cones
+from fsai_sim.track.cones import ConeMap
 
-_EUFS_LISTS = "blue", "yellow", "orange", "big_orange", "unknown_color"  # in the order of Colour
-_FSDS_COLOURS = Colour.BLUE, Colour.YELLOW, Colour.BIG_ORANGE, Colour.ORANGE, Colour.UNKNOWN
-_FSDS_LOCK = math.radians(-25)  # its steering is a share of this, and positive to the right
 _SMOOTHING_S, _VIEW_S = 0.08, 0.099
 _MOST_POSES = 20 * MAX_ROWS
 
 
 def from_foreign_bag(name: str, bag: Bag, chosen: ChosenTopics | None) -> Run:
-    topics = choose_topics(bag, chosen or ChosenTopics())
+    found = candidates_in(bag, FLAG)
+    choices, mounts = (
+        choose_topics(bag, found, chosen or ChosenTopics()),
+        first_transforms(bag, found),
+    )
+    topics = {role: each.topic.removeprefix(bag.namespace) for role, each in choices.items()}
     # Each is kept with its number among the messages, as they were written.
     poses, commands, frames, seen_ns = [], [], [], -math.inf
     maps: list[tuple[int, int, Any]] = []  # only the newest
@@ -35,16 +44,19 @@ def from_foreign_bag(name: str, bag: Bag, chosen: ChosenTopics | None) -> Run:
         number = len(written_s)
         written_s.append(heard_ns / 1e9)
         if topic == topics["odom"]:
-            poses.append((number, *_pose_row(message)))
+            poses.append((number, *_pose_row(message, choices["odom"].field, mounts)))
             if len(poses) > _MOST_POSES:
                 raise InputError(f"{bag.path}: more poses than the limit of {_MOST_POSES:,}")
-        elif topic == topics.get("command"):
-            commands.append((number, _command_values(message)))
-        elif topic == topics.get("track"):
+        if topic == topics.get("command"):
+            commands.append((number, command_in(message, choices["command"].field)))
+        if topic == topics.get("track"):
             maps = [max([(heard_ns, number, message), *maps])]
-        elif abs(heard_ns - seen_ns) > _VIEW_S * 1e9:
+        is_due = topic == topics.get("cones") and abs(heard_ns - seen_ns) > _VIEW_S * 1e9
+        if is_due and (seen := cones_in(message, choices["cones"].field)):
             seen_ns = heard_ns
-            frames.append((number, _cones_of(message)))
+            frames.append(
+                (number, moved(seen, mounts.mount(seen.frame) or unstated(seen.frame)).from_above)
+            )
     table = np.array(poses).reshape(-1, 7)
     table = table[np.isfinite(table).all(axis=1)]
     if len(table) < 3:
@@ -77,9 +89,9 @@ def from_foreign_bag(name: str, bag: Bag, chosen: ChosenTopics | None) -> Run:
         run.views.append(
             View(t, t, np.column_stack([cones.positions.round(2), cones.colours]).tolist())
         )
-    for _, _, mapped in maps:
+    for mapped in filter(None, (cones_in(each, choices["track"].field) for _, _, each in maps)):
         try:
-            source = with_colours(ConeMap(_cones_of(mapped)))
+            source = with_colours(ConeMap(mapped.from_above))
             run.track = build_track(topics["track"], source, run.vehicle, thorough=True)
         except InputError as error:
             run.notes.append(f"The cones on /{topics['track']} are not drawn: {error}.")
@@ -90,18 +102,12 @@ def _by_time(numbered: list[tuple[int, Any]], times_s: Floats) -> list[tuple[Any
     return sorted(((times_s[number], each) for number, each in numbered), key=lambda at: at[0])
 
 
-def _pose_row(message: Any) -> tuple[float, ...]:
+def _pose_row(message: Any, field: str, mounts: Frames) -> tuple[float, ...]:
     """Its stamp, x, y, yaw, speed and yaw rate."""
-    pose, stamp = getattr(message.pose, "pose", message.pose), message.header.stamp
-    q = pose.orientation
-    yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z)
-    speed = yaw_rate = 0.0
-    if twist := getattr(message, "twist", None):  # some give it in the map's axes
-        speed, yaw_rate = (
-            math.hypot(twist.twist.linear.x, twist.twist.linear.y),
-            twist.twist.angular.z,
-        )
-    return stamp.sec + stamp.nanosec / 1e9, pose.position.x, pose.position.y, yaw, speed, yaw_rate
+    mount = mounts.follow(message) or IDENTITY
+    pose = base_pose(pose_in(message, field), mount)
+    vx, vy, yaw_rate = base_velocity(twist_beside_pose(message, field), mount)
+    return stamp_of(message), *pose, math.hypot(vx, vy), yaw_rate  # some are in the map's axes
 
 
 def _telemetry(times: Floats, table: Floats) -> tuple[Floats, dict[str, Floats]]:
@@ -123,29 +129,3 @@ def _telemetry(times: Floats, table: Floats) -> tuple[Floats, dict[str, Floats]]
     progress = distances_along(np.column_stack([x, y]))
     derived = {"ax": rate_of(vx), "ay": vx * yaw_rate, "progress": progress}
     return np.maximum.accumulate(heard_s), columns | derived
-
-
-def _command_values(message: Any) -> dict[str, float]:
-    if hasattr(message, "throttle"):
-        steering = _FSDS_LOCK * message.steering
-        return {"steer_cmd": steering, "throttle": message.throttle, "brake": message.brake}
-    drive = getattr(message, "drive", message)
-    return {"steer_cmd": drive.steering_angle, "vx_cmd": drive.speed, "ax_cmd": drive.acceleration}
-
-
-def _cones_of(message: Any) -> Cones:
-    if hasattr(message, "track"):
-        found = [(cone.location, _FSDS_COLOURS[min(cone.color, 4)]) for cone in message.track]
-    elif hasattr(message, "cones"):
-        found = [(cone.point, _likeliest_colour(cone)) for cone in message.cones]
-    else:
-        found = [
-            (getattr(cone, "point", cone), colour)
-            for colour, name in zip(Colour, _EUFS_LISTS, strict=True)
-            for cone in getattr(message, f"{name}_cones", ())
-        ]
-    return Cones.from_rows([(p.x, p.y, colour) for p, colour in found if math.isfinite(p.x + p.y)])
-
-
-def _likeliest_colour(cone: Any) -> Colour:
-    return max(Colour, key=lambda colour: getattr(cone, f"{colour.label}_prob"))

@@ -1,19 +1,14 @@
 """Which topics of someone else's bag hold the poses, the commands and the cones."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fsai_sim.analysis.bags.bag import Bag
-from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.analysis.drives.candidates import Candidates, TopicChoice, full_name
+from fsai_sim.analysis.drives.topics import parse_topic_choices
+from fsai_sim.support.errors import InputError, unknown_name
 
-# For each role its types, in groups of falling preference.
-_TYPES = {
-    "odom": (["Odometry"], ["CarState"], ["PoseWithCovarianceStamped", "PoseStamped"]),
-    "command": (["AckermannDriveStamped", "AckermannDrive"], ["ControlCommand"]),
-}
-_PACKAGES = "nav_msgs", "geometry_msgs", "ackermann_msgs", "eufs_msgs", "fs_msgs"
-_CONE_TYPES = "ConeArrayWithCovariance", "ConeArray", "ConeWithColorProbabilityArray", "Track"
-_FIXED_FRAMES = "map", "odom", "world", "track"
+FLAG, _NONE = "--{role}-topic", "none"
 _OURS = "vehicle/state", "race/status", "track"
 
 
@@ -25,6 +20,16 @@ class ChosenTopics(NamedTuple):
     cones: Sequence[str] = ()
     track: Sequence[str] = ()
 
+    def with_assignments(self, assignments: Sequence[str]) -> "ChosenTopics":
+        """Adds what `--topic` gives."""
+        names = self._asdict()
+        for assignment in assignments:
+            ((role, choice),) = parse_topic_choices([assignment]).items()
+            if role not in names:
+                raise unknown_name("role of a report's topic", role, names)
+            names[role] = [*names[role], str(choice) or _NONE]
+        return ChosenTopics(**names)
+
 
 def is_foreign(bag: Bag) -> bool:
     """One of ours may lack any topic, and a team's may use our cones' type."""
@@ -34,94 +39,64 @@ def is_foreign(bag: Bag) -> bool:
     return bool(types) and not (typed.intersection(_OURS) or has_truth or "race/config" in types)
 
 
-def choose_topics(bag: Bag, chosen: ChosenTopics) -> dict[str, str]:
+def choose_topics(bag: Bag, found: Candidates, chosen: ChosenTopics) -> dict[str, TopicChoice]:
     """By role; only `odom` is sure to be there."""
-    candidates = _candidates(bag)
-    with prefix_errors(bag.path):
-        return _choose(candidates, chosen, bag)
+    topics, questions = {}, []
+    for role, names in chosen._asdict().items():
+        try:
+            if choice := _choose(found, role, [_in_full(name, bag.namespace) for name in names]):
+                topics[role] = choice
+        except InputError as error:
+            questions.append(str(error))
+    if questions:
+        raise InputError(f"{bag.path}: {'; '.join(questions)}")
+    if "odom" not in topics:
+        cause = "; ".join(bag.warnings) or "holds no topic of a race"
+        raise InputError(f"{bag.path}: {cause}: a report needs poses, such as a nav_msgs/Odometry")
+    return topics
 
 
 def refuse_unread(chosen: ChosenTopics, read: Sequence[Mapping[str, str]]) -> None:
     """A flag must name a topic that one of the page's bags was read from. Names are in full."""
     for role, names in chosen._asdict().items():
         for name in names:
-            if not any(topics.get(role, "").endswith("/" + name.strip("/")) for topics in read):
+            ending = full_name(name.partition(":")[0])
+            if name != _NONE and not any(each.get(role, "").endswith(ending) for each in read):
                 raise InputError(
                     f"--{role}-topic {name}: no bag of another car or simulator is read from that"
                 )
 
 
-def _candidates(bag: Bag) -> dict[str, list[list[str]]]:
-    """For each role, the topics that fit and have messages, in groups of falling preference."""
-    kinds = {
-        topic: kind.rpartition("/")[2]
-        for topic, kind in bag.types().items()
-        if kind.startswith(_PACKAGES)
-    }
-    wanted = {kind for groups in _TYPES.values() for group in groups for kind in group}
-    kinds = {topic: kind for topic, kind in kinds.items() if kind in (*wanted, *_CONE_TYPES)}
-    first: dict[str, Any] = {}
-    for topic, _, message in bag.messages(kinds, lambda topic: topic not in first):
-        first[topic] = message
-        if len(first) == len(kinds):
-            break
-    kinds = {topic: kind for topic, kind in kinds.items() if topic in first}
-    found = {
-        role: [[topic for topic in kinds if kinds[topic] in group] for group in groups]
-        for role, groups in _TYPES.items()
-    }
-    cones = [topic for topic in kinds if kinds[topic] in _CONE_TYPES]
-    maps = [topic for topic in cones if _is_map(first[topic])]
-    return found | {"cones": [[topic for topic in cones if topic not in maps]], "track": [maps]}
+def _in_full(name: str, namespace: str) -> TopicChoice:
+    if name == _NONE:
+        return TopicChoice("")
+    topic, _, field = name.partition(":")
+    return TopicChoice(namespace + full_name(topic).removeprefix(namespace).lstrip("/"), field)
 
 
-def _is_map(message: Any) -> bool:
-    frame = message.header.frame_id if hasattr(message, "header") else "map"
-    return frame.rpartition("/")[2] in _FIXED_FRAMES
+def _choose(found: Candidates, role: str, asked: list[TopicChoice]) -> TopicChoice | None:
+    """A name that this bag lacks may be meant for another of the page's."""
+    if TopicChoice("") in asked:
+        return None
+    misfits = {choice: _misfit(found, role, choice) for choice in asked}
+    if named := next((choice for choice in asked if not misfits[choice]), None):
+        return named
+    fitting, present = found.fitting(role), [c for c in asked if c.topic in found.types]
+    if role in ("cones", "track") and len(fitting) > 1 and not found.is_made_for_cones(fitting[0]):
+        fitting = []  # poses and markers that may be anything are no reason to refuse a page
+    if present or (asked and fitting and (len(fitting) > 1 or len(asked) == 1)):
+        choice, others = (present or asked)[0], f"; choose from {', '.join(fitting)}"
+        raise InputError(
+            f"{found.flag(role)} {str(choice)[1:]} does not fit: {misfits[choice]}"
+            + others * bool(fitting)
+        )
+    return found.only(role, fitting)
 
 
-def _choose(
-    candidates: dict[str, list[list[str]]], chosen: ChosenTopics, bag: Bag
-) -> dict[str, str]:
-    topics, questions, prefix = {}, [], bag.namespace
-    for role, groups in candidates.items():
-        asked = [
-            ("/" + name.strip("/")).removeprefix(prefix).lstrip("/")
-            for name in getattr(chosen, role)
-        ]
-        fitting = [topic for group in groups for topic in group]
-        named = [topic for topic in asked if topic in fitting]
-        choice = named[:1] or next(filter(None, groups), [])
-        present = [topic for topic in asked if topic in bag.types()]
-        is_meant = present or (fitting and (len(choice) > 1 or len(asked) == 1))
-        if asked and not named and is_meant:
-            topic = (present or asked)[0]
-            others = f"; choose from {_listed(prefix, fitting)}" * bool(fitting)
-            questions.append(
-                f"--{role}-topic {topic} does not fit: {_misfit(bag, role, topic)}{others}"
-            )
-        elif len(choice) > 1:
-            questions.append(f"choose --{role}-topic from {_listed(prefix, choice)}")
-        elif choice:
-            topics[role] = choice[0]
-    if questions:
-        raise InputError("; ".join(questions))
-    if "odom" not in topics:
-        cause = "; ".join(bag.warnings) or "holds no topic of a race"
-        raise InputError(f"{cause}: a report needs poses, such as a nav_msgs/Odometry")
-    return topics
-
-
-def _misfit(bag: Bag, role: str, topic: str) -> str:
-    if (kind := bag.types().get(topic)) is None:
-        return "the bag has no such topic"
-    known = [name for group in _TYPES.get(role, [_CONE_TYPES]) for name in group]
-    if not (kind.startswith(_PACKAGES) and kind.rpartition("/")[2] in known):
-        return f"its type is {kind or 'not given'}, and those that are read are {', '.join(known)}"
-    if (found := next(bag.messages([topic]), None)) is None:
-        return "it has no message that can be read"
-    return f"its cones are in {'a fixed' if _is_map(found[2]) else 'a moving'} frame"
-
-
-def _listed(prefix: str, topics: list[str]) -> str:
-    return ", ".join(prefix + topic for topic in topics)
+def _misfit(found: Candidates, role: str, choice: TopicChoice) -> str | None:
+    if (misfit := found.misfit(role, choice)) or role not in ("cones", "track"):
+        return misfit
+    is_fixed = found.has_fixed_frame(choice)
+    if is_fixed == (role == "track"):
+        return None
+    return f"its cones are in {'a fixed' if is_fixed else 'a moving'} frame"

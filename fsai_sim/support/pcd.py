@@ -68,7 +68,7 @@ def _read_header(file: BinaryIO) -> MetaData:
         raise InputError("the file is empty")
     refuse_lfs_pointer(lines[0].encode())
     if lines[0].startswith("#ROSBAG"):
-        raise InputError("a ROS 1 bag: convert it with `rosbags-convert`")
+        raise InputError("a ROS 1 bag: give it a name that ends in .bag")
     if "\rFIELDS" in lines[0]:
         raise InputError("its lines end in CR alone: save it with LF or CRLF")
     if not any(line.startswith(("VERSION", "FIELDS", "# .PCD")) for line in lines):

@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 
 class Bag:
-    """A rosbag2 folder, one of its files, or a run folder. Topics are named without namespace."""
+    """A bag's folder or file, ROS 1's too, or a run folder. Topics are named without namespace."""
 
     def __init__(self, path: str | Path, namespace: str | None = None) -> None:
         self.path = Path(path).expanduser()

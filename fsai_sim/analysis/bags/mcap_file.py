@@ -190,7 +190,10 @@ def _stream_of(channel: records.Channel, schemas: dict[int, records.Schema]) -> 
         return Stream(channel.topic, "", "", "", channel.message_encoding)
     schema = schemas[channel.schema_id]
     text = schema.data.decode(errors="replace")
-    return Stream(channel.topic, schema.name, text, schema.encoding, channel.message_encoding)
+    kind = schema.name
+    if schema.encoding == "ros1msg" and kind.count("/") == 1:
+        kind = kind.replace("/", "/msg/")
+    return Stream(channel.topic, kind, text, schema.encoding, channel.message_encoding)
 
 
 def _messages_in(block: bytes) -> list[records.Message]:

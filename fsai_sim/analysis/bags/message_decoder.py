@@ -25,9 +25,10 @@ class Decoder:
     def __init__(self, stream: Stream, types: Typestore) -> None:
         """`types` are those of the bag's other streams, which are slow to compile again."""
         self._kind, self._types = stream.type, types
+        self._is_ros1 = stream.encoding == "ros1"
         if not stream.type:
             raise InputError("its channel has no schema")
-        if stream.encoding not in ("cdr", ""):
+        if stream.encoding not in ("cdr", "ros1", ""):
             raise InputError(f"its messages are in {stream.encoding}, and not ROS 2's cdr")
         try:
             defined = stream.type, stream.definition, stream.definition_encoding
@@ -50,6 +51,10 @@ class Decoder:
         Fast DDS makes room to align each empty array, and leaves that room unused at the end.
         rosbags' `deserialize_cdr` refuses such a message. More than that is another type's.
         """
+        if self._is_ros1:
+            with suppress(*_UNREADABLE):
+                return self._types.deserialize_ros1(data, self._kind)
+            return None
         own = self._definition
         read = {_LITTLE_ENDIAN: own.deserialize_cdr_le, _BIG_ENDIAN: own.deserialize_cdr_be}
         with suppress(*_UNREADABLE, KeyError):

@@ -48,7 +48,7 @@ def learn_type(types: Typestore, kind: str, definition: str = "", encoding: str 
     if definition and encoding == "ros2idl":
         files = filter(str.strip, _IDL_HEADING.split(_IDL_INCLUDE.sub("", definition)))
         found = {name: each for text in files for name, each in _parse_idl(text).items()}
-    elif definition and encoding == "ros2msg":
+    elif definition and encoding in ("ros2msg", "ros1msg"):
         found = _parse_msg(definition, kind)
     elif kind not in _standard():
         found = get_types_from_msg(_text_of(kind), kind)

@@ -1,4 +1,4 @@
-"""The serialised messages of a rosbag2, read from its files so that metadata.yaml may be lost."""
+"""The serialised messages of a bag, read from its files so that metadata.yaml may be lost."""
 
 import itertools
 import re
@@ -11,12 +11,18 @@ import zstandard
 
 from fsai_sim.analysis.bags.mcap_file import McapFile
 from fsai_sim.analysis.bags.records import Record, StorageFile, Stream, Warn, cut_short, joined
+from fsai_sim.analysis.bags.ros1_file import Ros1File
 from fsai_sim.analysis.bags.sqlite_file import SqliteFile
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.files import refuse_lfs_pointer
 from fsai_sim.support.signals import scratch_folder
 
 _STORAGE = re.compile(r"\.(mcap|db3)(\.zstd)?$")
+_KINDS: dict[str, Callable[[Path, Warn], StorageFile]] = {
+    ".mcap": McapFile,
+    ".db3": SqliteFile,
+    ".bag": Ros1File,
+}
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _PART = re.compile(r".*_(\d+)\.(mcap|db3)(\.zstd)?")
 
@@ -29,8 +35,13 @@ def storage_files(path: Path) -> list[Path]:
     files = [
         f for f in (folder.iterdir() if folder.is_dir() else [path]) if _STORAGE.search(f.name)
     ]
+    files = files or [
+        f
+        for f in (folder.iterdir() if folder.is_dir() else [path])
+        if f.suffix == ".bag" and f.is_file()
+    ]
     if not files:
-        raise InputError("not a bag: expected a folder with .mcap or .db3 files, or one of those")
+        raise InputError("not a bag: expected a .mcap, .db3 or .bag file, or a folder of those")
     return sorted(files, key=lambda file: (len(file.name), file.name))
 
 
@@ -44,8 +55,7 @@ class Storage:
         self._files: dict[Path, StorageFile] = {}
         for file in files:
             with self._unpacked(file) as plain:
-                kind = McapFile if plain.suffix == ".mcap" else SqliteFile
-                self._files[file] = kind(plain, warn)
+                self._files[file] = _KINDS[plain.suffix](plain, warn)
         self.streams = {stream for each in self._files.values() for stream in each.streams.values()}
 
     def records(self, wanted: Callable[[Stream], bool], by_time: bool = True) -> Iterator[Record]:
@@ -77,7 +87,3 @@ class Storage:
                 except zstandard.ZstdError:
                     self._warn(cut_short(file))
             yield scratch / file.stem
-
-
-def read_streams(path: Path, warn: Warn) -> set[Stream]:
-    return Storage(path, warn).streams

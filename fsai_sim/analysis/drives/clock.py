@@ -34,7 +34,7 @@ class DriveClock:
 
     def arrival(self, heard_s: float) -> float:
         """While the motion is silent, it may be a simulator that has paused."""
-        return min(self.at(heard_s), self.newest_s + MOST_AHEAD_S)
+        return min(max(self.at(heard_s), self.newest_s), self.newest_s + MOST_AHEAD_S)
 
     def advance(
         self, heard_s: float, stamp_s: float, has_changed: bool, travel_s: float = math.inf

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.analysis.bags.bag_clouds import points_of
+from fsai_sim.analysis.drives.cloud_messages import points_of
 from fsai_sim.analysis.drives.fields import field_names, frame_of, innermost, stamp_of, values_at
 from fsai_sim.analysis.drives.transforms import Transform
 from fsai_sim.support.errors import InputError
@@ -101,7 +101,7 @@ def _listed(message: Any, path: str) -> list[_Row]:
 
 
 def _spread(cone: Any) -> _Row:
-    matrix = getattr(getattr(cone, "pose", cone), "covariance", ())
+    matrix: Any = getattr(getattr(cone, "pose", cone), "covariance", ())
     side = {4: 2, 9: 3, 36: 6}.get(len(matrix) if hasattr(matrix, "__len__") else 0)
     return (matrix[0], matrix[1], matrix[side + 1]) if side else (0.0, 0.0, 0.0)
 

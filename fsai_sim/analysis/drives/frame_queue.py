@@ -17,7 +17,7 @@ from fsai_sim.support.clock import TICKS_PER_SECOND, to_seconds, to_ticks
 from fsai_sim.support.geometry import Pose, lengths
 
 _MOST_WAITING, _MOST_DUE = 64, 8
-_BEFORE_START_S = 0.3  # that the first pose can be carried back
+BEFORE_START_S = 0.3  # that the first pose can be carried back
 
 
 class Frame(NamedTuple):
@@ -47,7 +47,7 @@ class FrameQueue:
         self.cloud: PointCloud | None = None
 
     def add(self, frame: Frame) -> None:
-        if frame.time_s > -_BEFORE_START_S:
+        if frame.time_s > -BEFORE_START_S:
             bisect.insort(self.waiting, frame, key=attrgetter("time_s"))
         if len(self.waiting) > _MOST_WAITING:
             self._note("Left out frames that came while the motion was silent.")

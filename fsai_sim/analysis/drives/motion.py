@@ -33,8 +33,8 @@ class Path:
         pose = _ORIGIN
         if self.samples:
             last = self.samples[-1]
-            mean = [(old + new) / 2 for old, new in zip(last[1:], velocity, strict=True)]
-            pose = last.pose.compose(step or _arc(*mean, dt=time_s - self.times_s[-1]))
+            vx, vy, turn = ((old + new) / 2 for old, new in zip(last[1:], velocity, strict=True))
+            pose = last.pose.compose(step or _arc(vx, vy, turn, time_s - self.times_s[-1]))
         self.times_s.append(time_s)
         self.samples.append(Odometry(pose, *velocity))
         if len(self.samples) > 2 * _KEPT:

@@ -15,10 +15,11 @@ from fsai_sim.analysis.drives.clock import DriveClock
 from fsai_sim.analysis.drives.cloud_messages import sweep_in
 from fsai_sim.analysis.drives.cone_messages import SeenCones, cones_in
 from fsai_sim.analysis.drives.fields import frame_of, stamp_of
-from fsai_sim.analysis.drives.frame_queue import Frame, FrameQueue, moved
+from fsai_sim.analysis.drives.fixed_cones import FixedCones
+from fsai_sim.analysis.drives.frame_queue import BEFORE_START_S, Frame, FrameQueue, moved
 from fsai_sim.analysis.drives.motion import Path, PoseFollower, base_pose, base_velocity
 from fsai_sim.analysis.drives.topics import TF_TOPICS, DriveTopics, full_name
-from fsai_sim.analysis.drives.transforms import IDENTITY, OPTICAL, Frames, Transform
+from fsai_sim.analysis.drives.transforms import IDENTITY, OPTICAL, Frames, Transform, unstated
 from fsai_sim.inputs.briefing import Observation
 from fsai_sim.inputs.optional_settings import MIN_MOUNT_HEIGHT_M
 from fsai_sim.inputs.readings import NO_RAYS
@@ -42,6 +43,7 @@ class Observer:
         self.queue = FrameQueue(self._path, self._note)
         self._poses = PoseFollower(self._path, self._note)
         self._car = CarReadings(vehicle, self._note)
+        self._fixed = FixedCones(self.frames, self.clock, self._path, self._poses, self._note)
         self._readers: dict[str, Callable[[float, Any, str], None]] = {
             "cones": self._add_cones,
             "cloud": self._add_cloud,
@@ -53,7 +55,7 @@ class Observer:
         }
         self._roles = {role: c for role, c in topics.chosen.items() if role in self._readers}
         # The role whose stamps are the clock.
-        self._pacer = next(r for r in ("odom", "imu", "twist", "wheels") if r in self._roles)
+        self.pacer = next(r for r in ("odom", "imu", "twist", "wheels") if r in self._roles)
         self._early: deque[tuple[str, float, Any]] = deque(maxlen=_EARLY_MESSAGES)
         self._newest_s = dict.fromkeys(self._roles, -math.inf)
         self._last_cones: SeenCones | None = None
@@ -83,12 +85,13 @@ class Observer:
         for role, choice in self._roles.items():
             if choice.topic != topic:
                 continue
-            if role != self._pacer and not self.clock.has_started:
+            if role != self.pacer and not self.clock.has_started:
                 self._early.append((role, heard_s, message))
                 continue
             self._read(role, heard_s, message)
             while self._early and self.clock.has_started:
-                self._read(*self._early.popleft())
+                if (early := self._early.popleft())[1] > heard_s - BEFORE_START_S:
+                    self._read(*early)
 
     def observe(self, now_s: float) -> Observation | None:
         """Once each control period. None until there are motion and a first frame."""
@@ -114,7 +117,7 @@ class Observer:
         now = self.clock.at(now_s) + self.clock.delay_s if self.clock.has_started else 0.0
         ages = {role: max(now - time_s, 0.0) for role, time_s in self._newest_s.items()}
         speed = next(role for role in ("odom", "twist", "wheels") if role in ages)
-        return ages | {"odom": max(ages[self._pacer], ages[speed])}
+        return ages | {"odom": max(ages[self.pacer], ages[speed])}
 
     def sensors(self, base: SensorSettings) -> SensorSettings:
         """With the mounts, once a frame has been heard, and with only this car's sensors on."""
@@ -137,18 +140,18 @@ class Observer:
             self._readers[role](heard_s, message, self._roles[role].field)
 
     def _time(self, role: str, heard_s: float, stamp_s: float, *change: Any) -> float | None:
-        if role != self._pacer:
+        if role != self.pacer:
             time_s = self.clock.time_of(role, heard_s, stamp_s)
-        elif (paced := self.clock.advance(heard_s, stamp_s, *change or [False])) is None:
+        elif (paced := self.clock.advance(heard_s, stamp_s, *change)) is None:
             return None
         else:
             time_s = paced
         self._newest_s[role] = max(self._newest_s[role], time_s)
         return time_s
 
-    def _mount(self, role: str, frame: str, otherwise: Transform = IDENTITY) -> Transform:
+    def _mount(self, role: str, frame: str, otherwise: Transform | None = None) -> Transform:
         if (mount := self.frames.mount(frame)) is None:
-            mount = OPTICAL if "optical" in frame else otherwise
+            mount = otherwise or unstated(frame)
             self._note(f"TF does not say where {frame} is, so it is taken to be at base_link.")
         self.mounts[role] = frame, mount
         return mount
@@ -159,9 +162,8 @@ class Observer:
         return is_finite
 
     def _add_odometry(self, heard_s: float, message: Any, field: str) -> None:
-        child = getattr(message, "child_frame_id", "").strip("/")
-        self.frames.odometry_frame, self.frames.odometry_child = frame_of(message), child
-        mount = self._mount("odom", child)
+        self.frames.follow(message)
+        mount = self._mount("odom", self.frames.odometry_child)
         pose = base_pose(motion_messages.pose_in(message, field), mount)
         twist = motion_messages.twist_beside_pose(message, field)
         if self._is_finite("odom", *pose, *twist.linear, *twist.angular):
@@ -181,8 +183,8 @@ class Observer:
         felt, turning = motion_messages.imu_in(message, field)
         if felt and abs(felt[2]) > _HALF_GRAVITY:
             self._upwards += math.copysign(1, felt[2])
-        unstated = _UPSIDE_DOWN if self._upwards < 0 else IDENTITY
-        rotation = self._mount("imu", frame_of(message), unstated).rotation
+        guess = _UPSIDE_DOWN if self._upwards < 0 else None
+        rotation = self._mount("imu", frame_of(message), guess).rotation
         acceleration = tuple((rotation[:2] @ felt).tolist()) if felt else None
         yaw_rate = float(rotation[2] @ turning)
         self._add_readings("imu", heard_s, message, yaw_rate=yaw_rate, acceleration=acceleration)
@@ -200,11 +202,12 @@ class Observer:
         given = {name: value for name, value in readings.items() if value is not None}
         if not self._is_finite(role, *np.hstack(list(given.values())).tolist()):
             return
-        if (time_s := self._time(role, heard_s, stamp_of(message))) is None:
+        has_changed = any(value != self._car.newest(name) for name, value in given.items())
+        if (time_s := self._time(role, heard_s, stamp_of(message), has_changed)) is None:
             return
         for name, value in given.items():
             self._car.add(name, time_s, value)
-        if role == self._pacer and (velocity := self._car.dead_reckoning()):
+        if role == self.pacer and (velocity := self._car.dead_reckoning()):
             self._path.add(time_s, velocity)
 
     def _add_cloud(self, heard_s: float, message: Any, _: str) -> None:
@@ -223,22 +226,8 @@ class Observer:
         if not self.frames.is_fixed(seen.frame):
             mount = self._mount("cones", seen.frame)
             self._queue("cones", heard_s, seen.stamp_s, moved(seen, mount))
-        elif self._path.samples and (on_path := self._on_path(heard_s, seen)):
+        elif on_path := self._fixed.on_path(heard_s, seen):
             self._queue("cones", heard_s, seen.stamp_s, on_path, is_on_path=True)
-
-    def _on_path(self, heard_s: float, seen: SeenCones) -> SeenCones | None:
-        """From a fixed frame to the path's."""
-        to_odometry = self.frames.between(self.frames.odometry_frame, seen.frame)
-        if to_odometry is None and (car := self.frames.car_in(seen.frame)):
-            then = self._path.at(self.clock.time_of("TF", heard_s, car[0])).pose
-            return moved(moved(seen, car[1].inverse()), then)
-        if self._poses.pose is None:
-            self._note(f"Left out cones in {seen.frame}: nothing says where the car is in it.")
-            return None
-        if to_odometry is None:
-            self._note(f"TF does not say where {seen.frame} is, so it is taken as the odometry's.")
-        to_path = self._path.samples[-1].pose.compose(self._poses.pose.inverse())
-        return moved(moved(seen, to_odometry or IDENTITY), to_path)
 
     def _queue(
         self, role: str, heard_s: float, stamp_s: float, content: Any, is_on_path: bool = False

@@ -1,37 +1,28 @@
 """Any team's bag, as the observations that a stack on that car would have been given."""
 
-import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
 
 from fsai_sim.analysis.bags.bag import Bag
-from fsai_sim.analysis.drives.bag_topics import first_message, full_types
+from fsai_sim.analysis.drives.bag_topics import candidates_in, first_transforms, is_set_back
 from fsai_sim.analysis.drives.clock import MOST_AHEAD_S
 from fsai_sim.analysis.drives.observer import Observer
-from fsai_sim.analysis.drives.topics import (
-    TF_TOPICS,
-    TopicChoice,
-    choose_topics,
-    full_name,
-    parse_topic_choices,
-)
-from fsai_sim.analysis.drives.transforms import IDENTITY, Frames
+from fsai_sim.analysis.drives.topics import TopicChoice, choose_among, parse_topic_choices
+from fsai_sim.analysis.drives.transforms import IDENTITY
 from fsai_sim.inputs.briefing import Observation
 from fsai_sim.inputs.readings import DetectedCones
 from fsai_sim.inputs.sensor_settings import SensorSettings, load_sensors
 from fsai_sim.support.clock import TICKS_PER_SECOND, to_seconds, to_ticks
-from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats, lengths
 from fsai_sim.track.cones import Colour
 from fsai_sim.vehicle.parameters import Vehicle, load_vehicle
 
 _SURVEYED_FRAMES, _SURVEYED_CLOUDS = 80, 5
-_FIRST_TRANSFORMS = 200
 _FEWEST_DETECTIONS = 50
 
 
@@ -46,17 +37,15 @@ class RecordedDrive:
         """`asked` is as `--topic` takes it. A `namespace` leaves out the topics beyond it."""
         choices = asked if isinstance(asked, Mapping) else parse_topic_choices(asked)
         self.bag, self._vehicle = Bag(path, "/"), vehicle or load_vehicle()
-        prefix = full_name(namespace or "").rstrip("/") + "/"
-        types = {
-            topic: kind
-            for topic, kind in full_types(self.bag).items()
-            if topic.startswith(prefix) or topic in TF_TOPICS
-        }
-        with prefix_errors(self.bag.path):
-            self.topics = choose_topics(types, partial(first_message, self.bag), choices)
+        found = candidates_in(self.bag, within=namespace)
+        try:
+            self.topics = choose_among(found, choices)
+        except InputError as error:
+            raise self._error("; ".join([*self.bag.warnings, str(error)])) from None
         self.has_clouds = "cloud" in self.topics.chosen
-        self._frames = self._first_transforms()
+        self._frames = first_transforms(self.bag, found)
         self._observer = Observer(self.topics, self._vehicle, self._frames)
+        self._by_time = not is_set_back(self.bag, self.topics.chosen[self._observer.pacer].topic)
         frames = self._first_frames()
         self.origin_s, self.absent = self._observer.origin_s, self._observer.absent
         self.sensors = self._measured(self._observer.sensors(load_sensors()), frames)
@@ -87,11 +76,11 @@ class RecordedDrive:
         chosen = self.topics.chosen
         used = {chosen[role].topic for role in chosen if role not in ("command", "track")}
         names = {topic[1:] for topic in self.topics.types if topic in used or topic.endswith("/tf")}
-        for name, heard_ns, message in self.bag.messages(names):
+        for name, heard_ns, message in self.bag.messages(names, by_time=self._by_time):
             try:
                 observer.add(name, heard_ns / 1e9, message)
             except InputError as error:
-                raise InputError(f"{self.bag.path}: {error}") from None
+                raise self._error(error) from None
             while tick + 0.01 < clock.newest_s * TICKS_PER_SECOND:
                 if observation := observer.observe_tick(tick):
                     yield observation
@@ -102,14 +91,8 @@ class RecordedDrive:
                 yield observation
             tick += period
 
-    def _first_transforms(self) -> Frames:
-        """A recorder may hear of the mounts after the first frames."""
-        frames = Frames()
-        for ending, most in ("/tf", _FIRST_TRANSFORMS), ("/tf_static", None):
-            names = [topic[1:] for topic in self.topics.types if topic.endswith(ending)]
-            for _, _, message in itertools.islice(self.bag.messages(names, by_time=False), most):
-                frames.add(message)
-        return frames
+    def _error(self, cause: object) -> InputError:
+        return InputError(f"{self.bag.path}: {str(cause).removeprefix(f'{self.bag.path}: ')}")
 
     def _first_frames(self) -> list[DetectedCones]:
         frames: dict[int, DetectedCones] = {}
@@ -120,7 +103,7 @@ class RecordedDrive:
         if not frames:
             read = ", ".join(f"{role} from {each}" for role, each in self.topics.chosen.items())
             cause = " ".join(self.notes) or f"It reads {read}."
-            raise InputError(f"{self.bag.path}: no frame comes while there is motion. {cause}")
+            raise self._error(f"no frame comes while there is motion. {cause}")
         return list(frames.values())
 
     def _measured(self, sensors: SensorSettings, frames: list[DetectedCones]) -> SensorSettings:

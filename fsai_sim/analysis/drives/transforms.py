@@ -51,6 +51,11 @@ IDENTITY = Transform(np.eye(3), np.zeros(3))
 OPTICAL = Transform(np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]), np.zeros(3))
 
 
+def unstated(frame: str) -> Transform:
+    """The mount of a frame that TF does not have."""
+    return OPTICAL if "optical" in frame else IDENTITY
+
+
 def is_fixed(frame: str) -> bool:
     """By its name: whether it stays on the ground."""
     return frame.rpartition("/")[2].lower().removesuffix("_frame") in _FIXED_FRAMES
@@ -71,6 +76,12 @@ class Frames:
                 if child not in self._links:
                     self._mounts.clear()
                 self._links[child] = link
+
+    def follow(self, odometry: Any) -> Transform | None:
+        """Notes the frames of a message of the odometry, and gives the mount of its child."""
+        self.odometry_frame = frame_of(odometry)
+        self.odometry_child = getattr(odometry, "child_frame_id", "").strip("/")
+        return self.mount(self.odometry_child)
 
     def is_fixed(self, frame: str) -> bool:
         is_odometrys = frame == self.odometry_frame != self.odometry_child
