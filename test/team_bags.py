@@ -118,7 +118,7 @@ def write_bag(path, records):
         links = {topic: out.add_connection(topic, kinds[topic], typestore=types) for topic in kinds}
         for topic, t, each in records:
             data = TYPES.serialize_cdr(each, kinds[topic])
-            data = types.cdr_to_ros1(data, kinds[topic]) if is_ros1 else data
+            data = TYPES.cdr_to_ros1(data, kinds[topic]) if is_ros1 else data
             out.write(links[topic], EPOCH_S * 10**9 + round(t * 1e9), data)
     return path
 
@@ -126,5 +126,7 @@ def write_bag(path, records):
 @cache
 def _ros1_types():
     types = get_typestore(Stores.ROS1_NOETIC)
-    types.register({name: each for name, each in TYPES.fielddefs.items() if "tf2_msgs" in name})
+    types.register(
+        {name: each for name, each in TYPES.fielddefs.items() if name.startswith(("tf2", "eufs"))}
+    )
     return types

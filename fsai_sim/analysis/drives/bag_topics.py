@@ -29,7 +29,8 @@ def first_transforms(bag: Bag, found: Candidates) -> Frames:
     frames, topics = Frames(), found.of_type("TFMessage tfMessage")
     for ending, most in zip(TF_TOPICS, (_FIRST_TRANSFORMS, None), strict=True):
         names = [topic.removeprefix(bag.namespace) for topic in topics if topic.endswith(ending)]
-        for _, _, message in itertools.islice(bag.messages(names, by_time=False), most):
+        first = list(itertools.islice(bag.messages(names, by_time=False), most))
+        for _, _, message in first[::-1] if most else first:  # of what moves, the earliest stays
             frames.add(message)
     return frames
 

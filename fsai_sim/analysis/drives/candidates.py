@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from fsai_sim.analysis.drives import motion_messages
 from fsai_sim.analysis.drives.cloud_messages import sweep_in
 from fsai_sim.analysis.drives.cone_messages import cones_in
+from fsai_sim.analysis.drives.fields import frame_of
 from fsai_sim.analysis.drives.transforms import is_fixed
 from fsai_sim.support.errors import InputError
 
@@ -41,7 +42,7 @@ ROLES = tuple(_ROLES)
 _CONE_NAME = re.compile("cone|landmark|detect", re.IGNORECASE)
 _REQUEST_NAME = re.compile("cmd|command|setpoint|target|torque|goal|initialpose", re.IGNORECASE)
 _TRUTH_NAME = re.compile("truth|testing_only", re.IGNORECASE)
-_MAP_NAME = re.compile("map|track|slam|global|world|truth|viz", re.IGNORECASE)
+_MAP_NAME = re.compile("map|track|slam|global|world|truth", re.IGNORECASE)
 _USUAL = {"odom": "odom", "cones": "perception/cones", "imu": "imu", "cloud": "lidar/points"}
 _MOST_CONES_IN_A_CLOUD, _MOST_DETECTIONS = 200, 60
 
@@ -90,16 +91,25 @@ class Candidates:
         return []
 
     def unlikely_detections(self) -> list[str]:
-        """Poses or markers whose name does not say cones, and a few cones in a fixed frame."""
-        topics = []
-        for topic in self.of_type(" ".join((_CONE_TYPES, *_SHAPES))):
-            is_map = _MAP_NAME.search(topic) or self.types[topic].endswith("/Track")
-            if is_map or (message := self.first_message(topic)) is None:
+        """Those of unnamed poses or markers, of a team's own type, or few and in a fixed frame."""
+        topics, shapes = [], self.of_type(" ".join((_CONE_TYPES, *_SHAPES)))
+        for topic, kind in self.types.items():
+            if not (topic in shapes or _CONE_NAME.search(kind)) or "/viz/" in topic:
                 continue
-            if not self.misfit("cones", TopicChoice(topic)):
-                seen = cones_in(message)
-                topics += [topic] * (seen is None or len(seen.points) <= _MOST_DETECTIONS)
+            message, choice = self.first_message(topic), TopicChoice(topic)
+            if message is None or self.misfit("cones", choice):
+                continue
+            is_many = (seen := cones_in(message)) and len(seen.points) > _MOST_DETECTIONS
+            is_map = is_many or _MAP_NAME.search(topic + kind.rpartition("/")[2])
+            if not (is_map and self.has_fixed_frame(choice)):
+                topics.append(topic)
         return [topic for topic in topics if _CONE_NAME.search(topic)] or topics
+
+    def hint(self, pattern: str) -> str:
+        """To end an error with: the topics whose name or type suggests what is missing."""
+        named = (f"{topic} ({kind})" for topic, kind in self.types.items())
+        found = [each for each in named if re.search(pattern, each, re.IGNORECASE)]
+        return f", perhaps from {', '.join(found)}" * bool(found)
 
     def likeliest(self, role: str, topics: list[str]) -> list[str]:
         """What a car measures comes before a simulator's truth, and a usual name before others."""
@@ -161,6 +171,8 @@ class Candidates:
         if kind == "PointCloud2":
             is_few = message.width * message.height <= _MOST_CONES_IN_A_CLOUD
             if (role == "cones") != bool(is_few and _CONE_NAME.search(topic)):
+                return False
+            if role == "cloud" and is_fixed(frame_of(message)):
                 return False
         if role != "cloud" and self.misfit(role, TopicChoice(topic)):
             return False

@@ -12,6 +12,7 @@ _STALE_S = 0.5
 _SMOOTHING_S = 0.06
 _AT_REST_MPS, _MOVING_MPS = 0.02, 1.0
 _WRONG_SCALE = 0.08  # more than wear and slip explain
+_SPINNING_STEPS = 20  # the first few may be of a launch
 _PULSES_PER_TURN, _PULSE_COUNTER = 20, 1 << 16
 
 
@@ -24,9 +25,12 @@ class CarReadings:
         self._steering = 0.0
         self._turns = [0.0] * 4
         self._speed_sum = self._wheel_sum = 0.0
+        self._compared, self._twist_turns = 0, False
 
     def add(self, name: str, time_s: float, value: Any) -> None:
         """Of `yaw_rate`, `acceleration`, `rpm`, `steering` or `velocity`."""
+        if name == "steering" and not (value or self.has(name)):
+            return  # many leave it at zero
         self._readings.setdefault(name, deque(maxlen=500)).append((time_s, value))
 
     def has(self, name: str) -> bool:
@@ -39,7 +43,7 @@ class CarReadings:
                 return None if _STALE_S < time_s - taken_s < math.inf else value
         return None
 
-    def dead_reckoning(self) -> tuple[float, float, float] | None:
+    def dead_reckoning(self, time_s: float) -> tuple[float, float, float] | None:
         """vx, vy and the yaw rate, for a car that has no odometry."""
         vehicle, rpm, gyro = self._vehicle, self.newest("rpm"), self.newest("yaw_rate")
         if velocity := self.newest("velocity"):
@@ -48,13 +52,20 @@ class CarReadings:
             vx, vy, yaw_rate = (rpm[2] + rpm[3]) / 2 / vehicle.rpm_per_mps, 0.0, 0.0
         else:
             return None
+        if time_s - self._readings["velocity" if velocity else "rpm"][-1][0] > _STALE_S:
+            self._note(f"The speed falls silent before {time_s:.1f} s, and its last is kept.")
+        self._twist_turns |= bool(yaw_rate)
         if gyro is not None:
-            yaw_rate = gyro if abs(vx) > _AT_REST_MPS else 0.0  # at rest it is all bias
-        elif not yaw_rate and (steering := self.newest("steering")) is not None:
-            yaw_rate = vx * math.tan(steering) / vehicle.wheelbase_m
-        elif not velocity:
-            yaw_rate = (rpm[3] - rpm[2]) / vehicle.rpm_per_mps / vehicle.wheel_track_m
-        return vx, vy, yaw_rate
+            return vx, vy, gyro if abs(vx) > _AT_REST_MPS else 0.0  # at rest it is all bias
+        if self._twist_turns:
+            return vx, vy, yaw_rate
+        if (steering := self.newest("steering")) is not None:
+            return vx, vy, vx * math.tan(steering) / vehicle.wheelbase_m
+        if rpm and rpm[2] != rpm[3]:
+            return vx, vy, (rpm[3] - rpm[2]) / vehicle.rpm_per_mps / vehicle.wheel_track_m
+        if abs(vx) > _MOVING_MPS and time_s > _STALE_S:
+            self._note("Nothing tells how the car turns: name an imu or a steering topic.")
+        return vx, vy, 0.0
 
     def at(self, time_s: float, odometry: Odometry) -> tuple[Imu, Wheels]:
         """Ask in the order of time."""
@@ -86,14 +97,7 @@ class CarReadings:
 
     def _rpm_at(self, time_s: float, odometry: Odometry, steering: float) -> tuple[float, ...]:
         vehicle, (_, vx, vy, yaw_rate) = self._vehicle, odometry
-        if measured := self.newest("rpm", time_s):
-            if abs(vx) > _MOVING_MPS:
-                self._speed_sum += vx * vehicle.rpm_per_mps
-                self._wheel_sum += (measured[2] + measured[3]) / 2
-            scale = self._speed_sum / self._wheel_sum if self._wheel_sum else 1.0
-            if abs(scale - 1) < _WRONG_SCALE:
-                return tuple(measured)
-            self._note("The wheels' speeds do not match the odometry's, and are scaled to it.")
+        if (measured := self.newest("rpm", time_s)) and (scale := self._wheel_scale(vx, measured)):
             return tuple(scale * each for each in measured)
         if abs(vx) < _AT_REST_MPS:
             return 0.0, 0.0, 0.0, 0.0
@@ -101,3 +105,17 @@ class CarReadings:
         across = math.sin(steering) * (vy + yaw_rate * vehicle.wheelbase_m)
         front = [speed * math.cos(steering) + across for speed in rear]
         return tuple(speed * vehicle.rpm_per_mps for speed in (*front, *rear))
+
+    def _wheel_scale(self, vx: float, rpm: tuple[float, ...]) -> float | None:
+        """For a wrong unit, gear or radius. None for wheels that have not turned with the car."""
+        if abs(vx) > _MOVING_MPS:
+            self._compared += 1
+            self._speed_sum += abs(vx) * self._vehicle.rpm_per_mps
+            self._wheel_sum += math.copysign(1, vx) * (rpm[2] + rpm[3]) / 2
+        if not self._wheel_sum:
+            return None if self._compared else 1.0
+        scale = self._speed_sum / self._wheel_sum
+        if scale > 0 and abs(math.log(scale)) < _WRONG_SCALE + _SPINNING_STEPS / self._compared:
+            return 1.0
+        self._note("The wheels' speeds do not match the odometry's, and are scaled to it.")
+        return scale

@@ -7,29 +7,26 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from fsai_sim.analysis.drives import motion_messages
 from fsai_sim.analysis.drives.car_readings import CarReadings
-from fsai_sim.analysis.drives.clock import DriveClock
+from fsai_sim.analysis.drives.clock import MOST_AHEAD_S, DriveClock
 from fsai_sim.analysis.drives.cloud_messages import sweep_in
 from fsai_sim.analysis.drives.cone_messages import SeenCones, cones_in
 from fsai_sim.analysis.drives.fields import frame_of, stamp_of
 from fsai_sim.analysis.drives.fixed_cones import FixedCones
 from fsai_sim.analysis.drives.frame_queue import BEFORE_START_S, Frame, FrameQueue, moved
 from fsai_sim.analysis.drives.motion import Path, PoseFollower, base_pose, base_velocity
+from fsai_sim.analysis.drives.mounts import Mounts
 from fsai_sim.analysis.drives.topics import TF_TOPICS, DriveTopics, full_name
-from fsai_sim.analysis.drives.transforms import IDENTITY, OPTICAL, Frames, Transform, unstated
+from fsai_sim.analysis.drives.transforms import IDENTITY, Frames
 from fsai_sim.inputs.briefing import Observation
-from fsai_sim.inputs.optional_settings import MIN_MOUNT_HEIGHT_M
 from fsai_sim.inputs.readings import NO_RAYS
-from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS, SensorSettings
+from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.support.clock import to_seconds, to_ticks
-from fsai_sim.support.errors import prefix_errors
+from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.vehicle.parameters import Vehicle
 
-_UPSIDE_DOWN = Transform(np.diag([1.0, -1.0, -1.0]), np.zeros(3))
-_HALF_GRAVITY = 4.9
 _EARLY_MESSAGES = 50
 
 
@@ -37,7 +34,7 @@ class Observer:
     def __init__(self, topics: DriveTopics, vehicle: Vehicle, frames: Frames | None = None) -> None:
         """`frames` may hold what is known of TF beforehand."""
         self.topics, self.frames = topics, frames or Frames()
-        self.mounts: dict[str, tuple[str, Transform]] = {}  # by role, with the frame's name
+        self.mounts = Mounts(self.frames, self._note)
         self._notes: dict[str, str] = {}
         self.clock, self._path = DriveClock(self._note), Path()
         self.queue = FrameQueue(self._path, self._note)
@@ -56,11 +53,11 @@ class Observer:
         self._roles = {role: c for role, c in topics.chosen.items() if role in self._readers}
         # The role whose stamps are the clock.
         self.pacer = next(r for r in ("odom", "imu", "twist", "wheels") if r in self._roles)
+        self._speed_role = next(r for r in ("odom", "twist", "wheels") if r in self._roles)
         self._early: deque[tuple[str, float, Any]] = deque(maxlen=_EARLY_MESSAGES)
         self._newest_s = dict.fromkeys(self._roles, -math.inf)
         self._last_cones: SeenCones | None = None
         self._last_cloud_s = math.nan
-        self._upwards = 0.0  # the sum of what the IMU feels along its z
         self._tick = -1
 
     @property
@@ -75,7 +72,7 @@ class Observer:
 
     @property
     def absent(self) -> frozenset[str]:
-        """Whether the wheels' topic has the steering too is known once it has been heard."""
+        """Whether the wheels' topic has the steering too is known once it has steered."""
         present = {*self._roles, *["steering"] * self._car.has("steering")}
         return frozenset({"imu", "wheels", "steering"} - present)
 
@@ -83,15 +80,10 @@ class Observer:
         if (topic := full_name(topic)).endswith(TF_TOPICS):
             self.frames.add(message)
         for role, choice in self._roles.items():
-            if choice.topic != topic:
-                continue
-            if role != self.pacer and not self.clock.has_started:
-                self._early.append((role, heard_s, message))
-                continue
-            self._read(role, heard_s, message)
-            while self._early and self.clock.has_started:
-                if (early := self._early.popleft())[1] > heard_s - BEFORE_START_S:
-                    self._read(*early)
+            if choice.topic == topic and self.clock.has_started:
+                self._read(role, heard_s, message)
+            elif choice.topic == topic:
+                self._start(role, heard_s, message)
 
     def observe(self, now_s: float) -> Observation | None:
         """Once each control period. None until there are motion and a first frame."""
@@ -116,45 +108,45 @@ class Observer:
         """Since each role's newest data was taken; infinite before any. `odom` is always there."""
         now = self.clock.at(now_s) + self.clock.delay_s if self.clock.has_started else 0.0
         ages = {role: max(now - time_s, 0.0) for role, time_s in self._newest_s.items()}
-        speed = next(role for role in ("odom", "twist", "wheels") if role in ages)
-        return ages | {"odom": max(ages[self.pacer], ages[speed])}
+        return ages | {"odom": max(ages[self.pacer], ages[self._speed_role])}
 
     def sensors(self, base: SensorSettings) -> SensorSettings:
         """With the mounts, once a frame has been heard, and with only this car's sensors on."""
-        others = {name: replace(getattr(base, name), enabled=False) for name in OPTIONAL_SENSORS}
-        role = "cloud" if "cloud" in self._roles else "cones"
-        mount = self.mounts.get(role, ("", IDENTITY))[1]
-        if role == "cloud":
-            lidar_mount = mount.as_mount(MIN_MOUNT_HEIGHT_M)
-            others["lidar3d"] = replace(base.lidar3d, enabled=True, mount=lidar_mount)
-        stated = mount.as_mount()
-        if abs(mount.rotation[2, 2]) < 0.5:  # an optical frame looks along its z
-            stated = mount.compose(OPTICAL.inverse()).as_mount()
-        return replace(base, cones=replace(base.cones, mount=stated), **others)
+        return self.mounts.sensors(base, "cloud" in self._roles)
 
     def _note(self, note: str) -> None:
         self._notes.setdefault(re.sub(r"[-+]?\d+\.\d+", "", note), note)
+
+    def _start(self, role: str, heard_s: float, message: Any) -> None:
+        """Time begins with the first motion. What came just before it is read after it."""
+        if role != self.pacer:
+            self._early.append((role, heard_s, message))
+            return
+        early = [each for each in self._early if each[1] > heard_s - BEFORE_START_S]
+        if self._speed_role in (role, *(each[0] for each in early)):
+            self._read(role, heard_s, message)
+        if self.clock.has_started:
+            self._early.clear()
+            for each in early:
+                self._read(*each)
+            if not self._path.samples and (velocity := self._car.dead_reckoning(0.0)):
+                self._path.add(0.0, velocity)
 
     def _read(self, role: str, heard_s: float, message: Any) -> None:
         with prefix_errors(self._roles[role].topic):
             self._readers[role](heard_s, message, self._roles[role].field)
 
     def _time(self, role: str, heard_s: float, stamp_s: float, *change: Any) -> float | None:
+        jumps, time_s = self.clock.jumps, None
         if role != self.pacer:
             time_s = self.clock.time_of(role, heard_s, stamp_s)
-        elif (paced := self.clock.advance(heard_s, stamp_s, *change)) is None:
+        elif (time_s := self.clock.advance(heard_s, stamp_s, *change)) is None:
             return None
-        else:
-            time_s = paced
+        if self.clock.jumps > jumps:  # what came first after the jump was timed as if before it
+            self._newest_s = {name: min(t, time_s) for name, t in self._newest_s.items()}
+            self.queue.waiting = [f for f in self.queue.waiting if f.time_s < time_s + MOST_AHEAD_S]
         self._newest_s[role] = max(self._newest_s[role], time_s)
         return time_s
-
-    def _mount(self, role: str, frame: str, otherwise: Transform | None = None) -> Transform:
-        if (mount := self.frames.mount(frame)) is None:
-            mount = otherwise or unstated(frame)
-            self._note(f"TF does not say where {frame} is, so it is taken to be at base_link.")
-        self.mounts[role] = frame, mount
-        return mount
 
     def _is_finite(self, role: str, *numbers: float) -> bool:
         if not (is_finite := math.isfinite(sum(numbers))):
@@ -163,7 +155,7 @@ class Observer:
 
     def _add_odometry(self, heard_s: float, message: Any, field: str) -> None:
         self.frames.follow(message)
-        mount = self._mount("odom", self.frames.odometry_child)
+        mount = self.mounts.of("odom", self.frames.odometry_child)
         pose = base_pose(motion_messages.pose_in(message, field), mount)
         twist = motion_messages.twist_beside_pose(message, field)
         if self._is_finite("odom", *pose, *twist.linear, *twist.angular):
@@ -173,7 +165,7 @@ class Observer:
 
     def _add_twist(self, heard_s: float, message: Any, field: str) -> None:
         frame = frame_of(message)
-        mount = IDENTITY if self.frames.is_fixed(frame) else self._mount("twist", frame)
+        mount = IDENTITY if self.frames.is_fixed(frame) else self.mounts.of("twist", frame)
         vx, vy, yaw_rate = base_velocity(motion_messages.twist_in(message, field), mount)
         if self.frames.is_fixed(frame):  # with no heading, only its size is of use
             vx, vy = math.hypot(vx, vy), 0.0
@@ -181,10 +173,7 @@ class Observer:
 
     def _add_imu(self, heard_s: float, message: Any, field: str) -> None:
         felt, turning = motion_messages.imu_in(message, field)
-        if felt and abs(felt[2]) > _HALF_GRAVITY:
-            self._upwards += math.copysign(1, felt[2])
-        guess = _UPSIDE_DOWN if self._upwards < 0 else None
-        rotation = self._mount("imu", frame_of(message), guess).rotation
+        rotation = self.mounts.of_imu(frame_of(message), felt[2] if felt else 0.0).rotation
         acceleration = tuple((rotation[:2] @ felt).tolist()) if felt else None
         yaw_rate = float(rotation[2] @ turning)
         self._add_readings("imu", heard_s, message, yaw_rate=yaw_rate, acceleration=acceleration)
@@ -207,14 +196,16 @@ class Observer:
             return
         for name, value in given.items():
             self._car.add(name, time_s, value)
-        if role == self.pacer and (velocity := self._car.dead_reckoning()):
+        if role == self.pacer and (velocity := self._car.dead_reckoning(time_s)):
             self._path.add(time_s, velocity)
 
     def _add_cloud(self, heard_s: float, message: Any, _: str) -> None:
         if (stamp_s := stamp_of(message)) and stamp_s == self._last_cloud_s:
             return
         self._last_cloud_s = stamp_s
-        self._mount("cloud", frame_of(message))
+        if self.frames.is_fixed(frame := frame_of(message)):
+            raise InputError(f"its clouds are in {frame}, and not in a frame that is on the car")
+        self.mounts.of("cloud", frame)
         self._queue("cloud", heard_s, stamp_s, sweep_in(message))
 
     def _add_cones(self, heard_s: float, message: Any, field: str) -> None:
@@ -224,7 +215,7 @@ class Observer:
         if last and last.stamp_s == seen.stamp_s and np.array_equal(last.points, seen.points):
             return  # sent again
         if not self.frames.is_fixed(seen.frame):
-            mount = self._mount("cones", seen.frame)
+            mount = self.mounts.of("cones", seen.frame)
             self._queue("cones", heard_s, seen.stamp_s, moved(seen, mount))
         elif on_path := self._fixed.on_path(heard_s, seen):
             self._queue("cones", heard_s, seen.stamp_s, on_path, is_on_path=True)
@@ -233,4 +224,4 @@ class Observer:
         self, role: str, heard_s: float, stamp_s: float, content: Any, is_on_path: bool = False
     ) -> None:
         if (time_s := self._time(role, heard_s, stamp_s)) is not None:
-            self.queue.add(Frame(time_s, self.clock.arrival(heard_s), content, is_on_path))
+            self.queue.add(Frame(time_s, self.clock.delivery(heard_s), content, is_on_path))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,6 @@ from fsai_sim.analysis.drives.bag_topics import candidates_in, first_transforms,
 from fsai_sim.analysis.drives.clock import MOST_AHEAD_S
 from fsai_sim.analysis.drives.observer import Observer
 from fsai_sim.analysis.drives.topics import TopicChoice, choose_among, parse_topic_choices
-from fsai_sim.analysis.drives.transforms import IDENTITY
 from fsai_sim.inputs.briefing import Observation
 from fsai_sim.inputs.readings import DetectedCones
 from fsai_sim.inputs.sensor_settings import SensorSettings, load_sensors
@@ -22,7 +22,7 @@ from fsai_sim.support.geometry import Floats, lengths
 from fsai_sim.track.cones import Colour
 from fsai_sim.vehicle.parameters import Vehicle, load_vehicle
 
-_SURVEYED_FRAMES, _SURVEYED_CLOUDS = 80, 5
+_SURVEYED_FRAMES, _SURVEYED_CLOUDS, _MOST_SURVEYED, _MOVING_MPS = 80, 5, 1500, 1.0
 _FEWEST_DETECTIONS = 50
 
 
@@ -56,22 +56,15 @@ class RecordedDrive:
         return [*(f"{warning}." for warning in self.bag.warnings), *self._observer.notes]
 
     def describe(self) -> list[str]:
-        lines = []
-        for role, line in zip(self.topics.chosen, self.topics.describe(), strict=True):
-            frame, mount = self._observer.mounts.get(role, ("", IDENTITY))
-            if mount is not IDENTITY:
-                at = mount.as_mount()
-                angles = {"roll": at.roll_deg, "pitch": at.pitch_deg, "yaw": at.yaw_deg}
-                line += ", in {} at x {:.2f}, y {:.2f}, z {:.2f} m".format(frame, *mount.position)
-                line += "".join(f", {name} {a:.1f}°" for name, a in angles.items() if abs(a) > 0.05)
-            lines.append(line)
+        described = zip(self.topics.chosen, self.topics.describe(), strict=True)
+        lines = [line + self._observer.mounts.describe(role) for role, line in described]
         if self.absent:
             lines.append(f"{', '.join(sorted(self.absent))}: none, so worked out from the motion")
         return lines
 
     def observations(self, period_s: float = 0.02) -> Iterator[Observation]:
         """Each is made once the motion has passed its time, from the frames that had arrived."""
-        observer = self._observer = Observer(self.topics, self._vehicle, self._frames)
+        observer = self._observer = Observer(self.topics, self._vehicle, deepcopy(self._frames))
         clock, period, tick = observer.clock, max(to_ticks(period_s), 1), 0
         chosen = self.topics.chosen
         used = {chosen[role].topic for role in chosen if role not in ("command", "track")}
@@ -96,9 +89,13 @@ class RecordedDrive:
 
     def _first_frames(self) -> list[DetectedCones]:
         frames: dict[int, DetectedCones] = {}
+        driven = set()  # a car that waits sees too few cones to show its reach and view
         for observation in self.observations():
             frames[observation.cones.tick] = observation.cones
-            if len(frames) == (_SURVEYED_CLOUDS if self.has_clouds else _SURVEYED_FRAMES):
+            if abs(observation.odometry.vx) > _MOVING_MPS:
+                driven.add(observation.cones.tick)
+            most = _SURVEYED_CLOUDS if self.has_clouds else _MOST_SURVEYED
+            if len(frames) == most or len(driven) == _SURVEYED_FRAMES:
                 break
         if not frames:
             read = ", ".join(f"{role} from {each}" for role, each in self.topics.chosen.items())

@@ -82,11 +82,17 @@ def choose_among(found: Candidates, asked: Mapping[str, TopicChoice]) -> DriveTo
     has_frames = "cloud" in chosen or fill("cones") or fill("cloud")
     if not (has_frames or fill("cones", topics=found.unlikely_detections())):
         flags = f"{found.flag('cones')}TOPIC[:FIELD] or {found.flag('cloud')}TOPIC"
-        questions.append(f"no topic has detected cones or clouds: name one with {flags}")
+        questions.append(
+            f"no topic has detected cones or clouds: name one with {flags}"
+            + found.hint("cone|landmark|detect|object")
+        )
     has_poses = "odom" in chosen or ("twist" not in chosen and fill("odom"))
     if not (has_poses or "wheels" in chosen or fill("twist") or fill("wheels")):
         flags = ", ".join(found.flag(role) for role in ("odom", "twist", "wheels"))
-        questions.append(f"no topic has the car's motion: name one with one of {flags}")
+        questions.append(
+            f"no topic has the car's motion: name one with one of {flags}"
+            + found.hint("odom|speed|wheel|twist|state")
+        )
     fill("imu", is_needed=not has_poses)
     for role in "wheels", "steering", "command":
         fill(role, is_needed=False)

@@ -107,6 +107,12 @@ class Frames:
                 self._mounts[key] = IDENTITY if is_known else None
         return self._mounts[key]
 
+    def loose_root(self, frame: str) -> str | None:
+        """Of frames that TF ties to each other, as a lidar's driver does, but not to the car."""
+        base = self.base_of(frame)
+        is_tied = not frame or base == self.base_of(self.odometry_child) or base in self._links
+        return None if is_tied or base.split("/")[-1] in _BASE_FRAMES else base
+
     def between(self, target: str, source: str) -> Transform | None:
         up, down = self._ancestors(source), self._ancestors(target)
         if (common := next((frame for frame in up if frame in down), None)) is None:
