@@ -14,7 +14,7 @@ from fsai_sim.race.config import RunConfig
 from fsai_sim.race.drive.folder import Failure
 from fsai_sim.race.drive.record import DriveRecord
 from fsai_sim.stack.stage import StageError
-from fsai_sim.support.errors import InputError
+from fsai_sim.support.errors import InputError, in_words
 from fsai_sim.support.signals import Stopped, StopRequest
 from fsai_sim.support.terminal_text import ProgressLine
 from fsai_sim.vehicle.command import Command
@@ -64,6 +64,10 @@ class Replayer:
                 self.record.note_failure(error, self._time_s)
         except Stopped:
             self.is_interrupted = True
+        except (InputError, OSError) as error:  # what came before it is kept
+            if self.record:
+                self.record.close(True, [f"It ended early: {in_words(error)}."])
+            raise
 
     def answer(self, observation: Observation | None, is_before_go: bool = False) -> Command:
         driver, began = self._driver, perf_counter()

@@ -11,6 +11,7 @@ from fsai_sim.race.drive.folder import DriveFolder, DriveResult, Failure
 from fsai_sim.race.view import SURVEY_TICKS, VIEW_TICKS, View, ViewWriter, add_survey
 from fsai_sim.scoring.drive.checks import checks_of
 from fsai_sim.scoring.drive.scorer import DriveScorer, planned_path
+from fsai_sim.scoring.poses import is_usable
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.stage import StageError
 from fsai_sim.support.clock import to_ticks
@@ -58,6 +59,10 @@ class DriveRecord:
     ) -> None:
         """`step_s` is how long the step took. It raises `StageError` as the driver does."""
         estimate, odometry, time_s = driver.estimate(), observation.odometry, observation.time_s
+        if estimate and not (
+            is_usable(estimate.odometry.pose) and np.isfinite(estimate.cones.positions).all()
+        ):
+            estimate = None  # a controller's `survey` is only for display, and so is not checked
         self._scorer.note_step(driver, observation, estimate, step_s)
         pose = estimate.odometry.pose if estimate else odometry.pose
         if self._start is None:

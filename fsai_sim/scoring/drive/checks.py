@@ -22,7 +22,7 @@ Verdict = Literal["passed", "failed", "not_known"]
 _LEAST_EXPLAINED, _MOST_DOUBLED, _LEAST_DETECTIONS = 0.7, 0.25, 20
 _LEAST_KEPT = 0.85  # of the share that the newest map explains, as false cones lower both
 _MOST_FROM_PATH_M, _LEAST_LATER_M, _TURNS_OF_A_LAP = 2.0, 40.0, 1.75
-_LEAST_FOLLOWED, _LEAST_PLANS = 0.9, 10
+_LEAST_FOLLOWED, _LEAST_PLANS = 0.95, 10
 _LISTED = 4
 
 
@@ -43,6 +43,8 @@ def checks_of(scores: DriveScores) -> Iterator[Check]:
             yield Check("lost", "failed", f"The SLAM said that it was lost {_when(lost)}.")
     if scores.plan:
         yield Check("plan", *_plan(scores.plan))
+    elif not scores.map:
+        yield Check("plan", "not_known", "This controller shows no map and no plan to check.")
     # Only the median is judged: a single step's time says more of this computer than of the stack.
     usual_ms, period_ms = scores.times.step_ms[WHOLE_STEP].median, scores.times.frame_period_ms
     if period_ms and usual_ms > period_ms:
@@ -95,7 +97,7 @@ def _plan(plan: PlanScores) -> tuple[Verdict, str]:
     if plan.followed is None or plan.plans < _LEAST_PLANS:
         return "not_known", f"The car drove too little to compare its path with the plans.{braked}"
     if (gaps := plan.from_driven_m) is None:
-        return "failed", "No path was planned."
+        return "failed", f"No path was planned.{braked}"
     text = (
         f"{_percent(plan.followed)} of the plans passed within {FOLLOWED_M:g} m of where the car "
         f"was {AHEAD_M:g} m later (median {gaps.median:.2f} m, at worst {gaps.worst:.2f} m)."

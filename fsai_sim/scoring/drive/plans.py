@@ -10,7 +10,7 @@ from fsai_sim.scoring.figures import mean
 from fsai_sim.support.geometry import Floats, Pose, distances_to_segments, lengths
 
 AHEAD_M = 6.0
-FOLLOWED_M = 2.0  # a driver and a planner may keep to different sides of the lane
+FOLLOWED_M = 2.5  # a driver and a planner may keep to different sides of the lane
 _SAMPLE_M, _LOOKED_AT_M = 1.0, 20.0
 
 

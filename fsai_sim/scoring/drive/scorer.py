@@ -13,6 +13,8 @@ from fsai_sim.scoring.drive.step_times import StepTimes
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.support.geometry import Floats
 
+_FRAMES_TO_START = 2  # a SLAM maps a cone once it has seen it again
+
 
 class DriveScorer:
     def __init__(self, briefing: Briefing) -> None:
@@ -33,7 +35,7 @@ class DriveScorer:
         if driver.stack and driver.stack.lane_watch.cause:
             plans.no_lane.add(observation.time_s, self._period_s)
         plans.note_pose(self._driven_m, odometry.pose)
-        if frame and plans.is_due(self._driven_m):
+        if self._times.frames > _FRAMES_TO_START and plans.is_due(self._driven_m):
             plans.note_plan(self._driven_m, odometry.pose, planned_path(driver))
 
     def scores(self) -> DriveScores:
