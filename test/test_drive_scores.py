@@ -87,6 +87,15 @@ def test_one_that_closes_its_loop_passes_though_its_first_path_had_drifted(close
     assert scores.loop.from_first_path_m.worst < 0.5
 
 
+def test_one_that_jumps_off_its_map_in_the_second_lap_fails():
+    def slam(driven_m, _):
+        error = np.array([0.0, 70.0 * (driven_m > 1.4 * LAP_M)])
+        return error, CONES + error
+
+    scores = scores_of(slam)
+    assert (verdicts(scores)["loop"], scores.loop.elsewhere_m) == ("failed", 0)
+
+
 def test_one_that_never_comes_back_to_its_path_fails():
     scores = scores_of(drifting(80.0), laps=2)
     assert (scores.loop.came_round_s, verdicts(scores)["loop"]) == (None, "failed")

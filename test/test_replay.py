@@ -73,10 +73,11 @@ def test_a_teams_bag_becomes_a_run_folder_and_a_page(fsai, bag, tmp_path):
     assert (status, "cones: /lidar/cones" in said, "PASSED" in said) == (0, True, True)
     result = result_in(folder)
     assert [check["name"] for check in result["checks"]] == ["detections", "loop", "plan"]
-    assert list(result["scores"]["times"]["step_ms"]) == ["detector", "slam", "planner", "tracker", "all"]
+    assert " ".join(result["scores"]["times"]["step_ms"]) == "detector slam planner tracker all"
     fsai("report", folder.rename(tmp_path / MARKUP))
     with opened(tmp_path / "report.html") as page:
-        assert MARKUP in page.inner_text(".drive") and "came round" in page.inner_text(".checks")
+        assert MARKUP in page.inner_text(".drive")
+        assert "came round" in page.inner_text(".checks")
         assert min(len(picture(page, each)) for each in ("paths", "laps", "replay")) > 10_000
 
 
@@ -140,6 +141,13 @@ def test_a_races_folder_differs_by_zero_and_can_be_scored_too(fsai, race, tmp_pa
         fsai("replay", race, "--set", "seed=3")
 
 
+def test_the_skidpads_second_circle_is_new_ground_and_no_failed_loop(fsai, tmp_path):
+    raced(tmp_path / "race", mission="skidpad", slam="ekf")
+    fsai("replay", "race", "-o", "run")
+    result = result_in(tmp_path / "run")
+    assert (result["status"], result["scores"]["loop"]["elsewhere_m"] > 60) == ("passed", True)
+
+
 def test_a_class_that_has_changed_is_compared_with_what_it_once_did(
     fsai, oval, tmp_path, monkeypatch
 ):
@@ -169,4 +177,5 @@ def test_a_race_that_cannot_be_repeated_is_not_said_to_be_the_same(fsai, race, t
 def test_the_real_two_laps_close(fsai, tmp_path):
     assert fsai("replay", TWO_LAPS, "--slam", "graph", "-o", "run")[0] == 0
     loop = result_in(tmp_path / "run")["scores"]["loop"]
-    assert loop["on_first_map"] > 0.85 and loop["from_first_path_m"]["worst"] < 1.2
+    assert loop["on_first_map"] > 0.85
+    assert loop["from_first_path_m"]["worst"] < 1.2

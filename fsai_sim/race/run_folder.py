@@ -11,6 +11,7 @@ from fsai_sim.support.decimal_text import csv_lines
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.run_folder import File, Folder
 from fsai_sim.track.formats.csv_writers import eufs_text
+from fsai_sim.track.model import Track
 
 _HEADER = (
     "t,x,y,yaw,vx,vy,yaw_rate,ax,ay,steer,steer_cmd,throttle,brake,lap,"
@@ -21,6 +22,7 @@ _COLUMNS = [
     *range(tick_log.LAP, tick_log.CONES_HIT + 1),
     tick_log.VCU_STATE,
 ]
+_SAME_CONE_M = 0.01
 _DECIMALS = np.array([2, *[6] * 12, 0, 3, 3, 4, 0, 0])
 
 
@@ -49,6 +51,12 @@ class RunFolder(Folder):
         for file in (self.telemetry, self.result, self.map):
             if file.exists():
                 file.rename(file.with_suffix(f".before_reset_{resets}{file.suffix}"))
+
+
+def have_the_same_cones(first: Track, second: Track) -> bool:
+    """In any order, as a track and a run's copy of it do."""
+    ours, theirs = (np.sort(track.cones.positions, axis=0) for track in (first, second))
+    return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=0, atol=_SAME_CONE_M)
 
 
 class TelemetryWriter:

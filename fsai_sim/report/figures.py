@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from fsai_sim.race.run_folder import have_the_same_cones
 from fsai_sim.report.model import Run
 from fsai_sim.support.clock import TICK_S
 from fsai_sim.support.geometry import Floats
@@ -13,7 +14,6 @@ from fsai_sim.vehicle.vcu_codes import State
 
 _NEARLY = 0.995
 _AT_THE_GRIP = 0.9
-_SAME_TRACK_M = 0.01
 _MOST_POINTS = 30_000
 _FOR_LIMITS = {"vcu_state", "vx", "ax", "ay", "steer", "throttle", "brake"}
 
@@ -52,10 +52,7 @@ def share_a_track(first: Run, second: Run) -> bool:
         return False
     if first.track is second.track or not len(first.track.cones):
         return first.track is second.track
-    ours, theirs = (
-        np.sort(run.track.cones.positions, axis=0) for run in (first, second) if run.track
-    )
-    return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=0, atol=_SAME_TRACK_M)
+    return have_the_same_cones(first.track, second.track)
 
 
 def time_lost(run: Run, against: Run) -> tuple[Floats, Floats] | None:

@@ -16,7 +16,7 @@ from fsai_sim.experiments.replay.comparison import Comparison
 from fsai_sim.experiments.replay.replayer import Replayer, require_own_driver
 from fsai_sim.race.config import RunConfig, load_config
 from fsai_sim.race.entry import Race, load_configured_track, prepare_race
-from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.race.run_folder import RunFolder, have_the_same_cones
 from fsai_sim.race.settings.controller_settings import settle_controller
 from fsai_sim.race.tables import read_table
 from fsai_sim.sim import Simulation
@@ -25,9 +25,7 @@ from fsai_sim.sim.setup import briefing_for
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.support.clock import TICKS_PER_SECOND, to_seconds
 from fsai_sim.support.errors import InputError, prefix_errors
-from fsai_sim.support.files import read_text
 from fsai_sim.support.settings import Tree, from_stored, to_tree
-from fsai_sim.track.formats.csv_writers import eufs_text
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.actuators import Limits, limit_pedals, limit_steer, limits_of
@@ -107,13 +105,12 @@ def _as_taken(limits: Limits, command: Command) -> Command:
 
 def _track_of(folder: RunFolder, config: RunConfig) -> Track:
     """The folder's copy has the cones in another order, which gives the sensors other noise."""
-    with prefix_errors(folder.track):
-        copy = read_text(folder.track)
+    copy = load_track(folder.track, config.vehicle)
     with suppress(InputError):  # its file may be gone
-        if eufs_text(track := load_configured_track(config)) == copy:
+        if have_the_same_cones(track := load_configured_track(config), copy):
             return track
     logging.getLogger(__name__).warning(
         "%s is no longer the race's track, so its copy is used; the sensors' noise may differ",
         config.track,
     )
-    return load_track(folder.track, config.vehicle)
+    return copy

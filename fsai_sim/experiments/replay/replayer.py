@@ -42,6 +42,7 @@ class Replayer:
         self.is_interrupted = False
         self.notes: list[str] = []
         self._time_s: float | None = None
+        self._untold: Briefing | None = None
 
     @property
     def is_whole(self) -> bool:
@@ -50,12 +51,11 @@ class Replayer:
     @contextmanager
     def running(self, controller: str, briefing: Briefing) -> Iterator[None]:
         """Around the calls of `answer`. A failed stage or a signal ends the block."""
-        self._driver = Driver(controller)
+        self._driver, self._untold = Driver(controller), briefing
         self.record = self._start_record(briefing) if self._start_record else None
         try:
             # One thread, as in a race: the last digits of BLAS depend on the count.
             with threadpool_limits(1, "blas"), closing(ProgressLine()) as self._progress:
-                self._call(self._driver.reset, briefing)
                 yield
         except StageError as error:  # it is the user's own code, so its traceback helps
             _log.error("%s", error, exc_info=error.cause)
@@ -70,6 +70,9 @@ class Replayer:
             raise
 
     def answer(self, observation: Observation | None, is_before_go: bool = False) -> Command:
+        if briefing := self._untold:  # here, so that a failure is inside `running`'s block
+            self._untold = None
+            self._call(self._driver.reset, briefing)
         driver, began = self._driver, perf_counter()
         self._time_s = observation.time_s if observation else self._time_s
         command: Command = self._call(driver.answer, observation, is_before_go)

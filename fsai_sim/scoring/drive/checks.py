@@ -80,12 +80,17 @@ def _loop(loop: LoopScores, explained: float) -> tuple[Verdict, str]:
         return "not_known", f"{text} This SLAM kept no map of the whole lap, so it closes no loop."
     path = loop.from_first_path_m
     if loop.later_m < _LEAST_LATER_M or loop.on_first_map is None or path is None:
-        return "not_known", f"{text} It drove only {loop.later_m:.0f} m more, too little to judge."
+        return (
+            "not_known",
+            f"{text} It drove only {loop.later_m:.0f} m of a second lap, too little to judge.",
+        )
     text += (
         f" Over the next {loop.later_m:.0f} m, {_percent(loop.on_first_map)} of the detections "
         f"fell on the first lap's map, and the path was {path.median:.2f} m from the first lap's "
         f"(at worst {path.worst:.2f} m)."
     )
+    if loop.elsewhere_m:
+        text += f" Another {loop.elsewhere_m:.0f} m were away from that path, and are not judged."
     is_on_map = loop.on_first_map >= _LEAST_KEPT * max(explained, _LEAST_EXPLAINED)
     if is_on_map and path.median <= _MOST_FROM_PATH_M:
         return "passed", text
@@ -111,5 +116,5 @@ def _percent(share: float) -> str:
 
 def _when(spells: Spells) -> str:
     listed = ", ".join(f"{each.from_s:.1f}-{each.to_s:.1f} s" for each in spells.first[:_LISTED])
-    more = f" and {spells.count - _LISTED} more times" * (spells.count > _LISTED)
+    more = f" and later ({spells.count} times in all)" * (spells.count > _LISTED)
     return f"for {spells.total_s:.1f} s: at {listed}{more}"

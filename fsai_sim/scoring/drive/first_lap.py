@@ -22,6 +22,10 @@ class Keyframe(NamedTuple):
     odometry: Pose
     seen: Floats  # the detections that the map explained, in `base_link`
 
+    def reckoned(self, odometry: Pose) -> Pose:
+        """Where the car is at a later time, by this estimate and the odometry since."""
+        return self.pose.compose(self.odometry.inverse().compose(odometry))
+
 
 class Gaps(NamedTuple):
     estimate_m: float
@@ -55,9 +59,11 @@ class FirstLap:
             return False, None
         if pose is None:
             return True, None
-        then = self.keyframes[here[0]]
-        by_odometry = then.pose.compose(then.odometry.inverse().compose(now.odometry))
+        by_odometry = self.keyframes[here[0]].reckoned(now.odometry)
         return True, Gaps(*(math.dist(pose[:2], each[:2]) for each in (now.pose, by_odometry)))
+
+    def distance_to(self, pose: Pose) -> float:
+        return float(lengths(self._table[: len(self.keyframes), 2:4] - pose[:2]).min())
 
     def _near(self, now: Keyframe, pose: Pose, within_m: float | Floats) -> Indices:
         """Those of a lap ago that face the same way, nearest first."""

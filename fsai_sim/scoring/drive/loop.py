@@ -22,6 +22,8 @@ _KEYFRAME_M, _MOST_LATER_POSES = 2.0, 50_000
 _MATCHING_M = 20.0  # after coming round: for so long it tries to measure the gap
 _CLOSING_SHARE = 1 / 3  # of a lap
 _MOVED_M, _MOVED_SHARE, _LEAST_MOVED = 0.15, 0.1, 5
+_FITTING_SHARE, _LEAST_FITTING = 0.75, 2
+_NEW_GROUND_M, _AGREED_M, _AGREED_SHARE = 4.0, 1.0, 0.1
 _BESIDE_PATH_M, _WHOLE_MAP_SHARE = 8.0, 0.75
 
 
@@ -29,6 +31,8 @@ class LoopScorer:
     def __init__(self, reach_m: float) -> None:
         self._reach_m, self._lap = reach_m, FirstLap()
         self._next_keyframe_m = self._turned_rad = self._lap_m = self._later_m = 0.0
+        self._driven_m = self._elsewhere_m = 0.0
+        self._last_fitting: Keyframe | None = None
         self._came_round_s: float | None = None
         self._gaps: Gaps | None = None
         self._first_map = self._last_map = KDTree(np.zeros((0, 2)))
@@ -48,14 +52,21 @@ class LoopScorer:
             if is_keyframe:
                 self._go_on_first_lap(time_s, now, cones)
             return
-        self._later_m = now.driven_m - self._lap_m
-        if is_keyframe and not self._gaps and self._later_m < _MATCHING_M:
+        since_m, step_m = now.driven_m - self._lap_m, now.driven_m - self._driven_m
+        if is_keyframe and not self._gaps and since_m < _MATCHING_M:
             self._gaps = self._lap.revisit(now)[1]
-        if self._later_m < _CLOSING_SHARE * self._lap_m and self._is_corrected(now.pose, cones):
+        if since_m < _CLOSING_SHARE * self._lap_m and self._is_corrected(now.pose, cones):
             self._first_map, self._later = cones, []
-        self._last_map = cones
+        self._last_map, self._driven_m = cones, now.driven_m
+        on_first_map = count_on(self._first_map, scored)
+        if on_first_map > max(_FITTING_SHARE * len(scored), _LEAST_FITTING):
+            self._last_fitting = now
+        elif self._is_on_new_ground(now):
+            self._elsewhere_m += step_m
+            return
+        self._later_m += step_m
         self._detections += len(scored)
-        self._on_first_map += count_on(self._first_map, scored)
+        self._on_first_map += on_first_map
         if is_keyframe and len(self._later) < _MOST_LATER_POSES:
             self._later.append(now.pose[:2])
 
@@ -63,8 +74,16 @@ class LoopScorer:
         has_come_round, self._gaps = self._lap.revisit(now)
         self._lap.add(now)
         if has_come_round:
-            self._came_round_s, self._lap_m = time_s, now.driven_m
+            self._came_round_s, self._lap_m, self._driven_m = time_s, now.driven_m, now.driven_m
             self._first_map = self._last_map = cones
+
+    def _is_on_new_ground(self, now: Keyframe) -> bool:
+        """As into the pits. The estimate's word is not enough: the odometry must say so too."""
+        if (then := self._last_fitting) is None:
+            return False
+        reckoned, since_m = then.reckoned(now.odometry), now.driven_m - then.driven_m
+        agrees = math.dist(reckoned[:2], now.pose[:2]) < _AGREED_M + _AGREED_SHARE * since_m
+        return agrees and min(map(self._lap.distance_to, (reckoned, now.pose))) > _NEW_GROUND_M
 
     def _is_corrected(self, pose: Pose, cones: KDTree) -> bool:
         unseen = cones.data[lengths(cones.data - pose[:2]) > self._reach_m]
@@ -90,6 +109,7 @@ class LoopScorer:
             rounded(odometry_gap_m),
             is_whole,
             round(self._later_m, 1),
+            round(self._elsewhere_m, 1),
             len(self.first_map),
             mean(self._on_first_map, self._detections),
             _spread_from(path, np.array(self._later).reshape(-1, 2)),
