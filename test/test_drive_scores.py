@@ -26,18 +26,23 @@ _radii = RADIUS_M + np.resize([2.0, -2.0], 130) + _rng.uniform(-0.6, 0.6, 130)
 CONES = _radii[:, None] * np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
 
 
-def scores_of(slam, laps=1.8, is_lost=lambda time_s: False):
+def scores_of(slam, laps=1.8, is_lost=lambda time_s: False, leaves_at_m=math.inf):
     """`slam` gives the error of the pose, and the map, from the distance and what is in sight."""
     briefing = SimpleNamespace(period_s=PERIOD_S, sensors=load_sensors())
     scorer, times = SlamScorer(briefing), StepTimes(PERIOD_S)
     for step in range(int(laps * LAP_M / STEP_M)):
         driven_m, time_s = step * STEP_M, step * PERIOD_S
-        angle = driven_m / RADIUS_M
+        angle = min(driven_m, leaves_at_m) / RADIUS_M
         pose = Pose(RADIUS_M * math.cos(angle), RADIUS_M * math.sin(angle), angle + math.pi / 2)
+        pose = pose.ahead(max(driven_m - leaves_at_m, 0))
         local = pose.to_local(CONES)
         in_sight = (lengths(local) < 18) & (local[:, 0] > 0)
         error, cones = slam(driven_m, in_sight)
-        frame = DetectedCones(20 * step, local[in_sight], None, None)
+        seen = local[in_sight]
+        if driven_m > leaves_at_m + 15:  # a lane that the first lap did not see
+            seen = np.array([(x, y) for x in (3.0, 6.0, 9.0) for y in (-2.0, 2.0)])
+            cones = np.vstack([cones, pose.to_parent(seen)])
+        frame = DetectedCones(20 * step, seen, None, None)
         odometry = Odometry(pose, STEP_M / PERIOD_S, 0.0, 0.0)
         estimated = odometry._replace(pose=pose._replace(x=pose.x + error[0], y=pose.y + error[1]))
         mapped = Cones(cones, np.zeros(len(cones), np.uint8))
@@ -94,6 +99,12 @@ def test_one_that_jumps_off_its_map_in_the_second_lap_fails():
 
     scores = scores_of(slam)
     assert (verdicts(scores)["loop"], scores.loop.elsewhere_m) == ("failed", 0)
+
+
+def test_the_way_to_the_pits_is_not_judged():
+    scores = scores_of(drifting(0), laps=2, leaves_at_m=1.5 * LAP_M)
+    assert verdicts(scores)["loop"] == "passed"
+    assert scores.loop.elsewhere_m == pytest.approx(LAP_M / 2 - 16, abs=4)
 
 
 def test_one_that_never_comes_back_to_its_path_fails():

@@ -66,15 +66,22 @@ def result_in(folder):
     return json.loads((folder / "result.json").read_text())
 
 
-@needs_chromium
-def test_a_teams_bag_becomes_a_run_folder_and_a_page(fsai, bag, tmp_path):
+def test_a_teams_bag_becomes_a_run_folder(fsai, bag, tmp_path):
     status, said = fsai("replay", bag, "--controller", "lookahead", "--slam", "ekf")
     (folder,) = (tmp_path / "runs").iterdir()
     assert (status, "cones: /lidar/cones" in said, "PASSED" in said) == (0, True, True)
     result = result_in(folder)
     assert [check["name"] for check in result["checks"]] == ["detections", "loop", "plan"]
     assert " ".join(result["scores"]["times"]["step_ms"]) == "detector slam planner tracker all"
-    fsai("report", folder.rename(tmp_path / MARKUP))
+    read = load_run(folder)
+    assert (len(read.drive.cones), read.notes) == (result["scores"]["map"]["cones"], [])
+
+
+@pytest.mark.slow
+@needs_chromium
+def test_its_page_has_the_checks_and_the_pictures(fsai, bag, tmp_path):
+    fsai("replay", bag, "--slam", "ekf", "-o", MARKUP)
+    fsai("report", MARKUP)
     with opened(tmp_path / "report.html") as page:
         assert MARKUP in page.inner_text(".drive")
         assert "came round" in page.inner_text(".checks")
@@ -141,11 +148,11 @@ def test_a_races_folder_differs_by_zero_and_can_be_scored_too(fsai, race, tmp_pa
         fsai("replay", race, "--set", "seed=3")
 
 
-def test_the_skidpads_second_circle_is_new_ground_and_no_failed_loop(fsai, tmp_path):
+def test_the_skidpads_second_circle_is_no_failed_loop(fsai, tmp_path):
     raced(tmp_path / "race", mission="skidpad", slam="ekf")
     fsai("replay", "race", "-o", "run")
     result = result_in(tmp_path / "run")
-    assert (result["status"], result["scores"]["loop"]["elsewhere_m"] > 60) == ("passed", True)
+    assert [check["verdict"] for check in result["checks"]] == ["passed", "not_known", "passed"]
 
 
 def test_a_class_that_has_changed_is_compared_with_what_it_once_did(

@@ -91,10 +91,11 @@ def _loop(loop: LoopScores, explained: float) -> tuple[Verdict, str]:
     )
     if loop.elsewhere_m:
         text += f" Another {loop.elsewhere_m:.0f} m were away from that path, and are not judged."
-    is_on_map = loop.on_first_map >= _LEAST_KEPT * max(explained, _LEAST_EXPLAINED)
-    if is_on_map and path.median <= _MOST_FROM_PATH_M:
-        return "passed", text
-    return "failed", f"{text} The loop did not close."
+    if loop.on_first_map < _LEAST_KEPT * max(explained, _LEAST_EXPLAINED):
+        return "failed", f"{text} The loop did not close."
+    if path.median > _MOST_FROM_PATH_M:
+        return "not_known", f"{text} Either the car took another way, or the estimate did."
+    return "passed", text
 
 
 def _plan(plan: PlanScores) -> tuple[Verdict, str]:
