@@ -7,12 +7,13 @@ from pathlib import Path
 from helpers import EXACT_RACE_DAY, ROOT, raced, read_telemetry
 
 FILE = ROOT / "test/released_38205f7/golden.json"
+TRACK = str(FILE.with_name("golden_track.csv"))
 RACES = {
-    "lookahead": {"track": "competition:1"},
-    "fuzzy": {"track": "competition:1", "controller": "fuzzy"},
-    "mpc": {"track": "competition:1", "controller": "mpc", "laps": 2},
-    "policy": {"track": "competition:1", "controller": "policy"},
-    "race day": {"track": "competition:1", "conditions": EXACT_RACE_DAY, "seed": 2},
+    "lookahead": {"track": TRACK},
+    "fuzzy": {"track": TRACK, "controller": "fuzzy"},
+    "mpc": {"track": TRACK, "controller": "mpc", "laps": 2},
+    "policy": {"track": TRACK, "controller": "policy"},
+    "race day": {"track": TRACK, "conditions": EXACT_RACE_DAY, "seed": 2},
     "lidar": {"track": "acceleration", "detector": "lidar"},
     "skidpad": {"mission": "skidpad", "map": "known"},
     "odd rates": {"track": "acceleration", "control__rate_hz": 30, "sensors__cones__rate_hz": 13},

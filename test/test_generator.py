@@ -10,6 +10,8 @@ from fsai_sim.track.clearance import clearance_warnings
 from fsai_sim.track.competition import CompetitionSettings
 from fsai_sim.track.cones import CONE_RADIUS_M
 from fsai_sim.track.harmonic import HarmonicSettings, harmonic_curve
+from fsai_sim.track.lane import resample
+from fsai_sim.track.layout import from_the_start
 from fsai_sim.track.rules import TrackRules, broken_rules
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.parameters import load_vehicle
@@ -111,3 +113,13 @@ def test_a_car_that_cannot_drive_a_generated_track_is_told_so():
         track_rules__max_straight_m=500,
     )
     assert own.track.length_m > 1.5 * load_track("random:3").length_m
+
+
+def test_a_rounding_error_does_not_move_the_start_along_a_straight():
+    turn = np.linspace(-np.pi / 2, np.pi / 2, 200)
+    bend = 10 * np.column_stack([np.cos(turn), np.sin(turn)]) + (30, 0)
+    centre, spacing = resample(np.vstack([bend, -bend, bend[:1]]), closed=True)
+    usual = from_the_start(centre, spacing, 1.53)
+    for seed in range(5):
+        rounded = centre + 1e-14 * np.random.default_rng(seed).standard_normal(centre.shape)
+        assert np.allclose(from_the_start(rounded, spacing, 1.53), usual, atol=1e-9)

@@ -57,7 +57,7 @@ def test_a_stored_run_keeps_the_track_that_was_generated_for_its_car(tmp_path):
     assert load_config(tmp_path / "again.yaml") == config
     race, had = prepare_race(config), load_track(folder / "track.csv").cones
     assert np.allclose(sorted_cones(race.track.cones), sorted_cones(had), atol=1e-4)
-    assert len(had) != len(load_track(config.track).cones)
+    assert len(had) != len(load_track("competition:3").cones)
     stored = read_result(folder / "result.json")
     assert run_race(race).lap_times_s == pytest.approx(stored.lap_times_s, rel=0.005)
     assert load_config(folder / "config.yaml", [{"track": "competition:4"}]).generated_for == {}

@@ -172,9 +172,8 @@ def raceline(
 
 
 def _load(settings: "RunConfig") -> "Track":
-    from fsai_sim.race.entry import load_configured_track
 
-    return load_configured_track(settings)
+    return settings.load_track()
 
 
 def _write(track: "Track", out: Path | None, file_format: str | None, force: bool) -> None:

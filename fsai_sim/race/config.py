@@ -2,13 +2,14 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, cast
 
 import msgspec
 from msgspec.structs import replace
+from scipy.spatial import KDTree
 
 from fsai_sim.controllers.registry import NO_CONTROLLER, OUTSIDE
 from fsai_sim.inputs.briefing import STEPPED_MISSIONS, MapMode, MissionName, StageNames
@@ -38,7 +39,9 @@ from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.track.competition import CompetitionSettings
 from fsai_sim.track.file_settings import TrackFileSettings
 from fsai_sim.track.harmonic import HarmonicSettings
+from fsai_sim.track.model import Track
 from fsai_sim.track.rules import TrackRules
+from fsai_sim.track.sources import is_generated, load_track
 from fsai_sim.vehicle.can.settings import CanSettings
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.spread import draw_vehicle
@@ -132,6 +135,21 @@ class RunConfig(Settings, frozen=True, kw_only=True):
         rng = random_stream(self.seed, "actual car")
         return draw_vehicle(told, self.conditions.spread, self.pinned, rng)
 
+    def load_track(self, load: Callable[..., Track] = load_track) -> Track:
+        layout_car = None
+        if self.generated_for:
+            layout_car = load_settings(Vehicle, None, [self.generated_for], section="generated_for")
+        return load(
+            self.track,
+            self.vehicle,
+            seed=self.seed,
+            generator=self.generator,
+            competition=self.competition,
+            rules=self.track_rules,
+            file=self.track_file,
+            generated_for=layout_car,
+        )
+
     @property
     def stages(self) -> StageNames:
         return StageNames(self.detector, self.slam, self.planner, self.tracker)
@@ -191,10 +209,24 @@ def load_config(file: Path | None = None, overrides: Iterable[Mapping[str, Any]]
     """The defaults, then `file`, then each of `overrides`."""
     load = partial(load_settings, RunConfig, file, list(overrides), carry_over=carry_over)
     config = load()
+    if file and not config.competition.start_on_first_straight:
+        config = _on_its_own_track(config, Path(file))
     if config.mission in STEPPED_MISSIONS and config.controller == DEFAULT_CONTROLLER:
         stepped = load(defaults={"controller": "inspection"})
         return config if stepped.controller == DEFAULT_CONTROLLER else stepped
     return config
+
+
+def _on_its_own_track(config: RunConfig, file: Path) -> RunConfig:
+    """Another processor laid out a track of format 1 differently, but the run's folder has it."""
+    own = file.with_name("track.csv")
+    if not (own.is_file() and is_generated(config.track)):
+        return config
+    stored = load_settings(RunConfig, file, [])
+    now, then = stored.load_track().cones.positions, load_track(own).cones.positions
+    is_same = len(now) == len(then) and KDTree(then).query(now)[0].max() < 1e-3
+    is_redrawn = ":" not in config.track and config.seed != stored.seed
+    return config if is_same or is_redrawn else replace(config, track=str(own))
 
 
 def check_speed(speed: object, lockstep: bool | None) -> float:

@@ -14,7 +14,6 @@ from fsai_sim.race.settings.controller_settings import settle_controller
 from fsai_sim.sim.conditions import GripMap
 from fsai_sim.sim.setup import wheel_model_of
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_built_in, load_track
 from fsai_sim.vehicle.parameters import Vehicle
@@ -59,7 +58,7 @@ def prepare_race(config: RunConfig, load: Callable[..., Track] = load_track) -> 
     layout = "acceleration" if config.mission in STEPPED_MISSIONS else config.mission
     if config.track in ("random", "competition") and layout in ("skidpad", "acceleration"):
         config = replace(config, track=str(layout))
-    track = load_configured_track(config, load)
+    track = config.load_track(load)
     if not is_built_in(config.track):
         config = replace(config, track=str(Path(config.track).expanduser().resolve()))
         asked = replace(asked, track=config.track)
@@ -86,18 +85,3 @@ def prepare_race(config: RunConfig, load: Callable[..., Track] = load_track) -> 
             raise InputError(f"mission: {config.controller} drives only {', '.join(missions)}")
     settled = replace(config, mission=race.mission, laps=race.laps)
     return Race(settled, track, replace(asked, tuning=config.tuning))
-
-
-def load_configured_track(config: RunConfig, load: Callable[..., Track] = load_track) -> Track:
-    return load(
-        config.track,
-        config.vehicle,
-        seed=config.seed,
-        generator=config.generator,
-        competition=config.competition,
-        rules=config.track_rules,
-        file=config.track_file,
-        generated_for=load_settings(Vehicle, None, [config.generated_for], section="generated_for")
-        if config.generated_for
-        else None,
-    )

@@ -42,6 +42,7 @@ class CompetitionSettings(Settings, frozen=True):
     max_width_m: Annotated[float, within(1, 20)] = 5.0
     roughness: Annotated[float, within(0, 1.5)] = 0.0  # kinks, sparse corners and misplaced cones
     warp: Annotated[float, within(0, 1)] = 0.0  # bends the straights, and makes corners tighten
+    start_on_first_straight: bool = True  # false: as a run of format 1 was laid out
 
     def __post_init__(self) -> None:
         if self.min_width_m > self.max_width_m:
@@ -65,7 +66,8 @@ def competition_draws(
         centre = gaussian_filter1d(centre, 0.7 / spacing, 0, mode="wrap")
         widths = _widths(rng, len(centre), settings)
         if not overlaps(centre, widths.max()):
-            centre = from_the_start(centre, spacing, vehicle.wheelbase_m)
+            first_straight = settings.start_on_first_straight
+            centre = from_the_start(centre, spacing, vehicle.wheelbase_m, first_straight)
             rows = np.column_stack([centre, widths / 2, widths / 2])
             gap = rules.max_cone_gap_m * rng.uniform(0.55, 0.97)
             rough = settings.roughness * rng.random()

@@ -15,6 +15,7 @@ from fsai_sim.track.staging import CIRCUIT_RUN_UP_M
 _CORNER_MARGIN_M = 0.8
 _LANE_GAP_M = 0.5
 _BIG_CONE_OFFSET_M = 0.25
+_STRAIGHT = 1e-12
 
 
 def corner_radius_for(vehicle: CarSize) -> float:
@@ -30,10 +31,14 @@ def overlaps(centre: Floats, width: float) -> bool:
     return bool(np.any(along > math.pi * clearance))
 
 
-def from_the_start(centre: Floats, spacing: float, wheelbase_m: float) -> Floats:
+def from_the_start(
+    centre: Floats, spacing: float, wheelbase_m: float, first_straight: bool = True
+) -> Floats:
     """The same line, beginning on its straightest stretch, with the car's start at the origin."""
     bend = lengths(np.diff(np.vstack([centre[-1:], centre, centre[:1]]), n=2, axis=0))
-    line = int(np.argmin(uniform_filter1d(bend**2, round(24 / spacing), mode="wrap")))
+    bending = uniform_filter1d(bend**2, round(24 / spacing), mode="wrap")
+    # Among exact straights the least bending is a rounding error, which differs with the processor.
+    line = int(np.argmin(np.maximum(bending, _STRAIGHT) if first_straight else bending))
     centre = np.roll(centre, -line, axis=0)
     back = -math.ceil((CIRCUIT_RUN_UP_M + wheelbase_m) / spacing)
     dx, dy = centre[back + 1] - centre[back - 1]

@@ -18,7 +18,6 @@ from fsai_sim.controllers.registry import BUILT_IN, OUTSIDE, controller_names
 from fsai_sim.experiments.sweep.rows import PLACE, label_of
 from fsai_sim.experiments.sweep.thresholds import Thresholds
 from fsai_sim.race.config import RunConfig, Seed, load_config
-from fsai_sim.race.entry import load_configured_track
 from fsai_sim.race.settings.controller_settings import settle_controller
 from fsai_sim.support.errors import InputError, prefix_errors, unknown_name
 from fsai_sim.support.settings import (
@@ -171,7 +170,7 @@ class Settler:
         config = replace(self._configs[key], seed=seed, track=track)
         if track not in self._tracks:
             try:
-                load_configured_track(config)
+                config.load_track()
             except InputError as error:
                 lost = not (is_built_in(track) or os.path.exists(track))
                 raise InputError(f"{error}{_TRACKS_HINT * lost}") from None

@@ -17,7 +17,7 @@ def carry_over(tree: Tree, layer: Tree) -> Tree:
     """`tree`, less what was meant for a choice that `layer` replaces."""
     dropped: list[str] = []
     if _replaces(tree, layer, "track"):
-        dropped += ["track_file", "generated_for"]
+        dropped += ["track_file", "generated_for", "competition.start_on_first_straight"]
     if _replaces(tree, layer, "mission"):
         dropped += ["laps"]
     if _replaces(tree, layer, "controller"):

@@ -30,6 +30,8 @@ def migrate(tree: Tree, file_format: int) -> Tree:
         tree["tuning"] = _UNCUT_CORNERS | tree["tuning"]
     if is_generated(str(tree.get("track", "random"))):
         tree["generated_for"] = _differences(tree["vehicle"], to_tree(load_vehicle()))
+    if str(tree.get("track")).partition(":")[0] == "competition":
+        tree["competition"] = tree.get("competition", {}) | {"start_on_first_straight": False}
     return tree
 
 
