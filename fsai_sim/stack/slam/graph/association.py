@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fsai_sim.stack.slam.graph.factors import ALONG, SIGHTING, STAMP, TURN, step_noise
 from fsai_sim.stack.slam.graph.keyframe import (
@@ -24,7 +25,7 @@ from fsai_sim.stack.slam.graph.matching import (
 from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
 
 _FEWEST_INLIERS = 3
-_SURE_SHARE, _SURE_M = 0.6, 0.25  # of the detections on a cone; of doubt about the pose
+_SURE_SHARE, _SURE_M = 0.6, 0.35  # of the detections on a cone; of doubt about the pose
 _LEAST_DOUBT_M, _LEAST_DOUBT_RAD = 0.3, 0.03
 _MOST_REACH_M, _MOST_TURN_RAD = 8.0, 0.5
 _SMALLEST_SIGMA_M = 0.1
@@ -35,7 +36,7 @@ _NEW_CONE_GATES = 1.3  # between one gate and this, a detection is neither a kno
 class Association(NamedTuple):
     pose: Pose  # as seen from the predicted one
     cones: Indices  # for each detection, or -1
-    is_new: np.ndarray
+    is_new: NDArray[np.bool_]
     is_placed: bool  # by the cones, and not by the odometry alone
 
 
@@ -49,7 +50,7 @@ def associate(
     doubt_m = math.hypot(noise[ALONG:TURN].max() * by_length, jitter_s * frame.state[VX])
     doubt_rad = math.hypot(noise[TURN] * by_turn, jitter_s * frame.state[YAW_RATE])
     best = find_matches(points, sigmas, cones, 0.0, 0.0)[0]
-    if doubt_m > _SURE_M or best[INLIERS] < _SURE_SHARE * len(points):
+    if max(doubt_m, math.hypot(*best[:2])) > _SURE_M or best[INLIERS] < _SURE_SHARE * len(points):
         doubt_m, doubt_rad = doubt_m + _LEAST_DOUBT_M, doubt_rad + _LEAST_DOUBT_RAD
         limits = min(4 * doubt_m, _MOST_REACH_M), min(4 * doubt_rad, _MOST_TURN_RAD)
         matches = find_matches(points, sigmas, cones, *limits)

@@ -55,7 +55,7 @@ class Calibrator:
             self._learn_noise(problem, np.pad(joint, (0, 1)))
 
     def _learn_noise(self, problem: Problem, covariance: Floats) -> None:
-        """Variance components: a kind's squared errors, over the share that the fit cannot absorb."""
+        """By variance components: the squared errors, over the share that the fit leaves."""
         variables, slopes, errors, kinds = problem.rows()
         columns = problem.columns[variables]
         blocks = covariance[columns[:, :, None], columns[:, None, :]]

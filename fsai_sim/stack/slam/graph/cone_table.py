@@ -1,5 +1,7 @@
 """The cones of the map. A frame names them by ids, which outlast removals and merges."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +9,7 @@ from fsai_sim.stack.slam.graph.keyframe import NO_CONE
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.track.cones import Colour
 
+Records = NDArray[Any]
 CONE = np.dtype(
     [
         ("position", float, 2),
@@ -33,7 +36,7 @@ _NEWEST = "trust", "last_seen_m", "last_seen_s", "passes"
 
 class ConeTable:
     def __init__(self) -> None:
-        self.cones = np.zeros(0, CONE)
+        self.cones: Records = np.zeros(0, CONE)
         self._ids = np.array([NO_CONE])  # sorted, with those of cones that were merged away
         self._rows = np.array([NO_CONE])
         self._next_id = 0

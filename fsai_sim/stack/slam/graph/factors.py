@@ -6,9 +6,8 @@ Sighting  A detection z, from the mount m, is at p = m + lever + R(mount yaw) z 
 Odometry  The step between two frames, scaled, and turned by the gyro's bias and the side slip.
 Jitter    Each frame's is near zero.
 
-Each row is divided by its noise. Sightings and steps have Cauchy's loss, so that a wrong match or
-a spinning wheel counts for little. The variables are four for each frame, two for each cone, and
-then the calibration.
+Each row is divided by its noise, and has Cauchy's loss, so that a wrong match or a spinning wheel
+counts for little. The variables are four for each frame, two for each cone, and the calibration.
 """
 
 import math
@@ -135,6 +134,7 @@ def linearise(
         rows.variables[row, 0], rows.kinds[row] = FRAME_VARIABLES * frame + JITTER, STAMP
         rows.slopes[row, 0] = 1 / noise[STAMP]
         rows.errors[row] = frames[frame, JITTER] / noise[STAMP]
+        _soften(rows, row, 1, robust_at)
         if frame and frames[frame, TRAVEL] - frames[frame - 1, TRAVEL] < _LONGEST_STEP_M:
             for axis in range(3):
                 rows.kinds[row + 1 + axis] = ALONG + axis
@@ -210,7 +210,7 @@ def _soften(rows: Rows, first: int, count: int, robust_at: float) -> None:
 
 @kernel
 def normal_equations(rows: Rows, columns: Indices, size: int) -> tuple[Floats, Floats]:
-    """J'J and J'e, dense. `columns` has each variable's; a fixed one's is `size`, and is dropped."""
+    """J'J and J'e, dense. `columns` has each variable's, and `size` for one that is fixed."""
     matrix, gradient = np.zeros((size + 1, size + 1)), np.zeros(size + 1)
     for row in range(len(rows.errors)):
         for k in range(_WIDTH):

@@ -4,6 +4,8 @@ A frame that leaves the window is kept if it saw cones on the car's first or sec
 graph stops growing after two laps, and the car then only localises.
 """
 
+from typing import Any
+
 import numpy as np
 
 from fsai_sim.inputs.mount import MountPose
@@ -12,6 +14,7 @@ from fsai_sim.stack.slam.graph.cone_table import ConeTable
 from fsai_sim.stack.slam.graph.duplicates import find_duplicates
 from fsai_sim.stack.slam.graph.keyframe import NO_CONE, TIME, TRAVEL, Keyframe
 from fsai_sim.stack.slam.graph.least_squares import NOT_ROBUST, ROBUST_SIGMAS, Problem
+from fsai_sim.support.geometry import Floats
 
 WINDOW, MAPPED_PASSES = 16, 2
 SAME_CONE_M = 0.5
@@ -91,7 +94,7 @@ class WholeSolve:
         self._problem.estimate(np.ones(len(self._problem.positions), bool), FIRST_PRIOR)
         # The robust loss would take the sightings that close the loop for wrong ones.
         self._plain_steps, self._steps = 2 * has_jumped, 0
-        self._equations: tuple | None = None
+        self._equations: tuple[Any, Floats] | None = None
         self._has_converged = False
 
     def advance(self) -> bool:

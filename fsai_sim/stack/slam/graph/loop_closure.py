@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fsai_sim.stack.slam.graph.cone_table import Records
 from fsai_sim.stack.slam.graph.matching import (
     INLIERS,
     OVERLAP,
@@ -14,10 +15,11 @@ from fsai_sim.stack.slam.graph.matching import (
 )
 from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
 
+RECENT_M = 35.0  # of travel, over which the pose drifts too little to mislead
 # How far the pose may have drifted: at least, for each metre since it was last sure, and at most.
-_DRIFT_M, _DRIFT_RAD = (2.0, 0.05, 25.0), (0.1, 0.001, 0.5)
+_DRIFT_M, _DRIFT_RAD = (2.0, 0.05, 20.0), (0.1, 0.001, 0.5)
 _SIGMA_M, _SAME_CONE_M = 0.14, 0.5
-_MOST_POINTS, _FEWEST_SIGHTINGS = 36, 2
+_MOST_POINTS, _FEWEST_SIGHTINGS = 40, 2
 _SLIGHT_M = 0.7  # a drift of less than this cannot be mistaken for the next cone along
 _FEWEST_SLIGHT, _FEWEST, _FEWEST_RIVAL = 5, 10, 3  # cones in common
 _GOOD_FIT = 2.3  # the mean score of a point: of 4.2 for one right on its cone
@@ -31,7 +33,7 @@ class Closure(NamedTuple):
 
 
 def find_closure(
-    cones: np.ndarray, new: Indices, old: Indices, pose: Pose, unsure_for_m: float
+    cones: Records, new: Indices, old: Indices, pose: Pose, unsure_for_m: float
 ) -> Closure | None:
     """`new` and `old` are rows of `cones`. A match counts only if no other comes near it."""
     reach_m, turn_rad = (min(a + b * unsure_for_m, most) for a, b, most in (_DRIFT_M, _DRIFT_RAD))
@@ -71,4 +73,7 @@ def _clear_match(matches: Floats, laid: Floats, points: Floats) -> int | None:
         return 0
     is_rival = (lengths(laid - laid[best]).mean(axis=1) > _DISTINCT_M) & (inliers >= _FEWEST_RIVAL)
     is_clear = fits[is_rival].max(initial=0) < _RIVAL_FIT * fits[best]
-    return best if is_clear and inliers[best] >= _FEWEST and fits[best] > _GOOD_FIT else None
+    # A match that slides along the lane overlaps sooner than the true one. So wait for that.
+    slid_past = math.hypot(*matches[best, :2]) / RECENT_M * len(points)
+    is_enough = inliers[best] >= max(_FEWEST, _FEWEST_SLIGHT + slid_past)
+    return best if is_clear and is_enough and fits[best] > _GOOD_FIT else None

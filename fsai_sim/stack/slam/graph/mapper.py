@@ -18,18 +18,19 @@ from fsai_sim.stack.slam.graph.keyframe import (
     YAW,
     Keyframe,
 )
-from fsai_sim.stack.slam.graph.loop_closure import find_closure
+from fsai_sim.stack.slam.graph.loop_closure import RECENT_M, find_closure
 from fsai_sim.stack.slam.lost_watch import LostWatch
 from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
 from fsai_sim.track.cones import Colour
 
-_RECENT_M, _TIED_M = 35.0, 15.0  # of travel, over which the pose drifts too little to mislead
+_TIED_M = 15.0  # of travel, for which the old cones stay sure after the last was seen
 _SEARCH_EVERY_M, _SMALL_GAP_M = 1.5, 0.15
 _MARGIN_M = 8.0  # beyond the detector's reach, for a pose that is in doubt
 # Where any detector that works sees most cones: nearest, share of its reach, and bearing.
 _CLOSE_M, _CLOSE_SHARE, _CLOSE_RAD = 3.5, 0.6, math.radians(45)
 _CLOSE_MISS, _FAR_MISS, _MOST_TRUST = 0.7, 0.15, 10.0  # a sighting adds 1
-_ESTABLISHED, _VANISHED = 5, 6  # sightings; misses in a row
+_ESTABLISHED, _FEWEST_MISSES = 5, 6  # sightings; misses in a row, before a cone has vanished
+_BY_CHANCE, _RATE_MEMORY = 1e-3, 0.98
 
 
 class GraphMapper:
@@ -38,6 +39,7 @@ class GraphMapper:
         self.solve: WholeSolve | None = None  # advance it to its end before the next frame
         self.loop_gaps_m: list[float] = []
         self._settings = settings
+        self._seen, self._due = 9.0, 10.0  # of the cones close by, lately
         self._tied_m = self._searched_m = -math.inf  # the travel when that last happened
 
     def add(self, frame: Keyframe) -> None:
@@ -78,15 +80,15 @@ class GraphMapper:
     def can_match(self, travel_m: float) -> NDArray[np.bool_]:
         """Which cones are surely placed, as seen from the car. The rest need a loop closure."""
         cones = self.graph.table.cones
-        is_recent = cones["last_seen_m"] > self._last_placed.state[TRAVEL] - _RECENT_M
+        is_recent = cones["last_seen_m"] > self._last_placed.state[TRAVEL] - RECENT_M
         return np.asarray(is_recent | cones["is_tied"] & (travel_m - self._tied_m < _TIED_M))
 
     def close_loop(self) -> None:
         graph = self.graph
         cones, frame = graph.table.cones, graph.window[-1]
         travel_m = frame.state[TRAVEL]
-        new = np.flatnonzero(cones["first_seen_m"] > travel_m - _RECENT_M)
-        old = np.flatnonzero(cones["last_seen_m"] <= travel_m - _RECENT_M)
+        new = np.flatnonzero(cones["first_seen_m"] > travel_m - RECENT_M)
+        old = np.flatnonzero(cones["last_seen_m"] <= travel_m - RECENT_M)
         unsure_for_m = travel_m - max(self._tied_m, self._first_m)
         if closure := find_closure(cones, new, old, frame.pose, unsure_for_m):
             cones["passes"][closure.pairs[:, 0]] += 1
@@ -96,7 +98,7 @@ class GraphMapper:
             self.lost_watch = LostWatch()
             if closure.gap_m > _SMALL_GAP_M:
                 self.solve = WholeSolve(graph, has_jumped=True)
-        elif graph.unsolved > WINDOW and travel_m - graph.kept[-1].state[TRAVEL] > 2 * _RECENT_M:
+        elif graph.unsolved > WINDOW and travel_m - graph.kept[-1].state[TRAVEL] > 2 * RECENT_M:
             self.solve = WholeSolve(graph, has_jumped=False)  # the map is complete
 
     def in_view(self, local: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
@@ -123,13 +125,20 @@ class GraphMapper:
             np.vstack([frame.pose.to_local(cones["position"][missed]), points])
         )
         may, should, is_close = may[: len(missed)], should[: len(missed)], should[len(missed) :]
+        due, explained = missed[should], int(np.sum(found.cones[is_close] != NO_CONE))
+        # A miss says less of a detector that misses much.
+        odds = self._seen / max(self._due - self._seen, 1e-3)
         if found.is_placed:
-            cones["trust"][missed] -= could_match * np.where(should, _CLOSE_MISS, _FAR_MISS * may)
-        due = missed[should]
+            lost = min(odds / 3, 1.0) * np.where(should, _CLOSE_MISS, _FAR_MISS * may)
+            cones["trust"][missed] -= could_match * lost
+            self._seen = _RATE_MEMORY * self._seen + explained
+            unseen = np.sum((could_match & should) & (cones["sightings"][missed] >= 2))
+            self._due = _RATE_MEMORY * self._due + explained + unseen
         cones["misses"][due] += 1
-        vanished = (cones["misses"][due] == _VANISHED) & (cones["sightings"][due] >= _ESTABLISHED)
-        explained = int(np.sum(found.cones[is_close] != NO_CONE))
-        self.lost_watch.update(frame.state[TRAVEL], int(is_close.sum()), explained, vanished.sum())
+        too_many = max(_FEWEST_MISSES, -math.log(_BY_CHANCE) / math.log1p(odds + 1e-3))
+        vanished = due[(cones["misses"][due] >= too_many) & (cones["sightings"][due] >= _ESTABLISHED)]
+        cones["misses"][vanished] = -math.inf  # so that it counts once
+        self.lost_watch.update(frame.state[TRAVEL], int(is_close.sum()), explained, len(vanished))
 
     def _count_sightings(self, frame: Keyframe, points: Floats, rows: Indices) -> None:
         cones, used, state = self.graph.table.cones, rows != NO_CONE, frame.state
@@ -139,7 +148,7 @@ class GraphMapper:
         cones["votes"][rows, colours] += is_near | (colours != Colour.UNKNOWN)
         cones["sightings"][rows] += 1
         cones["trust"][rows] = np.minimum(cones["trust"][rows] + 1, _MOST_TRUST)
-        cones["passes"][rows] += cones["last_seen_m"][rows] <= state[TRAVEL] - _RECENT_M
+        cones["passes"][rows] += cones["last_seen_m"][rows] <= state[TRAVEL] - RECENT_M
         cones["misses"][rows], cones["heading"][rows] = 0, state[YAW]
         cones["last_seen_m"][rows], cones["last_seen_s"][rows] = state[TRAVEL], state[TIME]
 

@@ -5,11 +5,12 @@ from collections import deque
 import numpy as np
 
 from fsai_sim.inputs.briefing import Briefing, Observation
-from fsai_sim.inputs.readings import Odometry
+from fsai_sim.inputs.readings import DetectedCones, Odometry
+from fsai_sim.inputs.sensor_settings import ConeSettings
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.slam.graph.cone_table import colours_of
 from fsai_sim.stack.slam.graph.factors import odometry_step
-from fsai_sim.stack.slam.graph.keyframe import ODOM_X, TRAVEL, Keyframe, keyframe_of
+from fsai_sim.stack.slam.graph.keyframe import ODOM_X, TRAVEL, YAW_RATE, Keyframe, keyframe_of
 from fsai_sim.stack.slam.graph.mapper import GraphMapper
 from fsai_sim.stack.slam.graph.motion import Motion
 from fsai_sim.support.clock import to_seconds
@@ -25,6 +26,7 @@ class GraphSlam:
         self.mapper = GraphMapper(self._settings)
         self._waiting: deque[Keyframe] = deque()
         self._frame_tick: int | None = None
+        _load_kernels(self._settings)
 
     def step(self, observation: Observation) -> Estimate:
         self._motion.update(observation)
@@ -64,3 +66,9 @@ class GraphSlam:
         yaw_rate += known.yaw_rate_scale * yaw_rate - known.gyro_bias_rad_per_s
         pose = self._pose.compose(Pose(x, y, turn))
         return Odometry(pose, vx * (1 + known.speed_scale), vy, yaw_rate)
+
+
+def _load_kernels(settings: ConeSettings) -> None:
+    """Now, and not while the car waits for a command."""
+    cones = DetectedCones(0, np.ones((1, 2)), np.zeros(1, np.uint8), np.zeros((1, 2, 2)))
+    GraphMapper(settings).add(keyframe_of(cones, np.zeros(YAW_RATE + 1 - ODOM_X), settings))
