@@ -19,8 +19,8 @@ _UNCALIBRATED = Calibration(math.radians(3), 0.4, 0.02, 0.05, 0.04, 0.02, 0.01, 
 _WANDER = Calibration(speed_scale=3e-4, gyro_bias_rad_per_s=5e-5)  # for each root of a second
 FIRST_PRIOR = Prior(np.zeros(CALIBRATED), np.diag(np.power(_UNCALIBRATED, -2)))
 # For each kind of row in factors.py: the level assumed at first, and the least and the most.
-_FIRST_NOISE = 1.5, 0.04, 0.04, 0.02, 0.02
-_NOISE_RANGE = (0.3, 0.004, 0.004, 0.001, 0.002), (10.0, 0.3, 0.3, 0.2, 0.1)
+_FIRST_NOISE = 1.5, 0.04, 0.04, 0.008, 0.02
+_NOISE_RANGE = (0.3, 0.004, 0.004, 0.0004, 0.002), (10.0, 0.3, 0.3, 0.1, 0.1)
 _FIRST_WEIGHT, _MEMORY = 3.0, 0.8  # in rows; and the share that outlasts a stretch
 _CAUCHY_SHARE = 0.78  # of a Gaussian's variance that is left after the robust loss
 

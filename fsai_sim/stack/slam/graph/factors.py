@@ -44,10 +44,11 @@ FRAME_VARIABLES = 4
 MOUNT_YAW, LEVER, SKEW, OFFSET, SCALE, TURN_SCALE, BIAS, SLIP, MOUNT_X, MOUNT_Y = range(10)
 CALIBRATED = MOUNT_X
 # The kinds of row. Each has a level of noise: as a multiple of the stated one for a sighting; for
-# each root of a metre along and across a step; for each root of a second in its turn; in seconds.
+# each root of a metre along a step, across it and in its turn; and in seconds for a stamp.
 SIGHTING, ALONG, ACROSS, TURN, STAMP = range(5)
 _WIDTH = 10  # the variables in a row
 _LONGEST_STEP_M = 25.0  # frames further apart are tied by their cones alone
+_AT_REST_MPS = 0.05  # a gyro at rest errs as little as at this speed, and so shows its bias
 _STRAIGHT_STEP_M = 5.0  # beyond this, a step's error grows with its length and not with the root
 
 
@@ -98,7 +99,7 @@ def step_noise(before: Floats, after: Floats) -> tuple[float, float]:
     """What the levels of noise are multiplied by: of a step's length, and of its turn."""
     metres, seconds = after[TRAVEL] - before[TRAVEL], after[TIME] - before[TIME]
     growth = 1 + metres / _STRAIGHT_STEP_M
-    return math.sqrt((metres + 0.05) * growth), math.sqrt((seconds + 0.01) * growth)
+    return math.sqrt((metres + 0.05) * growth), math.sqrt((metres + _AT_REST_MPS * seconds + 0.01) * growth)
 
 
 @kernel
