@@ -1,6 +1,7 @@
 """A whole drive through the graph SLAM, and then solved again with all that is known at its end."""
 
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from itertools import chain, islice
 
 import numpy as np
@@ -10,7 +11,7 @@ from fsai_sim.analysis.mapping.mapped_drive import Detections, MappedDrive
 from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.slam.graph.association import sighting_gates, sighting_sigmas
 from fsai_sim.stack.slam.graph.cone_table import colours_of
-from fsai_sim.stack.slam.graph.factors import STAMP, calibrated_points
+from fsai_sim.stack.slam.graph.factors import SIGHTING, STAMP, calibrated_points
 from fsai_sim.stack.slam.graph.graph import WINDOW, Graph, WholeSolve
 from fsai_sim.stack.slam.graph.keyframe import (
     JITTER,
@@ -24,12 +25,14 @@ from fsai_sim.stack.slam.graph.keyframe import (
 from fsai_sim.stack.slam.graph.mapper import GraphMapper
 from fsai_sim.stack.slam.graph.matching import pair_up
 from fsai_sim.stack.slam.graph.motion import Motion
+from fsai_sim.stack.slam.graph.stage import calibrator_for
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
 from fsai_sim.track.cones import Cones
 
 _CALIBRATING_FRAMES = 300
+_OPEN_SIGMA_M = 0.4
 _LOCALISED_TOGETHER, _LOCALISING_STEPS = 2 * WINDOW, 3
 
 
@@ -41,15 +44,17 @@ def smooth_drive(observations: Iterable[Observation], briefing: Briefing) -> Map
         if len(frames) < 3:
             raise InputError("it has fewer than 3 frames of cones while the odometry runs")
         # The first frames are mapped twice, since the first time the sensors are not calibrated.
-        calibrator = _mapped(frames, GraphMapper(briefing.sensors.cones))[0].graph.calibrator
-        mapper = GraphMapper(briefing.sensors.cones)
-        mapper.graph.calibrator = calibrator
-        mapper, frames = _mapped(chain(frames, arriving), mapper)
+        calibrator = calibrator_for(briefing)
+        _mapped(frames, GraphMapper(briefing.sensors.cones, calibrator))
+        mapper = GraphMapper(briefing.sensors.cones, calibrator)
+        frames = _mapped(chain(frames, arriving), mapper)
         graph = mapper.graph
         for _ in range(2):
             WholeSolve(graph, has_jumped=False).finish()
             _localise(graph, frames)
             points = [_associate(graph, frame) for frame in frames]
+        if not mapper.loop_gaps_m:
+            _straighten(graph, frames)
     return _as_drive(mapper, frames, points)
 
 
@@ -62,7 +67,7 @@ def _keyframes(observations: Iterable[Observation], briefing: Briefing) -> Itera
             yield keyframe_of(cones, motion.at(to_seconds(tick)), briefing.sensors.cones)
 
 
-def _mapped(frames: Iterable[Keyframe], mapper: GraphMapper) -> tuple[GraphMapper, list[Keyframe]]:
+def _mapped(frames: Iterable[Keyframe], mapper: GraphMapper) -> list[Keyframe]:
     every = []
     for frame in frames:
         frame.cone_ids[:], frame.state[JITTER] = NO_CONE, 0.0
@@ -71,7 +76,20 @@ def _mapped(frames: Iterable[Keyframe], mapper: GraphMapper) -> tuple[GraphMappe
         if mapper.solve:
             mapper.solve.finish()
             mapper.solve = None
-    return mapper, every
+    return every
+
+
+def _straighten(graph: Graph, frames: list[Keyframe]) -> None:
+    """An error that all sightings share bends the map, and no loop has closed to take that out.
+
+    So the map's overall shape is left to the odometry, as far as that has proved to be good.
+    """
+    calibrator = deepcopy(graph.calibrator)
+    sigmas = np.concatenate([sighting_sigmas(frame, calibrator.noise, 0.0) for frame in frames])
+    graph.calibrator.noise[SIGHTING] *= max(_OPEN_SIGMA_M / np.median(sigmas), 1.0)
+    WholeSolve(graph, has_jumped=False).finish()
+    graph.calibrator = calibrator
+    _localise(graph, frames)
 
 
 def _localise(graph: Graph, frames: list[Keyframe]) -> None:

@@ -62,10 +62,10 @@ def associate(
     return Association(pose, partners, gaps > _NEW_CONE_GATES * gates, is_placed)
 
 
-def sighting_sigmas(frame: Keyframe, noise: Floats) -> Floats:
+def sighting_sigmas(frame: Keyframe, noise: Floats, least_m: float = _SMALLEST_SIGMA_M) -> Floats:
     """Of the gap between each detection and its cone, in the worse direction."""
     whitening = np.minimum(frame.sightings[:, WHITEN_XX], frame.sightings[:, WHITEN_YY])
-    return np.hypot(noise[SIGHTING] / whitening, _SMALLEST_SIGMA_M)
+    return np.hypot(noise[SIGHTING] / whitening, least_m)
 
 
 def sighting_gates(sigmas: Floats) -> Floats:

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fsai_sim.inputs.mount import MountPose
-from fsai_sim.stack.slam.graph.calibrator import FIRST_PRIOR, Calibrator
+from fsai_sim.stack.slam.graph.calibrator import Calibrator
 from fsai_sim.stack.slam.graph.cone_table import ConeTable
 from fsai_sim.stack.slam.graph.duplicates import find_duplicates
 from fsai_sim.stack.slam.graph.keyframe import NO_CONE, TIME, TRAVEL, Keyframe
@@ -25,11 +24,10 @@ _MOST_STEPS, _CONVERGED = 6, 0.01
 
 
 class Graph:
-    def __init__(self, mount: MountPose) -> None:
-        self.table, self.calibrator = ConeTable(), Calibrator(mount)
+    def __init__(self, calibrator: Calibrator) -> None:
+        self.table, self.calibrator = ConeTable(), calibrator
         self.window: list[Keyframe] = []
         self.kept: list[Keyframe] = []
-        self.unsolved = 0  # frames kept since the whole graph was last solved
         self._stretch: list[Keyframe] = []
 
     def problem(self, frames: list[Keyframe]) -> Problem:
@@ -73,7 +71,6 @@ class Graph:
         ):
             return
         self.kept = [*(self.kept[::2] if len(self.kept) >= _MOST_KEPT else self.kept), frame]
-        self.unsolved += 1
         self._weigh_cones([frame])
 
     def _weigh_cones(self, frames: list[Keyframe]) -> None:
@@ -91,7 +88,8 @@ class WholeSolve:
 
     def __init__(self, graph: Graph, has_jumped: bool) -> None:
         self._graph, self._problem = graph, graph.problem(graph.kept + graph.window)
-        self._problem.estimate(np.ones(len(self._problem.positions), bool), FIRST_PRIOR)
+        every_cone = np.ones(len(self._problem.positions), bool)
+        self._problem.estimate(every_cone, graph.calibrator.first_prior)
         # The robust loss would take the sightings that close the loop for wrong ones.
         self._plain_steps, self._steps = 2 * has_jumped, 0
         self._equations: tuple[Any, Floats] | None = None
@@ -106,7 +104,6 @@ class WholeSolve:
             graph.calibrator.covariance = problem.calibration_covariance
             graph.table.merge(find_duplicates(problem, SAME_CONE_M))
             graph.weigh_cones_anew()
-            graph.unsolved = 0
             return True
         if self._equations is None:
             is_plain = self._steps < self._plain_steps

@@ -63,7 +63,7 @@ class Problem:
         values = self.states, self.positions, self.calibration
         return linearise(*values, self._sightings, self.seen, self._noise, robust_at)
 
-    def dense_step(self, with_earlier_frames: bool = False) -> Floats:
+    def dense_step(self, with_earlier_frames: bool = False) -> Floats | None:
         """For a few frames. Returns the upper Cholesky factor of the information matrix."""
         matrix, gradient = normal_equations(self.rows(), self.columns, self.size)
         matrix.flat[:: self.size + 2] += _DAMPING
@@ -78,8 +78,9 @@ class Problem:
             matrix[-CALIBRATED:, -CALIBRATED:] += self._prior.information
             gradient[-CALIBRATED:] += self._pull(self._prior)
         factor, change, failed = lapack.dposv(matrix, -gradient)
-        if not failed:
-            self._move(change)
+        if failed:
+            return None
+        self._move(change)
         return np.asarray(factor)
 
     def sparse_equations(self, robust_at: float = ROBUST_SIGMAS) -> tuple[sparse.spmatrix, Floats]:

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from fsai_sim.inputs.sensor_settings import ConeSettings
 from fsai_sim.stack.slam.graph.association import Association, associate
+from fsai_sim.stack.slam.graph.calibrator import Calibrator
 from fsai_sim.stack.slam.graph.factors import calibrated_points, odometry_step
-from fsai_sim.stack.slam.graph.graph import WINDOW, Graph, WholeSolve
+from fsai_sim.stack.slam.graph.graph import Graph, WholeSolve
 from fsai_sim.stack.slam.graph.keyframe import (
     JITTER,
     NO_CONE,
@@ -34,11 +35,12 @@ _BY_CHANCE, _RATE_MEMORY = 1e-3, 0.98
 
 
 class GraphMapper:
-    def __init__(self, settings: ConeSettings) -> None:
-        self.graph, self.lost_watch = Graph(settings.mount), LostWatch()
+    def __init__(self, settings: ConeSettings, calibrator: Calibrator) -> None:
+        self.graph, self.lost_watch = Graph(calibrator), LostWatch()
         self.solve: WholeSolve | None = None  # advance it to its end before the next frame
         self.loop_gaps_m: list[float] = []
         self._settings = settings
+        self._solve_at: tuple[int, ...] = 8, 32  # frames kept
         self._seen, self._due = 9.0, 10.0  # of the cones close by, lately
         self._tied_m = self._searched_m = -math.inf  # the travel when that last happened
 
@@ -75,7 +77,11 @@ class GraphMapper:
         graph.add(frame)
         if travel_m > self._searched_m + _SEARCH_EVERY_M:
             self._searched_m = travel_m
-            self.close_loop()
+            self._close_loop()
+        if self._solve_at and len(graph.kept) >= self._solve_at[0]:
+            # The first cones were placed before the calibration, and would leave the map turned.
+            self._solve_at = self._solve_at[1:]
+            self.solve = self.solve or WholeSolve(graph, has_jumped=False)
 
     def can_match(self, travel_m: float) -> NDArray[np.bool_]:
         """Which cones are surely placed, as seen from the car. The rest need a loop closure."""
@@ -83,7 +89,7 @@ class GraphMapper:
         is_recent = cones["last_seen_m"] > self._last_placed.state[TRAVEL] - RECENT_M
         return np.asarray(is_recent | cones["is_tied"] & (travel_m - self._tied_m < _TIED_M))
 
-    def close_loop(self) -> None:
+    def _close_loop(self) -> None:
         graph = self.graph
         cones, frame = graph.table.cones, graph.window[-1]
         travel_m = frame.state[TRAVEL]
@@ -98,8 +104,6 @@ class GraphMapper:
             self.lost_watch = LostWatch()
             if closure.gap_m > _SMALL_GAP_M:
                 self.solve = WholeSolve(graph, has_jumped=True)
-        elif graph.unsolved > WINDOW and travel_m - graph.kept[-1].state[TRAVEL] > 2 * RECENT_M:
-            self.solve = WholeSolve(graph, has_jumped=False)  # the map is complete
 
     def in_view(self, local: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """Which of these points the detector may see, and which it should."""

@@ -15,12 +15,16 @@ _SMOOTHING_S = 0.04  # each way: a real yaw rate is too rough to take at one ins
 _DISAGREES_MPS, _DISAGREES_S = 1.0, 2.0  # longer than wheels spin or lock
 
 
+def has_inertial_sensors(briefing: Briefing) -> bool:
+    return not briefing.absent
+
+
 class Motion:
     """By the IMU and the wheels where the car has both, and else by its odometry."""
 
     def __init__(self, briefing: Briefing) -> None:
         self._inertial: InertialMapper | None = None
-        if not briefing.absent:
+        if has_inertial_sensors(briefing):
             self._inertial = InertialMapper(briefing.vehicle, briefing.sensors, False)
         self._times: list[float] = []
         self._samples: list[tuple[float, ...]] = []  # each as a keyframe's state, from ODOM_X on

@@ -6,13 +6,13 @@ import numpy as np
 
 from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.inputs.readings import DetectedCones, Odometry
-from fsai_sim.inputs.sensor_settings import ConeSettings
 from fsai_sim.stack.protocols import Estimate
+from fsai_sim.stack.slam.graph.calibrator import Calibrator
 from fsai_sim.stack.slam.graph.cone_table import colours_of
 from fsai_sim.stack.slam.graph.factors import odometry_step
 from fsai_sim.stack.slam.graph.keyframe import ODOM_X, TRAVEL, YAW_RATE, Keyframe, keyframe_of
 from fsai_sim.stack.slam.graph.mapper import GraphMapper
-from fsai_sim.stack.slam.graph.motion import Motion
+from fsai_sim.stack.slam.graph.motion import Motion, has_inertial_sensors
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Cones
@@ -23,10 +23,10 @@ class GraphSlam:
 
     def reset(self, briefing: Briefing) -> None:
         self._settings, self._motion = briefing.sensors.cones, Motion(briefing)
-        self.mapper = GraphMapper(self._settings)
+        self.mapper = GraphMapper(self._settings, calibrator_for(briefing))
         self._waiting: deque[Keyframe] = deque()
         self._frame_tick: int | None = None
-        _load_kernels(self._settings)
+        _load_kernels(briefing)
 
     def step(self, observation: Observation) -> Estimate:
         self._motion.update(observation)
@@ -68,7 +68,12 @@ class GraphSlam:
         return Odometry(pose, vx * (1 + known.speed_scale), vy, yaw_rate)
 
 
-def _load_kernels(settings: ConeSettings) -> None:
+def calibrator_for(briefing: Briefing) -> Calibrator:
+    return Calibrator(briefing.sensors.cones.mount, has_inertial_sensors(briefing))
+
+
+def _load_kernels(briefing: Briefing) -> None:
     """Now, and not while the car waits for a command."""
     cones = DetectedCones(0, np.ones((1, 2)), np.zeros(1, np.uint8), np.zeros((1, 2, 2)))
-    GraphMapper(settings).add(keyframe_of(cones, np.zeros(YAW_RATE + 1 - ODOM_X), settings))
+    frame = keyframe_of(cones, np.zeros(YAW_RATE + 1 - ODOM_X), briefing.sensors.cones)
+    GraphMapper(briefing.sensors.cones, calibrator_for(briefing)).add(frame)
