@@ -11,7 +11,7 @@ TRACK = str(FILE.with_name("golden_track.csv"))
 RACES = {
     "lookahead": {"track": TRACK},
     "fuzzy": {"track": TRACK, "controller": "fuzzy"},
-    "mpc": {"track": TRACK, "controller": "mpc", "laps": 2},
+    "mpc": {"track": TRACK, "controller": "mpc", "slam": "ekf", "laps": 2},
     "policy": {"track": TRACK, "controller": "policy"},
     "race day": {"track": TRACK, "conditions": EXACT_RACE_DAY, "seed": 2},
     "lidar": {"track": "acceleration", "detector": "lidar"},

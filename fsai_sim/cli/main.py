@@ -26,6 +26,7 @@ from fsai_sim.cli import (
     tune,
     vehicle,
 )
+from fsai_sim.cli.map import map_command
 from fsai_sim.support.errors import InputError, in_words
 from fsai_sim.support.signals import end_outright_on_ctrl_c
 from fsai_sim.support.startup import tune_process
@@ -41,6 +42,7 @@ app.command()(train.train)
 app.command()(analysis.report)
 app.command()(export.export)
 app.command()(replay.replay)
+app.command("map")(map_command)
 app.command()(sweep.sweep)
 app.command()(tune.tune)
 app.command()(detect.detect)

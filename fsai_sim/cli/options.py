@@ -27,7 +27,9 @@ Assignments = Annotated[
     typer.Option("--set", metavar="SECTION.KEY=VALUE", help="Override one setting."),
 ]
 Detector = Annotated[str | None, typer.Option(help="simulated, or module:Class.")]
-Slam = Annotated[str | None, typer.Option(help="ekf, local_ekf, odometry, truth, or module:Class.")]
+Slam = Annotated[
+    str | None, typer.Option(help="graph, ekf, local_ekf, odometry, truth, or module:Class.")
+]
 Planner = Annotated[str | None, typer.Option(help="centre_line, racing_line, or module:Class.")]
 Tracker = Annotated[str | None, typer.Option(help="pure_pursuit, lookahead, mpc, or module:Class.")]
 Topics = Annotated[

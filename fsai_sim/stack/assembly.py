@@ -112,6 +112,8 @@ class Stack:
         said = [each for stage in self.stages.values() if (each := stage.shown("explanation"))]
         if cause := self.lane_watch.cause:
             said.insert(0, Explanation(f"stopping: {cause}", {}))
+        elif self.lane_watch.is_lost:
+            said.insert(0, Explanation("slowing: the SLAM is lost", {}))
         values = {name: value for each in said for name, value in each.values.items()}
         return Explanation(", ".join(e.text for e in said if e.text), values) if said else None
 

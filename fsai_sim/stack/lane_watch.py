@@ -1,4 +1,7 @@
-"""Stops the car where its path ends, or when it has long seen no cones, whatever the tracker."""
+"""Stops the car where its path ends, or when it has long seen no cones, whatever the tracker.
+
+It also slows the car while the SLAM is lost.
+"""
 
 import logging
 
@@ -6,7 +9,7 @@ from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.stack.resampled import ResampledTrajectory
-from fsai_sim.vehicle.command import Command, braking_to_stop
+from fsai_sim.vehicle.command import Command, braking_to_stop, command_for_acceleration
 from fsai_sim.vehicle.parameters import Vehicle
 
 PATH_ENDS, BLIND = "the path ends here", "the detector gives no cones"
@@ -14,6 +17,7 @@ _BRAKING_SHARE, _SHORT_OF_END_M = 0.85, 0.5
 _BLIND_M, _BLIND_S = 12.0, 0.8  # a map carries the car so far, and so long past two frames
 LEAST_CONES = 2  # in each of two frames running, which false cones seldom manage
 _HALTED_MPS, _WARN_S = 0.2, 1.0
+LOST_MPS, _LOST_BRAKING_SHARE, _LOST_GAIN = 3.0, 0.5, 3.0  # the gain is in m/s² for each m/s
 _log = logging.getLogger(__name__)
 
 
@@ -23,6 +27,7 @@ class LaneWatch:
     def __init__(self, briefing: Briefing, give_up_s: float) -> None:
         self.cause: str | None = None  # why it is stopping the car
         self.given_up: str | None = None  # the cause, once the car has stood too long
+        self.is_lost = False
         self._period_s = briefing.period_s
         self._adopt(briefing.vehicle)
         self._give_up_s, self._halted_s = give_up_s, 0.0
@@ -64,7 +69,7 @@ class LaneWatch:
             self.cause = PATH_ENDS if room < needed else None
         if not self.cause:
             self._halted_s, self.given_up = 0.0, None
-            return command
+            return self._slowed_if_lost(observation.time_s, estimate, command)
         before = self._halted_s
         self._halted_s += self._period_s * (speed < _HALTED_MPS)
         self.given_up = self.cause if self._halted_s > self._give_up_s else None
@@ -72,6 +77,22 @@ class LaneWatch:
             _log.warning("at %.1f s the car waits for a lane: %s", observation.time_s, self.cause)
         brake = braking_to_stop(self._vehicle, command.steering_angle, speed)
         return Command(command.steering_angle, 0.0, max(brake, command.brake))
+
+    def _slowed_if_lost(self, time_s: float, estimate: Estimate, command: Command) -> Command:
+        if estimate.is_lost and not self.is_lost:
+            _log.warning("at %.1f s the SLAM is lost, so the car slows down", time_s)
+        self.is_lost = estimate.is_lost
+        if not self.is_lost:
+            return command
+        speed = estimate.odometry.vx
+        wanted = max(_LOST_GAIN * (LOST_MPS - speed), -_LOST_BRAKING_SHARE * self._braking)
+        _, throttle, brake = command_for_acceleration(
+            self._vehicle, command.steering_angle, wanted, speed
+        )
+        brake = max(brake, command.brake)
+        return Command(
+            command.steering_angle, 0.0 if brake else min(throttle, command.throttle), brake
+        )
 
     def _note_frame(self, observation: Observation, speed: float) -> None:
         self._unseen_m += speed * self._period_s

@@ -5,4 +5,4 @@ from fsai_sim.stack.assembly import Stack
 
 
 class MpcController(Stack):
-    defaults = StageNames("simulated", "ekf", "racing_line", "mpc")
+    defaults = StageNames("simulated", "graph", "racing_line", "mpc")

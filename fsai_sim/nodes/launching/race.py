@@ -29,7 +29,7 @@ _ARGUMENTS = {
     "track": "a file, random[:SEED], competition[:SEED], skidpad or acceleration (default: random)",
     "controller": "a name, module:Class, keyboard, joy, or none for your node (default: lookahead)",
     "detector": "simulated, module:Class, or none for your node (default: simulated)",
-    "slam": "ekf, local_ekf, odometry, truth, module:Class or none (default: the controller's)",
+    "slam": "graph, ekf, local_ekf, odometry, truth, module:Class or none (default: its own)",
     "planner": "centre_line, racing_line, module:Class or none (default: the controller's)",
     "tracker": "pure_pursuit, lookahead, mpc, module:Class or none (default: the controller's)",
     "interface": "can, eufs, fsds or pacsim: for your own stack, so controller is none by default",

@@ -3,6 +3,7 @@
 from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.slam.inertial_mapper import InertialMapper
+from fsai_sim.stack.slam.lost_watch import LostWatch
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Cones
 
@@ -22,18 +23,19 @@ class EkfSlam:
             briefing.vehicle, briefing.sensors, self.whole_track or at_event
         )
         self._briefing, self._driven_m = briefing, 0.0
-        self._laps = 0
+        self._laps, self._lap_began_m, self._lost_watch = 0, 0.0, LostWatch()
         self._start: Pose | None = None
 
     def step(self, observation: Observation) -> Estimate:
         mapper = self._mapper
         self._driven_m += mapper.odometry.vx * self._briefing.period_s
         if mapper.observe(observation):
+            self._lost_watch.update(self._driven_m, *mapper.agreement)
             positions, colours, inspected, sightings = mapper.trusted_cones()
             self._map = Cones(positions, colours), sightings, inspected
             if self.whole_track and not mapper.frozen:
                 mapper.frozen = self._has_seen_it_all(mapper.odometry.pose)
-        return Estimate(mapper.odometry, *self._map)
+        return Estimate(mapper.odometry, *self._map, None, self._lost_watch.is_lost)
 
     def _has_seen_it_all(self, pose: Pose) -> bool:
         if self._briefing.mission == "skidpad":
@@ -41,8 +43,8 @@ class EkfSlam:
         self._start = self._start or pose
         x, y, yaw = self._start.inverse().compose(pose)
         back = abs(x) < _CLOSING_M and abs(y) < _HALF_LANE_M and abs(yaw) < _CLOSING_RAD
-        if back and self._driven_m > _MIN_LAP_M:
-            self._laps, self._driven_m = self._laps + 1, 0.0
+        if back and self._driven_m > self._lap_began_m + _MIN_LAP_M:
+            self._laps, self._lap_began_m = self._laps + 1, self._driven_m
         return self._laps >= _MAPPED_LAPS
 
 

@@ -36,6 +36,7 @@ class InertialMapper:
         cones, motion, rear = sensors.cones, sensors.motion, vehicle.axle_tyres[1]
         self.odometry = Odometry(Pose(0.0, 0.0, 0.0), 0.0, 0.0, 0.0)
         self.frozen = False  # set it to stop mapping, and only localise
+        self.agreement = 0, 0, 0  # of the last frame with the map, as `correct` returns it
         self._model = ekf.Model(
             cones.range_m,
             math.radians(cones.view_deg) / 2,
@@ -82,7 +83,7 @@ class InertialMapper:
             self._frame_tick, captured_s = cones.tick, max(to_seconds(cones.tick), self._filter_s)
             self._run(self._filter_s, captured_s, True, True)
             frame = map(np.ascontiguousarray, cones[1:], _FRAME_TYPES)
-            self._correct(self._belief, self._model, self.frozen, *frame)
+            self.agreement = self._correct(self._belief, self._model, self.frozen, *frame)
             self._filter_s = self._copy_s = captured_s
         self._run_copy_to(time_s, is_new)
         return is_new

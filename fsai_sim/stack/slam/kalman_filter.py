@@ -38,6 +38,7 @@ _BLOCK = 32  # rows of the covariance that change together, and stay in the proc
 _MIN_NOISE_M, _FROZEN_NOISE_M = 0.01, 0.025
 _NO_COVARIANCE_M = 0.02
 _TRUST_LOST, _MAX_TRUST = 0.7, 10.0  # a sighting adds 1
+_CLOSE_SHARE, _WELL_KNOWN = 0.6, 5  # of the reach; sightings
 _UNKNOWN = int(Colour.UNKNOWN)
 
 # Positions, colours, whether each was near enough for its colour to show, and its sightings.
@@ -68,8 +69,12 @@ def correct(
     positions: Floats,
     colours: NDArray[np.uint8],
     covariances: Floats,
-) -> None:
-    """Take in one frame of detections. A frozen map only corrects the pose, and the colours."""
+) -> tuple[int, int, int]:
+    """Take in one frame of detections. A frozen map only corrects the pose, and the colours.
+
+    Returns how many are near the car, how many of those are of known cones, and how many
+    well-known cones it has given up.
+    """
     offsets, noises = _in_map_axes(model, belief.state[YAW], positions, covariances, frozen)
     cones, distances = _associate(belief, frozen, offsets, noises)
     matched, count = np.empty(len(cones), np.intp), 0
@@ -78,9 +83,11 @@ def correct(
             matched[count], count = i, count + 1
     if count:
         _update(belief, frozen, matched[:count], cones, offsets, noises)
-    seen = np.zeros(len(belief.tally), np.bool_)
+    seen, close, known = np.zeros(len(belief.tally), np.bool_), 0, 0
     for i in range(len(positions)):
         cone = cones[i] if distances[i] < _SAME_CONE else -1
+        if math.hypot(positions[i, 0], positions[i, 1]) < _CLOSE_SHARE * model.reach:
+            close, known = close + 1, known + (cone >= 0)
         if distances[i] > _NEW_CONE and not frozen and belief.held[0] < len(belief.tally):
             cone = _add(belief, positions[i, 0], positions[i, 1], noises[i])
         if cone >= 0:
@@ -89,8 +96,7 @@ def correct(
             belief.tally[cone, SIGHTINGS] += 1.0
             belief.tally[cone, TRUST] = min(belief.tally[cone, TRUST] + 1.0, _MAX_TRUST)
             seen[cone] = True
-    if not frozen:
-        _prune(belief, model, seen)
+    return close, known, 0 if frozen else _prune(belief, model, seen)
 
 
 @subkernel
@@ -266,10 +272,11 @@ def _add(belief: Filter, forward: float, left: float, noise: Floats) -> int:
 
 
 @inline
-def _prune(belief: Filter, model: Model, seen: NDArray[np.bool_]) -> None:
+def _prune(belief: Filter, model: Model, seen: NDArray[np.bool_]) -> int:
     """Drop what should be in view and is not, and what is far away once the map is full."""
     state, covariance, tally = belief.state, belief.covariance, belief.tally
     cos, sin = math.cos(state[YAW]), math.sin(state[YAW])
+    vanished = 0
     keep_m = 2 * model.reach if belief.held[0] == len(tally) else math.inf
     for cone in range(belief.held[0] - 1, -1, -1):
         at = CAR_STATES + 2 * cone
@@ -285,6 +292,7 @@ def _prune(belief: Filter, model: Model, seen: NDArray[np.bool_]) -> None:
             tally[cone, TRUST] -= _TRUST_LOST
         far = math.hypot(forward - model.reach / 2, left) > min(keep_m, model.keep_m)
         if tally[cone, TRUST] < -_TRUST_LOST or far:
+            vanished += not far and tally[cone, SIGHTINGS] >= _WELL_KNOWN
             belief.held[0] -= 1
             last = CAR_STATES + 2 * belief.held[0]
             for axis in range(2):
@@ -298,6 +306,7 @@ def _prune(belief: Filter, model: Model, seen: NDArray[np.bool_]) -> None:
                 )
             for column in range(tally.shape[1]):
                 tally[cone, column] = tally[belief.held[0], column]
+    return vanished
 
 
 @kernel

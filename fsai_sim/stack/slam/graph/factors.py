@@ -99,7 +99,9 @@ def step_noise(before: Floats, after: Floats) -> tuple[float, float]:
     """What the levels of noise are multiplied by: of a step's length, and of its turn."""
     metres, seconds = after[TRAVEL] - before[TRAVEL], after[TIME] - before[TIME]
     growth = 1 + metres / _STRAIGHT_STEP_M
-    return math.sqrt((metres + 0.05) * growth), math.sqrt((metres + _AT_REST_MPS * seconds + 0.01) * growth)
+    return math.sqrt((metres + 0.05) * growth), math.sqrt(
+        (metres + _AT_REST_MPS * seconds + 0.01) * growth
+    )
 
 
 @kernel

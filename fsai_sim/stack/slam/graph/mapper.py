@@ -140,7 +140,9 @@ class GraphMapper:
             self._due = _RATE_MEMORY * self._due + explained + unseen
         cones["misses"][due] += 1
         too_many = max(_FEWEST_MISSES, -math.log(_BY_CHANCE) / math.log1p(odds + 1e-3))
-        vanished = due[(cones["misses"][due] >= too_many) & (cones["sightings"][due] >= _ESTABLISHED)]
+        vanished = due[
+            (cones["misses"][due] >= too_many) & (cones["sightings"][due] >= _ESTABLISHED)
+        ]
         cones["misses"][vanished] = -math.inf  # so that it counts once
         self.lost_watch.update(frame.state[TRAVEL], int(is_close.sum()), explained, len(vanished))
 
