@@ -30,10 +30,10 @@ def seconds_for(points: Floats) -> float:
 def clouds() -> None:
     labelled = real_clouds.labelled_clouds()
     scored = sum(real_clouds.is_scored(labels).sum() for _, labels in labelled)
-    print(f"{len(labelled)} clouds, {scored} scored cones\n{'':12} recall precision")
-    for condition in real_clouds.CONDITIONS:
+    print(f"{len(labelled)} clouds, {scored} scored cones\n{'':14} recall precision")
+    for condition in real_clouds.CONDITIONS + real_clouds.CLUTTERED:
         recall, precision = real_clouds.score(condition, repeats=10)
-        print(f"{condition.__name__:12} {recall:6.3f} {precision:9.3f}")
+        print(f"{condition.__name__:14} {recall:6.3f} {precision:9.3f}")
     seconds = [seconds_for(points) for points, _ in labelled]
     for name, figure in ("median", statistics.median(seconds)), ("slowest", max(seconds)):
         print(f"{name} cloud: {1000 * figure:.1f} ms, {figure / PERIOD_S:.3f} of a 10 Hz period")

@@ -4,6 +4,7 @@ import csv
 from functools import cache
 from pathlib import Path
 
+import low_clutter
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
@@ -87,6 +88,18 @@ def in_drizzle(points, rng):
     return in_rain(points, rng, 50)
 
 
+def among_clutter(points, rng, labels):
+    """Up to 20 tufts, stones, kerbs, tyres and fence feet: three times as many as the cones."""
+    return find_cones(low_clutter.with_clutter(np.unique(points, axis=0), labels, rng)).feet
+
+
+def beside_grass(points, rng, labels):
+    """A verge begins half a metre outside the cones."""
+    near = labels[np.hypot(*labels.T) < 18]
+    return find_cones(low_clutter.with_verge(np.unique(points, axis=0), near, rng)).feet
+
+
+CLUTTERED = among_clutter, beside_grass
 CONDITIONS = as_recorded, tilted, turned, raised, noisy, on_a_crest, thinned, in_drizzle, in_rain
 
 
@@ -103,7 +116,7 @@ def score(condition, repeats=1, folder=FOLDER):
     """Recall and precision from 3 to 15 m and within ±50°. A label matches one detection."""
     rng, found, right = np.random.default_rng(0), [], []
     for points, labels in labelled_clouds(folder) * repeats:
-        feet = condition(points, rng)
+        feet = condition(points, rng, *[labels] * (condition in CLUTTERED))
         gaps = cdist(feet[:, :2], labels)
         matches = (gaps <= MATCH_M) & (gaps == gaps.min(axis=0, initial=np.inf))
         found.extend(matches.any(axis=0)[is_scored(labels)])

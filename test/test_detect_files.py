@@ -173,6 +173,15 @@ def test_the_command_keys_its_answer_by_the_arguments_as_typed(tmp_path):
     assert (found["run/"][0]["cloud"], found["run/"][0]["t"]) == (1, 0.5)
 
 
+def test_a_cone_has_the_mean_intensity_of_its_points_where_the_cloud_has_any(tmp_path, capsys):
+    points = scene()
+    intensities = np.r_[np.full(len(points) - 8, np.nan), 0.1, 0.2, 0.3, 0.4, [200] * 4]
+    PointCloud.from_xyzi_points(np.column_stack([points, intensities])).save(tmp_path / "a.pcd")
+    detect([str(tmp_path / "a.pcd"), str(save(tmp_path / "b.pcd", points))], as_json=True)
+    found = json.loads(capsys.readouterr().out).values()
+    assert [[cone.get("intensity") for cone in each] for each in found] == [[0.25, 200], [None] * 2]
+
+
 def test_the_command_prints_a_table_or_one_line_of_error(tmp_path):
     save(tmp_path / "a.pcd", scene())
     title, heads, first = fsai("detect", "a.pcd", "--range", 7, cwd=tmp_path).stdout.splitlines()

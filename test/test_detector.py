@@ -8,6 +8,7 @@ import real_clouds
 from scenes import EXACT_CAMERA, EXACT_LIDAR, exact, on_track
 from scipy.spatial.distance import cdist
 
+from fsai_sim.inputs.optional_readings import PointCloud
 from fsai_sim.inputs.readings import Odometry
 from fsai_sim.inputs.sensor_settings import load_sensors
 from fsai_sim.sim.sensors.camera import Camera
@@ -19,6 +20,7 @@ from fsai_sim.stack.detection.lidar import LidarDetector
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Colour
+from fsai_sim.vehicle.parameters import load_vehicle
 from fsai_sim.vehicle.state import CarState
 from helpers import is_clean, needs_shared, race_of, reference_results, result_of
 
@@ -54,7 +56,7 @@ def with_box(points, low, high):
 
 def detector_for(**sensors):
     detector = LidarDetector()
-    detector.reset(SimpleNamespace(sensors=load_sensors(**sensors)))
+    detector.reset(SimpleNamespace(sensors=load_sensors(**sensors), vehicle=load_vehicle()))
     return detector
 
 
@@ -64,6 +66,16 @@ def test_real_cones_are_found(condition):
     recall, precision = real_clouds.score(condition, repeats=2)
     assert recall >= 0.97
     assert precision >= 0.92
+
+
+@needs_clouds
+@pytest.mark.parametrize(
+    ("condition", "least"), [(real_clouds.among_clutter, 0.8), (real_clouds.beside_grass, 0.92)]
+)
+def test_low_clutter_costs_no_real_cone_and_adds_few(condition, least):
+    recall, precision = real_clouds.score(condition)
+    assert recall >= 0.99
+    assert precision >= least
 
 
 @needs_clouds
@@ -112,6 +124,8 @@ def test_a_fallen_cone_is_found():
         pytest.param((6, -4, -1), (6.3, -1, -0.1), id="wall"),
         pytest.param((6, -1.6, -1), (6.6, -1, -0.6), id="tyres"),
         pytest.param((6, -1.25, -1), (6.2, -1, -0.87), id="stone"),
+        pytest.param((6, -1.1, -1), (6.1, -1, -0.82), id="upright stone, too short"),
+        pytest.param((6, -1.3, -1), (6.1, -1, -0.68), id="box of a cone's height, too wide"),
         pytest.param((3, 1.9, -1), (12, 2.2, -0.88), id="kerb beside the cone"),
         pytest.param((3.8, -3, 0.6), (4.2, 3, 0.9), id="gantry over the cone"),
     ],
@@ -120,6 +134,16 @@ def test_other_things_are_not_cones_and_hide_none(low, high):
     points = np.vstack([cloud_of(ROWS[:1]), [(8, y, 1.5) for y in np.arange(-5, 5, 0.03)]])
     found = find_cones(with_box(points, low, high))
     assert found.feet[:, :2] == pytest.approx(PLACES[:1], abs=0.04)
+
+
+def test_a_few_points_are_a_cone_on_asphalt_and_at_its_edge_but_not_on_a_verge():
+    x, y = np.mgrid[2:14:0.15, -6:6:0.15].reshape(2, -1)
+    bumps = np.random.default_rng(0).choice([-0.04, 0.04], len(x)) * (y > 2)
+    places = [(8, -2), (8, 1.7), (8, 4.5)]
+    is_lit = np.all([(x < u) | (np.abs(y / x - v / u) > 0.02) for u, v in places], axis=0)
+    cones = [(*place, z) for place in places for z in (-0.9, -0.8, -0.7)]
+    found = find_cones(np.vstack([np.column_stack([x, y, bumps - 1])[is_lit], cones]))
+    assert sorted(found.feet[:, 1]) == pytest.approx([-2, 1.7], abs=0.03)
 
 
 def test_spray_of_a_cones_shape_is_told_by_the_beams_that_pass_through():
@@ -225,6 +249,24 @@ def test_at_speed_the_stage_reports_each_cone_in_base_link_at_the_sweeps_end(has
     assert cones.positions == pytest.approx(PLACES, abs=0.05)
     assert cones.colours.tolist() == (COLOURS if has_camera else [Colour.UNKNOWN] * len(ROWS))
     assert np.all(np.linalg.eigvalsh(cones.covariances) > 0)
+
+
+@pytest.mark.parametrize("height_m", [1.0, 0.05], ids=["stated", "unknown height"])
+def test_on_a_teams_bare_points_the_stage_leaves_out_the_cars_own_wheels(height_m):
+    car = load_vehicle()
+    wheels = [(car.wheelbase_m + 0.1, side * car.wheel_track_m / 2, 0) for side in (-1, 1)]
+    beside = (car.wheelbase_m + 1.5, 1.2, 0)
+    mount = {"x_m": -1, "z_m": 1}
+    steep = DENSE | {"elevations_deg": np.arange(-30, 3, 0.4).tolist(), "mount": mount}
+    points = exact(Lidar3d, [*wheels, beside], lidar3d=steep).sweep(AT_REST).points
+    assert len(find_cones(points).feet) == 3
+    zeros = np.zeros(len(points), np.float32)
+    cloud = PointCloud(0, points, zeros, zeros.astype(np.uint16), zeros)
+    moving = Odometry(Pose(0.0, 0.0, 0.0), 10.0, 0.0, 0.0)
+    cones = detector_for(lidar3d={"mount": mount | {"z_m": height_m}}).step(
+        SimpleNamespace(time_s=0.0, odometry=moving, cloud=cloud, camera=None)
+    )
+    assert cones.positions == pytest.approx(np.array([beside[:2]]), abs=0.04)
 
 
 def test_the_detector_turns_on_its_sensors_and_needs_the_lidar():

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _BAG_SUFFIXES = ".mcap", ".db3", ".zstd", ".yaml", ".bag"
 _MAX_RANGE_M = 200
+_EXTRAS = ("intensity",)
 _Row = dict[str, float]
 
 
@@ -42,7 +43,7 @@ def _cones_in_file(path: Path, topic: str | None, range_m: float) -> Iterator[_R
     for labels, points in _clouds(path, topic):
         cones = list(_cones(points, range_m))
         if not is_sound and len(points):
-            found = frame_fault(points, len(cones), range_m)
+            found = frame_fault(points[:, :3], len(cones), range_m)
             fault, is_sound = fault or found, not found
         yield from (cone | labels for cone in cones)
     if not is_sound:
@@ -55,23 +56,25 @@ def _clouds(path: Path, topic: str | None) -> Iterator[tuple[_Row, "Floats"]]:
     if is_bag:
         from fsai_sim.analysis.bags.bag_clouds import read_clouds
 
-        for number, (time_s, points) in enumerate(read_clouds(path, topic), 1):
+        for number, (time_s, points) in enumerate(read_clouds(path, topic, _EXTRAS), 1):
             yield {"cloud": number, "t": time_s}, points
     else:
         from fsai_sim.support.pcd import read_pcd
 
         with prefix_errors(path):
-            points = read_pcd(path)
+            points = read_pcd(path, _EXTRAS)
         yield {}, points
 
 
 def _cones(points: "Floats", range_m: float) -> Iterator[_Row]:
     from fsai_sim.stack.detection.cloud_cones import find_cones
 
-    feet, heights, counts, _ = (column.tolist() for column in find_cones(points, range_m))
-    for (x, y, z), height, count in zip(feet, heights, counts, strict=True):
+    intensities = points[:, 3] if points.shape[1] > 3 else None
+    found = find_cones(points[:, :3], range_m, intensities)
+    for (x, y, z), height, count, _, mean in zip(*(each.tolist() for each in found), strict=True):
         sizes = {"x": x, "y": y, "z": z, "range": math.hypot(x, y), "height": height}
-        yield {name: round(size, 3) for name, size in sizes.items()} | {"points": count}
+        row = {name: round(size, 3) for name, size in sizes.items()} | {"points": count}
+        yield row if intensities is None else row | {"intensity": round(mean, 3)}
 
 
 def _table(file: str, rows: list[_Row]) -> str:

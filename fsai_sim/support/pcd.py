@@ -1,4 +1,4 @@
-"""The points of a PCD file."""
+"""Reading and writing PCD files."""
 
 import io
 import os
@@ -21,9 +21,9 @@ _MAX_HEADER_BYTES, _MAX_VALUES_A_POINT = 65_536, 1000
 _DAMAGE = ValueError, TypeError, LookupError, RuntimeError, struct.error
 
 
-def read_pcd(path: Path) -> Floats:
-    """(n, 3), without the points that are not finite."""
-    points = finite_points(read_pcd_table(path))
+def read_pcd(path: Path, extras: tuple[str, ...] = ()) -> Floats:
+    """As `finite_points` gives them."""
+    points = finite_points(read_pcd_table(path), extras)
     if not len(points):
         raise InputError("the cloud is empty: no point is finite")
     return points
@@ -44,10 +44,31 @@ def read_pcd_table(path: Path) -> NDArray[Any]:
     return table
 
 
-def finite_points(table: NDArray[Any]) -> Floats:
+def finite_points(table: NDArray[Any], extras: tuple[str, ...] = ()) -> Floats:
+    """A row for each point that is finite: x, y, z, and those of the `extras` that it has."""
+    names = [*"xyz", *(name for name in extras if name in (table.dtype.names or ()))]
     with np.errstate(invalid="ignore"):
-        points: Floats = np.column_stack([table[axis].ravel() for axis in "xyz"]).astype(float)
-    return points[np.isfinite(points).all(axis=1)]
+        points: Floats = np.column_stack([table[name].ravel() for name in names]).astype(float)
+    points[:, 3:] = np.nan_to_num(points[:, 3:], posinf=0, neginf=0)
+    return points[np.isfinite(points[:, :3]).all(axis=1)]
+
+
+def pcd_bytes(table: NDArray[Any]) -> bytes:
+    """A binary PCD file of a record for each point. A table with rows stays organised."""
+    kinds = {name: table.dtype[name].newbyteorder("<") for name in table.dtype.names or ()}
+    letters: Any = tuple(kind.kind.upper() for kind in kinds.values())
+    height, width = np.atleast_2d(table).shape
+    header = MetaData(
+        fields=tuple(kinds),
+        size=tuple(kind.itemsize for kind in kinds.values()),
+        type=letters,
+        count=(1,) * len(kinds),
+        points=table.size,
+        width=width,
+        height=height,
+        data=Encoding.BINARY,
+    )
+    return header.compose_header().encode() + table.astype(list(kinds.items())).tobytes()
 
 
 def check_layout(fields: list[str], points: int) -> None:

@@ -12,13 +12,15 @@ from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.geometry import Floats
 
 
-def read_clouds(path: Path, topic: str | None = None) -> Iterator[tuple[float, Floats]]:
+def read_clouds(
+    path: Path, topic: str | None = None, extras: tuple[str, ...] = ()
+) -> Iterator[tuple[float, Floats]]:
     """Each cloud's stamp in seconds, and its finite points. Errors name the bag."""
     bag, has_points = Bag(path, namespace="/"), False
     name = _choose_topic(bag, topic)[1:]
     for number, (_, _, message) in enumerate(bag.messages([name]), 1):
         with prefix_errors(f"{path}: cloud {number} of /{name}"):
-            points = points_of(message)
+            points = points_of(message, extras)
         has_points |= len(points) > 0
         yield stamp_of(message), points
     if not has_points:

@@ -16,8 +16,8 @@ _TIMES = "time", "t", "timestamp", "offset_time"  # Velodyne, Ouster, Hesai, Liv
 _LONGEST_SWEEP_S = 0.25
 
 
-def points_of(cloud: Any) -> Floats:
-    return finite_points(table_of(cloud))
+def points_of(cloud: Any, extras: tuple[str, ...] = ()) -> Floats:
+    return finite_points(table_of(cloud, extras), extras)
 
 
 def table_of(cloud: Any, extras: tuple[str, ...] = ()) -> NDArray[Any]:

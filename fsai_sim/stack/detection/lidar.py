@@ -16,6 +16,7 @@ from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
 from fsai_sim.track.cones import Colour
 
 _SHAPE_M = 0.03  # where on a cone its points fall
+_BODY_MARGIN_M = 0.2  # beyond the body and the wheels' middles: a steered tyre, and a mount's error
 _BEARING_RAD = 0.002  # what the odometry leaves of the sweep's distortion
 
 
@@ -29,6 +30,11 @@ class LidarDetector:
         mount = sensors.lidar3d.mount
         self._to_car_axes = mount.rotation.as_matrix().T.astype(np.float32)
         self._range_m = sensors.cones.range_m + math.hypot(mount.x_m, mount.y_m)
+        body, tyre_m = briefing.vehicle.body, briefing.vehicle.wheel_radius_m
+        nose_m = max(body.nose_m, briefing.vehicle.wheelbase_m + tyre_m)
+        side_m = max(body.width_m, briefing.vehicle.wheel_track_m) / 2
+        corners = np.array([(-max(body.tail_m, tyre_m), -side_m), (nose_m, side_m)])
+        self._own_car = corners + np.array([[-_BODY_MARGIN_M], [_BODY_MARGIN_M]])
         # A history is asked in the order of time, and each sensor has its own delay.
         self._for_lidar, self._for_camera = OdometryHistory(), OdometryHistory()
         self._tick: int | None = None
@@ -68,13 +74,15 @@ class LidarDetector:
         """
         found = find_cones(cloud.points @ self._to_car_axes, self._range_m)
         feet, end_s = found.feet + self._sensors.lidar3d.mount.position, to_seconds(cloud.tick)
-        times = end_s + cloud.times[found.members].astype(float)
+        # The car moves with the lidar, so its own parts are told before the sweep is undone.
+        is_clear = ((feet[:, :2] < self._own_car[0]) | (feet[:, :2] > self._own_car[1])).any(axis=1)
+        feet, times = feet[is_clear], end_s + cloud.times[found.members[is_clear]].astype(float)
         for i in times.argsort():
             seen = Pose(feet[i, 0], feet[i, 1], 0.0)
             feet[i, :2] = self._for_lidar.pose_at(times[i]).compose(seen)[:2]
         pose = self._for_lidar.pose_at(end_s)
         feet[:, :2] = pose.to_local(feet[:, :2])
-        return feet, found.counts, pose
+        return feet, found.counts[is_clear], pose
 
     def _colour(self, frame: CameraFrame | None, feet: Floats, pose: Pose) -> NDArray[np.uint8]:
         if frame is None:
