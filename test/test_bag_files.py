@@ -20,7 +20,8 @@ from mcap.writer import CompressionType, IndexType, Writer
 from rosbags.rosbag2 import Writer as SqliteWriter
 
 from fsai_sim.analysis.bags.bag import Bag
-from fsai_sim.analysis.columns import export_csv, load_bag
+from fsai_sim.analysis.columns import load_bag
+from fsai_sim.analysis.export.bag_export import export_bag
 from fsai_sim.nodes.replay.bag_storage import McapStorage, SqliteStorage, TopicMetadata
 from fsai_sim.report.run import load_run
 from fsai_sim.sim.results.result import read_result
@@ -211,7 +212,7 @@ def test_an_empty_array_hides_nothing_that_follows_it(tmp_path):
     columns = load_bag(file)["a"]
     assert [each.tolist() for each in columns["lines.points.x"][0]] == [[], [7, 8]]
     assert columns["names"].shape == (1, 0)
-    with export_csv(Bag(file), tmp_path)[0].open() as table:
+    with export_bag(Bag(file), tmp_path)[0].open() as table:
         assert next(csv.DictReader(table))["lines.points.x"].split() == ["7", "8"]
 
 
@@ -230,7 +231,7 @@ def test_a_message_that_is_longer_than_its_type_is_not_guessed_at(tmp_path):
 
 def test_a_bag_of_38205f7_opens_whole(tmp_path):
     bag = Bag(RECORDED)
-    files = export_csv(bag, tmp_path)
+    files = export_bag(bag, tmp_path)
     stated = yaml.safe_load((RECORDED / "bag/metadata.yaml").read_text())
     topics = stated["rosbag2_bagfile_information"]["topics_with_message_count"]
     count = sum(t["message_count"] for t in topics if "viz/" not in t["topic_metadata"]["name"])
@@ -246,7 +247,7 @@ def test_a_bag_of_38205f7_opens_whole(tmp_path):
 def test_an_export_that_is_stopped_leaves_nothing_that_looks_like_its_result(tmp_path, stop):
     file, out = write_numbers(tmp_path / "a.mcap", range(40_000)), tmp_path / "csv"
     out.mkdir()
-    earlier = export_csv(Bag(write_numbers(tmp_path / "b.mcap", [1])), out)[0].read_text()
+    earlier = export_bag(Bag(write_numbers(tmp_path / "b.mcap", [1])), out)[0].read_text()
     (out / "mine.csv").write_text(earlier)
     command = [sys.executable, "-m", "fsai_sim", "export", file, "--out", out, "--force"]
     heeds_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # also in a background job
@@ -258,7 +259,7 @@ def test_an_export_that_is_stopped_leaves_nothing_that_looks_like_its_result(tmp
     assert export.returncode == -stop
     left = {each.name: each.read_text() for each in out.glob("[!.]*")}
     assert left == {"mine.csv": earlier, "x.csv.previous": earlier}
-    export_csv(Bag(tmp_path / "b.mcap"), out)
+    export_bag(Bag(tmp_path / "b.mcap"), out)
     assert {each.name for each in out.glob("[!.]*")} == {"mine.csv", "x.csv"}
 
 
@@ -268,13 +269,13 @@ def test_an_export_replaces_the_last_one_but_no_file_of_the_users(tmp_path):
         messages = [(f"/{name}", 1, number(1)) for name in topics]
         return Bag(write_mcap(tmp_path / f"{topics}.mcap", channels, messages))
 
-    export_csv(bag_of("ab"), tmp_path)
+    export_bag(bag_of("ab"), tmp_path)
     shutil.copy(tmp_path / "a.csv", tmp_path / "copy.csv")
     (tmp_path / "b.csv").write_text("edited")
     with pytest.raises(InputError, match="no message on z"):
-        export_csv(bag_of("c"), tmp_path, ["z"])
+        export_bag(bag_of("c"), tmp_path, ["z"])
     assert {each.stem for each in tmp_path.glob("*.csv")} == {"a", "b", "copy"}
-    export_csv(bag_of("c"), tmp_path)
+    export_bag(bag_of("c"), tmp_path)
     assert {each.name for each in tmp_path.glob("*.csv*")} == {"b.csv", "c.csv", "copy.csv"}
 
 

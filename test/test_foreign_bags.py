@@ -10,7 +10,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from team_bags import EPOCH_S, SAME, TYPES, header, message
 
 from fsai_sim.analysis.bags.bag import Bag
-from fsai_sim.analysis.columns import export_csv
+from fsai_sim.analysis.export.bag_export import export_bag
 from fsai_sim.report.corners import laps_of
 from fsai_sim.report.figures import time_lost
 from fsai_sim.report.foreign_topics import ChosenTopics
@@ -148,7 +148,7 @@ def test_a_step_and_a_zero_in_the_stamps_are_in_no_lap_time(simulated, tmp_path)
 
 def test_export_drops_no_topic(simulated, tmp_path):
     bag = Bag(write_bag(tmp_path / "bag", simulated))
-    files = export_csv(bag, tmp_path)
+    files = export_bag(bag, tmp_path)
     assert ({file.stem for file in files}, bag.warnings) == (
         {"odom", "cmd", "cones", "fsds.testing_only.track"},
         [],

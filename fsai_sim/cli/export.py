@@ -15,14 +15,15 @@ def export(
     out: Annotated[Path, typer.Option("--out", "-o", help="A folder.")] = Path("csv"),
     topics: Annotated[
         list[str] | None,
-        typer.Option("--topic", help="Repeat it.", show_default="all but viz/*, clouds and images"),
+        typer.Option("--topic", help="Repeat it.", show_default="all but viz/*"),
     ] = None,
     namespace: Namespace = None,
     force: options.Force = False,
 ) -> None:
-    """Write a CSV file for each topic of a bag."""
+    """Write a bag as CSV, PNG and PCD files, with labels where it holds the truth."""
     from fsai_sim.analysis.bags.bag import Bag
-    from fsai_sim.analysis.columns import MANIFEST, export_csv
+    from fsai_sim.analysis.export.bag_export import export_bag
+    from fsai_sim.analysis.export.folder import MANIFEST
 
     source = Bag(bag, namespace)
     with prefix_errors(out):
@@ -32,5 +33,11 @@ def export(
     full = ["/" + topic.strip("/") for topic in topics or ()]
     names = [topic.removeprefix(source.namespace).lstrip("/") for topic in full] or None
     with writing_to(out):
-        files = export_csv(source, out, names)
+        files = export_bag(source, out, names, _config_from)
     print(f"wrote {len(files)} files in {out}" + ", but not all of the bag" * bool(source.warnings))
+
+
+def _config_from(message: object) -> object:
+    from fsai_sim.race.config import config_from  # slow to import, and only labels need it
+
+    return config_from(message)

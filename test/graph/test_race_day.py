@@ -1,9 +1,12 @@
 """The graph under race_day, with every optional sensor: its topics, its bag and its replay."""
 
+import csv
+
 import numpy as np
 import pymap3d
 import pytest
 import yaml
+from PIL import Image
 from scipy.spatial import KDTree
 from sensor_views import SMALL_SENSORS, depth_points_of, points_of, through
 from test_lockstep import assert_same_as_in_process
@@ -17,8 +20,9 @@ from fsai_sim.experiments.replay.replayer import Replayer
 from fsai_sim.nodes.interfaces import topics
 from fsai_sim.race.config import config_from
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.pcd import read_pcd
 from harness import Domain
-from helpers import ROOT, eufs_file, stadium
+from helpers import ROOT, eufs_file, fsai, stadium
 
 VIEW = yaml.safe_load((ROOT / "rviz/race.rviz").read_text())["Visualization Manager"]
 SHOWN = topics.CLOUD, topics.IMAGE, topics.DEPTH, topics.VIZ_GNSS, topics.VIZ_GROUND_SPEED
@@ -91,6 +95,33 @@ def test_the_bag_has_every_reading_from_the_first_tick(race, recorded):
         ticks = np.array(sorted(recorded[name])) - FIRST_ORIGIN
         assert ticks == pytest.approx(np.arange(len(ticks)) * 100 / rate_hz, abs=0.5)
         assert ticks[-1] / 100 > race.result.sim_s - 0.3
+
+
+def test_an_exports_labels_lie_on_the_cones_in_its_clouds_and_images(race, tmp_path):
+    chosen = "--topic", "lidar/points", "--topic", "camera/image"
+    done = fsai("export", race.folder, *chosen, "--out", ".", cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+
+    def frames(name):
+        with (tmp_path / f"{name}.csv").open() as table:
+            rows = list(csv.DictReader(table))[::10]
+        return [(tmp_path / row["file"], tmp_path / row["labels"]) for row in rows]
+
+    for file, labels in frames("lidar.points"):
+        points, boxes = read_pcd(file), np.loadtxt(labels, usecols=range(8, 15), ndmin=2)
+        raised = points[(points[:, 2] > -0.2) & (np.hypot(*points[:, :2].T) < 6)]
+        assert KDTree(boxes[:, 3:5]).query(raised[:, :2])[0].max(initial=0) < 0.25
+        assert KDTree(points).query(boxes[:, 3:6])[0].max() < 0.6
+        assert np.all(boxes[:, :3].max(axis=1) == 0.325)
+
+    classes, hues = (tmp_path / "camera.image/classes.txt").read_text().split(), []
+    for file, labels in frames("camera.image"):
+        pixels = np.array(Image.open(file), int)
+        for kind, x, y, _, height in np.loadtxt(labels, ndmin=2):
+            red, _, blue = pixels[int((y + height / 4) * 90), int(x * 160)]
+            hues += [(blue > red) == (classes[int(kind)] == "blue")] * int(height > 0.07)
+    assert len(hues) > 10
+    assert np.mean(hues) > 0.9
 
 
 def test_points_and_pixels_land_on_the_cones_through_tf(recorded, mounts):

@@ -87,7 +87,7 @@ class Bag:
             if not (is_wanted(name) and (decoder := self._decoder_of(stream))):
                 continue
             if (message := decoder.decode(data)) is None:
-                self._warn(f"left out messages on {stream.topic} that do not read as {stream.type}")
+                self.warn(f"left out messages on {stream.topic} that do not read as {stream.type}")
             else:
                 yield name, time, message
 
@@ -103,19 +103,19 @@ class Bag:
                 self._decoders[stream] = Decoder(stream, self._types)
             except InputError as error:
                 self._decoders[stream] = None
-                self._warn(f"left out {stream.topic}: {error}")
+                self.warn(f"left out {stream.topic}: {error}")
         return self._decoders[stream]
 
     @cached_property
     def _storage(self) -> Storage:
         with prefix_errors(self.path):
-            return Storage(self.path, self._warn)
+            return Storage(self.path, self.warn)
 
     @cached_property
     def _full_topics(self) -> dict[str, str]:
         return {"/" + each.topic.lstrip("/"): each.type for each in sorted(self._storage.streams)}
 
-    def _warn(self, warning: str) -> None:
+    def warn(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
             _log.warning("%s: %s", self.path, warning)

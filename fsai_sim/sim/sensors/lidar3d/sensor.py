@@ -11,6 +11,9 @@ from fsai_sim.inputs.sensor_errors import SensorErrors
 from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.sim.sensors.errors import NO_ERRORS
 from fsai_sim.sim.sensors.lidar3d.echoes import (
+    FORWARD,
+    LEFT,
+    ORIGIN,
     Beams,
     Echoes,
     cast_at_ground,
@@ -20,7 +23,7 @@ from fsai_sim.sim.sensors.lidar3d.echoes import (
 from fsai_sim.sim.sensors.live_cones import LiveCones
 from fsai_sim.sim.sensors.optics import pose_after
 from fsai_sim.sim.sensors.scene.surroundings import Surroundings, body_tilt
-from fsai_sim.support.geometry import Pose
+from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.state import CarState
@@ -61,9 +64,7 @@ class Lidar3d:
         mount, spin = self._settings.mount, abs(car.yaw_rate)
         turn = math.radians(self._settings.azimuth_step_deg) + spin * column_s
         travel = (math.hypot(car.vx, car.vy) + spin * math.hypot(mount.x_m, mount.y_m)) * column_s
-        axes, position = body_tilt(self._tilt, car) @ self._mounting, mount.position
-        motion = np.array([*self._pose_at_end(car), car.vx, car.vy, car.yaw_rate], float)
-        cast_at_ground(beams, np.array(position, float), axes, motion, fans, echoes)
+        self._aim(car)
         solids = self.surroundings.around(*fans[-1, 0, :2].tolist())
         cast_at_solids(fans, beams, turn, travel, solids, echoes)
 
@@ -77,6 +78,26 @@ class Lidar3d:
         intensities, times = np.empty(most, np.float32), np.empty(most, np.float32)
         n = gather_points(beams, echoes, chances, noise, (points, intensities, rings, times))
         return PointCloud(car.tick, points[:n], intensities[:n], rings[:n], times[:n])
+
+    def as_swept(self, car: CarState, places: Floats) -> tuple[Floats, Floats]:
+        """Where (n, 2) places on the ground lie in the cloud of `sweep`, and which way is up."""
+        self._aim(car)
+        fans, grounded = self._fans, np.pad(places, ((0, 0), (0, 1)))
+        ahead, left = (
+            grounded @ fans[:, axis].T - np.sum(fans[:, ORIGIN] * fans[:, axis], axis=1)
+            for axis in (FORWARD, LEFT)
+        )
+        columns = (ahead / np.hypot(ahead, left)).argmax(axis=1)  # the one that points at each
+        local = np.einsum("nij,nj->ni", fans[columns, FORWARD:], grounded - fans[columns, ORIGIN])
+        level = (local[:, :2] @ (1, 1j)) * (self._beams.azimuths[columns] @ (1, 1j))
+        up = (body_tilt(self._tilt, car) @ self._mounting)[2]
+        return np.column_stack([level.real, level.imag, local[:, 2]]), up
+
+    def _aim(self, car: CarState) -> None:
+        axes = body_tilt(self._tilt, car) @ self._mounting
+        position = np.array(self._settings.mount.position, float)
+        motion = np.array([*self._pose_at_end(car), car.vx, car.vy, car.yaw_rate], float)
+        cast_at_ground(self._beams, position, axes, motion, self._fans, self._echoes)
 
     def _pose_at_end(self, car: CarState) -> Pose:
         """Which is not quite when the sweep's stamp says."""
