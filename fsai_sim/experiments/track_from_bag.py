@@ -92,6 +92,7 @@ def _summary(drive: MappedDrive, lane: LaneCones, verdict: Verdict) -> Iterator[
     counts = [(len(lane.cones.of(colour)), colour.label.replace("_", " ")) for colour in Colour]
     kinds = ", ".join(f"{count} {label}" for count, label in counts if count) or "none"
     yield f"  cones       {kinds}; {int((~lane.is_cone).sum())} other objects left out"
-    yield f"  detections  {verdict.explained_share:.0%} of those within {NEAR_M:.0f} m are of these cones"
+    share = verdict.explained_share
+    yield f"  detections  {share:.0%} of those within {NEAR_M:.0f} m are of these cones"
     if drive.loop_gaps_m:
         yield f"  drift       {max(drive.loop_gaps_m):.2f} m, taken out where the loop closed"

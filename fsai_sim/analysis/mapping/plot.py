@@ -13,7 +13,7 @@ def draw_map(drive: MappedDrive, lane: LaneCones, title: str) -> Figure:
     axes.plot(*drive.poses[:, :2].T, color="#7b3fbf", linewidth=0.7, label="driven")
     if len(beside):
         label = f"left out ({len(beside)})"
-        axes.scatter(*beside.T, s=10, marker="x", color="0.6", linewidths=0.7, label=label)
+        axes.plot(*beside.T, "x", markersize=3, color="0.6", label=label)
     axes.set_title(title, parse_math=False)
     figure.legends.clear()
     figure.legend(loc="outside lower center", ncols=4, frameon=False)

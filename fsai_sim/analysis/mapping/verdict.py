@@ -34,7 +34,7 @@ def judge_map(drive: MappedDrive, lane: LaneCones) -> Verdict:
         return Verdict(
             share,
             f"The loop did not close: from {drive.times_s[frames[again][0]]:.0f} s the car drives "
-            f"over its own path, but only {agrees.mean():.0%} of the cones there are the earlier ones.",
+            f"over its own path, but only {agrees.mean():.0%} of the cones there were recognised.",
         )
     if lane.track and lane.track.event != "circuit":
         return Verdict(share, "")

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from fsai_sim.experiments.replay.comparison import Comparison
 from fsai_sim.experiments.replay.replayer import Replayer, require_own_driver
 from fsai_sim.race.config import RunConfig, load_config
-from fsai_sim.race.entry import Race, load_configured_track, prepare_race
+from fsai_sim.race.entry import Race, prepare_race
 from fsai_sim.race.run_folder import RunFolder, have_the_same_cones
 from fsai_sim.race.settings.controller_settings import settle_controller
 from fsai_sim.race.tables import read_table
@@ -107,7 +107,7 @@ def _track_of(folder: RunFolder, config: RunConfig) -> Track:
     """The folder's copy has the cones in another order, which gives the sensors other noise."""
     copy = load_track(folder.track, config.vehicle)
     with suppress(InputError):  # its file may be gone
-        if have_the_same_cones(track := load_configured_track(config), copy):
+        if have_the_same_cones(track := config.load_track(), copy):
             return track
     logging.getLogger(__name__).warning(
         "%s is no longer the race's track, so its copy is used; the sensors' noise may differ",

@@ -136,7 +136,7 @@ class GraphMapper:
             lost = min(odds / 3, 1.0) * np.where(should, _CLOSE_MISS, _FAR_MISS * may)
             cones["trust"][missed] -= could_match * lost
             self._seen = _RATE_MEMORY * self._seen + explained
-            unseen = np.sum((could_match & should) & (cones["sightings"][missed] >= 2))
+            unseen = np.count_nonzero(could_match & should & (cones["sightings"][missed] >= 2))
             self._due = _RATE_MEMORY * self._due + explained + unseen
         cones["misses"][due] += 1
         too_many = max(_FEWEST_MISSES, -math.log(_BY_CHANCE) / math.log1p(odds + 1e-3))
