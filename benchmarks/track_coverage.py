@@ -7,6 +7,7 @@ import numpy as np
 
 from fsai_sim.learning.racing.kernels.courses import tracks_of
 from fsai_sim.learning.racing.settings import race_env_settings
+from fsai_sim.learning.training.settings import TrainingSettings
 from fsai_sim.support.geometry import lengths
 from fsai_sim.support.settings import preset_file, read_tree
 from fsai_sim.track.model import Track
@@ -33,7 +34,9 @@ def measures_of(track: Track) -> dict[str, float]:
 
 
 def main() -> None:
-    settings = race_env_settings(read_tree(preset_file("training", "race_day"))["env"])
+    settings = race_env_settings(
+        read_tree(preset_file("training", "race_day"), TrainingSettings)["env"]
+    )
     made = [measures_of(t) for each in settings.tracks for t in tracks_of(each, settings.vehicle)]
     real = [measures_of(load_track(str(SHARED / name))) for name in reference_laps()]
     for name in made[0]:

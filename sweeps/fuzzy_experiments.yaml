@@ -1,5 +1,5 @@
 # The experiments of Walotek and others (2021), on our car: `fsai sweep` draws experiments.png.
-format: 1
+format: 2
 base:
   controller: fuzzy
   vehicle.drive.torque_caps: []  # so that the torque asked for is there at every speed

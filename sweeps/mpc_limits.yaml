@@ -1,5 +1,5 @@
 # Where mpc breaks, from cones alone: `fsai sweep` draws experiments.png.
-format: 1
+format: 2
 base: {controller: mpc, mission: trackdrive, laps: 2, tuning.assumed_grip: 0.8}
 grid:
   track: competition

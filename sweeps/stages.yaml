@@ -1,5 +1,5 @@
 # Twelve stacks of bundled stages on the circuits of leaderboard.yaml: give `--tracks`.
-format: 1
+format: 2
 reference: reference_laps.tsv
 base: {mission: trackdrive, laps: 2}
 grid:

@@ -19,7 +19,7 @@ from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.parameters import load_vehicle
 from fsai_sim.vehicle.state import CarState
-from helpers import race_of, read_telemetry, result_of
+from helpers import EXACT_RACE_DAY, race_of, read_telemetry, result_of
 
 
 def actual_of(**settings):
@@ -85,7 +85,10 @@ def test_the_result_says_what_was_ideal_and_what_the_car_was():
     assert {"known_map", "true_lane_rays", "true_side_slip", "car_as_told"} < set(kind.ideal)
     assert kind.actual == {}
     harsh = result_of(track="acceleration", conditions="race_day", actual__tyre__D=0.7)
-    assert (harsh.status, harsh.ideal, harsh.actual["tyre.D"]) == ("finished", [], 0.7)
+    assert (harsh.ideal, harsh.actual["tyre.D"]) == ([], 0.7)
+    assert result_of(
+        track="acceleration", conditions=EXACT_RACE_DAY, actual__tyre__D=0.7
+    ).is_finished
 
 
 def test_a_wet_patch_lowers_the_grip_only_there(tmp_path):

@@ -63,6 +63,7 @@ def test_a_released_policy_run_takes_another_controller_and_mission():
         None,
         change,
         {"vcu": {"watchdog_s": 0.1}},  # as it was stored
+        {"sensors": {"motion": {"heading_noise_rad": 0}}},
     )
 
 

@@ -1,5 +1,5 @@
 # The search for fuzzy's units and gains: `fsai tune tuning/fuzzy.yaml`. `base` is where it began.
-format: 1
+format: 2
 base:
   controller: fuzzy
   vcu.ready_s: 0.2

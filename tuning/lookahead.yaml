@@ -1,5 +1,5 @@
 # The search for lookahead's defaults: `fsai tune tuning/lookahead.yaml`. `base` is where it began.
-format: 1
+format: 2
 base:
   controller: lookahead
   vcu.ready_s: 0.2

@@ -1,6 +1,6 @@
 # The search behind the mpc stack's defaults. The clearances are left out: so few races cannot show
 # how near a cone is too near.
-format: 1
+format: 2
 base:
   controller: mpc
   mission: trackdrive

@@ -1,5 +1,5 @@
 # `fsai train city`. docs/learning.md and docs/city.md explain each key.
-format: 1
+format: 2
 task: city
 steps: 1.6e+7
 cars: 1024

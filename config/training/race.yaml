@@ -1,5 +1,5 @@
 # `fsai train race`. docs/learning.md explains each key.
-format: 1
+format: 2
 task: race
 steps: 2.0e+8
 cars: 1024

@@ -1,5 +1,5 @@
 # The shipped policy: `fsai train race --config race_day`. docs/learning.md explains each key.
-format: 1
+format: 2
 task: race
 steps: 1.0e+13
 minutes: 80
@@ -17,7 +17,7 @@ ppo:
   initial_std: 0.5
 env:
   version: 1
-  conditions: [race_day, default]
+  conditions: [{preset: race_day, sensor_errors: null}, default]
   truth_for_critic: true
   period_s: 0.06
   laps: 1.3

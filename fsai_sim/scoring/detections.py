@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fsai_sim.inputs.sensor_settings import ConeSettings
 from fsai_sim.scoring.figures import mean, rms
-from fsai_sim.scoring.in_view import is_in_view, view_limits
+from fsai_sim.scoring.in_view import is_in_view, mount_of, mounted, view_limits
 from fsai_sim.scoring.silences import Silences
 from fsai_sim.sim.results.score_types import DetectorScores
 from fsai_sim.support.compiling import inline, kernel
@@ -25,7 +25,7 @@ _NOTHING_SEEN: Frame = np.empty((0, 2)), np.empty(0, np.uint8)
 class DetectionTally:
     def __init__(self, cones: Cones, settings: ConeSettings) -> None:
         self._positions, self._colours = np.array(cones.positions, order="C"), cones.colours.copy()
-        self._view = view_limits(settings)
+        self._view, self._mount = view_limits(settings), mount_of(settings)
         self._totals = np.zeros(7)
         self._delay = settings.schedule.delay
         self.silences = Silences(settings.schedule.period, self._count_in_view)
@@ -41,14 +41,17 @@ class DetectionTally:
         return float(totals[_IN_VIEW])
 
     def _add_to(self, totals: Floats, poses: Floats, frames: list[Frame]) -> None:
+        seen = np.concatenate([np.empty((0, 2)), *(xy for xy, _ in frames)])
+        with np.errstate(invalid="ignore", over="ignore"):  # what is not finite is left out
+            seen = self._mount.to_local(seen)
         _tally(
             totals,
             self._positions,
             self._colours,
             *self._view,
-            np.array(poses, order="C"),
+            np.array(mounted(poses, self._mount), order="C"),
             np.cumsum([0, *(len(colours) for _, colours in frames)]),
-            np.ascontiguousarray(np.concatenate([np.empty((0, 2)), *(xy for xy, _ in frames)])),
+            np.ascontiguousarray(seen),
             np.concatenate([np.empty(0, np.uint8), *(colours for _, colours in frames)]).astype(
                 np.uint8
             ),
@@ -88,7 +91,7 @@ def _tally(
     seen: Floats,
     colours: NDArray[np.uint8],
 ) -> None:
-    near = np.empty((len(cones), 4))  # x and y in base_link, colour, whether in view
+    near = np.empty((len(cones), 4))  # x and y from the sensor, colour, whether in view
     cone_free, seen_free = np.empty(len(cones)), np.empty(len(seen))
     for frame in range(len(poses)):
         first, end, farthest = bounds[frame], bounds[frame + 1], reach * reach

@@ -44,6 +44,13 @@ class Conditions(Settings, frozen=True):
         return {"sensor_errors": None, **tree}
 
 
+def migrate_conditions(given: Any) -> Any:
+    """Those that another file of format 1 names or spells out. A user's file has its own format."""
+    if given == "race_day":
+        given = {"preset": given}
+    return Conditions.migrate(given, 1) if isinstance(given, dict) else given
+
+
 class GripMap:
     """Each place has the grip of the nearest point of the centre line."""
 

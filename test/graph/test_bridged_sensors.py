@@ -15,8 +15,9 @@ from tf2_msgs.msg import TFMessage
 from fsai_sim.analysis.bags.decoding import time_of
 from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS
 from fsai_sim.nodes.interfaces import topics
+from fsai_sim.sim.sensors.heading import HeadingNoise
 from harness import Domain
-from helpers import eufs_file, stadium
+from helpers import eufs_file, race_of, stadium
 
 eufs, _, pacsim = map(pytest.importorskip, ("eufs_msgs.msg", "fs_msgs.msg", "pacsim.msg"))
 pytestmark = pytest.mark.slow
@@ -59,6 +60,7 @@ def ros(tmp_path_factory):
             auto_start=False,
             control__rate_hz=25,
             sensors__motion__gyro_bias_rad_per_s=0.01,
+            sensors__motion__heading_noise_rad=0.005,
             bridge__eufs__variant="ros_can",
             sensors__ground_speed__mount__x_m=2.0,
             sensors__ground_speed__mount__yaw_deg=30,
@@ -144,4 +146,8 @@ def test_under_race_day_the_twist_and_the_heading_are_the_odometrys(ros):
     assert twist.linear.y == pytest.approx(AHEAD_M * twist.angular.z)
     assert abs(car.vy) > 0.001
     measured = odometry.pose.pose.orientation.z
-    assert abs(imu.orientation.z - measured) < abs(np.sin(car.yaw / 2) - measured) / 2
+    noise = HeadingNoise(race_of().config).at(car.tick)
+    assert 2 * np.arcsin(imu.orientation.z) == pytest.approx(2 * np.arcsin(measured) + noise)
+    assert imu.orientation_covariance[8] == pytest.approx(
+        odometry.pose.covariance[35] + 0.005**2, rel=0.001
+    )

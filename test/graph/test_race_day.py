@@ -18,7 +18,8 @@ from fsai_sim.analysis.columns import load_bag
 from fsai_sim.experiments.replay import race_bag as replaying
 from fsai_sim.experiments.replay.replayer import Replayer
 from fsai_sim.nodes.interfaces import topics
-from fsai_sim.race.config import config_from
+from fsai_sim.race.config import config_from, load_config
+from fsai_sim.sim.setup import schedule_of
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.pcd import read_pcd
 from harness import Domain
@@ -91,10 +92,15 @@ def test_so_it_does_for_the_bundled_drivers(ros, oval, driver):
 def test_the_bag_has_every_reading_from_the_first_tick(race, recorded):
     rates = dict.fromkeys(SENSED, 10) | {"ground_speed": 50}
     rates |= {topic.name: 15 for topic in topics.OF_SENSOR["camera"]}
+    del rates[topics.CLOUD.name]
     for name, rate_hz in rates.items():
         ticks = np.array(sorted(recorded[name])) - FIRST_ORIGIN
         assert ticks == pytest.approx(np.arange(len(ticks)) * 100 / rate_hz, abs=0.5)
         assert ticks[-1] / 100 > race.result.sim_s - 0.3
+    sweeps = schedule_of(load_config(race.folder / "config.yaml"), "lidar3d")
+    ticks = [stamp - FIRST_ORIGIN for stamp in sorted(recorded[topics.CLOUD.name])]
+    assert ticks == list(filter(sweeps.is_due, range(ticks[-1] + 1)))
+    assert sweeps.next_capture(ticks[-1]) / 100 > race.result.sim_s - 0.2
 
 
 def test_an_exports_labels_lie_on_the_cones_in_its_clouds_and_images(race, tmp_path):

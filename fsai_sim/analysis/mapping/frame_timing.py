@@ -13,7 +13,7 @@ _MOST_SLOTS = 4  # for each frame that came
 _LEAST_BEAT = 0.15
 _STEADY_FRAMES = 300  # over which a real sensor's clock keeps its phase
 _GAP_EVIDENCE = 5.0  # log-likelihood, over that of lost frames alone
-_SHORTEST_GAP = 3  # periods
+_SHORTEST_GAP = 3  # median intervals
 
 
 class FrameTiming(NamedTuple):
@@ -84,8 +84,10 @@ def _gaps(slots: Floats) -> tuple[float, float]:
             gapped = np.log(share + 1e-12) + (lengths - gap) * np.log(lost)
             either = np.logaddexp(plain, gapped := np.where(lengths >= gap, gapped, -np.inf))
             in_gap = np.exp(gapped - either)
-        return (either + np.log(1 - lost)) @ counts, gap, share
+        return float((either + np.log(1 - lost)) @ counts), gap, float(share)
 
     without, *_ = fit(lengths[-1] + 1)
-    best = max(map(fit, lengths[lengths >= _SHORTEST_GAP]), default=(without, 1.0, 0.0))
+    best = max(
+        map(fit, lengths[lengths >= _SHORTEST_GAP * np.median(slots)]), default=(without, 1.0, 0.0)
+    )
     return best[1:] if best[0] > without + _GAP_EVIDENCE else (1.0, 0.0)

@@ -116,17 +116,19 @@ def _colours(drive: MappedDrive, sightings: Sightings) -> Iterator[Figure]:
     if not is_coloured.any():
         yield Figure("cones.colour_range_m", 0.0, "the detector gave no colours")
         return
-    yield Figure("cones.colour_range_m", np.quantile(sightings.ranges[is_coloured], 1 - _TAIL))
+    yield Figure(
+        "cones.colour_range_m", float(np.quantile(sightings.ranges[is_coloured], 1 - _TAIL))
+    )
     votes = np.zeros((len(drive.objects), len(Colour)))
     np.add.at(votes, (drive.detections.objects[is_coloured], said[is_coloured]), 1)
-    wrong = 1 - votes.max(axis=1).sum() / votes.sum()
+    wrong = float(1 - votes.max(axis=1).sum() / votes.sum())
     yield Figure("cones.wrong_colour_rate", wrong, "against each cone's usual colour")
 
 
 def _false_cones(drive: MappedDrive, cones: Mask, sightings: Sightings) -> Iterator[Figure]:
-    strays = np.sum(~sightings.is_mapped) / len(drive.times_s)
+    strays = int(np.sum(~sightings.is_mapped)) / len(drive.times_s)
     yield Figure("cones.false_per_frame", strays, "detections of nothing on the map")
-    objects, length_m = np.sum(~cones), length_covered_m(drive.poses[:, :2])
+    objects, length_m = int(np.sum(~cones)), length_covered_m(drive.poses[:, :2])
     note = f"{objects} objects beside {length_m:.0f} m of track"
     yield Figure("errors.clutter_per_100_m", 100 * objects / length_m, note)
 

@@ -19,6 +19,7 @@ from fsai_sim.experiments.sweep.rows import PLACE, label_of
 from fsai_sim.experiments.sweep.thresholds import Thresholds
 from fsai_sim.race.config import RunConfig, Seed, load_config
 from fsai_sim.race.settings.controller_settings import settle_controller
+from fsai_sim.race.settings.migrations import migrate_races
 from fsai_sim.support.errors import InputError, prefix_errors, unknown_name
 from fsai_sim.support.settings import (
     Settings,
@@ -41,6 +42,9 @@ Axis = list[tuple[str, Tree]]  # each value's label, and the settings that it st
 
 
 class SweepFile(Settings, frozen=True):
+    file_format = 2
+    migrate = staticmethod(migrate_races)
+
     base: dict[str, Any] = msgspec.field(default_factory=dict)
     grid: dict[str, Any] = msgspec.field(default_factory=dict)
     experiments: tuple[dict[str, Any], ...] = ()
@@ -79,7 +83,7 @@ class Folders(NamedTuple):
 
 def load_sweep(path: Path, tracks: Path | None = None) -> Sweep:
     """Checks all that can be checked without running a user's controller."""
-    folder, tree = folders_of(path, tracks), read_tree(path)
+    folder, tree = folders_of(path, tracks), read_tree(path, SweepFile)
     with prefix_errors(path):
         file = validate(tree, SweepFile)
         shared = read_axes(file.grid, folder)

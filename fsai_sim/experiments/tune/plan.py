@@ -19,6 +19,7 @@ from fsai_sim.experiments.tune.team_source import team_source
 from fsai_sim.experiments.workers.worker_files import WorkerFiles
 from fsai_sim.race.config import RunConfig, Seed
 from fsai_sim.race.settings.controller_settings import settle_controller
+from fsai_sim.race.settings.migrations import migrate_races
 from fsai_sim.sim.results.score_types import SCORE_NAMES
 from fsai_sim.support.errors import InputError, prefix_errors, unknown_name
 from fsai_sim.support.settings import (
@@ -53,6 +54,9 @@ class Budget(Settings, frozen=True):
 
 
 class TuningFile(Settings, frozen=True):
+    file_format = 2
+    migrate = staticmethod(migrate_races)
+
     search: dict[str, Any]
     grid: dict[str, Any]
     held_back: dict[str, Any] | None = None  # axes that replace the grid's, for the winner's test
@@ -79,7 +83,7 @@ class TuningPlan:
     """Reads a tuning file, and checks all that can be checked without a race."""
 
     def __init__(self, path: Path, tracks: Path | None = None) -> None:
-        self._folders, tree = folders_of(path, tracks), read_tree(path)
+        self._folders, tree = folders_of(path, tracks), read_tree(path, TuningFile)
         self._settler, self.worker_files = Settler(), WorkerFiles()
         with prefix_errors(path):
             file = self.file = validate(tree, TuningFile)

@@ -41,7 +41,9 @@ class RaceBatch:
         self, settings: RaceEnvSettings, count: int, threads: int | None, restarts: bool
     ) -> None:
         self.settings, self.count, self.task = settings, count, _task_of(settings, restarts)
-        self.courses = load_courses(settings.tracks, settings.vehicle, self.task.reach)
+        self.courses = load_courses(
+            settings.tracks, settings.vehicle, self.task.reach, settings.most_clutter_per_100_m
+        )
         self.tracks = len(self.courses.laps)  # how many are in use
         self.records: NDArray[Any] = np.zeros(count, CAR)
         self.starts = np.full((count, 5), np.nan)

@@ -12,10 +12,13 @@ from fsai_sim.inputs.readings import Features
 from fsai_sim.learning.racing.batch import RaceBatch, Shard
 from fsai_sim.learning.racing.env import RaceEnv, RaceVectorEnv
 from fsai_sim.learning.racing.kernels.episodes import Cars, Outcome
-from fsai_sim.learning.racing.kernels.race_day_sensing import TRUTH_FEATURES, senses_of
+from fsai_sim.learning.racing.kernels.race_day_sensing import (
+    TRUTH_FEATURES,
+    senses_of,
+    with_new_errors,
+)
 from fsai_sim.learning.racing.kernels.race_day_step import Judging, step_cars
 from fsai_sim.learning.racing.settings import RaceEnvSettings, race_env_settings
-from fsai_sim.sim.sensors.errors import draw_errors
 from fsai_sim.support.geometry import Indices
 from fsai_sim.vehicle.blocks import BLOCK
 from fsai_sim.vehicle.fleet import plant_of
@@ -26,7 +29,7 @@ _REDRAW_STEPS = 1500
 
 
 class _Group:
-    """Cars that share one actual vehicle, but for the grip and mass that each episode draws."""
+    """Cars that share one actual vehicle and its sensors' errors, but for their grip and mass."""
 
     def __init__(self, batch: RaceBatch, number: int, cars: Cars, *arrays: Any) -> None:
         settings, self._rng = batch.settings, np.random.default_rng(cars.rng_states[0])
@@ -38,15 +41,12 @@ class _Group:
             grip_spread=max(spread.grip, settings.variation.grip),
             mass_spread=max(spread.mass, settings.variation.mass),
         )
-        errors = draw_errors(conditions.sensor_errors, settings.sensors.errors, self._rng)
-        senses = senses_of(
-            settings, conditions.sensing.occlusion, errors, len(cars.records), self._rng
-        )
+        self._settings, self._arrays = settings, arrays
+        self._senses = senses_of(settings, conditions, len(cars.records), self._rng)
         costs = settings.costs
-        judging = Judging(costs.clearance_m, costs.stop_reward, settings.truth_for_critic)
+        self._judging = Judging(costs.clearance_m, costs.stop_reward, settings.truth_for_critic)
         self._bind = partial(batch.bind, number, step_cars, task, batch.courses)
-        self._rest = *arrays, senses, judging
-        self._step = self._bind(self.cars, *self._rest)
+        self._step = self._bind(self.cars, *arrays, self._senses, self._judging)
         self._steps = 1 + int(self._rng.integers(_REDRAW_STEPS))
 
     def run(self, tracks: int, start_on: Indices) -> None:
@@ -57,7 +57,8 @@ class _Group:
             drawn = plant_of(self._drawn(), 1)
             plant = self.cars.plant._replace(model=drawn.model, limits=drawn.limits)
             self.cars = self.cars._replace(plant=plant)
-            self._step = self._bind(self.cars, *self._rest)
+            senses = with_new_errors(self._senses, self._settings, self._conditions, self._rng)
+            self._step = self._bind(self.cars, *self._arrays, senses, self._judging)
         self._step(tracks, start_on)
 
     def _drawn(self) -> Vehicle:

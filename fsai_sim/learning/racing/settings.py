@@ -8,6 +8,7 @@ import msgspec
 from fsai_sim.controllers.policy.interface import RaceInterface
 from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.sim.conditions import Conditions
+from fsai_sim.sim.sensors.errors import LARGEST_DRAW
 from fsai_sim.support.clock import require_whole_ticks
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Settings, merge, to_tree, within, without
@@ -89,6 +90,15 @@ class RaceEnvSettings(Settings, frozen=True, kw_only=True):
             raise InputError("the rays' delay and its variation must not add to more than period_s")
         if self.variation.command_delay_s >= self.period_s:
             raise InputError("variation.command_delay_s must be less than period_s")
+
+    @property
+    def most_clutter_per_100_m(self) -> float:
+        """That any car's detector may take for cones."""
+        typical = (each.sensor_errors for each in self.conditions)
+        drawn = max(
+            (LARGEST_DRAW * each.clutter_per_100_m for each in typical if each), default=0.0
+        )
+        return self.sensors.errors.get("clutter_per_100_m", drawn) * self.version
 
     @property
     def interface(self) -> RaceInterface:

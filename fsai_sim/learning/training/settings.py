@@ -9,6 +9,7 @@ import msgspec
 from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.learning.racing.settings import race_env_settings
 from fsai_sim.sim.city.settings import world_settings
+from fsai_sim.sim.conditions import migrate_conditions
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Settings, Tree, preset_file, read_tree, within, without
 from fsai_sim.support.settings_loader import load_settings
@@ -44,6 +45,7 @@ class _Environment(Settings, frozen=True):
 
 
 class TrainingSettings(Settings, frozen=True, kw_only=True):
+    file_format = 2
     tree_sections: ClassVar = {"env": _Environment}
 
     task: Literal["race", "city"]
@@ -66,6 +68,16 @@ class TrainingSettings(Settings, frozen=True, kw_only=True):
         else:
             world_settings(without(self.env, "stages", "safety_filter"), "env")
 
+    @staticmethod
+    def migrate(tree: Tree, file_format: int) -> Tree:
+        """From format 1, in which race_day, FsaiRace-v1's default, had no sensor errors."""
+        env = tree.get("env")
+        if not (isinstance(env, dict) and (env.get("version") == 1 or env.get("conditions"))):
+            return tree
+        named = env.get("conditions", "race_day")
+        listed = named if isinstance(named, list) else [named]
+        return tree | {"env": env | {"conditions": list(map(migrate_conditions, listed))}}
+
 
 def load_training(task: str, file: Path | None, overrides: Iterable[Tree]) -> TrainingSettings:
     def same_task(tree: Tree, layer: Tree) -> Tree:
@@ -73,5 +85,5 @@ def load_training(task: str, file: Path | None, overrides: Iterable[Tree]) -> Tr
             raise InputError(f"task: these settings are for `fsai train {layer['task']}`")
         return tree
 
-    defaults = read_tree(preset_file("training", task))
+    defaults = read_tree(preset_file("training", task), TrainingSettings)
     return load_settings(TrainingSettings, file, overrides, defaults=defaults, carry_over=same_task)

@@ -16,7 +16,6 @@ from fsai_sim.inputs.readings import Odometry
 from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import RunConfig
-from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose
 
 _KEPT = 100  # messages, for when one topic is ahead of the other
@@ -26,27 +25,15 @@ class MeasuredMotion:
     def __init__(self, node: SimNode, config: RunConfig) -> None:
         self.hides_truth = not config.conditions.sensing.true_side_slip
         self._imu: Any = Imu()
-        self._odometry: Any = None
         if self.hides_truth:
             node.listen(topics.IMU, self._on_imu, topics.NEWEST)
-            node.listen(topics.ODOMETRY, self._on_odometry, topics.NEWEST)
 
     @property
     def acceleration(self) -> tuple[float, float]:
         return self._imu.linear_acceleration.x, self._imu.linear_acceleration.y
 
-    def heading(self, now: int, origin: int) -> float:
-        """From the start's, by the gyro. The newest odometry may be a step older than `now`."""
-        if self._odometry is None or (then := decoding.time_of(self._odometry)) < origin:
-            return 0.0
-        odometry = decoding.odometry_from(self._odometry)
-        return odometry.pose.yaw + odometry.yaw_rate * to_seconds(now - then)
-
     def _on_imu(self, message: Any) -> None:
         self._imu = message
-
-    def _on_odometry(self, message: Any) -> None:
-        self._odometry = message
 
 
 class AxleVelocity:

@@ -1,6 +1,7 @@
 """What the bridges to other simulators' topics share: the clock, the transforms and the command."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 from geometry_msgs.msg import TwistWithCovarianceStamped
@@ -18,6 +19,7 @@ from fsai_sim.nodes.interfaces import messages, sensor_messages, tick_messages, 
 from fsai_sim.nodes.race.true_state import listen_to_car
 from fsai_sim.nodes.race.vehicle.command_errors import CommandErrors
 from fsai_sim.nodes.runtime.base import SimNode
+from fsai_sim.sim.sensors.heading import HeadingNoise
 from fsai_sim.sim.sensors.suite import live_cones_of
 from fsai_sim.sim.setup import stands_of, wheel_model_of
 from fsai_sim.support.clock import to_seconds
@@ -150,13 +152,15 @@ class SimulatorBridge(SimNode):
 
     def body_imu(self, imu: Any) -> Any:
         """With the heading on the map, which these simulators' IMUs give."""
-        imu.header.frame_id, imu.orientation_covariance[0] = self.frames.body, 0.0
-        if self.measured.hides_truth:
-            yaw = self.measured.heading(decoding.time_of(imu), self._origin)
-        else:
-            yaw = self.frames.truth(self.car).pose.yaw
-        imu.orientation = messages.pose_message(0.0, 0.0, yaw=yaw).orientation
-        return imu
+        imu.header.frame_id, noise = self.frames.body, self._heading_noise
+        if self.measured.hides_truth:  # it has the gyro's already
+            return imu
+        yaw = self.frames.truth(self.car).pose.yaw + noise.at(decoding.time_of(imu) - self._origin)
+        return tick_messages.set_heading(imu, yaw, noise.variance)
+
+    @cached_property
+    def _heading_noise(self) -> HeadingNoise:
+        return HeadingNoise(self.config)
 
     def drive(self) -> None:
         """Send the car its command. In lockstep that lets the clock go on."""

@@ -134,6 +134,13 @@ def imu_message(imu: Imu, now: int, noise: MotionSettings) -> Any:
     return message
 
 
+def set_heading(imu: Any, yaw: float, variance: float) -> Any:
+    messages.set_yaw(imu.orientation, yaw)
+    least = messages.LEAST_VARIANCE
+    imu.orientation_covariance[::4] = least, least, variance + least
+    return imu
+
+
 def wheels_message(wheels: Wheels, now: int) -> Any:
     message = light(msg.WheelSpeeds)(
         header=_header(now, BASE_LINK), steering_angle=wheels.steering_angle

@@ -1,9 +1,7 @@
 """A race's stored configuration, brought to today's format."""
 
-from typing import Any
-
-from fsai_sim.sim.conditions import Conditions
-from fsai_sim.support.settings import Tree, to_tree
+from fsai_sim.sim.conditions import migrate_conditions
+from fsai_sim.support.settings import Tree, merge, to_tree
 from fsai_sim.track.sources import is_generated
 from fsai_sim.vehicle.parameters import load_vehicle
 
@@ -24,7 +22,7 @@ def migrate(tree: Tree, file_format: int) -> Tree:
         tree = tree | {"tuning": RuleBase.migrate(tuning, file_format)}
     if not all(isinstance(tree.get(section), dict) for section in _STORED_SECTIONS):
         return tree
-    tree = dict(tree)
+    tree = merge({"sensors": {"motion": {"heading_noise_rad": 0.0}}}, tree)
     if controller == "lookahead" and "spacing_m" in tree["tuning"]:
         # A run stores every key that its driver had, so what it lacks was not in use.
         tree["tuning"] = _UNCUT_CORNERS | tree["tuning"]
@@ -37,11 +35,21 @@ def migrate(tree: Tree, file_format: int) -> Tree:
     return tree
 
 
-def migrate_conditions(given: Any) -> Any:
-    """Those that a file of format 1 names or spells out. A user's own file has its own format."""
-    if given == "race_day":
-        given = {"preset": given}
-    return Conditions.migrate(given, 1) if isinstance(given, dict) else given
+def migrate_races(tree: Tree, file_format: int) -> Tree:
+    """A sweep or a search of format 1. Its axes keep their labels, which a baseline has too."""
+    base = tree.get("base", {})
+    if not (_names_race_day(tree) and isinstance(base, dict)):
+        return tree
+    return tree | {"base": {"conditions.sensor_errors": None, **base}}
+
+
+def _names_race_day(value: object, key: str = "") -> bool:
+    """As conditions: there is a policy of that name too."""
+    if isinstance(value, dict):
+        return any(_names_race_day(each, f"{key}.{name}") for name, each in value.items())
+    if isinstance(value, list):
+        return any(_names_race_day(each, key) for each in value)
+    return value == "race_day" and key.endswith((".conditions", ".conditions.preset"))
 
 
 def _differences(car: Tree, usual: Tree) -> Tree:

@@ -43,7 +43,7 @@ class ConeDetector:
         self._nearby, self._near_clutter = live.within(reach_m), Nearby(clutter, reach_m)
         count = len(clutter)
         colours = np.full(count, _UNKNOWN, np.uint8)
-        self._clutter = (clutter, colours, np.zeros(count), np.zeros(count, bool)) if count else ()
+        self._clutter: Any = count and (clutter, colours, np.zeros(count), np.zeros(count, bool))
         self._rng = rng
         table, near = np.zeros((2, 3)), self._nearby.around(0, 0)
         self._detect = compiled_for(
@@ -59,7 +59,7 @@ class ConeDetector:
         near = self._nearby.around(pose.x, pose.y)
         if self._clutter:
             near = np.concatenate([near, len(cones[0]) + self._near_clutter.around(pose.x, pose.y)])
-            cones = tuple(map(np.concatenate, zip(cones, self._clutter, strict=True)))
+            cones = tuple(np.concatenate(both) for both in zip(cones, self._clutter, strict=True))
         candidates = len(near) + rng.poisson(self._false_per_frame)
         draws = rng.random((candidates, 3)), rng.standard_normal((candidates, 2))
         jitter = rng.standard_normal() if optics.stamp_jitter else 0.0

@@ -6,7 +6,8 @@ from bisect import bisect_right
 from collections.abc import Mapping
 
 import numpy as np
-from msgspec.structs import asdict, fields
+from msgspec.structs import asdict, fields, replace
+from numpy.typing import NDArray
 
 from fsai_sim.inputs.sensor_errors import SensorErrors
 from fsai_sim.support.clock import TICKS_PER_SECOND, Schedule, to_ticks
@@ -14,7 +15,7 @@ from fsai_sim.support.random_streams import random_stream
 
 NO_ERRORS = SensorErrors()
 _EITHER_WAY = "mount_yaw_deg", "mount_x_m", "skew_s_per_rad", "time_offset_s"
-_SIZES = 0.75, 1.25
+_SMALLEST_DRAW, LARGEST_DRAW = 0.75, 1.25  # as shares of the typical size
 _SPACINGS = 0.5, 1.5  # between gaps, as shares of the mean
 _LIMITS = {each.name: each.type.__metadata__[0].le for each in fields(SensorErrors)}
 
@@ -25,7 +26,8 @@ def draw_errors(
     """Each is within a quarter of its typical size. To pin one changes no other draw."""
     drawn = {}
     for name, size in asdict(typical).items() if typical else ():
-        size, sign = min(abs(size) * rng.uniform(*_SIZES), _LIMITS[name]), rng.choice([-1, 1])
+        share, sign = rng.uniform(_SMALLEST_DRAW, LARGEST_DRAW), rng.choice([-1, 1])
+        size = min(abs(size) * share, _LIMITS[name])
         drawn[name] = round(float(size * sign if name in _EITHER_WAY and size else size), 4)
     return SensorErrors(**{name: float(value) for name, value in {**drawn, **pinned}.items()})
 
@@ -75,6 +77,16 @@ class UnevenSchedule:
     def _ticks_to_next_gap(self) -> float:
         spacing, per_minute = self._rng.uniform(*_SPACINGS), self._errors.gaps_per_minute
         return spacing * 60 * TICKS_PER_SECOND / per_minute if per_minute else math.inf
+
+
+def frames_taken(
+    period: int, errors: SensorErrors, count: int, rng: np.random.Generator
+) -> NDArray[np.bool_]:
+    """Of so many in a row, for a kernel that takes its frames on the beat."""
+    if not is_uneven(errors):
+        return np.ones(count, bool)
+    schedule = UnevenSchedule(Schedule(period), replace(errors, uneven_rate=0.0), rng)
+    return np.array([schedule.is_due(frame * period) for frame in range(count)])
 
 
 FrameSchedule = Schedule | UnevenSchedule

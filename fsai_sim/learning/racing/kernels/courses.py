@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fsai_sim.learning.racing.settings import TrackSet
+from fsai_sim.sim.sensors.scene.clutter import false_cones
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats, Indices
+from fsai_sim.track.cones import Colour
 from fsai_sim.track.lane import SPACING_M, Route
 from fsai_sim.track.lane_position import widths_by_point
 from fsai_sim.track.model import Track
@@ -22,6 +24,7 @@ _BESIDE_M = 5.0  # either way from the front axle: what the body can touch
 _BENDS_M = 8.0  # a lane is longer than the ray that looks along it
 _PADDING = 20  # points repeated before and after each lap
 _GENTLE_RADIUS_M = 12.0
+_UNKNOWN = np.uint8(Colour.UNKNOWN)
 _GROUP = 8  # cones that follow each other in the list, and so are usually neighbours
 
 
@@ -36,11 +39,12 @@ class Courses(NamedTuple):
     starts: Floats  # each track's own start: x, y, yaw, station
     gentle: Indices  # points at which any car can be put down
     gentle_from: Indices  # where each track's part of `gentle` begins, and the last one's end
-    positions: Floats  # of every cone
+    positions: Floats  # of every cone, and then of every object that passes for one
     colours: NDArray[np.uint8]
     radii: Floats
     fallen: NDArray[np.bool_]  # never: a hit ends the episode
     cones_from: Indices  # as `gentle_from`
+    clutter_from: Indices  # likewise
     circles: Floats  # x, y and a radius that holds each group of cones
 
 
@@ -59,8 +63,11 @@ def cones_near(courses: Courses, track: int, group: int, x: float, y: float, rea
 
 
 @lru_cache(4)
-def load_courses(sets: tuple[TrackSet, ...], vehicle: Vehicle, reach: float) -> Courses:
-    return pack([track for each in sets for track in tracks_of(each, vehicle)], reach)
+def load_courses(
+    sets: tuple[TrackSet, ...], vehicle: Vehicle, reach: float, clutter_per_100_m: float = 0.0
+) -> Courses:
+    tracks = [track for each in sets for track in tracks_of(each, vehicle)]
+    return pack(tracks, reach, clutter_per_100_m)
 
 
 def tracks_of(chosen: TrackSet, vehicle: Vehicle) -> list[Track]:
@@ -80,7 +87,7 @@ def tracks_of(chosen: TrackSet, vehicle: Vehicle) -> list[Track]:
     return [load(0)] * chosen.count
 
 
-def pack(tracks: Sequence[Track], reach: float) -> Courses:
+def pack(tracks: Sequence[Track], reach: float, clutter_per_100_m: float = 0.0) -> Courses:
     points, edges, windows, laps, starts, gentle = [], [], [], [], [], []
     widths, first_point, first_edge = [], 0, 0
     for track in tracks:
@@ -108,6 +115,8 @@ def pack(tracks: Sequence[Track], reach: float) -> Courses:
         -1, _GROUP, 2
     )
     centres = groups.mean(axis=1)
+    clutter = [false_cones(each, 0.0, clutter_per_100_m, n) for n, each in enumerate(tracks)]
+    objects = sum(map(len, clutter))
     return Courses(
         Route(np.vstack(points), SPACING_M, False, unused, unused, np.zeros(0, np.intp)),
         np.vstack(edges),
@@ -117,11 +126,12 @@ def pack(tracks: Sequence[Track], reach: float) -> Courses:
         np.array(starts),
         np.concatenate(gentle),
         np.cumsum([0, *map(len, gentle)]),
-        positions,
-        np.concatenate([each.colours for each in cones]),
-        np.concatenate([each.radii for each in cones]),
-        np.zeros(sum(map(len, cones)), bool),
+        np.vstack([positions, *clutter]),
+        np.concatenate([*(each.colours for each in cones), np.full(objects, _UNKNOWN)]),
+        np.concatenate([*(each.radii for each in cones), np.zeros(objects)]),
+        np.zeros(len(positions) + objects, bool),
         np.cumsum([0, *map(len, cones)]),
+        np.cumsum([len(positions), *map(len, clutter)]),
         np.column_stack([centres, np.linalg.norm(groups - centres[:, None], axis=2).max(axis=1)]),
     )
 

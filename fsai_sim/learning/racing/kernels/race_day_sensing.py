@@ -4,16 +4,18 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fsai_sim.controllers.policy.local_map import LocalMaps, local_maps, take_in_frame
 from fsai_sim.controllers.policy.motion_filter import Sample
 from fsai_sim.controllers.policy.race_day_features import Sight, sight_of
 from fsai_sim.inputs.readings import Features
-from fsai_sim.inputs.sensor_errors import SensorErrors
 from fsai_sim.learning.racing.kernels.courses import Courses, cone_groups, cones_near
 from fsai_sim.learning.racing.kernels.episodes import Cars, Task
 from fsai_sim.learning.racing.settings import RaceEnvSettings
+from fsai_sim.sim.conditions import Conditions
 from fsai_sim.sim.sensors.cones import sight_cones
+from fsai_sim.sim.sensors.errors import draw_errors, frames_taken
 from fsai_sim.sim.sensors.noise import measured_speed, measured_yaw_rate
 from fsai_sim.sim.sensors.optics import Optics, optics_of, sensor_motion
 from fsai_sim.support.clock import to_ticks
@@ -25,13 +27,16 @@ from fsai_sim.track.lane import SPACING_M
 from fsai_sim.vehicle import rows
 
 _MOST_IN_SIGHT, _DRAWS = 160, 1 << 14
+_FRAMES, _FRAMES_APART = 1024, 157
 _AHEAD_M = 2.0, 4.0, 7.0, 10.0, 13.0, 17.0, 21.0, 26.0, 32.0, 39.0, 47.0
 _TRUE_VALUES, _FLAG_IN_SIGHT_M = 10, 100.0
 TRUTH_FEATURES = _TRUE_VALUES + 2 * len(_AHEAD_M)
 
 
 class Senses(NamedTuple):
-    optics: Optics
+    optics: Optics  # this and the next two follow from the errors that are drawn
+    taken: NDArray[np.bool_]  # whether each frame is; each car reads on from its own place
+    clutter_per_m: float
     false_per_frame: float
     accelerometer_noise: float
     frame_ticks: int
@@ -46,17 +51,13 @@ class Senses(NamedTuple):
 
 
 def senses_of(
-    settings: RaceEnvSettings,
-    occlusion: bool,
-    errors: SensorErrors,
-    cars: int,
-    rng: np.random.Generator,
+    settings: RaceEnvSettings, conditions: Conditions, cars: int, rng: np.random.Generator
 ) -> Senses:
     cones, draws = settings.sensors.cones, _DRAWS + 2 * _MOST_IN_SIGHT
     frame_ticks, delay_ticks = max(round(cones.schedule.period), 1), cones.schedule.delay
     in_flight = math.ceil((delay_ticks + to_ticks(settings.period_s)) / frame_ticks) + 1
     return Senses(
-        optics_of(cones, occlusion, errors),
+        *_drawn(settings, conditions, frame_ticks, rng),
         float(cones.false_per_frame),
         float(settings.sensors.motion.accelerometer_noise_mps2),
         frame_ticks,
@@ -69,6 +70,26 @@ def senses_of(
         np.zeros(_MOST_IN_SIGHT, np.intp),
         np.zeros(cars, np.intp),
     )
+
+
+def with_new_errors(
+    senses: Senses, settings: RaceEnvSettings, conditions: Conditions, rng: np.random.Generator
+) -> Senses:
+    optics, taken, clutter_per_m = _drawn(settings, conditions, senses.frame_ticks, rng)
+    return senses._replace(optics=optics, taken=taken, clutter_per_m=clutter_per_m)
+
+
+def _drawn(
+    settings: RaceEnvSettings, conditions: Conditions, frame_ticks: int, rng: np.random.Generator
+) -> tuple[Optics, NDArray[np.bool_], float]:
+    errors = draw_errors(conditions.sensor_errors, settings.sensors.errors, rng)
+    optics = optics_of(settings.sensors.cones, conditions.sensing.occlusion, errors)
+    return optics, frames_taken(frame_ticks, errors, _FRAMES, rng), errors.clutter_per_100_m / 100
+
+
+@inline
+def is_taken(senses: Senses, i: int, frame: int) -> bool:
+    return bool(senses.taken[(frame + i * _FRAMES_APART) % _FRAMES])
 
 
 @inline
@@ -110,8 +131,12 @@ def deliver_frame(senses: Senses, courses: Courses, cars: Cars, i: int, slot: in
     x, y, yaw = sensor[:3]
     track, count, (cos, sin) = cars.records[i].track, 0, cos_and_sin(yaw)
     behind = -optics.reach * (optics.half_view > math.pi / 2)
-    for group in cone_groups(courses, track):
-        for cone in cones_near(courses, track, group, x, y, optics.reach):
+    groups, first = cone_groups(courses, track), courses.clutter_from[track]
+    wanted = round(senses.clutter_per_m * courses.laps[track, 1])
+    clutter = range(first, min(first + wanted, courses.clutter_from[track + 1]))
+    for group in range(groups.start, groups.stop + 1):  # the clutter is one group more
+        is_cones = group < groups.stop
+        for cone in cones_near(courses, track, group, x, y, optics.reach) if is_cones else clutter:
             dx, dy = courses.positions[cone, 0] - x, courses.positions[cone, 1] - y
             is_in_view = (dx * dx + dy * dy < optics.reach**2) & (cos * dx + sin * dy > behind)
             near[count], count = cone, min(count + is_in_view, _MOST_IN_SIGHT - 1)

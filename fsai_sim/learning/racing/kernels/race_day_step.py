@@ -15,6 +15,7 @@ from fsai_sim.learning.racing.kernels.race_day_sensing import (
     Senses,
     capture_frame,
     deliver_frame,
+    is_taken,
     measure_motion,
     observe_truth,
 )
@@ -61,7 +62,7 @@ def step_cars(
             _judge(task, judging, courses, cars, i, out)
     # A frame that came during the step is taken in now, as the controller would.
     since, slots = cars.plant.tick[0] - senses.delay_ticks, senses.captures.shape[1]
-    is_due, slot = since % senses.frame_ticks < task.ticks, since // senses.frame_ticks % slots
+    is_due, frame = since % senses.frame_ticks < task.ticks, since // senses.frame_ticks
     # First every car senses, and then those that start. A loop, so that it compiles once.
     for starts in range(min(len(start_on), 1), 2):
         count = 0
@@ -77,8 +78,8 @@ def step_cars(
             some = chosen[first : min(first + _TOGETHER, count)]
             for i in some:
                 prefetch_map(senses.maps, min(i + 1, len(chosen) - 1))
-                if is_due or starts:
-                    deliver_frame(senses, courses, cars, i, slot)
+                if starts or (is_due and is_taken(senses, i, frame)):
+                    deliver_frame(senses, courses, cars, i, frame % slots)
             for i in some:
                 car, seen = cars.records[i], out.observations[i]
                 asked = Requests(car.steer_request, car.pedal, float(car.flag))

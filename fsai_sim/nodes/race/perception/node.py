@@ -15,6 +15,7 @@ from fsai_sim.nodes.runtime.base import POLL_S, SimNode
 from fsai_sim.nodes.runtime.shared_process import Turns
 from fsai_sim.nodes.viz.track_scene import cone_poses
 from fsai_sim.race.input_topics import cones_topic
+from fsai_sim.sim.sensors.heading import HeadingNoise
 from fsai_sim.sim.sensors.lidar import Lidar
 from fsai_sim.sim.sensors.odometry_covariance import OdometryCovariance
 from fsai_sim.sim.sensors.suite import SensorSuite
@@ -33,6 +34,7 @@ class Perception(SimNode):
         own = set(OPTIONAL_SENSORS).difference(self._race.config.rendered_apart)
         self._optional = SensorOutput(self, self._race, own)
         self._optional.warm_up()
+        self._heading_noise = HeadingNoise(self._race.config)
         self._begin(origin=0)
         self._lidar.scan(Pose(0.0, 0.0, 0.0))  # compiles its kernel before the clock starts
         is_detector = cones_topic(self._race.config) == topics.CONES.name
@@ -91,10 +93,11 @@ class Perception(SimNode):
     def _publish_motion(self, car: CarState, motion: MotionReadings) -> None:
         now, noise = self._origin + car.tick, self._settings.motion
         self._send(topics.WHEELS, tick_messages.wheels_message(motion.wheels, now))
-        self._send(topics.IMU, tick_messages.imu_message(motion.imu, now, noise))
-        odometry = tick_messages.noisy_odometry_message(
-            motion.odometry, now, noise, self._drift.update(motion)
-        )
+        drift, white = self._drift.update(motion), self._heading_noise
+        heading = motion.odometry.pose.yaw + white.at(car.tick), drift[2, 2] + white.variance
+        imu = tick_messages.imu_message(motion.imu, now, noise)
+        self._send(topics.IMU, tick_messages.set_heading(imu, *heading))
+        odometry = tick_messages.noisy_odometry_message(motion.odometry, now, noise, drift)
         self._send(topics.ODOMETRY, odometry)
         drifting = motion.odometry.pose
         links = [(messages.ODOM, messages.BASE_LINK, drifting)]
