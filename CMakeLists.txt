@@ -37,7 +37,8 @@ install_script(fsai bin "from fsai_sim.cli.main import main\nmain()")
 foreach(node
     simulator track_generator vehicle_dynamics perception renderer referee visualizer recorder player
     controller lookahead_controller fuzzy_controller rl_policy mpc_controller keyboard joy_driver
-    can_driver eufs_bridge fsds_bridge pacsim_bridge city_world city_visualizer)
+    can_driver eufs_bridge fsds_bridge pacsim_bridge city_world city_visualizer
+    drive_guard drive_stack drive_recorder drive_visualizer)
   install_script(${node} lib/${PROJECT_NAME}
     "from fsai_sim.nodes.runtime.process import main\nraise SystemExit(main('${node}'))")
 endforeach()

@@ -55,7 +55,7 @@ app.add_typer(vehicle.app, name="vehicle")
 @app.command()
 def launch(
     arguments: Annotated[
-        list[str] | None, typer.Argument(metavar="[race|replay|city] [NAME:=VALUE]...")
+        list[str] | None, typer.Argument(metavar="[race|replay|city|drive] [NAME:=VALUE]...")
     ] = None,
     show_args: Annotated[bool, typer.Option("--show-args", help="List the arguments.")] = False,
 ) -> None:

@@ -8,7 +8,7 @@ from fsai_sim.vehicle.parameters import Vehicle
 
 AckermannMode = Literal["auto", "speed", "acceleration"]
 
-_SPEED_GAIN_PER_S = 4.0
+SPEED_GAIN_PER_S = 4.0
 _MIN_STOPPING_MPS2 = 2.0  # a proportional law alone would never quite stop
 
 
@@ -29,7 +29,7 @@ class AckermannAdapter:
         if self._mode == "auto" and speed != 0:
             self._mode = "speed"
         if self._mode == "speed":
-            wanted = _SPEED_GAIN_PER_S * (speed - speed_now)
+            wanted = SPEED_GAIN_PER_S * (speed - speed_now)
             if speed <= 0:
                 wanted = min(wanted, -_MIN_STOPPING_MPS2)
             limit = abs(acceleration) or math.inf

@@ -14,7 +14,7 @@ from fsai_sim.support.errors import InputError, unknown_name
 from fsai_sim.support.resources import SHARE
 
 RVIZ = "rviz2"
-LAUNCHES = "race", "replay", "city"
+LAUNCHES = "race", "replay", "city", "drive"
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Process:
 
     @property
     def is_controller(self) -> bool:
-        return self.executable in ("controller", *CONTROLLER_EXECUTABLES.values())
+        return self.executable in ("controller", "drive_stack", *CONTROLLER_EXECUTABLES.values())
 
 
 @dataclass(frozen=True)
@@ -67,14 +67,14 @@ def has_display() -> bool:
     return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
-def viewer(view: str, namespace: str, wanted: bool | None) -> list[Process]:
+def viewer(view: str, namespace: str, wanted: bool | None, has_clock: bool = True) -> list[Process]:
     """RViz if it is wanted; by default, where it and a display exist."""
     if wanted and not shutil.which(RVIZ):
         raise InputError("rviz: rviz2 is not installed, or its ROS 2 distribution is not sourced")
     if not (wanted or (wanted is None and has_display() and shutil.which(RVIZ))):
         return []
     arguments = ["-d", str(SHARE / "rviz" / f"{view}.rviz")]
-    arguments += _ros_arguments(namespace, {"use_sim_time": True})
+    arguments += _ros_arguments(namespace, {"use_sim_time": has_clock})
     arguments += [
         part for name in ("clock", "tf", "tf_static") for part in ("-r", f"/{name}:={name}")
     ]

@@ -1,4 +1,4 @@
-"""The launch arguments of the live view, which all three launches take."""
+"""The launch arguments of the live view, which every launch takes."""
 
 import os
 import socket

@@ -75,12 +75,7 @@ def _plan(given: dict[str, str]) -> Graph:
     )
     force = validate(given.pop("force", False), bool, "force")
     live = take_live_arguments(given)
-    # A preset comes before the settings that adjust it.
-    named = reduce(
-        merge, (_override(name, given[name]) for name in given if "." not in name), Tree()
-    )
-    dotted = [_override(name, given[name]) for name in given if "." in name]
-    config = load_config(file, [named, *dotted])
+    config = load_config(file, overrides_of(given))
     race = prepare_graph_race(config)
     graph = race.config.graph
     namespace, has_bridge = graph.namespace, config.interface in MESSAGE_PACKAGES
@@ -159,8 +154,12 @@ def prepare_graph_race(asked: RunConfig) -> Race:
 def _check_can(waits: bool) -> None:
     if waits:
         raise InputError("interface: a CAN bus waits for nobody, so no lockstep and no speed max")
+    require_cantools("interface")
+
+
+def require_cantools(key: str) -> None:
     if not find_spec("cantools"):
-        raise InputError('interface: can needs cantools: pip install ".[can]" in a checkout')
+        raise InputError(f'{key}: can needs cantools: pip install ".[can]" in a checkout')
 
 
 def _check_messages(interface: str) -> None:
@@ -170,6 +169,14 @@ def _check_messages(interface: str) -> None:
             f"interface: {interface} needs the ROS package {package}: source your workspace, "
             f"or in a checkout use ./run launch, which builds bridge_msgs/{package}"
         )
+
+
+def overrides_of(given: Mapping[str, str]) -> list[Tree]:
+    """A preset comes before the settings that adjust it."""
+    named = reduce(
+        merge, (_override(name, given[name]) for name in given if "." not in name), Tree()
+    )
+    return [named, *(_override(name, given[name]) for name in given if "." in name)]
 
 
 def _override(name: str, value: str) -> Tree:

@@ -61,7 +61,7 @@ class Controls:
             refusal = str(error)
         except futures.TimeoutError:
             answer.cancel()  # so that it is not sent long after the click
-            refusal = "the simulator does not answer"
+            refusal = "the node does not answer"
         if refusal:
             raise InputError(refusal)
 

@@ -37,25 +37,33 @@ class TeamTopics:
                 continue
             if _PLUMBING.search(name):
                 self._seen.add(name)
-            elif publishers := self._node.get_publishers_info_by_topic(name):
+                continue
+            try:
+                if topic := published_topic(self._node, name):
+                    self._seen.add(name)
+                    yield topic._replace(name=name.removeprefix(self._prefix))
+            except InputError as refusal:
                 self._seen.add(name)
-                try:
-                    kind = self._load(publishers[0].topic_type)
-                except InputError as refusal:
-                    self._node.get_logger().warning(f"{name} is not recorded: {refusal}")
-                    continue
-                offers = [publisher.qos_profile for publisher in publishers]
-                yield topics.Topic(name.removeprefix(self._prefix), kind, _hearing_all(offers))
+                self._node.get_logger().warning(f"{name} is not recorded: {refusal}")
 
-    def _load(self, name: str) -> type:
-        package, _, kind = name.rpartition("/")
-        try:
-            loaded = pkgutil.resolve_name(f"{package.replace('/', '.')}:{kind}")
-            check_for_type_support(loaded)
-        except (ImportError, AttributeError, ValueError, UnsupportedTypeSupport):
-            raise InputError(f"{name} is not installed; source its workspace first") from None
-        learn_type(name)
-        return loaded
+
+def published_topic(node: Node, name: str) -> topics.Topic | None:
+    """With a quality of service that hears all of its publishers. None while it has none."""
+    if not (publishers := node.get_publishers_info_by_topic(name)):
+        return None
+    offers = [publisher.qos_profile for publisher in publishers]
+    return topics.Topic(name, _load(publishers[0].topic_type), _hearing_all(offers))
+
+
+def _load(name: str) -> type:
+    package, _, kind = name.rpartition("/")
+    try:
+        loaded: type = pkgutil.resolve_name(f"{package.replace('/', '.')}:{kind}")
+        check_for_type_support(loaded)
+    except (ImportError, AttributeError, ValueError, UnsupportedTypeSupport):
+        raise InputError(f"{name} is not installed; source its workspace first") from None
+    learn_type(name)
+    return loaded
 
 
 def _hearing_all(offers: list[QoSProfile]) -> QoSProfile:

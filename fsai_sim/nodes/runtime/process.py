@@ -35,6 +35,10 @@ EXECUTABLES = {
     "visualizer": "viz.visualizer:Visualizer",
     "recorder": "replay.recorder:Recorder",
     "player": "replay.player:Player",
+    "drive_guard": "drive.guard_node:GuardNode",
+    "drive_stack": "drive.stack_node:StackNode",
+    "drive_recorder": "drive.recorder:DriveRecorder",
+    "drive_visualizer": "drive.visualizer:DriveVisualizer",
     "city_world": "city.world:CityWorld",
     "city_visualizer": "city.visualizer:CityVisualizer",
 }

@@ -96,13 +96,15 @@ class DriveFolder(Folder):
 
     stale = (
         *("result.json", "telemetry.csv", "map.csv", "view.jsonl"),
-        *("first_lap_map.csv", "first_lap_path.csv", "commands.csv"),
+        *("first_lap_map.csv", "first_lap_path.csv", "commands.csv", "drive.yaml", "guard.json"),
     )
     result = File("result.json")
     telemetry = File("telemetry.csv")
     map = File("map.csv")
     view = File("view.jsonl")
-    bag = File("bag")  # of a live run
+    bag = File("bag")  # these three are of a live run
+    plan = File("drive.yaml")
+    guard = File("guard.json")
     first_lap_map = File("first_lap_map.csv")
     first_lap_path = File("first_lap_path.csv")
     commands = File("commands.csv")  # of a replayed race: the recorded ones beside the new

@@ -9,7 +9,10 @@ from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.vcu_codes import MissionStatus, State
 
-_HEARD = "vcu_status", "vcu_front_drive", "vcu_rear_drive", "vcu_steer", "vcu_wheel_speeds"
+_HEARD = (
+    *("vcu_status", "vcu_front_drive", "vcu_rear_drive", "vcu_steer"),
+    *("vcu_wheel_speeds", "vcu_pulse_counts"),
+)
 
 
 class AiEnd:
@@ -18,6 +21,7 @@ class AiEnd:
     def __init__(self, vehicle: Vehicle) -> None:
         self.command = Command()
         self.finished = self.emergency_stop = False
+        self.confirms_mission = True  # until it does, the VCU stays OFF
         self._top_rpm = frames.MOTOR_RPM_PER_AXLE_RPM * vehicle.drive.max_rpm
         self._heard = {name: frames.blank(name) for name in _HEARD}
 
@@ -26,21 +30,42 @@ class AiEnd:
         return int(self._heard["vcu_status"]["as_state"])
 
     @property
+    def mission(self) -> int:
+        return int(self._heard["vcu_status"]["mission"])
+
+    @property
+    def wheel_rpm(self) -> tuple[float, ...]:
+        return tuple(float(self._heard["vcu_wheel_speeds"][wheel]) for wheel in frames.WHEELS)
+
+    @property
+    def pulse_counts(self) -> tuple[int, ...]:
+        return tuple(int(self._heard["vcu_pulse_counts"][wheel]) for wheel in frames.WHEELS)
+
+    @property
+    def steering_angle(self) -> float:
+        return math.radians(self._heard["vcu_steer"]["angle"])
+
+    @property
     def is_at_rest(self) -> bool:
-        return not any(self._heard["vcu_wheel_speeds"].values())
+        return not any(self.wheel_rpm)
 
     def answer(self, received: Iterable[Frame]) -> list[Frame]:
         """The five frames, if the VCU's status is among those received."""
+        return self.frames() if self.hear(received) else []
+
+    def hear(self, received: Iterable[Frame]) -> bool:
+        """Whether the VCU's status is among them, which asks for an answer."""
         known = {frames.NAMES.get(frame.id): frame for frame in received}
         self._heard |= {name: frames.decode(known[name]) for name in _HEARD if name in known}
-        return self._frames() if "vcu_status" in known else []
+        return "vcu_status" in known
 
-    def _frames(self) -> list[Frame]:
+    def frames(self) -> list[Frame]:
         vcu, is_driving = self._heard["vcu_status"], self.state == State.DRIVING
         # Go needs zero requests, and neutral.
         steer, throttle, brake = self.command if is_driving else Command()
         throttle = 0.0 if brake > 0 else min(throttle, 1.0)  # both at once is a fault
-        status = MissionStatus.SELECTED if vcu["mission"] else MissionStatus.NOT_SELECTED
+        is_selected = vcu["mission"] and self.confirms_mission
+        status = MissionStatus.SELECTED if is_selected else MissionStatus.NOT_SELECTED
         if is_driving or self.state == State.FINISHED:
             is_over = self.finished and self.is_at_rest  # finished while moving is a fault
             status = MissionStatus.FINISHED if is_over else MissionStatus.RUNNING

@@ -34,9 +34,9 @@ function showState() {
   const { end } = live, state = stateOf(live);
   byId("state").textContent = state + (view?.time === undefined ? "" : ` · ${view.time.toFixed(1)} s`);
   byId("state").className = `badge ${STATE_CLASSES[state] ?? ""}`;
-  const [headline, isGood] = end?.headline ? [end.headline, end.good] : view?.verdict ?? [];
+  const [headline, isGood, detail] = end?.headline ? [end.headline, end.good] : view?.verdict ?? [];
   const closing = end && [end.detail, "The launch has ended."].filter(Boolean).join("\n");
-  showVerdict(headline ?? (end && "Stopped"), isGood, closing);
+  showVerdict(headline ?? (end && "Stopped"), isGood, closing ?? detail);
   for (const control of controls) {
     const { action } = control.dataset;
     control.disabled = Boolean(end || isCutOff || view?.unavailable?.[action]);
@@ -46,6 +46,7 @@ function showState() {
 }
 
 function showPace() {
+  if (byId("pace").hidden) return;
   const set = live.controls?.speed ?? live.scene.speed, speed = set === FLAT_OUT ? "max" : set;
   const factors = [...new Set([...PACES, speed])].filter((each) => each !== "max").sort((a, b) => a - b);
   fill("pace", [...factors, ...live.scene.mayRunFlatOut ? ["max"] : []],
@@ -54,7 +55,7 @@ function showPace() {
 }
 
 function begin(scene) {
-  view = new (scene.kind === "city" ? LiveCity : LiveRace)(scene, new Layers(redraw));
+  view = new ({ city: LiveCity, drive: LiveDrive }[scene.kind] ?? LiveRace)(scene, new Layers(redraw));
   document.body.className = scene.kind;
   document.title = `${byId("title").textContent = scene.title} · fsai_sim`;
   byId("subtitle").textContent = scene.subtitle;

@@ -1,0 +1,1 @@
+"""A controller on a real car. The guard and the stack are separate processes."""
