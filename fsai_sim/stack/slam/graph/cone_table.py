@@ -51,6 +51,8 @@ class ConeTable:
 
     def add(self, positions: Floats, travel_m: float) -> Indices:
         """Returns their rows."""
+        if not len(positions):
+            return np.zeros(0, np.intp)
         new, rows = np.zeros(len(positions), CONE), len(self) + np.arange(len(positions))
         new["position"], new["id"] = positions, self._next_id + np.arange(len(positions))
         new["first_seen_m"] = new["last_seen_m"] = travel_m

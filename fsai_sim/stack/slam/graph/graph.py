@@ -18,7 +18,8 @@ from fsai_sim.support.geometry import Floats
 WINDOW, MAPPED_PASSES = 16, 2
 SAME_CONE_M = 0.5
 _STRETCH_M, _LEAST_STRETCH_M = 20.0, 1.0  # over which the calibration is learned
-_KEPT_APART_M, _UNSETTLED_SHARE = 0.5, 0.3
+_LOCALISING_WINDOW, _SELDOM = 4, 4  # on a settled map: frames; and one stretch in so many
+_APART_M, _UNSETTLED_SHARE = 0.5, 0.3
 _MOST_KEPT, _MOST_CONES = 3000, 3000
 _MOST_STEPS, _CONVERGED = 6, 0.01
 
@@ -29,6 +30,7 @@ class Graph:
         self.window: list[Keyframe] = []
         self.kept: list[Keyframe] = []
         self._stretch: list[Keyframe] = []
+        self._stretches = 0
 
     def problem(self, frames: list[Keyframe]) -> Problem:
         return Problem(frames, self.table, self.calibrator.values, self.calibrator.noise)
@@ -38,13 +40,9 @@ class Graph:
         self.window.append(frame)
         if len(self.window) > WINDOW:
             self._retire(self.window.pop(0))
-        self._stretch.append(frame)
-        travel_m = frame.state[TRAVEL] - self._stretch[0].state[TRAVEL]
-        if is_stretch_over := len(self._stretch) >= WINDOW or travel_m > _STRETCH_M:
-            if travel_m > _LEAST_STRETCH_M:
-                self.calibrator.learn(self._stretch, self.table)
-            self._stretch = []
-        problem = self.problem(self.window)
+        is_mapping = self._sees_unsettled_cones(frame)
+        is_stretch_over = self._calibrate(frame, is_mapping)
+        problem = self.problem(self.window if is_mapping else self.window[-_LOCALISING_WINDOW:])
         problem.estimate(self.table.cones["passes"][problem.cone_rows] <= MAPPED_PASSES)
         problem.dense_step(with_earlier_frames=True)
         problem.store()
@@ -57,18 +55,31 @@ class Graph:
         if self.kept:
             self._weigh_cones(self.kept)
 
+    def _calibrate(self, frame: Keyframe, is_mapping: bool) -> bool:
+        """Returns whether a stretch ends with this frame."""
+        self._stretch.append(frame)
+        travel_m = frame.state[TRAVEL] - self._stretch[0].state[TRAVEL]
+        if len(self._stretch) < WINDOW and travel_m <= _STRETCH_M:
+            return False
+        self._stretches += 1
+        if travel_m > _LEAST_STRETCH_M and (is_mapping or self._stretches % _SELDOM == 0):
+            self.calibrator.learn(self._stretch, self.table)
+        self._stretch = []
+        return True
+
+    def _sees_unsettled_cones(self, frame: Keyframe) -> bool:
+        rows = self.table.rows_of(frame.cone_ids)
+        passes = self.table.cones["passes"][rows[rows != NO_CONE]]
+        return np.count_nonzero(passes <= MAPPED_PASSES) > _UNSETTLED_SHARE * len(passes)
+
     def _retire(self, frame: Keyframe) -> None:
         cones = self.table.cones
         is_unconfirmed = (cones["sightings"] < 2) & (cones["last_seen_s"] <= frame.state[TIME])
         if len(cones) > _MOST_CONES:
             is_unconfirmed[np.argsort(cones["last_seen_s"])[:-_MOST_CONES]] = True
         self.table.remove(is_unconfirmed)
-        rows = self.table.rows_of(frame.cone_ids)
-        is_unsettled = self.table.cones["passes"][rows[rows != NO_CONE]] <= MAPPED_PASSES
-        if self.kept and (
-            is_unsettled.sum() <= _UNSETTLED_SHARE * len(is_unsettled)
-            or frame.state[TRAVEL] - self.kept[-1].state[TRAVEL] < _KEPT_APART_M
-        ):
+        has_moved = not self.kept or frame.state[TRAVEL] > self.kept[-1].state[TRAVEL] + _APART_M
+        if not (has_moved and self._sees_unsettled_cones(frame)):
             return
         self.kept = [*(self.kept[::2] if len(self.kept) >= _MOST_KEPT else self.kept), frame]
         self._weigh_cones([frame])

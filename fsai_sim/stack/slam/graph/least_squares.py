@@ -49,10 +49,9 @@ class Problem:
         self.seen = np.column_stack([in_frame, np.cumsum(is_seen)[rows] - 1])[used]
         self._sightings = np.concatenate([frame.sightings for frame in frames])[used]
         self._first_cone = FRAME_VARIABLES * len(frames)
-        self.estimate(np.ones(len(self.cone_rows), bool))
 
     def estimate(self, cones: NDArray[np.bool_], prior: Prior | None = None) -> None:
-        """Which of its cones are free to move. The calibration is, if it is given a prior."""
+        """Before any step: which cones are free to move. So is the calibration, given a prior."""
         calibration = np.full(CALIBRATED, prior is not None)
         free = np.concatenate([np.ones(self._first_cone, bool), cones.repeat(2), calibration])
         free[:JITTER] = False
@@ -68,7 +67,7 @@ class Problem:
         matrix, gradient = normal_equations(self.rows(), self.columns, self.size)
         matrix.flat[:: self.size + 2] += _DAMPING
         matrix, gradient = matrix[:-1, :-1], gradient[:-1]
-        if with_earlier_frames:
+        if with_earlier_frames and self._free_cones.any():
             rows, cones = self.cone_rows[self._free_cones], self._table.cones
             at = self._first_cone - JITTER + np.arange(2 * len(rows)).reshape(-1, 2)
             information, positions = cones["information"][rows], self.positions[self._free_cones]

@@ -21,7 +21,7 @@ _DRIFT_M, _DRIFT_RAD = (2.0, 0.05, 20.0), (0.1, 0.001, 0.5)
 _SIGMA_M, _SAME_CONE_M = 0.14, 0.5
 _MOST_POINTS, _FEWEST_SIGHTINGS = 40, 2
 _SLIGHT_M = 0.7  # a drift of less than this cannot be mistaken for the next cone along
-_FEWEST_SLIGHT, _FEWEST, _FEWEST_RIVAL = 5, 10, 3  # cones in common
+_FEWEST_SLIGHT, _FEWEST = 5, 10  # cones in common
 _GOOD_FIT = 2.3  # the mean score of a point: of 4.2 for one right on its cone
 _RIVAL_FIT = 0.75  # of the best's
 _DISTINCT_M = 1.0
@@ -71,7 +71,7 @@ def _clear_match(matches: Floats, laid: Floats, points: Floats) -> int | None:
     is_slight = np.median(lengths(laid[0] - points)) < _SLIGHT_M and inliers[0] >= _FEWEST_SLIGHT
     if is_slight and fits[0] > max(_GOOD_FIT, 0.9 * fits[best]):
         return 0
-    is_rival = (lengths(laid - laid[best]).mean(axis=1) > _DISTINCT_M) & (inliers >= _FEWEST_RIVAL)
+    is_rival = (lengths(laid - laid[best]).mean(axis=1) > _DISTINCT_M) & (inliers >= _FEWEST_SLIGHT)
     is_clear = fits[is_rival].max(initial=0) < _RIVAL_FIT * fits[best]
     # A match that slides along the lane overlaps sooner than the true one. So wait for that.
     slid_past = math.hypot(*matches[best, :2]) / RECENT_M * len(points)

@@ -69,7 +69,9 @@ class GraphMapper:
             self._last_placed = frame
             if cones["is_tied"][rows[rows != NO_CONE]].sum() >= 3:
                 self._tied_m = travel_m
-        missed = np.setdiff1d(near, rows, assume_unique=True)
+        is_missed = np.ones(len(cones) + 1, bool)
+        is_missed[rows] = False
+        missed = near[is_missed[near]]
         self._count_misses(frame, found, points, missed, is_candidate[missed])
         rows[found.is_new] = graph.table.add(frame.pose.to_parent(points[found.is_new]), travel_m)
         self._count_sightings(frame, points, rows)
