@@ -9,6 +9,7 @@ import pytest
 from fsai_sim.inputs.readings import DetectedCones, Odometry
 from fsai_sim.inputs.sensor_settings import load_sensors
 from fsai_sim.scoring.drive.checks import checks_of
+from fsai_sim.scoring.drive.matching import located
 from fsai_sim.scoring.drive.plans import PlanScorer
 from fsai_sim.scoring.drive.score_types import DriveScores, Stretch
 from fsai_sim.scoring.drive.slam import SlamScorer
@@ -99,6 +100,12 @@ def test_one_that_jumps_off_its_map_in_the_second_lap_fails():
 
     scores = scores_of(slam)
     assert (verdicts(scores)["loop"], scores.loop.elsewhere_m) == ("failed", 0)
+
+
+def test_evenly_spaced_cones_do_not_tell_where_along_them_the_car_is():
+    """The nearest of those in sight are not known, so all would fit 6 m further on."""
+    seen = np.array([(x, y) for x in (3.0, 5, 9, 11, 15, 17) for y in (-2.0, 2.0)])
+    assert located(Pose(0, 0, 0), seen, seen + np.array([6.0, 0]), 20) is None
 
 
 def test_the_way_to_the_pits_is_not_judged():

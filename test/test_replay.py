@@ -184,5 +184,6 @@ def test_a_race_that_cannot_be_repeated_is_not_said_to_be_the_same(fsai, race, t
 def test_the_real_two_laps_close(fsai, tmp_path):
     assert fsai("replay", TWO_LAPS, "--slam", "graph", "-o", "run")[0] == 0
     loop = result_in(tmp_path / "run")["scores"]["loop"]
+    assert loop["gap_m"] < 2.5  # a match to the wrong cones gives 8
     assert loop["on_first_map"] > 0.85
     assert loop["from_first_path_m"]["worst"] < 1.2

@@ -37,6 +37,7 @@ class FirstLap:
 
     def __init__(self) -> None:
         self.keyframes: list[Keyframe] = []
+        self._rejoined: int | None = None  # the keyframe that the car came round to
         self._table = np.zeros((_MOST_KEYFRAMES, 5))  # driven, turned, x, y, yaw
 
     def add(self, now: Keyframe) -> None:
@@ -57,6 +58,8 @@ class FirstLap:
         pose = located(now.pose, now.seen, cones, _SAME_PLACE_M + float(drift_m[near].max()))
         if not len(here := self._near(now, pose or now.pose, _SAME_PLACE_M)):
             return False, None
+        if self._rejoined is None:
+            self._rejoined = int(here[0])
         if pose is None:
             return True, None
         by_odometry = self.keyframes[here[0]].reckoned(now.odometry)
@@ -81,4 +84,4 @@ class FirstLap:
             tried = [snapped(at, each.seen, cones) for at in (moved.compose(each.pose), each.pose)]
             poses.append(max(tried, key=lambda pose: count_on(cones, pose.to_parent(each.seen))))
             moved = poses[-1].compose(each.pose.inverse())
-        return poses
+        return poses if self._rejoined is None else [*poses, poses[self._rejoined]]
