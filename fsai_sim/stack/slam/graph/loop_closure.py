@@ -23,8 +23,8 @@ _MOST_POINTS, _FEWEST_SIGHTINGS = 40, 2
 _SLIGHT_M = 0.7  # a drift of less than this cannot be mistaken for the next cone along
 _FEWEST_SLIGHT, _FEWEST = 5, 10  # cones in common
 _GOOD_FIT = 2.3  # the mean score of a point: of 4.2 for one right on its cone
-_RIVAL_FIT = 0.75  # of the best's
-_DISTINCT_M = 1.0
+_RIVAL_FIT, _AS_GOOD = 0.75, 0.9  # of the best's
+_DISTINCT_M, _ONE_ROW_SHARE = 1.0, 0.6
 
 
 class Closure(NamedTuple):
@@ -67,11 +67,15 @@ def find_closure(
 def _clear_match(matches: Floats, laid: Floats, points: Floats) -> int | None:
     """Rivals are compared by how well they fit, since a wrong one may well overlap more."""
     inliers, fits = matches[:, INLIERS], matches[:, SCORE] / (matches[:, OVERLAP] + 1)
-    best = int(np.argmax(np.where(inliers >= _FEWEST_SLIGHT, fits, 0)))
+    best_fit = fits[inliers >= _FEWEST_SLIGHT].max(initial=0)
+    best = int(np.argmax(np.where(fits >= _AS_GOOD * best_fit, matches[:, SCORE], 0)))
     is_slight = np.median(lengths(laid[0] - points)) < _SLIGHT_M and inliers[0] >= _FEWEST_SLIGHT
-    if is_slight and fits[0] > max(_GOOD_FIT, 0.9 * fits[best]):
+    if is_slight and fits[0] > max(_GOOD_FIT, _AS_GOOD * best_fit):
         return 0
     is_rival = (lengths(laid - laid[best]).mean(axis=1) > _DISTINCT_M) & (inliers >= _FEWEST_SLIGHT)
+    # Cones stand in pairs, so the left row alone fits the right row too.
+    along, across = np.abs((laid - laid[best]).mean(axis=1)).T
+    is_rival &= (along > across) | (inliers > _ONE_ROW_SHARE * inliers[best])
     is_clear = fits[is_rival].max(initial=0) < _RIVAL_FIT * fits[best]
     # A match that slides along the lane overlaps sooner than the true one. So wait for that.
     slid_past = math.hypot(*matches[best, :2]) / RECENT_M * len(points)
