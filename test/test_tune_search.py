@@ -133,7 +133,7 @@ def test_items_of_lists_and_mirrored_settings():
         ({"costs": {"cones": 1}}, "unknown key `cones`"),
         ({"minimise": "detector.recall"}, "unknown figure"),
         ({"base": {"controller": "gone:Gone"}}, "No module named"),
-        ({"format": 2}, "format 2"),
+        ({"format": 3}, "format 3"),
     ],
 )
 def test_a_faulty_file_is_refused_before_any_race(tmp_path, changes, cause):
