@@ -19,9 +19,10 @@ from fsai_sim.sim import Simulation
 from fsai_sim.stack.registry import STAGES
 
 sys.path.append(str(Path(__file__).parent.parent / "test"))
-from helpers import fsai
 from real_drives import DRIVES, two_laps
 from test_graph_slam import run_online
+
+from helpers import fsai
 
 LAPS = 100
 

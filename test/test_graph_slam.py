@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from real_drives import changed, needs_drives, two_laps
 from scipy.spatial import KDTree
 
 from fsai_sim.controllers.driver import Driver
@@ -14,12 +15,11 @@ from fsai_sim.stack import Pose
 from fsai_sim.stack.lane_watch import LOST_MPS
 from fsai_sim.stack.slam.ekf import EkfSlam
 from fsai_sim.stack.slam.graph import factors
+from fsai_sim.stack.slam.graph.cone_table import ConeTable
 from fsai_sim.stack.slam.graph.keyframe import DRIFT_S, TIME, TRAVEL, WHITEN_XX, WHITEN_YY
 from fsai_sim.stack.slam.graph.loop_closure import find_closure
-from fsai_sim.stack.slam.graph.cone_table import ConeTable
 from fsai_sim.stack.slam.graph.stage import GraphSlam
 from helpers import is_clean, result_of
-from real_drives import changed, needs_drives, two_laps
 
 
 def run_online(observations):

@@ -2,6 +2,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from real_drives import DRIVES, changed, needs_drives, two_laps
 from scipy.spatial import KDTree
 
 from fsai_sim.analysis.mapping.lane_cones import driven_path, find_lane_cones
@@ -13,7 +14,6 @@ from fsai_sim.support.geometry import interpolate_rows
 from fsai_sim.track.formats import read_cone_map
 from fsai_sim.track.sources import load_track
 from helpers import fsai, is_clean, result_of
-from real_drives import DRIVES, changed, needs_drives, two_laps
 
 pytestmark = needs_drives
 

@@ -132,7 +132,7 @@ def test_what_a_stage_is_given_cannot_change_the_race(seat, oval, tmp_path):
 def test_stage_flags_replace_one_stage_of_a_named_stack():
     assert race_of(controller="mpc", tracker="pure_pursuit").config.stages == (
         "simulated",
-        "ekf",
+        "graph",
         "racing_line",
         "pure_pursuit",
     )

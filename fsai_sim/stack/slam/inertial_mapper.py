@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fsai_sim.inputs.briefing import Observation
-from fsai_sim.inputs.readings import Odometry
+from fsai_sim.inputs.readings import DetectedCones, Odometry
 from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.stack.slam import inertial
 from fsai_sim.stack.slam import kalman_filter as ekf
@@ -75,9 +75,9 @@ class InertialMapper:
         self._correct = compiled_for(ekf.correct, belief, self._model, False, *frame)
         self._trusted = compiled_for(ekf.trusted_cones, belief, 0)
 
-    def observe(self, observation: Observation) -> bool:
-        """Call at every step. Returns whether the frame of cones was a new one."""
-        time_s, cones = observation.time_s, observation.cones
+    def observe(self, observation: Observation, cones: DetectedCones | None = None) -> bool:
+        """Call at every step. Returns whether the frame was new. `cones` replace its own."""
+        time_s, cones = observation.time_s, cones or observation.cones
         self._sample(observation)
         if is_new := cones.tick != self._frame_tick:
             self._frame_tick, captured_s = cones.tick, max(to_seconds(cones.tick), self._filter_s)

@@ -13,6 +13,7 @@ from fsai_sim.stack.slam.graph.factors import odometry_step
 from fsai_sim.stack.slam.graph.keyframe import ODOM_X, TRAVEL, YAW_RATE, Keyframe, keyframe_of
 from fsai_sim.stack.slam.graph.mapper import GraphMapper
 from fsai_sim.stack.slam.graph.motion import Motion, has_inertial_sensors
+from fsai_sim.stack.slam.graph.velocity import VelocityFilter
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Cones
@@ -26,6 +27,7 @@ class GraphSlam:
         self.mapper = GraphMapper(self._settings, calibrator_for(briefing))
         self._waiting: deque[Keyframe] = deque()
         self._frame_tick: int | None = None
+        self._velocity = VelocityFilter(briefing) if has_inertial_sensors(briefing) else None
         _load_kernels(briefing)
 
     def step(self, observation: Observation) -> Estimate:
@@ -39,10 +41,12 @@ class GraphSlam:
                 mapper.solve = None
                 self._take_stock()
         elif self._waiting:
-            mapper.add(self._waiting.popleft())
+            mapper.add(frame := self._waiting.popleft())
+            if self._velocity:
+                self._velocity.take_in(frame, mapper.graph.calibrator)
             if not mapper.solve:
                 self._take_stock()
-        return Estimate(self._odometry(), *self._map, None, mapper.lost_watch.is_lost)
+        return Estimate(self._odometry(observation), *self._map, None, mapper.lost_watch.is_lost)
 
     def _take_stock(self) -> None:
         mapper, calibrator = self.mapper, self.mapper.graph.calibrator
@@ -58,14 +62,17 @@ class GraphSlam:
         shown = Cones(cones["position"][is_shown], colours_of(votes))
         self._map = shown, cones["sightings"][is_shown], votes.any(axis=1)
 
-    def _odometry(self) -> Odometry:
+    def _odometry(self, observation: Observation) -> Odometry:
         now, known = self._motion.newest, self._calibration
         x, y, turn, _ = odometry_step(self._state, (0.0,) * ODOM_X + now, self._values)  # type: ignore[arg-type]
         vx, vy, yaw_rate = now[-3:]
         vy -= known.slip_rad_per_mps2 * vx * vx * yaw_rate
         yaw_rate += known.yaw_rate_scale * yaw_rate - known.gyro_bias_rad_per_s
         pose = self._pose.compose(Pose(x, y, turn))
-        return Odometry(pose, vx * (1 + known.speed_scale), vy, yaw_rate)
+        velocity = vx * (1 + known.speed_scale), vy
+        if self._velocity:
+            velocity = self._velocity.refine(observation, *velocity)
+        return Odometry(pose, *velocity, yaw_rate)
 
 
 def calibrator_for(briefing: Briefing) -> Calibrator:
