@@ -26,6 +26,7 @@ class DriveFeed:
             "title": "Driving a real car",
             "subtitle": f"{self._config.controller}, out to {output.name if output else 'CAN'}",
             "maxSpeed": settings.max_speed,
+            "isBySpeed": settings.output == "ackermann",
         }
 
     def news(self, reader: Reader, controls: Controls, is_last: bool) -> dict[str, Any]:

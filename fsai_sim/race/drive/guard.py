@@ -32,7 +32,7 @@ class Guard:
         self.wheel_speed = 0.0  # m/s, if that link tells it
         self._report: StackReport | None = None
         self._odometry_speed = self._steer = self._paused_at = 0.0
-        self._sent = Command()
+        self._sent = Request(Command(), 0.0)
 
     @property
     def speed(self) -> float:
@@ -92,14 +92,16 @@ class Guard:
         vehicle, speed, cap = self._vehicle, self.speed, self._settings.max_speed
         wanted = self._report.command if self._report and self._is_fresh(now_s) else None
         if wanted and self.state == "driving":
-            self._sent = capped(vehicle, wanted, speed, cap)
-            self._steer = self._sent.steering_angle
-            return Request(self._sent, speed_request(vehicle, wanted, speed, cap))
+            command = capped(vehicle, wanted, speed, cap)
+            self._steer = command.steering_angle
+            self._sent = Request(command, speed_request(vehicle, wanted, speed, cap))
+            return self._sent
         # It follows its lane while it brakes. At rest it does not steer: hands may be near.
         if wanted and speed > AT_REST_MPS and self.state not in ("waiting", "failed"):
             self._steer = capped(vehicle, wanted, speed, cap).steering_angle
-        self._sent = Command(self._steer, 0.0, braking_to_stop(vehicle, self._steer, speed))
-        return Request(self._sent, 0.0)
+        brake = braking_to_stop(vehicle, self._steer, speed)
+        self._sent = Request(Command(self._steer, 0.0, brake), 0.0)
+        return self._sent
 
     def stopping_s(self) -> float:
         """How long the brakes need, from the last speed that is known."""
@@ -108,7 +110,7 @@ class Guard:
 
     def status(self, now_s: float) -> DriveStatus:
         told = self.state, self.reason, self.why_not_go(now_s), self.has_started
-        return DriveStatus(*told, self.mission, self._sent)
+        return DriveStatus(*told, self.mission, *self._sent)
 
     def _is_fresh(self, now_s: float) -> bool:
         report = self._report

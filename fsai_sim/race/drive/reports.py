@@ -34,7 +34,8 @@ class DriveStatus(msgspec.Struct, frozen=True):
     why_not_go: str = ""
     has_started: bool = False
     mission: MissionName | None = None
-    command: Command = Command()  # as it went out
+    command: Command = Command()  # as it goes out as pedals
+    speed_request: float = 0.0  # and as a speed
     vcu: str = ""  # this and the next: on CAN
     wheels: Wheels | None = None
 

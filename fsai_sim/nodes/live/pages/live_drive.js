@@ -51,7 +51,8 @@ class LiveDrive extends LiveRace {
       ["Speed cap", `${scene.maxSpeed} m/s`],
       ["Lap", car && `${car.lap} of ${car.laps}`],
       ["Steering", status && `${(steer * 180 / Math.PI).toFixed(1)}°`],
-      [brake ? "Brake" : "Throttle", status && `${(100 * (brake || throttle)).toFixed(0)} %`],
+      scene.isBySpeed ? ["Speed request", status && `${status.speed_request.toFixed(1)} m/s`]
+        : [brake ? "Brake" : "Throttle", status && `${(100 * (brake || throttle)).toFixed(0)} %`],
       ...status?.vcu ? [["VCU", status.vcu === "EMERGENCY_BRAKE" ? "EBS" : status.vcu, VCU_CLASSES[status.vcu]]] : [],
     ].map(([name, value, className]) => [name, value ?? "–", className]));
   }
