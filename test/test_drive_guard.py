@@ -197,7 +197,7 @@ def runner_of(mission, **overrides):
     return DriveRunner(race, briefing_for(race.config, None), SETTINGS)
 
 
-def step(runner, time_s, x=0.0, speed=0.0, cones_age_s=0.0, odom_age_s=0.0):
+def step(runner, time_s, x=0.0, speed=0.0, cones_age_s=0.0):
     """On a straight lane."""
     ahead = np.arange(5 - x % 5, 15, 5.0)
     positions = np.array([(each, y) for each in ahead for y in (1.7, -1.7)])
@@ -209,15 +209,16 @@ def step(runner, time_s, x=0.0, speed=0.0, cones_age_s=0.0, odom_age_s=0.0):
     wheels = Wheels((speed * CAR.rpm_per_mps,) * 4, (0,) * 4, 0.0)
     odometry = Odometry(Pose(x, 0.0, 0.0), speed, 0.0, 0.0)
     seen = Observation(time_s, cones, NO_RAYS, odometry, Imu(0.0, 0.0, 0.0), wheels, False, None)
-    return runner.step(seen, {"odom": odom_age_s, "cones": cones_age_s}, True, 0.0)
+    return runner.step(seen, {"cones": cones_age_s}, True, 0.0)
 
 
 def test_the_runner_reports_stale_inputs_and_a_lost_slam():
     runner = runner_of("acceleration", slam=f"{__name__}:LostAfterOneSecond")
     assert step(runner, 0.0).trouble == step(runner, 0.4, cones_age_s=0.4).trouble == ""
     assert step(runner, 0.6, cones_age_s=0.6).trouble == "stale cones: the newest is 0.60 s old"
-    blind = step(runner, 0.7, odom_age_s=0.3)
-    assert (blind.trouble[:14], blind.command, blind.speed) == ("stale odometry", None, None)
+    assert runner.stale_motion({"odom": 0.2, "cones": 9.0}) == ""
+    assert runner.stale_motion({"odom": 0.3}) == "stale odometry: the newest is 0.30 s old"
+    assert runner.stale_motion({"odom": 0.0, "imu": math.inf}) == "no imu yet"
     lost = step(runner, 1.1)
     assert (lost.trouble, lost.command) == ("the SLAM is lost", None)
 

@@ -69,7 +69,8 @@ class GuardNode(SimNode):
         self._output.turn()
         now = time.monotonic()
         if self._has_changed() or now >= self._status_at + _STATUS_S:
-            if self._has_heard and not self.count_publishers(self._reports):
+            has_left = self._has_heard and not self.count_publishers(self._reports)
+            if has_left and not self.stop.requested:
                 self._guard.fail("the stack's process has ended")
             self._status_at, status = now, self._output.status()
             self._send_status(status)

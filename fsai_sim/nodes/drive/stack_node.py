@@ -103,10 +103,13 @@ class StackNode(SimNode):
             return
         began_s, has_go = time.monotonic(), self._status.has_started
         inputs.catch_up()
+        ages = self._observer.ages(inputs.now_s)
+        if stale := runner.stale_motion(ages):
+            self._report(StackReport(began_s, trouble=stale))
+            return
         if not (observation := self._observe()):
             self._wait(inputs.awaited())
             return
-        ages = self._observer.ages(inputs.now_s)
         self._report(self.stop.interruptible(runner.step, observation, ages, has_go, began_s))
         if has_go:
             runner.record_step(self._start_record, time.monotonic() - began_s)

@@ -34,8 +34,9 @@ _ARGUMENTS = {
     "use_sim_time": "follow /clock, as a bag or a simulator gives it (default: false)",
     "controller": "a name or module:Class (default: lookahead)",
     "detector": "a name or module:Class (default: lidar for clouds, and otherwise none is needed)",
+    "slam": "a name or module:Class (default: graph for lookahead and mpc)",
     **dict.fromkeys(
-        ("slam", "planner", "tracker"), "a name or module:Class (default: the controller's)"
+        ("planner", "tracker"), "a name or module:Class (default: the controller's)"
     ),
     **{name: RACE.arguments[name] for name in _AS_IN_A_RACE},
     **LIVE_ARGUMENTS,

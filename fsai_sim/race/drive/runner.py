@@ -16,7 +16,7 @@ from fsai_sim.race.drive.guard import AT_REST_MPS
 from fsai_sim.race.drive.rays import CastRays
 from fsai_sim.race.drive.record import DriveRecord
 from fsai_sim.race.drive.reports import Picture, StackReport
-from fsai_sim.race.drive.settings import DriveSettings
+from fsai_sim.race.drive.settings import DRIVE_SLAM, DriveSettings
 from fsai_sim.race.entry import Race
 from fsai_sim.race.settings.controller_settings import makes_own_map
 from fsai_sim.stack.protocols import Estimate
@@ -25,7 +25,7 @@ from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.command import Command
 
-_FLAG_SLAM = StageNames(slam="graph")
+_FLAG_SLAM = StageNames(slam=DRIVE_SLAM)
 _PAST_FLAG_M = 10.0  # after which the guard stops a controller that has not stopped itself
 _FRAMES = "cones", "cloud"
 _ENDED_BY_EBS = "inspection_b", "demo"
@@ -56,6 +56,13 @@ class DriveRunner:
                 self._flag_slam = start_stage(
                     "slam", replace(briefing, stages=_FLAG_SLAM, tuning={})
                 )
+
+    def stale_motion(self, ages_s: Mapping[str, float]) -> str:
+        """While there is any, it must not step: cones with a guessed pose would spoil the map."""
+        for name, age_s in ages_s.items():
+            if name not in _FRAMES and age_s > self._settings.odom_timeout_s:
+                return _stale(name, age_s)
+        return ""
 
     def step(
         self, observation: Observation, ages_s: Mapping[str, float], has_go: bool, began_s: float
@@ -124,9 +131,6 @@ class DriveRunner:
         finished, asks_for_ebs = driver.request()
         if asks_for_ebs and mission not in _ENDED_BY_EBS:
             return StackReport(began_s, mission, failure="the controller asked for the EBS")
-        for name, age_s in ages_s.items():
-            if name not in _FRAMES and age_s > self._settings.odom_timeout_s:
-                return StackReport(began_s, mission, _stale(name, age_s))
         self._is_over |= has_go and (finished or asks_for_ebs or self._has_ended_at(speed))
         known = StackReport(began_s, mission, "", "", None, speed, self._is_over, asks_for_ebs)
         if estimate.is_lost or (own and own.is_lost):

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec.structs import replace
 
-from fsai_sim.controllers.registry import find_controller
+from fsai_sim.controllers.registry import BUILT_IN, find_controller
 from fsai_sim.inputs.briefing import MissionName
 from fsai_sim.race.config import Namespace, load_config
 from fsai_sim.race.entry import Race, prepare_race
@@ -16,6 +16,7 @@ from fsai_sim.support.settings import Settings, Tree, within
 
 TopicName = Annotated[str, msgspec.Meta(pattern=r"^/?[A-Za-z]\w*(/[A-Za-z]\w*)*\Z")]
 _Timeout = Annotated[float, within(0.02, 10)]
+DRIVE_SLAM = "graph"  # the one that calibrates a real car's sensors
 _INSPECTION_A_RPM = 225.0  # the rules' 200, and room to reach them
 # A race needs a track. These are quick to make, and the drive reads only the events' own lines.
 _LAYOUTS = {"autocross": "random", "trackdrive": "random", "skidpad": "skidpad"}
@@ -64,6 +65,8 @@ class DrivePlan(Settings, frozen=True):
         if issubclass(find_controller(config.controller), Stack):
             # It would learn from commands that the speed cap has changed.
             config = replace(config, tuning={"learn_vehicle": False} | config.tuning)
+            if config.controller in BUILT_IN and config.map != "known":
+                config = replace(config, slam=config.slam or DRIVE_SLAM)
         race = prepare_race(config)
         if race.config.map == "known":
             raise InputError("map: a known map needs the true pose, which a real car does not have")
