@@ -70,7 +70,11 @@ class DrivePlan(Settings, frozen=True):
         race = prepare_race(config)
         if race.config.map == "known":
             raise InputError("map: a known map needs the true pose, which a real car does not have")
-        return race
+        if not isinstance(top := race.config.tuning.get("max_speed_mps"), int | float):
+            return race
+        # Told of the cap, a tracker steers for the speed that it will get. mpc takes none below 1.
+        tuning = race.config.tuning | {"max_speed_mps": min(top, max(self.settings.max_speed, 1))}
+        return Race(replace(race.config, tuning=tuning), race.track)
 
     def _mission_to_check(self) -> MissionName:
         """Until the car has chosen one: any that the controller drives."""
