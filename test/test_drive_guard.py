@@ -155,7 +155,7 @@ def test_a_bag_s_clock_that_stands_or_goes_back_gives_no_steps():
         True,
         False,
     ]
-    assert (clock.trouble(0.2), clock.trouble(0.3)) == ("", "the clock stands")
+    assert (clock.trouble(0.1), clock.trouble(0.3)) == ("", "the clock stands")
     assert not any(clock.is_due(now_s, 0.3) for now_s in (1.0, 20.0))
     assert "went back" in clock.trouble(0.3)
 

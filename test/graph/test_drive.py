@@ -146,7 +146,7 @@ def test_the_car_brakes_while_a_bag_s_clock_stands(ros):
     drive.go()
     assert 100 < commands[-1].header.stamp.sec < 1000
     drive.mute("clock")
-    drive.until(state="stopped", why_not_go="the clock stands")
+    drive.until(state="stopped", reason="the clock stands")
     assert commands[-1].drive.speed == 0
     drive.mute("nothing")
     ros.until(lambda: drive.speed < 0.05)

@@ -35,9 +35,7 @@ _ARGUMENTS = {
     "controller": "a name or module:Class (default: lookahead)",
     "detector": "a name or module:Class (default: lidar for clouds, and otherwise none is needed)",
     "slam": "a name or module:Class (default: graph for lookahead and mpc)",
-    **dict.fromkeys(
-        ("planner", "tracker"), "a name or module:Class (default: the controller's)"
-    ),
+    **dict.fromkeys(("planner", "tracker"), "a name or module:Class (default: the controller's)"),
     **{name: RACE.arguments[name] for name in _AS_IN_A_RACE},
     **LIVE_ARGUMENTS,
     "record": "record a rosbag of the inputs and outputs (default: true)",

@@ -62,11 +62,9 @@ class DrivePlan(Settings, frozen=True):
                 "mission: inspection_a spins the wheels faster than max_speed allows: "
                 f"put the car on stands, and give max_speed:={least_mps + 0.05:.1f}"
             )
-        if issubclass(find_controller(config.controller), Stack):
-            # It would learn from commands that the speed cap has changed.
-            config = replace(config, tuning={"learn_vehicle": False} | config.tuning)
-            if config.controller in BUILT_IN and config.map != "known":
-                config = replace(config, slam=config.slam or DRIVE_SLAM)
+        is_stack = issubclass(find_controller(config.controller), Stack)
+        if is_stack and config.controller in BUILT_IN and config.map != "known":
+            config = replace(config, slam=config.slam or DRIVE_SLAM)
         race = prepare_race(config)
         if race.config.map == "known":
             raise InputError("map: a known map needs the true pose, which a real car does not have")

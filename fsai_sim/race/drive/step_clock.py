@@ -3,11 +3,12 @@
 import math
 
 _BACK_S = 0.5
+_EARLY_SHARE = 0.7  # of the timeout, so that the guard has the cause before it finds the stack late
 
 
 class StepClock:
     def __init__(self, period_s: float, timeout_s: float) -> None:
-        self._period_s, self._timeout_s = period_s, timeout_s
+        self._period_s, self._timeout_s = period_s, _EARLY_SHARE * timeout_s
         self._step, self._stepped_at, self._has_gone_back = -1, 0.0, False
 
     def is_due(self, now_s: float, wall_s: float) -> bool:
