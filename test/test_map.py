@@ -5,7 +5,8 @@ import pytest
 from real_drives import DRIVES, changed, needs_drives, two_laps
 from scipy.spatial import KDTree
 
-from fsai_sim.analysis.mapping.lane_cones import driven_path, find_lane_cones
+from fsai_sim.analysis.mapping.driven import driven_path
+from fsai_sim.analysis.mapping.lane_cones import find_lane_cones
 from fsai_sim.analysis.mapping.smoothing import smooth_drive
 from fsai_sim.analysis.mapping.verdict import judge_map
 from fsai_sim.stack import Colour, Pose

@@ -10,8 +10,9 @@ import pytest
 from team_bags import simulated_drive, team_records, write_bag
 
 from browser import MARKUP, needs_chromium, opened, picture
+from fsai_sim.analysis.drives.recorded_drive import RecordedDrive
 from fsai_sim.cli.main import app
-from fsai_sim.experiments.replay import run
+from fsai_sim.experiments.replay import real_drive, run
 from fsai_sim.report.run import load_run
 from fsai_sim.support.errors import InputError
 from helpers import ROOT, eufs_file, raced, stadium
@@ -75,6 +76,15 @@ def test_a_teams_bag_becomes_a_run_folder(fsai, bag, tmp_path):
     assert " ".join(result["scores"]["times"]["step_ms"]) == "detector slam planner tracker all"
     read = load_run(folder)
     assert (len(read.drive.cones), read.notes) == (result["scores"]["map"]["cones"], [])
+
+
+@pytest.mark.parametrize(
+    ("asked", "slam"),
+    [({}, "graph"), ({"planner": "racing_line"}, "graph"), ({"slam": "local_ekf"}, "local_ekf")],
+)
+def test_a_bundled_stack_maps_a_real_drive_with_the_graph_slam(bag, asked, slam):
+    layers = [{"controller": "lookahead", **asked}]
+    assert real_drive.configure(RecordedDrive(bag), layers).slam == slam
 
 
 @pytest.mark.slow

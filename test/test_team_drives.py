@@ -225,6 +225,15 @@ def test_each_car_gives_the_same_drive(tmp_path, car):
     assert_is_the_drive(drive.observations())
 
 
+@pytest.mark.parametrize("scale", [1 / 60, math.tau / 60, 12.0, 1.0])
+def test_wheels_in_another_unit_are_scaled_to_the_passing_cones(tmp_path, scale):
+    records = odometry(lambda t: wheels(t, scale)) + odometry(upside_down_imu, "/imu")
+    drive = RecordedDrive(write_bag(tmp_path / "bag", by_arrival(usual(records))))
+    *_, last = drive.observations()
+    assert last.odometry.vx == pytest.approx(SPEED, rel=0.04)
+    assert any("to match the cones" in note for note in drive.notes) == (scale != 1)
+
+
 def test_a_simulated_race_comes_back_as_it_was_seen(tmp_path):
     raced = simulated_drive(3, track="random:1")
     drive = RecordedDrive(write_bag(tmp_path / "bag", team_records(raced, start=UTM)))

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from fsai_sim.analysis.drives.recorded_drive import RecordedDrive
+from fsai_sim.analysis.mapping.best_map import best_map
 from fsai_sim.analysis.mapping.folder import MapFolder, poses_text, track_text
-from fsai_sim.analysis.mapping.lane_cones import LaneCones, find_lane_cones
+from fsai_sim.analysis.mapping.lane_cones import LaneCones
 from fsai_sim.analysis.mapping.mapped_drive import MappedDrive
 from fsai_sim.analysis.mapping.plot import draw_map
 from fsai_sim.analysis.mapping.sensor_fit import fit_sensors
-from fsai_sim.analysis.mapping.smoothing import smooth_drive
-from fsai_sim.analysis.mapping.verdict import NEAR_M, Verdict, judge_map
+from fsai_sim.analysis.mapping.verdict import NEAR_M, Verdict
 from fsai_sim.experiments.replay import real_drive
 from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.sim.setup import briefing_for
@@ -46,11 +46,9 @@ def map_bag(
     print(*recorded.describe(), sep="\n", end="\n\n", flush=True)
     with folder.in_use():
         try:
-            drive = smooth_drive(_detected(recorded, briefing), briefing)
+            drive, lane, verdict, is_part = best_map(_detected(recorded, briefing), briefing, name)
         except StageError as error:
             raise InputError(str(error)) from None
-        lane = find_lane_cones(drive, name, config.vehicle)
-        verdict = judge_map(drive, lane)
         title = f"{name}: {len(lane.cones)} cones" + ", NOT A CLOSED TRACK" * bool(verdict.fault)
         draw_map(drive, lane, title).savefig(picture := io.BytesIO(), format="png", dpi=120)
         sensors = fit_sensors(drive, lane.is_cone, config.sensors)
@@ -60,6 +58,12 @@ def map_bag(
         folder.write(folder.sensors, sensors)
         write_whole(folder.picture, picture.getvalue())
     notes = [*recorded.notes, *(lane.track.warnings if lane.track else ())]
+    if is_part:
+        first_s, last_s = drive.times_s[[0, -1]]
+        notes.append(
+            f"Only {first_s:.0f} to {last_s:.0f} s is mapped: the rest does not join it, as when "
+            "a bag holds two drives."
+        )
     print(*_summary(drive, lane, verdict), *(f"  note: {note}" for note in notes), sep="\n")
     print(f"  saved in {folder.path}")
     if verdict.fault:

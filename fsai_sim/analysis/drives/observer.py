@@ -25,6 +25,7 @@ from fsai_sim.inputs.readings import NO_RAYS
 from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.support.clock import to_seconds, to_ticks
 from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.parameters import Vehicle
 
 _EARLY_MESSAGES = 50
@@ -59,6 +60,7 @@ class Observer:
         self._last_cones: SeenCones | None = None
         self._last_cloud_s = math.nan
         self._tick = -1
+        self.wheel_scale = 1.0  # for speeds that are not the wheels' rpm
 
     @property
     def origin_s(self) -> float:
@@ -103,6 +105,9 @@ class Observer:
             return None
         cloud = self.queue.cloud
         return Observation(time_s, cones, NO_RAYS, odometry, imu, wheels, False, None, cloud)
+
+    def pose_at(self, tick: int) -> Pose:
+        return self._path.at(to_seconds(tick)).pose
 
     def ages(self, now_s: float) -> dict[str, float]:
         """Since each role's newest data was taken; infinite before any. `odom` is always there."""
@@ -181,7 +186,8 @@ class Observer:
     def _add_wheels(self, heard_s: float, message: Any, field: str) -> None:
         if wheels := motion_messages.wheels_in(message, field):
             steering = None if "steering" in self._roles else wheels.steering_angle
-            self._add_readings("wheels", heard_s, message, rpm=wheels.rpm, steering=steering)
+            rpm = tuple(self.wheel_scale * each for each in wheels.rpm)
+            self._add_readings("wheels", heard_s, message, rpm=rpm, steering=steering)
 
     def _add_steering(self, heard_s: float, message: Any, field: str) -> None:
         angle = motion_messages.steering_in(message, field)

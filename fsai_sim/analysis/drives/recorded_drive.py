@@ -12,13 +12,14 @@ from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.analysis.drives.bag_topics import candidates_in, first_transforms, is_set_back
 from fsai_sim.analysis.drives.clock import MOST_AHEAD_S
 from fsai_sim.analysis.drives.observer import Observer
+from fsai_sim.analysis.drives.speed_scale import speed_scale
 from fsai_sim.analysis.drives.topics import TopicChoice, choose_among, parse_topic_choices
 from fsai_sim.inputs.briefing import Observation
 from fsai_sim.inputs.readings import DetectedCones
 from fsai_sim.inputs.sensor_settings import SensorSettings, load_sensors
 from fsai_sim.support.clock import TICKS_PER_SECOND, to_seconds, to_ticks
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.geometry import Floats, lengths
+from fsai_sim.support.geometry import Floats, Pose, lengths
 from fsai_sim.track.cones import Colour
 from fsai_sim.vehicle.parameters import Vehicle, load_vehicle
 
@@ -46,14 +47,21 @@ class RecordedDrive:
         self._frames = first_transforms(self.bag, found)
         self._observer = Observer(self.topics, self._vehicle, self._frames)
         self._by_time = not is_set_back(self.bag, self.topics.chosen[self._observer.pacer].topic)
-        frames = self._first_frames()
+        self._wheel_scale = 1.0
+        poses, frames = self._first_frames()
+        if self.topics.chosen.keys().isdisjoint(("odom", "twist")):
+            seen = [(pose, frame.positions) for pose, frame in zip(poses, frames, strict=True)]
+            self._wheel_scale = speed_scale(seen)
         self.origin_s, self.absent = self._observer.origin_s, self._observer.absent
         self.sensors = self._measured(self._observer.sensors(load_sensors()), frames)
 
     @property
     def notes(self) -> list[str]:
         """What was repaired or left out, as far as the bag has been read."""
-        return [*(f"{warning}." for warning in self.bag.warnings), *self._observer.notes]
+        notes = [*(f"{warning}." for warning in self.bag.warnings), *self._observer.notes]
+        if (scale := self._wheel_scale) != 1:
+            notes.append(f"The wheels' speeds are multiplied by {scale:.2g}, to match the cones.")
+        return notes
 
     def describe(self) -> list[str]:
         described = zip(self.topics.chosen, self.topics.describe(), strict=True)
@@ -65,6 +73,7 @@ class RecordedDrive:
     def observations(self, period_s: float = 0.02) -> Iterator[Observation]:
         """Each is made once the motion has passed its time, from the frames that had arrived."""
         observer = self._observer = Observer(self.topics, self._vehicle, deepcopy(self._frames))
+        observer.wheel_scale = self._wheel_scale
         clock, period, tick = observer.clock, max(to_ticks(period_s), 1), 0
         chosen = self.topics.chosen
         used = {chosen[role].topic for role in chosen if role not in ("command", "track")}
@@ -87,11 +96,14 @@ class RecordedDrive:
     def _error(self, cause: object) -> InputError:
         return InputError(f"{self.bag.path}: {str(cause).removeprefix(f'{self.bag.path}: ')}")
 
-    def _first_frames(self) -> list[DetectedCones]:
+    def _first_frames(self) -> tuple[list[Pose], list[DetectedCones]]:
         frames: dict[int, DetectedCones] = {}
+        poses: dict[int, Pose] = {}
         driven = set()  # a car that waits sees too few cones to show its reach and view
         for observation in self.observations():
             frames[observation.cones.tick] = observation.cones
+            if observation.cones.tick not in poses:
+                poses[observation.cones.tick] = self._observer.pose_at(observation.cones.tick)
             if abs(observation.odometry.vx) > _MOVING_MPS:
                 driven.add(observation.cones.tick)
             most = _SURVEYED_CLOUDS if self.has_clouds else _MOST_SURVEYED
@@ -101,7 +113,7 @@ class RecordedDrive:
             read = ", ".join(f"{role} from {each}" for role, each in self.topics.chosen.items())
             cause = " ".join(self.notes) or f"It reads {read}."
             raise self._error(f"no frame comes while there is motion. {cause}")
-        return list(frames.values())
+        return list(poses.values()), list(frames.values())
 
     def _measured(self, sensors: SensorSettings, frames: list[DetectedCones]) -> SensorSettings:
         """Roughly, so that no stage expects a cone where this detector cannot see one."""

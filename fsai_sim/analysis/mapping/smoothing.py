@@ -1,8 +1,7 @@
 """A whole drive through the graph SLAM, and then solved again with all that is known at its end."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from copy import deepcopy
-from itertools import chain, islice
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -37,17 +36,12 @@ _LOCALISED_TOGETHER, _LOCALISING_STEPS = 2 * WINDOW, 3
 
 
 def smooth_drive(observations: Iterable[Observation], briefing: Briefing) -> MappedDrive:
-    """The observations' cones are the detector's. Only the detections are held in memory."""
-    arriving = _keyframes(observations, briefing)
+    return smooth_frames(keyframes_of(observations, briefing), briefing)
+
+
+def smooth_frames(frames: list[Keyframe], briefing: Briefing) -> MappedDrive:
     with threadpool_limits(1, "blas"):
-        frames = list(islice(arriving, _CALIBRATING_FRAMES))
-        if len(frames) < 3:
-            raise InputError("it has fewer than 3 frames of cones while the odometry runs")
-        # The first frames are mapped twice, since the first time the sensors are not calibrated.
-        calibrator = calibrator_for(briefing)
-        _mapped(frames, GraphMapper(briefing.sensors.cones, calibrator))
-        mapper = GraphMapper(briefing.sensors.cones, calibrator)
-        frames = _mapped(chain(frames, arriving), mapper)
+        mapper = _mapped_twice(frames, briefing)
         graph = mapper.graph
         for _ in range(2):
             WholeSolve(graph, has_jumped=False).finish()
@@ -58,25 +52,33 @@ def smooth_drive(observations: Iterable[Observation], briefing: Briefing) -> Map
     return _as_drive(mapper, frames, points)
 
 
-def _keyframes(observations: Iterable[Observation], briefing: Briefing) -> Iterator[Keyframe]:
-    motion, tick = Motion(briefing), None
+def keyframes_of(observations: Iterable[Observation], briefing: Briefing) -> list[Keyframe]:
+    """The observations' cones are the detector's. Only the detections are held in memory."""
+    motion, tick, frames = Motion(briefing), None, []
     for observation in observations:
         motion.update(observation)
         if (cones := observation.cones).tick != tick:
             tick = cones.tick
-            yield keyframe_of(cones, motion.at(to_seconds(tick)), briefing.sensors.cones)
+            frames.append(keyframe_of(cones, motion.at(to_seconds(tick)), briefing.sensors.cones))
+    if len(frames) < 3:
+        raise InputError("it has fewer than 3 frames of cones while the odometry runs")
+    if sum(len(frame.sightings) > 0 for frame in frames) < 3:
+        raise InputError(f"its {len(frames)} frames hold no cones; name another topic with --topic")
+    return frames
 
 
-def _mapped(frames: Iterable[Keyframe], mapper: GraphMapper) -> list[Keyframe]:
-    every = []
-    for frame in frames:
-        frame.cone_ids[:], frame.state[JITTER] = NO_CONE, 0.0
-        mapper.add(frame)
-        every.append(frame)
-        if mapper.solve:
-            mapper.solve.finish()
-            mapper.solve = None
-    return every
+def _mapped_twice(frames: list[Keyframe], briefing: Briefing) -> GraphMapper:
+    """The first frames are, since the first time the sensors are not calibrated."""
+    calibrator = calibrator_for(briefing)
+    for some in frames[:_CALIBRATING_FRAMES], frames:
+        mapper = GraphMapper(briefing.sensors.cones, calibrator)
+        for frame in some:
+            frame.cone_ids[:], frame.state[JITTER] = NO_CONE, 0.0
+            mapper.add(frame)
+            if mapper.solve:
+                mapper.solve.finish()
+                mapper.solve = None
+    return mapper
 
 
 def _straighten(graph: Graph, frames: list[Keyframe]) -> None:

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fsai_sim.analysis.mapping.driven import SHORTEST_LAP_M, first_visits, one_lap
 from fsai_sim.analysis.mapping.lane_cones import LaneCones
 from fsai_sim.analysis.mapping.mapped_drive import MappedDrive
-from fsai_sim.support.geometry import Floats, distances_along, lengths
+from fsai_sim.support.geometry import distances_along, lengths
 
 NEAR_M = 10.0
-_CELL_M, _HEADINGS, _LAP_M = 2.0, 8, 40.0
+_LONGEST_LANE = 1.25  # of the lap that was driven
 _SAME_PASS_M, _AGREEING_SHARE, _FEWEST_DETECTIONS = 10.0, 0.8, 30
 
 
@@ -24,11 +25,11 @@ def judge_map(drive: MappedDrive, lane: LaneCones) -> Verdict:
     on_cone = np.append(lane.is_cone, False)[objects]
     share = float(on_cone[is_near].sum() / max(is_near.sum(), 1))
     travel_m = distances_along(drive.poses[:, :2])
-    first_here_m = _first_visits(drive.poses, travel_m)
+    first_here_m = travel_m[first_visits(drive.poses)]
     first_seen_m = np.full(len(drive.objects) + 1, np.inf)
     np.minimum.at(first_seen_m, objects[objects >= 0], travel_m[frames[objects >= 0]])
     # A map that has not closed explains its detections too, with every cone drawn twice.
-    again = is_near & (objects >= 0) & (first_here_m < travel_m - _LAP_M)[frames]
+    again = is_near & (objects >= 0) & (first_here_m < travel_m - SHORTEST_LAP_M)[frames]
     agrees = first_seen_m[objects[again]] < first_here_m[frames[again]] + NEAR_M + _SAME_PASS_M
     if len(agrees) >= _FEWEST_DETECTIONS and agrees.mean() < _AGREEING_SHARE:
         return Verdict(
@@ -48,12 +49,11 @@ def judge_map(drive: MappedDrive, lane: LaneCones) -> Verdict:
     if not (lane.track and lane.track.lane.closed):
         cause = lane.fault or "its cones leave a gap"
         return Verdict(share, f"The loop closed, but no closed lane was found: {cause}.")
+    lap_m = distances_along(one_lap(drive.poses)[:, :2])[-1]
+    if lane.track.length_m > _LONGEST_LANE * lap_m:
+        return Verdict(
+            share,
+            f"The lane is {lane.track.length_m:.0f} m long, but the car came round in "
+            f"{lap_m:.0f} m, so the map may hold part of the track twice.",
+        )
     return Verdict(share, "")
-
-
-def _first_visits(poses: Floats, travel_m: Floats) -> Floats:
-    """For each pose, the travel at which the car was first there, and going that way."""
-    turns = np.round(poses[:, 2] / (2 * np.pi) * _HEADINGS) % _HEADINGS
-    cells = np.column_stack([poses[:, :2] // _CELL_M, turns])
-    _, first, cell = np.unique(cells, axis=0, return_index=True, return_inverse=True)
-    return np.asarray(travel_m[first[cell.ravel()]])

@@ -7,7 +7,7 @@ from fsai_sim.experiments.replay.replayer import Replayer, require_own_driver
 from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS
 from fsai_sim.race.config import RunConfig, load_config
 from fsai_sim.race.drive.real_car import refuse_simulated_inputs
-from fsai_sim.race.settings.controller_settings import settle_controller
+from fsai_sim.race.settings.controller_settings import settle_controller, with_real_cars_slam
 from fsai_sim.sim.setup import briefing_for
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Tree, to_tree
@@ -36,7 +36,7 @@ def configure(drive: RecordedDrive, layers: list[Tree]) -> RunConfig:
     implied |= {} if asked.laps else {"laps": 1}  # another mission has dropped the default
     first = _DEFAULTS | {"sensors": measured}
     config = load_config(None, [first, flags, {"sensors": recorded}, *assignments, implied])
-    config = settle_controller(config)
+    config = settle_controller(with_real_cars_slam(config))
     refuse_simulated_inputs(config, drive.sensors)
     return config
 

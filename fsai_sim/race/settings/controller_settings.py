@@ -70,6 +70,15 @@ def settle_controller(config: RunConfig) -> RunConfig:
     return replace(config, **names._asdict(), map=asked or maps[0], sensors=sensors, tuning=tuning)
 
 
+def with_real_cars_slam(config: RunConfig) -> RunConfig:
+    """Before it is settled. The EKFs need sensors to be exactly as stated, unlike real ones."""
+    if config.slam or config.map == "known" or config.has_outside_controller:
+        return config
+    controller = find_controller(config.controller)
+    is_ours = issubclass(controller, Stack) and is_bundled(controller)
+    return replace(config, slam="graph") if is_ours else config
+
+
 def makes_own_map(config: RunConfig) -> bool:
     """One of the whole track, in a settled configuration."""
     if config.has_outside_controller or config.map == "known":

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fsai_sim.inputs.readings import DetectedCones
 from fsai_sim.inputs.sensor_settings import ConeSettings
 from fsai_sim.support.compiling import kernel
-from fsai_sim.support.geometry import Floats, Indices, Pose
+from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
 
 # A frame's state. The first four are estimated: its pose, and how much later than its stamp it was.
 X, Y, YAW, JITTER = range(4)
@@ -19,6 +19,7 @@ FORWARD, LEFT, BEARING, WHITEN_XX, WHITEN_YX, WHITEN_YY = range(6)
 NO_CONE = -1
 
 _LEAST_NOISE_M, _NO_COVARIANCE_M = 0.01, 0.02
+_MOST_DETECTIONS = 100  # the nearest: the solve's time grows with the cube of their number
 
 
 @dataclass(slots=True, eq=False)
@@ -35,13 +36,14 @@ class Keyframe:
 
 def keyframe_of(cones: DetectedCones, odometry: Floats, settings: ConeSettings) -> Keyframe:
     """`odometry` is the state from ODOM_X on. The frame is not yet placed or associated."""
-    from_mount = cones.positions - (settings.mount.x_m, settings.mount.y_m)
-    covariances = np.array(cones.covariances, float, order="C")
+    used = np.sort(np.argsort(lengths(cones.positions), kind="stable")[:_MOST_DETECTIONS])
+    from_mount = cones.positions[used] - (settings.mount.x_m, settings.mount.y_m)
+    covariances = np.array(cones.covariances[used], float, order="C")
     noise = float(settings.range_noise_m), float(settings.bearing_noise_rad)
     return Keyframe(
         np.concatenate([np.zeros(ODOM_X), odometry]),
         _sightings(np.ascontiguousarray(from_mount, float), covariances, *noise),
-        np.array(cones.colours, np.uint8),
+        np.array(cones.colours[used], np.uint8),
         np.full(len(from_mount), NO_CONE),
     )
 
