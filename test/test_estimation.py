@@ -131,7 +131,8 @@ def test_the_map_survives_hidden_false_and_miscoloured_cones_and_does_not_turn()
     settings = {"sensors__cones": faults, "sensors__motion__gyro_bias_rad_per_s": 0.01}
     # The graph SLAM estimates the mount's yaw, and so its map turns by that estimate's error.
     graph = race(vcu__ready_s=5, **settings)
-    assert is_clean(graph) and graph.scores.slam.map_rms_aligned_m < 0.1
+    assert is_clean(graph)
+    assert graph.scores.slam.map_rms_aligned_m < 0.1
     results = [race(slam="ekf", seed=seed, vcu__ready_s=5, **settings) for seed in range(4)]
     assert all(each.is_finished and each.scores.slam.map_rms_m < 0.1 for each in results)
     # About one such race in fifty clips a cone, and a last digit decides which.

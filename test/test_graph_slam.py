@@ -43,7 +43,9 @@ def run_online(observations):
 @needs_drives
 def test_it_closes_a_real_lap_and_finds_the_mount_and_the_skew():
     slam, was_lost, gaps = run_online(two_laps()[1])
-    assert len(gaps) > 1000 and np.mean(gaps < 0.5) > 0.95 and not was_lost
+    assert len(gaps) > 1000
+    assert np.mean(gaps < 0.5) > 0.95
+    assert not was_lost
     found = slam.mapper.graph.calibrator.calibration
     assert math.degrees(found.mount_yaw_rad) == pytest.approx(1.2, abs=0.25)
     assert found.skew_s_per_rad == pytest.approx(-0.02, abs=0.003)
@@ -61,7 +63,8 @@ def test_it_closes_a_real_lap_and_finds_the_mount_and_the_skew():
 )
 def test_it_closes_that_lap_for_a_worse_car(changes):
     _, _, gaps = run_online(changed(**changes))
-    assert len(gaps) > 500 and np.mean(gaps < 0.5) > 0.85
+    assert len(gaps) > 500
+    assert np.mean(gaps < 0.5) > 0.85
 
 
 @needs_drives
@@ -124,7 +127,8 @@ def test_the_graph_stops_growing_after_two_laps(oval):
 
 def test_mpc_is_clean_under_a_real_drives_errors():
     result = result_of(track="competition:2", controller="mpc", conditions="race_day", laps=2)
-    assert result.config["slam"] == "graph" and is_clean(result)
+    assert result.config["slam"] == "graph"
+    assert is_clean(result)
     assert result.scores.slam.map_rms_aligned_m < 0.1
 
 

@@ -21,10 +21,13 @@ pytestmark = needs_drives
 
 def test_two_real_laps_become_a_track_that_mpc_laps_clean(tmp_path):
     done = fsai("map", DRIVES / "two_laps", "--out", "m", cwd=tmp_path)
-    assert done.returncode == 0 and "/lidar/cones" in done.stdout and "MAPPED" in done.stdout
+    assert done.returncode == 0
+    assert "/lidar/cones" in done.stdout
+    assert "MAPPED" in done.stdout
     folder = tmp_path / "m"
     track = load_track(folder / "track.csv")
-    assert track.lane.closed and 190 <= len(track.cones) <= 245
+    assert track.lane.closed
+    assert 190 <= len(track.cones) <= 245
     assert len(track.cones.of(Colour.BLUE, Colour.YELLOW)) == len(track.cones)
     assert (folder / "poses.csv").read_text().startswith("t,x,y,yaw\n1750000000.0")
     poses = np.loadtxt(folder / "poses.csv", delimiter=",", skiprows=1)
@@ -45,12 +48,14 @@ def test_two_real_laps_become_a_track_that_mpc_laps_clean(tmp_path):
     assert is_clean(result_of(controller="mpc", **files))
     assert (folder / "map.png").read_bytes().startswith(b"\x89PNG")
     again = fsai("map", DRIVES / "two_laps", "--out", "m", cwd=tmp_path)
-    assert again.returncode == 2 and "--force" in again.stderr
+    assert again.returncode == 2
+    assert "--force" in again.stderr
 
 
 def test_part_of_a_lap_of_clouds_finds_its_cones_and_says_that_it_is_open(tmp_path):
     done = fsai("map", DRIVES / "clouds", "--out", "m", cwd=tmp_path)
-    assert done.returncode == 1 and "The loop did not close" in done.stdout
+    assert done.returncode == 1
+    assert "The loop did not close" in done.stdout
     labels = np.loadtxt(DRIVES / "clouds_cones.csv", delimiter=",", skiprows=1)
     cones = read_cone_map(tmp_path / "m/track.csv", 2.0, None).cones.positions
     assert np.mean(KDTree(cones).query(labels)[0] < 0.5) >= 0.95
@@ -66,7 +71,8 @@ def mapped(end_s, **changes):
 
 def test_a_worse_car_gives_the_same_lane():
     lane, verdict = mapped(48, mirror=True, start_s=9, yaw_deg=-3, bias=0.01, noise_m=0.08, gap_s=1)
-    assert not verdict.fault and 205 <= len(lane.cones) <= 230
+    assert not verdict.fault
+    assert 205 <= len(lane.cones) <= 230
     assert lane.track.length_m == pytest.approx(212, abs=3)
 
 
