@@ -202,3 +202,12 @@ def test_a_plan_goes_on_from_the_last_one_and_can_be_saved_on_the_way():
     grips = np.where(np.arange(len(route.points)) < 100, 0.6, 0.97)
     anew, refined = (plan_line(car, route, sides, 0.15, grips, start) for start in (None, last))
     assert finish(refined).seconds == pytest.approx(finish(anew).seconds, rel=0.003)
+
+
+def test_laps_are_counted_on_a_lane_that_bends_away_from_the_start():
+    laps, radius = LapCounter(Pose(0.0, 0.0, 0.0), VEHICLE.body.nose_m), 6.0
+    for turn in np.arange(0, 2.5 * 2 * np.pi, 0.02):
+        pose = Pose(radius * np.sin(turn), radius * (1 - np.cos(turn)), turn)
+        laps.lay_missed_line(pose)
+        laps.update(pose)
+    assert laps.laps_done == 2

@@ -11,6 +11,7 @@ from fsai_sim.track.cones import Colour, Cones
 
 _RULES_AHEAD_M = 6.0  # from the front wheels at the start to the timing line
 _LOOK_M, _HALF_LINE_M, _MIN_LAP_M = 12.0, 4.0, 30.0
+_MISSED_M = 1.0
 _OVERRUN_S = 0.3  # after its own count of the last lap, in case the line is a little further
 
 
@@ -21,7 +22,7 @@ class LapCounter:
         self.line = start.ahead(nose_m + self._staged_m)
         self.crossings = 0
         self._nose_m, self._last, self.since_line_m = nose_m, start.ahead(nose_m)[:2], math.inf
-        self._expected = self.line
+        self._start, self._expected = start, self.line
 
     @property
     def laps_done(self) -> int:
@@ -35,6 +36,12 @@ class LapCounter:
         near = local[(lengths(local) < _LOOK_M) & (np.abs(local[:, 1]) < _HALF_LINE_M)]
         if len(near) > 1 and not self.crossings:
             self.line = self._expected.ahead(max(float(near[:, 0].mean()), 0.5 - self._staged_m))
+
+    def lay_missed_line(self, pose: Pose) -> None:
+        """Across the car's own path, where the lane bends away before a line straight ahead."""
+        reach_m = math.dist(pose[:2], self._start[:2]) + self._nose_m
+        if not self.crossings and reach_m > math.dist(self._start[:2], self.line[:2]) + _MISSED_M:
+            self.line = pose.ahead(self._nose_m - _MISSED_M)
 
     def update(self, pose: Pose) -> None:
         (x, y, yaw), last = pose, self._last
@@ -75,6 +82,8 @@ class RaceLaps:
         if not (counter.crossings or estimate.cones is self._cones or briefing.known_track):
             self._cones = estimate.cones
             counter.see_markers(estimate.cones.of(Colour.BIG_ORANGE))
+        if not (counter.crossings or briefing.known_track):
+            counter.lay_missed_line(pose)
         counter.update(pose)
         self.driven_m += speed * briefing.period_s
         if counter.crossings > briefing.laps:

@@ -39,19 +39,12 @@ class ChequeredFlag:
                 counter.line = pose.compose(self._last_line)
         if self._mission == "acceleration":
             self.is_out |= self._reach_m(pose) > self._last_line.x * (1 + _ODOMETRY_ERROR)
-        elif self._is_circuit and not counter.crossings:
-            self._find_line(counter, estimate)
         elif self._is_circuit or self._mission == "skidpad":
+            if self._is_circuit and not counter.crossings:
+                counter.see_markers(estimate.cones.of(Colour.BIG_ORANGE))
+                counter.lay_missed_line(pose)
             counter.update(pose)
             self.is_out |= counter.crossings > self._laps and counter.since_line_m > _OVERRUN_M
-
-    def _find_line(self, counter: LapCounter, estimate: Estimate) -> None:
-        """It is laid across the car's own path. Straight ahead, it could miss a lane that bends."""
-        pose = estimate.odometry.pose
-        counter.see_markers(estimate.cones.of(Colour.BIG_ORANGE))
-        if self._reach_m(pose) >= math.dist(self._start[:2], counter.line[:2]):
-            counter.line = pose.ahead(self._vehicle.body.nose_m - 0.01)
-            counter.update(pose)
 
     def _reach_m(self, pose: Pose) -> float:
         """From the start to the nose."""
