@@ -6,6 +6,7 @@ import socket
 import struct
 from itertools import groupby
 
+import numpy as np
 import pytest
 
 pytest.importorskip("cantools")
@@ -282,6 +283,17 @@ def test_each_axle_has_its_own_brake(brakes, share):
 def test_a_car_with_one_motor_says_so_and_ignores_the_other():
     bench = Bench(vehicle="ads_dv_2026").moving(torque=(100, 0))
     assert (bench.bits(0x521, 32, 16), bench.bits(0x523, 16, 16), bench.car.state.vx) == (0, 300, 0)
+
+
+def test_the_magnetic_field_has_the_heading_s_noise():
+    world = CanWorld(race_of(interface="can", sensors__motion__heading_noise_rad=0.1))
+    errors = []
+    for _ in range(100):
+        (sent,) = (each for each in world.frames() if each.id == 0x628)
+        east, north = np.frombuffer(sent.data[:4], "<i2")
+        errors.append(np.sin(np.arctan2(float(east), float(north)) - world.car.state.yaw))
+        world.step()
+    assert np.std(errors) == pytest.approx(0.1, rel=0.25)
 
 
 def race_over_the_bus(declares, **settings):

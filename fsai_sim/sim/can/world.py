@@ -9,6 +9,7 @@ from fsai_sim.sim.car.axle_drive import AxleRequest
 from fsai_sim.sim.car.world import World
 from fsai_sim.sim.sensors.delay import Delayed
 from fsai_sim.sim.sensors.gnss import Gnss
+from fsai_sim.sim.sensors.heading import HeadingNoise
 from fsai_sim.sim.sensors.motion import MotionSensors
 from fsai_sim.sim.setup import RaceSetup, wheel_model_of
 from fsai_sim.support.clock import TICK_S
@@ -27,6 +28,7 @@ class CanWorld(World):
         # With the same scale error and bias as the sensors that are published on topics.
         rng, wheels = random_stream(config.seed, "motion"), wheel_model_of(race)
         self._motion = MotionSensors(config.sensors.motion, self._vehicle, rng, wheels)
+        self._heading_noise = HeadingNoise(config)
         # The PCAN-GPS is always fitted. Its fixes are those of the optional sensor, draw for draw.
         self._gnss = Gnss(config.sensors.gnss, random_stream(config.seed, "gnss"))
         self._fixes: Delayed[Fix] = Delayed(config.sensors.gnss.schedule)
@@ -40,7 +42,7 @@ class CanWorld(World):
         """The car's, at this tick. Call it once."""
         car = self.car.state
         _, _, imu, wheels = self._motion.measure(car)
-        frames = list(imu_frames(imu, car.yaw))
+        frames = list(imu_frames(imu, car.yaw + self._heading_noise.at(car.tick)))
         if car.tick >= self._fixes.next_capture:
             self._fixes.capture(car.tick, self._gnss.measure(car))
         for fix in self._fixes.deliver(car.tick):
