@@ -269,6 +269,18 @@ def test_on_a_teams_bare_points_the_stage_leaves_out_the_cars_own_wheels(height_
     assert cones.positions == pytest.approx(np.array([beside[:2]]), abs=0.04)
 
 
+def test_the_stage_s_range_and_view_count_from_the_stated_mount():
+    points = cloud_of(ROWS)
+    zeros = np.zeros(len(points), np.float32)
+    cloud = PointCloud(0, points, zeros, zeros.astype(np.uint16), zeros)
+    standing = Odometry(Pose(0.0, 0.0, 0.0), 0.0, 0.0, 0.0)
+    view = {"range_m": 8.5, "view_deg": 140, "mount": {"x_m": 4.6}}
+    cones = detector_for(cones=view, lidar3d=EXACT_LIDAR).step(
+        SimpleNamespace(time_s=0.0, odometry=standing, cloud=cloud, camera=None)
+    )
+    assert cones.positions == pytest.approx(PLACES[2:5], abs=0.1)
+
+
 def test_the_detector_turns_on_its_sensors_and_needs_the_lidar():
     sensors = race_of(detector="lidar").config.sensors
     assert (sensors.lidar3d.enabled, sensors.camera.enabled) == (True, True)

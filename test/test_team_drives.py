@@ -20,10 +20,13 @@ from team_bags import (
     write_bag,
 )
 
+from fsai_sim.analysis.drives.mounts import Mounts
 from fsai_sim.analysis.drives.observer import Observer
 from fsai_sim.analysis.drives.recorded_drive import RecordedDrive
 from fsai_sim.analysis.drives.topics import choose_topics
+from fsai_sim.analysis.drives.transforms import Frames
 from fsai_sim.analysis.logs.reading import read_log
+from fsai_sim.inputs.sensor_settings import load_sensors
 from fsai_sim.report.foreign_topics import ChosenTopics
 from fsai_sim.report.run import load_run
 from fsai_sim.support.errors import InputError
@@ -336,3 +339,13 @@ def test_a_report_and_a_fit_take_the_same_names(tmp_path):
     assert (run.telemetry["vx"][9], log.channels["vx"].at(log.t)[9]) == (3, 3)
     seen = true_pose(FRAME_TIMES[0]).to_local(in_view(FRAME_TIMES[0]))
     assert np.array(run.views[0].cones)[:, :2] == pytest.approx(seen, abs=0.01)
+
+
+def test_cones_are_looked_for_ahead_in_a_cloud_whose_frame_points_back():
+    frames = Frames()
+    frames.add(tf_message("base_link", "lidar", pose_message(1.5, 0.0, yaw=math.pi)))
+    mounts = Mounts(frames, print)
+    mounts.of("cloud", "lidar")
+    sensors = mounts.sensors(load_sensors(), has_clouds=True)
+    assert abs(sensors.lidar3d.mount.yaw_deg) == pytest.approx(180)
+    assert (sensors.cones.mount.x_m, sensors.cones.mount.yaw_deg) == (1.5, 0)

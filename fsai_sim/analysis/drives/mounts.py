@@ -57,4 +57,7 @@ class Mounts:
             others["lidar3d"] = replace(base.lidar3d, enabled=True, mount=lidar_mount)
         if abs(mount.rotation[2, 2]) < 0.5:  # an optical frame looks along its z
             mount = mount.compose(OPTICAL.inverse())
-        return replace(base, cones=replace(base.cones, mount=mount.as_mount()), **others)
+        stated = mount.as_mount()
+        if has_clouds:  # cones are looked for ahead of the car, whichever way a lidar's x points
+            stated = replace(stated, yaw_deg=0.0)
+        return replace(base, cones=replace(base.cones, mount=stated), **others)

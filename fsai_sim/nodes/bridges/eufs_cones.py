@@ -1,17 +1,15 @@
 """The detected and the true cones, in eufs_sim's type and in eufs_sim2's."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 from eufs_msgs import msg
 
 from fsai_sim.nodes.bridges.eufs_messages import cone_array, probability_array
 from fsai_sim.nodes.bridges.simulator import SimulatorBridge
 from fsai_sim.nodes.interfaces import messages, topics
-from fsai_sim.support.geometry import lengths
+from fsai_sim.scoring.in_view import is_in_view, mount_of, view_limits
 
 _Build = Callable[..., Any]  # cone_array or probability_array
 
@@ -43,8 +41,8 @@ class EufsCones:
     def _in_view(self, build: _Build, _: Any) -> Any:
         bridge, sensor = self._bridge, self._bridge.config.sensors.cones
         local = bridge.car.pose.ahead(self._frames.ahead_m).to_local(bridge.cones.positions)
-        bearings = np.abs(np.arctan2(local[:, 1], local[:, 0]))
-        seen = (lengths(local) <= sensor.range_m) & (bearings <= math.radians(sensor.view_deg / 2))
+        sighted = bridge.car.pose.compose(mount_of(sensor)).to_local(bridge.cones.positions)
+        seen = is_in_view(sighted[:, 0], (sighted**2).sum(axis=1), *view_limits(sensor))
         head = messages.header(bridge.now, self._frames.body)
         return build(head, local[seen], bridge.cones.colours[seen])
 

@@ -29,7 +29,9 @@ class LidarDetector:
         self._sensors = sensors = briefing.sensors
         mount = sensors.lidar3d.mount
         self._to_car_axes = mount.rotation.as_matrix().T.astype(np.float32)
-        self._range_m = sensors.cones.range_m + math.hypot(mount.x_m, mount.y_m)
+        stated = sensors.cones.mount
+        self._view_from = Pose(stated.x_m, stated.y_m, math.radians(stated.yaw_deg))
+        self._range_m = sensors.cones.range_m + math.dist(mount.position[:2], self._view_from[:2])
         body, tyre_m = briefing.vehicle.body, briefing.vehicle.wheel_radius_m
         nose_m = max(body.nose_m, briefing.vehicle.wheelbase_m + tyre_m)
         side_m = max(body.width_m, briefing.vehicle.wheel_track_m) / 2
@@ -58,7 +60,8 @@ class LidarDetector:
         colours = self._colour(observation.camera, feet, pose)
 
         limits, places = self._sensors.cones, feet[:, :2]
-        distances, bearings = lengths(places), np.arctan2(places[:, 1], places[:, 0])
+        seen = self._view_from.to_local(places)
+        distances, bearings = lengths(seen), np.arctan2(seen[:, 1], seen[:, 0])
         in_view = (distances <= limits.range_m) & (
             np.abs(bearings) <= math.radians(limits.view_deg) / 2
         )
