@@ -197,10 +197,10 @@ def runner_of(mission, **overrides):
     return DriveRunner(race, briefing_for(race.config, None), SETTINGS)
 
 
-def step(runner, time_s, x=0.0, speed=0.0, cones_age_s=0.0):
+def step(runner, time_s, x=0.0, speed=0.0, cones_age_s=0.0, seen_from=None, reach=15):
     """On a straight lane."""
-    ahead = np.arange(5 - x % 5, 15, 5.0)
-    positions = np.array([(each, y) for each in ahead for y in (1.7, -1.7)])
+    ahead = np.arange(5 - (x if seen_from is None else seen_from) % 5, reach, 5.0)
+    positions = np.array([(each, y) for each in ahead for y in (1.7, -1.7)]).reshape(-1, 2)
     colours, spread = (
         np.uint8([0, 1] * len(ahead)),
         np.tile(0.01 * np.eye(2), (len(positions), 1, 1)),
@@ -221,6 +221,42 @@ def test_the_runner_reports_stale_inputs_and_a_lost_slam():
     assert runner.stale_motion({"odom": 0.0, "imu": math.inf}) == "no imu yet"
     lost = step(runner, 1.1)
     assert (lost.trouble, lost.command) == ("the SLAM is lost", None)
+
+
+@pytest.mark.parametrize("fault", [{"seen_from": 3.0}, {"reach": 0}])
+def test_frames_that_repeat_or_turn_empty_are_stale_even_once_the_car_stands(fault):
+    runner = runner_of("acceleration", controller="fuzzy")
+    assert not any(step(runner, n / 10, 0.3 * n, 3.0).trouble for n in range(11))
+    reports = [step(runner, n / 10, 0.3 * n, 3.0, **fault) for n in range(11, 18)]
+    reports += [step(runner, n / 10, 5.1, 0.0, **fault) for n in range(18, 30)]
+    assert all("stale cones" in each.trouble for each in reports[6:])
+
+
+@pytest.mark.parametrize(("is_pose_frozen", "speed"), [(True, 3.0), (True, 0.0), (False, 0.0)])
+def test_odometry_that_freezes_under_new_stamps_ends_the_drive(is_pose_frozen, speed):
+    runner = runner_of("acceleration", controller="fuzzy")
+    assert not any(step(runner, n / 10, 0.3 * n, 3.0).failure for n in range(11))
+    for n in range(11, 20):
+        report = step(runner, n / 10, 3.0 if is_pose_frozen else 0.3 * n, speed, seen_from=0.3 * n)
+    assert "the odometry is frozen" in report.failure
+
+
+@pytest.mark.parametrize("frozen_mps", [0.0, 2.0])
+def test_the_cap_holds_while_the_measured_speed_is_frozen(frozen_mps):
+    guard, speed = driving(), 3.0
+    for request in hold(guard, 0.02, 2.0, speed=frozen_mps):
+        speed += 0.02 * (4 * request.command.throttle - 9 * request.command.brake)
+    assert 4 < speed < 5.3
+    assert guard.stopping_s() > 0.5
+
+
+def test_a_car_that_does_not_start_needs_a_new_go():
+    guard = driving()
+    assert hold(guard, 0.02, 9.9, speed=0.0)[-1].speed > 0
+    assert is_braked(hold(guard, 9.9, 10.2, speed=0.0)[-1])
+    assert guard.state == "stopped"
+    guard.go(10.2)
+    assert hold(guard, 10.2, 11, speed=0.0)[-1].speed > 0
 
 
 def test_the_runner_reports_a_command_that_is_not_finite_from_then_on():

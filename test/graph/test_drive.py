@@ -122,7 +122,7 @@ def test_the_car_brakes_without_the_stack_s_process(ros, tracker):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTSTP, signal.SIGKILL])
 def test_the_car_brakes_when_the_launch_is_ended(ros, ending):
     ros.start("car", CAR)
     drive = Drive(ros, output="command")

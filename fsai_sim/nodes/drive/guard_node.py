@@ -9,6 +9,7 @@ from std_srvs.srv import Trigger
 from fsai_sim.nodes.drive.channels import DriveContext
 from fsai_sim.nodes.drive.outputs import CarOutput, TopicOutput
 from fsai_sim.nodes.runtime.base import SimNode
+from fsai_sim.nodes.runtime.process import take_other_keys_as_ctrl_c
 from fsai_sim.race.drive.guard import Guard
 from fsai_sim.race.drive.outcome import Change, write_changes
 from fsai_sim.race.drive.reports import DriveStatus, StackReport
@@ -22,6 +23,7 @@ _TELL_S = 2.0  # between two lines on why there can be no Go
 
 class GuardNode(SimNode):
     def run(self) -> None:
+        take_other_keys_as_ctrl_c()
         context = DriveContext(self)
         config = context.plan.race_for(context.settings.mission).config
         guard = self._guard = Guard(context.settings, config.vehicle)

@@ -79,7 +79,7 @@ def _plan(given: dict[str, str]) -> Graph:
     ]
     if (page := live.parameters(bool(rviz))) or rviz:
         processes.append(node("drive_visualizer", namespace, run_folder=folder.path, **page))
-    return Graph([*processes, *rviz], "drive_guard", partial(_conclude, folder))
+    return Graph([*processes, *rviz], "drive_guard", partial(_conclude, folder), True)
 
 
 def _conclude(folder: DriveFolder) -> int:

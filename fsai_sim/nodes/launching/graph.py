@@ -33,6 +33,7 @@ class Graph:
     processes: list[Process]
     leader: str  # the launch ends when this executable does
     conclude: Callable[[], int]  # prints the result, and gives the exit status
+    is_on_real_car: bool = False
 
 
 class Launch(NamedTuple):

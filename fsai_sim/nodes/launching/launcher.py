@@ -10,6 +10,7 @@ from collections.abc import Mapping
 
 from fsai_sim.nodes.launching.graph import RVIZ, Launch, Process
 from fsai_sim.nodes.launching.supervisor import Supervisor
+from fsai_sim.nodes.runtime.process import take_other_keys_as_ctrl_c
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.signals import LAUNCHER_VARIABLE, StopRequest
 
@@ -25,6 +26,8 @@ def launch(chosen: Launch, arguments: Mapping[str, str]) -> int:
         )
     graph = chosen.plan(arguments)
     supervisor, stop = Supervisor(graph), StopRequest()
+    if graph.is_on_real_car:
+        take_other_keys_as_ctrl_c()
     running: dict[subprocess.Popen[bytes], Process] = {}
 
     def reap() -> None:

@@ -91,6 +91,12 @@ def main(executable: str) -> int:
     return 0
 
 
+def take_other_keys_as_ctrl_c() -> None:
+    """After a `StopRequest`. Ctrl-Z or Ctrl-\\ would leave a real car with nothing to brake it."""
+    for number in signal.SIGTSTP, signal.SIGQUIT:
+        signal.signal(number, signal.getsignal(signal.SIGINT))
+
+
 def _members(arguments: list[str]) -> tuple[list[list[str]], list[str]]:
     """Each node's executable and ROS arguments end in `--`. Those that follow are for all."""
     groups: list[list[str]] = [[]]

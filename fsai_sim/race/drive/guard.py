@@ -6,12 +6,13 @@ from typing import NamedTuple
 from fsai_sim.inputs.briefing import MissionName
 from fsai_sim.race.drive.reports import DriveState, DriveStatus, StackReport
 from fsai_sim.race.drive.settings import DriveSettings
-from fsai_sim.race.drive.speed_cap import capped, speed_request
+from fsai_sim.race.drive.speed_cap import LikelySpeed, capped, speed_request
 from fsai_sim.support.errors import InputError
 from fsai_sim.vehicle.command import Command, braking_to_stop
 from fsai_sim.vehicle.parameters import Vehicle
 
 AT_REST_MPS = 0.1
+_LONGEST_START_S = 10.0  # after which someone may be walking up to see why it stands
 _UNDER_WAY = "driving", "paused"
 
 
@@ -32,7 +33,8 @@ class Guard:
         self.wheel_speed = 0.0  # m/s, if that link tells it
         self._report: StackReport | None = None
         self._odometry_speed = self._steer = self._paused_at = 0.0
-        self._sent = Request(Command(), 0.0)
+        self._sent, self._likely = Request(Command(), 0.0), LikelySpeed(vehicle)
+        self._stuck_since_s = math.inf
 
     @property
     def speed(self) -> float:
@@ -91,8 +93,9 @@ class Guard:
         self._advance(now_s)
         vehicle, speed, cap = self._vehicle, self.speed, self._settings.max_speed
         wanted = self._report.command if self._report and self._is_fresh(now_s) else None
+        likely = self._likely.update(now_s, speed, self._sent.command)
         if wanted and self.state == "driving":
-            command = capped(vehicle, wanted, speed, cap)
+            command = capped(vehicle, wanted, likely, cap)
             self._steer = command.steering_angle
             self._sent = Request(command, speed_request(vehicle, wanted, speed, cap))
             return self._sent
@@ -104,9 +107,10 @@ class Guard:
         return self._sent
 
     def stopping_s(self) -> float:
-        """How long the brakes need, from the last speed that is known."""
-        brake = braking_to_stop(self._vehicle, self._steer, self.speed)
-        return self.speed / (brake * self._vehicle.brakes.deceleration_mps2)
+        """How long the brakes need, even if the odometry has frozen."""
+        speed = max(self.speed, self._likely.speed)
+        brake = braking_to_stop(self._vehicle, self._steer, speed)
+        return speed / (brake * self._vehicle.brakes.deceleration_mps2)
 
     def status(self, now_s: float) -> DriveStatus:
         told = self.state, self.reason, self.why_not_go(now_s), self.has_started
@@ -116,7 +120,15 @@ class Guard:
         report = self._report
         return bool(report and now_s - report.began_s <= self._settings.step_timeout_s)
 
+    def _stop_if_stuck(self, now_s: float) -> None:
+        """A car that is switched on or connected later must not leap forward."""
+        is_stuck = self.state == "driving" and self._sent.speed and self.speed < AT_REST_MPS
+        self._stuck_since_s = min(self._stuck_since_s, now_s) if is_stuck else math.inf
+        if now_s - self._stuck_since_s > _LONGEST_START_S:
+            self.state, self.reason = "stopped", "the car does not move when it is asked to"
+
     def _advance(self, now_s: float) -> None:
+        self._stop_if_stuck(now_s)
         report, trouble = self._report, self.trouble(now_s)
         if self.state == "driving" and trouble:
             # From when the stack fell silent, even if this process was held up as well.

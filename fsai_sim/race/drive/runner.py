@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fsai_sim.controllers.driver import NO_CONES, Driver
 from fsai_sim.inputs.briefing import Briefing, Observation, StageNames
 from fsai_sim.race.drive.flag import ChequeredFlag
+from fsai_sim.race.drive.frozen_inputs import FrozenInputs
 from fsai_sim.race.drive.guard import AT_REST_MPS
 from fsai_sim.race.drive.rays import CastRays
 from fsai_sim.race.drive.record import DriveRecord
@@ -29,6 +30,8 @@ _FLAG_SLAM = StageNames(slam=DRIVE_SLAM)
 _PAST_FLAG_M = 10.0  # after which the guard stops a controller that has not stopped itself
 _FRAMES = "cones", "cloud"
 _ENDED_BY_EBS = "inspection_b", "demo"
+_ON_STANDS = "inspection_a", "inspection_b"
+_FROZEN = "the odometry is frozen: the car moves, and it does not show it"
 _log = logging.getLogger(__name__)
 
 
@@ -43,6 +46,7 @@ class DriveRunner:
             Driver(race.config.controller),
         )
         self._flag, self._rays = ChequeredFlag(briefing, race.track), CastRays(briefing)
+        self._frozen = FrozenInputs()
         self._estimate: Estimate | None = None
         self._seen: Observation | None = None
         self._record: DriveRecord | None = None
@@ -123,6 +127,10 @@ class DriveRunner:
         if driver.detections is None:
             return StackReport(began_s, mission, "the detector has not answered yet")
         seen = self._seen = replace(told, cones=driver.detections)
+        if mission not in _ON_STANDS:
+            self._frozen.update(seen)
+        if self._frozen.is_odometry_frozen:  # at rest it would look sound again, so it is no pause
+            return StackReport(began_s, mission, _FROZEN, failure=_FROZEN if has_go else "")
         own = driver.estimate()
         estimate = self._flag_slam.step(seen) if self._flag_slam else own
         estimate = self._estimate = estimate or Estimate(seen.odometry, NO_CONES)
@@ -138,6 +146,9 @@ class DriveRunner:
         # By the detector's answer too: it may go on getting clouds, and give nothing.
         age_s = max(seen.time_s - to_seconds(seen.cones.tick), *(ages_s.get(n, 0) for n in _FRAMES))
         trouble = _stale("cones", age_s) if age_s > self._settings.cones_timeout_s else ""
+        blind_s = 0.0 if self._flag.is_out else seen.time_s - self._frozen.news_s
+        if not trouble and blind_s > self._settings.cones_timeout_s:
+            trouble = f"stale cones: the frames have been empty or the same for {blind_s:.2f} s"
         return known._replace(trouble=trouble, command=self._command if has_go else None)
 
     def _has_ended_at(self, speed: float) -> bool:
