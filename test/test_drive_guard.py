@@ -230,6 +230,8 @@ def test_frames_that_repeat_or_turn_empty_are_stale_even_once_the_car_stands(fau
     reports = [step(runner, n / 10, 0.3 * n, 3.0, **fault) for n in range(11, 18)]
     reports += [step(runner, n / 10, 5.1, 0.0, **fault) for n in range(18, 30)]
     assert all("stale cones" in each.trouble for each in reports[6:])
+    recovered = [step(runner, n / 10, 5.1, 0.0) for n in range(30, 40)]
+    assert not any(each.failure or "cones" in each.trouble for each in recovered)
 
 
 @pytest.mark.parametrize(("is_pose_frozen", "speed"), [(True, 3.0), (True, 0.0), (False, 0.0)])

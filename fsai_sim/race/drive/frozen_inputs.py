@@ -47,6 +47,8 @@ class FrozenInputs:
         while len(frames) > 2 and frames[1].time_s <= time_s - _WINDOW_S:
             frames.popleft()
         if not (self._changed and _is_repeated(self._changed.cones, frame.cones)):
+            if len(frames) > 1 and self.news_s < frames[-2].time_s:  # they were of another place
+                self._frames = deque([frame])
             self._changed, self._driven_m = frame, 0.0
         if self._driven_m < _DRIVEN_M:
             self.news_s = time_s
