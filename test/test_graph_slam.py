@@ -11,8 +11,9 @@ from fsai_sim.controllers.driver import Driver
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.sim import Simulation
-from fsai_sim.stack import Pose
+from fsai_sim.stack import Cones, Estimate, Odometry, Pose
 from fsai_sim.stack.lane_watch import LOST_MPS
+from fsai_sim.stack.planning.lane_finder import LaneFinder
 from fsai_sim.stack.slam.ekf import EkfSlam
 from fsai_sim.stack.slam.graph import factors
 from fsai_sim.stack.slam.graph.cone_table import ConeTable
@@ -150,3 +151,15 @@ def test_the_car_slows_when_the_detections_no_longer_fit_the_map(slam):
         assert not (is_lost and sim.car.vx > LOST_MPS + 0.5 and command.throttle)
         sim.step(command)
     assert speeds[False][-1] > 2 * LOST_MPS > LOST_MPS + 0.5 > speeds[True][-1]
+
+
+def test_the_lane_is_found_again_when_the_map_moves_between_two_frames():
+    sim = Simulation(prepare_race(load_config(None, [{"track": "random:1"}])))
+    finder, seen = LaneFinder(sim.briefing, True), sim.observation
+    cones = Cones(seen.cones.positions, seen.cones.colours)
+    at_rest = Estimate(Odometry(Pose(0.0, 0.0, 0.0), 0.0, 0.0, 0.0), cones)
+    before = finder.update(seen, at_rest)
+    assert finder.update(seen, at_rest) is None
+    moved = Cones(cones.positions + np.array([0.0, 0.6]), cones.colours)
+    after = finder.update(seen, Estimate(Odometry(Pose(0.0, 0.6, 0.0), 0.0, 0.0, 0.0), moved))
+    assert after.points[-1] == pytest.approx(before.points[-1] + (0, 0.6), abs=0.1)

@@ -14,7 +14,7 @@ from fsai_sim.stack.slam.graph import mapper
 from fsai_sim.support.geometry import interpolate_rows
 from fsai_sim.track.formats import read_cone_map
 from fsai_sim.track.sources import load_track
-from helpers import fsai, is_clean, result_of
+from helpers import fsai
 
 pytestmark = needs_drives
 
@@ -45,7 +45,8 @@ def test_two_real_laps_become_a_track_that_mpc_laps_clean(tmp_path):
     assert KDTree(path[: lap + 10]).query(path[lap:])[0].max() < 1.2
 
     files = {"track": str(folder / "track.csv"), "sensors": str(folder / "sensors.yaml")}
-    assert is_clean(result_of(controller="mpc", **files))
+    raced = fsai("race", "--controller=mpc", *(f"--{k}={v}" for k, v in files.items()), cwd=folder)
+    assert "(0 cones hit, 0 off course)" in raced.stdout
     assert (folder / "map.png").read_bytes().startswith(b"\x89PNG")
     again = fsai("map", DRIVES / "two_laps", "--out", "m", cwd=tmp_path)
     assert again.returncode == 2

@@ -42,7 +42,8 @@ def race(
     config: options.Config = None,
     assignments: options.Assignments = None,
     out: Annotated[
-        Path | None, typer.Option(help="The run folder.", show_default="new, in runs/")
+        Path | None,
+        typer.Option("--out", "-o", help="The run folder.", show_default="new, in runs/"),
     ] = None,
     force: options.Force = False,
 ) -> None:

@@ -1,6 +1,9 @@
 """The lane that the mission asks for, among the cones of an estimate."""
 
+import math
+
 from fsai_sim.inputs.briefing import Briefing, Observation
+from fsai_sim.inputs.readings import Odometry
 from fsai_sim.stack.lane_watch import LEAST_CONES
 from fsai_sim.stack.planning.corridor import Corridor, Landmarks
 from fsai_sim.stack.planning.events import fit_skidpad, fit_straight
@@ -10,6 +13,7 @@ from fsai_sim.track.cones import Colour
 from fsai_sim.track.lane import Lane, Route
 
 _REFIT_TICKS = TICKS_PER_SECOND // 2
+_JUMP_M = 0.1
 
 
 def landmarks_of(estimate: Estimate) -> Landmarks:
@@ -31,10 +35,12 @@ class LaneFinder:
         self.event_lane: Lane | None = None
         self._frame_tick: int | None = None
         self._fitted_at, self._has_seen = -_REFIT_TICKS, False
+        self._last: tuple[float, Odometry] | None = None
 
     def update(self, observation: Observation, estimate: Estimate) -> Route | None:
-        """The lane's centre line, for each new frame of cones that changes it."""
-        if (tick := observation.cones.tick) == self._frame_tick:
+        """The lane's centre line, for each new frame of cones or move of the map."""
+        has_jumped = self._has_jumped(observation.time_s, estimate.odometry)
+        if (tick := observation.cones.tick) == self._frame_tick and not has_jumped:
             return None
         self._frame_tick, cones = tick, landmarks_of(estimate)
         if self._mission not in ("skidpad", "acceleration"):
@@ -50,3 +56,9 @@ class LaneFinder:
         self._fitted_at, pad = tick, self._mission == "skidpad"
         self.event_lane = fit_skidpad(cones, self._nose_m).lane() if pad else fit_straight(cones)
         return self.event_lane.route
+
+    def _has_jumped(self, time_s: float, now: Odometry) -> bool:
+        """A SLAM may finish a solve between two frames, and so move the map from under the path."""
+        (last_s, last), self._last = self._last or (time_s, now), (time_s, now)
+        (x, y, _), dt = last.pose.inverse().compose(now.pose), time_s - last_s
+        return math.hypot(x - now.vx * dt, y - now.vy * dt) > _JUMP_M
