@@ -4,6 +4,7 @@ from fsai_sim.support.plugins import Registry
 
 OUTSIDE_STAGE = "none"  # the team's own node publishes the stage's topic
 SIMULATED = "simulated"
+REAL_CARS_SLAM = "graph"  # the one that calibrates its sensors
 WITHOUT_OWN_MAP = "truth", "local_ekf", "odometry"  # the SLAMs that make none of the whole track
 
 

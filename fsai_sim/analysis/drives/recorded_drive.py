@@ -121,7 +121,8 @@ class RecordedDrive:
         if len(frames) > 1:
             period = float(np.median(np.diff([frame.tick for frame in frames])))
             cones = replace(cones, rate_hz=max(round(TICKS_PER_SECOND / period, 2), 0.1))
-        places = np.vstack([frame.positions for frame in frames])
+        mount = Pose(cones.mount.x_m, cones.mount.y_m, math.radians(cones.mount.yaw_deg))
+        places = mount.to_local(np.vstack([frame.positions for frame in frames]))
         if len(places) >= _FEWEST_DETECTIONS:
             ranges, bearings = lengths(places), np.abs(np.arctan2(places[:, 1], places[:, 0]))
             is_coloured = np.concatenate([frame.colours for frame in frames]) != Colour.UNKNOWN

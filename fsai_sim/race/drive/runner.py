@@ -17,16 +17,17 @@ from fsai_sim.race.drive.guard import AT_REST_MPS
 from fsai_sim.race.drive.rays import CastRays
 from fsai_sim.race.drive.record import DriveRecord
 from fsai_sim.race.drive.reports import Picture, StackReport
-from fsai_sim.race.drive.settings import DRIVE_SLAM, DriveSettings
+from fsai_sim.race.drive.settings import DriveSettings
 from fsai_sim.race.entry import Race
 from fsai_sim.race.settings.controller_settings import makes_own_map
 from fsai_sim.stack.protocols import Estimate
+from fsai_sim.stack.registry import REAL_CARS_SLAM
 from fsai_sim.stack.stage import StageError, start_stage
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.command import Command
 
-_FLAG_SLAM = StageNames(slam=DRIVE_SLAM)
+_FLAG_SLAM = StageNames(slam=REAL_CARS_SLAM)
 _PAST_FLAG_M = 10.0  # after which the guard stops a controller that has not stopped itself
 _FRAMES = "cones", "cloud"
 _ENDED_BY_EBS = "inspection_b", "demo"

@@ -6,17 +6,16 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec.structs import replace
 
-from fsai_sim.controllers.registry import BUILT_IN, find_controller
+from fsai_sim.controllers.registry import find_controller
 from fsai_sim.inputs.briefing import MissionName
 from fsai_sim.race.config import Namespace, load_config
 from fsai_sim.race.entry import Race, prepare_race
-from fsai_sim.stack.assembly import Stack
+from fsai_sim.race.settings.controller_settings import with_real_cars_slam
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Settings, Tree, within
 
 TopicName = Annotated[str, msgspec.Meta(pattern=r"^/?[A-Za-z]\w*(/[A-Za-z]\w*)*\Z")]
 _Timeout = Annotated[float, within(0.02, 10)]
-DRIVE_SLAM = "graph"  # the one that calibrates a real car's sensors
 _INSPECTION_A_RPM = 225.0  # the rules' 200, and room to reach them
 # A race needs a track. These are quick to make, and the drive reads only the events' own lines.
 _LAYOUTS = {"autocross": "random", "trackdrive": "random", "skidpad": "skidpad"}
@@ -62,10 +61,7 @@ class DrivePlan(Settings, frozen=True):
                 "mission: inspection_a spins the wheels faster than max_speed allows: "
                 f"put the car on stands, and give max_speed:={least_mps + 0.05:.1f}"
             )
-        is_stack = issubclass(find_controller(config.controller), Stack)
-        if is_stack and config.controller in BUILT_IN and config.map != "known":
-            config = replace(config, slam=config.slam or DRIVE_SLAM)
-        race = prepare_race(config)
+        race = prepare_race(with_real_cars_slam(config))
         if race.config.map == "known":
             raise InputError("map: a known map needs the true pose, which a real car does not have")
         if not isinstance(top := race.config.tuning.get("max_speed_mps"), int | float):

@@ -25,7 +25,7 @@ from fsai_sim.inputs.sensor_settings import (
 )
 from fsai_sim.race.config import RunConfig
 from fsai_sim.stack.assembly import Stack
-from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED, WITHOUT_OWN_MAP
+from fsai_sim.stack.registry import OUTSIDE_STAGE, REAL_CARS_SLAM, SIMULATED, WITHOUT_OWN_MAP
 from fsai_sim.stack.tuning import complete_stack_tuning, declared_tuning, stage_classes
 from fsai_sim.support.errors import InputError, unknown_name
 from fsai_sim.support.plugins import as_bad_input, is_bundled
@@ -76,7 +76,7 @@ def with_real_cars_slam(config: RunConfig) -> RunConfig:
         return config
     controller = find_controller(config.controller)
     is_ours = issubclass(controller, Stack) and is_bundled(controller)
-    return replace(config, slam="graph") if is_ours else config
+    return replace(config, slam=REAL_CARS_SLAM) if is_ours else config
 
 
 def makes_own_map(config: RunConfig) -> bool:
