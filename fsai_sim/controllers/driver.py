@@ -1,6 +1,6 @@
 """Runs a controller behind its detector, and checks what each answers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 
 from fsai_sim.controllers.protocol import Explanation, Plan, Survey
 from fsai_sim.controllers.registry import find_controller, is_stack_own, makes_requests
+from fsai_sim.controllers.shadow import Shadow
 from fsai_sim.inputs.briefing import Briefing, Observation, StageNames
 from fsai_sim.inputs.copies import own_copy
 from fsai_sim.inputs.readings import DetectedCones
@@ -40,6 +41,9 @@ class Driver:
     def reset(self, briefing: Briefing) -> None:
         stages = briefing.stages._replace(detector=briefing.stages.detector or SIMULATED)
         told = replace(briefing, stages=stages, before_go=())
+        self._briefing, self._hides_truth = briefing, False
+        self._shadows: list[Shadow] = []
+        self._caller: Callable[..., Any] | None = None
         self.detections: DetectedCones | None = None
         self.observation: Observation | None = None  # of its last step
         self._detector = start_stage("detector", told, self._outside.get("detector"))
@@ -62,6 +66,47 @@ class Driver:
         for observation in briefing.before_go:
             self.wait_for_go(observation)
 
+    def replace_stage(self, kind: str, stage: Any, from_s: float = 0.0) -> None:
+        """As `hand_over`, to this stack with another stage: a name, `module:Class` or an object."""
+        if self._outside.keys() - {kind}:
+            raise ValueError("a stand-in cannot serve two stacks: use hand_over")
+        told, is_named = self._briefing, isinstance(stage, str)
+        successor = Driver(self._name, None if is_named else {kind: stage})
+        names = told.stages._replace(**{kind: stage}) if is_named else told.stages
+        successor.reset(replace(told, stages=names))
+        self.hand_over(successor, from_s)
+
+    def hand_over(self, successor: "Driver", from_s: float) -> None:
+        """From that time this driver is `successor`, which until then gets the same observations.
+
+        Call it when both have been reset, and before the first step.
+        """
+        self._shadows.append(Shadow(successor, from_s))
+        self._shadows.sort(key=lambda shadow: shadow.until_s)
+        drivers = [self, *(shadow.driver for shadow in self._shadows)]
+        if any(each._briefing.track for each in drivers):
+            for each in drivers:
+                each._hides_truth = each._briefing.track is None
+
+    def hand_over_if_due(self, time_s: float) -> bool:
+        """`step` does so too. Returns whether it has."""
+        if not (self._shadows and time_s >= self._shadows[0].until_s):
+            return False
+        shadow, *later = self._shadows
+        vars(self).update(vars(shadow.driver), _shadows=later)
+        if shadow.failure:
+            raise shadow.failure
+        self.hand_over_if_due(time_s)
+        return True
+
+    def route_next_step(self, kind: str, caller: Callable[..., Any]) -> None:
+        """Once, `caller(stage, *inputs)` is to step that stage, or the `controller`."""
+        if kind == "controller":
+            self._caller = caller
+        for stage in self._stages():
+            if stage.kind == kind:
+                stage.caller = caller
+
     def answer(self, observation: Observation | None, is_before_go: bool) -> Command:
         """For a host that asks at every control tick, from the first."""
         if observation and not is_before_go:
@@ -72,6 +117,8 @@ class Driver:
 
     def wait_for_go(self, observation: Observation) -> None:
         """Before Go, in place of `step`: the car stands still, whatever the controller wants."""
+        for shadow in self._shadows:
+            shadow.follow(observation, None)
         seen, wait = self._detected(observation), getattr(self.controller, "wait_for_go", None)
         if seen and wait:
             self.observation = seen if self.stack else None
@@ -82,13 +129,24 @@ class Driver:
 
     def step(self, observation: Observation) -> Command:
         """Zero, until the detector has first answered."""
+        if not self._shadows:
+            return self._step(observation)
+        self.hand_over_if_due(observation.time_s)
+        command = self._step(observation)
+        for shadow in self._shadows:
+            shadow.follow(observation, command)
+        return command
+
+    def _step(self, observation: Observation) -> Command:
         if (seen := self._detected(observation)) is None:
             return Command()
         self.observation = seen
         if self.stack and (why := self.stack.lane_watch.given_up):
             raise NoLaneError(why)
         try:
-            answer = self.controller.step(seen if self._is_bundled else own_copy(seen))
+            given, caller = seen if self._is_bundled else own_copy(seen), self._caller
+            self._caller = None
+            answer = caller(self.controller, given) if caller else self.controller.step(given)
             if not isinstance(answer, Command):
                 raise TypeError(f"step() must return a Command, not {type(answer).__name__}")
             return answer if self._is_bundled and answer.is_finite() else checked_command(answer)
@@ -96,6 +154,8 @@ class Driver:
             raise self._named(error) from error
 
     def _detected(self, observation: Observation) -> Observation | None:
+        if self._hides_truth:
+            observation = replace(observation, ground_truth=None)
         cones = self.detections = self._detector.step(observation) or self.detections
         if cones is observation.cones:
             return observation

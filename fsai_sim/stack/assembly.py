@@ -59,7 +59,7 @@ class Stack:
         can_learn = tuning.learn_vehicle and not briefing.absent
         self._identifier = VehicleIdentifier(told.vehicle) if can_learn else None
         self._early: Estimate | None = None
-        self._command: Command | None = None
+        self.last_command: Command | None = None
         for observation in briefing.before_go:
             self.wait_for_go(observation)
 
@@ -67,11 +67,11 @@ class Stack:
         observation = self.update_trajectory(observation)
         estimate, trajectory, tracker = self.estimate, self.trajectory, self.stages.get("tracker")
         if not (tracker and estimate and trajectory):
-            self._command = _STOP if tracker else None  # an outside tracker's is not known
+            self.last_command = _STOP if tracker else None  # an outside tracker's is not known
             return _STOP
         command = tracker.step(observation, estimate, trajectory)
-        self._command = self.lane_watch.guard(observation, estimate, trajectory, command)
-        return self._command
+        self.last_command = self.lane_watch.guard(observation, estimate, trajectory, command)
+        return self.last_command
 
     def wait_for_go(self, observation: Observation) -> None:
         """At rest, a SLAM learns the gyro's bias and the first cones: the map's heading."""
@@ -97,7 +97,7 @@ class Stack:
     def _with_vehicle(self, observation: Observation, estimate: Estimate) -> Estimate:
         (odometry, cones, sightings, inspected, _, is_lost), vehicle = estimate, self._told.vehicle
         if identifier := self._identifier:
-            identifier.update(observation, odometry, self._command)
+            identifier.update(observation, odometry, self.last_command)
             vehicle = identifier.vehicle
         return Estimate(odometry, cones, sightings, inspected, vehicle, is_lost)
 

@@ -51,6 +51,7 @@ class Stage:
         self.kind, self.name = kind, "node" if outside else getattr(briefing.stages, kind)
         self._seconds, self._steps = 0.0, 0
         self.last_step_s: float | None = None
+        self.caller: Callable[..., Any] | None = None  # makes the next step, which is not timed
         try:
             self.instance = outside or STAGES[kind].find(self.name)()
             self.instance.reset(briefing)
@@ -65,6 +66,9 @@ class Stage:
         """None keeps the last answer, but a tracker must give one."""
         began = perf_counter()
         try:
+            if caller := self.caller:
+                self.caller = None
+                return caller(self.instance, *inputs)
             answer = self.instance.step(*inputs)
         except USER_FAULTS as error:
             raise StageError(self.kind, self.name, error) from error

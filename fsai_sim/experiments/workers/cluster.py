@@ -44,16 +44,20 @@ class _WorkerSetup(WorkerPlugin):  # type: ignore[misc]
         shutil.rmtree(self._folder)
 
 
-def _race(config: bytes, plugin: str) -> Raced:
-    return get_worker().plugins[plugin].processes.race(config)
+def _race(config: bytes, plugin: str, with_files: bool) -> Raced:
+    return get_worker().plugins[plugin].processes.race(config, with_files)
 
 
 class Cluster:
     def __init__(self, client: Any, plugin: str) -> None:
         self._client, self._plugin = client, plugin
 
-    def race(self, configs: dict[str, bytes]) -> Iterator[tuple[str, Raced]]:
-        futures = self._client.map(_race, list(configs.values()), plugin=self._plugin, pure=False)
+    def race(
+        self, configs: dict[str, bytes], with_files: bool = False
+    ) -> Iterator[tuple[str, Raced]]:
+        futures = self._client.map(
+            _race, list(configs.values()), plugin=self._plugin, with_files=with_files, pure=False
+        )
         keys = dict(zip(futures, configs, strict=True))
         for future in as_completed(futures, loop=self._client.loop):
             if future.cancelled():

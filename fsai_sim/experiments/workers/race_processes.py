@@ -24,6 +24,7 @@ _WORKER = (
 class Raced(NamedTuple):
     outcome: Outcome
     inputs: Inputs | None  # None: they were lost with its worker
+    files: dict[str, bytes] | None = None  # of its run folder, if they were asked for
 
 
 class RaceProcesses:
@@ -34,13 +35,13 @@ class RaceProcesses:
         self._children: dict[int, subprocess.Popen[bytes]] = {}
         self._lock, self._closed = threading.Lock(), False
 
-    def race(self, config: bytes) -> Raced:
+    def race(self, config: bytes, with_files: bool = False) -> Raced:
         """`config` is a run's configuration, as JSON."""
         child = self._own_child()
         assert child.stdin is not None
         assert child.stdout is not None
         with suppress(BrokenPipeError):
-            child.stdin.write(config + b"\n")
+            child.stdin.write(b"[%b,%b]\n" % (config, msgspec.json.encode(with_files)))
             child.stdin.flush()
         if (answer := child.stdout.readline()).endswith(b"\n"):
             return msgspec.json.decode(answer, type=Raced)

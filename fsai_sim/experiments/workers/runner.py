@@ -10,7 +10,9 @@ from fsai_sim.experiments.workers.worker_files import WorkerFiles
 
 
 class Runner(Protocol):
-    def race(self, configs: dict[str, bytes]) -> Iterator[tuple[str, Raced]]:
+    def race(
+        self, configs: dict[str, bytes], with_files: bool = False
+    ) -> Iterator[tuple[str, Raced]]:
         """Each key with its outcome, as they finish. Several threads may call it at once."""
 
 
@@ -18,13 +20,15 @@ class _Cores:
     def __init__(self, threads: ThreadPoolExecutor, processes: RaceProcesses) -> None:
         self._threads, self._processes = threads, processes
 
-    def race(self, configs: dict[str, bytes]) -> Iterator[tuple[str, Raced]]:
+    def race(
+        self, configs: dict[str, bytes], with_files: bool = False
+    ) -> Iterator[tuple[str, Raced]]:
         keys = {
-            self._threads.submit(self._processes.race, config): key
+            self._threads.submit(self._processes.race, config, with_files): key
             for key, config in configs.items()
         }
         for future in as_completed(keys):
-            yield keys[future], future.result()
+            yield keys.pop(future), future.result()
 
 
 @contextmanager

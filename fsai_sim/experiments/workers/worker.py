@@ -11,8 +11,10 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
@@ -24,6 +26,7 @@ from fsai_sim.experiments.workers.race_inputs import InputLedger, InputWatcher
 from fsai_sim.experiments.workers.race_processes import Raced, ended_by
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.entry import prepare_race
+from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
 from fsai_sim.support.compile_locks import pause_alarm_while_compiling
 from fsai_sim.support.errors import InputError
@@ -54,21 +57,25 @@ class Worker:
         for request in self._requests:
             for each in loaded:  # only now, as the last race has no use for it
                 self._preloader.load(each)
-            config = msgspec.json.decode(request, type=RunConfig)
-            with self._forked(config) as (process, reports):
+            config, with_files = msgspec.json.decode(request, type=tuple[RunConfig, bool])
+            with (
+                TemporaryDirectory() if with_files else nullcontext() as folder,
+                self._forked(config, folder) as (process, reports),
+            ):
                 notes = list(self._notes(process, reports))
                 if not (notes and isinstance(outcome := notes[-1], Outcome)):
                     outcome = ended_by(process.exitcode, self._timeout_s)
-                raced = Raced(outcome, self._ledger.inputs(notes))
+                files = {f.name: f.read_bytes() for f in Path(folder).iterdir()} if folder else None
+                raced = Raced(outcome, self._ledger.inputs(notes), files)
                 self._answers.write(msgspec.json.encode(raced) + b"\n")
             loaded = [each for each in notes if isinstance(each, Loaded)]
 
     @contextmanager
-    def _forked(self, config: RunConfig) -> Iterator[tuple[Any, Connection]]:
+    def _forked(self, config: RunConfig, folder: str | None) -> Iterator[tuple[Any, Connection]]:
         """The race's process. It ends with this block, and so does all that it started."""
         reports, sender = multiprocessing.Pipe(duplex=False)
         process = multiprocessing.get_context("fork").Process(
-            target=self._race, args=(config, reports, sender)
+            target=self._race, args=(config, folder, reports, sender)
         )
         gc.collect()
         gc.freeze()  # or the race's collector would touch, and so copy, every page
@@ -104,7 +111,9 @@ class Worker:
             elif not process.is_alive() and not reports.poll():
                 return
 
-    def _race(self, config: RunConfig, reports: Connection, sender: Connection) -> None:
+    def _race(
+        self, config: RunConfig, folder: str | None, reports: Connection, sender: Connection
+    ) -> None:
         os.setpgid(0, 0)
         for pipe in (self._requests, self._answers, reports):
             pipe.close()
@@ -118,18 +127,19 @@ class Worker:
                 sender.send(note)
 
         InputWatcher(report, self._ledger.sources).start()
-        outcome = self._outcome(config)
+        outcome = self._outcome(config, folder)
         for stream in (sys.stdout, sys.stderr):
             with suppress(OSError, ValueError):
                 stream.flush()
         report(self._preloader.newly_loaded())
         report(outcome)
 
-    def _outcome(self, config: RunConfig) -> Outcome:
+    def _outcome(self, config: RunConfig, folder: str | None) -> Outcome:
         logging.getLogger().addHandler(error := _LastError())
         try:
             race = prepare_race(config, self._preloader.track)
-            outcome = msgspec.convert(run_race(race), Outcome, from_attributes=True)
+            result = run_race(race, RunFolder.create(race, Path(folder)) if folder else None)
+            outcome = msgspec.convert(result, Outcome, from_attributes=True)
             outcome = msgspec.structs.replace(outcome, track_warnings=race.track.warnings)
             if error.text:
                 reason = f"{outcome.reason}{error.text}"[:_MAX_REASON]
