@@ -262,3 +262,20 @@ def test_a_run_of_more_than_25_s_scores_nothing(mission, distance_m, run_s, poin
     result = result_of(car.race, car.referee, 0, [])
     assert (result.total_s, result.points) == (pytest.approx(run_s, abs=0.1), points)
     assert ("scores nothing" in result.summary()) == (not points)
+
+
+@pytest.mark.parametrize(("side_m", "least_m"), [(0.5, 0.421), (1.2, 0)])
+def test_the_least_clearance_has_its_time_and_place(tmp_path, side_m, least_m):
+    """The rows are 1.75 m from the middle, the body is 1.43 m wide, and a cone 0.228 m."""
+    car = Puppet(track=str(eufs_file(tmp_path / "oval.csv", *stadium(80))))
+    car.go(10)
+    assert car.referee.clearance.least_m == pytest.approx(0.921, abs=0.02)
+    before = car.referee.status
+    after = car.go(14, side=side_m)
+    car.go(20)
+    clearance = result_of(car.race, car.referee, 0, []).clearance
+    assert clearance.least_m == pytest.approx(least_m, abs=0.02)
+    assert (clearance.least_m == 0) == bool(after.hit_cones)
+    assert before.tick < 100 * clearance.time_s <= after.tick
+    assert before.progress_m < clearance.progress_m <= after.progress_m + 0.01
+    assert clearance.y == pytest.approx(side_m, abs=0.02)

@@ -59,12 +59,18 @@ def is_on_course(
 @inline
 def touches_cone(body: Outline, pose: Placement, cones: Floats, cone: int) -> bool:
     """The competition's rule. `cones` has rows of x, y and radius."""
+    return bool(squared_gap(body, pose, cones, cone) <= cones[cone, 2] ** 2)
+
+
+@inline
+def squared_gap(body: Outline, pose: Placement, cones: Floats, cone: int) -> float:
+    """From the body to the cone's centre."""
     x, y, cos, sin = pose
     dx, dy = cones[cone, 0] - x, cones[cone, 1] - y
     along, across = cos * dx + sin * dy, cos * dy - sin * dx
     gap_along = max(along - body.nose, -body.tail - along, 0.0)
     gap_across = max(abs(across) - body.half_width, 0.0)
-    return bool(gap_along**2 + gap_across**2 <= cones[cone, 2] ** 2)
+    return gap_along**2 + gap_across**2
 
 
 @inline

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from fsai_sim.sim.referee.status import Clearance
 from fsai_sim.sim.results.result import skidpad_time
 from fsai_sim.sim.results.score_types import SCORE_NAMES, Scores
 from fsai_sim.sim.results.verdict import Judged
@@ -35,6 +36,7 @@ class Outcome(Judged, msgspec.Struct, frozen=True):
     unsafe_stop: bool = False
     mission: str = ""
     track_warnings: tuple[str, ...] = ()
+    clearance: Clearance | None = None
 
     @property
     def best_lap_s(self) -> float | None:
@@ -82,7 +84,7 @@ class Row:
             "best_lap_s": self.outcome.best_lap_s,
             "reference_lap_s": self.reference_lap_s,
         }
-        del outcome["scores"], outcome["mission"], outcome["track_warnings"]
+        del outcome["scores"], outcome["mission"], outcome["track_warnings"], outcome["clearance"]
         figures = self.outcome.figures
         outcome |= {name: figures.get(name) for name in _SCORE_COLUMNS}
         named = {

@@ -11,7 +11,7 @@ from fsai_sim.support.geometry import Floats
 from fsai_sim.support.outline import Outline
 from fsai_sim.track.cones import BIG_CONE_RADIUS_M
 from fsai_sim.track.lane import Route
-from fsai_sim.track.lane_rules import is_on_course, locate_ahead, touches_cone
+from fsai_sim.track.lane_rules import is_on_course, locate_ahead, squared_gap, touches_cone
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.parameters import Vehicle, outline_of
 from fsai_sim.vehicle.state import CarState
@@ -88,6 +88,20 @@ def survey(
     index = index % count if route.closed else min(max(index, 0), count - 1)
     dx, dy = route.points[index, 0] - x, route.points[index, 1] - y
     return station, offset, on_course, math.atan2(cos * dy - sin * dx, cos * dx + sin * dy), knocked
+
+
+@inline
+def least_clearance(scene: Scene, x: float, y: float, yaw: float, least_m: float) -> float:
+    """From the body to the nearest cone, where that is less than `least_m`. A touch is 0."""
+    cones, body, cos, sin = scene.cones, scene.body, math.cos(yaw), math.sin(yaw)
+    reach = scene.reach + least_m
+    for cone in range(_first_beyond(cones, x - reach), len(cones)):
+        if cones[cone, 0] > x + reach:
+            break
+        if abs(cones[cone, 1] - y) <= reach and scene.standing[cone]:
+            gap_m = math.sqrt(squared_gap(body, (x, y, cos, sin), cones, cone))
+            least_m = min(least_m, max(gap_m - cones[cone, 2], 0.0))
+    return least_m
 
 
 @inline

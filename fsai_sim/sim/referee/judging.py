@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fsai_sim.sim import tick_log
-from fsai_sim.sim.referee.contacts import Scene, survey
+from fsai_sim.sim.referee.contacts import Scene, least_clearance, survey
 from fsai_sim.sim.referee.excursions import (
     EXCURSION_FIELDS,
     Allowance,
     follow_excursion,
     missed_the_course,
 )
-from fsai_sim.sim.referee.status import Phase
+from fsai_sim.sim.referee.status import Clearance, Phase
 from fsai_sim.support.clock import TICKS_PER_SECOND
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
@@ -49,6 +49,7 @@ TALLY = np.dtype(
             for name in ("best_station", "ticks_without_progress", "lap_time_s", "checkpoint_angle")
         ),
         *EXCURSION_FIELDS,
+        *((f"closest_{name}", float) for name in Clearance.__struct_fields__),
     ]
 )
 
@@ -90,6 +91,7 @@ def judge_ticks(
 @inline
 def _judge_tick(scene: Scene, course: Course, tally: Any, crossed_s: Floats, row: Floats) -> None:
     tick, x, y, vcu = row[tick_log.TICK], row[tick_log.X], row[tick_log.Y], row[tick_log.VCU_STATE]
+    clearance_m = least_clearance(scene, x, y, row[tick_log.YAW], tally.closest_least_m)
     station, offset, on_course, angle, knocked = survey(
         scene, x, y, row[tick_log.YAW], tally.station
     )
@@ -98,6 +100,9 @@ def _judge_tick(scene: Scene, course: Course, tally: Any, crossed_s: Floats, row
     gained_m, moved_m = station - tally.station, math.hypot(x - tally.x, y - tally.y)
     tally.x, tally.y, tally.station = x, y, station
     tally.cones_hit += knocked
+    if clearance_m < tally.closest_least_m:
+        tally.closest_least_m, tally.closest_time_s = clearance_m, tick / TICKS_PER_SECOND
+        tally.closest_progress_m, tally.closest_x, tally.closest_y = station - course.start, x, y
 
     if tally.phase == _WAITING and vcu == _VCU_DRIVING:
         tally.phase = _RACING

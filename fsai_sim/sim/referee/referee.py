@@ -6,7 +6,7 @@ from fsai_sim.sim import tick_log
 from fsai_sim.sim.referee.contacts import hit_cones_of, scene_of
 from fsai_sim.sim.referee.excursions import REJOINED_TICKS, allowance_of
 from fsai_sim.sim.referee.judging import REASONS, TALLY, Course, judge_ticks
-from fsai_sim.sim.referee.status import Phase, RaceStatus
+from fsai_sim.sim.referee.status import Clearance, Phase, RaceStatus
 from fsai_sim.sim.referee.steps import StepResult
 from fsai_sim.sim.setup import RaceSetup
 from fsai_sim.sim.tick_log import TickLog
@@ -44,6 +44,7 @@ class Referee:
         )
         tally = self._tally = np.zeros(1, TALLY)
         tally["station"] = tally["best_station"] = start
+        tally["closest_least_m"] = np.inf
         tally["ticks_on_course"] = REJOINED_TICKS
         allowed_s = rules.timeout_s or (lines[-1] - start) / _SLOWEST_MPS + _GRACE_S
         tally["ticks_left"] = to_ticks(allowed_s)
@@ -75,6 +76,11 @@ class Referee:
     @property
     def unsafe_stop(self) -> bool:
         return bool(self._tally["unsafe_stop"][0])
+
+    @property
+    def clearance(self) -> Clearance | None:
+        figures = [self._tally[f"closest_{name}"].item() for name in Clearance.__struct_fields__]
+        return Clearance(*(round(each, 3) for each in figures)) if figures[0] < np.inf else None
 
     @property
     def status(self) -> RaceStatus:

@@ -3,6 +3,8 @@
 from enum import IntEnum
 from typing import NamedTuple
 
+import msgspec
+
 
 class Phase(IntEnum):
     WAITING = 0  # for Go
@@ -31,3 +33,13 @@ class RaceStatus(NamedTuple):
     @property
     def is_over(self) -> bool:
         return self.phase >= _FINISHED
+
+
+class Clearance(msgspec.Struct, frozen=True):
+    """The closest that the body came to a cone. If it hit any, this is the first."""
+
+    least_m: float
+    time_s: float
+    progress_m: float  # these three as in telemetry.csv
+    x: float
+    y: float

@@ -15,6 +15,7 @@ from fsai_sim.vehicle.vcu_codes import State
 
 class StepReferee:
     unsafe_stop = False
+    clearance = None
 
     def __init__(self, race: RaceSetup) -> None:
         vehicle = race.actual_vehicle

@@ -8,7 +8,7 @@ import msgspec
 
 from fsai_sim.sim.referee.points import SLOWEST_RUN_S, is_too_slow, points_of
 from fsai_sim.sim.referee.referee import Referee
-from fsai_sim.sim.referee.status import Phase, RaceStatus
+from fsai_sim.sim.referee.status import Clearance, Phase, RaceStatus
 from fsai_sim.sim.referee.step_referee import StepReferee
 from fsai_sim.sim.referee.steps import StepResult
 from fsai_sim.sim.results.ideal import differences_of, ideal_in
@@ -47,6 +47,7 @@ class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
     shutdown: Shutdown | None = None  # over CAN: why the VCU applied the EBS
     steps: list[StepResult] | None = None  # of an inspection or the demonstration
     points: float | None = None
+    clearance: Clearance | None = None  # of a timed mission
     ideal: list[str] | None = None  # what was kinder than on a real car
     actual: dict[str, Any] | None = None  # by dotted key: where the car was not as told
     sensor_errors: dict[str, float] | None = None  # those drawn or pinned, if not zero
@@ -136,6 +137,7 @@ def result_of(
         error=error,
         shutdown=shutdown,
         steps=referee.steps,
+        clearance=referee.clearance,
         points=points_of(race, total_s, len(laps), referee.unsafe_stop, status.penalty_s),
         ideal=ideal_in(race),
         actual=differences_of(race),
