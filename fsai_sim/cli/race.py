@@ -37,6 +37,9 @@ def race(
     conditions: Annotated[
         str | None, typer.Option(help="default, race_day or a YAML file.", show_default="default")
     ] = None,
+    scenario: Annotated[
+        str | None, typer.Option(help="What goes wrong: a name, such as rain, or a YAML file.")
+    ] = None,
     map_mode: Annotated[str | None, typer.Option("--map", help="known or perceived.")] = None,
     seed: options.Seed = None,
     config: options.Config = None,
@@ -69,6 +72,7 @@ def race(
         vehicle=vehicle,
         sensors=sensors,
         conditions=conditions,
+        scenario=scenario,
         map=map_mode,
         seed=seed,
     )

@@ -17,9 +17,11 @@ from fsai_sim.inputs.sensor_settings import RENDERED_SENSORS, SensorSettings, en
 from fsai_sim.race.settings.bridge_settings import MESSAGE_PACKAGES, BridgeSettings
 from fsai_sim.race.settings.carry_over import DEFAULT_CONTROLLER, carry_over
 from fsai_sim.race.settings.migrations import migrate
+from fsai_sim.race.settings.scenarios import scenario_events
 from fsai_sim.sim.car.control_settings import ControlSettings
 from fsai_sim.sim.car.vcu import VcuSettings
 from fsai_sim.sim.conditions import Conditions
+from fsai_sim.sim.events.kinds import Events
 from fsai_sim.sim.referee.rules import Rules
 from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED, STAGES
 from fsai_sim.support.clock import to_ticks
@@ -78,7 +80,14 @@ class GraphSettings(Settings, frozen=True):
 class RunConfig(Settings, frozen=True, kw_only=True):
     file_format = 2
     migrate = staticmethod(migrate)
-    path_keys = "track", "tuning.policy", "tuning.preset", "actual.preset", "generated_for.preset"
+    path_keys = (
+        "track",
+        "scenario",
+        "tuning.policy",
+        "tuning.preset",
+        "actual.preset",
+        "generated_for.preset",
+    )
 
     track: str = "random"
     controller: str = DEFAULT_CONTROLLER
@@ -97,6 +106,8 @@ class RunConfig(Settings, frozen=True, kw_only=True):
         default_factory=dict
     )  # keys of `vehicle`; told to nobody
     conditions: Conditions = msgspec.field(default_factory=Conditions)
+    scenario: str | None = None  # a name or a file, until its events are written out
+    events: Events = ()
     sensors: SensorSettings
     control: ControlSettings = ControlSettings()
     vcu: VcuSettings = VcuSettings()
@@ -134,6 +145,12 @@ class RunConfig(Settings, frozen=True, kw_only=True):
         told = replace(self.vehicle, model=self.conditions.model or self.vehicle.model)
         rng = random_stream(self.seed, "actual car")
         return draw_vehicle(told, self.conditions.spread, self.pinned, rng)
+
+    def with_scenario_read(self) -> "RunConfig":
+        """So that a run's folder does not need the file."""
+        if not self.scenario:
+            return self
+        return replace(self, scenario=None, events=(*scenario_events(self.scenario), *self.events))
 
     def load_track(self, load: Callable[..., Track] = load_track) -> Track:
         layout_car = None
@@ -208,11 +225,11 @@ class RunConfig(Settings, frozen=True, kw_only=True):
 def load_config(file: Path | None = None, overrides: Iterable[Mapping[str, Any]] = ()) -> RunConfig:
     """The defaults, then `file`, then each of `overrides`."""
     load = partial(load_settings, RunConfig, file, list(overrides), carry_over=carry_over)
-    config = load()
+    config = load().with_scenario_read()
     if file and not config.competition.start_on_first_straight:
         config = _on_its_own_track(config, Path(file))
     if config.mission in STEPPED_MISSIONS and config.controller == DEFAULT_CONTROLLER:
-        stepped = load(defaults={"controller": "inspection"})
+        stepped = load(defaults={"controller": "inspection"}).with_scenario_read()
         return config if stepped.controller == DEFAULT_CONTROLLER else stepped
     return config
 

@@ -12,6 +12,8 @@ from fsai_sim.inputs.briefing import STEPPED_MISSIONS, MissionName
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.settings.controller_settings import settle_controller
 from fsai_sim.sim.conditions import GripMap
+from fsai_sim.sim.events.checks import check_events
+from fsai_sim.sim.events.objects import with_start
 from fsai_sim.sim.setup import wheel_model_of
 from fsai_sim.support.errors import InputError
 from fsai_sim.track.model import Track
@@ -53,12 +55,14 @@ def prepare_race(config: RunConfig, load: Callable[..., Track] = load_track) -> 
     """Raises `InputError` for anything that would stop the race from starting."""
     # Written out, so that the run's folder does not need the file.
     conditions = replace(config.conditions, actual={})
-    asked = config = replace(config, actual=config.pinned, conditions=conditions)
+    asked = config = replace(
+        config.with_scenario_read(), actual=config.pinned, conditions=conditions
+    )
     config = settle_controller(config)
     layout = "acceleration" if config.mission in STEPPED_MISSIONS else config.mission
     if config.track in ("random", "competition") and layout in ("skidpad", "acceleration"):
         config = replace(config, track=str(layout))
-    track = config.load_track(load)
+    track = with_start(config.load_track(load), config.events)
     if not is_built_in(config.track):
         config = replace(config, track=str(Path(config.track).expanduser().resolve()))
         asked = replace(asked, track=config.track)
@@ -83,5 +87,7 @@ def prepare_race(config: RunConfig, load: Callable[..., Track] = load_track) -> 
         missions = getattr(find_controller(config.controller), "missions", (race.mission,))
         if race.mission not in missions:
             raise InputError(f"mission: {config.controller} drives only {', '.join(missions)}")
+    if config.events:
+        check_events(race)
     settled = replace(config, mission=race.mission, laps=race.laps)
     return Race(settled, track, replace(asked, tuning=config.tuning))

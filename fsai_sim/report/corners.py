@@ -1,20 +1,12 @@
 """A track's corners, and the time that each lap spends in each."""
 
-import itertools
-import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from fsai_sim.report.model import Run
 from fsai_sim.support.geometry import Floats
-from fsai_sim.track.lane import SPACING_M
-from fsai_sim.track.model import Track
-
-_SMOOTHING_M = 2.0
-_WIDEST_RADIUS_M = 40.0
-_LEAST_TURN = math.radians(25)
+from fsai_sim.track.corners import corners_of
 
 
 @dataclass(frozen=True)
@@ -47,7 +39,7 @@ def laps_of(run: Run) -> Laps | None:
     lines = track.timing_stations
     length_m = track.lane.length_m if track.lane.closed else lines[1] - lines[0]
     line = track.start_station + run.vehicle.body.nose_m + edges_m[0]
-    bounds_m, apexes = _corners(track, line, length_m)
+    bounds_m, apexes = corners_of(track, line, length_m)
 
     marks_m = edges_m[:count, None] + bounds_m
     marks_s = np.where(marks_m <= furthest[-1], np.interp(marks_m, furthest, times), np.nan)
@@ -55,24 +47,3 @@ def laps_of(run: Run) -> Laps | None:
     whole = np.flatnonzero(edges_s[1 : count + 1] <= times[-1] + 0.1)
     marks_s[whole, -1] = edges_s[whole + 1]  # so that they add up to the lap's time
     return Laps(edges_s[:count], edges_m[:count], bounds_m, apexes, np.diff(marks_s))
-
-
-def _corners(track: Track, line: float, length_m: float) -> tuple[Floats, Floats]:
-    lane, along = track.lane, np.arange(0, length_m, SPACING_M)
-    if track.event != "circuit":
-        return np.array([0, length_m]), np.empty((0, 5))
-    period = lane.length_m if lane.closed else None
-    curvature = np.interp(line + along, lane.stations, lane.curvature, period=period)
-    curvature = gaussian_filter1d(curvature, _SMOOTHING_M / SPACING_M, mode="nearest")
-    hands = np.sign(curvature) * (np.abs(curvature) > 1 / _WIDEST_RADIUS_M)
-    stretches = np.split(np.arange(len(along)), np.flatnonzero(np.diff(hands)) + 1)
-    bends = [
-        s for s in stretches if hands[s[0]] and abs(curvature[s].sum()) * SPACING_M > _LEAST_TURN
-    ]
-    apexes = []
-    for bend in bends:
-        at = float(np.average(along[bend], weights=curvature[bend] ** 2))
-        x, y, yaw = lane.pose_at(line + at)
-        apexes.append((x, y, math.sin(yaw) * hands[bend[0]], -math.cos(yaw) * hands[bend[0]], at))
-    between = [(along[a[-1]] + along[b[0]]) / 2 for a, b in itertools.pairwise(bends)]
-    return np.array([0, *between, length_m]), np.array(apexes).reshape(-1, 5)

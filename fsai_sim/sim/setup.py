@@ -12,6 +12,10 @@ from fsai_sim.sim.car.control_settings import ControlSettings
 from fsai_sim.sim.car.stands import Stands, WheelModel, stands_for
 from fsai_sim.sim.car.vcu import VcuSettings
 from fsai_sim.sim.conditions import Conditions
+from fsai_sim.sim.events.changes import Circumstances
+from fsai_sim.sim.events.kinds import Events
+from fsai_sim.sim.events.objects import TrackObjects, objects_of
+from fsai_sim.sim.events.timeline import Timeline
 from fsai_sim.sim.referee.rules import Rules
 from fsai_sim.sim.sensors.errors import FrameSchedule, draw_errors, with_errors
 from fsai_sim.support.clock import Schedule, to_seconds
@@ -45,6 +49,8 @@ class SimConfig(Protocol):
     def sensors(self) -> SensorSettings: ...
     @property
     def conditions(self) -> Conditions: ...
+    @property
+    def events(self) -> Events: ...
     @property
     def control(self) -> ControlSettings: ...
     @property
@@ -88,6 +94,23 @@ def wheel_model_of(race: RaceSetup) -> WheelModel:
 def errors_of(config: SimConfig) -> SensorErrors:
     rng = random_stream(config.seed, "sensor errors")
     return draw_errors(config.conditions.sensor_errors, config.sensors.errors, rng)
+
+
+def circumstances_of(race: RaceSetup) -> Circumstances:
+    """Before any event."""
+    return Circumstances(race.actual_vehicle, race.config.sensors, errors_of(race.config))
+
+
+def timeline_of(race: RaceSetup) -> Timeline:
+    return timeline_for(race.config, race.track)
+
+
+def timeline_for(config: SimConfig, track: Track | None) -> Timeline:
+    return Timeline(config.events, config.control.schedule, track, config.vehicle.body.nose_m)
+
+
+def track_objects(race: RaceSetup) -> TrackObjects:
+    return objects_of(race.track, race.config.events, race.config.vehicle.body.nose_m)
 
 
 def schedule_of(config: SimConfig, sensor: str) -> FrameSchedule:

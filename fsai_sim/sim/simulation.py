@@ -3,7 +3,7 @@
 Every tick has the same order, here and in the graph, where each part has a node:
 
 1. The car moves, under the last command (`World`).
-2. The referee judges where it has got to (`Scorecard`).
+2. The referee judges where it has got to (`Scorecard`), and so events begin or end (`Timeline`).
 3. The sensors that are due measure it (`SensorSuite`, then `OptionalSensors`).
 4. On a control tick, the driver gets an observation, and the car gets its command.
 
@@ -64,11 +64,10 @@ class Simulation:
             raise InputError(f"interface: {config.interface} needs the graph: use `fsai launch`")
         self.race, self._sees_truth = race, config.map == "known"
         self._log = TickLog(wheel_model_of(race).extra_rows, on_ticks)
-        self._world, self._scorecard, self._sensors = (
-            World(race, awaits_requests=False),
-            Scorecard(race),
-            SensorSuite(race),
-        )
+        self._scorecard = Scorecard(race)
+        timeline = self._scorecard.timeline
+        self._world = World(race, awaits_requests=False, timeline=timeline)
+        self._sensors = SensorSuite(race, timeline)
         self._optional = OptionalSensors(race, self._sensors.cones)
         self._log.append(self._world.car.state)
         self._enter(Phase.WAITING)

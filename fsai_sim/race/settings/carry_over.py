@@ -18,6 +18,8 @@ def carry_over(tree: Tree, layer: Tree) -> Tree:
     dropped: list[str] = []
     if _replaces(tree, layer, "track"):
         dropped += ["track_file", "generated_for", "competition.start_on_first_straight"]
+    if layer.get("scenario") or "events" in layer:  # each says all that goes wrong
+        dropped += ["scenario", "events"]
     if _replaces(tree, layer, "mission"):
         dropped += ["laps"]
     if _replaces(tree, layer, "controller"):

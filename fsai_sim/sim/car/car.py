@@ -4,7 +4,8 @@ import logging
 
 from fsai_sim.sim import tick_log
 from fsai_sim.sim.car.axle_drive import AxleDrive
-from fsai_sim.sim.car.stands import Stands, WheelModel
+from fsai_sim.sim.car.carry_on import carry_on
+from fsai_sim.sim.car.stands import Stands, WheelModel, stands_for
 from fsai_sim.sim.car.vcu import Vcu, VcuSettings
 from fsai_sim.sim.tick_log import TickLog
 from fsai_sim.support.compiling import compiled_for, inline
@@ -32,19 +33,30 @@ class Car:
         stands: Stands | None = None,
     ) -> None:
         self.vcu, self.request, self.tick = Vcu(vcu, on_can), Command(), 0
+        self._on_can, self._dropped = on_can, 0
+        self._build(vehicle, stands)
+        self.place(start)
+
+    def become(self, vehicle: Vehicle) -> None:
+        """Another car of the same model, which goes on from this one's state."""
+        plant, axles = self._plant, self.axles
+        self._build(vehicle, stands_for(vehicle) if self._stands else None)
+        carry_on(plant, self._plant)
+        if axles and self.axles:
+            self.axles.requests, self.axles.steering_angle = axles.requests, axles.steering_angle
+
+    def _build(self, vehicle: Vehicle, stands: Stands | None) -> None:
         self._rpm_per_mps, self._steering = vehicle.rpm_per_mps, vehicle.steering
         plant = plant_of(vehicle, 1, planning_model_of(vehicle) if stands else None)
         plant = self._plant = stands.lift(plant) if stands else plant
         self._stands = stands
         self._model: WheelModel = stands or plant.model
-        self.axles = AxleDrive(vehicle, plant, stands) if on_can else None
-        self._dropped = 0
+        self.axles: AxleDrive | None = AxleDrive(vehicle, plant, stands) if self._on_can else None
         if stands:
             self._actuate = compiled_for(actuate, plant)
         else:
             rows = TickLog(plant.model.extra_rows).rows
             self._drive = compiled_for(_drive, plant, 0.0, 0.0, 0.0, 0, 0, rows, 0, 0)
-        self.place(start)
 
     def place(self, pose: Pose) -> None:
         """At rest."""

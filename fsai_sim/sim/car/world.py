@@ -4,9 +4,13 @@ from msgspec.structs import replace
 
 from fsai_sim.sim.car.car import Car
 from fsai_sim.sim.conditions import GripMap
+from fsai_sim.sim.events.kinds import disturbs
+from fsai_sim.sim.events.timeline import NO_EVENTS, Timeline
 from fsai_sim.sim.referee.status import Phase
-from fsai_sim.sim.setup import RaceSetup, stands_of, wheel_model_of
+from fsai_sim.sim.sensors.delay import Delayed, Stamped
+from fsai_sim.sim.setup import RaceSetup, circumstances_of, stands_of, wheel_model_of
 from fsai_sim.sim.tick_log import TickLog
+from fsai_sim.support.clock import Schedule
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.mission_request import MissionRequest
 from fsai_sim.vehicle.state import CarState
@@ -19,7 +23,11 @@ _STOPPING, _DNF = Phase.STOPPING, Phase.DNF
 
 class World:
     def __init__(
-        self, race: RaceSetup, auto_start: bool = True, awaits_requests: bool = True
+        self,
+        race: RaceSetup,
+        auto_start: bool = True,
+        awaits_requests: bool = True,
+        timeline: Timeline = NO_EVENTS,
     ) -> None:
         """Without `awaits_requests`, it declares the finish until the first request comes."""
         config, on_can = race.config, race.config.interface == "can"
@@ -41,6 +49,11 @@ class World:
         self._finish_request = False
         self._extra_rows = wheel_model_of(race).extra_rows
         self._own_log: TickLog | None = None
+        self.timeline, self._followed = timeline, -1
+        self._usual = self._now = circumstances_of(race)
+        self._link: Delayed[Stamped] | None = None
+        if disturbs(timeline.events, "command"):
+            self._link = Delayed(Schedule(1), timeline, "command")
 
     def hear_referee(self, phase: Phase) -> None:
         self.chequered_flag = phase is _STOPPING
@@ -49,6 +62,13 @@ class World:
 
     def send(self, command: Command) -> bool:
         """False if the command is not finite, and so is dropped."""
+        if not (self._link and command.is_finite()):
+            return self._receive(command)
+        for _, arrived in self._link.pass_on(self.car.tick, Stamped(self.car.tick, command)):
+            self._receive(arrived)
+        return True
+
+    def _receive(self, command: Command) -> bool:
         if self._auto_start and self.car.vcu.state in _BEFORE_GO and command.is_finite():
             command = Command()  # Go needs zero requests, which not every stack waits to send
         elif self.chequered_flag and self._auto_stop and command.is_finite():
@@ -65,8 +85,14 @@ class World:
 
     def advance(self, ticks: int, log: TickLog) -> None:
         """The log has room for a row of each tick."""
+        if self.timeline.changed_at != self._followed:
+            self._follow_events()
         has_procedure = self.chequered_flag or self._finish_request or self._grip_map
-        if has_procedure or not self.car.drive_on(ticks, log):
+        if (
+            has_procedure
+            or (self._link and self._link.in_flight)
+            or not self.car.drive_on(ticks, log)
+        ):
             for _ in range(ticks):
                 self._before_tick()
                 self.car.step(log)
@@ -78,8 +104,17 @@ class World:
         self.advance(1, log)
         return self.car.state
 
+    def _follow_events(self) -> None:
+        before, self._now = self._now, self._usual.under(self.timeline.active_events)
+        self._followed = self.timeline.changed_at
+        if self._now.vehicle != before.vehicle:
+            self.car.become(self._now.vehicle)
+        self.car.set_grip(self._now.grip)
+
     def _before_tick(self) -> None:
         car, vcu = self.car, self.car.vcu
+        for _, arrived in self._link.deliver(car.tick) if self._link else ():
+            self._receive(arrived)
         if vcu.state is _DRIVING:
             if self._finish_request or (
                 self.chequered_flag and self._auto_finish and car.state.at_rest
@@ -92,7 +127,7 @@ class World:
             elif vcu.has_been_ready and not vcu.why_not_go(car.request, car.measured_steer):
                 vcu.go(car.request, car.measured_steer)
         if self._grip_map:
-            car.set_grip(self._grip_map.at(car.state.x, car.state.y))
+            car.set_grip(self._now.grip * self._grip_map.at(car.state.x, car.state.y))
 
     def _may_select_mission(self) -> bool:
         return not (self.car.vcu.mission or self.car.vcu.why_not_select())

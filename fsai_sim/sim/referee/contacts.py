@@ -1,11 +1,13 @@
 """Where the car's body and wheels are, against the cones and the lane."""
 
 import math
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fsai_sim.sim.events.objects import TrackObjects, with_added
 from fsai_sim.support.compiling import compiled_for, inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.outline import Outline
@@ -17,6 +19,7 @@ from fsai_sim.vehicle.parameters import Vehicle, outline_of
 from fsai_sim.vehicle.state import CarState
 
 CHECKPOINT_AHEAD_M = 3.0  # of the nose
+_OUT_OF_REACH_M = 1e9
 
 
 class Scene(NamedTuple):
@@ -29,18 +32,28 @@ class Scene(NamedTuple):
     half_track: float
 
 
-def scene_of(track: Track, vehicle: Vehicle) -> Scene:
-    cones, body = track.cones, vehicle.body
-    table = np.column_stack([cones.positions, cones.radii, np.arange(len(cones))])
-    return Scene(
+def scene_of(track: Track, vehicle: Vehicle, objects: TrackObjects | None = None) -> Scene:
+    objects = objects or with_added(track.cones)
+    cones, body = objects.cones, vehicle.body
+    table = np.column_stack([cones.positions, objects.radii, np.arange(len(cones))])
+    scene = Scene(
         track.lane.route,
         table[np.argsort(table[:, 0])],
         np.ones(len(cones), bool),
         outline_of(body),
-        math.hypot(body.length_m, body.width_m) + BIG_CONE_RADIUS_M,
+        math.hypot(body.length_m, body.width_m) + objects.radii.max(initial=BIG_CONE_RADIUS_M),
         float(vehicle.wheelbase_m),
         vehicle.wheel_track_m / 2,
     )
+    show_only(scene, objects, ())
+    return scene
+
+
+def show_only(scene: Scene, objects: TrackObjects, active: Collection[int]) -> None:
+    """What is not there during those events is put far off in y, which keeps the order of x."""
+    index = scene.cones[:, 3].astype(int)
+    present = objects.present(active)
+    scene.cones[:, 1] = np.where(present, objects.cones.positions[:, 1], _OUT_OF_REACH_M)[index]
 
 
 def hit_cones_of(scene: Scene) -> tuple[int, ...]:
@@ -50,20 +63,20 @@ def hit_cones_of(scene: Scene) -> tuple[int, ...]:
 class Contacts:
     """Follows one car round a track; the attributes describe it as of the last update."""
 
-    def __init__(self, track: Track, vehicle: Vehicle) -> None:
+    def __init__(self, track: Track, vehicle: Vehicle, objects: TrackObjects | None = None) -> None:
         self.station = track.start_station + vehicle.body.nose_m  # of the nose
         self.on_course = True  # with at least one wheel
         self.checkpoint_angle = 0.0
         self.hit_cones: tuple[int, ...] = ()
-        self._scene = scene_of(track, vehicle)
-        self._survey = compiled_for(survey, self._scene, 0.0, 0.0, 0.0, 0.0)
+        self.scene = scene_of(track, vehicle, objects)
+        self._survey = compiled_for(survey, self.scene, 0.0, 0.0, 0.0, 0.0)
 
     def update(self, car: CarState) -> None:
         self.station, _, self.on_course, self.checkpoint_angle, knocked = self._survey(
-            self._scene, car.x, car.y, car.yaw, self.station
+            self.scene, car.x, car.y, car.yaw, self.station
         )
         if knocked:
-            self.hit_cones = hit_cones_of(self._scene)
+            self.hit_cones = hit_cones_of(self.scene)
 
 
 @inline

@@ -8,7 +8,7 @@ from fsai_sim.sim.referee.excursions import REJOINED_TICKS, allowance_of
 from fsai_sim.sim.referee.judging import REASONS, TALLY, Course, judge_ticks
 from fsai_sim.sim.referee.status import Clearance, Phase, RaceStatus
 from fsai_sim.sim.referee.steps import StepResult
-from fsai_sim.sim.setup import RaceSetup
+from fsai_sim.sim.setup import RaceSetup, track_objects
 from fsai_sim.sim.tick_log import TickLog
 from fsai_sim.support.clock import to_ticks
 from fsai_sim.support.compiling import compiled_for
@@ -32,7 +32,7 @@ class Referee:
             lines += [lines[0] + (lap + 1) * track.lane.length_m for lap in range(race.laps)]
         if placed:
             lines = [at for at in lines if at > start] or [start]
-        self._scene = scene_of(track, race.actual_vehicle)
+        self.scene = scene_of(track, race.actual_vehicle, track_objects(race))
         self._course = Course(
             np.array(lines, float),
             float(start),
@@ -53,7 +53,7 @@ class Referee:
         self._lap_times: tuple[float, ...] = ()
         self._hit_cones: tuple[int, ...] = ()
         state = self._tally, self._crossed_s, TickLog(0).rows
-        self._judge = compiled_for(judge_ticks, self._scene, self._course, *state, 0, 0)
+        self._judge = compiled_for(judge_ticks, self.scene, self._course, *state, 0, 0)
 
     def judge(self, log: TickLog, first: int) -> None:
         """The rows from `first` on, until the race is over. The log loses any after that."""
@@ -61,7 +61,7 @@ class Referee:
             log.count = first
             return
         log.count, self.tick, phase = self._judge(
-            self._scene, self._course, self._tally, self._crossed_s, log.rows, first, log.count
+            self.scene, self._course, self._tally, self._crossed_s, log.rows, first, log.count
         )
         self.phase = _PHASES[phase]
         if phase > _OVER:
@@ -93,7 +93,7 @@ class Referee:
         if course.is_timed and crossed > len(self._lap_times) + 1:
             self._lap_times = tuple(np.diff(self._crossed_s[:crossed]).round(3).tolist())
         if tally["cones_hit"] > len(self._hit_cones):
-            self._hit_cones = hit_cones_of(self._scene)
+            self._hit_cones = hit_cones_of(self.scene)
         return RaceStatus(
             self.tick,
             self.phase,

@@ -2,13 +2,16 @@
 
 import time
 
+from msgspec.structs import replace
+
+from fsai_sim.sim.referee.contacts import show_only
 from fsai_sim.sim.referee.referee import Referee
 from fsai_sim.sim.referee.status import Phase, RaceStatus
 from fsai_sim.sim.referee.step_referee import StepReferee
 from fsai_sim.sim.results.result import Result, result_of
 from fsai_sim.sim.results.verdict import UNSAFE_STOP, is_error_reason
-from fsai_sim.sim.setup import RaceSetup
-from fsai_sim.sim.tick_log import TickLog
+from fsai_sim.sim.setup import RaceSetup, timeline_of, track_objects
+from fsai_sim.sim.tick_log import PROGRESS, TickLog
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.vehicle.can.shutdown import Shutdown
 
@@ -16,13 +19,20 @@ from fsai_sim.vehicle.can.shutdown import Shutdown
 class Scorecard:
     def __init__(self, race: RaceSetup, placed: bool = False) -> None:
         self.referee = StepReferee(race) if race.is_stepped else Referee(race, placed)
+        self.timeline = timeline_of(race)
+        self._objects = track_objects(race) if race.config.events else None
         self.error: str | None = None  # how the driver failed
         self._wall_s = self._latest = 0.0  # since the first tick, and the clock at the newest
         self._command_sources: list[str] = []
         self._shutdown: Shutdown | None = None
 
     def judge(self, log: TickLog, first: int) -> None:
-        self.referee.judge(log, first)
+        referee, timeline = self.referee, self.timeline
+        referee.judge(log, first)
+        if self._objects and referee.phase < Phase.FINISHED:
+            has_changed = timeline.see(referee.tick, log.rows.item(log.count - 1, PROGRESS))
+            if has_changed and self._objects.can_change:
+                show_only(referee.scene, self._objects, timeline.active)
         now = time.perf_counter()
         self._wall_s += now - (self._latest or now)
         self._latest = now if self.referee.tick else 0.0  # a driver is set up at tick 0
@@ -52,4 +62,5 @@ class Scorecard:
         self.referee.abandon(reason)
         reason, wall_s = self.status.reason, self._wall_s
         error = self.error if is_error_reason(reason) or reason == "no_lane" else None
-        return result_of(race, self.referee, wall_s, self._command_sources, error, self._shutdown)
+        result = result_of(race, self.referee, wall_s, self._command_sources, error, self._shutdown)
+        return replace(result, events=self.timeline.happened())

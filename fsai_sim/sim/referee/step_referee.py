@@ -6,7 +6,7 @@ from fsai_sim.sim import tick_log
 from fsai_sim.sim.referee.contacts import Contacts
 from fsai_sim.sim.referee.status import Phase, RaceStatus
 from fsai_sim.sim.referee.steps import Memory, StepResult, Truth, steps_of
-from fsai_sim.sim.setup import RaceSetup, wheel_model_of
+from fsai_sim.sim.setup import RaceSetup, track_objects, wheel_model_of
 from fsai_sim.sim.tick_log import TickLog
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.vehicle.state import CarState
@@ -21,7 +21,8 @@ class StepReferee:
         vehicle = race.actual_vehicle
         self._rules, self._truth = race.config.rules.steps, Truth()
         self._model, self._rpm_per_mps = wheel_model_of(race), vehicle.rpm_per_mps
-        self._contacts = Contacts(race.track, vehicle)
+        self._contacts = Contacts(race.track, vehicle, track_objects(race))
+        self.scene = self._contacts.scene
         self._start = self._contacts.station
         steps = steps_of(race.mission, self._rules, vehicle.max_steer_rad)
         self._judges = steps

@@ -6,6 +6,7 @@ from typing import Any, Literal, cast
 
 import msgspec
 
+from fsai_sim.sim.events.kinds import Happened
 from fsai_sim.sim.referee.points import SLOWEST_RUN_S, is_too_slow, points_of
 from fsai_sim.sim.referee.referee import Referee
 from fsai_sim.sim.referee.status import Clearance, Phase, RaceStatus
@@ -51,6 +52,7 @@ class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
     ideal: list[str] | None = None  # what was kinder than on a real car
     actual: dict[str, Any] | None = None  # by dotted key: where the car was not as told
     sensor_errors: dict[str, float] | None = None  # those drawn or pinned, if not zero
+    events: list[Happened] = []  # those that happened
     config: dict[str, Any]
 
     @property
@@ -65,6 +67,7 @@ class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
         lines += [f"  {self.error}"] if self.error else []
         lines += [f"  {self.shutdown.describe()}"] if self.shutdown and self.reason else []
         lines += [f"  {step.describe()}" for step in self.steps or ()]
+        lines += [f"  event      {each.describe()}" for each in self.events]
         lines += [f"  lap {lap:<7}{time:8.3f} s" for lap, time in enumerate(self.lap_times_s, 1)]
         faults = f"{self.cones_hit} cones hit, {self.off_course} off course"
         faults += ", unsafe stop" * self.unsafe_stop

@@ -36,19 +36,26 @@ class ConeDetector:
     ) -> None:
         """`clutter` is where objects stand that it takes for cones of no colour."""
         live = cones if isinstance(cones, LiveCones) else LiveCones(cones)
-        optics = self._optics = optics_of(settings, occlusion, errors)
-        self._false_per_frame = settings.false_per_frame
+        optics = self._stated = optics_of(settings, occlusion, errors)
+        self._live, self._clutter_at, self._reach_m = live, clutter, 0.0
+        self.adjust(settings, errors)
         self._cones = live.positions, live.colours, live.radii, live.fallen
-        reach_m = settings.range_m + math.hypot(optics.actual_x, optics.mount_y)
-        self._nearby, self._near_clutter = live.within(reach_m), Nearby(clutter, reach_m)
         count = len(clutter)
         colours = np.full(count, _UNKNOWN, np.uint8)
         self._clutter: Any = count and (clutter, colours, np.zeros(count), np.zeros(count, bool))
         self._rng = rng
         table, near = np.zeros((2, 3)), self._nearby.around(0, 0)
         self._detect = compiled_for(
-            _detect, optics, (0.0,) * 6, 0.0, self._cones, near, (table, table)
+            _detect, optics, optics, (0.0,) * 6, 0.0, self._cones, near, (table, table)
         )
+
+    def adjust(self, settings: ConeSettings, errors: SensorErrors) -> None:
+        optics = self._optics = optics_of(settings, self._stated.occlusion, errors)
+        self._false_per_frame = settings.false_per_frame
+        reach_m = settings.range_m + math.hypot(optics.actual_x, optics.mount_y)
+        if reach_m != self._reach_m:
+            self._reach_m, self._nearby = reach_m, self._live.within(reach_m)
+            self._near_clutter = Nearby(self._clutter_at, reach_m)
 
     def detect(
         self, tick: int, pose: Pose, velocity: Sequence[float] = (0.0, 0.0, 0.0)
@@ -64,7 +71,9 @@ class ConeDetector:
         draws = rng.random((candidates, 3)), rng.standard_normal((candidates, 2))
         jitter = rng.standard_normal() if optics.stamp_jitter else 0.0
         car: Any = *pose, *velocity
-        return DetectedCones(tick, *self._detect(optics, car, jitter, cones, near, draws))
+        return DetectedCones(
+            tick, *self._detect(optics, self._stated, car, jitter, cones, near, draws)
+        )
 
 
 @subkernel
@@ -138,9 +147,15 @@ def _is_hidden(dx: float, dy: float, others: Floats) -> bool:
 
 @kernel
 def _detect(
-    optics: Optics, car: Motion, jitter: float, cones: Any, near: Indices, draws: Any
+    optics: Optics,
+    stated: Optics,
+    car: Motion,
+    jitter: float,
+    cones: Any,
+    near: Indices,
+    draws: Any,
 ) -> tuple[Floats, NDArray[np.uint8], Floats]:
-    """Nearest first, since the file's order would give the lane away."""
+    """Nearest first, since the file's order would give the lane away. Covariances are `stated`."""
     (places, true_colours, radii, fallen), (chances, noise) = cones, draws
     polar, kinds = sight_cones(
         optics,
@@ -164,7 +179,7 @@ def _detect(
         )
         for other in range(len(polar)):
             i += (polar[other, 0] < distance) | ((polar[other, 0] == distance) & (other < cone))
-        radial, sideways = optics.range_noise**2, (optics.bearing_noise * distance) ** 2
+        radial, sideways = stated.range_noise**2, (stated.bearing_noise * distance) ** 2
         positions[i, 0] = optics.mount_x + distance * cos
         positions[i, 1], colours[i] = optics.mount_y + distance * sin, kinds[cone]
         covariances[i, 0, 0] = radial * cos * cos + sideways * sin * sin

@@ -17,6 +17,9 @@ class Gnss:
         self._settings, self._rng = settings, rng
         self._drift, self._tick = settings.drift_m * rng.standard_normal(3), 0
 
+    def adjust(self, settings: GnssSettings) -> None:
+        self._settings = settings
+
     def measure(self, car: CarState) -> Fix:
         settings, (wander, noise, speed_noise) = self._settings, self._rng.standard_normal((3, 3))
         kept = math.exp(-to_seconds(car.tick - self._tick) / settings.drift_s)

@@ -15,8 +15,11 @@ def velocity_at(mount: MountPose, car: CarState) -> tuple[float, float]:
 
 class GroundSpeedSensor:
     def __init__(self, settings: GroundSpeedSettings, rng: np.random.Generator) -> None:
-        self._settings, self._rng = settings, rng
-        scale = 1 + settings.scale_error * rng.standard_normal()  # drawn once a run
+        self._rng, self._drawn_once = rng, rng.standard_normal()
+        self.adjust(settings)
+
+    def adjust(self, settings: GroundSpeedSettings) -> None:
+        self._settings, scale = settings, 1 + settings.scale_error * self._drawn_once
         self._to_own_axes = scale * settings.mount.rotation.as_matrix().T[:2, :2]
 
     def measure(self, car: CarState) -> GroundSpeed:

@@ -1,9 +1,13 @@
 """The cones as they now stand or lie: what every sensor sees."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from fsai_sim.sim.events.objects import TrackObjects, with_added
+from fsai_sim.sim.events.timeline import NO_EVENTS, Timeline
 from fsai_sim.support.compiling import compiled_for, kernel
 from fsai_sim.support.geometry import Floats, Indices
 from fsai_sim.support.nearby import Nearby
@@ -22,29 +26,43 @@ class LiveCones:
     """The arrays change in place. Without a `body`, no cone ever moves."""
 
     def __init__(
-        self, cones: Cones, body: Body | None = None, rng: np.random.Generator | None = None
+        self,
+        given: Cones | TrackObjects,
+        body: Body | None = None,
+        rng: np.random.Generator | None = None,
+        timeline: Timeline = NO_EVENTS,
     ) -> None:
-        self.placed = cones
+        objects = self.objects = with_added(given) if isinstance(given, Cones) else given
+        cones = self.placed = objects.cones
+        self.timeline, self._followed, self.present = timeline, -1, objects.present(())
         self.positions, self.colours, self.radii = (
             cones.positions.copy(),
             cones.colours,
-            cones.radii,
+            objects.radii,
         )
-        self.fallen = np.zeros(len(cones), bool)
+        self.fallen = objects.fallen.copy()
         self.headings = np.zeros(len(cones))  # where a fallen cone's tip points
         self.can_move = body is not None
         if body:
             self._body, self._half_width = outline_of(body), body.width_m / 2
             self._rng = rng or np.random.default_rng(0)
             self._circles = np.column_stack([self.positions, self.radii])
-            self._nearby = self.within(math.hypot(body.length_m, body.width_m))
+            self._nearby = self.within(math.hypot(body.length_m, body.width_m), obstacles=False)
             near = self._nearby.around(0, 0)
             self._struck = compiled_for(_struck, self._body, self._circles, near, 0.0, 0.0, 0.0)
 
-    def within(self, reach_m: float) -> Nearby:
+    def within(self, reach_m: float, obstacles: bool = True) -> Nearby:
         """For finding every cone that may be that near, wherever it has been moved to."""
         margin = MOST_MOVED_M + BIG_CONE_RADIUS_M if self.can_move else 0.0
+        if self.objects.can_change:
+            return _NearbyPresent(self.objects, self.present, reach_m + margin, obstacles)
         return Nearby(self.placed.positions, reach_m + margin)
+
+    def follow_events(self) -> None:
+        """After this tick's `update`."""
+        if self.timeline.changed_at != self._followed:
+            self._followed = self.timeline.changed_at
+            self.present[:] = self.objects.present(self.timeline.active)
 
     def update(self, car: CarState) -> None:
         """Call once a tick."""
@@ -69,6 +87,21 @@ class LiveCones:
         self.positions[cone] = self._circles[cone, :2] = home + moved
         if falls * _ALWAYS_FALLS_MPS < speed:
             self.fallen[cone], self.headings[cone] = True, math.tau * turn
+
+
+class _NearbyPresent(Nearby):
+    """While no event acts it finds what `Nearby` does, so that the sensors' draws are the same."""
+
+    def __init__(
+        self, objects: TrackObjects, present: NDArray[np.bool_], reach_m: float, obstacles: bool
+    ) -> None:
+        reaches: Any = reach_m + objects.radii * objects.is_obstacle
+        super().__init__(objects.cones.positions, reaches)
+        self._present, self._wanted = present, obstacles | ~objects.is_obstacle
+
+    def around(self, x: float, y: float) -> Indices:
+        near = super().around(x, y)
+        return near[self._present[near] & self._wanted[near]]
 
 
 @kernel

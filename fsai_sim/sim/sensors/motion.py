@@ -8,7 +8,7 @@ import numpy as np
 from fsai_sim.inputs.readings import Imu, MotionReadings, Odometry, Wheels
 from fsai_sim.inputs.sensor_settings import MotionSettings
 from fsai_sim.sim import tick_log
-from fsai_sim.sim.car.stands import WheelModel
+from fsai_sim.sim.car.stands import Stands, WheelModel
 from fsai_sim.sim.sensors.noise import gyro_bias, measured_speed, measured_yaw_rate, wheel_scale
 from fsai_sim.support.clock import TICKS_PER_SECOND
 from fsai_sim.support.compiling import compiled_for, inline
@@ -63,25 +63,37 @@ class MotionSensors:
         true_side_slip: bool = True,
     ) -> None:
         """Odometry takes the wheels' size from `told`."""
-        self._model: WheelModel = model or model_of(vehicle)
-        self._errors = _Errors(
-            wheel_scale(settings.wheel_scale_error, rng.standard_normal()),
-            float(settings.wheel_noise_mps),
-            (told or vehicle).wheel_radius_m / vehicle.wheel_radius_m,
-            vehicle.rpm_per_mps,
-            gyro_bias(settings.gyro_bias_rad_per_s, rng.standard_normal()),
-            float(settings.gyro_noise_rad_per_s),
-            float(settings.accelerometer_noise_mps2),
-            math.radians(vehicle.steering.offset_deg),
-            float(vehicle.steering.gain),
-            true_side_slip,
-        )
+        self._drawn_once = rng.standard_normal(), rng.standard_normal()
+        self._stands = model if isinstance(model, Stands) else None
+        self._told, self._true_side_slip = told or vehicle, true_side_slip
+        self.adjust(settings, vehicle, model)
         self._rng, self._used = rng, _READINGS_A_BATCH
         self._draws = np.zeros((_READINGS_A_BATCH, _DRAWS_A_READING))
         self._memory = np.zeros(1, _MEMORY)
         self._row = np.zeros((1, tick_log.EXTRA + self._model.extra_rows))
         own = self._model, self._errors, self._memory, self._draws
         self._measure = compiled_for(_measure, *own, 0, self._row, 0)
+
+    def adjust(
+        self, settings: MotionSettings, vehicle: Vehicle, model: WheelModel | None = None
+    ) -> None:
+        self._model: WheelModel = model or self._stands or model_of(vehicle)
+        self._errors = _Errors(
+            wheel_scale(settings.wheel_scale_error, self._drawn_once[0]),
+            float(settings.wheel_noise_mps),
+            self._told.wheel_radius_m / vehicle.wheel_radius_m,
+            vehicle.rpm_per_mps,
+            gyro_bias(settings.gyro_bias_rad_per_s, self._drawn_once[1]),
+            float(settings.gyro_noise_rad_per_s),
+            float(settings.accelerometer_noise_mps2),
+            math.radians(vehicle.steering.offset_deg),
+            float(vehicle.steering.gain),
+            self._true_side_slip,
+        )
+
+    def stamp_of(self, name: str) -> int:
+        """The tick at which the newest `odometry`, `imu` or `wheels` was measured."""
+        return int(self._memory["tick"][0])
 
     def measure(self, car: CarState) -> MotionReadings:
         tick_log.write_row(self._row[0], car)
@@ -130,7 +142,7 @@ def _measure(
     pulses = _pulses(turns[0]), _pulses(turns[1]), _pulses(turns[2]), _pulses(turns[3])
     gyro = measured_yaw_rate(true_yaw_rate, errors.gyro_bias, errors.gyro_noise, draws[_GYRO_DRAW])
     vy = measured_speed(true_vy, scale, noise, draws[_VY_DRAW]) if errors.true_side_slip else 0.0
-    _integrate(memory, errors.wheel_size * (rl + rr) / 2, vy, rolling * gyro, elapsed)
+    integrate(memory, errors.wheel_size * (rl + rr) / 2, vy, rolling * gyro, elapsed)
 
     shake = errors.accelerometer_noise
     imu = (
@@ -149,7 +161,7 @@ def _pulses(turns: float) -> int:
 
 
 @inline
-def _integrate(odometry: Any, vx: float, vy: float, yaw_rate: float, elapsed: float) -> None:
+def integrate(odometry: Any, vx: float, vy: float, yaw_rate: float, elapsed: float) -> None:
     forward, left = (vx + odometry.vx) * elapsed / 2, (vy + odometry.vy) * elapsed / 2
     turn = (yaw_rate + odometry.yaw_rate) * elapsed / 2
     cos, sin = math.cos(odometry.yaw + turn / 2), math.sin(odometry.yaw + turn / 2)

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from fsai_sim.inputs.optional_readings import OptionalReadings, TrueBoxes, read_only
 from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS, RENDERED_SENSORS, enabled_sensors
+from fsai_sim.sim.events.changes import Circumstances
 from fsai_sim.sim.sensors.delay import Delayed
 from fsai_sim.sim.sensors.live_cones import LiveCones
-from fsai_sim.sim.setup import RaceSetup, errors_of, schedule_of
+from fsai_sim.sim.setup import RaceSetup, circumstances_of, schedule_of
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.vehicle.state import CarState
 
@@ -19,24 +20,31 @@ class OptionalState(NamedTuple):
 
 
 class OptionalSensors:
-    """`cones` are the suite's, so step the suite first: it moves those that are hit."""
+    """`cones` are the suite's, so step the suite first: it moves those that are hit.
+
+    It follows their timeline.
+    """
 
     def __init__(
         self, race: RaceSetup, cones: LiveCones, only: Collection[str] = OPTIONAL_SENSORS
     ) -> None:
         settings = race.config.sensors
         self.names = [name for name in enabled_sensors(settings) if name in only]
-        sensors = {name: _make_sensor(name, race, cones) for name in self.names}
+        self._race = race
+        self._usual = self._now = circumstances_of(race)
+        sensors = {name: _make_sensor(name, race, self._usual, cones) for name in self.names}
         self._renderers = {name: sensors.pop(name) for name in RENDERED_SENSORS if name in sensors}
         frames: dict[str, Delayed[Any]] = {
-            name: Delayed(schedule_of(race.config, name)) for name in self.names
+            name: Delayed(schedule_of(race.config, name), cones.timeline, name)
+            for name in self.names
         }
         self.resume(OptionalState(frames, sensors), cones)
 
     def resume(self, state: OptionalState, cones: LiveCones) -> None:
-        self.state = state
+        self.state, self._cones = state, cones
         for renderer in self._renderers.values():
-            renderer.surroundings.cones = cones
+            renderer.surroundings.look_at(cones)
+        self._follow_events()
         self._gather()
 
     def step(self, car: CarState, unwanted: Collection[str] = ()) -> OptionalReadings:
@@ -44,6 +52,8 @@ class OptionalSensors:
 
         A sensor that is `unwanted` captures nothing at this tick, and delivers None for it.
         """
+        if self._cones.timeline.changed_at != self._followed:
+            self._follow_events()
         for name, frames in self.state.frames.items():
             if car.tick >= frames.next_capture:
                 frames.capture(car.tick, None if name in unwanted else self._measure(name, car))
@@ -51,6 +61,16 @@ class OptionalSensors:
         if self.names:
             self._gather()
         return self.readings
+
+    def _follow_events(self) -> None:
+        timeline, before = self._cones.timeline, self._now
+        now = self._now = self._usual.under(timeline.active_events)
+        self._followed = timeline.changed_at
+        for name, sensor in self.state.sensors.items():
+            sensor.adjust(getattr(now.sensors, name))
+        if (now.sensors, now.errors) != (before.sensors, before.errors):
+            for name in self._renderers:
+                self._renderers[name] = _make_sensor(name, self._race, now, self._cones)
 
     def _gather(self) -> None:
         frames = self.state.frames
@@ -73,13 +93,13 @@ class OptionalSensors:
         return self.state.sensors[name].measure(car)
 
 
-def _make_sensor(name: str, race: RaceSetup, cones: LiveCones) -> Any:
+def _make_sensor(name: str, race: RaceSetup, now: Circumstances, cones: LiveCones) -> Any:
     """A sensor's module is imported only here, so that one that is off costs nothing."""
-    settings, seed = race.config.sensors, race.config.seed
+    settings, seed = now.sensors, race.config.seed
     if name == "lidar3d":
         from fsai_sim.sim.sensors.lidar3d import Lidar3d
 
-        return Lidar3d(settings, race.track, cones, seed, errors_of(race.config))
+        return Lidar3d(settings, race.track, cones, seed, now.errors)
     if name == "camera":
         from fsai_sim.sim.sensors.camera import Camera
 

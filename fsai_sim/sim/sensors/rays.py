@@ -15,6 +15,8 @@ from fsai_sim.track.ray_casting import RAY_SCRATCH, cast_rays, fan_of
 
 _LEAST_WEIGHT = 0.5  # of a cone's newest sighting
 _SCANS_A_BATCH = 32
+_NO_CIRCLES = np.zeros((0, 3))
+_OCTAGON = fan_of(np.arange(8) * math.tau / 8)[:, :8].T
 
 
 @kernel
@@ -36,17 +38,24 @@ def _cast(
 
 class RaySensor:
     def __init__(self, settings: RaySettings, edges: Floats, rng: np.random.Generator) -> None:
-        self._settings = settings
         self._angles = np.radians(settings.angles_deg)
-        self._edges = np.ascontiguousarray(edges)
-        longest = float(lengths(edges[:, 2:] - edges[:, :2]).max())
-        self._nearby = Nearby((edges[:, :2] + edges[:, 2:]) / 2, settings.range_m + longest / 2)
+        self._lane = self._edges = np.ascontiguousarray(edges)
+        self.adjust(settings)
         self._rng = rng
         self._draws: list[Floats] = []
-        near = self._nearby.around(0, 0)
+        near = np.arange(0)
         self._fan = fan_of(self._angles)
         example = (0.0, 0.0, 0.0), self._fan, self._edges, near, 0.0, 0.0, self._angles
         self._cast = compiled_for(_cast, *example)
+
+    def adjust(self, settings: RaySettings, circles: Floats = _NO_CIRCLES) -> None:
+        """`circles` are what it hits besides the lane's edges: rows of x, y and radius."""
+        corners = circles[:, None, :2] + circles[:, None, 2:] * _OCTAGON
+        outlines = np.concatenate([corners, np.roll(corners, 1, axis=1)], axis=2).reshape(-1, 4)
+        edges = self._edges = np.vstack([self._lane, outlines])
+        longest = float(lengths(edges[:, 2:] - edges[:, :2]).max())
+        self._nearby = Nearby((edges[:, :2] + edges[:, 2:]) / 2, settings.range_m + longest / 2)
+        self._settings = settings
 
     def measure(self, tick: int, pose: tuple[float, float, float]) -> Rays:
         settings, (x, y, yaw) = self._settings, pose
@@ -74,6 +83,10 @@ class RaysFromCones(RaySensor):
             remember_cones, table, 0, (0.0, 0.0, 0.0), table, np.zeros(0, np.uint8), 0.0
         )
         self._join = compiled_for(join_cones, table, 0, 0.0, 0.0, 0.0, self._edges)
+
+    def adjust(self, settings: RaySettings, circles: Floats = _NO_CIRCLES) -> None:
+        """It knows of other things only what the detector shows it."""
+        self._settings = settings
 
     def take_in(self, cones: DetectedCones, seen_from: Pose) -> None:
         table, (x, y, yaw) = self._table, seen_from

@@ -3,15 +3,25 @@
 import math
 from collections import deque
 
+import numpy as np
+
 from fsai_sim.inputs.readings import DetectedCones, Rays, Readings
 from fsai_sim.sim import tick_log
+from fsai_sim.sim.events.timeline import NO_EVENTS, Timeline
 from fsai_sim.sim.sensors.cones import ConeDetector
 from fsai_sim.sim.sensors.delay import Delayed
+from fsai_sim.sim.sensors.disturbed_motion import motion_sensors_of
 from fsai_sim.sim.sensors.live_cones import LiveCones
-from fsai_sim.sim.sensors.motion import MotionSensors
 from fsai_sim.sim.sensors.rays import RaySensor, RaysFromCones
 from fsai_sim.sim.sensors.scene.clutter import false_cones
-from fsai_sim.sim.setup import RaceSetup, errors_of, schedule_of, wheel_model_of
+from fsai_sim.sim.setup import (
+    RaceSetup,
+    circumstances_of,
+    errors_of,
+    schedule_of,
+    track_objects,
+    wheel_model_of,
+)
 from fsai_sim.sim.tick_log import TickLog
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Pose
@@ -21,39 +31,37 @@ from fsai_sim.vehicle.state import CarState
 _VELOCITY = slice(tick_log.VX, tick_log.YAW_RATE + 1)
 
 
-def live_cones_of(race: RaceSetup) -> LiveCones:
+def live_cones_of(race: RaceSetup, timeline: Timeline = NO_EVENTS) -> LiveCones:
     """Any two sets move alike, if they are shown the same ticks."""
     body = race.actual_vehicle.body if race.config.conditions.sensing.movable_cones else None
-    return LiveCones(race.track.cones, body, random_stream(race.config.seed, "knocks"))
+    return LiveCones(track_objects(race), body, random_stream(race.config.seed, "knocks"), timeline)
 
 
 class SensorSuite:
     """`motion`, `detections` and `rays` each stay the same object until a newer one comes."""
 
-    def __init__(self, race: RaceSetup) -> None:
+    def __init__(self, race: RaceSetup, timeline: Timeline = NO_EVENTS) -> None:
         config, vehicle, model = race.config, race.actual_vehicle, wheel_model_of(race)
         settings, sensing, seed = config.sensors, config.conditions.sensing, config.seed
-        self.cones = live_cones_of(race)
+        self.cones = live_cones_of(race, timeline)
+        self._timeline, self._followed, self._usual = timeline, -1, circumstances_of(race)
         rng, errors = random_stream(seed, "cones"), errors_of(config)
         in_scene = settings.lidar3d.clutter_per_100_m
         clutter = false_cones(race.track, in_scene, errors.clutter_per_100_m, seed)
         self._detector = ConeDetector(
             settings.cones, self.cones, rng, sensing.occlusion, errors, clutter
         )
-        self._motion = MotionSensors(
-            settings.motion,
-            vehicle,
-            random_stream(seed, "motion"),
-            model,
-            told=config.vehicle,
-            true_side_slip=sensing.true_side_slip,
-        )
+        self._motion = motion_sensors_of(race, timeline)
         rng = random_stream(seed, "rays")
         self._from_cones = None if sensing.true_lane_rays else RaysFromCones(settings.rays, rng)
         self._ray_sensor = self._from_cones or RaySensor(settings.rays, race.track.edges, rng)
         self._seen_from: deque[Pose] = deque()  # by odometry, for each frame of cones in flight
-        self._frames: Delayed[DetectedCones] = Delayed(schedule_of(config, "cones"))
-        self._scans: Delayed[Rays] = Delayed(settings.rays.schedule(config.control.schedule.period))
+        self._frames: Delayed[DetectedCones] = Delayed(
+            schedule_of(config, "cones"), timeline, "cones"
+        )
+        self._scans: Delayed[Rays] = Delayed(
+            settings.rays.schedule(config.control.schedule.period), timeline, "rays"
+        )
         self._extra_rows = model.extra_rows
         self._own_log: TickLog | None = None
         self.motion = self._motion.measure(
@@ -69,6 +77,8 @@ class SensorSuite:
         if self.cones.can_move:
             for index in range(first, log.count):
                 self.cones.update(log.car_at(index))
+        if self._timeline.changed_at != self._followed:
+            self._follow_events()
         now, x, y, yaw = log.rows[newest, : tick_log.VX].tolist()
         tick = int(now)
         if is_control_tick := tick >= scans.next_capture:
@@ -91,10 +101,26 @@ class SensorSuite:
         self.sense(log, log.append(car))
         return Readings(self.motion, self.detections, self.rays)
 
+    def stamp_of(self, name: str) -> int:
+        """The tick at which that part of `motion` was measured."""
+        return self._motion.stamp_of(name)
+
+    def _follow_events(self) -> None:
+        self._followed, cones = self._timeline.changed_at, self.cones
+        vehicle, settings, errors, _ = self._usual.under(self._timeline.active_events)
+        cones.follow_events()
+        self._detector.adjust(settings.cones, errors)
+        self._motion.adjust(settings.motion, vehicle)
+        circles, own = (
+            np.column_stack([cones.placed.positions, cones.radii]),
+            cones.objects.own_count,
+        )
+        self._ray_sensor.adjust(settings.rays, circles[own:][cones.present[own:]])
+
     def _detect(self, tick: int, pose: Pose, velocity: list[float]) -> None:
-        if self._from_cones:
+        will_arrive = self._frames.capture(tick, self._detector.detect(tick, pose, velocity))
+        if self._from_cones and will_arrive:
             measured, (believed, vx, _, yaw_rate), *_ = self.motion
             since_s = to_seconds(tick - measured)
             self._seen_from.append(believed.compose(Pose(vx * since_s, 0.0, yaw_rate * since_s)))
-        self._frames.capture(tick, self._detector.detect(tick, pose, velocity))
         self.next_capture = self._frames.next_capture

@@ -3,7 +3,8 @@
 import numpy as np
 
 from fsai_sim.sim.sensors.live_cones import LiveCones
-from fsai_sim.sim.sensors.scene.solids import SOLID, Solids
+from fsai_sim.sim.sensors.scene.paints import Paint
+from fsai_sim.sim.sensors.scene.solids import NOT_A_CONE, SOLID, Solids
 from fsai_sim.support.geometry import Indices
 from fsai_sim.track.cones import Colour
 
@@ -33,4 +34,11 @@ def cone_solids(cones: LiveCones, which: Indices) -> Solids:
     base["half_length"] = base["half_width"] = half_base
     body["half_length"] = body["half_width"] = foot
     base["height"], body["height"], body["top_radius"] = BASE_THICKNESS_M, height, top
+    is_obstacle = cones.objects.is_obstacle[which]
+    for part in (base, body) if is_obstacle.any() else ():  # each is the whole drum
+        radii = half_base[is_obstacle]
+        for name in ("half_length", "half_width", "top_radius"):
+            part[name][is_obstacle] = radii
+        part["height"][is_obstacle] = 2 * radii
+        part["paint"][is_obstacle], part["cone"][is_obstacle] = Paint.CONCRETE, NOT_A_CONE
     return solids

@@ -30,9 +30,13 @@ class Surroundings:
         self._clutter_reach_m = reach_m + LARGEST_RADIUS_M
         places = np.column_stack([self.clutter["x"], self.clutter["y"]])
         self._places, self._near_clutter = places @ (1, 1j), Nearby(places, self._clutter_reach_m)
-        self.cones, self._near_cones = cones, cones.within(self._cone_reach_m)
+        self.look_at(cones)
         self._cone_solids = cone_solids(cones, np.arange(len(cones.colours)))
         self._built_at, self._built_fallen = cones.positions @ (1, 1j), cones.fallen.copy()
+
+    def look_at(self, cones: LiveCones) -> None:
+        """The same cones, or a copy of them."""
+        self.cones, self._near_cones = cones, cones.within(self._cone_reach_m)
 
     def around(self, x: float, y: float) -> Solids:
         """A cone's two solids are next to each other."""

@@ -1,0 +1,4 @@
+# Nothing is seen for a second, on the way into the first corner.
+format: 1
+events:
+  - {at: {corner: 1, along_m: -5}, for_s: 1.0, drop: perception}

@@ -1,0 +1,4 @@
+# Another track runs beside this one.
+format: 1
+events:
+  - {neighbour: {gap_m: 3}}

@@ -1,0 +1,3 @@
+# Nothing goes wrong: for a sweep to compare the others with.
+format: 1
+events: []
