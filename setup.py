@@ -95,6 +95,7 @@ setup(
         ],
         "fsai_sim.slam": [
             "ekf = fsai_sim.stack.slam.ekf:EkfSlam",
+            "graph = fsai_sim.stack.slam.graph.stage:GraphSlam",
             "local_ekf = fsai_sim.stack.slam.ekf:LocalEkfSlam",
             "odometry = fsai_sim.stack.slam.odometry:DeadReckoning",
             "truth = fsai_sim.stack.slam.truth:TrueMap",

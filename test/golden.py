@@ -4,10 +4,10 @@ import json
 import tempfile
 from pathlib import Path
 
-from helpers import EXACT_RACE_DAY, ROOT, raced, read_telemetry
+from helpers import EXACT_RACE_DAY, ROOT, raced, read_telemetry, released_track
 
 FILE = ROOT / "test/released_38205f7/golden.json"
-TRACK = str(FILE.with_name("golden_track.csv"))
+TRACK = released_track(1)
 RACES = {
     "lookahead": {"track": TRACK},
     "fuzzy": {"track": TRACK, "controller": "fuzzy"},

@@ -44,6 +44,11 @@ def reference_laps():
         }
 
 
+def released_track(seed):
+    """`competition:SEED` as the last release laid it out, on a processor without AVX-512."""
+    return str(ROOT / f"test/released_38205f7/competition_{seed}.csv")
+
+
 def race_of(**settings):
     """Double underscores stand for dots: `vehicle__mass_kg=310`."""
     layers = [nest(key.replace("__", "."), value) for key, value in settings.items()]

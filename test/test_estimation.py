@@ -18,7 +18,7 @@ from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.fleet import Fleet
 from fsai_sim.vehicle.parameters import load_vehicle
 from fsai_sim.vehicle.rows import STEER
-from helpers import EXACT_RACE_DAY, is_clean, race_of, result_of
+from helpers import EXACT_RACE_DAY, is_clean, race_of, released_track, result_of
 
 HIDDEN = {
     "actual__tyre__D": 0.5,
@@ -127,7 +127,7 @@ def test_it_goes_faster_lap_by_lap(oval):
 
 def test_the_map_survives_hidden_false_and_miscoloured_cones_and_does_not_turn():
     faults = {"miss_rate": 0.2, "false_per_frame": 2, "wrong_colour_rate": 0.15}
-    race = partial(result_of, controller="mpc", track="competition:5", conditions=EXACT_RACE_DAY)
+    race = partial(result_of, controller="mpc", track=released_track(5), conditions=EXACT_RACE_DAY)
     settings = {"sensors__cones": faults, "sensors__motion__gyro_bias_rad_per_s": 0.01}
     # The graph SLAM estimates the mount's yaw, and so its map turns by that estimate's error.
     graph = race(vcu__ready_s=5, **settings)

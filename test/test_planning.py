@@ -25,7 +25,7 @@ from fsai_sim.track.lane import Lane
 from fsai_sim.track.sources import load_track
 from fsai_sim.vehicle.parameters import load_vehicle
 from fsai_sim.vehicle.state import CarState
-from helpers import eufs_file, fsai, race_of, stadium
+from helpers import eufs_file, fsai, race_of, released_track, stadium
 
 VEHICLE = load_vehicle()
 CAR = vehicle_limits_of(VEHICLE, 1.0)
@@ -143,7 +143,7 @@ def test_the_corridor_keeps_to_its_lane(groups):
 
 
 def test_the_map_closes_the_loop_that_the_odometry_does_not():
-    race = race_of(track="competition:3", sensors__motion__gyro_bias_rad_per_s=0.006, seed=1)
+    race = race_of(track=released_track(3), sensors__motion__gyro_bias_rad_per_s=0.006, seed=1)
     track, suite = race.track, SensorSuite(race)
     mapper = InertialMapper(VEHICLE, race.config.sensors)
     start, laps = World(race).car.state.pose, LapCounter(Pose(0.0, 0.0, 0.0), VEHICLE.body.nose_m)
