@@ -18,7 +18,7 @@ from fsai_sim.sim.car.vcu import VcuSettings
 from fsai_sim.sim.referee.scorecard import Scorecard
 from fsai_sim.sim.referee.status import Phase
 from fsai_sim.sim.sensors.suite import SensorSuite
-from fsai_sim.sim.setup import briefing_for
+from fsai_sim.sim.setup import briefing_for, timeline_of
 from fsai_sim.sim.tick_log import TickLog
 from fsai_sim.support.errors import InputError
 from fsai_sim.vehicle.can.ai_end import AiEnd
@@ -32,7 +32,8 @@ from helpers import is_clean, race_of, result_of
 class Bench:
     def __init__(self, auto_start=True, **settings):
         settings = {"interface": "can", "track": "acceleration", "vcu__siren_s": 0.02} | settings
-        self.world = CanWorld(race_of(**settings), auto_start)
+        race = race_of(**settings)
+        self.world = CanWorld(race, auto_start, timeline_of(race))
         self.car, self.vcu = self.world.car, self.world.car.vcu
         self.ask = {"torque": (0, 0), "rpm": 0, "steer": 0, "brake": (0, 0)}
         self.ask |= {"status": 1, "direction": 0, "estop": 0, "echo": True, "spoil": {}}
@@ -40,6 +41,7 @@ class Bench:
     def run(self, ticks, **changes):
         ask = self.ask = self.ask | changes
         for _ in range(ticks):
+            self.world.timeline.see(self.car.tick, 0.0)
             self.heard = {frame.id: frame.data for frame in self.world.frames()}
             flags = ask["estop"] | ask["status"] << 4 | ask["direction"] << 6
             sent = {
@@ -348,3 +350,18 @@ def test_the_local_bus_relays_and_outlives_a_program_that_stops_reading_or_sends
 def test_an_absent_interface_is_one_line():
     with pytest.raises(InputError, match="cannot open absent0"):
         open_bus(CanSettings(channel="absent0", socketcan=True))
+
+
+def test_events_act_on_the_frames():
+    def bench_with(**event):
+        return Bench(vcu__ready_s=0.1, events=[{"at": {"time_s": 1}, **event}]).moving(70)
+
+    assert not {0x600, 0x610} & bench_with(drop="imu").run(1).heard.keys()
+    frozen = bench_with(freeze="wheels").run(1)
+    assert frozen.heard[0x525] == frozen.run(20).heard[0x525] != bytes(8)
+    late = bench_with(delay={"command": 0.2})
+    assert (late.run(20, steer=5).car.state.steer_cmd, late.vcu.fault) == (0, Fault.NONE)
+    assert late.run(1).car.state.steer_cmd > 0
+    assert bench_with(drop="command").run(50).vcu.fault is Fault.COMMS_LOST
+    weak = bench_with(set={"actual.drive.axle_torque_nm": 20}).run(5)
+    assert weak.car.axles.torques_nm == [20, 20]

@@ -3,8 +3,13 @@ import json
 import numpy as np
 import pytest
 
+from fsai_sim.experiments.sweep.plan import load_sweep
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
+from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.race.runner import run_race
+from fsai_sim.report.events import absences_of, events_of
+from fsai_sim.report.run import load_run
 from fsai_sim.sim import Simulation
 from fsai_sim.sim.sensors.lidar import Lidar
 from fsai_sim.sim.sensors.suite import live_cones_of
@@ -260,3 +265,24 @@ def test_each_bundled_scenario_happens(name):
 def test_a_bad_event_is_refused_by_name(event, message):
     with pytest.raises(InputError, match=rf"events\[1\].*{message}"):
         race_of(track="acceleration", events=[{"drop": "rays"}, event])
+
+
+def test_a_scenario_is_an_axis_of_a_sweep(tmp_path):
+    (tmp_path / "ours.yaml").write_text("events: [{drop: rays}]")
+    (tmp_path / "sweep.yaml").write_text("grid: {scenario: [none, next_door, ours.yaml]}")
+    jobs = load_sweep(tmp_path / "sweep.yaml").jobs
+    assert [[each.kind for each in job.config.events] for job in jobs] == [
+        [],
+        ["neighbour"],
+        ["drop"],
+    ]
+
+
+def test_the_report_marks_events_and_finds_the_added_cone_that_was_hit(tmp_path):
+    events = [{"at": {"along_m": 5}, "cone": {"along_m": 30}}]
+    race = race_of(**STRAIGHT, map="known", events=events)
+    result = run_race(race, folder := RunFolder.create(race, tmp_path / "run"))
+    run, added, began_s = load_run(folder.path), len(race.track.cones), result.events[0].began_s
+    assert [cone for _, cone in run.hits] == [added]
+    assert [each["kind"] for each in events_of(run, None)] == ["event", "cone"]
+    assert absences_of(run) == [(0.0, [added]), (began_s, [])]

@@ -46,10 +46,25 @@ def events_of(run: Run, laps: Laps | None) -> list[dict[str, Any]]:
         moments.append((end_s, "unsafe stop"))
     if outcome.get("status") == "dnf":
         moments.append((_moment_of_dnf(run, outcome["reason"], end_s), "DNF"))
-    return [
+    found = [
         {"t": round(t, 2), "kind": kind, "text": f"{kind} {_where(run, laps, t)}"}
-        for t, kind in sorted(moments, key=lambda moment: moment[0])
+        for t, kind in moments
     ]
+    for each in run.happened:
+        what = each.event.describe()
+        text = f"{what} {_where(run, laps, each.began_s)}"
+        found.append(
+            {"t": each.began_s, "kind": "event", "text": text, "what": what, "until": each.ended_s}
+        )
+    return sorted(found, key=lambda moment: (moment["t"], moment["kind"] != "event"))
+
+
+def absences_of(run: Run) -> list[tuple[float, list[int]]]:
+    """From each time on, which of the run's objects are not on the track."""
+    if not ((objects := run.objects) and objects.can_change):
+        return []
+    times = {0.0, *(t for each in run.happened for t in (each.began_s, each.ended_s or 0.0))}
+    return [(t, np.flatnonzero(~objects.present(run.acting_at(t))).tolist()) for t in sorted(times)]
 
 
 def explain_dnf(run: Run, laps: Laps | None) -> dict[str, Any] | None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.analysis.bags.bag import Bag
-from fsai_sim.analysis.bags.recorded_race import RecordedRace, read_recorded_race
+from fsai_sim.analysis.bags.recorded_race import RecordedRace, read_recorded_race, timeline_in
 from fsai_sim.analysis.bags.stage_topics import SCORED_TOPICS
 from fsai_sim.race.config import RunConfig, config_from
 from fsai_sim.race.view import VIEW_TICKS
@@ -58,6 +58,8 @@ def from_bag(name: str, bag: Bag, scored: bool) -> Run:
             "the car saw and planned."
         )
 
+    if recorded.config and recorded.track:
+        run.happened = timeline_in(recorded, recorded.config).happened()
     if topics["race/status"]:
         first_hit: dict[int, float] = {}
         for tick, message in topics["race/status"].items():

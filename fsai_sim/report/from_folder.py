@@ -12,18 +12,18 @@ from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.tables import read_table
 from fsai_sim.race.view import read_views
 from fsai_sim.report.model import MAX_ROWS, MAX_VIEWS, Run
+from fsai_sim.sim.events.objects import TrackObjects
 from fsai_sim.sim.referee.contacts import Contacts
 from fsai_sim.sim.referee.excursions import REJOINED_TICKS
 from fsai_sim.sim.results.result import Result
 from fsai_sim.support.clock import TICK_S, to_seconds
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.files import read_text
-from fsai_sim.support.geometry import Floats, Pose, lengths
+from fsai_sim.support.geometry import Pose, lengths
 from fsai_sim.support.settings import from_stored, read_tree
 from fsai_sim.track.formats.vocabulary import START_TAG
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import load_track
-from fsai_sim.vehicle.parameters import Body
 from fsai_sim.vehicle.state import CarState
 
 _NEEDED = "t", "x", "y", "yaw"
@@ -56,6 +56,7 @@ def from_folder(name: str, folder: RunFolder, result: Result | None) -> Run:
         run.notes.append(f"The telemetry is read every {usual_s:.2f} s, and drawn more thinly.")
     if len(gaps := np.flatnonzero(np.diff(rows["t"], prepend=0) > 1.5 * usual_s + 2 * TICK_S)):
         run.notes.append(f"telemetry.csv lacks rows before {rows['t'][gaps[0]]:.2f} s.")
+    run.happened = result.events if result else []
     _add_track(run, folder, result)
     if folder.view.is_file():
         add_views(run, folder.view)
@@ -104,7 +105,8 @@ def _add_track(run: Run, folder: RunFolder, result: Result | None) -> None:
     is_users_own = run.config and run.config.track == str(folder.track.resolve())
     if START_TAG not in read_text(folder.track).lower() and not is_users_own:
         run.notes.append("track.csv is cut short: some cones may be missing.")
-    run.hits = _find_hits(run.telemetry, run.track, run.vehicle.body)
+    if objects := run.objects:
+        run.hits = _find_hits(run, objects)
     if not result or result.off_course:
         run.off_course_s = _find_excursions(run, run.track)
 
@@ -117,17 +119,17 @@ def add_views(run: Run, path: Path) -> None:
             run.notes.append("view.jsonl is cut short: the replay lacks the last of what was seen.")
 
 
-def _find_hits(telemetry: dict[str, Floats], track: Track, body: Body) -> list[tuple[float, int]]:
+def _find_hits(run: Run, objects: TrackObjects) -> list[tuple[float, int]]:
     """Telemetry counts the hits; each is the standing cone that was then nearest to the body."""
     hits: list[tuple[float, int]] = []
-    counts = telemetry.get("cones_hit", np.zeros(1)).clip(0, len(track.cones))
+    telemetry, body, cones = run.telemetry, run.vehicle.body, objects.cones
+    counts = telemetry.get("cones_hit", np.zeros(1)).clip(0, len(cones))
     more = np.diff(np.maximum.accumulate(counts), prepend=0).astype(int)
     for row in np.repeat(np.arange(len(counts)), more):
-        local = Pose(*(telemetry[key][row] for key in Pose._fields)).to_local(track.cones.positions)
+        local = Pose(*(telemetry[key][row] for key in Pose._fields)).to_local(cones.positions)
         corner = np.array([body.nose_m, body.width_m / 2])
-        gaps = (
-            lengths(local - np.clip(local, (-body.tail_m, -corner[1]), corner)) - track.cones.radii
-        )
+        gaps = lengths(local - np.clip(local, (-body.tail_m, -corner[1]), corner)) - objects.radii
+        gaps[~objects.present(run.acting_at(telemetry["t"][row]))] = np.inf
         gaps[[cone for _, cone in hits]] = np.inf
         hits.append((float(telemetry["t"][row]), int(np.argmin(gaps))))
     return hits

@@ -1,11 +1,14 @@
 """What a report knows of one run."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.drive.folder import DriveResult
 from fsai_sim.race.view import View
+from fsai_sim.sim.events.kinds import Happened
+from fsai_sim.sim.events.objects import TrackObjects, objects_of
 from fsai_sim.sim.results.score_types import Scores
 from fsai_sim.support.geometry import Floats
 from fsai_sim.track.model import Track
@@ -36,6 +39,7 @@ class Run:
     views: list[View] = field(default_factory=list)
     hits: list[tuple[float, int]] = field(default_factory=list)  # when, and which cone
     off_course_s: list[float] = field(default_factory=list)  # when each excursion began
+    happened: list[Happened] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     is_foreign: bool = False  # from a real car or another simulator, with no referee
     topics: dict[str, str] = field(default_factory=dict)  # that such a run was read from, by role
@@ -44,3 +48,14 @@ class Run:
     @property
     def vehicle(self) -> Vehicle:
         return self.config.vehicle if self.config else load_vehicle()
+
+    @property
+    def objects(self) -> TrackObjects | None:
+        """Which `hits` are indices into."""
+        events = self.config.events if self.config else ()
+        return objects_of(self.track, events, self.vehicle.body.nose_m) if self.track else None
+
+    def acting_at(self, time_s: float) -> list[int]:
+        """Indices into the configuration's events."""
+        acting = [e.event for e in self.happened if e.began_s <= time_s < (e.ended_s or math.inf)]
+        return [i for i, e in enumerate(self.config.events if self.config else ()) if e in acting]

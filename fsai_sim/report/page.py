@@ -9,7 +9,7 @@ import numpy as np
 from plotly.offline import get_plotlyjs
 
 from fsai_sim.report.corners import Laps, laps_of
-from fsai_sim.report.events import events_of, explain_dnf
+from fsai_sim.report.events import absences_of, events_of, explain_dnf
 from fsai_sim.report.figures import seconds_at_limits, share_a_track, time_lost
 from fsai_sim.report.from_drive import describe_drive
 from fsai_sim.report.model import MAX_VIEWS, Run
@@ -67,7 +67,8 @@ def _describe(run: Run, first: Run) -> dict[str, Any]:
         "overlaid": run is first or share_a_track(run, first),
         "samples": {key: plain(rows[key][sampled]) for key in _COLUMNS.split() if key in rows},
         "views": msgspec.to_builtins(run.views),
-        **race_scene(track, vehicle),
+        **race_scene(track, vehicle, run.objects),
+        "absent": absences_of(run),
         "hits": run.hits if track else [],
         "map": _plain_columns(
             map_errors(run.telemetry, run.views, track.cones, config.sensors.cones)

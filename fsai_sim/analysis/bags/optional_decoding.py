@@ -17,6 +17,8 @@ from fsai_sim.inputs.optional_readings import (
     read_only,
 )
 from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS
+from fsai_sim.sim.events.timeline import NO_EVENTS, Timeline
+from fsai_sim.sim.sensors.arrivals import arrivals_of
 from fsai_sim.sim.setup import SimConfig, schedule_of
 
 # The topics that make up one reading, each with its stamp.
@@ -75,13 +77,17 @@ _DECODERS: dict[str, Any] = {
 class SensorInbox:
     """Puts one sensor's readings together from their messages, which arrive in any order."""
 
-    def __init__(self, name: str, config: SimConfig) -> None:
+    def __init__(self, name: str, config: SimConfig, timeline: Timeline = NO_EVENTS) -> None:
         self.name, self.topics = name, SENSOR_TOPICS[name]
-        self.schedule = schedule_of(config, name)
+        self._captures = schedule_of(config, name)
+        self.follow(timeline)
         self._parts: dict[int, dict[str, Any]] = {}  # by stamp
         self._whole: deque[tuple[int, dict[str, Any]]] = deque(maxlen=_KEPT)
         self._newest_stamp = self._given_stamp = 0
         self._given: Any = None
+
+    def follow(self, timeline: Timeline) -> None:
+        self.schedule = arrivals_of(self._captures, timeline, self.name)
 
     def add(self, topic: str, message: Any) -> None:
         if (stamp := time_of(message)) <= self._newest_stamp:

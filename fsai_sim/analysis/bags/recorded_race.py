@@ -9,6 +9,8 @@ from typing import Any, Generic, TypeVar
 
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.analysis.bags.bag import Bag
+from fsai_sim.sim.events.timeline import Timeline
+from fsai_sim.sim.setup import SimConfig, timeline_for
 from fsai_sim.support.errors import prefix_errors
 from fsai_sim.track.model import Track
 
@@ -73,3 +75,11 @@ def read_recorded_race(
         config = config_from(latched["race/config"]) if "race/config" in latched else None
     track = decoding.track_from(latched["track"]) if "track" in latched else None
     return RecordedRace(config, track, origin, max(len(origins) - 1, 0), by_tick, bag)
+
+
+def timeline_in(race: RecordedRace[Any], config: SimConfig) -> Timeline:
+    """Having seen the whole of the recorded race."""
+    timeline = timeline_for(config, race.track)
+    for tick, status in race.by_tick["race/status"].items() if config.events else ():
+        timeline.see(tick, status.progress_m)
+    return timeline

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from fsai_sim.analysis.bags.optional_decoding import SensorInbox, readings_from
-from fsai_sim.analysis.bags.recorded_race import RecordedRace
+from fsai_sim.analysis.bags.recorded_race import RecordedRace, timeline_in
 from fsai_sim.inputs.optional_readings import OptionalReadings
 from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS
 from fsai_sim.sim.setup import SimConfig
@@ -15,7 +15,7 @@ from fsai_sim.support.errors import InputError
 class RecordedSensors:
     def __init__(self, race: RecordedRace[Any], config: SimConfig, names: list[str]) -> None:
         self._origin, self._last_tick = race.origin, max(race.by_tick["race/status"])
-        self._inboxes = [SensorInbox(name, config) for name in names]
+        self._inboxes = [SensorInbox(name, config, timeline_in(race, config)) for name in names]
         self._lost: dict[str, set[int]] = defaultdict(set)
         kept = race.bag.topics() if race.bag and names else set()
         for inbox in self._inboxes:

@@ -11,6 +11,7 @@ from fsai_sim.analysis.bags import decoding
 from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.analysis.bags.recorded_race import read_recorded_race
 from fsai_sim.analysis.drives.cloud_messages import points_of
+from fsai_sim.sim.events.objects import objects_of
 from fsai_sim.sim.sensors.lidar3d import Lidar3d
 from fsai_sim.sim.sensors.live_cones import LiveCones
 from fsai_sim.sim.sensors.scene.cone_solids import BASE_THICKNESS_M, HEIGHTS_M
@@ -77,8 +78,8 @@ class _CloudLabels:
     """Of every attempt in the bag: stamps go on rising across a reset."""
 
     def __init__(self, bag: Bag, config: Any, track: Track) -> None:
-        self._cones = track.cones
-        live = LiveCones(self._cones)
+        objects = objects_of(track, config.events, config.vehicle.body.nose_m)
+        self._cones, self._is_cone, live = objects.cones, ~objects.is_obstacle, LiveCones(objects)
         self._lidar = Lidar3d(config.sensors, track, live, config.seed, errors_of(config))
         self._heights = np.take(HEIGHTS_M, self._cones.colours == Colour.BIG_ORANGE)
         self._states, self._poses = {}, {0: np.pad(self._cones.positions, ((0, 0), (0, 1)))}
@@ -111,5 +112,8 @@ class _CloudLabels:
                 heights[i], widths[i], widths[i], *feet[i]
             )
             for i, near in enumerate(around)
-            if near and ((points[near] - feet[i]) @ up).max() > BASE_THICKNESS_M / 2
+            if near
+            and self._is_cone[i]
+            and poses[i, 2] >= 0
+            and ((points[near] - feet[i]) @ up).max() > BASE_THICKNESS_M / 2
         )

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from fsai_sim.analysis.bags import decoding
-from fsai_sim.analysis.bags.recorded_race import RecordedRace
+from fsai_sim.analysis.bags.recorded_race import RecordedRace, timeline_in
 from fsai_sim.analysis.bags.recorded_sensors import RecordedSensors
 from fsai_sim.experiments.replay.comparison import Comparison
 from fsai_sim.experiments.replay.replayer import Replayer, require_own_driver
@@ -14,7 +14,7 @@ from fsai_sim.race.config import RunConfig, load_config
 from fsai_sim.race.input_topics import every_tick_topics, frame_schedules
 from fsai_sim.race.settings.controller_settings import sensors_read, settle_controller
 from fsai_sim.sim.referee.status import Phase
-from fsai_sim.sim.sensors.errors import FrameSchedule
+from fsai_sim.sim.sensors.arrivals import Arrivals
 from fsai_sim.sim.setup import briefing_for
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
@@ -48,11 +48,16 @@ def configure(race: RecordedRace[RunConfig], overrides: Iterable[Tree]) -> RunCo
     return config
 
 
+def _frame_schedules(race: RecordedRace[RunConfig], config: RunConfig) -> dict[str, Arrivals]:
+    recorded = race.config or config
+    return frame_schedules(recorded, timeline_in(race, recorded))
+
+
 def _lost_ticks(race: RecordedRace[RunConfig], config: RunConfig) -> Iterator[int]:
     """A tick for each input that the controller got and the recorder dropped."""
     control = config.control.schedule
-    schedules = dict.fromkeys(every_tick_topics(config), control)
-    for topic, schedule in (schedules | frame_schedules(race.config or config)).items():
+    schedules: dict[str, Arrivals] = dict.fromkeys(every_tick_topics(config), control)
+    for topic, schedule in (schedules | _frame_schedules(race, config)).items():
         kept = race.by_tick[topic]
         first, last = min(kept, default=0), max(kept, default=0)
         steps = filter(control.is_due, range(last + schedule.delay))
@@ -76,7 +81,7 @@ def caveats(race: RecordedRace[RunConfig], config: RunConfig) -> Iterator[str]:
 def replay(race: RecordedRace[RunConfig], config: RunConfig, replayer: Replayer) -> Comparison:
     topics, known = race.by_tick, config.map == "known"
     every_tick = every_tick_topics(config)
-    schedules = frame_schedules(race.config or config)
+    schedules = _frame_schedules(race, config)
     missing = [topic for topic in (*every_tick, *schedules, "command") if not topics[topic]]
     if missing := missing + ["track"] * (known and race.track is None):
         raise InputError(f"a replay needs {', '.join(missing)}, which the bag lacks")
@@ -97,7 +102,7 @@ def replay(race: RecordedRace[RunConfig], config: RunConfig, replayer: Replayer)
 def _newest_by_tick(
     race: RecordedRace[RunConfig],
     every_tick: Collection[str],
-    schedules: Mapping[str, FrameSchedule],
+    schedules: Mapping[str, Arrivals],
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """The messages that the controller had at each of its steps."""
     topics, newest = race.by_tick, dict[str, Any]()

@@ -7,6 +7,7 @@ from fsai_sim.nodes.interfaces import messages, topics
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.entry import Race
 from fsai_sim.sim.can.world import CanWorld
+from fsai_sim.sim.events.timeline import Timeline
 from fsai_sim.support.clock import TICK_S
 from fsai_sim.vehicle.can.bus import open_bus
 
@@ -16,8 +17,8 @@ class CanPort:
         self._race, self._bus = race, open_bus(race.config.can)
         self._shutdown_out, self._logger = node.advertise(topics.SHUTDOWN), node.get_logger()
 
-    def new_world(self) -> CanWorld:
-        self.world = CanWorld(self._race, self._race.config.graph.auto_start)
+    def new_world(self, timeline: Timeline) -> CanWorld:
+        self.world = CanWorld(self._race, self._race.config.graph.auto_start, timeline)
         self._sent_at, self._has_told = time.monotonic(), False
         return self.world
 

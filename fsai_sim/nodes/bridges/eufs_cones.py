@@ -43,16 +43,18 @@ class EufsCones:
         local = bridge.car.pose.ahead(self._frames.ahead_m).to_local(bridge.cones.positions)
         sighted = bridge.car.pose.compose(mount_of(sensor)).to_local(bridge.cones.positions)
         seen = is_in_view(sighted[:, 0], (sighted**2).sum(axis=1), *view_limits(sensor))
+        seen &= bridge.cones.is_cone_there
         head = messages.header(bridge.now, self._frames.body)
         return build(head, local[seen], bridge.cones.colours[seen])
 
     def _track(self, build: _Build, _: Any) -> Any:
         """Slow to build, so it is kept until a cone moves."""
         cones = self._bridge.cones
-        if build not in self._tracks or self._tracks[build][0] != cones.positions.tobytes():
+        places, colours = cones.positions[cones.is_cone_there], cones.colours[cones.is_cone_there]
+        if build not in self._tracks or self._tracks[build][0] != places.tobytes():
             head = messages.header(self._bridge.now, self._frames.map)
-            track = build(head, self._frames.on_map(cones.positions), cones.colours)
-            self._tracks[build] = cones.positions.tobytes(), track
+            track = build(head, self._frames.on_map(places), colours)
+            self._tracks[build] = places.tobytes(), track
         _, track = self._tracks[build]
         track.header.stamp = messages.stamp(self._bridge.now)
         return track

@@ -1,6 +1,6 @@
 """The car's motion as its sensors have it, for topics that another simulator takes from the truth.
 
-They stay true here as well, unless the conditions hide the side slip.
+They stay true here as well, unless the conditions hide the side slip or events disturb it.
 """
 
 from collections import deque
@@ -16,6 +16,7 @@ from fsai_sim.inputs.readings import Odometry
 from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import RunConfig
+from fsai_sim.sim.events.kinds import MOTION, disturbs
 from fsai_sim.support.geometry import Pose
 
 _KEPT = 100  # messages, for when one topic is ahead of the other
@@ -23,7 +24,9 @@ _KEPT = 100  # messages, for when one topic is ahead of the other
 
 class MeasuredMotion:
     def __init__(self, node: SimNode, config: RunConfig) -> None:
-        self.hides_truth = not config.conditions.sensing.true_side_slip
+        self.hides_truth = not config.conditions.sensing.true_side_slip or disturbs(
+            config.events, *MOTION
+        )
         self._imu: Any = Imu()
         if self.hides_truth:
             node.listen(topics.IMU, self._on_imu, topics.NEWEST)

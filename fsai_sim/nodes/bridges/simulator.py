@@ -16,9 +16,11 @@ from fsai_sim.nodes.bridges.marshal import Marshal
 from fsai_sim.nodes.bridges.measured_motion import AxleVelocity, MeasuredMotion
 from fsai_sim.nodes.bridges.stack_topics import StackTopics
 from fsai_sim.nodes.interfaces import messages, sensor_messages, tick_messages, topics
+from fsai_sim.nodes.race.event_watch import EventWatch
 from fsai_sim.nodes.race.true_state import listen_to_car
 from fsai_sim.nodes.race.vehicle.command_errors import CommandErrors
 from fsai_sim.nodes.runtime.base import SimNode
+from fsai_sim.sim.sensors.arrivals import DisturbedArrivals, arrivals_of
 from fsai_sim.sim.sensors.heading import HeadingNoise
 from fsai_sim.sim.sensors.suite import live_cones_of
 from fsai_sim.sim.setup import stands_of, wheel_model_of
@@ -73,7 +75,8 @@ class SimulatorBridge(SimNode):
         self._tf_out = self.stack.output("tf", TFMessage)
         self._mounts_out = self.stack.output("tf_static", TFMessage, topics.LATCHED)
         self._mounts = TFMessage()
-        self.measured, self.cones = MeasuredMotion(self, race.config), live_cones_of(race)
+        self.measured = MeasuredMotion(self, race.config)
+        self._place_cones()
         self.begin()
         first = self.await_message(topics.STATE)  # no request is taken before there is a car
         self.car, self.now = decoding.state_from(first), decoding.time_of(first)
@@ -91,6 +94,11 @@ class SimulatorBridge(SimNode):
             self.listen(topics.WHEELS, self._on_sensed)
         listen_to_car(self, race, self._on_state)
         self.spin_until()
+
+    def _place_cones(self) -> None:
+        self._events = EventWatch(self.race)
+        self.cones = live_cones_of(self.race, self._events.timeline)
+        self._wheels = arrivals_of(self.config.control.schedule, self._events.timeline, "wheels")
 
     @property
     def silent_s(self) -> float:
@@ -174,12 +182,18 @@ class SimulatorBridge(SimNode):
             )
 
     def holds_clock(self) -> bool:
-        if self._sensed_at < self.now:  # or the car would outrun its sensors
+        if self._sensed_at < self._wheels_due():  # or the car would outrun its sensors
             return True
         if self.car.vcu_state is State.OFF:
             return not self.stack_has_started()
         is_racing = self.car.vcu_state is State.DRIVING and not self.marshal.wants_finish
         return is_racing and self.config.bridge.command_age_s < self.silent_s < math.inf
+
+    def _wheels_due(self) -> int:
+        """The stamp of their newest message."""
+        if not isinstance(self._wheels, DisturbedArrivals):
+            return self.now
+        return self._origin + self._wheels.newest_delivered(self.car.tick)
 
     def _on_sensed(self, wheels: Any) -> None:
         self._sensed_at = decoding.time_of(wheels)
@@ -190,11 +204,13 @@ class SimulatorBridge(SimNode):
             if not self._is_resetting:
                 self.begin()
             self._origin, self._is_resetting = origin, False
-            self.cones = live_cones_of(self.race)
+            self._place_cones()
         if self._is_resetting:
             return
+        self._events.see(car)
         if origin + car.tick != self.now:  # and not a tick that is sent again
             self.cones.update(car)
+        self.cones.follow_events()
         shown, motion = self.marshal.state, (car.vx, car.vy, car.yaw_rate, car.steer, car.extra)
         self.car, self.now = car, origin + car.tick
         self.wheel_speeds = self._wheel_model.wheel_speeds(*motion)

@@ -42,6 +42,7 @@ CONE_POSES = Topic(
     PoseArray,
     QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL),
 )
+EVENTS = Topic("ground_truth/events", String, CONE_POSES.qos)  # those that have begun, as JSON
 CONES = Topic("perception/cones", msg.ConeArray)
 SIMULATED_CONES = Topic("perception/simulated_cones", msg.ConeArray)  # for another detector
 RAYS = Topic("perception/rays", msg.Rays)

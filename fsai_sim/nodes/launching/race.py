@@ -39,6 +39,7 @@ _ARGUMENTS = {
     "vehicle": "a preset or a YAML file (default: ads_dv)",
     "sensors": "a preset or a YAML file (default: default)",
     "conditions": "default, race_day or a YAML file (default: default)",
+    "scenario": "what goes wrong: a name, such as rain, or a YAML file (default: none)",
     "map": "known or perceived (default: the controller's own)",
     "seed": "for the track and the sensors' noise (default: 0)",
     "config": "a YAML file of overrides; section.key:=value overrides one setting",
@@ -63,6 +64,7 @@ _TEXT_ARGUMENTS = (
     "vehicle",
     "sensors",
     "conditions",
+    "scenario",
 )
 _ENDED_BY_EBS = "inspection_b", "demo"
 # The car's node drives the others. They start in order, and the recorder ends last.

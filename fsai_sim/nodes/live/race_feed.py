@@ -22,10 +22,12 @@ from fsai_sim.race.view import view_of
 from fsai_sim.report.scenes import race_scene
 from fsai_sim.scoring.poses import IDENTITY, is_usable, map_frame_of
 from fsai_sim.scoring.score_table import scores_by_stage
+from fsai_sim.sim.events.kinds import Happened
 from fsai_sim.sim.referee.status import Phase
 from fsai_sim.sim.results.result import Result, read_result, total_of
 from fsai_sim.sim.results.score_types import Scores
 from fsai_sim.sim.results.verdict import UNSAFE_STOP
+from fsai_sim.sim.setup import track_objects
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.track.cones import Colour
@@ -61,7 +63,10 @@ class RaceFeed:
             self._sources.append((topics.ESTIMATE, "mapFrame", 1.0, self._map_frame))
         if config.is_outside("tracker"):  # it may give no plan
             self._sources.append((topics.PATH, "path", 0.19, self._path))
-        if config.conditions.sensing.movable_cones:
+        self._objects = track_objects(race)
+        if config.events:
+            self._sources.append((topics.EVENTS, "events", 0, _acting_events))
+        if config.conditions.sensing.movable_cones or self._objects.can_change:
             self._sources.append((topics.CONE_POSES, "moved", 0.19, _positions))
         if sensors.lidar3d.enabled:
             self._sources.append((topics.CLOUD, "cloud", 0.19, self._cloud))
@@ -75,7 +80,7 @@ class RaceFeed:
 
     def scene(self) -> dict[str, Any]:
         race, config, recorded = self._race, self._race.config, self._is_replay and self._result()
-        return race_scene(race.track, race.actual_vehicle) | {
+        return race_scene(race.track, race.actual_vehicle, self._objects) | {
             "kind": "replay" if self._is_replay else "race",
             "title": f"{race.mission.replace('_', ' ')} on {race.track.name}",
             "subtitle": f"{config.controller}, seed {config.seed}",
@@ -176,8 +181,15 @@ class RaceFeed:
         return {"t": to_seconds(decoding.time_of(message)), **parts}
 
 
-def _positions(message: Any) -> list[list[float]]:
-    return [[round(each.position.x, 2), round(each.position.y, 2)] for each in message.poses]
+def _positions(message: Any) -> list[list[float] | None]:
+    """None for what is absent."""
+    places = [each.position for each in message.poses]
+    return [[round(at.x, 2), round(at.y, 2)] if at.z >= 0 else None for at in places]
+
+
+def _acting_events(message: Any) -> list[str]:
+    begun = msgspec.json.decode(message.data, type=list[Happened])
+    return [each.event.describe() for each in begun if each.ended_s is None]
 
 
 def _verdict(reason: str | None, total_s: float | None, unsafe_stop: bool) -> dict[str, Any]:

@@ -33,7 +33,7 @@ class Sampler:
             self.newest.pop(name, None)
         for name in wanted.keys() - self._cancel:
             topic = wanted[name]
-            qos = topic.qos if topic is topics.CONE_POSES else topics.SAMPLED  # that one is latched
+            qos = topic.qos if topic.qos is topics.CONE_POSES.qos else topics.SAMPLED  # if latched
             raw = not (self._node.exchange and topic in _EVERY_TICK)
             self._cancel[name] = self._node.listen(topic, partial(self._keep, name), qos, raw)
 

@@ -10,8 +10,9 @@ from visualization_msgs.msg import Marker
 
 from fsai_sim.nodes.interfaces.messages import MAP, pose_message
 from fsai_sim.nodes.viz.markers import BLACK, WHITE, Rgb, marker, points
+from fsai_sim.sim.events.objects import TrackObjects
 from fsai_sim.sim.sensors.live_cones import LiveCones
-from fsai_sim.track.cones import Colour
+from fsai_sim.track.cones import BIG_CONE_RADIUS_M, Colour
 from fsai_sim.track.model import Track
 
 PAINT: dict[int, Rgb] = {
@@ -22,6 +23,7 @@ PAINT: dict[int, Rgb] = {
     Colour.UNKNOWN: (0.65, 0.65, 0.65),
 }
 _HEIGHT_M, _BIG_HEIGHT_M = 0.325, 0.505
+_UNDERGROUND_M = -1000.0
 _TOPPLED_RAD = math.radians(105)
 _ASPHALT: Rgb = (0.56, 0.58, 0.62)
 
@@ -29,11 +31,11 @@ _ASPHALT: Rgb = (0.56, 0.58, 0.62)
 class ConeMarkers:
     """Each cone is a marker named after its colour, with a second one for its stripe."""
 
-    def __init__(self, track: Track) -> None:
+    def __init__(self, objects: TrackObjects) -> None:
         self._pairs = [
             _cone(number, Colour(kind), x, y, radius)
             for number, (kind, (x, y), radius) in enumerate(
-                zip(track.cones.colours, track.cones.positions, track.cones.radii, strict=True)
+                zip(objects.cones.colours, objects.cones.positions, objects.radii, strict=True)
             )
         ]
         self._toppled: set[int] = set()
@@ -55,8 +57,11 @@ class ConeMarkers:
 
 
 def cone_poses(cones: LiveCones) -> list[Pose]:
-    """Each at the middle of its base, with z towards its tip."""
-    return list(map(_pose, *cones.positions.T, cones.radii, cones.fallen, cones.headings))
+    """Each at the middle of its base, with z towards its tip. One that is absent is underground."""
+    poses = list(map(_pose, *cones.positions.T, cones.radii, cones.fallen, cones.headings))
+    for absent in np.flatnonzero(~cones.present):
+        poses[absent].position.z = _UNDERGROUND_M
+    return poses
 
 
 def _pose(x: float, y: float, radius: float, has_fallen: bool, heading: float) -> Pose:
@@ -71,6 +76,7 @@ def _pose(x: float, y: float, radius: float, has_fallen: bool, heading: float) -
 
 def _cone(number: int, kind: Colour, x: float, y: float, radius: float) -> list[Marker]:
     size = 2 * radius, 2 * radius, _BIG_HEIGHT_M if kind is Colour.BIG_ORANGE else _HEIGHT_M
+    size = size if radius <= BIG_CONE_RADIUS_M else (2 * radius,) * 3  # an obstacle
     stripe = BLACK if kind is Colour.YELLOW else WHITE
     parts = []
     for name, mesh, paint in ((kind.label, "cone", PAINT[kind]), ("stripe", "cone_stripe", stripe)):

@@ -14,6 +14,7 @@ from fsai_sim.nodes.live.view import Feed
 from fsai_sim.nodes.runtime.shared_process import Turns
 from fsai_sim.nodes.viz import car_scene, overlay, sensor_scene, track_scene
 from fsai_sim.nodes.viz.display_node import DisplayNode
+from fsai_sim.sim.setup import track_objects
 
 # Always followed: while the clock stands, they are not sent again for a display that opens.
 _OF_CAR = topics.STATE, topics.RACE_STATUS
@@ -40,14 +41,15 @@ class Visualizer(DisplayNode):
             for topic in topics.ALL
             if topic.name.startswith("viz/")
         }
-        self._cones = track_scene.ConeMarkers(race.track)
+        objects = track_objects(race)
+        self._cones = track_scene.ConeMarkers(objects)
         self._hit: tuple[int, ...] = ()
         self._body = car_scene.body_markers(race.actual_vehicle)
         self._trail, self._origin, self._tick = car_scene.Trail(), decoding.FIRST_ORIGIN, 0
         self._show(topics.VIZ_CONES, self._cones.update(self._hit, 0.0))
         self._show(topics.VIZ_LANE, track_scene.lane_markers(race.track))
         self._newest: dict[str, Any] = {}
-        self._cones_move = race.config.conditions.sensing.movable_cones
+        self._cones_move = race.config.conditions.sensing.movable_cones or objects.can_change
         rays = partial(car_scene.ray_markers, reach=sensors.rays.range_m)
         self._senses: list[tuple[topics.Topic, topics.Topic, Any]] = [
             (topics.CONES, topics.VIZ_DETECTIONS, car_scene.detection_markers),

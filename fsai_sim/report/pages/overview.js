@@ -1,6 +1,6 @@
 // The whole track: drawn once for each run and size, and copied for each frame.
 const MARKS = { "off course": ["△", "#fbbf24"], "unsafe stop": ["□", "#fbbf24"], DNF: ["✕", HIT],
-  failure: ["✕", HIT], lost: ["?", HIT], "no lane": ["△", "#fbbf24"] };
+  failure: ["✕", HIT], lost: ["?", HIT], "no lane": ["△", "#fbbf24"], event: ["◆", EVENT] };
 const CLICK_PIXELS = 12, LABEL_PIXELS = 13;
 
 class Overview {

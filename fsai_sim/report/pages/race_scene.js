@@ -1,15 +1,29 @@
 // The two pictures of a race: the whole track, and the car's surroundings.
 const CONE_PAINTS = ["#3b82f6", "#facc15", "#fb923c", "#f97316", "#9ca3af"];
-const HIT = "#ff3b30", PLAN = "#4ade80", RAY = "#38bdf8", MAPPED = "#e879f9";
+const HIT = "#ff3b30", PLAN = "#4ade80", RAY = "#38bdf8", MAPPED = "#e879f9", EVENT = "#2dd4bf";
 const paintOf = (run) => PAINTS[RUNS.indexOf(run) % PAINTS.length];
 const pathOf = ({ samples: { x, y } }) => x.map((_, i) => [x[i], y[i]]);
 const speedPaint = (share) => `hsl(${240 * (1 - share)} 95% 60%)`;
+
+/** Of the cones that events add or remove. For the whole race, those that were never there. */
+function absentAt({ absent = [] }, time) {
+  const lists = absent.filter(([from]) => from <= time).map(([, cones]) => cones);
+  return new Set(lists.at(-1)?.filter((cone) => time < Infinity || lists.every((each) => each.includes(cone))));
+}
+
+function drawActingEvents(scene, texts, top) {
+  texts.forEach((text, row) => scene.text(`◆ ${text}`, 14, top + 21 * row, EVENT));
+}
 
 function drawTrack(scene, run, time, conePixels) {
   if (!run.cones) return;
   scene.segments(run.edges, "#39414d", 1);
   scene.segments(run.lines, "#fff", 2);
-  for (const cone of run.cones) scene.circle(cone, conePixels, CONE_PAINTS[cone[2]]);
+  const absent = absentAt(run, time);
+  run.cones.forEach((cone, i) => absent.has(i) || scene.circle(cone, conePixels, CONE_PAINTS[cone[2]]));
+  for (const [i, radius] of run.added.filter(([i]) => !absent.has(i))) {
+    scene.circle(run.cones[i], Math.max(conePixels + 2, radius / scene.pixel), EVENT, radius > 0);
+  }
   for (const [when, cone] of run.hits) {
     if (when > time) continue;
     scene.circle(run.cones[cone], conePixels + 1, HIT);
@@ -82,4 +96,6 @@ function drawReplay(run, others, time) {
     ...["throttle", "brake"].map((key) => samples[key] && `${key} ${(100 * samples[key][i]).toFixed(0)} %`),
     samples.steer && `steering ${(samples.steer[i] * 180 / Math.PI).toFixed(1)}°`];
   facts.filter(Boolean).forEach((fact, row) => scene.text(fact, 14, 62 + 21 * row, "#98a2b3"));
+  const acting = run.events.filter(({ kind, t, until }) => kind === "event" && t <= time && time < (until ?? Infinity));
+  drawActingEvents(scene, acting.map(({ what }) => what), 156);
 }

@@ -82,8 +82,8 @@ function choose(run, time, wantedRun, wantedLap) {
   [chosen, shown] = [run, {}];
   byId("run").value = RUNS.indexOf(run);
   player.span(run.samples.t[0], run.samples.t.at(-1));
-  byId("hits").replaceChildren(...run.events.map(({ t, text }) =>
-    element("button", { className: "bad", onclick: () => showMoment(t - LEAD_S) }, text)));
+  byId("hits").replaceChildren(...run.events.map(({ t, text, kind }) =>
+    element("button", { className: kind === "event" ? "" : "bad", onclick: () => showMoment(t - LEAD_S) }, text)));
   chooseReference(wantedRun, wantedLap);
   player.seek(time ?? run.samples.t[Math.max(run.samples.lap?.indexOf(1) ?? 0, 0)]);
   return showTraces();

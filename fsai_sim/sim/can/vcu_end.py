@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterable
 
 from fsai_sim.sim.can.comms import Comms
-from fsai_sim.sim.car.axle_drive import AxleRequest
+from fsai_sim.sim.car.axle_drive import AxleDrive, AxleRequest
 from fsai_sim.sim.car.car import Car
+from fsai_sim.sim.events.timeline import NO_EVENTS, Timeline
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.vehicle.can.bus import Frame
@@ -21,15 +22,21 @@ _NOT_BY_A_FRAME = {
 
 
 class VcuEnd:
-    def __init__(self, car: Car, timeout_s: float) -> None:
-        assert car.axles is not None
-        self.car, self.axles, self.comms = car, car.axles, Comms(timeout_s)
+    def __init__(self, car: Car, timeout_s: float, timeline: Timeline = NO_EVENTS) -> None:
+        self.car, self.comms, self._timeline = car, Comms(timeout_s), timeline
         self.shutdown: Shutdown | None = None
         self._was_implausible = False
 
+    @property
+    def axles(self) -> AxleDrive:
+        assert self.car.axles is not None
+        return self.car.axles
+
     def hear(self, frames: Iterable[Frame]) -> None:
+        is_dropped = self._timeline.disturbance("command", self.car.tick).is_dropped
         for frame in frames:
-            self.comms.hear(frame)
+            if not is_dropped:
+                self.comms.hear(frame)
 
     def apply(self, waited_s: float) -> None:
         """Before each tick of the car. `waited_s` is how long the AI had since the last one."""

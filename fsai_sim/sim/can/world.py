@@ -7,31 +7,35 @@ from fsai_sim.sim.can.vcu_frames import vcu_frames
 from fsai_sim.sim.can.waits import WaitLog
 from fsai_sim.sim.car.axle_drive import AxleRequest
 from fsai_sim.sim.car.world import World
-from fsai_sim.sim.sensors.delay import Delayed
+from fsai_sim.sim.events.timeline import NO_EVENTS, Timeline
+from fsai_sim.sim.sensors.delay import Delayed, Stamped
+from fsai_sim.sim.sensors.disturbed_motion import motion_sensors_of
 from fsai_sim.sim.sensors.gnss import Gnss
 from fsai_sim.sim.sensors.heading import HeadingNoise
-from fsai_sim.sim.sensors.motion import MotionSensors
-from fsai_sim.sim.setup import RaceSetup, wheel_model_of
-from fsai_sim.support.clock import TICK_S
+from fsai_sim.sim.setup import RaceSetup
+from fsai_sim.support.clock import TICK_S, Schedule
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.vehicle.can.bus import Frame
 from fsai_sim.vehicle.command import Command
 
 
 class CanWorld(World):
-    def __init__(self, race: RaceSetup, auto_start: bool = True) -> None:
-        super().__init__(race, auto_start)
+    def __init__(
+        self, race: RaceSetup, auto_start: bool = True, timeline: Timeline = NO_EVENTS
+    ) -> None:
+        super().__init__(race, auto_start, timeline=timeline)
         config = race.config
-        self._vehicle = race.actual_vehicle
-        self.vcu_end = VcuEnd(self.car, config.can.timeout_s)
+        self.vcu_end = VcuEnd(self.car, config.can.timeout_s, timeline)
+        # The command is the requests in the AI's frames. Its handshake is never late or frozen.
+        self._requests, self._link = self._link, None
         self.waited_s = TICK_S  # since the last tick, as far as that counts against the AI
         # With the same scale error and bias as the sensors that are published on topics.
-        rng, wheels = random_stream(config.seed, "motion"), wheel_model_of(race)
-        self._motion = MotionSensors(config.sensors.motion, self._vehicle, rng, wheels)
+        self._motion = motion_sensors_of(race, timeline)
+        self._headings = Delayed[Stamped](Schedule(1), timeline, "imu")
         self._heading_noise = HeadingNoise(config)
         # The PCAN-GPS is always fitted. Its fixes are those of the optional sensor, draw for draw.
         self._gnss = Gnss(config.sensors.gnss, random_stream(config.seed, "gnss"))
-        self._fixes: Delayed[Fix] = Delayed(config.sensors.gnss.schedule)
+        self._fixes: Delayed[Fix] = Delayed(config.sensors.gnss.schedule, timeline, "gnss")
         self._waits = WaitLog(self.vcu_end, config, auto_start)
 
     def send(self, command: Command) -> bool:
@@ -40,19 +44,33 @@ class CanWorld(World):
 
     def frames(self) -> list[Frame]:
         """The car's, at this tick. Call it once."""
+        if self.timeline.changed_at != self._followed:
+            self._follow_events()
         car = self.car.state
         _, _, imu, wheels = self._motion.measure(car)
-        frames = list(imu_frames(imu, car.yaw + self._heading_noise.at(car.tick)))
+        heading = Stamped(car.tick, car.yaw + self._heading_noise.at(car.tick))
+        arrived = self._headings.pass_on(car.tick, heading)
+        frames = list(imu_frames(imu, arrived[-1].value)) if arrived else []
         if car.tick >= self._fixes.next_capture:
             self._fixes.capture(car.tick, self._gnss.measure(car))
         for fix in self._fixes.deliver(car.tick):
             frames += gps_frames(fix)
-        frames += vcu_frames(self.vcu_end, self._vehicle, wheels.rpm, wheels.pulse_counts)
+        frames += vcu_frames(self.vcu_end, self._now.vehicle, wheels.rpm, wheels.pulse_counts)
         return frames
+
+    def _follow_events(self) -> None:
+        super()._follow_events()
+        self._motion.adjust(self._now.sensors.motion, self._now.vehicle)
+        self._gnss.adjust(self._now.sensors.gnss)
 
     def _before_tick(self) -> None:
         end = self.vcu_end
         end.apply(self.waited_s)
+        if link := self._requests:
+            axles, tick = end.axles, self.car.tick
+            link.pass_on(tick, Stamped(tick, (axles.requests, axles.steering_angle)))
+            if link.newest:
+                axles.requests, axles.steering_angle = link.newest.value
         if self._auto_stop and self.chequered_flag:
             end.axles.requests = AxleRequest(brake=1.0), AxleRequest(brake=1.0)
         self._waits.step(self.chequered_flag)

@@ -30,14 +30,16 @@ class Lidar:
     def __init__(
         self, settings: LidarSettings, cones: Cones | LiveCones, rng: np.random.Generator
     ) -> None:
-        cones = cones if isinstance(cones, LiveCones) else LiveCones(cones)
+        cones = self._cones = cones if isinstance(cones, LiveCones) else LiveCones(cones)
         half_view = math.radians(settings.view_deg) / 2
         self.angles = np.linspace(-half_view, half_view, settings.beams)
         self._directions = np.array([np.cos(self.angles), np.sin(self.angles)])
+        self._positions, self._radii, self._rng = cones.positions, cones.radii, rng
+        self.adjust(settings)
+
+    def adjust(self, settings: LidarSettings) -> None:
         self._settings = settings
-        self._positions, self._radii = cones.positions, cones.radii
-        self._nearby = cones.within(settings.range_m + BIG_CONE_RADIUS_M)
-        self._rng = rng
+        self._nearby = self._cones.within(settings.range_m + BIG_CONE_RADIUS_M)
 
     def scan(self, pose: Pose) -> Floats:
         """A range for each of `angles`; inf where nothing is within range."""

@@ -51,6 +51,10 @@ class LiveCones:
             near = self._nearby.around(0, 0)
             self._struck = compiled_for(_struck, self._body, self._circles, near, 0.0, 0.0, 0.0)
 
+    @property
+    def is_cone_there(self) -> NDArray[np.bool_]:
+        return self.present & ~self.objects.is_obstacle
+
     def within(self, reach_m: float, obstacles: bool = True) -> Nearby:
         """For finding every cone that may be that near, wherever it has been moved to."""
         margin = MOST_MOVED_M + BIG_CONE_RADIUS_M if self.can_move else 0.0

@@ -45,6 +45,7 @@ class SensorSuite:
         settings, sensing, seed = config.sensors, config.conditions.sensing, config.seed
         self.cones = live_cones_of(race, timeline)
         self._timeline, self._followed, self._usual = timeline, -1, circumstances_of(race)
+        self.settings = settings  # as the events now have them
         rng, errors = random_stream(seed, "cones"), errors_of(config)
         in_scene = settings.lidar3d.clutter_per_100_m
         clutter = false_cones(race.track, in_scene, errors.clutter_per_100_m, seed)
@@ -108,6 +109,7 @@ class SensorSuite:
     def _follow_events(self) -> None:
         self._followed, cones = self._timeline.changed_at, self.cones
         vehicle, settings, errors, _ = self._usual.under(self._timeline.active_events)
+        self.settings = settings
         cones.follow_events()
         self._detector.adjust(settings.cones, errors)
         self._motion.adjust(settings.motion, vehicle)

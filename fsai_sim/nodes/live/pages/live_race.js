@@ -49,7 +49,8 @@ class LiveRace {
     const { scene } = this, [x, y, yaw] = scene.start;
     return {
       ...scene,
-      cones: moved?.map((at, i) => [...at, scene.cones[i][2]]) ?? scene.cones,
+      cones: moved?.map((at, i) => at ? [...at, scene.cones[i][2]] : scene.cones[i]) ?? scene.cones,
+      absent: [[0, moved?.flatMap((at, i) => at ? [] : [i]) ?? []]],
       hits: (status?.hit_cones ?? []).map((cone) => [0, cone]),
       samples: this.car ? this.poses.samples : { t: [0], x: [x], y: [y], yaw: [yaw] },
     };
@@ -74,6 +75,7 @@ class LiveRace {
     drawTrack(close, run, 0, 4);
     if (this.car) this.drawSenses(close, live);
     drawCar(close, run, time, CAR);
+    drawActingEvents(close, live.events ?? [], 24);
   }
 
   drawSenses(scene, { detections, mapped, line, plan, path, mapFrame = [0, 0, 0] }) {

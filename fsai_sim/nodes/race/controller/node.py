@@ -49,7 +49,7 @@ class ControllerNode(SimNode):
         # A stand-in spins while it waits, so ticks are handled outside the callbacks.
         ticks: deque[decoding.DriverInputs] = deque(maxlen=1)
         self._is_repeated = False
-        SensorInput(self, config, ticks.append, self._on_repeat)
+        SensorInput(self, config, self._track, ticks.append, self._on_repeat)
         self.await_recorder(config)
         self.await_referee(config)
         if config.graph.lockstep:

@@ -8,6 +8,7 @@ from collections import deque
 from typing import Any
 
 from fsai_sim.analysis.bags import decoding
+from fsai_sim.nodes.race.event_watch import EventWatch
 from fsai_sim.nodes.race.perception.sensor_output import SensorOutput
 from fsai_sim.nodes.race.true_state import listen_to_car
 from fsai_sim.nodes.runtime.base import SimNode
@@ -34,7 +35,8 @@ class Renderer(SimNode):
             self._step(*self._states.popleft())
 
     def _begin(self, origin: int) -> None:
-        self._origin, self._tick, self._cones = origin, -1, live_cones_of(self._race)
+        self._origin, self._tick, self._events = origin, -1, EventWatch(self._race)
+        self._cones = live_cones_of(self._race, self._events.timeline)
         self._output.begin(origin, self._cones)
 
     def _on_state(self, car: CarState, message: Any) -> None:
@@ -46,7 +48,9 @@ class Renderer(SimNode):
         if car.tick == self._tick:
             return
         self._tick = car.tick
+        self._events.see(car)
         self._cones.update(car)
+        self._cones.follow_events()
         due = [name for name, captures in self._captures.items() if captures.is_due(car.tick)]
         late = [name for name in due if self._is_stale(name) and self._output.is_heard(name)]
         if late:

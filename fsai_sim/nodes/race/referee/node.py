@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 from rclpy.duration import Duration
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from fsai_sim.analysis.bags import decoding
@@ -46,6 +47,7 @@ class RefereeNode(SimNode):
         self._progress = ProgressLine()
         try:
             self._status_out = self.advertise(topics.RACE_STATUS)
+            self._events_out = self.advertise(topics.EVENTS) if race.config.events else None
             self.listen(topics.SHUTDOWN, self._on_shutdown)
             self.create_service(Trigger, topics.SCORES_SERVICE, self._tell_scores)
             self.await_recorder(race.config)
@@ -125,6 +127,9 @@ class RefereeNode(SimNode):
             scorecard.note_source(message.command_source)
             scorecard.judge(self._log, self._log.append(car))
             self._status = scorecard.status
+            if self._events_out and car.tick in (0, scorecard.timeline.changed_at):
+                listed = msgspec.json.encode(scorecard.timeline.happened()).decode()
+                self._events_out.publish(String(data=listed))
             self._has_just_ended = self._status.is_over
             if self._has_just_ended:  # the scorer must know at once, since no later message counts
                 self._log.flush()

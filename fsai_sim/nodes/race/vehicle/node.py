@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.nodes.clock.pace_services import serve_pace
 from fsai_sim.nodes.interfaces import messages, tick_messages, topics
+from fsai_sim.nodes.race.event_watch import EventWatch
 from fsai_sim.nodes.race.true_state import StateOutput
 from fsai_sim.nodes.race.vehicle.command_input import CommandInput
 from fsai_sim.nodes.race.vehicle.controller_watch import ControllerWatch
@@ -77,7 +78,10 @@ class VehicleDynamics(SimNode):
             self.can.receive()
 
     def _new_world(self) -> World:
-        return self.can.new_world() if self.can else World(self._race, self._graph.auto_start)
+        events = self._events = EventWatch(self._race)
+        if self.can:
+            return self.can.new_world(events.timeline)
+        return World(self._race, self._graph.auto_start, timeline=events.timeline)
 
     @property
     def _now(self) -> int:
@@ -87,6 +91,7 @@ class VehicleDynamics(SimNode):
         tick, lockstep = self.world.car.tick, self._graph.lockstep
         is_control_tick = self._race.config.control.schedule.is_due(tick)
         self.commands.now = self._now
+        self._events.see(self.world.car.state)
         self._publish(is_control_tick)
         if self.can:
             self.can.send(self._now)
