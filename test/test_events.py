@@ -3,6 +3,8 @@ import json
 import numpy as np
 import pytest
 
+from fsai_sim.experiments.replay.race_folder import RacedFolder
+from fsai_sim.experiments.replay.replayer import Replayer
 from fsai_sim.experiments.sweep.plan import load_sweep
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
@@ -271,7 +273,8 @@ def test_a_scenario_is_an_axis_of_a_sweep(tmp_path):
     (tmp_path / "ours.yaml").write_text("events: [{drop: rays}]")
     (tmp_path / "sweep.yaml").write_text("grid: {scenario: [none, next_door, ours.yaml]}")
     jobs = load_sweep(tmp_path / "sweep.yaml").jobs
-    assert [[each.kind for each in job.config.events] for job in jobs] == [
+    kinds = [[each.kind for each in job.config.events] for job in jobs]
+    assert kinds == [
         [],
         ["neighbour"],
         ["drop"],
@@ -286,3 +289,13 @@ def test_the_report_marks_events_and_finds_the_added_cone_that_was_hit(tmp_path)
     assert [cone for _, cone in run.hits] == [added]
     assert [each["kind"] for each in events_of(run, None)] == ["event", "cone"]
     assert absences_of(run) == [(0.0, [added]), (began_s, [])]
+
+
+def test_a_folder_with_events_replays_alike(tmp_path):
+    events = [{"start": {"yaw_deg": 3}}, {**AT_1S, "delay": {"command": 0.05}}]
+    race = race_of(**STRAIGHT, events=events, rules__timeout_s=2)
+    run_race(race, folder := RunFolder.create(race, tmp_path / "run"))
+    raced = RacedFolder(folder)
+    comparison = raced.replay(raced.configure([]), Replayer())
+    assert comparison.caveats == ()
+    assert np.array_equal(comparison.recorded, comparison.replayed)

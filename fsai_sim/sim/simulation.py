@@ -148,6 +148,10 @@ class Simulation:
         return self._log.car_at(self._log.count - 1)
 
     @property
+    def is_command_disturbed(self) -> bool:
+        return self._world.is_command_disturbed
+
+    @property
     def status(self) -> RaceStatus:
         return self._scorecard.status
 

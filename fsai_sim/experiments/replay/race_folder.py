@@ -2,7 +2,8 @@
 
 The driver of that day is never run, since its code may have changed. The telemetry has the commands
 as the car took them, to six decimals. Where the new driver's round to the same, the car is given
-those, so an unchanged driver repeats the race digit for digit.
+those, so an unchanged driver repeats the race digit for digit. While an event disturbs the command,
+the telemetry does not say what was sent, so the new driver's is used and not compared.
 """
 
 import logging
@@ -20,6 +21,7 @@ from fsai_sim.race.run_folder import RunFolder, have_the_same_cones
 from fsai_sim.race.settings.controller_settings import settle_controller
 from fsai_sim.race.tables import read_table
 from fsai_sim.sim import Simulation
+from fsai_sim.sim.events.objects import with_start
 from fsai_sim.sim.results.result import read_result
 from fsai_sim.sim.setup import briefing_for
 from fsai_sim.stack.registry import STAGES
@@ -49,7 +51,7 @@ class RacedFolder:
             config = prepare_race(load_config(folder.config)).config
         if config.interface:
             raise InputError(f"{folder.path}: a race over {config.interface} needs record:=true")
-        self._race = Race(config, _track_of(folder, config))
+        self._race = Race(config, with_start(_track_of(folder, config), config.events))
         self._rows = read_table(folder.telemetry, _COLUMNS)
         ticks = np.rint(self._rows["t"] * TICKS_PER_SECOND)
         if not np.array_equal(ticks, np.arange(len(ticks))):
@@ -78,7 +80,7 @@ class RacedFolder:
                     break
                 observation, is_waiting = sim.newest_observation, sim.is_waiting
                 command = replayer.answer(observation, is_waiting)
-                if not is_waiting:
+                if not (is_waiting or sim.is_command_disturbed):
                     if rows["vcu_state"][tick + 1] != State.DRIVING:
                         break
                     if raced.rules.auto_stop and observation and observation.chequered_flag:

@@ -68,6 +68,12 @@ class World:
             self._receive(arrived)
         return True
 
+    @property
+    def is_command_disturbed(self) -> bool:
+        """Whether one that is sent now may not be the one that the car takes."""
+        link, tick = self._link, self.car.tick
+        return bool(link and (link.in_flight or any(self.timeline.disturbance("command", tick))))
+
     def _receive(self, command: Command) -> bool:
         if self._auto_start and self.car.vcu.state in _BEFORE_GO and command.is_finite():
             command = Command()  # Go needs zero requests, which not every stack waits to send
