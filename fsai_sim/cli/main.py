@@ -16,6 +16,7 @@ from fsai_sim.cli import (
     can,
     city,
     detect,
+    diagnose,
     export,
     fuzzy,
     race,
@@ -40,6 +41,7 @@ app.command()(race.race)
 app.command()(city.city)
 app.command()(train.train)
 app.command()(analysis.report)
+app.command()(diagnose.diagnose)
 app.command()(export.export)
 app.command()(replay.replay)
 app.command("map")(map_command)

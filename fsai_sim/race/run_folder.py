@@ -27,13 +27,22 @@ _DECIMALS = np.array([2, *[6] * 12, 0, 3, 3, 4, 0, 0])
 
 
 class RunFolder(Folder):
-    stale = "result.json", "telemetry.csv", "map.csv", "view.jsonl", "*.before_reset_*", "bag"
+    stale = (
+        "result.json",
+        "telemetry.csv",
+        "map.csv",
+        "view.jsonl",
+        "*.before_reset_*",
+        "bag",
+        "diagnosis.json",
+    )
     result = File("result.json")
     telemetry = File("telemetry.csv")
     track = File("track.csv")
     map = File("map.csv")
     view = File("view.jsonl")
     bag = File("bag")
+    diagnosis = File("diagnosis.json")
 
     @classmethod
     def create(cls, race: Race, path: Path | None = None, force: bool = False) -> "RunFolder":

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fsai_sim.race.config import RunConfig
+from fsai_sim.race.diagnosis import Diagnosis
 from fsai_sim.race.drive.folder import DriveResult
 from fsai_sim.race.view import View
 from fsai_sim.sim.events.kinds import Happened
@@ -44,6 +45,8 @@ class Run:
     is_foreign: bool = False  # from a real car or another simulator, with no referee
     topics: dict[str, str] = field(default_factory=dict)  # that such a run was read from, by role
     drive: Drive | None = None
+    diagnosis: Diagnosis | None = None
+    can_be_diagnosed: bool = False  # it has a result, which is not clean
 
     @property
     def vehicle(self) -> Vehicle:

@@ -41,7 +41,14 @@ def report_html(runs: Sequence[Run]) -> str:
             if run.scores
         ]
     )
-    return render("report/pages/report.html", runs=described, scores=scores, plotly=get_plotlyjs())
+    diagnoses = [(run.diagnosis, run.can_be_diagnosed) for run in runs]
+    return render(
+        "report/pages/report.html",
+        runs=described,
+        diagnoses=diagnoses,
+        scores=scores,
+        plotly=get_plotlyjs(),
+    )
 
 
 def _describe(run: Run, first: Run) -> dict[str, Any]:

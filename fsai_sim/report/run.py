@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from fsai_sim.analysis.bags.bag import Bag
+from fsai_sim.race.diagnosis import read_diagnosis
 from fsai_sim.race.drive.folder import DriveFolder
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.report.foreign_bag import from_foreign_bag
@@ -67,7 +68,18 @@ def load_run(path: Path, namespace: str | None = None, topics: ChosenTopics | No
         run.notes += config_notes(folder)
     if result:
         run.outcome, run.scores = _outcome_of(result), result.scores
+        _add_diagnosis(run, folder, result)
     return run
+
+
+def _add_diagnosis(run: Run, folder: RunFolder, result: Result) -> None:
+    """Only a stored one, since a report never runs a user's code."""
+    if folder.diagnosis.is_file():
+        try:
+            run.diagnosis = read_diagnosis(folder.diagnosis)
+        except InputError as error:
+            run.notes.append(f"{error}; the diagnosis is left out.")
+    run.can_be_diagnosed = folder.telemetry.is_file() and not result.is_clean
 
 
 def _from_both(name: str, folder: RunFolder, namespace: str | None, result: Result | None) -> Run:

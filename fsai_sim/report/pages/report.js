@@ -136,7 +136,7 @@ async function main() {
   byId("reference-run").onchange = byId("reference-lap").onchange = ({ target }) =>
     choose(chosen, player.time, byId("reference-run").value, target.id === "reference-lap" ? target.value : undefined);
   byId("track").onclick = (click) => player.seek(overview.timeAt(click, player.time));
-  for (const button of document.querySelectorAll(".dnf button")) {
+  for (const button of document.querySelectorAll(".dnf button, .diagnosis button")) {
     button.onclick = () => { choose(RUNS[button.dataset.run]); showMoment(button.dataset.time - LEAD_S); };
   }
   traces.on("plotly_afterplot", () => placeCursor(player.time));
