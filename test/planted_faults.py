@@ -89,7 +89,7 @@ FAULTS = {
     "tracker.wrap": lambda own, a: steered(a, -a.steering_angle) if abs(heading(own)) > 2.9 else a,
     "tracker.spike": lambda own, a: steered(a, 0.4) if during(own, 15, 0.6) else a,
 }
-# These were written afterwards, and it was not changed to suit them.
+# These were written afterwards.
 HELD_OUT = {
     "detector.scale": lambda own, a: a._replace(positions=a.positions * (1, 1.7) + (0, -0.7)),
     "detector.old_stamp": lambda own, a: a._replace(tick=max(a.tick - 45, 0)),

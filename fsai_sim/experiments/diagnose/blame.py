@@ -5,6 +5,7 @@ any change can move the car past a cone by chance. So the stage's own output mus
 worse than the stand-in's, or else the stand-in must succeed from several moments.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from msgspec import structs
@@ -56,15 +57,15 @@ def find_cause(experiments: Experiments) -> Finding:
 
 def _one_stage(experiments: Experiments, sound: StandIns) -> Finding | None:
     """The first stage, in the order in which they run, whose output was wrong and mattered."""
-    passes = dict.fromkeys(sound, 0)
-    for from_s in experiments.takeovers_s:
-        for kind in sound:
-            if not experiments.passes_with("sound", {kind: sound[kind]}, from_s):
-                continue
-            passes[kind] += 1
-            is_first = passes[kind] == 1
-            if is_first and (errors := experiments.worse_output("sound", kind, sound, from_s)):
-                return _blame("sound", kind, errors)
+
+    def tries_of(kind: str) -> Iterator[bool]:
+        stand_in = {kind: sound[kind]}
+        return (experiments.passes_with("sound", stand_in, at) for at in experiments.takeovers_s)
+
+    for kind in sound:
+        if (errors := experiments.worse_output("sound", kind, sound)) and any(tries_of(kind)):
+            return _blame("sound", kind, errors)
+    passes = {kind: sum(tries_of(kind)) for kind in sound}
     most, tries = max(passes.values(), default=0), len(experiments.takeovers_s)
     kinds = [kind for kind in sound if passes[kind] == most > 0]
     is_only_one = most == sum(passes.values())
@@ -133,7 +134,7 @@ def _weak_perception(experiments: Experiments) -> Finding | None:
     truths, times_s = true_stages(experiments.race), experiments.takeovers_s[-2:]
     for kind, truth in truths.items():
         passes = all(experiments.passes_with("true", {kind: truth}, at) for at in times_s)
-        if passes and (errors := experiments.worse_output("true", kind, truths, 0.0)):
+        if passes and (errors := experiments.worse_output("true", kind, truths)):
             return _blame("true", kind, errors)
     return None
 

@@ -41,26 +41,26 @@ class Experiments:
         return not self._trial(change, race, {}, 0.0).failure
 
     def worse_output(
-        self, quality: str, kind: str, stand_ins: StandIns, from_s: float
+        self, quality: str, kind: str, stand_ins: StandIns
     ) -> tuple[float, float] | None:
         """The stage's error before the failure and its stand-in's, if that is clearly smaller.
 
         The stand-in is given the very same inputs, so a fault further up is in both errors. Only a
         tracker has to drive to be judged.
         """
-        if not self._original.samples:
+        stand_in, samples = {kind: stand_ins[kind]}, self._original.samples
+        end_s = min(self.failure.time_s + _STOPPING_S, samples[-1].time_s if samples else 0)
+        window = self.failure.time_s - _TAKEOVERS_S[0], end_s
+        errors = errors_of(kind, self.race, samples, *window)
+        if errors.max(initial=0) <= _CLEARLY_WORSE_M:
             return None
-        stand_in = {kind: stand_ins[kind]}
-        end_s = min(self.failure.time_s + _STOPPING_S, self._original.samples[-1].time_s) + TICK_S
         if kind == "tracker":
-            trial = self._trial(_change(quality, stand_in), self.race, stand_in, from_s)
+            change = _change(quality, stand_in)
+            trial = self._trial(change, self.race, stand_in, self.takeovers_s[0])
         else:
             self._announce(f"comparing the {in_words(kind)} with the truth")
-            trial = run_trial(self.race, stand_in, self._original, math.inf, end_s)
-        window = self.failure.time_s - _TAKEOVERS_S[0], end_s
-        own, other = where_most_apart(
-            *(errors_of(kind, self.race, each.samples, *window) for each in (self._original, trial))
-        )
+            trial = run_trial(self.race, stand_in, self._original, math.inf, end_s + TICK_S)
+        own, other = where_most_apart(errors, errors_of(kind, self.race, trial.samples, *window))
         return (own, other) if own > other + _CLEARLY_WORSE_M else None
 
     def _trial(self, change: str, race: Race, stand_ins: StandIns, from_s: float) -> Trial:
