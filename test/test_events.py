@@ -211,6 +211,11 @@ def test_what_is_there_is_hit_and_no_known_map_has_it(when, hit):
     assert np.array_equal(told.track.edges, usual.track.edges)
 
 
+def test_to_see_the_track_next_door_is_no_fault_of_the_detector():
+    result = result_of(**STRAIGHT, sensors="noiseless", scenario="next_door")
+    assert result.scores.detector.precision == 1
+
+
 def test_a_crooked_start():
     usual, car = (
         run(*each, until_s=0.3)[30][1] for each in ([], [{"start": {"left_m": 0.3, "yaw_deg": 8}}])

@@ -1,11 +1,17 @@
 """Events act in the graph as they do in one process."""
 
 import json
+import re
 
+import pytest
 import yaml
+from sensor_msgs.msg import Imu
 from test_lockstep import assert_same_as_in_process
 
+from browser import chromium, needs_chromium, visiting
+from fsai_sim.analysis.bags.decoding import time_of
 from fsai_sim.nodes.interfaces import topics
+from helpers import ROOT
 
 EVENTS = [
     {"start": {"left_m": 0.1, "yaw_deg": 2}},
@@ -22,8 +28,13 @@ EVENTS = [
 ]
 
 
-def test_lockstep_gives_the_digits_of_one_process(ros, oval, tmp_path):
-    (scenario := tmp_path / "ours.yaml").write_text(yaml.safe_dump({"events": EVENTS}))
+def scenario_of(ros, events):
+    (file := ros.folder / "ours.yaml").write_text(yaml.safe_dump({"events": events}))
+    return file
+
+
+def test_lockstep_gives_the_digits_of_one_process(ros, oval):
+    scenario = scenario_of(ros, EVENTS)
     told = ros.watch(topics.EVENTS)
     graph = ros.launch(
         track=oval,
@@ -42,3 +53,33 @@ def test_lockstep_gives_the_digits_of_one_process(ros, oval, tmp_path):
     replay = ros.start("replay", "-m", "fsai_sim", "replay", str(graph.folder / "bag"))
     assert replay.wait() == 0
     assert "lacks" not in replay.output
+
+
+@pytest.mark.slow
+def test_a_bridged_stack_loses_what_is_dropped(ros, oval):
+    eufs = pytest.importorskip("eufs_msgs.msg")
+    events = [{"at": {"time_s": 3}, "for_s": 0.3, "drop": n} for n in ("cones", "imu", "wheels")]
+    imus = ros.watch(topics.Topic("imu/data", Imu))
+    frames = ros.watch(topics.Topic("cones", eufs.ConeArrayWithCovariance))
+    states = ros.watch(topics.STATE, "/fsai/")
+    paced = {"lockstep": True, "speed": "max", "rules__timeout_s": 4}
+    run = ros.launch(interface="eufs", track=oval, scenario=scenario_of(ros, events), **paced)
+    ros.until(lambda: states or run.popen.poll())
+    ros.start("stack", ROOT / "examples/eufs_node.py")
+    ros.until(lambda: imus and frames and min(time_of(imus[-1]), time_of(frames[-1])) > 450)
+    run.wait()
+    assert run.result.reason == "timeout"
+    for messages in imus, frames:
+        ticks = {time_of(message) - 100 for message in messages}
+        assert ticks & set(range(290, 331, 10)) == {290, 330}
+
+
+@pytest.mark.slow
+@needs_chromium
+def test_the_live_view_names_the_events_that_act(ros, oval):
+    events = [{"missing_cone": {"along_m": 9, "side": "left"}}, {"for_s": 0.1, "drop": "imu"}]
+    graph = ros.launch(track=oval, scenario=scenario_of(ros, events), laps=5, lockstep=False)
+    address = ros.until(lambda: re.search(r"live view: (\S+)\s", graph.output))[1]
+    with chromium() as browser, visiting(browser, address) as page:
+        page.wait_for_function("() => view.car?.vx > 1 && live.moved?.includes(null)")
+        assert page.evaluate("live.events") == ["missing_cone: along_m 9.0, side left"]

@@ -10,12 +10,13 @@ from scipy.spatial import KDTree
 
 from fsai_sim.sim.events.kinds import Event, Events, LaneCones, MovedCones, Neighbour
 from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
-from fsai_sim.track.cones import Colour, Cones
+from fsai_sim.track.cones import Colour, Cones, spaced_out
 from fsai_sim.track.lane_position import widths_by_point
 from fsai_sim.track.model import Track
 
 _NEIGHBOUR_WIDTH_M = 3.5
 _LEAST_GAP = 0.8  # as a share of a neighbour's, where this track bends back towards it
+_LEAST_SPACING_M = 1.5  # of its cones, which crowd together on the inside of a bend
 _NOBODY = -1
 _Row = tuple[float, float, int, bool, float]  # x, y, colour, fallen, and an obstacle's radius
 
@@ -137,5 +138,6 @@ def _neighbour(track: Track, neighbour: Neighbour) -> list[_Row]:
         places = edge + gap_m * outward
         nearest = lane.nearest_points(places)
         clear_m = lengths(places - points[nearest]) - widths_by_point(lane)[nearest] / 2
-        rows += [(x, y, colour, False, 0.0) for x, y in places[clear_m >= _LEAST_GAP * gap_m]]
+        is_kept = (clear_m >= _LEAST_GAP * gap_m) & spaced_out(places, _LEAST_SPACING_M)
+        rows += [(x, y, colour, False, 0.0) for x, y in places[is_kept]]
     return rows
