@@ -13,10 +13,10 @@ from fsai_sim.experiments.sweep.rows import Outcome
 from fsai_sim.experiments.tune.costs import Costs, Scale
 from fsai_sim.experiments.tune.folder import TuningFolder
 from fsai_sim.experiments.tune.parameters import read_parameters, settings_at
-from fsai_sim.experiments.tune.plan import Budget, TuningPlan
+from fsai_sim.experiments.tune.plan import TuningPlan
 from fsai_sim.experiments.tune.results import summary, trials_csv
 from fsai_sim.experiments.tune.search import Search
-from fsai_sim.experiments.tune.trials import Trial, best_of, is_hopeless, rounds
+from fsai_sim.experiments.tune.trials import Budget, Trial, best_of, is_hopeless, rounds
 from fsai_sim.experiments.tune.verdict import judge_winner
 from fsai_sim.experiments.workers.race_processes import Raced
 from fsai_sim.race.config import load_config

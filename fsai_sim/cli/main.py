@@ -18,6 +18,7 @@ from fsai_sim.cli import (
     detect,
     diagnose,
     export,
+    falsify,
     fuzzy,
     race,
     replay,
@@ -47,6 +48,7 @@ app.command()(replay.replay)
 app.command("map")(map_command)
 app.command()(sweep.sweep)
 app.command()(tune.tune)
+app.command()(falsify.falsify)
 app.command()(detect.detect)
 app.add_typer(track.app, name="track")
 app.add_typer(fuzzy.app, name="fuzzy")

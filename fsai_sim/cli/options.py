@@ -32,6 +32,28 @@ Slam = Annotated[
 ]
 Planner = Annotated[str | None, typer.Option(help="centre_line, racing_line, or module:Class.")]
 Tracker = Annotated[str | None, typer.Option(help="pure_pursuit, lookahead, mpc, or module:Class.")]
+RaceTrack = Annotated[str | None, typer.Option(help=TRACK_HELP, show_default="random")]
+Controller = Annotated[
+    str | None, typer.Option(help="A name or module:Class.", show_default="lookahead")
+]
+Policy = Annotated[str | None, typer.Option(help="Race this ONNX policy.")]
+Mission = Annotated[
+    str | None,
+    typer.Option(
+        help="autocross, trackdrive, skidpad, acceleration, inspection_a, inspection_b or demo."
+    ),
+]
+Laps = Annotated[int | None, typer.Option(help="Overrides the mission's count.")]
+Sensors = Annotated[
+    str | None, typer.Option(help="A preset or a YAML file.", show_default="default")
+]
+Conditions = Annotated[
+    str | None, typer.Option(help="default, race_day or a YAML file.", show_default="default")
+]
+Scenario = Annotated[
+    str | None, typer.Option(help="What goes wrong: a name, such as rain, or a YAML file.")
+]
+Map = Annotated[str | None, typer.Option("--map", help="known or perceived.")]
 Topics = Annotated[
     list[str] | None,
     typer.Option(

@@ -12,35 +12,20 @@ from fsai_sim.support.terminal_text import ProgressLine
 
 
 def race(
-    track: Annotated[
-        str | None, typer.Option(help=options.TRACK_HELP, show_default="random")
-    ] = None,
-    controller: Annotated[
-        str | None, typer.Option(help="A name or module:Class.", show_default="lookahead")
-    ] = None,
+    track: options.RaceTrack = None,
+    controller: options.Controller = None,
     detector: options.Detector = None,
     slam: options.Slam = None,
     planner: options.Planner = None,
     tracker: options.Tracker = None,
-    policy: Annotated[str | None, typer.Option(help="Race this ONNX policy.")] = None,
-    mission: Annotated[
-        str | None,
-        typer.Option(
-            help="autocross, trackdrive, skidpad, acceleration, inspection_a, inspection_b or demo."
-        ),
-    ] = None,
-    laps: Annotated[int | None, typer.Option(help="Overrides the mission's count.")] = None,
+    policy: options.Policy = None,
+    mission: options.Mission = None,
+    laps: options.Laps = None,
     vehicle: options.Vehicle = None,
-    sensors: Annotated[
-        str | None, typer.Option(help="A preset or a YAML file.", show_default="default")
-    ] = None,
-    conditions: Annotated[
-        str | None, typer.Option(help="default, race_day or a YAML file.", show_default="default")
-    ] = None,
-    scenario: Annotated[
-        str | None, typer.Option(help="What goes wrong: a name, such as rain, or a YAML file.")
-    ] = None,
-    map_mode: Annotated[str | None, typer.Option("--map", help="known or perceived.")] = None,
+    sensors: options.Sensors = None,
+    conditions: options.Conditions = None,
+    scenario: options.Scenario = None,
+    map_mode: options.Map = None,
     seed: options.Seed = None,
     config: options.Config = None,
     assignments: options.Assignments = None,

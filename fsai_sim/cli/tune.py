@@ -1,57 +1,50 @@
 """`fsai tune`"""
 
-import importlib.util
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fsai_sim.cli import many_races
-from fsai_sim.support.errors import InputError
 
 if TYPE_CHECKING:
     from fsai_sim.experiments.tune.folder import TuningFolder
-    from fsai_sim.experiments.tune.plan import Budget, TuningPlan
+    from fsai_sim.experiments.tune.plan import TuningPlan
     from fsai_sim.experiments.tune.search import Search
+    from fsai_sim.experiments.tune.trials import Budget
 
 
 def tune(
     file: Annotated[Path, typer.Argument(help="A YAML file of ranges and races.")],
     out: many_races.Out = None,
-    trials: Annotated[int | None, typer.Option(help="In place of the file's budget.")] = None,
-    minutes: Annotated[float | None, typer.Option(help="Likewise.")] = None,
+    trials: many_races.Trials = None,
+    minutes: many_races.Minutes = None,
     jobs: many_races.Jobs = None,
     scheduler: many_races.Scheduler = None,
     tracks: many_races.Tracks = None,
     force: many_races.StartAgain = False,
 ) -> None:
     """Search for a controller's or stage's best settings. The same command goes on after a kill."""
-    if not importlib.util.find_spec("optuna"):
-        raise InputError('tuning needs Optuna: pip install ".[tune]" in a checkout')
+    many_races.require_optuna("tuning")
     from fsai_sim.experiments.tune import results
     from fsai_sim.experiments.tune.folder import TuningFolder
-    from fsai_sim.experiments.tune.plan import Budget, TuningPlan
+    from fsai_sim.experiments.tune.plan import TuningPlan
     from fsai_sim.experiments.tune.plot import draw_search
-    from fsai_sim.experiments.tune.search import open_search
+    from fsai_sim.experiments.tune.search import Search
+    from fsai_sim.experiments.tune.trial_loop import open_search
     from fsai_sim.experiments.tune.trials import best_of
     from fsai_sim.experiments.tune.verdict import judge_winner
-    from fsai_sim.support.settings import validate
 
     workers, plan = many_races.workers(jobs, scheduler), TuningPlan(file, tracks)
-    budget = plan.file.budget
-    if trials is not None or minutes is not None:
-        budget = validate({"trials": trials, "minutes": minutes}, Budget)
+    budget = plan.file.budget.unless_given(trials, minutes)
     folder = TuningFolder(out, file, plan.identity, force)
-    if folder.earlier:
-        print(f"fsai_sim has changed: racing the trials again; their files are in {folder.earlier}")
-    begun = f"going on from {len(folder.trials)} trials" if folder.trials else "searching"
-    print(f"{begun} in {folder.path}, with {len(plan.races)} races a trial:")
+    print(f"{many_races.begin_search(folder)}, with {len(plan.races)} races a trial:")
     for each in plan.parameters:
         print(f"  {each.name}: {each.describe()}", flush=True)
 
     with (
         many_races.stoppable(lambda: f"{len(folder.trials)} trials"),
-        open_search(plan, folder, workers) as search,
+        open_search(Search, plan, folder, workers) as search,
     ):
         _search_with_progress(search, plan, folder, budget)
         best = best_of(folder.trials)

@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 from pathlib import Path
+from typing import ClassVar
 
 import msgspec
 
@@ -13,8 +14,7 @@ from fsai_sim.experiments.workers.race_inputs import simulator_digest
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.run_folder import File, Folder
 
-_JOURNAL = "search.jsonl"
-_FINAL_FILES = "trials.csv", "held_back.csv", "tuning.png"
+JOURNAL = "search.jsonl"
 
 
 class _Identity(msgspec.Struct, tag="search"):
@@ -23,36 +23,28 @@ class _Identity(msgspec.Struct, tag="search"):
     points: list[Point] = []  # of the trials on an earlier simulator, to be raced again
 
 
-class TuningFolder(Folder):
-    stale = "best.yaml", *_FINAL_FILES, _JOURNAL
+class SearchFolder(Folder):
+    final_files: ClassVar[tuple[str, ...]]  # written at the end
     if_taken = "choose another folder, or start again with --force"
     writer = "search"
-    best = File("best.yaml")
-    trials_table = File("trials.csv")
-    held_back = File("held_back.csv")
-    plot = File("tuning.png")
 
-    def __init__(
-        self, path: Path | None, file: Path, identity: dict[str, str], force: bool
-    ) -> None:
+    def __init__(self, path: Path | None, name: str, identity: dict[str, str], force: bool) -> None:
         """The same search in it goes on, unless `force` starts it again."""
         digests = {part: _digest(text) for part, text in identity.items()}
-        super().__init__(path or _default_path(f"tune-{file.stem}-{_digest(str(digests))[:6]}"))
-        if file.resolve() == self.best.resolve():
-            raise InputError(f"{file}: the winner would overwrite it; choose another folder")
+        super().__init__(path or _default_path(f"{name}-{_digest(str(digests))[:6]}"))
         self.claim(force)
         if force:
             self.clear()
         self.earlier: Path | None = None  # where a search on another simulator has just been put
         with prefix_errors(self.path):
             self._open_journal(_Identity(digests, simulator_digest()))
-            for name in _FINAL_FILES:  # they would not show the trials to come
-                (self.path / name).unlink(missing_ok=True)
+            for final in self.final_files:  # they would not show the trials to come
+                (self.path / final).unlink(missing_ok=True)
         self.trials = _trials_in(self.journal)
 
     @classmethod
     def is_resumable(cls, path: Path) -> bool:
-        return (path / _JOURNAL).exists()
+        return (path / JOURNAL).exists()
 
     def record_trial(self, trial: Trial) -> None:
         self.trials.append(trial)
@@ -93,6 +85,22 @@ class TuningFolder(Folder):
                 (self.path / name).rename(self.earlier / name)
 
 
+class TuningFolder(SearchFolder):
+    final_files = "trials.csv", "held_back.csv", "tuning.png"
+    stale = "best.yaml", *final_files, JOURNAL
+    best = File("best.yaml")
+    trials_table = File("trials.csv")
+    held_back = File("held_back.csv")
+    plot = File("tuning.png")
+
+    def __init__(
+        self, path: Path | None, file: Path, identity: dict[str, str], force: bool
+    ) -> None:
+        if path and file.resolve() == (path.expanduser() / "best.yaml").resolve():
+            raise InputError(f"{file}: the winner would overwrite it; choose another folder")
+        super().__init__(path, f"tune-{file.stem}", identity, force)
+
+
 def _default_path(name: str) -> Path:
     """The first that holds no search of other code."""
     numbered = (f"{name}-{number}" for number in itertools.count(2))
@@ -102,7 +110,7 @@ def _default_path(name: str) -> Path:
 
 
 def _read_journal(folder: Path) -> Journal:
-    return Journal(folder / _JOURNAL, _Identity | Trial)
+    return Journal(folder / JOURNAL, _Identity | Trial)
 
 
 def _trials_in(journal: Journal) -> list[Trial]:

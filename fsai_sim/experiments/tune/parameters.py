@@ -120,6 +120,14 @@ def read_parameters(search: Tree, start: Tree) -> list[Parameter]:
     return parameters
 
 
+def ascending(given: object) -> object:
+    """A range with its lower number first. Anything else stays as it is."""
+    found = _RANGE.fullmatch(text := " ".join(str(given).split()))
+    if not found or float(found[2]) <= float(found[3]):
+        return given
+    return f"{found[1] or ''}{found[3]}..{found[2]}{text[found.end(3) :]}"
+
+
 def overlap(key: str, other: str) -> bool:
     return f"{key}.".startswith(f"{other}.") or f"{other}.".startswith(f"{key}.")
 

@@ -4,6 +4,7 @@ import itertools
 import logging
 import math
 import random
+from collections.abc import Callable
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
@@ -14,8 +15,15 @@ import msgspec
 from fsai_sim.experiments.sweep.plan import Axis, Settler, folders_of, read_axes, settings_layer
 from fsai_sim.experiments.sweep.rows import PLACE, label_of
 from fsai_sim.experiments.tune.costs import LAP_TIMES, Costs
-from fsai_sim.experiments.tune.parameters import Point, overlap, read_parameters, settings_at
+from fsai_sim.experiments.tune.parameters import (
+    Parameter,
+    Point,
+    overlap,
+    read_parameters,
+    settings_at,
+)
 from fsai_sim.experiments.tune.team_source import team_source
+from fsai_sim.experiments.tune.trials import Budget
 from fsai_sim.experiments.workers.worker_files import WorkerFiles
 from fsai_sim.race.config import RunConfig, Seed
 from fsai_sim.race.settings.controller_settings import settle_controller
@@ -37,20 +45,6 @@ from fsai_sim.track.sources import is_generated
 MAX_RACES = 1000  # in one trial
 _ERRORS = [name for name in SCORE_NAMES if name.endswith(("_m", "_cones", "_share"))]
 _log = logging.getLogger(__name__)
-
-
-class Budget(Settings, frozen=True):
-    """The search ends at whichever comes first."""
-
-    trials: Annotated[int, within(1, 100_000)] | None = None
-    minutes: Annotated[float, within(0.001, 100_000)] | None = None
-
-    def __post_init__(self) -> None:
-        if not (self.trials or self.minutes):
-            raise InputError("give trials or minutes")
-
-    def share_used(self, trials: int, elapsed_s: float) -> float:
-        return max(trials / (self.trials or math.inf), elapsed_s / 60 / (self.minutes or math.inf))
 
 
 class TuningFile(Settings, frozen=True):
@@ -167,23 +161,34 @@ class TuningPlan:
     def _check_search(self) -> None:
         layers = [layer for race in (*self.races, *self.held_back) for layer in race.layers[1:]]
         taken = {*PLACE, *(key for layer in layers for key in flatten(layer))}
-        for each in self.parameters:
-            with prefix_errors(each.name):
-                for key in each.keys:
-                    if key.partition(".")[0] not in RunConfig.__struct_fields__:
-                        raise InputError(f"not a setting; a controller's own is tuning.{key}")
-                    if any(overlap(key, other) for other in taken):
-                        raise InputError("the grid decides it")
-                refusals = []
-                for position in each.samples:
-                    try:
-                        settle_controller(*self.configs({each.name: position}, self.races[:1]))
-                    except InputError as refusal:
-                        refusals.append((label_of(each.value(position)), refusal))
-                if len(refusals) == len(each.samples):
-                    raise refusals[0][1]
-            for value, cause in refusals:
-                _log.warning("%s: trials at %s may fail: %s", each.name, value, cause)
+        check_parameters(
+            self.parameters,
+            taken,
+            lambda point: settle_controller(*self.configs(point, self.races[:1])),
+        )
+
+
+def check_parameters(
+    parameters: list[Parameter], taken: set[str], settle: Callable[[Point], object]
+) -> None:
+    """`taken` has the keys that the grid decides. `settle` raises for a value that is refused."""
+    for each in parameters:
+        with prefix_errors(each.name):
+            for key in each.keys:
+                if key.partition(".")[0] not in RunConfig.__struct_fields__:
+                    raise InputError(f"not a setting; a controller's own is tuning.{key}")
+                if any(overlap(key, other) for other in taken):
+                    raise InputError("the grid decides it")
+            refusals = []
+            for position in each.samples:
+                try:
+                    settle({each.name: position})
+                except InputError as refusal:
+                    refusals.append((label_of(each.value(position)), refusal))
+            if len(refusals) == len(each.samples):
+                raise refusals[0][1]
+        for value, cause in refusals:
+            _log.warning("%s: trials at %s may fail: %s", each.name, value, cause)
 
 
 def _track_of(config: RunConfig) -> str:

@@ -1,15 +1,37 @@
-"""A trial, and when it is not worth its remaining races."""
+"""A search's budget, a trial, and when it is not worth its remaining races."""
 
+import math
 import statistics
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
 from fsai_sim.experiments.tune.parameters import Point
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.settings import Settings, validate, within
 
 _FIRST_RACES = 2
 _ALLOWANCE = 0.12  # of one race's cost: two unlucky cones do not end a trial
+
+
+class Budget(Settings, frozen=True):
+    """The search ends at whichever comes first."""
+
+    trials: Annotated[int, within(1, 100_000)] | None = None
+    minutes: Annotated[float, within(0.001, 100_000)] | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.trials or self.minutes):
+            raise InputError("give trials or minutes")
+
+    def unless_given(self, trials: int | None, minutes: float | None) -> "Budget":
+        """The command line's, if it has one."""
+        is_given = trials is not None or minutes is not None
+        return validate({"trials": trials, "minutes": minutes}, Budget) if is_given else self
+
+    def share_used(self, trials: int, elapsed_s: float) -> float:
+        return max(trials / (self.trials or math.inf), elapsed_s / 60 / (self.minutes or math.inf))
 
 
 class Trial(msgspec.Struct, frozen=True, tag="trial"):

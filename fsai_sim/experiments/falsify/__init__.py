@@ -1,0 +1,1 @@
+"""`fsai falsify`: searching for races that a stack fails, and shrinking them."""
