@@ -63,8 +63,8 @@ def test_two_bugs_are_told_apart_and_each_is_shrunk_to_its_limit(tmp_path):
 
     found = searched(tmp_path, "", outcome_of)
     assert found.keys() == {"dropout", "slam_error"}
-    assert found["dropout"].limits[0].startswith("survives a 0.4 s dropout; fails at 0.45 s ")
-    assert found["slam_error"].limits == ["survives next door with gap_m at 6; fails at 5.5"]
+    assert found["dropout"].limits[0].startswith("survives 0.4 s of dropout; fails at 0.45 s ")
+    assert found["slam_error"].limits == ["survives next door with neighbour.gap_m at 6; fails at 5.5"]
     stored = {name: load_config(each.failure.path / "config.yaml") for name, each in found.items()}
     assert [len(each.events) for each in stored.values()] == [1, 1]
     suite = load_sweep(tmp_path / "out/regression.yaml")
@@ -88,7 +88,7 @@ base:
 search: {events.0.for_s: 0.1..2 step 0.1, sensors.cones.miss_rate: 0..0.5}
 """
     (only,) = searched(tmp_path, text, lambda c: longest(c, "drop") > 0.75 and HIT, 8).values()
-    assert only.limits == ["survives a 0.7 s drop cones; fails at 0.8 s"]
+    assert only.limits == ["survives 0.7 s of drop cones; fails at 0.8 s"]
     assert len(only.events) == 1
 
 
@@ -133,7 +133,7 @@ def test_a_real_bug_is_found_although_the_search_is_killed_and_then_repeats(tmp_
         await_races(first, tmp_path / "out/search.jsonl", 1)
         first.kill()
     resumed = fsai(*arguments, cwd=tmp_path)
-    assert (resumed.returncode, "s dropout; fails at" in resumed.stdout) == (1, True)
+    assert (resumed.returncode, "s of dropout; fails at" in resumed.stdout) == (1, True)
     found = tmp_path / "out/failures/dropout"
     fsai("race", "--config", found / "config.yaml", "--out", "again", cwd=tmp_path)
     assert (found / "telemetry.csv").read_bytes() == (tmp_path / "again/telemetry.csv").read_bytes()

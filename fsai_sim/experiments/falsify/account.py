@@ -80,7 +80,7 @@ def _sentence(limit: Limit, where: str) -> str:
     if limit.cause.kind == "setting":
         subject = f"{limit.label} at {{}}"
     elif limit.label == "for_s":
-        subject, unit = f"a {{}} s {name}", " s"
+        subject, unit = f"{{}} s of {name}", " s"
     else:
         subject = f"{name} with {limit.label} at {{}}"
     if limit.survives is None:

@@ -19,6 +19,10 @@ class Size(NamedTuple):
     parameter: Parameter
     is_descending: bool
 
+    @property
+    def label(self) -> str:
+        return ".".join(self.keys).removeprefix("set.")
+
     def value(self, share: float) -> Any:
         """From 0, the mildest, to 1."""
         if choices := self.parameter.choices:

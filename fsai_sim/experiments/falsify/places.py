@@ -28,9 +28,8 @@ class Places:
         """Such as "in corner 4"."""
         if not len(self._apexes_m):
             return f"at {along_m:.0f} m"
-        ahead, length_m = self._apexes_m - along_m, self._track.length_m
-        if self._track.lane.closed:
-            ahead = (ahead + length_m / 2) % length_m - length_m / 2
+        lane = self._track.lane
+        ahead = self._apexes_m - (along_m % lane.length_m if lane.closed else along_m)
         nearest = int(np.argmin(np.abs(ahead)))
         side = "before" if ahead[nearest] > 0 else "after"
         return f"{'in' if abs(ahead[nearest]) < _CORNER_M else side} corner {nearest + 1}"

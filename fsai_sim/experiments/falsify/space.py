@@ -119,7 +119,7 @@ class Space:
         for slot in (slot for slot in self.slots if slot.place in placed):
             fault = placed[slot.place][0]
             dials = [
-                Dial(key, size.keys[-1], 0.0, size.value)
+                Dial(key, size.label, 0.0, size.value)
                 for key, size in zip(slot.sizes, fault.sizes, strict=False)
                 if size.parameter.span
             ]
