@@ -66,6 +66,9 @@ def sweep(
     for check in checks:
         if not check.passed:
             print(f"FAILED: {check.entrant}: {check.finding}")
+    if kept := sum(bool(row.folder) for row in rows):
+        failed = sum(not row.outcome.is_clean for row in rows)
+        print(f"kept {kept} of the {failed} races that were not clean in {folder.failures}")
     print(f"saved in {folder.path}")
     raise typer.Exit(0 if all(check.passed for check in checks) else 1)
 

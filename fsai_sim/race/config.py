@@ -16,6 +16,7 @@ from fsai_sim.inputs.briefing import STEPPED_MISSIONS, MapMode, MissionName, Sta
 from fsai_sim.inputs.sensor_settings import RENDERED_SENSORS, SensorSettings, enabled_sensors
 from fsai_sim.race.settings.bridge_settings import MESSAGE_PACKAGES, BridgeSettings
 from fsai_sim.race.settings.carry_over import DEFAULT_CONTROLLER, carry_over
+from fsai_sim.race.settings.handovers import Handover
 from fsai_sim.race.settings.migrations import migrate
 from fsai_sim.race.settings.scenarios import scenario_events
 from fsai_sim.sim.car.control_settings import ControlSettings
@@ -101,6 +102,7 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     map: MapMode | None = None
     seed: Seed = 0
     tuning: dict[str, Any] = msgspec.field(default_factory=dict)
+    handovers: tuple[Handover, ...] = ()
     vehicle: Vehicle
     actual: dict[str, Any] = msgspec.field(
         default_factory=dict

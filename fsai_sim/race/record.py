@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from fsai_sim.race.entry import Race
 from fsai_sim.race.run_folder import RunFolder, TelemetryWriter
+from fsai_sim.race.stage_log import LoggingScorer
 from fsai_sim.scoring.scorer import StageScorer
 from fsai_sim.sim.results.result import Result
 from fsai_sim.sim.results.score_types import Scores
@@ -20,11 +21,11 @@ from fsai_sim.track.formats.csv_writers import eufs_rows
 from fsai_sim.track.model import Track
 
 
-def scorer_for(race: Race) -> StageScorer:
+def scorer_for(race: Race, kind: type[StageScorer] = StageScorer) -> StageScorer:
     config = race.config
     takes_our_cones = config.has_simulated_cones and not config.has_outside_controller
     is_slam_class = not config.is_outside("slam") and config.slam not in STAGES["slam"].built_in
-    return StageScorer(
+    return kind(
         _as_laid_out(race),
         config.sensors,
         race.actual_vehicle.body.nose_m,
@@ -49,7 +50,11 @@ class RaceRecord:
         self._race, self._folder = race, folder
         self._telemetry = TelemetryWriter(folder.telemetry) if folder else None
         self._result: Result | None = None
-        self.stages = scorer_for(race)
+        self.stages = scorer_for(race, LoggingScorer if folder else StageScorer)
+        self.log = self.stages if isinstance(self.stages, LoggingScorer) else None
+        if folder and self.log:
+            self.log.open_log(folder.stages)
+        self.driver_config = race.config  # until a handover
         self.step_ms: dict[str, float] = {}
 
     def note_ticks(self, rows: Floats) -> None:
@@ -67,10 +72,11 @@ class RaceRecord:
         if self._result:
             return self._result
         result = self._result = replace(result, scores=self.stages.scores(self.step_ms))
-        if self._folder and self._telemetry:
+        if self._folder and self._telemetry and self.log:
             try:
                 self._telemetry.close()
-                if self._race.config.slam not in WITHOUT_OWN_MAP and not self._folder.map.exists():
+                self.log.close_log()
+                if self.driver_config.slam not in WITHOUT_OWN_MAP and not self._folder.map.exists():
                     self._write_map(self._folder.map)
             finally:  # it may still fit where they did not
                 write_whole(self._folder.result, result.to_json())

@@ -32,6 +32,7 @@ class RunFolder(Folder):
         "telemetry.csv",
         "map.csv",
         "view.jsonl",
+        "stages.bin",
         "*.before_reset_*",
         "bag",
         "diagnosis.json",
@@ -41,6 +42,7 @@ class RunFolder(Folder):
     track = File("track.csv")
     map = File("map.csv")
     view = File("view.jsonl")
+    stages = File("stages.bin")
     bag = File("bag")
     diagnosis = File("diagnosis.json")
 
@@ -57,7 +59,7 @@ class RunFolder(Folder):
     def keep_files_before_reset(self) -> None:
         """Keep what was driven before a reset."""
         resets = len(list(self.path.glob("telemetry.before_reset_*"))) + 1
-        for file in (self.telemetry, self.result, self.map):
+        for file in (self.telemetry, self.result, self.map, self.stages):
             if file.exists():
                 file.rename(file.with_suffix(f".before_reset_{resets}{file.suffix}"))
 

@@ -1,24 +1,30 @@
 """A whole race in one process: a driver, a simulation, and the record that is kept of them."""
 
 import logging
+from bdb import BdbQuit
 from collections.abc import Callable
 from contextlib import closing, nullcontext, suppress
+from dataclasses import replace
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from fsai_sim.controllers.driver import Driver
 from fsai_sim.race.config import RunConfig
+from fsai_sim.race.debugger import Breakpoint
+from fsai_sim.race.driver_record import DriverRecord
 from fsai_sim.race.entry import Race
+from fsai_sim.race.going_on import Successor, successors_of
 from fsai_sim.race.record import RaceRecord
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.terminal_text import progress_text
-from fsai_sim.race.view import SURVEY_TICKS, View, ViewWriter, add_survey
-from fsai_sim.scoring.driver_feed import DriverFeed, ScoringListener
-from fsai_sim.scoring.map_frame import MapFrame
+from fsai_sim.race.view import SURVEY_TICKS, ViewWriter
+from fsai_sim.scoring.driver_feed import DriverFeed
 from fsai_sim.scoring.poses import SAMPLE_TICKS
 from fsai_sim.sim import Simulation
 from fsai_sim.sim.results.result import Result
+from fsai_sim.sim.sensors.motion import true_odometry
+from fsai_sim.sim.setup import briefing_for
 from fsai_sim.stack.stage import StageError
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
@@ -34,6 +40,7 @@ def run_race(
     folder: RunFolder | None = None,
     stop: StopRequest | None = None,
     progress: ProgressLine | None = None,
+    pause: Breakpoint | None = None,
 ) -> Result:
     """The folder gets its result also if `stop` or an exception ends the race."""
     require_no_outside_node(race.config)
@@ -45,9 +52,9 @@ def run_race(
             with (
                 threadpool_limits(1, "blas"),
                 closing(ViewWriter(folder.view)) if folder else nullcontext() as views,
-                suppress(Stopped),
+                suppress(Stopped, BdbQuit),
             ):
-                _drive(race, sim, record, views, stop, progress)
+                _drive(race, sim, record, views, stop, progress, pause)
         finally:
             result = record.close(sim.result)
     return result
@@ -67,29 +74,48 @@ def _drive(
     views: ViewWriter | None,
     stop: StopRequest | None,
     progress: ProgressLine | None,
+    pause: Breakpoint | None,
 ) -> None:
     config, call = race.config, stop.interruptible if stop else _call
-    driver, frame, is_ready = Driver(config.controller), MapFrame(race.track.start), False
-    feed, declares = DriverFeed(driver, ScoringListener(record.stages)), config.control.declares
+    driver, kept, is_ready = Driver(config.controller), DriverRecord(race, record), False
+    feed, declares, later = DriverFeed(driver, kept), config.control.declares, successors_of(race)
     try:
         call(driver.reset, sim.briefing)
         is_ready = True
+        for time_s, changed in later:
+            successor = Driver(changed.controller)
+            call(successor.reset, briefing_for(changed, race.track))
+            driver.hand_over(successor, time_s)
+        needs_truth = any(each.config.map == "known" for each in later)
         while not sim.is_over:
-            command = call(driver.answer, sim.newest_observation, sim.is_waiting)
+            observation = sim.newest_observation
+            if observation and needs_truth:  # the driver keeps it from a stack that maps
+                observation = replace(observation, ground_truth=true_odometry(sim.car))
+            while later and to_seconds(sim.tick) >= later[0].time_s:
+                kept.note_handover(later.pop(0).config)
+                driver.hand_over_if_due(to_seconds(sim.tick))
+            may_stop = pause and pause.arm(driver, to_seconds(sim.tick))
+            command = call(driver.answer, observation, sim.is_waiting)
+            if may_stop:
+                sim.pause_stopwatch()
             request = driver.request() if declares else None
             if feed.send(sim.tick) and not sim.is_waiting:
                 is_survey = sim.tick % SURVEY_TICKS < SAMPLE_TICKS
                 if is_survey or not record.step_ms:
                     record.step_ms = driver.step_ms()
                 if views:
-                    _write_view(sim, driver, frame, views, is_survey)
+                    rays = observation.rays if observation else None
+                    kept.write_view(views, sim.tick, driver, rays, is_survey)
                 if progress and progress.is_due:
                     progress.show(progress_text(sim.car, sim.status, race.laps))
             sim.step(command, request)
     except StageError as error:  # it is the user's own code: its race ends, and its traceback helps
+        if isinstance(error.cause, BdbQuit):  # `q` at the debugger's prompt
+            raise Stopped from None
         _log.error("%s", error, exc_info=error.cause)
         record.step_ms = driver.step_ms() if is_ready else {}
         sim.fail(Fault.of_stage(error.kind), str(error))
+    _warn_of_unreached(sim, pause, later)
     while not sim.is_over:
         # Simulated cones need no driver: as in the graph, they go on while the EBS stops the car.
         if config.has_simulated_cones and sim.newest_observation:
@@ -104,14 +130,9 @@ def _call(function: Callable[..., Any], *arguments: Any) -> Any:
     return function(*arguments)
 
 
-def _write_view(
-    sim: Simulation, driver: Driver, frame: MapFrame, views: ViewWriter, is_survey: bool
-) -> None:
-    rays = sim.newest_observation.rays if sim.newest_observation else None
-    view, plan = View(to_seconds(sim.tick)), driver.plan()
-    if estimate := driver.estimate():
-        in_track = frame.of(driver, estimate)
-        view.pose = [round(value, 3) for value in in_track.compose(estimate.odometry.pose)]
-        if is_survey and (survey := driver.survey(in_track)):
-            add_survey(view, survey.cones, survey.line)
-    views.write((view, driver.detections, rays, plan.path.copy() if plan else None))
+def _warn_of_unreached(sim: Simulation, pause: Breakpoint | None, later: list[Successor]) -> None:
+    missed = [f"the handover at {each.time_s:g} s" for each in later]
+    if pause and not pause.has_stopped:
+        missed.append(f"a step of the {pause.kind} at {pause.time_s:g} s")
+    for what in missed:
+        _log.warning("the driver's race ended at %.2f s, before %s", to_seconds(sim.tick), what)

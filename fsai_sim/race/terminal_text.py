@@ -25,7 +25,7 @@ def print_result(result: Result, folder: RunFolder, in_graph: bool) -> None:
     steps = [("see the report", ["report", path])]
     if folder.bag.is_dir():
         steps.append(("watch it again", ["launch", "replay", f"bag:={path}"]))
-    elif not in_graph:
+    elif not (in_graph or result.config.get("handovers")):
         steps.append(("watch it live", ["launch", f"config:={folder.config}"]))
     if result.controller == DEFAULT_CONTROLLER and result.total_s is not None:
         given = {key: result.config[key] for key in ("track", "mission", "seed")}

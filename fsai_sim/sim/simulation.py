@@ -166,6 +166,10 @@ class Simulation:
         """Gives `on_ticks` the rows that it has not had."""
         self._log.flush()
 
+    def pause_stopwatch(self) -> None:
+        """The time since the last step is left out of the result's `wall_s`."""
+        self._scorecard.pause_stopwatch()
+
     def save(self) -> SimulationState:
         parts = self._world, self._scorecard, self._sensors, self._optional.state
         newest_row = self._log.rows[self._log.count - 1]

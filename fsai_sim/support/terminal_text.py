@@ -50,8 +50,12 @@ class ProgressLine:
             self._terminal = None
 
 
+def command_text(words: list[str]) -> str:
+    """`fsai` with these arguments, for a shell."""
+    return shlex.join([os.environ.get(COMMAND_VARIABLE, "fsai"), *words])
+
+
 def suggest(*steps: tuple[str, list[str]]) -> None:
     """Each step is its purpose, and the arguments of `fsai`."""
-    command = os.environ.get(COMMAND_VARIABLE, "fsai")
-    lines = [f"  {purpose:<18}{shlex.join([command, *words])}" for purpose, words in steps]
+    lines = [f"  {purpose:<18}{command_text(words)}" for purpose, words in steps]
     print("\nNext:", *lines, sep="\n", flush=True)

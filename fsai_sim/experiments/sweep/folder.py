@@ -1,7 +1,10 @@
 """A sweep's folder. Its journal of finished races exists only until the sweep is complete."""
 
 import itertools
+import re
+import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from fsai_sim.experiments.workers.journal import Journal
@@ -9,6 +12,7 @@ from fsai_sim.support.errors import prefix_errors
 from fsai_sim.support.run_folder import File, Folder
 
 _JOURNAL = "journal.jsonl"
+_FAILURE_NAME = re.compile(r"row\d+-[\w-]*")
 
 
 class SweepFolder(Folder):
@@ -20,6 +24,7 @@ class SweepFolder(Folder):
     leaderboard = File("leaderboard.html")
     junit = File("junit.xml")
     plot = File("experiments.png")
+    failures = File("failures")
 
     def __init__(self, path: Path | None, name: str, force: bool) -> None:
         """An unfinished sweep in it goes on, unless `force` starts it again."""
@@ -30,10 +35,22 @@ class SweepFolder(Folder):
             if self.results.exists():
                 self.results.replace(self.previous_results)
             self.clear()
+            self._clear_failures()
             if force:
                 (self.path / _JOURNAL).unlink(missing_ok=True)
             self.journal = Journal(self.path / _JOURNAL)
             self.journal.open()
+
+    def failure_path(self, row: int, race: str) -> Path:
+        return self.failures / f"row{row}-{re.sub(r'[^A-Za-z0-9_]+', '-', race)[:80].strip('-')}"
+
+    def _clear_failures(self) -> None:
+        """Those that a sweep wrote. A user's own files beside them stay."""
+        for path in self.failures.glob("*"):
+            if _FAILURE_NAME.fullmatch(path.name) and path.is_dir():
+                shutil.rmtree(path)
+        with suppress(OSError):
+            self.failures.rmdir()
 
     @classmethod
     def default_names(cls, name: str) -> Iterator[str]:

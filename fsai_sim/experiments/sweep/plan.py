@@ -15,6 +15,7 @@ import msgspec
 from msgspec.structs import replace
 
 from fsai_sim.controllers.registry import BUILT_IN, OUTSIDE, controller_names
+from fsai_sim.experiments.sweep.race_command import race_command
 from fsai_sim.experiments.sweep.rows import PLACE, label_of
 from fsai_sim.experiments.sweep.thresholds import Thresholds
 from fsai_sim.race.config import RunConfig, Seed, load_config
@@ -30,6 +31,7 @@ from fsai_sim.support.settings import (
     read_tree,
     validate,
     within,
+    without,
 )
 from fsai_sim.support.settings_loader import long_form
 from fsai_sim.track.sources import is_built_in
@@ -50,6 +52,7 @@ class SweepFile(Settings, frozen=True):
     experiments: tuple[dict[str, Any], ...] = ()
     reference: str | None = None  # a table of each track file's reference lap
     timeout_s: Annotated[int, within(1, 10**6)] = 300  # for each race, by the wall clock
+    keep_failures: Annotated[int, within(0, 1000)] = 10  # run folders of races that are not clean
     thresholds: Thresholds = Thresholds()
 
 
@@ -62,6 +65,12 @@ class _Place(Settings, frozen=True):
 class Job:
     labels: dict[str, str]  # its value on each axis
     config: RunConfig
+    layers: tuple[Tree, ...] = ()  # that it was made from
+
+    @property
+    def command(self) -> str:
+        settings = without(reduce(merge, self.layers, Tree()), *PLACE)
+        return race_command(settings, self.config.track, self.config.seed)
 
 
 @dataclass(frozen=True)
@@ -95,7 +104,8 @@ def load_sweep(path: Path, tracks: Path | None = None) -> Sweep:
         jobs = [
             Job(
                 {name: label for name, (label, _) in zip(grid, point, strict=True)},
-                settler.settle([base, *(layer for _, layer in point)]),
+                settler.settle(layers := [base, *(layer for _, layer in point)]),
+                tuple(layers),
             )
             for grid in grids
             for point in itertools.product(*grid.values())

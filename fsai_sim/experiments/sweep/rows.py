@@ -60,6 +60,8 @@ class Row:
     seed: int
     outcome: Outcome
     reference_lap_s: float | None
+    command: str = ""  # that repeats it
+    folder: str = ""  # its run folder, if one was kept, from the sweep's
 
     @property
     def entrant(self) -> str:
@@ -87,6 +89,7 @@ class Row:
         del outcome["scores"], outcome["mission"], outcome["track_warnings"], outcome["clearance"]
         figures = self.outcome.figures
         outcome |= {name: figures.get(name) for name in _SCORE_COLUMNS}
+        outcome |= {"run_folder": self.folder, "command": self.command}
         named = {
             f"{a}_label" if a in outcome else a: self.labels.get(a) for a in axes if a not in own
         }

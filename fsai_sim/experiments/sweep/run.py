@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from fsai_sim.experiments.sweep.failures import keep_failures
 from fsai_sim.experiments.sweep.folder import SweepFolder
 from fsai_sim.experiments.sweep.plan import Sweep
 from fsai_sim.experiments.sweep.rows import Row, read_laps
@@ -31,12 +32,13 @@ def run_sweep(
 ) -> list[Row]:
     """`workers` is a number of local processes, or a Dask scheduler's address."""
     worker_files, timeout_s, journal = WorkerFiles(), sweep.file.timeout_s, folder.journal
-    keys, configs = [], {}
+    keys, requests, configs = [], [], {}
     for job in sweep.jobs:
         packed, key = worker_files.pack(job.config)
         keys.append(key)
+        requests.append(packed if isinstance(workers, str) else msgspec.json.encode(job.config))
         if key not in journal.outcomes:
-            configs[key] = packed if isinstance(workers, str) else msgspec.json.encode(job.config)
+            configs[key] = requests[-1]
 
     total = len(set(keys))
     if kept := total - len(configs):
@@ -49,14 +51,16 @@ def run_sweep(
         for done, (key, raced) in enumerate(runner.race(configs), total - len(configs) + 1):
             journal.record(key, raced)
             on_progress(done, total)
-    return [
-        Row(
-            job.labels,
-            job.config.controller,
-            job.labels.get("track") or Path(job.config.track).name,
-            job.config.seed,
-            journal.outcomes[key],
-            references.get(job.config.track),
-        )
-        for job, key in zip(sweep.jobs, keys, strict=True)
-    ]
+        rows = [
+            Row(
+                job.labels,
+                job.config.controller,
+                job.labels.get("track") or Path(job.config.track).name,
+                job.config.seed,
+                journal.outcomes[key],
+                references.get(job.config.track),
+                job.command,
+            )
+            for job, key in zip(sweep.jobs, keys, strict=True)
+        ]
+        return keep_failures(sweep, rows, requests, runner, folder, say)

@@ -79,8 +79,13 @@ def leaderboard_html(title: str, standings: list[Standing], checks: list[Check])
         warnings=warnings,
         scores=score_table([(each.name, each.scores) for each in standings]),
         referenced=any(row.reference_lap_s for row in rows),
-        failures=[row for row in rows if not row.outcome.is_finished],
+        failures=sorted((r for r in rows if not r.outcome.is_clean), key=_place_among_failures),
+        describe_faults=describe_faults,
     )
+
+
+def _place_among_failures(row: Row) -> tuple[bool, bool]:
+    return not row.folder, row.outcome.is_finished
 
 
 def _on_track(outcomes: list[Outcome]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from fsai_sim.race.config import RunConfig
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.track.sources import is_built_in
 
-_STAGES = "detector", "slam", "planner", "tracker"
+_CLASSES = "controller", "detector", "slam", "planner", "tracker"
 _MAX_BYTES = 500_000_000
 
 
@@ -34,10 +34,12 @@ class WorkerFiles:
     def pack(self, config: RunConfig) -> tuple[bytes, str]:
         """The configuration for a worker, and a key that changes with anything that it names."""
         track = config.track if is_built_in(config.track) else self._pack_file(config.track)
+        handovers = tuple(replace(each, set=self._moved(each.set)) for each in config.handovers)
         packed = msgspec.json.encode(
-            replace(config, track=track, tuning=self._moved(config.tuning))
+            replace(config, track=track, tuning=self._moved(config.tuning), handovers=handovers)
         )
-        names = config.controller, *(getattr(config, stage, None) or "" for stage in _STAGES)
+        drivers = {key: getattr(config, key) for key in _CLASSES}, *(h.set for h in handovers)
+        names = (str(driver.get(key)) for driver in drivers for key in _CLASSES)
         modules = (name.partition(":")[0].partition(".")[0] for name in names if ":" in name)
         source = "".join(map(self._pack_module, modules))
         return packed, digest_of(packed + f"{source} {simulator_digest()}".encode())

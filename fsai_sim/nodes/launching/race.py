@@ -15,6 +15,7 @@ from fsai_sim.nodes.race.manual.terminal import own_terminal
 from fsai_sim.nodes.runtime.process import CONTROLLER_EXECUTABLES, SIMULATOR
 from fsai_sim.race.config import GraphSettings, RunConfig, check_speed, load_config
 from fsai_sim.race.entry import Race, prepare_race
+from fsai_sim.race.going_on import refuse_handovers
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.settings.bridge_settings import MESSAGE_PACKAGES
 from fsai_sim.race.settings.controller_settings import makes_own_map
@@ -147,6 +148,7 @@ def prepare_graph_race(asked: RunConfig) -> Race:
             f"mission: {asked.mission} ends with a request for the EBS, which interface "
             f"{asked.interface} does not have: use eufs or can"
         )
+    refuse_handovers(asked)
     race = prepare_race(asked)
     source = graph.map_to_odom or ("controller" if makes_own_map(race.config) else "truth")
     settled = replace(race.config, graph=replace(graph, lockstep=lockstep, map_to_odom=source))

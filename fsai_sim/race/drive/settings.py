@@ -10,6 +10,7 @@ from fsai_sim.controllers.registry import find_controller
 from fsai_sim.inputs.briefing import MissionName
 from fsai_sim.race.config import Namespace, load_config
 from fsai_sim.race.entry import Race, prepare_race
+from fsai_sim.race.going_on import refuse_handovers
 from fsai_sim.race.settings.controller_settings import with_real_cars_slam
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Settings, Tree, within
@@ -50,6 +51,7 @@ class DrivePlan(Settings, frozen=True):
         mission = mission or self._mission_to_check()
         chosen = {"mission": mission, "track": _LAYOUTS.get(mission, "acceleration")}
         config = load_config(Path(self.file) if self.file else None, [*self.overrides, chosen])
+        refuse_handovers(config)
         for key in config.outside_parts:
             name = getattr(config, key)
             raise InputError(f"{key}: a drive runs a bundled one or a module:Class, not {name}")

@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.analysis.bags.stage_topics import SCORED_TOPICS, TopicFeed
 from fsai_sim.nodes.interfaces import topics
@@ -45,6 +47,8 @@ class StageScoring:
         tick = stamp_of(message, self._origin + self._scorecard.referee.tick) - self._origin
         if tick >= 0:
             self._feed.note(topic, tick, message)
+            if topic == topics.TRAJECTORY.name and (log := self._record.log):
+                log.note_speeds(tick, np.array(message.speed))
 
     def _on_command_error(self, message: Any) -> None:
         if decoding.time_of(message) >= self._origin:

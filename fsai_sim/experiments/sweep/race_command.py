@@ -1,0 +1,41 @@
+"""The `fsai race` command that repeats one race of a sweep."""
+
+import json
+import math
+from contextlib import suppress
+
+import yaml
+
+from fsai_sim.stack.registry import STAGES
+from fsai_sim.support.errors import InputError
+from fsai_sim.support.files import parse_yaml
+from fsai_sim.support.settings import Tree
+from fsai_sim.support.terminal_text import command_text
+
+# Each `--set` is a layer, and naming one of these drops settings of the layers before it.
+_FIRST = "interface", "controller", "policy", *STAGES, "map", "mission"
+
+
+def race_command(settings: Tree, track: str, seed: int) -> str:
+    words = ["race", f"--track={track}", f"--seed={seed}"]
+    for key in dict.fromkeys([*(key for key in _FIRST if key in settings), *settings]):
+        value = settings[key]
+        while isinstance(value, dict) and len(value) == 1 and _is_name(inner := next(iter(value))):
+            key, value = f"{key}.{inner}", value[inner]
+        words += ["--set", f"{key}={_value_text(value)}"]
+    return command_text(words)
+
+
+def _is_name(key: object) -> bool:
+    return isinstance(key, str) and key.isidentifier()
+
+
+def _value_text(value: object) -> str:
+    """The plainest line that reads back as the value."""
+    for text in str(value), json.dumps(value, default=str):
+        with suppress(InputError):
+            if text.isprintable() and repr(parse_yaml(text)) == repr(value):
+                return text
+    return str(yaml.safe_dump(value, default_style='"', default_flow_style=True, width=math.inf))[
+        :-1
+    ]
