@@ -51,6 +51,9 @@ def diagnose_folder(folder: RunFolder, announce: Announce = lambda _: None) -> D
     if config.outside_parts or config.interface:
         why = "A node outside the simulator took part, so the run cannot be raced again."
         return _from_the_record(result, rows, why)
+    if config.handovers:
+        why = "Several stacks drove in turn. Diagnose a race that one of them drives alone."
+        return _from_the_record(result, rows, why)
     with _quiet():
         race = prepare_race(config)
         warm_up(race)
