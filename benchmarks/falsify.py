@@ -6,6 +6,7 @@ A race finds a bug if it fails, and the same race is clean with the sound stage.
 """
 
 import itertools
+import json
 import math
 import random
 import statistics
@@ -18,12 +19,13 @@ from pathlib import Path
 
 from fsai_sim.experiments.falsify.draws import uniform_draw
 from fsai_sim.experiments.falsify.folder import FalsifyFolder
-from fsai_sim.experiments.falsify.plan import FalsifyPlan
+from fsai_sim.experiments.falsify.plan import BUNDLED, FalsifyFile, FalsifyPlan
 from fsai_sim.experiments.falsify.search import Falsifier, failed
 from fsai_sim.experiments.tune.parameters import Point
 from fsai_sim.experiments.tune.trials import Budget, Trial
 from fsai_sim.experiments.workers.runner import Runner, open_runner
 from fsai_sim.experiments.workers.worker_files import WorkerFiles
+from fsai_sim.support.settings import read_tree
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 from rare_bugs import BUGS
@@ -34,6 +36,10 @@ SHORT_TRACKS = """
 base: {track: competition, track_rules: {min_lap_m: 150, max_lap_m: 230}, vcu.ready_s: 1}
 max_failures: 1000
 """
+# FixedBuffer overflows only beside a track that is nearer than the bundled range has it.
+FAULTS = read_tree(BUNDLED, FalsifyFile)["faults"] | {
+    "next_door": {"neighbour": {"gap_m": "8..4 step 0.5"}}
+}
 
 
 class UniformSampler(Falsifier):
@@ -48,7 +54,8 @@ def opened(
     kind: type[Falsifier], runner: Runner, stage: dict[str, str], seed: int = 0
 ) -> Iterator[Falsifier]:
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(AT_ONCE) as threads:
-        (file := Path(scratch, "short.yaml")).write_text(f"{SHORT_TRACKS}search_seed: {seed}")
+        file = Path(scratch, "short.yaml")
+        file.write_text(f"{SHORT_TRACKS}search_seed: {seed}\nfaults: {json.dumps(FAULTS)}")
         plan = FalsifyPlan(file, options=[stage], trials_at_once=AT_ONCE)
         folder = FalsifyFolder(Path(scratch, "out"), "", plan.identity, False)
         with closing(folder), closing(kind(plan, folder, runner, threads, False)) as search:

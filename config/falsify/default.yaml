@@ -23,5 +23,5 @@ faults:
   damp_patch: {at: {along_m: anywhere}, for_s: 0.5..4 step 0.5, set: {grip: 0.99..0.92 step 0.01}}
   missing_cone: {missing_cone: {along_m: anywhere, side: [left, right]}}
   stray_cone: {cone: {along_m: anywhere, left_m: [3, -3], colour: [blue, yellow, orange]}}
-  next_door: {neighbour: {gap_m: 8..4 step 0.5}}
+  next_door: {neighbour: {gap_m: 8..5 step 0.5}}
   crooked_start: {start: {yaw_deg: [-4, -2, 2, 4]}}
