@@ -103,6 +103,30 @@ def test_the_margin_leads_to_a_failure_that_lies_at_no_extreme(tmp_path):
     assert searched(tmp_path, text, outcome_of, 200)
 
 
+def test_starting_again_keeps_a_users_files_and_the_searchs_inputs(tmp_path):
+    searched(tmp_path, "max_failures: 1", lambda _: HIT)
+    found = (out := tmp_path / "out") / "failures/no_event"
+    for read in out / "regression.yaml", found / "config.yaml":
+        with pytest.raises(InputError, match="choose another --out"):
+            FalsifyFolder(out, "", {}, True, [read])
+        assert read.exists()
+    (found / "notes.txt").write_text("mine")
+    FalsifyFolder(out, "", {}, True).close()
+    assert [path.name for path in found.iterdir()] == ["notes.txt"]
+
+
+def test_the_regression_suite_runs_in_another_checkout(tmp_path, monkeypatch):
+    (ours := tmp_path / "ours").mkdir()
+    monkeypatch.chdir(ours)
+    eufs_file(ours / "oval.csv", *stadium())
+    (ours / "car.yaml").write_text("mass_kg: 290")
+    options = [{"track": "oval.csv", "actual": "car.yaml"}]
+    searched(ours, "max_failures: 1", lambda _: HIT, options=options)
+    monkeypatch.chdir(moved := ours.rename(tmp_path / "moved"))
+    (job,) = load_sweep(moved / "out/regression.yaml").jobs
+    assert job.config.track == str(moved / "oval.csv")
+
+
 def test_thresholds_replace_the_need_to_be_clean(tmp_path):
     assert not searched(tmp_path, "thresholds: {max_cones_per_race: 1}", lambda _: HIT, 3)
     assert ElementTree.parse(tmp_path / "out/junit.xml").find("testsuite").get("failures") == "0"

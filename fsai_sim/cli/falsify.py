@@ -81,7 +81,8 @@ def falsify(
     )
     plan = FalsifyPlan(file, config, layers, tracks, max_failures, trials_at_once(workers))
     budget = plan.file.budget.unless_given(trials, minutes)
-    folder = FalsifyFolder(out, f"falsify-{plan.name}", plan.identity, force)
+    inputs = [Path(each) for each in (file, config, plan.base.get("track")) if each]
+    folder = FalsifyFolder(out, f"falsify-{plan.name}", plan.identity, force, inputs)
     print(f"{many_races.begin_search(folder)}, whether {plan.requirement.describe()}", flush=True)
     with (
         many_races.stoppable(lambda: f"{len(folder.trials)} trials"),

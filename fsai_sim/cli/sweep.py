@@ -35,7 +35,8 @@ def sweep(
     workers = many_races.workers(jobs, scheduler)
     plan = load_sweep(file, tracks)
     references, before = reference_laps(plan), read_baseline(plan, baseline, out)
-    folder = SweepFolder(out, file.stem, force)
+    inputs = map(Path, {job.config.track for job in plan.jobs})
+    folder = SweepFolder(out, file.stem, force, inputs)
     with (
         many_races.stoppable(lambda: f"{len(folder.journal.outcomes)} races"),
         Progress(*Progress.get_default_columns(), MofNCompleteColumn()) as progress,

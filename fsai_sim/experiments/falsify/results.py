@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import yaml
@@ -15,14 +16,16 @@ from fsai_sim.experiments.sweep.gate import junit_xml
 from fsai_sim.experiments.sweep.plan import SweepFile
 from fsai_sim.experiments.sweep.standings import Check
 from fsai_sim.experiments.tune.trials import Trial
+from fsai_sim.race.config import RunConfig
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.html import render
-from fsai_sim.support.settings import to_tree, without
+from fsai_sim.support.settings import Tree, to_tree, without
 from fsai_sim.support.spreadsheet import csv_text
 from fsai_sim.track.cones import Colour
 
 _MAP_BORDER_M = 9.0
+_PATH_KEYS = {key.rpartition(".")[2] for key in RunConfig.path_keys}
 
 
 def write_results(plan: FalsifyPlan, folder: FalsifyFolder, accounts: list[Account]) -> None:
@@ -79,7 +82,16 @@ def _regression_suite(plan: FalsifyPlan, accounts: list[Account]) -> str:
         "timeout_s": plan.file.timeout_s,
     }
     # Through JSON, so that YAML makes no anchors of parts that are shared.
-    return yaml.safe_dump(json.loads(json.dumps(tree)), sort_keys=False, default_flow_style=None)
+    plain = json.loads(json.dumps(tree), object_hook=_with_relative_paths)
+    return yaml.safe_dump(plain, sort_keys=False, default_flow_style=None)
+
+
+def _with_relative_paths(section: Tree) -> Tree:
+    """To the working folder, as modules are, so that the suite runs in another checkout."""
+    for key in section.keys() & _PATH_KEYS:
+        if isinstance(value := section[key], str) and Path(value).is_relative_to(Path.cwd()):
+            section[key] = f"./{Path(value).relative_to(Path.cwd())}"
+    return section
 
 
 def _columns(plan: FalsifyPlan, trial: Trial) -> dict[str, object]:

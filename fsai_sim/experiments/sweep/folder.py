@@ -2,17 +2,15 @@
 
 import itertools
 import re
-import shutil
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fsai_sim.experiments.workers.journal import Journal
+from fsai_sim.experiments.workers.run_folders import remove_run_folders
 from fsai_sim.support.errors import prefix_errors
 from fsai_sim.support.run_folder import File, Folder
 
 _JOURNAL = "journal.jsonl"
-_FAILURE_NAME = re.compile(r"row\d+-[\w-]*")
 
 
 class SweepFolder(Folder):
@@ -26,16 +24,18 @@ class SweepFolder(Folder):
     plot = File("experiments.png")
     failures = File("failures")
 
-    def __init__(self, path: Path | None, name: str, force: bool) -> None:
+    def __init__(
+        self, path: Path | None, name: str, force: bool, inputs: Iterable[Path] = ()
+    ) -> None:
         """An unfinished sweep in it goes on, unless `force` starts it again."""
         super().__init__(path or self.new_path(name))
         self.claim(force)
+        remove_run_folders(self.failures, inputs)
         with prefix_errors(self.path):
             # An earlier sweep's results must not pass for this one's.
             if self.results.exists():
                 self.results.replace(self.previous_results)
             self.clear()
-            self._clear_failures()
             if force:
                 (self.path / _JOURNAL).unlink(missing_ok=True)
             self.journal = Journal(self.path / _JOURNAL)
@@ -43,14 +43,6 @@ class SweepFolder(Folder):
 
     def failure_path(self, row: int, race: str) -> Path:
         return self.failures / f"row{row}-{re.sub(r'[^A-Za-z0-9_]+', '-', race)[:80].strip('-')}"
-
-    def _clear_failures(self) -> None:
-        """Those that a sweep wrote. A user's own files beside them stay."""
-        for path in self.failures.glob("*"):
-            if _FAILURE_NAME.fullmatch(path.name) and path.is_dir():
-                shutil.rmtree(path)
-        with suppress(OSError):
-            self.failures.rmdir()
 
     @classmethod
     def default_names(cls, name: str) -> Iterator[str]:

@@ -25,6 +25,7 @@ class _Identity(msgspec.Struct, tag="search"):
 
 class SearchFolder(Folder):
     final_files: ClassVar[tuple[str, ...]]  # written at the end
+    also_set_aside: ClassVar[tuple[str, ...]] = ()  # folders that may hold a user's files too
     if_taken = "choose another folder, or start again with --force"
     writer = "search"
 
@@ -80,7 +81,7 @@ class SearchFolder(Folder):
         names = (self.path / f"earlier-{number}" for number in itertools.count(1))
         self.earlier = next(name for name in names if not name.exists())
         self.earlier.mkdir()
-        for name in self.stale:
+        for name in *self.stale, *self.also_set_aside:
             if (self.path / name).exists():
                 (self.path / name).rename(self.earlier / name)
 
