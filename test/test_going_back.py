@@ -2,6 +2,7 @@ import json
 import os
 import select
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -66,8 +67,8 @@ def test_a_handover_to_the_same_stack_changes_nothing(first, tmp_path):
     "changes",
     [
         {"slam": "truth"},
-        {"slam": "graph"},
-        {"tracker": "pure_pursuit"},
+        pytest.param({"slam": "graph"}, marks=pytest.mark.slow),
+        pytest.param({"tracker": "pure_pursuit"}, marks=pytest.mark.slow),
         {"tuning.cornering_share": 0.4},
         {"controller": "fuzzy"},
     ],
@@ -96,27 +97,6 @@ def test_a_failure_in_the_shadow_waits_for_the_handover(first, tmp_path):
     assert "too soon" in json.loads((tmp_path / "result.json").read_text())["error"]
 
 
-def test_an_object_replaces_a_stage_and_has_watched_from_the_start():
-    class Watches(CentreLinePlanner):
-        def step(self, observation, estimate):
-            times.append(observation.time_s)
-            return super().step(observation, estimate)
-
-    sim, driver, planner, times = (
-        Simulation(race_of(track=TRACK)),
-        Driver("lookahead"),
-        Watches(),
-        [],
-    )
-    driver.reset(sim.briefing)
-    driver.replace_stage("planner", planner, from_s=2)
-    while (time_s := sim.observation.time_s) < 3:
-        sim.step(driver.step(sim.observation))
-        assert (driver.stack.stages["planner"].instance is planner) == (time_s >= 2)
-        assert times[-1] == time_s
-    assert len(times) == len(set(times))
-
-
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
@@ -132,6 +112,14 @@ def test_a_change_that_cannot_be_made_is_refused(changes, cause):
         successors_of(prepare_race(load_config(None, [changes_from(8, load_config(), [changes])])))
 
 
+def test_a_change_to_the_world_becomes_an_event():
+    layer = changes_from(8, load_config(), [{"grip": 0.8}, {"tracker": "mpc"}])
+    config = prepare_race(load_config(None, [layer])).config
+    assert [(each.at.time_s, each.set) for each in config.events] == [(8, {"grip": 0.8})]
+    assert [(each.time_s, each.set) for each in config.handovers] == [(8, {"tracker": "mpc"})]
+
+
+@pytest.mark.slow
 def test_the_command_goes_on_and_its_folder_repeats_it(first, tmp_path):
     changes = "--tracker", "pure_pursuit", "--set", "actual.steering.lag_s=0.12"
     ran = fsai(
@@ -236,7 +224,9 @@ def test_each_rows_command_gives_that_rows_configuration(tmp_path, oval):
     odd = {"a": "it's $(x) `y`\n=1", "b": ["1e3", "no", None, 1e-7], "c.d": {"": "ü"}}
     plan = load_sweep(write(tmp_path, base=base, grid=grid))
     other = load_sweep(write(tmp_path, base={"controller": "stages:Straight", "tuning": odd}))
-    for job in *plan.jobs, *other.jobs:
+    dropout = {"at": {"time_s": 9}, "for_s": 1, "drop": "cones"}
+    both = load_sweep(write(tmp_path, base={"events": [dropout]}, grid={"scenario": ["rain"]}))
+    for job in *plan.jobs, *other.jobs, *both.jobs:
         assert job.command.isprintable()
         _, _, track, seed, *words = shlex.split(job.command)
         layers = parse_assignments([track[2:], seed[2:], *words[1::2]])
@@ -265,6 +255,10 @@ def test_a_sweep_keeps_links_and_clears_its_failures(tmp_path):
         == prepare_race(load_config(tmp_path / "again/config.yaml")).config
     )
 
-    (out / "failures/notes.txt").write_text("mine")
+    copy = shutil.copytree(kept, kept.with_name(f"{kept.name}-mine"))
+    with pytest.raises(InputError, match="would be replaced"):
+        SweepFolder(out, "sweep", True, [kept / "track.csv"])
+    (kept / "notes.txt").write_text("mine")
     SweepFolder(out, "sweep", force=True).complete()
-    assert [path.name for path in (out / "failures").iterdir()] == ["notes.txt"]
+    assert [path.name for path in kept.iterdir()] == ["notes.txt"]
+    assert telemetry_lines(copy) == telemetry_lines(tmp_path / "again")

@@ -66,16 +66,6 @@ class Driver:
         for observation in briefing.before_go:
             self.wait_for_go(observation)
 
-    def replace_stage(self, kind: str, stage: Any, from_s: float = 0.0) -> None:
-        """As `hand_over`, to this stack with another stage: a name, `module:Class` or an object."""
-        if self._outside.keys() - {kind}:
-            raise ValueError("a stand-in cannot serve two stacks: use hand_over")
-        told, is_named = self._briefing, isinstance(stage, str)
-        successor = Driver(self._name, None if is_named else {kind: stage})
-        names = told.stages._replace(**{kind: stage}) if is_named else told.stages
-        successor.reset(replace(told, stages=names))
-        self.hand_over(successor, from_s)
-
     def hand_over(self, successor: "Driver", from_s: float) -> None:
         """From that time this driver is `successor`, which until then gets the same observations.
 

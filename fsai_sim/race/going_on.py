@@ -12,7 +12,7 @@ from fsai_sim.race.settings.handovers import DRIVER_KEYS
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.settings import Tree, flatten, merge, nest, to_tree
 
-_EVENT_SECTIONS = "actual", "sensors"
+_EVENT_SECTIONS = "actual", "sensors", "grip"
 
 
 class Successor(NamedTuple):

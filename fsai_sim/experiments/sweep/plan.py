@@ -29,6 +29,7 @@ from fsai_sim.support.settings import (
     merge,
     nest,
     read_tree,
+    to_tree,
     validate,
     within,
     without,
@@ -70,6 +71,9 @@ class Job:
     @property
     def command(self) -> str:
         settings = without(reduce(merge, self.layers, Tree()), *PLACE)
+        if settings.get("scenario") and "events" in settings:
+            # As options, the later of the two would replace the earlier.
+            settings = without(settings, "scenario") | {"events": to_tree(self.config)["events"]}
         return race_command(settings, self.config.track, self.config.seed)
 
 
