@@ -43,6 +43,8 @@ def test_lockstep_gives_the_digits_of_one_process(ros, oval):
         sensors__gnss__enabled=True,
         speed="max",
         record=True,
+        vcu__ready_s=0.2,
+        rules__timeout_s=5,
     )
     ros.until(lambda: told and len(json.loads(told[-1].data)) == len(EVENTS))
     graph.wait()
@@ -56,11 +58,27 @@ def test_lockstep_gives_the_digits_of_one_process(ros, oval):
 
 
 @pytest.mark.slow
+def test_after_a_reset_the_events_happen_anew(ros, oval):
+    states, scenario = ros.watch(topics.STATE), scenario_of(ros, EVENTS)
+    brief = {"sensors__gnss__enabled": True, "vcu__ready_s": 0.2, "rules__timeout_s": 5}
+    graph = ros.launch(
+        track=oval, scenario=scenario, controller="drivers:UsesEverySensor", speed=1, **brief
+    )
+    ros.until(lambda: states and states[-1].tick > 250)
+    assert ros.call("sim/reset").success
+    graph.wait()
+    assert (graph.folder / "telemetry.before_reset_1.csv").exists()
+    assert len(graph.result.events) == len(EVENTS)
+    assert_same_as_in_process(graph)
+
+
+@pytest.mark.slow
 def test_a_bridged_stack_loses_what_is_dropped(ros, oval):
     eufs = pytest.importorskip("eufs_msgs.msg")
     events = [{"at": {"time_s": 3}, "for_s": 0.3, "drop": n} for n in ("cones", "imu", "wheels")]
     imus = ros.watch(topics.Topic("imu/data", Imu))
     frames = ros.watch(topics.Topic("cones", eufs.ConeArrayWithCovariance))
+    truths = ros.watch(topics.Topic("ground_truth/state", eufs.CarState))
     states = ros.watch(topics.STATE, "/fsai/")
     paced = {"lockstep": True, "speed": "max", "rules__timeout_s": 4}
     run = ros.launch(interface="eufs", track=oval, scenario=scenario_of(ros, events), **paced)
@@ -72,6 +90,7 @@ def test_a_bridged_stack_loses_what_is_dropped(ros, oval):
     for messages in imus, frames:
         ticks = {time_of(message) - 100 for message in messages}
         assert ticks & set(range(290, 331, 10)) == {290, 330}
+    assert {time_of(message) - 100 for message in truths} >= set(range(290, 331, 10))
 
 
 @pytest.mark.slow

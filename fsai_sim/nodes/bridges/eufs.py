@@ -62,7 +62,7 @@ class EufsBridge(SimulatorBridge):
         stack.serve("race_car_model/command_mode", Trigger, lambda _: mode)
 
     def relay_sensors(self) -> None:
-        EufsSensors(self)
+        self._sensors = EufsSensors(self)
         EufsCones(self)
 
     def stack_has_started(self) -> bool:
@@ -70,6 +70,7 @@ class EufsBridge(SimulatorBridge):
         return super().stack_has_started() or any(output.is_wanted for output in outputs)
 
     def report(self) -> None:
+        self._sensors.send_truth()
         marshal, state = self.marshal, self.marshal.state
         if state is State.OFF and self.config.graph.auto_start and self.stack_has_started():
             self._stack_seen_at = self._stack_seen_at or time.monotonic()

@@ -29,12 +29,21 @@ class EufsSensors:
         twist = bridge.odometry_twist
         relay(topics.ODOMETRY, "ros_can/twist", TwistWithCovarianceStamped, twist, yields=True)
         relay(topics.ODOMETRY, "odometry_integration/car_state", CarState, self._state)
-        # The truth is the newest, and only takes its rate from the source.
-        relay(topics.WHEELS, "ground_truth/wheel_speeds", WheelSpeedsStamped, self._true_wheels)
-        relay(topics.WHEELS, "ground_truth/state", CarState, self._true_state)
-        relay(topics.WHEELS, "ground_truth/odom", Odometry, self._true_odometry)
-        relay(topics.WHEELS, "odom", Odometry, self._true_odometry, yields=True)
+        # Stacks drive by this one, so it is lost with the wheels' speeds, whose rate it has.
+        relay(topics.WHEELS, "odom", Odometry, lambda _: self._true_odometry(), yields=True)
+        output = bridge.stack.output
+        self._truths = (
+            (output("ground_truth/wheel_speeds", WheelSpeedsStamped), self._true_wheels),
+            (output("ground_truth/state", CarState), self._true_state),
+            (output("ground_truth/odom", Odometry), self._true_odometry),
+        )
         self._relay_optional_sensors()
+
+    def send_truth(self) -> None:
+        """At the control rate, whatever events do to the sensors."""
+        if self._bridge.config.control.schedule.is_due(self._bridge.car.tick):
+            for output, build in self._truths:
+                output.send(build)
 
     def _relay_optional_sensors(self) -> None:
         bridge, relay = self._bridge, self._bridge.stack.relay
@@ -70,16 +79,16 @@ class EufsSensors:
         acceleration = measured.acceleration if measured.hides_truth else (car.ax, car.ay)
         return eufs_messages.car_state(message, *acceleration)
 
-    def _true_wheels(self, _: Any) -> Any:
+    def _true_wheels(self) -> Any:
         bridge = self._bridge
         scale = bridge.race.actual_vehicle.rpm_per_mps * self._per_rpm
         speeds = [speed * scale for speed in bridge.wheel_speeds]
         head = messages.header(bridge.now, self._frames.body)
         return eufs_messages.wheel_speeds(head, bridge.car.steer, speeds)
 
-    def _true_odometry(self, _: Any) -> Any:
+    def _true_odometry(self) -> Any:
         return self._frames.odometry_message(self._frames.truth(self._bridge.car), self._bridge.now)
 
-    def _true_state(self, _: Any) -> Any:
+    def _true_state(self) -> Any:
         car = self._bridge.car
-        return eufs_messages.car_state(self._true_odometry(None), car.ax, car.ay)
+        return eufs_messages.car_state(self._true_odometry(), car.ax, car.ay)
