@@ -7,7 +7,9 @@ import sys
 import pytest
 from planted_faults import planted
 
+from fsai_sim.experiments.diagnose.output_errors import errors_of
 from fsai_sim.experiments.diagnose.run import diagnose_folder
+from fsai_sim.experiments.diagnose.trial import run_trial
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.run_folder import RunFolder
@@ -18,7 +20,7 @@ from fsai_sim.stack import Command
 from fsai_sim.stack.planning.centre_line import CentreLinePlanner
 from fsai_sim.stack.tracking.lookahead import LookaheadTracker
 from fsai_sim.support.errors import InputError
-from helpers import ROOT, raced
+from helpers import ROOT, race_of, raced
 
 DROPOUT = {"at": {"time_s": 4}, "for_s": 0.4, "drop": "cones"}
 
@@ -112,6 +114,37 @@ def test_the_event_that_a_sound_stack_fails_is_named(tmp_path):
     assert (found.stage, found.cause) == (None, "event")
     assert "command" in found.why
     assert "cones" not in found.why
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        pytest.param(
+            {"conditions__wet": [{"from_m": 20, "to_m": 150, "grip": 0.4}]},
+            "limits",
+            marks=pytest.mark.slow,
+        ),
+        ({"events": [{"at": {"along_m": 20}, "set": {"grip": 0.3}}]}, "event"),
+    ],
+)
+def test_a_healthy_tracker_is_not_blamed_for_low_grip(tmp_path, settings, cause):
+    found = diagnosed(tmp_path, tracker="pure_pursuit", **settings)
+    assert (found.stage, found.cause) == (None, cause)
+    assert "low grip" in found.why
+
+
+def test_low_grip_does_not_excuse_a_fault(tmp_path):
+    found = diagnosed(tmp_path, **planted("tracker.delay"), scenario="rain")
+    assert found.stage == "tracker"
+
+
+def test_to_see_what_events_did_to_the_cones_is_no_error():
+    events = [
+        {"neighbour": {"gap_m": 2}},
+        {"at": {"time_s": 1}, "missing_cone": {"along_m": 8, "side": "left"}},
+    ]
+    race = race_of(track="acceleration", sensors="noiseless", vcu__ready_s=0.2, events=events)
+    assert errors_of("detector", race, run_trial(race, until_s=2).samples, 0.5, 2).max() < 0.02
 
 
 def test_an_event_that_a_sound_stage_survives_only_triggers_the_fault(tmp_path):

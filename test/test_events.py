@@ -216,6 +216,29 @@ def test_to_see_the_track_next_door_is_no_fault_of_the_detector():
     assert result.scores.detector.precision == 1
 
 
+@pytest.mark.parametrize(
+    "event",
+    [
+        {"at": {"along_m": 5}, "cone": {"along_m": 40, "left_m": 4}},
+        {"at": {"along_m": 5}, "missing_cone": {"along_m": 50, "side": "left"}},
+        {"at": {"along_m": 5}, "moved_cone": {"along_m": 50, "side": "left", "left_m": 1.2}},
+    ],
+)
+def test_a_cone_that_comes_or_goes_counts_against_no_stage(event):
+    scores = result_of(**STRAIGHT, sensors="noiseless", events=[event]).scores
+    usual = result_of(**STRAIGHT, sensors="noiseless").scores
+    assert (scores.detector.precision, scores.detector.recall) == (1, 1)
+    assert scores.slam.false_cones == usual.slam.false_cones
+    assert scores.slam.missing_cones == usual.slam.missing_cones
+
+
+def test_an_autocross_takes_a_trackdrives_scenario_and_says_what_never_began(oval):
+    result = result_of(track=oval, events=[{"at": {"lap": 3}, "drop": "imu"}])
+    assert "1 never began" in result.summary()
+    with pytest.raises(InputError, match=r"at\.lap"):
+        race_of(track=oval, events=[{"at": {"lap": 11}, "drop": "imu"}])
+
+
 def test_a_crooked_start():
     usual, car = (
         run(*each, until_s=0.3)[30][1] for each in ([], [{"start": {"left_m": 0.3, "yaw_deg": 8}}])

@@ -38,7 +38,8 @@ def runs(tmp_path_factory):
 
 
 def map_errors_of(run):
-    return map_errors(run.telemetry, run.views, run.track.cones, run.config.sensors.cones)
+    truth = run.objects.truth(run.config.events)
+    return map_errors(run.telemetry, run.views, truth, run.config.sensors.cones)
 
 
 def test_the_time_lost_adds_up_to_the_difference_in_laps(runs):

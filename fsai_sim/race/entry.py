@@ -13,8 +13,8 @@ from fsai_sim.race.config import RunConfig
 from fsai_sim.race.settings.controller_settings import settle_controller
 from fsai_sim.sim.conditions import GripMap
 from fsai_sim.sim.events.checks import check_events
-from fsai_sim.sim.events.objects import with_start
-from fsai_sim.sim.setup import wheel_model_of
+from fsai_sim.sim.events.objects import TrueCones, with_start
+from fsai_sim.sim.setup import track_objects, wheel_model_of
 from fsai_sim.support.errors import InputError
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_built_in, load_track
@@ -30,6 +30,10 @@ class Race:
     @cached_property
     def actual_vehicle(self) -> Vehicle:
         return self.config.actual_vehicle
+
+    @cached_property
+    def true_cones(self) -> TrueCones:
+        return track_objects(self).truth(self.config.events)
 
     @property
     def mission(self) -> MissionName:

@@ -12,13 +12,12 @@ from fsai_sim.race.stage_log import LoggingScorer
 from fsai_sim.scoring.scorer import StageScorer
 from fsai_sim.sim.results.result import Result
 from fsai_sim.sim.results.score_types import Scores
-from fsai_sim.sim.setup import schedule_of, track_objects
+from fsai_sim.sim.setup import schedule_of
 from fsai_sim.stack.registry import STAGES, WITHOUT_OWN_MAP
 from fsai_sim.support.files import write_whole
 from fsai_sim.support.geometry import Floats
-from fsai_sim.track.cones import Colour, Cones
+from fsai_sim.track.cones import Colour
 from fsai_sim.track.formats.csv_writers import eufs_rows
-from fsai_sim.track.model import Track
 
 
 def scorer_for(race: Race, kind: type[StageScorer] = StageScorer) -> StageScorer:
@@ -26,22 +25,13 @@ def scorer_for(race: Race, kind: type[StageScorer] = StageScorer) -> StageScorer
     takes_our_cones = config.has_simulated_cones and not config.has_outside_controller
     is_slam_class = not config.is_outside("slam") and config.slam not in STAGES["slam"].built_in
     return kind(
-        _as_laid_out(race),
+        dataclasses.replace(race.track, cones=race.true_cones.cones),
         config.sensors,
         race.actual_vehicle.body.nose_m,
         config.control.schedule if takes_our_cones else None,
         skips_repeated_poses=bool(config.slam) and is_slam_class,
         captures=schedule_of(config, "cones"),
-    )
-
-
-def _as_laid_out(race: Race) -> Track:
-    """With the cones that stand there all through the race: to see one is no stage's fault."""
-    lasting = [i for i, event in enumerate(race.config.events) if not (event.at or event.for_s)]
-    objects = track_objects(race)
-    there, every = objects.present(lasting), objects.cones
-    return dataclasses.replace(
-        race.track, cones=Cones(every.positions[there], every.colours[there])
+        is_owed=race.true_cones.is_owed,
     )
 
 

@@ -52,7 +52,7 @@ def report_html(runs: Sequence[Run]) -> str:
 
 
 def _describe(run: Run, first: Run) -> dict[str, Any]:
-    rows, config, track = run.telemetry, run.config, run.track
+    rows, config, track, objects = run.telemetry, run.config, run.track, run.objects
     vehicle, laps, times = run.vehicle, laps_of(run), rows.get("t", np.zeros(0))
     period_s = max(_SAMPLE_S, float(np.ptp(times)) / _MAX_SAMPLES) if len(times) else 1.0
     sampled = np.unique(np.floor(times / period_s + 1e-6), return_index=True)[1]
@@ -74,12 +74,12 @@ def _describe(run: Run, first: Run) -> dict[str, Any]:
         "overlaid": run is first or share_a_track(run, first),
         "samples": {key: plain(rows[key][sampled]) for key in _COLUMNS.split() if key in rows},
         "views": msgspec.to_builtins(run.views),
-        **race_scene(track, vehicle, run.objects),
+        **race_scene(track, vehicle, objects),
         "absent": absences_of(run),
         "hits": run.hits if track else [],
         "map": _plain_columns(
-            map_errors(run.telemetry, run.views, track.cones, config.sensors.cones)
-            if track and config
+            map_errors(run.telemetry, run.views, objects.truth(config.events), config.sensors.cones)
+            if objects and config
             else {}
         ),
         "mapScores": run.scores and msgspec.to_builtins(run.scores.slam),

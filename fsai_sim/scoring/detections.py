@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fsai_sim.inputs.sensor_settings import ConeSettings
 from fsai_sim.scoring.figures import mean, rms
 from fsai_sim.scoring.in_view import is_in_view, mount_of, mounted, view_limits
-from fsai_sim.scoring.silences import Silences
+from fsai_sim.scoring.silences import Mask, Silences
 from fsai_sim.sim.results.score_types import DetectorScores
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats, Indices
@@ -23,7 +23,8 @@ _NOTHING_SEEN: Frame = np.empty((0, 2)), np.empty(0, np.uint8)
 
 
 class DetectionTally:
-    def __init__(self, cones: Cones, settings: ConeSettings) -> None:
+    def __init__(self, cones: Cones, settings: ConeSettings, is_owed: Mask | bool) -> None:
+        self._is_owed = np.full(len(cones), is_owed)
         self._positions, self._colours = np.array(cones.positions, order="C"), cones.colours.copy()
         self._view, self._mount = view_limits(settings), mount_of(settings)
         self._totals = np.zeros(7)
@@ -48,6 +49,7 @@ class DetectionTally:
             totals,
             self._positions,
             self._colours,
+            self._is_owed,
             *self._view,
             np.array(mounted(poses, self._mount), order="C"),
             np.cumsum([0, *(len(colours) for _, colours in frames)]),
@@ -84,6 +86,7 @@ def _tally(
     totals: Floats,
     cones: Floats,
     true_colours: NDArray[np.uint8],
+    is_owed: Mask,
     reach: float,
     cos_half_view: float,
     poses: Floats,
@@ -91,7 +94,7 @@ def _tally(
     seen: Floats,
     colours: NDArray[np.uint8],
 ) -> None:
-    near = np.empty((len(cones), 4))  # x and y from the sensor, colour, whether in view
+    near = np.empty((len(cones), 4))  # x and y from the sensor, colour, whether owed and in view
     cone_free, seen_free = np.empty(len(cones)), np.empty(len(seen))
     for frame in range(len(poses)):
         first, end, farthest = bounds[frame], bounds[frame + 1], reach * reach
@@ -109,6 +112,7 @@ def _tally(
                 near[count, 0], near[count, 1] = cos * dx + sin * dy, cos * dy - sin * dx
                 near[count, 2], cone_free[count] = true_colours[j], 1
                 near[count, 3] = is_in_view(near[count, 0], dx * dx + dy * dy, reach, cos_half_view)
+                near[count, 3] *= is_owed[j]
                 totals[_IN_VIEW] += near[count, 3]
                 count += 1
         # Matching those that are each other's nearest, until none is left, takes the closest first.

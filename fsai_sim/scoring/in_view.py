@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fsai_sim.inputs.sensor_settings import ConeSettings
 from fsai_sim.support.compiling import inline
@@ -30,17 +31,20 @@ def mounted(poses: Floats, mount: Pose) -> Floats:
 
 
 class ConesInView:
-    def __init__(self, cones: Cones, settings: ConeSettings) -> None:
+    def __init__(
+        self, cones: Cones, settings: ConeSettings, is_owed: NDArray[np.bool_] | bool
+    ) -> None:
+        self._is_owed = is_owed
         self._positions, self._view = cones.positions, view_limits(settings)
         self._mount = mount_of(settings)
-        self.since = np.full(len(cones), np.inf)  # when each cone first was
+        self.since = np.full(len(cones), np.inf)  # when each that is owed first was
 
     def add(self, poses: Floats) -> None:
         """Rows of the time, and the true x, y and yaw."""
         poses = np.column_stack([poses[:, 0], mounted(poses[:, 1:], self._mount)])
         for first in range(0, len(poses), _POSES_AT_ONCE):
             time, x, y, yaw = poses[first : first + _POSES_AT_ONCE].T[:, :, None]
-            unseen = np.isinf(self.since)
+            unseen = np.isinf(self.since) & self._is_owed
             dx, dy = self._positions[unseen, 0] - x, self._positions[unseen, 1] - y
             seen = is_in_view(np.cos(yaw) * dx + np.sin(yaw) * dy, dx * dx + dy * dy, *self._view)
             self.since[unseen] = np.where(seen, time, np.inf).min(axis=0)

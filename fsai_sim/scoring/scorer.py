@@ -48,11 +48,13 @@ class StageScorer:
         steps: Schedule | None = None,
         skips_repeated_poses: bool = False,
         captures: FrameSchedule | None = None,
+        is_owed: Mask | bool = True,
     ) -> None:
         """With the `steps` of a controller that takes simulated cones, only those it got count.
 
         `skips_repeated_poses` is for a SLAM class: if it gives None, its last pose is passed on.
         `captures` are the sensor's, if they are not as even as `sensors` says.
+        `is_owed` says which of the track's cones it is a fault to miss.
         """
         self._captures, self._steps = captures or sensors.cones.schedule, steps
         self._is_even = self._captures == sensors.cones.schedule
@@ -70,8 +72,8 @@ class StageScorer:
         self._gave: set[str] = set()
         self._frames: dict[int, Frame] = {}
         self._odometry, self._path = PoseSamples(), HeldPath(track.start)
-        self._detections = DetectionTally(track.cones, sensors.cones)
-        self._in_view = ConesInView(track.cones, sensors.cones)
+        self._detections = DetectionTally(track.cones, sensors.cones, is_owed)
+        self._in_view = ConesInView(track.cones, sensors.cones, is_owed)
         self._slam, self._paths = SlamTally(track), PathTally(track.lane.route)
 
     def note_ticks(self, rows: Floats) -> None:

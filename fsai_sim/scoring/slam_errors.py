@@ -10,8 +10,8 @@ from fsai_sim.inputs.sensor_settings import ConeSettings
 from fsai_sim.scoring.in_view import ConesInView
 from fsai_sim.scoring.maps import pair_cones, usable
 from fsai_sim.scoring.poses import IDENTITY, SAMPLE_TICKS, frame_at
+from fsai_sim.sim.events.objects import TrueCones
 from fsai_sim.support.geometry import Floats, Pose, interpolate_rows, lengths
-from fsai_sim.track.cones import Cones
 
 
 class Belief(Protocol):
@@ -39,19 +39,19 @@ def pose_errors(
 
 
 def map_errors(
-    rows: Mapping[str, Floats], views: Sequence[Belief], cones: Cones, sensor: ConeSettings
+    rows: Mapping[str, Floats], views: Sequence[Belief], truth: TrueCones, sensor: ConeSettings
 ) -> dict[str, Floats]:
     """Of the last map, paired as for its score."""
     last = next((view for view in views[::-1] if view.mapped), None)
     if not (rows and last):
         return {}
-    mapped, true = usable(np.array(last.mapped)), cones.positions
+    mapped, true = usable(np.array(last.mapped)), truth.cones.positions
     driven = np.column_stack([rows[key] for key in ("t", *Pose._fields)])
     driven = driven[: np.searchsorted(rows["t"], last.t) + 1]
     drifted = [frame_at((*driven[-1, 1:], *last.pose))] if last.pose else []
     pairs = pair_cones(mapped, true, [IDENTITY, *drifted])
 
-    in_view = ConesInView(cones, sensor)
+    in_view = ConesInView(truth.cones, sensor, truth.is_owed)
     moved = lengths(driven[:, 1:3] - driven[0, 1:3]) > 0
     in_view.add(driven[moved][::-SAMPLE_TICKS])  # in step with the score's samples
     missing = np.isfinite(in_view.since)

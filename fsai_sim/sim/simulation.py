@@ -148,6 +148,11 @@ class Simulation:
         return self._log.car_at(self._log.count - 1)
 
     @property
+    def grip(self) -> float:
+        """The share of the tyres' that the track gives them now. No driver is given it."""
+        return self._world.car.grip
+
+    @property
     def is_command_disturbed(self) -> bool:
         return self._world.is_command_disturbed
 

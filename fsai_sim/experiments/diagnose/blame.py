@@ -16,7 +16,9 @@ from fsai_sim.experiments.diagnose.trial import StandIns
 from fsai_sim.race.diagnosis import Cause, in_words
 from fsai_sim.race.entry import Race, prepare_race
 from fsai_sim.sim.conditions import Conditions
+from fsai_sim.sim.events.kinds import Event
 from fsai_sim.stack.tuning import StackTuning, own_tuning
+from fsai_sim.support.settings import without
 
 _ERROR_WORDS = {
     "detector": "its cones (misplaced, missing or false) were {:.2f} m from the truth",
@@ -46,6 +48,8 @@ def find_cause(experiments: Experiments) -> Finding:
         finding = _one_stage(experiments, sound) or _whole_controller(experiments, sound)
     if not finding and raised_by:
         finding = Finding("stage", raised_by, "")
+    if not raised_by and (lack := _lack_of_grip(experiments, finding)):
+        return lack
     events = _events_to_blame(experiments)
     if finding:
         trigger = f" It is triggered by {events}." if events else ""
@@ -113,6 +117,35 @@ def _whole_controller(experiments: Experiments, sound: StandIns) -> Finding | No
     return None
 
 
+def _lack_of_grip(experiments: Experiments, finding: Finding | None) -> Finding | None:
+    """No stack is told of the grip, so one that copes worse than another has no fault for that."""
+    if not experiments.was_slippery or (finding and finding.stage == "detector"):
+        return None
+    config = experiments.race.config
+    events = tuple(event for event in map(_with_full_grip, config.events) if event)
+    conditions = structs.replace(config.conditions, wet=())
+    dry = _changed(experiments.race, events=events, conditions=conditions)
+    if not experiments.passes_in("with full grip", dry):
+        return None
+    named = [_named(i, e) for i, e in enumerate(config.events) if _with_full_grip(e) != e]
+    source = " or ".join(named + ["a wet patch"] * bool(config.conditions.wet))
+    why = f"It is caused by the low grip of {source}: with full grip it does not happen."
+    if finding and finding.stage:
+        why += f" A sound {in_words(finding.stage)} copes with it."
+    return Finding("event" if named else "limits", None, why)
+
+
+def _with_full_grip(event: Event) -> Event | None:
+    if not event.set:
+        return event
+    rest = without(event.set, "grip")
+    return structs.replace(event, set=rest) if rest else None
+
+
+def _named(index: int, event: Event) -> str:
+    return f"event {index + 1} ({event.describe()})"
+
+
 def _events_to_blame(experiments: Experiments) -> str:
     """In words: those without which it does not happen."""
     race = experiments.race
@@ -120,10 +153,7 @@ def _events_to_blame(experiments: Experiments) -> str:
     if not events or not experiments.passes_in("without the events", _changed(race, events=())):
         return ""
     for index, event in enumerate(events):
-        name, others = (
-            f"event {index + 1} ({event.describe()})",
-            (*events[:index], *events[index + 1 :]),
-        )
+        name, others = _named(index, event), (*events[:index], *events[index + 1 :])
         if not others or experiments.passes_in(f"without {name}", _changed(race, events=others)):
             named.append(name)
     return " together with ".join(named) or "any of several events"

@@ -22,6 +22,7 @@ class Experiments:
         self._original, self._announce = original, announce
         times = [round(failure.time_s - before_s, 2) for before_s in _TAKEOVERS_S]
         self.takeovers_s = [*(time_s for time_s in times if time_s > original.go_s), 0.0]
+        self.was_slippery = original.slippery_s >= times[0]
         self._trials: dict[tuple[str, float], Trial] = {}
 
     @property

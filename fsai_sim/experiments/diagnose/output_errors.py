@@ -59,14 +59,15 @@ def in_view(race: Race, cones: Cones, reach_m: float) -> Cones:
     return Cones(cones.positions[seen], cones.colours[seen])
 
 
-def true_cones(race: Race, car: CarState) -> Cones:
-    return Cones(car.pose.to_local(race.track.cones.positions), race.track.cones.colours)
+def seen_from(car: CarState, cones: Cones) -> Cones:
+    return Cones(car.pose.to_local(cones.positions), cones.colours)
 
 
 def _mismatch(race: Race, found: Cones, car: CarState) -> float:
     """The mean distance from each nearby cone to its like in the other set, both ways."""
-    true, means = true_cones(race, car), []
-    for near, others in ((found, true), (true, found)):
+    truth, means = race.true_cones, []
+    true, owed = seen_from(car, truth.cones), seen_from(car, truth.only(truth.is_owed))
+    for near, others in ((found, true), (owed, found)):
         near = in_view(race, near, _NEAR_M)
         ours, theirs = near.colours[:, None], others.colours
         clash = (ours != theirs) & (ours != Colour.UNKNOWN) & (theirs != Colour.UNKNOWN)

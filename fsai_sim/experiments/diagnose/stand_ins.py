@@ -11,7 +11,7 @@ from msgspec import structs
 
 from fsai_sim.controllers.lookahead import LookaheadController
 from fsai_sim.controllers.registry import find_controller
-from fsai_sim.experiments.diagnose.output_errors import car_at, in_view, true_cones
+from fsai_sim.experiments.diagnose.output_errors import car_at, in_view, seen_from
 from fsai_sim.experiments.diagnose.trial import StandIns
 from fsai_sim.inputs.briefing import Briefing, Observation, StageNames
 from fsai_sim.inputs.readings import DetectedCones
@@ -96,6 +96,7 @@ class _SoundStage:
 class _TrueStage:
     def __init__(self, race: Race, cars: Mapping[int, CarState]) -> None:
         self._race, self._cars = race, cars
+        self._cones = race.true_cones.only(race.true_cones.is_laid_out)
 
     def reset(self, briefing: Briefing) -> None:
         pass
@@ -106,7 +107,7 @@ class _TrueDetector(_TrueStage):
 
     def step(self, observation: Observation) -> DetectedCones:
         tick = observation.cones.tick
-        cones = in_view(self._race, true_cones(self._race, car_at(self._cars, tick)), math.inf)
+        cones = in_view(self._race, seen_from(car_at(self._cars, tick), self._cones), math.inf)
         order = np.argsort(lengths(cones.positions))
         covariances = np.tile(_EXACT, (len(order), 1, 1))
         return DetectedCones(tick, cones.positions[order], cones.colours[order], covariances)
@@ -116,7 +117,7 @@ class _TrueSlam(_TrueStage):
     """In the frame of the start, as a SLAM's map is."""
 
     def step(self, observation: Observation) -> Estimate:
-        start, cones = self._race.track.start, self._race.track.cones
+        start, cones = self._race.track.start, self._cones
         odometry = true_odometry(car_at(self._cars, to_ticks(observation.time_s)))
         odometry = odometry._replace(pose=start.inverse().compose(odometry.pose))
         return Estimate(odometry, Cones(start.to_local(cones.positions), cones.colours))

@@ -41,6 +41,7 @@ class Failure(NamedTuple):
 class Trial:
     failure: Failure | None = None
     go_s: float = 0.0
+    slippery_s: float = -math.inf  # when the track last had less than full grip
     sent: list[tuple[Command, MissionRequest | None]] = field(default_factory=list)
     cars: dict[int, CarState] = field(default_factory=dict)
     samples: deque[Sample] = field(default_factory=lambda: deque(maxlen=int(_KEPT_S / SAMPLE_S)))
@@ -81,6 +82,7 @@ def run_trial(
                 trial.go_s = now
             elif now >= sample_s - 1e-6:
                 sample_s = now + SAMPLE_S
+                trial.slippery_s = now if sim.grip < 1 else trial.slippery_s
                 trial.samples.append(sample_of(now, trial.cars, sim.tick, driver))
             trial.sent.append((command, request))
             sim.step(command, request)

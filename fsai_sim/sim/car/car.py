@@ -64,6 +64,10 @@ class Car:
         place_car(self._plant, 0, x, y, yaw, 0.0)
         self._note_moved(0)
 
+    @property
+    def grip(self) -> float:
+        return float(self._plant.state[GRIP_SCALE, 0])
+
     def set_grip(self, share: float) -> None:
         self._plant.state[GRIP_SCALE, 0] = share
 

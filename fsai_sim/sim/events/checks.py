@@ -22,7 +22,10 @@ def check_events(race: RaceSetup) -> None:
 
 def _check_place(race: RaceSetup, event: Event) -> None:
     track, lane = race.track, race.track.lane
-    if event.at and (event.at.lap or 1) > (laps := race.laps if lane.closed else 1):
+    laps = race.laps if lane.closed else 1
+    # One scenario serves an autocross and a trackdrive, so a lap of either will do.
+    most = max(laps, race.config.rules.trackdrive_laps) if lane.closed else laps
+    if event.at and (event.at.lap or 1) > most:
         raise InputError(f"at.lap: the race has {laps} lap(s)")
     length_m = lane.length_m if lane.closed else lane.stations[-1] - track.start_station
     for key in ("at", event.kind):

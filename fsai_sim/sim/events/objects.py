@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,17 @@ _LEAST_GAP = 0.8  # as a share of a neighbour's, where this track bends back tow
 _LEAST_SPACING_M = 1.5  # of its cones, which crowd together on the inside of a bend
 _NOBODY = -1
 _Row = tuple[float, float, int, bool, float]  # x, y, colour, fallen, and an obstacle's radius
+
+
+class TrueCones(NamedTuple):
+    """What a stage is judged against: all that is on the track at some time in the race."""
+
+    cones: Cones
+    is_laid_out: NDArray[np.bool_]  # there until an event takes it away
+    is_owed: NDArray[np.bool_]  # a cone that is there throughout, so that to miss it is a fault
+
+    def only(self, which: NDArray[np.bool_]) -> Cones:
+        return Cones(self.cones.positions[which], self.cones.colours[which])
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +58,13 @@ class TrackObjects:
         for event in self.removed.keys() & active:
             present[self.removed[event]] = False
         return present
+
+    def truth(self, events: Events) -> TrueCones:
+        laid_out = self.present([i for i, e in enumerate(events) if not (e.at or e.for_s)])
+        owed = laid_out & self.present(range(len(events))) & ~self.is_obstacle
+        ever = laid_out | (self.added_by != _NOBODY)
+        cones = Cones(self.cones.positions[ever], self.cones.colours[ever])
+        return TrueCones(cones, laid_out[ever], owed[ever])
 
 
 def objects_of(track: Track, events: Events, nose_m: float) -> TrackObjects:

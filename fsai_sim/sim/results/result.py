@@ -68,6 +68,8 @@ class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
         lines += [f"  {self.shutdown.describe()}"] if self.shutdown and self.reason else []
         lines += [f"  {step.describe()}" for step in self.steps or ()]
         lines += [f"  event      {each.describe()}" for each in self.events]
+        if unmet := len(self.config.get("events", ())) - len(self.events):
+            lines.append(f"  event      {unmet} never began: the race ended first")
         lines += [f"  lap {lap:<7}{time:8.3f} s" for lap, time in enumerate(self.lap_times_s, 1)]
         faults = f"{self.cones_hit} cones hit, {self.off_course} off course"
         faults += ", unsafe stop" * self.unsafe_stop
