@@ -33,7 +33,8 @@ def scenario_of(ros, events):
     return file
 
 
-def test_lockstep_gives_the_digits_of_one_process(ros, oval):
+@pytest.mark.parametrize("record", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_lockstep_gives_the_digits_of_one_process(ros, oval, record):
     scenario = scenario_of(ros, EVENTS)
     told = ros.watch(topics.EVENTS)
     graph = ros.launch(
@@ -42,7 +43,7 @@ def test_lockstep_gives_the_digits_of_one_process(ros, oval):
         controller="drivers:UsesEverySensor",
         sensors__gnss__enabled=True,
         speed="max",
-        record=True,
+        record=record,
         vcu__ready_s=0.2,
         rules__timeout_s=5,
     )
@@ -52,9 +53,10 @@ def test_lockstep_gives_the_digits_of_one_process(ros, oval):
     assert "Traceback" not in graph.output
     assert (len(graph.result.events), graph.result.cones_hit) == (len(EVENTS), 1)
     assert_same_as_in_process(graph)
-    replay = ros.start("replay", "-m", "fsai_sim", "replay", str(graph.folder / "bag"))
-    assert replay.wait() == 0
-    assert "lacks" not in replay.output
+    if record:
+        replay = ros.start("replay", "-m", "fsai_sim", "replay", str(graph.folder / "bag"))
+        assert replay.wait() == 0
+        assert "lacks" not in replay.output
 
 
 @pytest.mark.slow
