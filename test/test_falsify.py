@@ -138,6 +138,7 @@ def test_thresholds_replace_the_need_to_be_clean(tmp_path):
         ("faults: {fog: }", "unknown fault 'fog'"),
         ("faults: {dropout: {drop: radar}}", "faults.dropout.*unknown sensor 'radar'"),
         ("faults: {dropout: {for_s: 1...2}}", "dropout: for_s: expected a range"),
+        ("base: {handovers: [{time_s: 8, set: {tracker: mcp}}]}", "unknown tracker 'mcp'"),
         ("search: {seed: 0..9}", "the grid decides it"),
         ("thresholds: {max_lap_ratio: 1.1}", "needs a baseline"),
     ],

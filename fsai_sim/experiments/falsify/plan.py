@@ -32,6 +32,7 @@ from fsai_sim.experiments.tune.trials import Budget
 from fsai_sim.experiments.workers.worker_files import WorkerFiles
 from fsai_sim.race.config import RunConfig, Seed, load_config
 from fsai_sim.race.entry import Race, prepare_race
+from fsai_sim.race.going_on import successors_of
 from fsai_sim.race.settings.migrations import migrate_races
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.settings import (
@@ -103,11 +104,12 @@ class FalsifyPlan:
         self._grid = {name: axis for name, axis in grid.items() if not _is_in(name, given)}
         named = {*self.base, *file.search, *(k for a in grid.values() for _, v in a for k in v)}
         self._grid |= read_axes({k: v for k, v in bundled.grid.items() if k not in named}, here)
-        start = self._prepare([self.base, *(axis[0][1] for axis in self._grid.values())]).config
+        first = self._prepare([self.base, *(axis[0][1] for axis in self._grid.values())])
         with prefix_errors(path or BUNDLED):
-            self._read_space(start, bundled.faults or {})
+            successors_of(first)  # a mistake in a handover is no failure of the stack
+            self._read_space(first.config, bundled.faults or {})
             self.requirement = Requirement(file.thresholds, self._baseline(path or BUNDLED))
-            self.identity = self._identify(start)
+            self.identity = self._identify(first.config)
 
     def layer(self, point: Point) -> Tree:
         """The settings of a point's race, beyond `base`."""
