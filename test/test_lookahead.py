@@ -83,3 +83,8 @@ def test_cut_corners_bend_less_and_keep_clear_of_the_cones(oval):
 def test_it_crosses_a_fast_finish_slowly_enough_to_stop(grip):
     result = result_of(track="random:0", map="known", vehicle__tyre__D=grip)
     assert (is_clean(result), result.unsafe_stop) == (True, False)
+
+
+@pytest.mark.parametrize("yaw_deg", [-2, 4])
+def test_acceleration_is_clean_after_a_crooked_start(yaw_deg):
+    assert is_clean(result_of(track="acceleration", events=[{"start": {"yaw_deg": yaw_deg}}]))

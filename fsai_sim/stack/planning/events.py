@@ -29,14 +29,19 @@ def fit_skidpad(cones: Landmarks, nose_m: float) -> Skidpad:
         pad = pad_of(values)
         return np.abs(pad.from_centre_line(pad.crossing.to_local(points))) - pad.half_width
 
-    return pad_of(_fitted(residuals, rules, _SKIDPAD_PRIOR))
+    return pad_of(_fitted(residuals, rules, _SKIDPAD_PRIOR, rules))
 
 
-def fit_straight(cones: Landmarks) -> Lane:
+def fit_straight(cones: Landmarks, last: Lane | None = None) -> Lane:
+    """It starts at the `last` fit's slope: far along, a crooked start would swap the sides."""
     x, y = cones.positions.T
     rules = np.array([0.0, 0.0, _HALF_WIDTH_M])
+    run, rise = last.left[-1] - last.left[0] if last else (1.0, 0.0)
     offset, slope, half_width = _fitted(
-        lambda values: np.abs(y - values[0] - values[1] * x) - values[2], rules, _STRAIGHT_PRIOR
+        lambda values: np.abs(y - values[0] - values[1] * x) - values[2],
+        rules,
+        _STRAIGHT_PRIOR,
+        np.array([0.0, round(rise / run, 2), _HALF_WIDTH_M]),  # the rules' own, if staged straight
     )
     along = np.linspace(0, ACCELERATION_M + 10, 18)
     left, right = (
@@ -46,9 +51,11 @@ def fit_straight(cones: Landmarks) -> Lane:
     return Lane(left, right, closed=False)
 
 
-def _fitted(residuals: Callable[[Floats], Floats], rules: Floats, prior: Floats) -> Floats:
+def _fitted(
+    residuals: Callable[[Floats], Floats], rules: Floats, prior: Floats, start: Floats
+) -> Floats:
     """Gauss-Newton with a fixed count of steps, in which a cone counts less the worse it fits."""
-    values = rules.copy()
+    values = start.copy()
     for tolerance in (1.0, 0.5, 0.25):
         errors = residuals(values)
         slopes = np.array(

@@ -54,7 +54,9 @@ class LaneFinder:
         if tick - self._fitted_at < _REFIT_TICKS:
             return None
         self._fitted_at, pad = tick, self._mission == "skidpad"
-        self.event_lane = fit_skidpad(cones, self._nose_m).lane() if pad else fit_straight(cones)
+        self.event_lane = (
+            fit_skidpad(cones, self._nose_m).lane() if pad else fit_straight(cones, self.event_lane)
+        )
         return self.event_lane.route
 
     def _has_jumped(self, time_s: float, now: Odometry) -> bool:
