@@ -79,7 +79,7 @@ def uniform_median(sampler: Falsifier, sound: Falsifier, pool: int) -> tuple[flo
 
 def main(searches: str = "5", pool: str = "400", *only: str) -> None:
     bugs = [(kind, each.__name__) for kind in BUGS for each in BUGS[kind]]
-    ours, uniform = [], []
+    ours, uniform, every = [], [], []
     print("| Stage | Bug | `falsify`: races | Uniform: hits | Uniform: median races |")
     with open_runner(2, WorkerFiles(), 300) as runner, opened(Falsifier, runner, {}) as sound:
         for kind, name in (each for each in bugs if not only or each[1] in only):
@@ -91,9 +91,10 @@ def main(searches: str = "5", pool: str = "400", *only: str) -> None:
                 median, hits = uniform_median(sampler, sound, int(pool))
             ours.append(statistics.median(needed))
             uniform.append(median)
+            every += needed
             listed = ", ".join(map(str, needed))
             print(f"| {kind} | {name} | {listed} | {hits} | {median} |", flush=True)
-    print(f"median races: falsify {statistics.median(ours)}, uniform {statistics.median(uniform)}")
+    print(f"median races: falsify {statistics.median(every)}, uniform {statistics.median(uniform)}")
     ratios = [each / other for each, other in zip(ours, uniform, strict=True)]
     print(f"median of the bugs' ratios: {statistics.median(ratios):.2f}")
 

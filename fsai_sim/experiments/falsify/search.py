@@ -16,7 +16,7 @@ from fsai_sim.experiments.workers.race_processes import Raced
 from fsai_sim.race.config import RunConfig
 from fsai_sim.support.errors import InputError
 
-_HARSH_TRIALS = 12  # before the margin guides any
+_HARSH_TRIALS, _GUIDED_EVERY = 12, 4  # before the margin guides any; then one in so many
 _NO_USE = 100.0  # the cost of a trial that failed, so that the search goes on to other failures
 _Item = TypeVar("_Item")
 _Answer = TypeVar("_Answer")
@@ -65,7 +65,7 @@ class Falsifier(TrialLoop[FalsifyPlan]):
         return self._try(0, {}, [])
 
     def _propose(self, number: int, known: list[Trial]) -> Point:
-        guided, is_harsh = divmod(number - _HARSH_TRIALS, 2)
+        guided, is_harsh = divmod(number - _HARSH_TRIALS, _GUIDED_EVERY)
         if guided > 0 and not is_harsh:
             return self._proposals.propose(guided, known)
         with self._lock:
