@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 from fsai_sim.support.clock import require_whole_ticks
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.outline import Outline
-from fsai_sim.support.settings import Presets, Settings, within
+from fsai_sim.support.settings import Presets, Settings, Tree, within
 from fsai_sim.support.settings_loader import load_settings
 
 GRAVITY = 9.81
@@ -129,6 +129,13 @@ class Vehicle(Settings, frozen=True):
     aero_front_share: Annotated[float, within(0, 1)] | None = None  # None: as the weight's
     model: ModelName = "single_track"
     wheels: FourWheels = FourWheels()
+
+    @staticmethod
+    def expand_shorthand(layer: Tree) -> Tree:
+        # Imported here, so that an edit to the importers recompiles no kernel.
+        from fsai_sim.vehicle.other_simulators import translated
+
+        return translated(layer)
 
     def __post_init__(self) -> None:
         if self.body.nose_m <= 0:

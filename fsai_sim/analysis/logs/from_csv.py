@@ -1,6 +1,7 @@
 """A log from a table with a column for each channel."""
 
 import io
+import itertools
 import math
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -19,13 +20,14 @@ from fsai_sim.analysis.logs.names import (
     trailing_unit,
     unit_in_name,
 )
+from fsai_sim.analysis.logs.time_column import advancing_share, time_unit
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.table import Header, check_width, plain_number, possible_headers, split_rows
 
 MAX_MEGABYTES = 100
 _SLOWER_CHANNEL = 0.2  # a column with this share of empty cells has a rate of its own
-_EPOCH_UNITS = (1e17, "ns"), (1e14, "us"), (1e11, "ms")  # by the size of a time since 1970
+_SAMPLED_ROWS = 2000
 _COMMENT = re.compile(r"#(?![A-Z/0]+!|N/A|NAME\?)")  # but not a spreadsheet's error
 
 _Columns = dict[str, tuple[int, Label]]
@@ -49,6 +51,8 @@ def read_csv(
     for channel in ("t", *needed):
         if channel not in columns:
             raise _missing(channel, choices, header)
+    if "t" not in choices:
+        columns["t"] = _time_column(lines, found, list(_matches("t", header, choices)))
     _refuse_twins(header, columns)
     rows = list(_rows(lines, found, [index for index, _ in columns.values()], notes))
     labels = {channel: label for channel, (_, label) in columns.items()}
@@ -92,28 +96,51 @@ def _find_columns(
     header: list[Label], choices: Mapping[str, Label], channels: Collection[str]
 ) -> _Columns:
     found: _Columns = {}
-    names = [plain(label.name) for label in header]
-    taken = {plain(choice.name) for choice in choices.values()}
     for channel in channels:
-        if choice := choices.get(channel):
-            if choice.name and plain(choice.name) in names:
-                exact = [i for i, label in enumerate(header) if label.name == choice.name]
-                index = exact[0] if exact else names.index(plain(choice.name))
-                name, unit, _ = header[index]
-                unit = choice.unit or unit or trailing_unit(channel, name)
-                found[channel] = index, Label(name, unit, choice.scale)
-            continue
-        matches = (
-            (index, Label(label.name, label.unit or suffix))
-            for alias in ALIASES[channel].split()
-            for stem in [plain(alias)]
-            for index, label in enumerate(header)
-            if names[index].startswith(stem) and names[index] not in taken
-            if (suffix := unit_in_name(channel, label.name, alias)) is not None
-        )
-        if match := next(matches, None):
-            found[channel] = match
+        if not (choice := choices.get(channel)):
+            if match := next(_matches(channel, header, choices), None):
+                found[channel] = match
+        elif (index := _index_of(choice, header)) is not None:
+            name, unit, _ = header[index]
+            unit = choice.unit or unit or trailing_unit(channel, name)
+            found[channel] = index, Label(name, unit, choice.scale)
     return found
+
+
+def _index_of(choice: Label, header: list[Label]) -> int | None:
+    alike = [i for i, label in enumerate(header) if plain(label.name) == plain(choice.name)]
+    exact = [i for i in alike if header[i].name == choice.name]
+    return next(iter(exact + alike), None) if choice.name else None
+
+
+def _matches(
+    channel: str, header: list[Label], choices: Mapping[str, Label]
+) -> Iterator[tuple[int, Label]]:
+    """The columns that are named for a channel and not chosen for another, the likeliest first."""
+    names = [plain(label.name) for label in header]
+    taken = {_index_of(choice, header) for choice in choices.values()}
+    return (
+        (index, Label(label.name, label.unit or suffix))
+        for alias in ALIASES[channel].split()
+        for stem in [plain(alias)]
+        for index, label in enumerate(header)
+        if names[index].startswith(stem) and index not in taken
+        if (suffix := unit_in_name(channel, label.name, alias)) is not None
+    )
+
+
+def _time_column(
+    lines: list[str], header: Header, named: list[tuple[int, Label]]
+) -> tuple[int, Label]:
+    """The one that counts up. A capital T comes last: it may be a throttle, or a temperature."""
+    rows = _rows(lines, header, [index for index, _ in named], [])
+    sample = [list(map(_number, row)) for _, row in itertools.islice(rows, _SAMPLED_ROWS)]
+    columns = np.array(sample).reshape(-1, len(named)).T
+    merits = [
+        (round(advancing_share(values), 1), label.name != "T")
+        for values, (_, label) in zip(columns, named, strict=True)
+    ]
+    return named[merits.index(max(merits))]
 
 
 def _missing(channel: str, choices: Mapping[str, Label], header: list[Label]) -> InputError:
@@ -147,13 +174,16 @@ def _rows(
 def _timeline(cells: Collection[str], label: Label, lines: list[int]) -> Log:
     times, notes = _values(cells, label.name, lines), []
     if not label.unit:
-        label = label._replace(unit=next((u for size, u in _EPOCH_UNITS if times[0] > size), ""))
+        label = label._replace(unit=time_unit(times * label.scale))
     factor = factor_of("t", label)
     if label.name != "t" or factor != 1:
         notes.append(f"t is {label.name} [{label.unit or 's'}]")
     if len(back := np.flatnonzero(np.diff(times) * factor < 0)):
         step = (times[back[0]] - times[back[0] + 1]) * factor
-        raise InputError(f"line {lines[back[0] + 1]}: time goes back by {step:.3g} s")
+        advice = f"; if {label.name} is not the time, name that with --column t=NAME"
+        raise InputError(
+            f"line {lines[back[0] + 1]}: time goes back by {step:.3g} s" + advice * (len(back) > 1)
+        )
     return Log((times - times[0]) * factor, times[0] * factor, {}, notes)
 
 

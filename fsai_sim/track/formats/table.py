@@ -20,6 +20,7 @@ from fsai_sim.support.table import (
 )
 from fsai_sim.track.cones import MAX_CONES
 from fsai_sim.track.formats.colour_codes import is_code
+from fsai_sim.track.formats.lettered_rows import is_lettered, lettered_rows
 from fsai_sim.track.formats.vocabulary import as_number, as_word, is_tag
 
 TAG_COLUMNS = (
@@ -39,6 +40,11 @@ _SYNONYMS = {
     "latitude": "lat",
 }
 _UNIT = re.compile(r"_?[(\[](m|rad|deg)[)\]]$|_(m|deg)$")
+_LEGEND = re.compile(r"[#%/\s]*[PC]\b", re.I)  # such as `# C x y colour`, which is no header
+_LETTERED = {
+    separator: re.compile(rf'(^|[\r\n])[ \t]*"?[a-z]"? *{separator}', re.I)
+    for separator in SEPARATORS
+}
 _HEADER_WANTED = "must name tag, x and y, in metres, or else lat and lon; tag is optional"
 
 
@@ -59,9 +65,16 @@ def names_a_position(columns: Collection[str]) -> bool:
 def read_rows(text: str) -> tuple[Iterator[Row], list[str]]:
     """The data rows, with named cells; and what was assumed of columns that have no header."""
     lines = io.StringIO(text, newline="").readlines()
-    for header in possible_headers(lines):
-        if _as_header(trimmed(header.names)):
-            return _named_rows(lines, header.separator, None), []
+    header = next((h for h in possible_headers(lines) if _as_header(trimmed(h.names))), None)
+    if header is None or _LEGEND.match(lines[header.line - 1]):
+        for separator in SEPARATORS:
+            if _LETTERED[separator].search(text):
+                split = _split(lines, separator)
+                if is_lettered(opening := list(itertools.islice(split, MAX_CONES))):
+                    named, notes = lettered_rows([*opening, *split])
+                    return (Row(f"line {line}", cells) for line, cells in named), notes
+    if header:
+        return _named_rows(lines, header.separator, None), []
     for separator in SEPARATORS:
         rows = [cells for _, cells in itertools.islice(_split(lines, separator), SEARCHED_LINES)]
         first = next(filter(has_numbers, rows), None)
