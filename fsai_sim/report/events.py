@@ -6,32 +6,9 @@ import numpy as np
 
 from fsai_sim.report.corners import Laps
 from fsai_sim.report.model import Run
-from fsai_sim.sim.results.verdict import is_error_reason
+from fsai_sim.sim.results.dnf import cause_of
 from fsai_sim.vehicle.vcu_codes import State
 
-_CAUSES = {
-    "stuck": "The car made no more progress",
-    "no_lane": "The stack saw no lane, stopped and gave up",
-    "lost": "The car was too far from the centre line, or too far back along it",
-    "timeout": "The time allowed for the mission ran out",
-    "off_course": "All four wheels left the course, which this mission does not allow",
-    "short_cut": "The car left the lane, and missed too much of the course for the lap to count",
-    "unsafe_stop": "The car did not stop in time, in range and on the lane",
-    "ai_emergency_stop": "The controller asked for the EBS",
-    "finished_early": "The controller declared the mission finished too early",
-    "emergency_stop": "The marshal gave the remote emergency stop",
-    "switched_off": "Go or the master switch went off while the car drove",
-    "finished_while_moving": "The finish was declared while a wheel still turned",
-    "neutral_while_moving": "Neutral was asked for while a wheel still turned",
-    "comms_lost": "The car lost its CAN link with the AI",
-    "brake_plausibility": "Torque and brake were asked for together",
-    "hardware_fault": "The car had a fault of its own",
-    "controller_silent": "The controller stopped sending commands",
-    "controller_timeout": "The controller did not answer within its time by the wall clock",
-    "placed": "The car was placed by hand, so it is not timed",
-    "interrupted": "The run was interrupted",
-    "reset": "The race was reset",
-}
 _STANDING_M = 1.0
 
 
@@ -73,17 +50,11 @@ def explain_dnf(run: Run, laps: Laps | None) -> dict[str, Any] | None:
     if outcome.get("status") != "dnf":
         return None
     reason, details = outcome["reason"] or "", [outcome.get("error"), outcome.get("shutdown")]
-    if is_error_reason(reason):
-        cause = f"The {reason.removesuffix('_error').replace('slam', 'SLAM')} failed"
-    elif reason.startswith("failed_"):
-        cause = f"The step {reason.removeprefix('failed_')} failed"
-    else:
-        cause = _CAUSES.get(reason, f"The run ended ({reason})")
     moment = next((each["t"] for each in events_of(run, laps) if each["kind"] == "DNF"), None)
     where = "" if moment is None else f", {_where(run, laps, moment)}"
     return {
         "t": moment,
-        "text": ": ".join(filter(None, [cause + where, *details])).rstrip(".") + ".",
+        "text": ": ".join(filter(None, [cause_of(reason) + where, *details])).rstrip(".") + ".",
     }
 
 

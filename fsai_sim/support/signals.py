@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TypeVar
 
 LAUNCHER_VARIABLE = "FSAI_LAUNCHER_PID"
+RELAUNCH_VARIABLE = "FSAI_CAN_RELAUNCH"  # set by a launcher that heeds `Graph.changes`
 _SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 _PATIENCE_S = 1.0
 _Answer = TypeVar("_Answer")

@@ -6,6 +6,7 @@ from typing import Any
 
 from geometry_msgs.msg import TwistWithCovarianceStamped
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Bool
 from tf2_msgs.msg import TFMessage
 
 from fsai_sim.analysis.bags import decoding
@@ -71,6 +72,7 @@ class SimulatorBridge(SimNode):
         self.stack = StackTopics(self, race.config.graph.namespace)
         self._commands = self.advertise(topics.COMMAND) if race.config.bridge_drives else None
         self._errors = CommandErrors(self, race.config)
+        self._has_commands_out, self._has_commands = self.advertise(topics.HAS_COMMANDS), False
         self._clock_out = self.stack.output("clock", Clock)
         self._tf_out = self.stack.output("tf", TFMessage)
         self._mounts_out = self.stack.output("tf_static", TFMessage, topics.LATCHED)
@@ -221,6 +223,9 @@ class SimulatorBridge(SimNode):
             if self.sends_truth_tf:
                 self._tf_out.send(self._true_transform)
             self.stack.subscribe_to_wanted()
+            if self._has_commands != (self.silent_s < 1.0):
+                self._has_commands = not self._has_commands
+                self._has_commands_out.publish(Bool(data=self._has_commands))
             self.report()
             self.drive()
 

@@ -8,7 +8,7 @@ from nav_msgs.msg import Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, Imu, Joy, LaserScan, NavSatFix, PointCloud2
-from std_msgs.msg import String
+from std_msgs.msg import Bool, String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import ImageMarker, MarkerArray
 
@@ -106,6 +106,8 @@ OF_SENSOR = {
 
 # For the car and the referee alone: the result keeps its text.
 COMMAND_ERROR = Topic("vehicle/command_error", msg.StackStatus, QoSProfile(depth=10))
+# From a bridge to the referee: whether the stack has sent a command in the last second.
+HAS_COMMANDS = Topic("stack/_has_commands", Bool, LATCHED)
 SCORES_SERVICE = "race/scores"
 
 CITY_CONFIG = Topic("city/config", String, LATCHED)

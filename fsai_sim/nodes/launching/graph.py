@@ -34,6 +34,7 @@ class Graph:
     leader: str  # the launch ends when this executable does
     conclude: Callable[[], int]  # prints the result, and gives the exit status
     is_on_real_car: bool = False
+    changes: Callable[[], dict[str, str]] = dict  # once it has ended: arguments to start again with
 
 
 class Launch(NamedTuple):

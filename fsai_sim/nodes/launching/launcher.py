@@ -12,7 +12,7 @@ from fsai_sim.nodes.launching.graph import RVIZ, Launch, Process
 from fsai_sim.nodes.launching.supervisor import Supervisor
 from fsai_sim.nodes.runtime.process import take_other_keys_as_ctrl_c
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.signals import LAUNCHER_VARIABLE, StopRequest
+from fsai_sim.support.signals import LAUNCHER_VARIABLE, RELAUNCH_VARIABLE, StopRequest
 
 _POLL_S = 0.05
 _GRACE_S = 8.0
@@ -53,6 +53,8 @@ def launch(chosen: Launch, arguments: Mapping[str, str]) -> int:
             reap()
             for child in running if time.monotonic() > deadline else ():
                 child.kill()
+    if not stop.requested and (changes := graph.changes()):
+        return launch(chosen, {**arguments, **changes})
     return supervisor.conclude()
 
 
@@ -64,7 +66,7 @@ def _start(process: Process) -> "subprocess.Popen[bytes]":
     )
     return subprocess.Popen(
         [*command, *process.arguments],
-        env={**os.environ, LAUNCHER_VARIABLE: str(os.getpid())},
+        env={**os.environ, LAUNCHER_VARIABLE: str(os.getpid()), RELAUNCH_VARIABLE: "1"},
         stdin=subprocess.DEVNULL,
         start_new_session=True,  # so that Ctrl-C reaches the launcher alone, which passes it on
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from fsai_sim.controllers.registry import CONTROLLERS, NO_CONTROLLER
+from fsai_sim.inputs.sensor_settings import enabled_sensors
 from fsai_sim.nodes.launching.graph import Graph, Launch, in_one_process, node, viewer
 from fsai_sim.nodes.launching.live import LIVE_ARGUMENTS, take_live_arguments
 from fsai_sim.nodes.race.manual.terminal import own_terminal
@@ -116,7 +117,19 @@ def _plan(given: dict[str, str]) -> Graph:
         members = [processes.pop(name) for name in sharing if name in processes]
         processes = {SIMULATOR: in_one_process(members), **processes}
     leader = SIMULATOR if graph.shares_process else "referee"
-    return Graph([*processes.values(), *rviz], leader, partial(_conclude, folder))
+    changes = partial(_sensors_switched_on, race.config, folder)
+    return Graph([*processes.values(), *rviz], leader, partial(_conclude, folder), changes=changes)
+
+
+def _sensors_switched_on(config: RunConfig, folder: RunFolder) -> dict[str, str]:
+    """The referee writes into the run's configuration those that a team's node waits for."""
+    if not (config.outside_parts and folder.config.exists()):
+        return {}
+    new = {*enabled_sensors(load_config(folder.config).sensors)} - {
+        *enabled_sensors(config.sensors)
+    }
+    changes = {f"sensors.{name}.enabled": "true" for name in sorted(new)}
+    return changes and {**changes, "out": str(folder.path), "force": "true"}
 
 
 def _is_all_bundled(config: RunConfig) -> bool:

@@ -109,7 +109,7 @@ class RaceFeed:
         return {
             **_verdict(result.reason, result.total_s, result.unsafe_stop),
             "interrupted": result.reason == "interrupted",
-            "detail": result.error or f"saved in {self._folder.path}",
+            "detail": result.error or result.explanation or f"saved in {self._folder.path}",
             "scores": scores_by_stage(result.scores),
         }
 

@@ -10,7 +10,7 @@ from fsai_sim.sim.referee.status import Clearance, Phase, RaceStatus
 from fsai_sim.sim.referee.steps import StepResult
 from fsai_sim.sim.setup import RaceSetup, track_objects
 from fsai_sim.sim.tick_log import TickLog
-from fsai_sim.support.clock import to_ticks
+from fsai_sim.support.clock import to_seconds, to_ticks
 from fsai_sim.support.compiling import compiled_for
 from fsai_sim.vehicle.vcu_codes import Fault
 
@@ -76,6 +76,18 @@ class Referee:
     @property
     def unsafe_stop(self) -> bool:
         return bool(self._tally["unsafe_stop"][0])
+
+    @property
+    def gone_back_m(self) -> float:
+        return float(self._tally["best_station"][0] - self._tally["station"][0])
+
+    @property
+    def past_finish_m(self) -> float:
+        return float(self._tally["station"][0] - self._course.lines[-1])
+
+    @property
+    def since_finish_s(self) -> float:
+        return float(to_seconds(self.tick) - self._crossed_s[-1])
 
     @property
     def clearance(self) -> Clearance | None:

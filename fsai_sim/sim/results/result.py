@@ -44,7 +44,9 @@ class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
     sim_s: float
     wall_s: float
     scores: Scores | None = None
-    error: str | None = None  # one line: which stage or controller failed, or why it saw no lane
+    explanation: str | None = None  # of a DNF: the reason as a sentence, with its time and place
+    # One line: which stage or controller failed, why it saw no lane, or why the car never moved.
+    error: str | None = None
     shutdown: Shutdown | None = None  # over CAN: why the VCU applied the EBS
     steps: list[StepResult] | None = None  # of an inspection or the demonstration
     points: float | None = None
@@ -64,7 +66,7 @@ class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
         verdict = finish if self.is_finished else f"DNF ({self.reason})"
         driver = self.controller + (f", map {self.map}" if self.map else "")
         lines = [f"{verdict}: {self.mission} on {self.track}, by {driver}"]
-        lines += [f"  {self.error}"] if self.error else []
+        lines += [f"  {line}" for line in (self.explanation, self.error) if line]
         lines += [f"  {self.shutdown.describe()}"] if self.shutdown and self.reason else []
         lines += [f"  {step.describe()}" for step in self.steps or ()]
         lines += [f"  event      {each.describe()}" for each in self.events]

@@ -12,10 +12,12 @@ from std_srvs.srv import Trigger
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.nodes.interfaces import tick_messages, topics
 from fsai_sim.nodes.race.referee.stage_scoring import StageScoring
+from fsai_sim.nodes.race.referee.standstill_watch import StandstillWatch
 from fsai_sim.nodes.race.true_state import listen_to_car
 from fsai_sim.nodes.race.vehicle.command_input import LOST_CONTROLLER
 from fsai_sim.nodes.runtime.base import POLL_S, SimNode
 from fsai_sim.nodes.runtime.shared_process import Turns
+from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import Race
 from fsai_sim.race.placing import is_at_start, placed_at
 from fsai_sim.race.record import RaceRecord
@@ -42,6 +44,7 @@ class RefereeNode(SimNode):
         out = self.given_parameters().get("run_folder")
         self._folder = RunFolder(Path(out)) if out else RunFolder.create(race)
         self._stages = StageScoring(self, race.config)
+        standstill = self._standstill = StandstillWatch(self, race.config, self._warn)
         self._begin(race, decoding.FIRST_ORIGIN)
         self._steps, self._has_just_ended = race.config.control.schedule, False
         self._progress = ProgressLine()
@@ -52,12 +55,16 @@ class RefereeNode(SimNode):
             self.create_service(Trigger, topics.SCORES_SERVICE, self._tell_scores)
             self.await_recorder(race.config)
             listen_to_car(self, race, self._on_state)
-            while True:
-                while not self._has_just_ended:
-                    yield POLL_S
+            while not standstill.switch_on:
+                yield POLL_S
+                if not self._has_just_ended:
+                    standstill.look()
+                    continue
+                standstill.look_at_end()
                 yield from self._conclude()
                 if not race.config.graph.keep_alive:
                     break
+            self._switch_on(standstill.switch_on)
         finally:
             self._progress.close()
             self._close()
@@ -69,6 +76,13 @@ class RefereeNode(SimNode):
         self._tick, self._status = -1, self._scorecard.status
         self._origin = origin
         self._stages.begin(self._scorecard, self._record, origin)
+        self._standstill.begin(self._scorecard)
+
+    def _switch_on(self, sensors: tuple[str, ...]) -> None:
+        """The launcher starts the race again from the run's configuration, if that has changed."""
+        if sensors:
+            switches = {"sensors": {name: {"enabled": True} for name in sensors}}
+            self._folder.write_config(load_config(self._folder.config, [switches]))
 
     def _close(self, reason: str = "interrupted") -> Result:
         self._log.flush()
@@ -117,6 +131,8 @@ class RefereeNode(SimNode):
                 self._folder.keep_files_before_reset()
                 placed = not is_at_start(self._race, car.pose)
             self._begin(placed_at(self._race, car.pose) if placed else self._race, origin, placed)
+        if not self._status.is_over:
+            self._standstill.see(car, message.command_source)
         if car.tick == 0 and not self._stages.hears_every_stage:
             return  # the car waits for the status, so that the node's first messages are scored
         scorecard, laps_before = self._scorecard, len(self._status.lap_times_s)
@@ -144,6 +160,10 @@ class RefereeNode(SimNode):
             self._announce(f"lap {laps_before + 1}: {status.lap_times_s[-1]:.3f} s")
         if self._progress.is_due and not status.is_over:
             self._progress.show(progress_text(car, status, self._race.laps))
+
+    def _warn(self, text: str) -> None:
+        self._progress.erase()
+        self.get_logger().warning(text)
 
     def _announce(self, text: str) -> None:
         self._progress.erase()
