@@ -18,6 +18,7 @@ from fsai_sim.race.settings.bridge_settings import MESSAGE_PACKAGES, BridgeSetti
 from fsai_sim.race.settings.carry_over import DEFAULT_CONTROLLER, carry_over
 from fsai_sim.race.settings.handovers import Handover
 from fsai_sim.race.settings.migrations import migrate
+from fsai_sim.race.settings.program import with_paths_from
 from fsai_sim.race.settings.scenarios import scenario_events
 from fsai_sim.sim.car.control_settings import ControlSettings
 from fsai_sim.sim.car.vcu import VcuSettings
@@ -72,6 +73,7 @@ class GraphSettings(Settings, frozen=True):
     keep_alive: bool = False  # stay up after the race, for a reset
     controller_timeout_s: Annotated[float, within(0.1, 1e6)] = 10.0  # wall clock, in lockstep
     stage_timeout_s: Annotated[float, within(0.01, 1e6)] = 2.0  # likewise, for an outside stage
+    program_timeout_s: Annotated[float, within(0.1, 1e6)] = 30.0  # for `program` to start the car
 
     @property
     def shares_process(self) -> bool:
@@ -97,6 +99,7 @@ class RunConfig(Settings, frozen=True, kw_only=True):
     planner: str | None = None
     tracker: str | None = None
     interface: Interface | None = None  # a bridge in the graph, for a team's own stack
+    program: str | None = None  # a team's command, which the launch starts and ends
     mission: MissionName | None = None  # these three, if None, follow the track or the controller
     laps: Annotated[int, within(1, 10_000)] | None = None
     map: MapMode | None = None
@@ -226,13 +229,31 @@ class RunConfig(Settings, frozen=True, kw_only=True):
 
 def load_config(file: Path | None = None, overrides: Iterable[Mapping[str, Any]] = ()) -> RunConfig:
     """The defaults, then `file`, then each of `overrides`."""
-    load = partial(load_settings, RunConfig, file, list(overrides), carry_over=carry_over)
+    layers = list(overrides)
+    load = partial(load_settings, RunConfig, file, layers, carry_over=carry_over)
     config = load().with_scenario_read()
+    if config.program:
+        config = _with_program(config, file, layers)
     if file and not config.competition.start_on_first_straight:
         config = _on_its_own_track(config, Path(file))
     if config.mission in STEPPED_MISSIONS and config.controller == DEFAULT_CONTROLLER:
         stepped = load(defaults={"controller": "inspection"}).with_scenario_read()
         return config if stepped.controller == DEFAULT_CONTROLLER else stepped
+    return config
+
+
+def _with_program(
+    config: RunConfig, file: Path | None, layers: list[Mapping[str, Any]]
+) -> RunConfig:
+    """It drives, unless it is a stage, or a controller is named with it or after it."""
+    is_from_file = not any("program" in layer for layer in layers)
+    if not config.outside_parts:
+        none = {"controller": NO_CONTROLLER}
+        layers = layers if is_from_file else [none, *layers]
+        driving = load_settings(RunConfig, file, layers, defaults=none, carry_over=carry_over)
+        config = driving.with_scenario_read() if driving.has_outside_controller else config
+    if file and is_from_file:
+        return replace(config, program=with_paths_from(Path(file).parent, str(config.program)))
     return config
 
 

@@ -36,6 +36,8 @@ class RunFolder(Folder):
         "*.before_reset_*",
         "bag",
         "diagnosis.json",
+        "program.log",
+        ".program.json",
     )
     result = File("result.json")
     telemetry = File("telemetry.csv")
@@ -45,6 +47,8 @@ class RunFolder(Folder):
     stages = File("stages.bin")
     bag = File("bag")
     diagnosis = File("diagnosis.json")
+    program_log = File("program.log")
+    program_report = File(".program.json")  # until the launch has put it in the result
 
     @classmethod
     def create(cls, race: Race, path: Path | None = None, force: bool = False) -> "RunFolder":

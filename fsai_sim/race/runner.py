@@ -61,6 +61,8 @@ def run_race(
 
 
 def require_no_outside_node(config: RunConfig) -> None:
+    if config.program:
+        raise InputError("program: it needs the graph: use `fsai launch`")
     if config.interface:
         raise InputError(f"interface: {config.interface} needs the graph: use `fsai launch`")
     for key in config.outside_parts:

@@ -8,7 +8,6 @@ import sys
 import time
 from collections import defaultdict
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 import pytest
@@ -16,11 +15,11 @@ import rclpy
 from std_srvs.srv import Trigger
 
 from fsai_sim.nodes.runtime.distribution import fastest_executor
+from fsai_sim.nodes.runtime.process import PROFILE_VARIABLE, QUICK_DISCOVERY
 from fsai_sim.sim.results.result import read_result
 from helpers import child_environment
 
 PATIENCE_S = 180  # a limit for a broken run, not a measure of speed
-_DDS_PROFILE = Path(__file__).with_name("quick_discovery.xml")
 _domains = itertools.count(os.getpid())
 
 
@@ -93,7 +92,7 @@ class Domain:
 
     def _join(self, name):
         with pytest.MonkeyPatch.context() as patch:  # the product keeps its own settings
-            patch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(_DDS_PROFILE))
+            patch.setenv(PROFILE_VARIABLE, str(QUICK_DISCOVERY))
             context = rclpy.Context()
             context.init(domain_id=self.number)
             self._nodes.append(rclpy.create_node(name, context=context))

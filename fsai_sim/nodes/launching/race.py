@@ -1,11 +1,13 @@
 """From the arguments of race.launch.py to its processes."""
 
+import json
 import sys
 from collections.abc import Mapping
 from functools import partial, reduce
 from importlib.util import find_spec
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from fsai_sim.controllers.registry import CONTROLLERS, NO_CONTROLLER
@@ -20,11 +22,14 @@ from fsai_sim.race.going_on import refuse_handovers
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.settings.bridge_settings import MESSAGE_PACKAGES
 from fsai_sim.race.settings.controller_settings import makes_own_map
+from fsai_sim.race.settings.program import runnable_words
 from fsai_sim.race.terminal_text import print_result
 from fsai_sim.race.warm_up import warm_up
+from fsai_sim.sim.results.program_report import ProgramReport
 from fsai_sim.sim.results.result import read_result
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.files import write_whole
 from fsai_sim.support.settings import Tree, merge, parse_assignments, validate
 
 _ARGUMENTS = {
@@ -35,6 +40,7 @@ _ARGUMENTS = {
     "planner": "centre_line, racing_line, module:Class or none (default: the controller's)",
     "tracker": "pure_pursuit, lookahead, mpc, module:Class or none (default: the controller's)",
     "interface": "can, eufs, fsds or pacsim: for your own stack, so controller is none by default",
+    "program": "your own command, started and ended with the race; controller is none by default",
     "policy": "an ONNX file, race_day or race, for the controller policy (default: race_day)",
     "mission": "autocross, trackdrive, skidpad, acceleration, inspection_a, inspection_b or demo",
     "laps": "overrides the mission's count",
@@ -61,6 +67,7 @@ _TEXT_ARGUMENTS = (
     "track",
     "controller",
     "interface",
+    "program",
     *STAGES,
     "policy",
     "vehicle",
@@ -88,6 +95,7 @@ def _plan(given: dict[str, str]) -> Graph:
         namespace += "/fsai"
     rviz = viewer("race", namespace, graph.rviz)
     terminal = {"terminal": Path(own_terminal())} if config.controller == "keyboard" else {}
+    words = runnable_words(config.program, race.config.tuning) if config.program else []
     warm_up(race, in_graph=True)
     folder = RunFolder.create(race, out, force)
     for warning in race.track.warnings:
@@ -100,6 +108,8 @@ def _plan(given: dict[str, str]) -> Graph:
         "referee": {"run_folder": folder.path},
         "visualizer": {"run_folder": folder.path, **live.parameters(bool(rviz))},
     }
+    if words:
+        nodes["vehicle_dynamics"] = {"run_folder": folder.path, "program_words": json.dumps(words)}
     if race.config.rendered_apart:
         nodes["renderer"] = {}
     controller = CONTROLLER_EXECUTABLES.get(config.controller, "controller")
@@ -145,6 +155,13 @@ def _conclude(folder: RunFolder) -> int:
         print(f"the race ended without a result; its folder is {folder.path}", file=sys.stderr)
         return 1
     result = read_result(folder.result)
+    if folder.program_report.exists():
+        report = msgspec.json.decode(folder.program_report.read_bytes(), type=ProgramReport)
+        if result.is_finished:
+            report = replace(report, failure=None, last_lines=[])
+        result = replace(result, program=report)
+        write_whole(folder.result, result.to_json())
+        folder.program_report.unlink()
     print_result(result, folder, in_graph=True)
     return result.exit_status
 
@@ -152,6 +169,7 @@ def _conclude(folder: RunFolder) -> int:
 def prepare_graph_race(asked: RunConfig) -> Race:
     graph = asked.graph
     alone = not asked.has_outside_controller and (graph.speed == "max" or not asked.outside_stages)
+    alone |= bool(asked.program) and graph.speed == "max"
     lockstep = alone and asked.interface != "can" if graph.lockstep is None else graph.lockstep
     if asked.interface == "can":
         _check_can(lockstep or graph.speed == "max")
@@ -161,6 +179,8 @@ def prepare_graph_race(asked: RunConfig) -> Race:
             f"mission: {asked.mission} ends with a request for the EBS, which interface "
             f"{asked.interface} does not have: use eufs or can"
         )
+    if asked.program and asked.has_outside_controller and lockstep and graph.one_process is None:
+        graph = replace(graph, one_process=True)  # which sends its messages in one order
     refuse_handovers(asked)
     race = prepare_race(asked)
     source = graph.map_to_odom or ("controller" if makes_own_map(race.config) else "truth")

@@ -38,6 +38,12 @@ class Exchange:
         output.unheard = self.unheard
         output.listeners += [each.listener for each in self._direct.get(output.topic.name, ())]
 
+    def after_sending(self, call: Callable[[], None] | None) -> None:
+        """For each message that goes to another process."""
+        for outputs in self._outputs.values():
+            for output in outputs:
+                output.after_sending = call
+
     def subscribe(
         self, node: Node, topic: Topic, callback: Callable[[Any], None], qos: QoSProfile, raw: bool
     ) -> Callable[[], None]:

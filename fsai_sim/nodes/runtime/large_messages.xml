@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Fast DDS gives a sender 512 kB of shared memory. A larger image overwrites its own first
-     fragments, which are sent again only at a heartbeat, seconds later. This adds no network transport. -->
+     fragments, which are sent again only at a heartbeat, seconds later. This adds no network transport.
+     A process loads one file, so this also holds what quick_discovery.xml does. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>
@@ -14,6 +15,14 @@
       <userTransports>
         <transport_id>large_shared_memory</transport_id>
       </userTransports>
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement>
+            <sec>0</sec>
+            <nanosec>250000000</nanosec>
+          </leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

@@ -27,6 +27,7 @@ class Output:
         self.latched: Any = None
         # In a shared process: the outputs that DDS has just said nobody subscribes to.
         self.unheard: set[Output] | None = None
+        self.after_sending: Callable[[], None] | None = None  # to another process
         self._is_latched = topic.qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
 
     def get_subscription_count(self) -> int:
@@ -43,6 +44,8 @@ class Output:
         if self._is_latched or self._has_subscriber():
             is_light = isinstance(message, Light)
             self.publisher.publish(data or (serialise(message) if is_light else message))
+            if self.after_sending:
+                self.after_sending()
 
     def _has_subscriber(self) -> bool:
         if self.unheard and self in self.unheard:

@@ -53,15 +53,18 @@ CONTROLLER_EXECUTABLES = {
 }
 SIMULATOR = "simulator"  # several of those nodes in one process
 _SEND_IMAGES = SIMULATOR, "perception", "renderer", "player", "eufs_bridge", "fsds_bridge"
-_DDS_PROFILE = Path(__file__).with_name("large_messages.xml")
+PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+LARGE_MESSAGES = Path(__file__).with_name("large_messages.xml")
+QUICK_DISCOVERY = Path(__file__).with_name("quick_discovery.xml")
 
 
 def main(executable: str) -> int:
     stop = StopRequest()
     tune_process()
     logging.basicConfig(format=f"[%(levelname)s] [{executable}]: %(message)s")
-    if executable in _SEND_IMAGES and "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
-        os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(_DDS_PROFILE))
+    if "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
+        profile = LARGE_MESSAGES if executable in _SEND_IMAGES else QUICK_DISCOVERY
+        os.environ.setdefault(PROFILE_VARIABLE, str(profile))
     import rclpy
 
     from fsai_sim.nodes.runtime.shared_process import SharedProcess

@@ -24,6 +24,7 @@ from fsai_sim.inputs.sensor_settings import (
     load_sensors,
 )
 from fsai_sim.race.config import RunConfig
+from fsai_sim.race.settings.program import program_words, tuning_keys
 from fsai_sim.stack.assembly import Stack
 from fsai_sim.stack.registry import OUTSIDE_STAGE, REAL_CARS_SLAM, SIMULATED, WITHOUT_OWN_MAP
 from fsai_sim.stack.tuning import complete_stack_tuning, declared_tuning, stage_classes
@@ -35,6 +36,19 @@ _log = logging.getLogger(__name__)
 
 
 def settle_controller(config: RunConfig) -> RunConfig:
+    if not config.program:
+        return _settle(config)
+    # The keys in the program's words are its own, unless a stage has them too.
+    used = {key.partition(".")[0] for key in tuning_keys(config.program)}
+    known = _settle(replace(config, tuning=without(config.tuning, *used))).tuning
+    own = {key: value for key, value in config.tuning.items() if key in used - known.keys()}
+    settled = _settle(replace(config, tuning=without(config.tuning, *own)))
+    settled = replace(settled, tuning=settled.tuning | own)
+    program_words(config.program, settled.tuning)
+    return settled
+
+
+def _settle(config: RunConfig) -> RunConfig:
     if config.has_outside_controller:
         return _settle_outside(config)
     controller = find_controller(config.controller)

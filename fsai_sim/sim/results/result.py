@@ -13,6 +13,7 @@ from fsai_sim.sim.referee.status import Clearance, Phase, RaceStatus
 from fsai_sim.sim.referee.step_referee import StepReferee
 from fsai_sim.sim.referee.steps import StepResult
 from fsai_sim.sim.results.ideal import differences_of, ideal_in
+from fsai_sim.sim.results.program_report import ProgramReport
 from fsai_sim.sim.results.score_types import Scores
 from fsai_sim.sim.results.verdict import Judged
 from fsai_sim.sim.setup import RaceSetup, errors_of
@@ -55,6 +56,7 @@ class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
     actual: dict[str, Any] | None = None  # by dotted key: where the car was not as told
     sensor_errors: dict[str, float] | None = None  # those drawn or pinned, if not zero
     events: list[Happened] = []  # those that happened
+    program: ProgramReport | None = None
     config: dict[str, Any]
 
     @property
@@ -85,6 +87,7 @@ class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
             listed = ", ".join(f"{name} {value:g}" for name, value in figures.items())
             lines.append(f"  {stage:<11}{listed}")
         lines += [f"  ideal      {', '.join(self.ideal)}"] if self.ideal else []
+        lines += [f"  {line}" for line in self.program.describe()] if self.program else []
         return "\n".join(lines)
 
     def _points_note(self) -> str:

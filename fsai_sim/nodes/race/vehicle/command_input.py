@@ -32,7 +32,8 @@ class CommandInput:
         self.heard_at = time.monotonic()
         self._node = node
         self._world = world
-        self._lockstep = config.graph.lockstep
+        self.drops_late_answers = config.graph.lockstep
+        self.count = 0
         self._adapter_of = lru_cache(16)(
             lambda _: AckermannAdapter(config.vehicle, config.control.ackermann)
         )
@@ -96,8 +97,9 @@ class CommandInput:
         self, message: Any, sender: str, command: Command, sent: Any, fields: tuple[str, ...]
     ) -> None:
         """`command` was made from the `fields` of `sent`."""
-        if self._lockstep and 0 < decoding.time_of(message) < self.now:
+        if self.drops_late_answers and 0 < decoding.time_of(message) < self.now:
             return  # it answers a tick that has passed
+        self.count += 1
         if not command.is_finite():
             self._world().send(command)  # which drops it, with a warning
             # The failure of one that stands by, or that has a standby, ends no race.

@@ -6,11 +6,14 @@ tick's stamp. Free-running, it follows the wall clock and uses the newest comman
 
 import math
 import time
+from contextlib import closing, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.nodes.clock.pace_services import serve_pace
 from fsai_sim.nodes.interfaces import messages, tick_messages, topics
+from fsai_sim.nodes.program.lockstep import ProgramLockstep
+from fsai_sim.nodes.program.watch import ProgramWatch
 from fsai_sim.nodes.race.event_watch import EventWatch
 from fsai_sim.nodes.race.true_state import StateOutput
 from fsai_sim.nodes.race.vehicle.command_input import CommandInput
@@ -34,7 +37,9 @@ _STANDBY_S = 1.0
 
 
 class VehicleDynamics(SimNode):
-    own_parameters = live_parameters = ("speed",)
+    own_parameters, live_parameters = ("speed", "program_words", "run_folder"), ("speed",)
+    _program: ProgramWatch | None = None
+    _program_lockstep: ProgramLockstep | None = None
     can: "CanPort | None" = None
 
     def run(self) -> None:
@@ -42,7 +47,7 @@ class VehicleDynamics(SimNode):
         graph = self._graph = race.config.graph
         self.show_settings(race.config, "vehicle", "vcu", "control")
         self.can = _can_port(self, race) if race.config.interface == "can" else None
-        self.world = self._new_world()
+        self.world, self._lockstep = self._new_world(), graph.lockstep
         # A team's stack expects to go on hearing the car after the mission has ended.
         self._outlasts_race = bool(race.config.interface) and not graph.lockstep
         self.pacer = serve_pace(self, graph.speed, graph.lockstep, lambda: self.world.car.tick)
@@ -66,8 +71,31 @@ class VehicleDynamics(SimNode):
             self, lambda: self.world, self.commands.arbiter, self.can, self.request_reset
         )
         await_other_nodes(self, self._state_out, self._controller, race.config)
-        while True:
-            self._tick()
+        if "program_words" in self.given_parameters():
+            self._program = ProgramWatch(
+                self, race.config, self.commands, lambda: self.world.car.vcu
+            )
+        with closing(self._program) if self._program else nullcontext():
+            if self._program:
+                self._await_program(self._program)
+            while True:
+                self._tick()
+
+    def _await_program(self, program: ProgramWatch) -> None:
+        config, self.commands.now = self._race.config, self._now
+        is_at_rest = program.await_connection(lambda: self._publish(is_control_tick=True))
+        self.commands.heard_at = time.monotonic()
+        drives = config.has_outside_controller and not config.interface
+        if drives and self._lockstep and self.exchange and not self.world.car.vcu.fault:
+            self._program_lockstep = ProgramLockstep(
+                self, self._graph, program, self.commands, self.pacer
+            )
+            if not is_at_rest:
+                self._follow_wall_clock(self._program_lockstep, "never rests")
+
+    def _follow_wall_clock(self, lockstep: ProgramLockstep, why: str) -> None:
+        lockstep.release(why)
+        self._program_lockstep, self._lockstep = None, False
 
     def request_reset(self, place: Pose | None = None) -> None:
         self._reset_wanted, self._placed = True, place
@@ -76,6 +104,8 @@ class VehicleDynamics(SimNode):
         super().spin_once(timeout_s)
         if self.can:
             self.can.receive()
+        if self._program and self._phase < Phase.FINISHED:
+            self._program.check(self.pacer.speed, self.pacer.ticks_allowed <= 0)
 
     def _new_world(self) -> World:
         events = self._events = EventWatch(self._race)
@@ -88,13 +118,15 @@ class VehicleDynamics(SimNode):
         return self._origin + self.world.car.tick
 
     def _tick(self) -> None:
-        tick, lockstep = self.world.car.tick, self._graph.lockstep
+        tick, lockstep = self.world.car.tick, self._lockstep
         is_control_tick = self._race.config.control.schedule.is_due(tick)
         self.commands.now = self._now
         self._events.see(self.world.car.state)
         self._publish(is_control_tick)
         if self.can:
             self.can.send(self._now)
+        if (held := self._program_lockstep) and not held.await_answer(is_control_tick, tick == 0):
+            self._follow_wall_clock(held, "has timers on the wall clock")
         overdue = self._await_answers() if tick == 0 or (lockstep and is_control_tick) else False
         self._await_next_tick()
         if self._reset_wanted:
@@ -143,7 +175,8 @@ class VehicleDynamics(SimNode):
         while not self._reset_wanted and self._phase < Phase.FINISHED:
             if self._judged >= self._now:
                 if (
-                    not self._graph.lockstep
+                    not self._lockstep
+                    or self._program_lockstep
                     or self.world.car.vcu.fault
                     or (arbiter.active_has_answered and not self._requests.is_awaited)
                     or self._controller.waited_at >= self._now
@@ -159,7 +192,7 @@ class VehicleDynamics(SimNode):
         return False
 
     def _await_next_tick(self) -> None:
-        if not self._graph.lockstep:
+        if not self._lockstep:
             self.spin_once(0.0)  # even when behind, commands must get in
         while not self._reset_wanted:
             awaits_restart = self._phase is Phase.DNF and self._graph.keep_alive

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- For the test's own node. A new process that misses its first answer finds it only at its next
+<!-- A new process that misses this one's first answer finds it only at its next
      announcement. By default that takes up to 3 s, in which a short race can end. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <participant profile_name="quick_discovery" is_default_profile="true">
