@@ -7,6 +7,7 @@ tick's stamp. Free-running, it follows the wall clock and uses the newest comman
 import math
 import time
 from contextlib import closing, nullcontext
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from fsai_sim.analysis.bags import decoding
@@ -70,6 +71,7 @@ class VehicleDynamics(SimNode):
         VehicleServices(
             self, lambda: self.world, self.commands.arbiter, self.can, self.request_reset
         )
+        self._offer_standard_services()
         await_other_nodes(self, self._state_out, self._controller, race.config)
         if "program_words" in self.given_parameters():
             self._program = ProgramWatch(
@@ -96,6 +98,22 @@ class VehicleDynamics(SimNode):
     def _follow_wall_clock(self, lockstep: ProgramLockstep, why: str) -> None:
         lockstep.release(why)
         self._program_lockstep, self._lockstep = None, False
+
+    def _offer_standard_services(self) -> None:
+        if (found := find_spec("simulation_interfaces")) and found.origin:  # sources have none
+            from fsai_sim.nodes.race.vehicle.standard_services import StandardServices
+
+            StandardServices(
+                self,
+                self.pacer,
+                lambda: (self.world.car.state, self._now),
+                self.request_reset,
+                lambda: self._clock_has_ended,
+            )
+
+    @property
+    def _clock_has_ended(self) -> bool:
+        return self._phase >= Phase.FINISHED and not self._outlasts_race
 
     def request_reset(self, place: Pose | None = None) -> None:
         self._reset_wanted, self._placed = True, place
@@ -199,8 +217,7 @@ class VehicleDynamics(SimNode):
             if awaits_restart and self.commands.lost_controller_is_back():
                 self.get_logger().info("a controller has joined: the race starts again")
                 self.request_reset()
-            is_over = self._phase >= Phase.FINISHED and not self._outlasts_race
-            wait_s = math.inf if is_over else self.pacer.seconds_to_wait()
+            wait_s = math.inf if self._clock_has_ended else self.pacer.seconds_to_wait()
             if wait_s <= 0:
                 return
             if wait_s == math.inf:  # standing still is no fault of the controller's

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.20)
+project(simulation_interfaces)
+set(dependency geometry_msgs std_msgs)
+include(../../wheels/messages.cmake)
+ament_package()

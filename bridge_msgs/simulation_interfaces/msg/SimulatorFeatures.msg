@@ -1,0 +1,12 @@
+# Only the features that fsai_sim has are named.
+uint8 ENTITY_STATE_GETTING=10
+uint8 SIMULATION_RESET=20
+uint8 SIMULATION_RESET_STATE=22
+uint8 SIMULATION_STATE_GETTING=24
+uint8 SIMULATION_STATE_SETTING=25
+uint8 SIMULATION_STATE_PAUSE=26
+uint8 STEP_SIMULATION_SINGLE=31
+uint8 STEP_SIMULATION_MULTIPLE=32
+uint16[] features
+string[] spawn_formats
+string custom_info
