@@ -135,10 +135,8 @@ def _sensors_switched_on(config: RunConfig, folder: RunFolder) -> dict[str, str]
     """The referee writes into the run's configuration those that a team's node waits for."""
     if not (config.outside_parts and folder.config.exists()):
         return {}
-    new = {*enabled_sensors(load_config(folder.config).sensors)} - {
-        *enabled_sensors(config.sensors)
-    }
-    changes = {f"sensors.{name}.enabled": "true" for name in sorted(new)}
+    before, now = map(enabled_sensors, (config.sensors, load_config(folder.config).sensors))
+    changes = {f"sensors.{name}.enabled": "true" for name in now if name not in before}
     return changes and {**changes, "out": str(folder.path), "force": "true"}
 
 

@@ -69,8 +69,7 @@ class Scorecard:
         """`reason` is for a race that is not over."""
         self.referee.abandon(reason)
         reason, wall_s = self.status.reason, self._wall_s
-        error = self.error if is_error_reason(reason) or reason == "no_lane" else None
-        error = error or self.advice
+        error = self.error if is_error_reason(reason) or reason == "no_lane" else self.advice
         result = result_of(race, self.referee, wall_s, self._command_sources, error, self._shutdown)
         if result.reason and self._row:
             why = explain(race, self.referee, self._row, self.has_commands)
