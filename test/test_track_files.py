@@ -8,6 +8,7 @@ import yaml
 
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Pose
+from fsai_sim.track.cones import Colour
 from fsai_sim.track.formats.csv_writers import fsds_cones
 from fsai_sim.track.formats.writers import WRITERS
 from fsai_sim.track.sources import load_track
@@ -155,3 +156,18 @@ def test_a_centre_line_gets_cones_at_its_widths(tmp_path, shuffled):
     )
     assert offsets == pytest.approx({0: 2.5, 1: -1.5})
     assert (track.lane.closed, bool(track.warnings)) == (True, shuffled)
+
+
+@pytest.mark.parametrize(
+    ("back_m", "said"), [(0.0, []), (3.0, ["the file's start is moved 3.0 m"])]
+)
+def test_it_is_said_when_an_events_start_is_moved(tmp_path, back_m, said):
+    straight, path = load_track("acceleration"), tmp_path / "straight.csv"
+    names = {colour: colour.name.lower() for colour in Colour}
+    cones = zip(straight.cones.colours, straight.cones.positions, strict=True)
+    rows = [f"{names[colour]},{x},{y},0" for colour, (x, y) in cones]
+    x, y, yaw = straight.start.ahead(-back_m)
+    path.write_text("\n".join(["tag,x,y,direction", *rows, f"car_start,{x},{y},{yaw}"]))
+    track = load_track(path)
+    assert track.start == pytest.approx(straight.start, abs=0.05)
+    assert [warning.partition(",")[0] for warning in track.warnings] == said

@@ -15,7 +15,7 @@ from fsai_sim.sim.conditions import GripMap
 from fsai_sim.sim.events.checks import check_events
 from fsai_sim.sim.events.objects import TrueCones, with_start
 from fsai_sim.sim.setup import track_objects, wheel_model_of
-from fsai_sim.support.errors import InputError
+from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_built_in, load_track
 from fsai_sim.vehicle.parameters import Vehicle
@@ -55,14 +55,26 @@ class Race:
         )
 
 
+def _with_fsds_sensors(config: RunConfig) -> RunConfig:
+    fitted = config.bridge.fsds.fitted
+    with prefix_errors("bridge.fsds"):  # refuses a lidar or a camera that cannot be rendered
+        fitted.laid_over(config.sensors, config.vehicle.cog_to_rear_m)
+    return replace(config, sensors=fitted.switched_on(config.sensors))
+
+
 def prepare_race(config: RunConfig, load: Callable[..., Track] = load_track) -> Race:
     """Raises `InputError` for anything that would stop the race from starting."""
     # Written out, so that the run's folder does not need the file.
     conditions = replace(config.conditions, actual={})
     asked = config = replace(
-        config.with_scenario_read(), actual=config.pinned, conditions=conditions
+        config.with_scenario_read(),
+        actual=config.pinned,
+        conditions=conditions,
+        bridge=config.bridge.with_files_read(),
     )
     config = settle_controller(config)
+    if config.interface == "fsds":
+        config = _with_fsds_sensors(config)
     layout = "acceleration" if config.mission in STEPPED_MISSIONS else config.mission
     if config.track in ("random", "competition") and layout in ("skidpad", "acceleration"):
         config = replace(config, track=str(layout))

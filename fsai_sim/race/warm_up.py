@@ -21,6 +21,7 @@ from fsai_sim.controllers.registry import BUILT_IN, find_controller
 from fsai_sim.inputs.sensor_settings import enabled_sensors
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import Race, prepare_race
+from fsai_sim.race.extra_sensors import sensor_alone
 from fsai_sim.race.record import RaceRecord
 from fsai_sim.sim.car.world import World
 from fsai_sim.sim.referee.scorecard import Scorecard
@@ -47,10 +48,19 @@ def warm_up(race: Race, in_graph: bool = False) -> None:
     if race.config.controller in BUILT_IN:
         classes.append(find_controller(race.config.controller))
     digests = [source_digest(Path(file)) for file in (__file__, *map(inspect.getfile, classes))]
-    key = digests, enabled_sensors(race.config.sensors), in_graph, numba.__version__, sys.version
+    sensors = enabled_sensors(race.config.sensors), [type(each) for each in _bridged(race)]
+    key = digests, sensors, in_graph, numba.__version__, sys.version
     done = cache_folder() / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.warm"
     if not done.exists() and _run_side_by_side(_jobs(race, in_graph)):
         done.touch()
+
+
+def _bridged(race: Race) -> list[Any]:
+    """One lidar and one camera of those that a bridge renders as soon as a stack subscribes."""
+    if race.config.interface != "fsds":
+        return []
+    fitted = race.config.bridge.fsds.fitted.laid_over(race.config.sensors, 0.0)
+    return list({type(each): each for each in fitted.values()}.values())
 
 
 def _bundled_stages(race: Race) -> dict[str, Any]:
@@ -76,6 +86,7 @@ def _jobs(race: Race, in_graph: bool) -> list[_Job]:
         partial(csv_lines, np.zeros((0, 1)), np.zeros(1, int)),
     ]
     jobs.append(lambda: OptionalSensors(race, live_cones_of(race)))
+    jobs += [partial(sensor_alone, race, live_cones_of(race), "", each) for each in _bridged(race)]
     if in_graph:  # which also publishes the path's speeds, and a laser scan
         lidar = Lidar(config.sensors.lidar, race.track.cones, random_stream(config.seed, "lidar"))
         jobs += [lambda: Resampler(briefing).example.line, partial(lidar.scan, race.track.start)]

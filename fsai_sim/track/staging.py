@@ -17,6 +17,7 @@ MIN_RUN_UP_M = 0.3  # also the acceleration event's own
 MARKER_GROUP_M = 5.0
 _MAX_OVERHANG_M = 10.0
 _ON_THE_LINE_M = 1.5  # how far a start may be from a line that it still stands on
+_SAME_PLACE_M = 0.1
 _MOST_ORANGE_MARKERS = 8
 SNAP_RAD = math.radians(10)
 
@@ -99,7 +100,17 @@ def _stage_event(
     origin = Pose(0.0, 0.0, start.yaw) if along < _MAX_OVERHANG_M / 2 and across < 1 else None
     given = source.start or origin
     is_staged = given and lane.pose_at(lines[0]).to_local(np.array(given[:2]))[0] < -_ON_THE_LINE_M
-    return Staging(start, station, lines, file_start=given if is_staged else None)
+    notes = _moved_from(source.start, start) if source.start else ()
+    return Staging(start, station, lines, notes, given if is_staged else None)
+
+
+def _moved_from(given: Pose, start: Pose) -> tuple[str, ...]:
+    if (moved_m := math.dist(given[:2], start[:2])) < _SAME_PLACE_M:
+        return ()
+    return (
+        f"the file's start is moved {moved_m:.1f} m, to ({start.x:.1f}, {start.y:.1f}), where the "
+        "rules stage the car",
+    )
 
 
 def _start_at_origin(lane: Lane) -> Pose | None:

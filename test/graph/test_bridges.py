@@ -9,12 +9,15 @@ import pytest
 from ackermann_msgs.msg import AckermannDrive, AckermannDriveStamped
 from geometry_msgs.msg import TwistWithCovarianceStamped
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import Imu
+from sensor_msgs.msg import Imu, JointState
+from sensor_views import through
 from std_msgs.msg import Bool, String
 from tf2_msgs.msg import TFMessage
 
 from fsai_sim.analysis.bags.decoding import time_of
-from fsai_sim.nodes.interfaces import topics
+from fsai_sim.inputs.mount import MountPose
+from fsai_sim.nodes.bridges.eufs_car_parts import MovedImu
+from fsai_sim.nodes.interfaces import messages, topics
 from fsai_sim.nodes.launching.race import LAUNCH
 from fsai_sim.support.errors import InputError
 from fsai_sim.track.cones import Colour
@@ -122,6 +125,13 @@ def test_a_node_for_eufs_sim_laps(ros):
     cones = watch(ros, "/cones", eufs.ConeArrayWithCovariance)
     wheels = watch(ros, "/ros_can/wheel_speeds", eufs.WheelSpeedsStamped)
     truth = watch(ros, "/ground_truth/state", eufs.CarState)
+    others = "fusion", "camera_0", "camera_1"
+    fused, *cameras = (
+        watch(ros, f"/{name}/cones", eufs.ConeArrayWithCovariance) for name in others
+    )
+    imus, zed_imus = watch(ros, "/imu/data", Imu), watch(ros, "/camera/imu/data", Imu)
+    joints = watch(ros, "/eufs/joint_states", JointState)
+    mounts = watch(ros, "/tf_static", TFMessage, topics.LATCHED)
     states = lap(ros, "eufs")
 
     ros.until(lambda: texts[-1].data == "AS:FINISHED AMI:AUTOCROSS MISSION_COMPLETED:TRUE")
@@ -134,6 +144,42 @@ def test_a_node_for_eufs_sim_laps(ros):
     assert speeds.steering == pytest.approx(state.steer)
     assert (speeds.lb_speed + speeds.rb_speed) / 2 == pytest.approx(mean_rpm(state), rel=0.01)
     assert (speeds.rb_speed - speeds.lb_speed) * state.yaw_rate > 0
+
+    message, state = in_a_corner(states, truth)
+    sideways, forward = state.vy + 1.53 * state.yaw_rate, state.vx - 0.6 * state.yaw_rate
+    assert message.slip_angle == pytest.approx(
+        math.atan(sideways / forward) - state.steer, abs=1e-3
+    )
+    message, state = in_a_corner(states, joints)
+    assert (message.name[0], message.position[0]) == (
+        "left_steering_hinge_joint",
+        pytest.approx(state.steer),
+    )
+    assert np.mean(message.velocity[4:]) * WHEEL_RADIUS_M == pytest.approx(state.vx, rel=0.01)
+    seen, state = in_a_corner(states, fused)
+    assert_are_cones([cone.point for cone in seen.blue_cones], Colour.BLUE, state)
+    for side, frames in zip((1, -1), cameras, strict=True):
+        points = [as_complex(c.point) for m in frames for c in (*m.blue_cones, *m.yellow_cones)]
+        bearings = side * np.degrees(np.angle(np.subtract(points, complex(0.204, side * 0.074))))
+        assert (-15 < bearings.min() < -10, bearings.max() > 45) == (True, True)
+    links = mounts[0].transforms
+    assert {"chassis", "zed_right_camera_optical_frame"} < {link.child_frame_id for link in links}
+    (imu, _), (zed, _) = in_a_corner(states, imus), in_a_corner(states, zed_imus)
+    assert (imu.header.frame_id, zed.header.frame_id) == ("imu_base_link", "zed_imu_base_link")
+    rate = zed.angular_velocity
+    ends = np.array([(0, 0, 0), (rate.x, rate.y, rate.z)])
+    start, end = through(links, zed.header.frame_id, "base_footprint", ends)
+    assert end - start == pytest.approx((0, 0, imu.angular_velocity.z))
+
+
+def test_an_imu_ahead_feels_the_turn_tighten_and_pull_it_back():
+    moved = MovedImu(MountPose(x_m=1.0), MountPose(x_m=1.5, yaw_deg=90))
+    for now, rate in (100, 1.0), (110, 2.0):
+        imu = Imu(header=messages.header(now, ""))
+        imu.angular_velocity.z = rate
+        felt = moved.read(imu).linear_acceleration
+    assert (felt.x, felt.y) == pytest.approx((0.5 * 10, 0.5 * 2**2))
+    assert imu.orientation.z == pytest.approx(math.sqrt(0.5))
 
 
 @needs_shared

@@ -24,15 +24,21 @@ def bare_cloud(frame: str, cloud: Any) -> Any:
 
 
 def bgr_image(frame: str, image: Any) -> Any:
-    rgb = pixels_from(image)
-    bgr = np.stack([rgb[..., 2], rgb[..., 1], rgb[..., 0]], axis=-1)
-    return in_frame(frame, image_message(bgr, "bgr8", image.header))
+    return in_frame(frame, bgr_message(pixels_from(image), image.header))
+
+
+def bgr_message(rgb: NDArray[Any], head: Any) -> Any:
+    return image_message(np.stack([rgb[..., 2], rgb[..., 1], rgb[..., 0]], axis=-1), "bgr8", head)
 
 
 def range_image(camera: CameraSettings, frame: str, depth: Any) -> Any:
+    return in_frame(frame, range_message(camera, pixels_from(depth), depth.header))
+
+
+def range_message(camera: CameraSettings, depth: NDArray[Any], head: Any) -> Any:
     """The distance along each pixel's ray, and not along the optical axis."""
-    ranges = pixels_from(depth) * _ray_lengths(camera.width, camera.height, camera.view_deg)
-    return in_frame(frame, image_message(ranges, "32FC1", depth.header))
+    ranges = depth * _ray_lengths(camera.width, camera.height, camera.view_deg)
+    return image_message(ranges, "32FC1", head)
 
 
 @cache

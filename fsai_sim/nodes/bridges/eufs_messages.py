@@ -10,6 +10,7 @@ from geometry_msgs.msg import Point
 from std_msgs.msg import Header
 
 from fsai_sim.support.geometry import Floats
+from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.vcu_codes import Mission, State
 
 # Numbers, because forks rename the constants: CanState's, SetMission's, and the word in state_str.
@@ -28,6 +29,8 @@ BY_AMI_STATE = {numbers[0]: mission for mission, numbers in MISSIONS.items()}
 BY_SET_MISSION = {numbers[1]: mission for mission, numbers in MISSIONS.items()}
 _LISTS = "blue", "yellow", "orange", "big_orange", "unknown_color"  # in the order of Colour
 _PROBABILITIES = "blue_prob", "yellow_prob", "orange_prob", "big_orange_prob", "unknown_prob"
+_LEAST_SLIP_MPS = 1.0
+_BATTERY_V = 48.0  # nominal: no battery is simulated
 
 
 def can_state(state: State, mission: Mission) -> Any:
@@ -72,16 +75,22 @@ def _cones(
         yield colour, {"point": Point(x=x, y=y), "covariance": spread}
 
 
-def car_state(odometry: Any, ax: float, ay: float) -> Any:
+def front_slip(twist: Any, steer: float, vehicle: Vehicle) -> float:
+    """As eufs_sim has it: of the left tyre, from a twist midway between the axles."""
+    sideways = twist.linear.y + twist.angular.z * vehicle.wheelbase_m / 2
+    forward = max(twist.linear.x, _LEAST_SLIP_MPS) - twist.angular.z * vehicle.wheel_track_m / 2
+    return math.atan2(sideways, forward) - float(steer)
+
+
+def car_state(odometry: Any, ax: float, ay: float, slip_angle: float) -> Any:
     """From a nav_msgs/Odometry."""
-    velocity = odometry.twist.twist.linear
     message = msg.CarState(
         header=odometry.header,
         child_frame_id=odometry.child_frame_id,
         pose=odometry.pose,
         twist=odometry.twist,
-        slip_angle=math.atan2(velocity.y, abs(velocity.x)),
-        state_of_charge=1.0,
+        slip_angle=slip_angle,
+        state_of_charge=_BATTERY_V,
     )
     message.linear_acceleration.x, message.linear_acceleration.y = ax, ay
     return message

@@ -1,18 +1,20 @@
 """The topics of the Formula Student Driverless Simulator."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from fs_msgs import msg, srv
 from geometry_msgs.msg import Point
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import CameraInfo, Image, Imu, NavSatFix, PointCloud2
+from sensor_msgs.msg import Imu, NavSatFix
 
-from fsai_sim.nodes.bridges.clouds_and_images import bare_cloud, bgr_image, in_frame, range_image
+from fsai_sim.nodes.bridges.clouds_and_images import in_frame
 from fsai_sim.nodes.bridges.frames import Frames
+from fsai_sim.nodes.bridges.fsds_sensors import FsdsSensorTopics
+from fsai_sim.nodes.bridges.measured_motion import wheel_angles
 from fsai_sim.nodes.bridges.simulator import SimulatorBridge
+from fsai_sim.nodes.bridges.stack_topics import Output
 from fsai_sim.nodes.interfaces import messages, topics
 from fsai_sim.support.clock import TICKS_PER_SECOND
 from fsai_sim.track.cones import Colour
@@ -27,7 +29,7 @@ _COLOURS = {
     Colour.UNKNOWN: msg.Cone.UNKNOWN,
 }
 _WHEELS = "fl", "fr", "rl", "rr"
-_PULSES_PER_TURN = 20
+_PREFIX = "fsds/"
 
 
 class FsdsBridge(SimulatorBridge):
@@ -41,50 +43,52 @@ class FsdsBridge(SimulatorBridge):
         self._go: Any = None
 
     def connect(self) -> None:
-        stack = self.stack
-        root = self._root = "fsds/" if self.config.bridge.fsds.prefixed else ""
-        stack.input(f"{root}control_command", msg.ControlCommand, self._on_command)
-        stack.input(f"{root}signal/finished", msg.FinishedSignal, self.declare_finish)
-        stack.serve(f"{root}reset", srv.Reset, self.reset)
-        self._go_out = stack.output(f"{root}signal/go", msg.GoSignal)
-        self._odometry_out = stack.output(f"{root}testing_only/odom", Odometry)
-        self._info_out = stack.output(f"{root}testing_only/extra_info", msg.ExtraInfo)
+        stack, prefixed = self.stack, self.config.bridge.fsds.prefixed
+        # With both, a name at the root may be the stack's own, so there the bridge yields.
+        both = {_PREFIX: False, "": True}
+        self._roots = both if prefixed is None else {_PREFIX if prefixed else "": False}
+        inputs: list[tuple[str, Any, Any]] = [
+            ("control_command", msg.ControlCommand, self._on_command),
+            ("signal/finished", msg.FinishedSignal, self.declare_finish),
+        ]
+        for root, yields in self._roots.items():
+            for name, kind, callback in inputs:
+                stack.input(root + name, kind, callback, unless=_PREFIX + name if yields else "")
+            stack.serve(f"{root}reset", srv.Reset, self.reset)
+        self._go_out = self._outputs("signal/go", msg.GoSignal)
+        self._odometry_out = self._outputs("testing_only/odom", Odometry)
+        self._info_out = self._outputs("testing_only/extra_info", msg.ExtraInfo)
         self._info = msg.ExtraInfo()
         self.listen(topics.RACE_STATUS, self._on_status, topics.NEWEST)
-        self._track_out = stack.output(f"{root}testing_only/track", msg.Track, topics.LATCHED)
-        self._track_listeners = -1
+        track_out = self._outputs("testing_only/track", msg.Track, qos=topics.LATCHED)
+        self._track_listeners = {output.publisher: -1 for output in track_out}
+
+    def _names(self, name: str) -> dict[str, bool]:
+        return {root + name: yields for root, yields in self._roots.items()}
+
+    def _outputs(self, name: str, kind: Any, **options: Any) -> list[Output]:
+        names = self._names(name).items()
+        return [self.stack.output(each, kind, yields=yields, **options) for each, yields in names]
 
     def relay_sensors(self) -> None:
-        relay, root = self.stack.relay, self._root
-        relay(topics.IMU, f"{root}imu", Imu, self.body_imu)
-        relay(topics.WHEELS, f"{root}wheel_states", msg.WheelStates, self._wheel_states)
-        sensors, names = self.config.sensors, self.config.bridge.fsds
-        if sensors.gnss.enabled:
-            relay(topics.FIX, f"{root}gps", NavSatFix, partial(in_frame, self.frames.body))
-        if sensors.ground_speed.enabled:
-            self.relay_ground_speed(f"{root}gss")
-        if sensors.lidar3d.enabled:
-            name, frame = f"{root}lidar/{names.lidar}", f"fsds/{names.lidar}"
-            self.mount_sensor(frame, sensors.lidar3d.mount)
-            relay(topics.CLOUD, name, PointCloud2, partial(bare_cloud, frame))
-        if sensors.camera.enabled:
-            self._relay_camera(topics.IMAGE, names.camera, bgr_image)
-            self._relay_camera(
-                topics.DEPTH, names.depth_camera, partial(range_image, sensors.camera)
-            )
-
-    def _relay_camera(
-        self, source: topics.Topic, camera: str, convert: Callable[[str, Any], Any]
-    ) -> None:
-        relay, name, frame = self.stack.relay, self._root + camera, f"fsds/{camera}"
-        self.mount_sensor(frame, self.config.sensors.camera.mount)
-        relay(source, f"{name}/image_color", Image, partial(convert, frame))
-        relay(topics.CAMERA_INFO, f"{name}/camera_info", CameraInfo, partial(in_frame, frame))
+        relays: list[tuple[topics.Topic, str, Any, Any]] = [
+            (topics.IMU, "imu", Imu, self.body_imu),
+            (topics.WHEELS, "wheel_states", msg.WheelStates, self._wheel_states),
+        ]
+        if self.config.sensors.gnss.enabled:
+            relays.append((topics.FIX, "gps", NavSatFix, partial(in_frame, self.frames.body)))
+        for source, name, kind, convert in relays:
+            for each, yields in self._names(name).items():
+                self.stack.relay(source, each, kind, convert, yields)
+        if self.config.sensors.ground_speed.enabled:
+            self.relay_ground_speed(self._names("gss"))
+        FsdsSensorTopics(self, self._roots)
 
     def report(self) -> None:
         frames, now = self.frames, self.now
         self.marshal.wants_mission = self.config.graph.auto_start
-        self._odometry_out.send(lambda: frames.odometry_message(frames.truth(self.car), now))
+        for output in self._odometry_out:
+            output.send(lambda: frames.odometry_message(frames.truth(self.car), now))
         is_driving = self.marshal.state is State.DRIVING
         if is_driving and self._go is None:
             head = messages.header(now, "")
@@ -93,9 +97,10 @@ class FsdsBridge(SimulatorBridge):
         if now >= self._signal_due:
             self._signal_due = now + TICKS_PER_SECOND
             self._send_track()
-            self._info_out.send(lambda: self._info)
-            if is_driving:
-                self._go_out.send(lambda: self._go)
+            for output in self._info_out:
+                output.send(lambda: self._info)
+            for output in self._go_out if is_driving else ():
+                output.send(lambda: self._go)
 
     def wanted_command(self) -> Command:
         return self._command
@@ -115,10 +120,10 @@ class FsdsBridge(SimulatorBridge):
 
     def _send_track(self) -> None:
         """Again for each new subscriber: many stacks do not ask for the latched message."""
-        publisher, before = self._track_out.publisher, self._track_listeners
-        self._track_listeners = publisher.get_subscription_count()
-        if self._track_listeners > before:
-            publisher.publish(self._track())
+        for publisher, before in self._track_listeners.items():
+            self._track_listeners[publisher] = publisher.get_subscription_count()
+            if self._track_listeners[publisher] > before:
+                publisher.publish(self._track())
 
     def _track(self) -> Any:
         cones = self.race.track.cones
@@ -130,10 +135,11 @@ class FsdsBridge(SimulatorBridge):
     def _wheel_states(self, wheels: Any) -> Any:
         wheels.header.frame_id = self.frames.body
         message = msg.WheelStates(header=wheels.header)
-        counts = wheels.pulse_counts.tolist()
-        for wheel, rpm, pulses in zip(_WHEELS, wheels.rpm.tolist(), counts, strict=True):
+        for wheel, rpm, angle in zip(
+            _WHEELS, wheels.rpm.tolist(), wheel_angles(wheels), strict=True
+        ):
             setattr(message, f"{wheel}_rpm", rpm)
-            setattr(message, f"{wheel}_rotation_angle", pulses / _PULSES_PER_TURN % 1 * math.tau)
+            setattr(message, f"{wheel}_rotation_angle", angle)
         # Right positive, as the command is.
         message.fl_steering_angle = message.fr_steering_angle = -wheels.steering_angle
         return message

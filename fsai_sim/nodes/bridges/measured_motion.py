@@ -3,6 +3,7 @@
 They stay true here as well, unless the conditions hide the side slip or events disturb it.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -20,6 +21,12 @@ from fsai_sim.sim.events.kinds import MOTION, disturbs
 from fsai_sim.support.geometry import Pose
 
 _KEPT = 100  # messages, for when one topic is ahead of the other
+_PULSES_PER_TURN = 20
+
+
+def wheel_angles(wheels: Any) -> list[float]:
+    """Within a turn, from a message of the wheels' sensors."""
+    return [pulses / _PULSES_PER_TURN % 1 * math.tau for pulses in wheels.pulse_counts.tolist()]
 
 
 class MeasuredMotion:
@@ -28,8 +35,10 @@ class MeasuredMotion:
             config.events, *MOTION
         )
         self._imu: Any = Imu()
+        self.steering_angle = 0.0
         if self.hides_truth:
             node.listen(topics.IMU, self._on_imu, topics.NEWEST)
+            node.listen(topics.WHEELS, self._on_wheels, topics.NEWEST)
 
     @property
     def acceleration(self) -> tuple[float, float]:
@@ -37,6 +46,9 @@ class MeasuredMotion:
 
     def _on_imu(self, message: Any) -> None:
         self._imu = message
+
+    def _on_wheels(self, message: Any) -> None:
+        self.steering_angle = message.steering_angle
 
 
 class AxleVelocity:

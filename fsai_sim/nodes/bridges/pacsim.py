@@ -67,7 +67,7 @@ class PacsimBridge(SimulatorBridge):
         velocity, sensors = ("pacsim/velocity", TwistWithCovarianceStamped), self.config.sensors
         self._true_velocity_out: Output | None = None
         if sensors.ground_speed.enabled:
-            self.relay_ground_speed("pacsim/velocity")
+            self.relay_ground_speed({"pacsim/velocity": False})
         elif self.measured.hides_truth:
             relay(topics.ODOMETRY, *velocity, self.odometry_twist)
         else:

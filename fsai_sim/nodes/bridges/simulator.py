@@ -15,6 +15,7 @@ from fsai_sim.inputs.readings import Odometry
 from fsai_sim.nodes.bridges.frames import Frames
 from fsai_sim.nodes.bridges.marshal import Marshal
 from fsai_sim.nodes.bridges.measured_motion import AxleVelocity, MeasuredMotion
+from fsai_sim.nodes.bridges.rendered_sensors import RenderedSensors
 from fsai_sim.nodes.bridges.stack_topics import StackTopics
 from fsai_sim.nodes.interfaces import messages, sensor_messages, tick_messages, topics
 from fsai_sim.nodes.race.event_watch import EventWatch
@@ -78,6 +79,7 @@ class SimulatorBridge(SimNode):
         self._mounts_out = self.stack.output("tf_static", TFMessage, topics.LATCHED)
         self._mounts = TFMessage()
         self.measured = MeasuredMotion(self, race.config)
+        self.rendered = RenderedSensors(race)
         self._place_cones()
         self.begin()
         first = self.await_message(topics.STATE)  # no request is taken before there is a car
@@ -145,11 +147,14 @@ class SimulatorBridge(SimNode):
     def odometry_twist(self, odometry: Any) -> Any:
         return self.frames.measured_twist(decoding.odometry_from(odometry), odometry)
 
-    def relay_ground_speed(self, name: str) -> None:
-        out = self.stack.output(name, TwistWithCovarianceStamped)
+    def relay_ground_speed(self, names: dict[str, bool]) -> None:
+        """`names` says of each whether it yields to a publisher of the stack's."""
+        kind = TwistWithCovarianceStamped
+        outputs = [self.stack.output(name, kind, yields=yields) for name, yields in names.items()]
 
         def send(axle: Odometry, twist: Any) -> None:
-            out.send(lambda: self._ground_twist(axle, twist))
+            for output in outputs:
+                output.send(lambda: self._ground_twist(axle, twist))
 
         AxleVelocity(self, self.config.sensors.ground_speed.mount, send)
 
@@ -219,6 +224,7 @@ class SimulatorBridge(SimNode):
         fastest_rpm = max(map(abs, self.wheel_speeds)) * self.race.actual_vehicle.rpm_per_mps
         self.marshal.observe(car, self.now, fastest_rpm)
         self._clock_out.send(lambda: Clock(clock=message.header.stamp))
+        self.rendered.step(car, origin, self.cones)
         if self.config.control.schedule.is_due(car.tick) or self.marshal.state is not shown:
             if self.sends_truth_tf:
                 self._tf_out.send(self._true_transform)

@@ -72,9 +72,17 @@ class StackTopics:
                 self._unheard.remove(source)
                 self._subscribe(source)
 
-    def input(self, name: str, kind: Any, callback: Callable[[Any], None]) -> None:
+    def input(
+        self, name: str, kind: Any, callback: Callable[[Any], None], unless: str = ""
+    ) -> None:
+        """It is not heard while something publishes on the topic `unless`."""
+
+        def on_message(message: Any) -> None:
+            if not (unless and self._node.count_publishers(f"{self._root}/{unless}")):
+                callback(message)
+
         self._inputs.append(f"{self._root}/{name}")
-        self._node.create_subscription(kind, self._inputs[-1], callback, _RELIABLE)
+        self._node.create_subscription(kind, self._inputs[-1], on_message, _RELIABLE)
 
     def serve(self, name: str, kind: Any, answer: Callable[[Any], Any]) -> None:
         """`answer` gives the response's fields as a dict, or None to leave them empty."""

@@ -1,17 +1,17 @@
 """How the bridges to other simulators' topics behave."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
-import msgspec
+from msgspec.structs import replace
 
+from fsai_sim.race.settings.fsds_file import read_fsds_sensors
+from fsai_sim.race.settings.fsds_sensors import STOCK, FsdsSensors, TopicName
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Settings, within
 
 # Each simulator's interface, and the ROS package of its messages.
 MESSAGE_PACKAGES = {"eufs": "eufs_msgs", "fsds": "fs_msgs", "pacsim": "pacsim"}
-_TopicName = Annotated[
-    str, msgspec.Meta(pattern=r"^[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*\Z", max_length=64)
-]
 
 
 class EufsSettings(Settings, frozen=True):
@@ -21,16 +21,25 @@ class EufsSettings(Settings, frozen=True):
 
 
 class FsdsSettings(Settings, frozen=True):
-    prefixed: bool = True  # names are under fsds/
+    path_keys = ("settings",)
+
+    prefixed: bool | None = None  # whether names are under fsds/ or at the root. None: both
+    optical_frames: bool = True  # as on FSDS's master; in v2.2.0 a camera's frame has x forward
     full_lock_deg: Annotated[float, within(1, 90)] = 25.0
-    # As in the team's settings.json.
-    lidar: _TopicName = "Lidar1"
-    camera: _TopicName = "cam1"
-    depth_camera: _TopicName = "depth"
+    settings: str | None = None  # a team's settings.json, until its sensors are written out
+    sensors: FsdsSensors | None = None  # None: those of the stock settings.json
+    # The names of sensors.lidar3d and sensors.camera, where those are on.
+    lidar: TopicName = "Lidar1"
+    camera: TopicName = "cam1"
+    depth_camera: TopicName = "depth"
 
     def __post_init__(self) -> None:
         if len({self.lidar, self.camera, self.depth_camera}) < 3:
             raise InputError("lidar, camera and depth_camera must have different names")
+
+    @property
+    def fitted(self) -> FsdsSensors:
+        return self.sensors or STOCK
 
 
 class PacsimSettings(Settings, frozen=True):
@@ -47,3 +56,10 @@ class BridgeSettings(Settings, frozen=True):
     eufs: EufsSettings = EufsSettings()
     fsds: FsdsSettings = FsdsSettings()
     pacsim: PacsimSettings = PacsimSettings()
+
+    def with_files_read(self) -> "BridgeSettings":
+        """So that a run's folder does not need them."""
+        if not self.fsds.settings:
+            return self
+        sensors = read_fsds_sensors(Path(self.fsds.settings).expanduser())
+        return replace(self, fsds=replace(self.fsds, settings=None, sensors=sensors))

@@ -23,6 +23,8 @@ def migrate(tree: Tree, file_format: int) -> Tree:
     if not all(isinstance(tree.get(section), dict) for section in _STORED_SECTIONS):
         return tree
     tree = merge({"sensors": {"motion": {"heading_noise_rad": 0.0}}}, tree)
+    if tree.get("interface") == "fsds":  # which had only the sensors that were turned on
+        tree = merge({"bridge": {"fsds": {"sensors": {}, "optical_frames": False}}}, tree)
     if controller == "lookahead" and "spacing_m" in tree["tuning"]:
         # A run stores every key that its driver had, so what it lacks was not in use.
         tree["tuning"] = _UNCUT_CORNERS | tree["tuning"]

@@ -26,13 +26,18 @@ class OptionalSensors:
     """
 
     def __init__(
-        self, race: RaceSetup, cones: LiveCones, only: Collection[str] = OPTIONAL_SENSORS
+        self,
+        race: RaceSetup,
+        cones: LiveCones,
+        only: Collection[str] = OPTIONAL_SENSORS,
+        label: str = "",
     ) -> None:
+        """Two lidars or cameras of one race need different labels, or they share their noise."""
         settings = race.config.sensors
         self.names = [name for name in enabled_sensors(settings) if name in only]
-        self._race = race
+        self._race, self._label = race, label
         self._usual = self._now = circumstances_of(race)
-        sensors = {name: _make_sensor(name, race, self._usual, cones) for name in self.names}
+        sensors = {name: _make_sensor(name, race, self._usual, cones, label) for name in self.names}
         self._renderers = {name: sensors.pop(name) for name in RENDERED_SENSORS if name in sensors}
         frames: dict[str, Delayed[Any]] = {
             name: Delayed(schedule_of(race.config, name), cones.timeline, name)
@@ -70,7 +75,9 @@ class OptionalSensors:
             sensor.adjust(getattr(now.sensors, name))
         if (now.sensors, now.errors) != (before.sensors, before.errors):
             for name in self._renderers:
-                self._renderers[name] = _make_sensor(name, self._race, now, self._cones)
+                self._renderers[name] = _make_sensor(
+                    name, self._race, now, self._cones, self._label
+                )
 
     def _gather(self) -> None:
         frames = self.state.frames
@@ -93,17 +100,19 @@ class OptionalSensors:
         return self.state.sensors[name].measure(car)
 
 
-def _make_sensor(name: str, race: RaceSetup, now: Circumstances, cones: LiveCones) -> Any:
+def _make_sensor(
+    name: str, race: RaceSetup, now: Circumstances, cones: LiveCones, label: str
+) -> Any:
     """A sensor's module is imported only here, so that one that is off costs nothing."""
     settings, seed = now.sensors, race.config.seed
     if name == "lidar3d":
         from fsai_sim.sim.sensors.lidar3d import Lidar3d
 
-        return Lidar3d(settings, race.track, cones, seed, now.errors)
+        return Lidar3d(settings, race.track, cones, seed, now.errors, label)
     if name == "camera":
         from fsai_sim.sim.sensors.camera import Camera
 
-        return Camera(settings, race.track, cones, seed)
+        return Camera(settings, race.track, cones, seed, label)
     if name == "gnss":
         from fsai_sim.sim.sensors.gnss import Gnss
 

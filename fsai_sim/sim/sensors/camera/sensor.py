@@ -24,9 +24,12 @@ DRAWN_WITHIN_M = 100.0  # or the depth range, if that is more
 class Camera:
     """A frame depends only on the seed, the car's state and the cones, so any may be skipped."""
 
-    def __init__(self, settings: SensorSettings, track: Track, cones: LiveCones, seed: int) -> None:
+    def __init__(
+        self, settings: SensorSettings, track: Track, cones: LiveCones, seed: int, label: str = ""
+    ) -> None:
         camera, rng = settings.camera, random_stream(seed, "camera")
         self._settings, self._tilt, self._seed = camera, settings.tilt, seed
+        self._label = label
         reach_m, self._colours = max(DRAWN_WITHIN_M, camera.depth_range_m), cones.colours
         self.surroundings = Surroundings(settings, track, cones, seed, reach_m)
         self._intrinsics, self._axes = intrinsics_of(camera), optical_axes(camera)
@@ -44,7 +47,7 @@ class Camera:
         windows = np.empty((len(solids), 4), np.int64)
         draw_background(view, self._tiles, canvas)
         draw_solids(view, solids, canvas, windows)
-        rng = random_stream(self._seed, f"camera {car.tick}")
+        rng = random_stream(self._seed, f"camera{self._label} {car.tick}")
         self._noise.add(canvas.colour, depth, self._settings.depth_range_m, rng)
         frame = CameraFrame(car.tick, colour, depth, self._intrinsics.copy())
         return frame, self._boxes(car.tick, solids, windows)

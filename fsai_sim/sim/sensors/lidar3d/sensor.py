@@ -42,9 +42,11 @@ class Lidar3d:
         cones: LiveCones,
         seed: int,
         errors: SensorErrors = NO_ERRORS,
+        label: str = "",
     ) -> None:
         lidar, self._errors = _as_mounted(settings.lidar3d, errors), errors
         self._settings, self._tilt, self._seed = lidar, settings.tilt, seed
+        self._label = label
         self.surroundings = Surroundings(settings, track, cones, seed, lidar.range_m)
         self._beams = beams = _beams_of(lidar)
         self._shape = len(beams.azimuths), len(beams.elevations)
@@ -68,7 +70,10 @@ class Lidar3d:
         solids = self.surroundings.around(*fans[-1, 0, :2].tolist())
         cast_at_solids(fans, beams, turn, travel, solids, echoes)
 
-        rng, size = random_stream(self._seed, f"lidar3d {car.tick}"), math.prod(self._shape)
+        rng, size = (
+            random_stream(self._seed, f"lidar3d{self._label} {car.tick}"),
+            math.prod(self._shape),
+        )
         chances, noise = (
             draws[start : start + size].reshape(self._shape)
             for draws, start in zip(self._draws, rng.integers(_STARTS, size=2), strict=True)

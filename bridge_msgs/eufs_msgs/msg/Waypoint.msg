@@ -1,0 +1,3 @@
+geometry_msgs/Point position
+float64 speed
+float64 suggested_steering
