@@ -82,6 +82,10 @@ def advice_for(publishers=(CMD,), subscriptions=(), clients=(), commands=False, 
             {"subscriptions": [their("/rays", "fsai_sim/msg/Rays")], "interface": "eufs"},
             "without interface:=eufs",
         ),
+        (
+            {"subscriptions": [their("/fsds/lidar/Roof", CLOUD)], "interface": "fsds"},
+            "no sensor Roof: launch with bridge.fsds.settings:= and the settings.json that has it",
+        ),
         ({"subscriptions": [HEARS]}, "see what it waits for in its own output"),
     ],
 )

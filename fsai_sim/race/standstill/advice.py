@@ -1,5 +1,6 @@
 """The one thing to change, out of all that does not fit in a graph."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ _SENSOR_OF_ENDING = {
     "/gnss/velocity": "gnss",
 }
 _INTERFACE_OF_PACKAGE = {package: name for name, package in MESSAGE_PACKAGES.items()}
+_FSDS_SENSOR = re.compile(r"/lidar/(\w+)$|/(\w+)/image_color$")
 _NEAR = 0.6  # of `likeness`
 _GLOBAL = "clock", "tf", "tf_static"  # a node's namespace does not move these
 
@@ -56,6 +58,7 @@ def _findings(graph: Snapshot, config: RunConfig, has_commands: bool) -> Iterato
         yield from _misfits(graph.theirs.publishers, inputs, they_publish=True)
         yield from _misdirected(graph, inputs)
     yield from _misfits(graph.theirs.subscriptions, graph.ours.publishers, they_publish=False)
+    yield from _unfitted_to_fsds(graph, config)
     yield from _sensors_off(graph, config, may_switch=not missing)
     yield from _misnamed(graph, graph.unfed, graph.ours.publishers, "subscribes to")
     yield from _misnamed(graph, graph.unserved, graph.ours.servers, "waits for the service")
@@ -154,6 +157,19 @@ def _misdirected(graph: Snapshot, inputs: Sequence[Endpoint]) -> Iterator[Advice
             yield Advice(
                 f"{each.node} publishes {each.type} on {each.name}, which the car does not take: "
                 f"publish {inputs[0].type} on {inputs[0].name}"
+            )
+
+
+def _unfitted_to_fsds(graph: Snapshot, config: RunConfig) -> Iterator[Advice]:
+    """No sensor that could be switched on has that name."""
+    fsds = config.bridge.fsds
+    known = {fsds.lidar, fsds.camera, fsds.depth_camera, *fsds.fitted.names}
+    for each in graph.unfed if config.interface == "fsds" else ():
+        found = _FSDS_SENSOR.search(each.name)
+        if found and _sensor_of(each) and (name := found[1] or found[2]) not in known:
+            yield Advice(
+                f"{each.node} subscribes to {each.name}, but the car has no sensor {name}: "
+                "launch with bridge.fsds.settings:= and the settings.json that has it"
             )
 
 
