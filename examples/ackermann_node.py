@@ -1,7 +1,6 @@
 """A controller as a node of its own: steer towards the longer rays, at a steady speed.
 
-fsai launch controller:=none
-python3 examples/ackermann_node.py
+fsai launch program:="python3 examples/ackermann_node.py"
 """
 
 import math
@@ -11,17 +10,20 @@ import rclpy
 from ackermann_msgs.msg import AckermannDriveStamped
 from fsai_sim.msg import RaceStatus, Rays
 from nav_msgs.msg import Odometry
+from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 
 SPEED_MPS = 4.0
 SIGHT_M = 6.0
+ANY_NUMBER = ParameterDescriptor(dynamic_typing=True)  # 4 as well as 4.0
 
 
 class RayFollower(Node):
     def __init__(self) -> None:
         super().__init__("ray_follower")
         self.steer, self.speed = 0.0, 0.0
+        self.cruise = self.declare_parameter("speed", SPEED_MPS, ANY_NUMBER).value
         self.commands = self.create_publisher(AckermannDriveStamped, "cmd", 10)
         self.create_subscription(Rays, "perception/rays", self.on_rays, 10)
         self.create_subscription(RaceStatus, "race/status", self.on_status, 10)
@@ -32,7 +34,7 @@ class RayFollower(Node):
         self.steer = 0.15 * sum(reach * math.sin(angle) for reach, angle in reaches)
 
     def on_status(self, status: RaceStatus) -> None:
-        self.speed = SPEED_MPS if status.phase == RaceStatus.RACING else 0.0
+        self.speed = float(self.cruise) if status.phase == RaceStatus.RACING else 0.0
 
     def on_odometry(self, odometry: Odometry) -> None:
         command = AckermannDriveStamped()

@@ -97,9 +97,13 @@ def falsify(
     print(f"{summary(plan, folder.trials, accounts)}\nsaved in {folder.path}; see {folder.page}")
     if failures:
         first = failures[0].path
+        file, has_program = first / "config.yaml", plan.config(failures[0].point).program
         suggest(
             ("see why", ["diagnose", str(first)]),
-            ("repeat it", ["race", "--config", str(first / "config.yaml")]),
+            (
+                "repeat it",
+                ["launch", f"config:={file}"] if has_program else ["race", "--config", str(file)],
+            ),
             ("gate on them all", ["sweep", str(folder.regression)]),
         )
     raise typer.Exit(1 if failures else 0)

@@ -252,7 +252,8 @@ def _with_program(
         layers = layers if is_from_file else [none, *layers]
         driving = load_settings(RunConfig, file, layers, defaults=none, carry_over=carry_over)
         config = driving.with_scenario_read() if driving.has_outside_controller else config
-    if file and is_from_file:
+    # A run's own folder holds no program, but may have a file of the same name as one of its words.
+    if file and is_from_file and not Path(file).with_name("program.log").exists():
         return replace(config, program=with_paths_from(Path(file).parent, str(config.program)))
     return config
 

@@ -98,12 +98,6 @@ class Domain:
             self._nodes.append(rclpy.create_node(name, context=context))
         return self._nodes[-1]
 
-    def kill_and_take_its_port(self, process):
-        """Fast DDS can go on writing to a killed process's port, unheard by the next to get it."""
-        process.popen.kill()
-        process.wait()
-        self._join("port_holder")
-
     def start(self, name, *arguments, stdin=subprocess.DEVNULL):
         self._processes.append(Process(self, name, arguments, stdin))
         return self._processes[-1]

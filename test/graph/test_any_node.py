@@ -86,7 +86,7 @@ def test_a_killed_node_races_again_when_it_is_started_again(ros, oval, lockstep)
     graph = ros.launch(track=oval, controller="none", keep_alive=True, lockstep=lockstep, **pace)
     first = ros.start("first", ROOT / "examples/ackermann_node.py")
     ros.until_moving(states)
-    ros.kill_and_take_its_port(first)
+    first.popen.kill()
     ros.until(lambda: "To race again: start your node again, or" in graph.output)
     reason = "controller_timeout" if lockstep else "controller_silent"
     assert f"DNF ({reason})" in graph.output

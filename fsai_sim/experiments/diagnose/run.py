@@ -48,7 +48,7 @@ def diagnose_folder(folder: RunFolder, announce: Announce = lambda _: None) -> D
         return Diagnosis(cause="none", why="The run was clean.")
     rows = read_table(folder.telemetry, ("t", "x", "y"), ("cones_hit", "vcu_state"))
     config = _config_of(folder)
-    if config.outside_parts or config.interface:
+    if config.outside_parts or config.interface or config.program:
         why = "A node outside the simulator took part, so the run cannot be raced again."
         return _from_the_record(result, rows, why)
     if config.handovers:

@@ -8,19 +8,22 @@ import os
 import re
 from dataclasses import dataclass
 from functools import reduce
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from fsai_sim.controllers.registry import BUILT_IN, OUTSIDE, controller_names
-from fsai_sim.experiments.sweep.race_command import race_command
+from fsai_sim.controllers.registry import BUILT_IN, NO_CONTROLLER, OUTSIDE, controller_names
+from fsai_sim.experiments.sweep.race_command import launch_command, race_command
 from fsai_sim.experiments.sweep.rows import PLACE, label_of
 from fsai_sim.experiments.sweep.thresholds import Thresholds
 from fsai_sim.race.config import RunConfig, Seed, load_config
+from fsai_sim.race.going_on import refuse_handovers
 from fsai_sim.race.settings.controller_settings import settle_controller
 from fsai_sim.race.settings.migrations import migrate_races
+from fsai_sim.race.settings.program import with_paths_from
 from fsai_sim.support.errors import InputError, prefix_errors, unknown_name
 from fsai_sim.support.settings import (
     Settings,
@@ -74,6 +77,9 @@ class Job:
         if settings.get("scenario") and "events" in settings:
             # As options, the later of the two would replace the earlier.
             settings = without(settings, "scenario") | {"events": to_tree(self.config)["events"]}
+        if self.config.program:
+            settings = merge(settings, {"graph": {"speed": self.config.graph.speed}})
+            return launch_command(settings, self.config.track, self.config.seed)
         return race_command(settings, self.config.track, self.config.seed)
 
 
@@ -161,7 +167,11 @@ def settings_layer(settings: Tree, folder: Folders) -> Tree:
     for key, value in settings.items():
         if key == "track" and folder.tracks and isinstance(value, str) and not is_built_in(value):
             value = str(folder.tracks / Path(value).expanduser())
+        if key == "program" and isinstance(value, str):
+            value = with_paths_from(folder.own, value)
         layer = long_form(RunConfig, nest(str(key), value), folder.own)
+        if key == "interface":  # whether it implies a controller depends on the other keys
+            layer = without(layer, "controller")
         # `policy` stays short, so that it is checked against the controller of another axis.
         layers.append(layer["tuning"] if key == "policy" else layer)
     return reduce(merge, layers, Tree())
@@ -196,10 +206,28 @@ class Settler:
         return config
 
 
+def _for_the_graph(config: RunConfig) -> RunConfig:
+    """As fast as it can go, unless a pace is given. Behind an interface, nothing holds it."""
+    if not (find_spec("rclpy") and find_spec("fsai_sim.msg")):
+        raise InputError("program: it needs ROS 2: use ./run in a checkout, or source a workspace")
+    if config.can.socketcan:
+        raise InputError("can.socketcan: races side by side cannot share a bus; leave it off")
+    refuse_handovers(config)
+    graph = config.graph
+    if config.interface or graph.lockstep is False or graph.speed != 1:
+        return config
+    return replace(config, graph=replace(graph, speed="max"))
+
+
 def _with_controller(config: RunConfig) -> RunConfig:
     name = config.controller
+    if config.program:
+        config = _for_the_graph(config)
+        if name == NO_CONTROLLER:
+            return settle_controller(config)
     if name in OUTSIDE:
-        raise InputError(f"controller: {name} needs the graph, and cannot be in a sweep")
+        hint = ", unless `program` starts your node" * (name == NO_CONTROLLER)
+        raise InputError(f"controller: {name} needs the graph, and cannot be in a sweep{hint}")
     if name not in BUILT_IN and ":" not in name and name not in controller_names():
         raise unknown_name(
             "controller", name, [*sorted(controller_names()), "or give module:Class"]

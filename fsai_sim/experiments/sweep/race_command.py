@@ -1,4 +1,4 @@
-"""The `fsai race` command that repeats one race of a sweep."""
+"""The command that repeats one race of a sweep."""
 
 import json
 import math
@@ -9,7 +9,7 @@ import yaml
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.files import parse_yaml
-from fsai_sim.support.settings import Tree
+from fsai_sim.support.settings import Tree, flatten
 from fsai_sim.support.terminal_text import command_text
 
 # Each `--set` is a layer, and naming one of these drops settings of the layers before it.
@@ -23,6 +23,17 @@ def race_command(settings: Tree, track: str, seed: int) -> str:
         while isinstance(value, dict) and len(value) == 1 and _is_name(inner := next(iter(value))):
             key, value = f"{key}.{inner}", value[inner]
         words += ["--set", f"{key}={_value_text(value)}"]
+    return command_text(words)
+
+
+def launch_command(settings: Tree, track: str, seed: int) -> str:
+    """For a race of a `program`. A launch takes a name or a command as it is written."""
+    flat = flatten(settings)
+    words = ["launch", f"track:={track}", f"seed:={seed}"]
+    for key in sorted(flat, key=lambda each: not each.endswith(".preset")):
+        is_text = "." not in key and isinstance(flat[key], str)
+        if "." in key or flat[key] is not None:
+            words.append(f"{key}:={flat[key] if is_text else _value_text(flat[key])}")
     return command_text(words)
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from fsai_sim.sim.referee.status import Clearance
+from fsai_sim.sim.results.program_report import ProgramReport
 from fsai_sim.sim.results.result import skidpad_time
 from fsai_sim.sim.results.score_types import SCORE_NAMES, Scores
 from fsai_sim.sim.results.verdict import Judged
@@ -37,6 +38,7 @@ class Outcome(Judged, msgspec.Struct, frozen=True):
     mission: str = ""
     track_warnings: tuple[str, ...] = ()
     clearance: Clearance | None = None
+    program: ProgramReport | None = None
 
     @property
     def best_lap_s(self) -> float | None:
@@ -87,7 +89,9 @@ class Row:
             "reference_lap_s": self.reference_lap_s,
         }
         del outcome["scores"], outcome["mission"], outcome["track_warnings"], outcome["clearance"]
-        figures = self.outcome.figures
+        del outcome["program"]
+        figures, program = self.outcome.figures, self.outcome.program
+        outcome["repeatable"] = int(program.repeatable) if program else None
         outcome |= {name: figures.get(name) for name in _SCORE_COLUMNS}
         outcome |= {"run_folder": self.folder, "command": self.command}
         named = {

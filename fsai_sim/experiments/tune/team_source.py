@@ -12,6 +12,8 @@ from fsai_sim.support.plugins import is_bundled
 
 def team_source(config: RunConfig) -> str:
     """Of the top-level module or package of each class that is not ours."""
+    if config.has_outside_controller:  # a program's files are in each race's key
+        return ""
     classes = find_controller(config.controller), *dict(stage_classes(config.stages)).values()
     names = {each.__module__.partition(".")[0] for each in classes if not is_bundled(each)}
     digest = hashlib.sha256()

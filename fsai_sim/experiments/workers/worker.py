@@ -21,13 +21,16 @@ import msgspec
 import numpy as np
 
 from fsai_sim.experiments.sweep.rows import Outcome
+from fsai_sim.experiments.workers.graph_race import race_in_graph
 from fsai_sim.experiments.workers.preloading import Loaded, Preloader
-from fsai_sim.experiments.workers.race_inputs import InputLedger, InputWatcher
+from fsai_sim.experiments.workers.program_files import CODE, program_files
+from fsai_sim.experiments.workers.race_inputs import InputLedger, InputWatcher, Read
 from fsai_sim.experiments.workers.race_processes import Raced, ended_by
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
+from fsai_sim.race.warm_up import warm_up
 from fsai_sim.support.compile_locks import pause_alarm_while_compiling
 from fsai_sim.support.errors import InputError
 
@@ -44,6 +47,8 @@ class _LastError(logging.Handler):
 
 
 class Worker:
+    _scratch: str | None = None  # a folder, while it races a `program`
+
     def __init__(self, timeout_s: int) -> None:
         # A controller may print, or read its input: the pipes are moved out of its way.
         self._requests = os.fdopen(os.dup(0), "rb")
@@ -60,6 +65,9 @@ class Worker:
             config, with_files = msgspec.json.decode(request, type=tuple[RunConfig, bool])
             with (
                 TemporaryDirectory() if with_files else nullcontext() as folder,
+                TemporaryDirectory(ignore_cleanup_errors=True)
+                if config.program
+                else nullcontext() as self._scratch,
                 self._forked(config, folder) as (process, reports),
             ):
                 notes = list(self._notes(process, reports))
@@ -126,7 +134,12 @@ class Worker:
             with lock:
                 sender.send(note)
 
-        InputWatcher(report, self._ledger.sources).start()
+        if config.program:
+            for file in program_files(config.program):
+                if file.endswith(CODE):  # it may write the others itself
+                    report(Read(file))
+        else:
+            InputWatcher(report, self._ledger.sources).start()
         outcome = self._outcome(config, folder)
         for stream in (sys.stdout, sys.stderr):
             with suppress(OSError, ValueError):
@@ -138,8 +151,14 @@ class Worker:
         logging.getLogger().addHandler(error := _LastError())
         try:
             race = prepare_race(config, self._preloader.track)
-            result = run_race(race, RunFolder.create(race, Path(folder)) if folder else None)
-            outcome = msgspec.convert(result, Outcome, from_attributes=True)
+            out = Path(folder) if folder else None
+            if self._scratch:
+                warm_up(race, in_graph=True)  # compiling does not count towards the time limit
+                signal.alarm(0)
+                outcome = race_in_graph(config, Path(self._scratch), out, self._timeout_s)
+            else:
+                result = run_race(race, RunFolder.create(race, out) if out else None)
+                outcome = msgspec.convert(result, Outcome, from_attributes=True)
             outcome = msgspec.structs.replace(outcome, track_warnings=race.track.warnings)
             if error.text:
                 reason = f"{outcome.reason}{error.text}"[:_MAX_REASON]

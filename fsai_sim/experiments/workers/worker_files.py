@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from fsai_sim.experiments.workers.program_files import program_digest
 from fsai_sim.experiments.workers.race_inputs import (
     LIBRARIES,
     PACKED_FILES,
@@ -30,6 +31,7 @@ class WorkerFiles:
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}  # by their paths in a worker's folder
         self._pack_file, self._pack_module = cache(self._file), cache(self._module)
+        self._program_digest = cache(program_digest)
 
     def pack(self, config: RunConfig) -> tuple[bytes, str]:
         """The configuration for a worker, and a key that changes with anything that it names."""
@@ -41,7 +43,7 @@ class WorkerFiles:
         drivers = {key: getattr(config, key) for key in _CLASSES}, *(h.set for h in handovers)
         names = (str(driver.get(key)) for driver in drivers for key in _CLASSES)
         modules = (name.partition(":")[0].partition(".")[0] for name in names if ":" in name)
-        source = "".join(map(self._pack_module, modules))
+        source = "".join(map(self._pack_module, modules)) + self._program_digest(config.program)
         return packed, digest_of(packed + f"{source} {simulator_digest()}".encode())
 
     def for_cluster(self) -> dict[str, bytes]:

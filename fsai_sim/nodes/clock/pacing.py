@@ -13,7 +13,7 @@ class Pacer:
     def __init__(self, speed: float, may_catch_up: bool) -> None:
         self.speed = speed  # inf: as fast as possible
         self.ticks_allowed = math.inf  # 0 while paused
-        self._may_catch_up = may_catch_up
+        self.may_catch_up = may_catch_up
         self._last_due: float | None = None
         self._ticks = 1  # in the last step
 
@@ -38,7 +38,7 @@ class Pacer:
 
     def count_tick(self, ticks: int = 1) -> None:
         now, period = time.monotonic(), self._ticks * TICK_S / self.speed
-        lag = 0.25 if self._may_catch_up else _MAX_LAG_TICKS * period
+        lag = 0.25 if self.may_catch_up else _MAX_LAG_TICKS * period
         self._last_due = (
             now if self._last_due is None else min(max(self._last_due + period, now - lag), now)
         )

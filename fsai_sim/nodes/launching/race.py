@@ -48,6 +48,7 @@ _ARGUMENTS = {
     "sensors": "a preset or a YAML file (default: default)",
     "conditions": "default, race_day or a YAML file (default: default)",
     "scenario": "what goes wrong: a name, such as rain, or a YAML file (default: none)",
+    "events": "what goes wrong, as a YAML list (default: none)",
     "map": "known or perceived (default: the controller's own)",
     "seed": "for the track and the sensors' noise (default: 0)",
     "config": "a YAML file of overrides; section.key:=value overrides one setting",

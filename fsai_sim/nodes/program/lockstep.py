@@ -15,7 +15,7 @@ from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import GraphSettings
 from fsai_sim.vehicle.vcu_codes import Fault
 
-_POLL_S = 0.00005
+_POLL_S, _LONGEST_POLL_S = 0.00005, 0.001
 _PROBE_S = 0.3  # with the clock held; a timer of 4 Hz or more shows in that time
 _FIRST_ANSWER_S = 0.5
 _REGULAR_ANSWERS = 5
@@ -30,13 +30,13 @@ class ProgramLockstep:
         commands: CommandInput,
         pacer: Pacer,
     ) -> None:
-        assert node.exchange
+        assert node.shared
         self._node, self._graph, self._program = node, graph, program
-        self._commands, self._pacer, self._exchange = commands, pacer, node.exchange
+        self._commands, self._pacer, self._shared = commands, pacer, node.shared
         self._activity = program.running.activity
         self._is_probed = self._has_sent = self._has_hung = False
         self._answers: int | None = 0  # control steps in a row; None once it has left one out
-        self._exchange.after_sending(self._await_rest)
+        self._shared.exchange.after_sending(self._await_rest)
         commands.drops_late_answers = False
         self._speed, pacer.speed = pacer.speed, min(pacer.speed, 1.0)  # until its kind is known
 
@@ -65,8 +65,8 @@ class ProgramLockstep:
 
     def release(self, why: str) -> None:
         """From now on the car follows the wall clock."""
-        self._exchange.after_sending(None)
-        self._program.is_repeatable = False
+        self._shared.exchange.after_sending(None)
+        self._program.is_repeatable = self._pacer.may_catch_up = False
         self._node.get_logger().info(f"the program {why}, so the race runs in real time")
 
     def _take_in(self) -> None:
@@ -76,8 +76,8 @@ class ProgramLockstep:
             self._has_sent, heard = False, -1
             self._await(self._activity.has_delivered)
             while heard < (heard := self._commands.count):
+                self._shared.run_queued_callbacks()
                 self._node.spin_once(0.0)
-                self._node.spin_once(0.0)  # the first may have gone to a timer or a service
 
     def _await_rest(self) -> None:
         self._has_sent = True
@@ -85,8 +85,9 @@ class ProgramLockstep:
 
     def _await(self, condition: Callable[[], bool]) -> None:
         deadline = time.monotonic() + self._graph.controller_timeout_s
+        wait_s = _POLL_S
         while not (self._has_hung or condition() or self._node.stop.requested):
-            time.sleep(_POLL_S)
+            time.sleep(wait_s := min(2 * wait_s, _LONGEST_POLL_S))
             if time.monotonic() > deadline:
                 self._give_up()
 

@@ -41,6 +41,7 @@ class SimNode(Node):  # type: ignore[misc]
             name, cli_args=ros_arguments, automatically_declare_parameters_from_overrides=True
         )
         self.stop, self.executable = stop, name
+        self.shared = shared
         self.exchange = shared.exchange if shared else None
         self._spinner = shared or self.make_executor()
         self._spinner.add_node(self)

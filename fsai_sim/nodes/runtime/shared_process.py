@@ -56,6 +56,12 @@ class SharedProcess:
             self.exchange.deliver()
             self._take_turns()
 
+    def run_queued_callbacks(self) -> None:
+        """The executor's queue is in order, so they have run once a task behind them has."""
+        last = self._executor.create_task(lambda: None)
+        while not last.done():
+            self._hear_outside(0.0)
+
     def _take_in_arrivals(self) -> None:
         """The executor runs one callback a call."""
         queued = 0

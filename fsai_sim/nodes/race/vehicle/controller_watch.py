@@ -7,9 +7,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import rclpy
+
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.nodes.interfaces import topics
-from fsai_sim.nodes.race.vehicle.command_input import CommandInput
+from fsai_sim.nodes.race.vehicle.command_input import LOST_CONTROLLER, CommandInput
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import RunConfig
 from fsai_sim.sim.car.world import World
@@ -31,6 +33,8 @@ class ControllerWatch:
         self._world, self._origin = world, origin
         self._has_node = not config.has_outside_controller
         self._has_all_stages = not config.outside_parts
+        self._port_holders: list[Any] = []
+        self._lost_in: World | None = None
         self.waited_at = 0  # the newest stamp at which it had no answer from an outside stage
         node.listen(topics.STACK_STATUS, self._on_stack_status)
         node.listen(topics.COMMAND_ERROR, self._on_stack_status)  # a bridge's
@@ -50,6 +54,24 @@ class ControllerWatch:
             self._has_all_stages or vcu.state is State.DRIVING or self.is_absent()
         ):
             vcu.trip(Fault.CONTROLLER_TIMEOUT)
+
+    def hold_lost_port(self) -> None:
+        """Fast DDS can go on writing to a killed process's port, unheard by the next to get it.
+
+        So an idle participant takes that port, and the restarted node gets another.
+        """
+        world = self._world()
+        if world.car.vcu.fault in LOST_CONTROLLER and world is not self._lost_in:
+            self._lost_in, context = world, rclpy.Context()
+            context.init(args=[], initialize_logging=False)
+            name = f"_port_holder_{len(self._port_holders)}"
+            holder = rclpy.create_node(name, context=context, enable_rosout=False)
+            self._port_holders.append(holder)
+
+    def release_ports(self) -> None:
+        for holder in self._port_holders:
+            holder.destroy_node()
+            holder.context.shutdown()
 
     def _on_stack_status(self, message: Any) -> None:
         now = decoding.time_of(message)

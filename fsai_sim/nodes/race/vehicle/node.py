@@ -115,6 +115,11 @@ class VehicleDynamics(SimNode):
     def _clock_has_ended(self) -> bool:
         return self._phase >= Phase.FINISHED and not self._outlasts_race
 
+    def shut_down(self) -> None:
+        if hasattr(self, "_controller"):
+            self._controller.release_ports()
+        super().shut_down()
+
     def request_reset(self, place: Pose | None = None) -> None:
         self._reset_wanted, self._placed = True, place
 
@@ -191,6 +196,8 @@ class VehicleDynamics(SimNode):
         arbiter = self.commands.arbiter
         began = repeated = self.commands.heard_at = time.monotonic()
         while not self._reset_wanted and self._phase < Phase.FINISHED:
+            if self._program and self.world.car.vcu.fault and not self.world.car.tick:
+                break  # the referee would wait for a stage that never came
             if self._judged >= self._now:
                 if (
                     not self._lockstep
@@ -227,6 +234,8 @@ class VehicleDynamics(SimNode):
     def _watch_controller(self) -> None:
         if self._phase < Phase.FINISHED:
             self._controller.check_silence()
+            if self._graph.keep_alive:
+                self._controller.hold_lost_port()
 
     def _on_race_status(self, message: Any) -> None:
         if decoding.origin_of(message) == self._origin:
