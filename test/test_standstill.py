@@ -45,6 +45,7 @@ def advice_for(publishers=(CMD,), subscriptions=(), clients=(), commands=False, 
     ("graph", "ending"),
     [
         ({"publishers": []}, "ROS_DOMAIN_ID=7, on the simulator's ROS distribution"),
+        ({"publishers": [], "program": "true"}, "see its output in program.log"),
         ({"publishers": [], "subscriptions": [HEARS]}, f"publishes {DRIVE} on /cmd"),
         ({"publishers": [their("/drive", DRIVE)]}, "-r /drive:=/cmd"),
         (  # the first goes to their own multiplexer

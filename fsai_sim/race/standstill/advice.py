@@ -48,7 +48,9 @@ def advise(graph: Snapshot, config: RunConfig, has_commands: bool) -> Advice | N
 def _findings(graph: Snapshot, config: RunConfig, has_commands: bool) -> Iterator[Advice]:
     """The surest come first."""
     if not any(graph.theirs):
-        if graph.awaited:
+        if graph.awaited and config.program:  # which was given the right domain
+            yield Advice("the program has started no node yet: see its output in program.log")
+        elif graph.awaited:
             where = f"ROS_DOMAIN_ID={graph.domain}, on the simulator's ROS distribution"
             yield Advice(f"no node of yours is in sight: start it with {where}")
         return
