@@ -31,6 +31,7 @@ _SENSOR_OF_ENDING = {
 }
 _INTERFACE_OF_PACKAGE = {package: name for name, package in MESSAGE_PACKAGES.items()}
 _FSDS_SENSOR = re.compile(r"/lidar/(\w+)$|/(\w+)/image_color$")
+_OR_SPEED = "; or, if your commands set only speed, launch with bridge.eufs.command_mode:=velocity"
 _NEAR = 0.6  # of `likeness`
 _GLOBAL = "clock", "tf", "tf_static"  # a node's namespace does not move these
 
@@ -72,10 +73,11 @@ def _findings(graph: Snapshot, config: RunConfig, has_commands: bool) -> Iterato
     for inputs in missing:
         wanted = " or ".join(f"{each.type} on {each.name}" for each in inputs)
         yield Advice(f"no node of yours publishes {wanted}")
+    ignores_speed = config.interface == "eufs" and config.bridge.eufs.command_mode != "velocity"
     for each in graph.unfed:
         yield Advice(
             f"{each.node} may be waiting for {each.name} ({each.type}), which nobody publishes: "
-            "start the node that does"
+            "start the node that does" + _OR_SPEED * (has_commands and ignores_speed)
         )
     if not has_commands:
         for sender in (each for inputs in graph.awaited for each in _senders(graph, inputs)):
