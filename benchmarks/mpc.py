@@ -13,14 +13,14 @@ import numpy as np
 from fsai_sim.controllers.mpc.controller import MpcController
 
 sys.path.append(str(Path(__file__).parent.parent / "test"))
-from helpers import is_clean, reference_races
+from helpers import EXACT_RACE_DAY, is_clean, reference_races
 
 LAPS = {"mission": "trackdrive", "laps": 3}
 ROWS: dict[str, tuple[dict[str, Any], float]] = {  # the settings, and a factor on the reference
     "default": (LAPS, 1.0),
     "single_lap": ({"mission": "autocross"}, 1.0),
-    "race_day": (LAPS | {"conditions": "race_day", "actual__tyre__D": 0.8}, 1.0),
-    "wet": (LAPS | {"conditions": "race_day", "actual__tyre__D": 0.5}, 1.265),
+    "race_day": (LAPS | {"conditions": EXACT_RACE_DAY, "actual__tyre__D": 0.8}, 1.0),
+    "wet": (LAPS | {"conditions": EXACT_RACE_DAY, "actual__tyre__D": 0.5}, 1.265),
 }
 
 
@@ -36,7 +36,7 @@ class Timed(MpcController):
 
 def measure(row: str) -> None:
     (settings, factor), results = ROWS[row], []
-    settings = settings | {"controller": "__main__:Timed"}
+    settings = settings | {"controller": "__main__:Timed", "slam": "ekf"}
     Timed.seconds.clear()
     for result, pace in reference_races(**settings):
         error = (result.scores.by_name() if result.scores else {}).get("slam.map_rms_m", np.inf)

@@ -40,8 +40,8 @@ def followed(seconds, override=None, **settings):
 
 
 @cache
-def wet_lap():
-    return followed(30, track="competition:2", **HIDDEN)
+def wet_lap(slam="ekf"):
+    return followed(30, track="competition:2", slam=slam, **HIDDEN)
 
 
 def test_it_estimates_the_side_slip_that_no_sensor_measures():
@@ -50,6 +50,13 @@ def test_it_estimates_the_side_slip_that_no_sensor_measures():
     assert np.abs(true).max() > 0.5
     assert np.std(estimated - true) < 0.04
     assert status.hit_cones == ()
+
+
+def test_the_graph_slam_estimates_side_slip_too_though_less_exactly():
+    steps, _ = wet_lap("graph")
+    true, estimated = np.array([(s.car.vy, s.estimate.odometry.vy) for s in steps]).T
+    assert np.std(estimated - true) < np.std(true) / 4
+    assert pytest.approx(0.5, abs=0.05) == steps[-1].estimate.vehicle.tyre.D
 
 
 def test_it_knows_that_the_track_is_wet_before_it_steers():

@@ -279,7 +279,7 @@ def test_a_drive_says_what_it_is(tmp_path, name):
     assert (drive.origin_s, drive.notes) == (EPOCH_S, [])
     assert drive.absent == {"imu", "wheels", "steering"}
     cones = drive.sensors.cones
-    assert (cones.mount.x_m, cones.range_m, cones.colour_range_m) == (1.5, 15, 0)
+    assert (cones.mount.x_m, cones.range_m, cones.colour_range_m) == (1.5, 14, 0)  # from the mount
     assert cones.rate_hz == pytest.approx(1 / np.median(np.diff(FRAME_TIMES)), rel=0.1)
 
 
