@@ -60,7 +60,8 @@ def tune(
     print("\n".join(results.summary(plan, folder.trials, verdict)))
     if fault := verdict.fault(plan.file.minimise):
         print(f"FAILED: {fault}")
-    print(f"saved in {folder.path}; race it with: fsai race --config {folder.best}")
+    how = "launch config:=" if plan.configs({}, plan.races[:1])[0].program else "race --config "
+    print(f"saved in {folder.path}; race it with: fsai {how}{folder.best}")
     raise typer.Exit(1 if fault else 0)
 
 
