@@ -31,6 +31,9 @@ def test_it_drives_unless_it_is_a_stage_and_keeps_its_own_tuning(layers, control
     [
         ("true {tuning.absent}", "has no value"),
         ("true && true", "needs a shell"),
+        ("true 'a' | true", "needs a shell"),
+        ("source install/setup.bash; true", "source needs a shell"),
+        ("SPEED=4 true", "SPEED=4 needs a shell"),
         ("true 'open", "no closing quotation"),
         ("./absent", "was not found"),
         (" ", "has no command"),
@@ -39,6 +42,19 @@ def test_it_drives_unless_it_is_a_stage_and_keeps_its_own_tuning(layers, control
 def test_a_bad_one_is_refused(program, cause):
     with pytest.raises(InputError, match=cause):
         runnable_words(program, {})
+
+
+@pytest.mark.parametrize(
+    ("typed", "word"),
+    [
+        ('x:="a | b"', "x:=a | b"),
+        ("x='a \"b'", 'x=a "b'),
+        ('"a \\" && b"', 'a " && b'),
+        ("\\;", ";"),
+    ],
+)
+def test_what_is_quoted_within_a_word_is_text(typed, word):
+    assert runnable_words(f"true {typed}", {}) == ["true", word]
 
 
 @pytest.mark.parametrize(

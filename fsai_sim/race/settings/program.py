@@ -12,6 +12,9 @@ from fsai_sim.support.settings import Tree
 
 _PLACEHOLDER = re.compile(r"\{tuning\.([^{}]*)\}")
 _SHELL_OPERATORS = frozenset({"&&", "||", "|", ";", "&", ">", ">>", "<", "2>&1"})
+_SHELL_COMMAND = re.compile(r"source|cd|export|\.|\w+=.*")
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
+_NEEDS_SHELL = "needs a shell, and there is none: put it in a script"
 
 
 def tuning_keys(program: str | None) -> list[str]:
@@ -26,8 +29,9 @@ def split_words(program: str) -> list[str]:
             raise InputError(str(error).lower()) from None
         if not words:
             raise InputError("has no command")
-        for word in _SHELL_OPERATORS.intersection(shlex.split(program, posix=False)):
-            raise InputError(f"{word} needs a shell, and there is none: put it in a script")
+        for word in _QUOTED.sub("_", program).split():
+            if word in _SHELL_OPERATORS:
+                raise InputError(f"{word} {_NEEDS_SHELL}")
     return words
 
 
@@ -51,6 +55,8 @@ def program_words(program: str, tuning: Tree) -> list[str]:
 def runnable_words(program: str, tuning: Tree) -> list[str]:
     words = program_words(program, tuning)
     if not shutil.which(words[0]):
+        if _SHELL_COMMAND.fullmatch(words[0]):
+            raise InputError(f"program: {words[0]} {_NEEDS_SHELL}")
         cause = "is not executable" if os.path.isfile(words[0]) else "was not found"
         raise InputError(f"program: the command {words[0]} {cause}")
     return words
