@@ -170,6 +170,19 @@ def test_an_outside_node_is_not_guessed_at(tmp_path):
     assert "outside" in found.why
 
 
+def test_a_stored_program_is_not_run_and_its_failure_is_quoted(tmp_path):
+    folder = RunFolder(raced(tmp_path, planner="test_diagnose:Raises"))
+    ran = tmp_path / "ran"
+    config = folder.config.read_text()
+    assert "program: null" in config
+    folder.config.write_text(config.replace("program: null", f"program: touch {ran}"))
+    report = {"repeatable": True, "failure": "exited with status 3"}
+    result = json.loads(folder.result.read_text()) | {"error": None, "program": report}
+    folder.result.write_text(json.dumps(result))
+    assert diagnose_folder(folder).why.endswith("the program exited with status 3.")
+    assert not ran.exists()
+
+
 def test_a_folder_with_no_run_is_refused(tmp_path):
     with pytest.raises(InputError, match="not the folder of a finished run"):
         diagnose_folder(RunFolder(tmp_path))

@@ -120,7 +120,9 @@ def _from_the_record(result: Result, rows: dict[str, Floats], why: str) -> Diagn
     wrong = np.flatnonzero(braking | (rows.get("cones_hit", nothing) > 0))
     time_s = float(rows["t"][wrong[0]]) if len(wrong) else None
     if result.is_error and result.reason and len(wrong) and braking[wrong[0]]:
-        stage, why = result.reason.removesuffix("_error"), f"{why} It ended as {result.error}."
+        failure = result.program and result.program.failure
+        ending = f"the program {failure}" if failure else result.error or result.reason
+        stage, why = result.reason.removesuffix("_error"), f"{why} It ended as {ending}."
         return Diagnosis(stage=stage, time_s=time_s, why=why, cause="stage")
     why = f"{why} The record has {describe_faults([result])}."
     return Diagnosis(time_s=time_s, why=why, cause="unknown")
