@@ -53,6 +53,7 @@ def test_generate_convert_info_and_plot(tmp_path):
     assert 3 < facts["min_width_m"] <= 3.5
 
 
+@pytest.mark.slow
 def test_the_race_that_compiles_the_kernels_equals_its_repeat(tmp_path, oval):
     """Through Python, since the command compiles in other processes and then reads their cache."""
     race = f"track={oval!r}, controller='mpc', mission='trackdrive', laps=2"
