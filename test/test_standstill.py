@@ -114,6 +114,22 @@ def test_sensors_are_switched_on_only_for_a_stack_that_could_drive_and_if_not_ru
     assert refused.text.endswith("launch with sensors.lidar3d.enabled:=true")
 
 
+@pytest.mark.parametrize(
+    "cause",
+    [
+        {"publishers": [], "subscriptions": [HEARS]},
+        {"subscriptions": [their("/ground/odometry", ODOM)]},
+        {"subscriptions": [their("/armed_by_us", BOOL)]},
+        {"subscriptions": [], "clients": [their("/calibrate", TRIGGER)]},
+        {"subscriptions": [], "commands": True},
+    ],
+)
+def test_a_sensor_that_the_user_switched_off_hides_no_other_cause(cause):
+    wants = [their("/lidar/points", CLOUD), *cause["subscriptions"]]
+    off = {"lidar3d": {"enabled": False}}
+    assert advice_for(**{**cause, "subscriptions": wants}, sensors=off) == advice_for(**cause)
+
+
 def driven_by(command, **settings):
     sim = Simulation(race_of(track="acceleration", rules__stuck_s=2, **settings))
     while not sim.is_over:

@@ -61,6 +61,10 @@ def _findings(graph: Snapshot, config: RunConfig, has_commands: bool) -> Iterato
         yield from _misfits(graph.theirs.publishers, inputs, they_publish=True)
         yield from _misdirected(graph, inputs)
     yield from _misfits(graph.theirs.subscriptions, graph.ours.publishers, they_publish=False)
+    # A sensor that the user has switched off is blamed only if nothing else is amiss.
+    refused = [each for each in graph.unfed if _is_ruled_out(each, config)]
+    others = tuple(each for each in graph.theirs.subscriptions if each not in refused)
+    graph = graph._replace(theirs=graph.theirs._replace(subscriptions=others))
     yield from _unfitted_to_fsds(graph, config)
     yield from _sensors_off(graph, config, may_switch=not missing)
     yield from _misnamed(graph, graph.unfed, graph.ours.publishers, "subscribes to")
@@ -80,6 +84,11 @@ def _findings(graph: Snapshot, config: RunConfig, has_commands: bool) -> Iterato
             "start the node that does" + _OR_SPEED * (has_commands and ignores_speed)
         )
     if not has_commands:
+        for each in refused:
+            yield Advice(
+                f"no command has come, and {each.node} subscribes to {each.name}, whose sensor you "
+                f"switched off: if it waits for that, launch with {_switch(str(_sensor_of(each)))}"
+            )
         for sender in (each for inputs in graph.awaited for each in _senders(graph, inputs)):
             yield Advice(
                 f"{sender.node} is connected to {sender.name}, but no command has come: "
@@ -179,17 +188,23 @@ def _unfitted_to_fsds(graph: Snapshot, config: RunConfig) -> Iterator[Advice]:
 
 def _sensors_off(graph: Snapshot, config: RunConfig, may_switch: bool) -> Iterator[Advice]:
     wanted = {_sensor_of(each): each for each in reversed(graph.unfed)}
-    states = {name: getattr(config.sensors, name).enabled for name in OPTIONAL_SENSORS}
-    off = [name for name, is_on in states.items() if name in wanted and not is_on]
-    undecided = [name for name in off if states[name] is None]
-    if names := undecided or off:
-        each = wanted[names[0]]
-        settings = " ".join(f"sensors.{name}.enabled:=true" for name in names)
+    off = (name for name in OPTIONAL_SENSORS if not getattr(config.sensors, name).enabled)
+    if names := tuple(name for name in off if name in wanted):
+        each, settings = wanted[names[0]], " ".join(map(_switch, names))
         yield Advice(
             f"{each.node} subscribes to {each.name}, but the sensor {names[0]} is off: "
             f"launch with {settings}",
-            switch_on=tuple(undecided) if may_switch else (),
+            switch_on=names if may_switch else (),
         )
+
+
+def _switch(sensor: str) -> str:
+    return f"sensors.{sensor}.enabled:=true"
+
+
+def _is_ruled_out(subscription: Endpoint, config: RunConfig) -> bool:
+    sensor = _sensor_of(subscription)
+    return sensor is not None and getattr(config.sensors, sensor).enabled is False
 
 
 def _sensor_of(subscription: Endpoint) -> str | None:
