@@ -6,6 +6,7 @@ import yaml
 from matplotlib.path import Path as Polygon
 
 from fsai_sim.support.geometry import Pose
+from fsai_sim.track.car_size import REFERENCE_CAR
 from fsai_sim.track.cones import Colour
 from fsai_sim.track.formats.csv_writers import eufs_rows
 from fsai_sim.track.formats.pacsim_writer import pacsim_frame
@@ -60,11 +61,21 @@ def test_fsds_starts_at_the_origin_before_two_or_four_big_cones(tmp_path, big):
     rows = [line.split(",") for line in WRITERS["fsds"](track).splitlines()[1:]]
     cones = {tag: np.array([r[1:3] for r in rows if r[0] == tag], float) for tag, *_ in rows}
     assert len(cones["big_orange"]) == (2 if big == 2 else 4)
-    line = track.start.to_local(track.timing_lines()[0]).mean(axis=0)
+    line = track.start.ahead(0.765).to_local(track.timing_lines()[0]).mean(axis=0)
     assert cones["big_orange"].mean(axis=0) == pytest.approx(line, abs=0.2)
     nearest_blue = cones["blue"][np.argmin(np.hypot(*cones["blue"].T))]
-    assert (line[0] > 2, nearest_blue[1] > 1) == (True, True)
+    assert (line[0] + 0.765 > 2, nearest_blue[1] > 1) == (True, True)
     assert any("2 or 4" in note for note in notes_on_writing(track, "fsds")) == (big != 2)
+
+
+@pytest.mark.parametrize("source", ["random:1", "acceleration"])
+@pytest.mark.parametrize("cog_m", [0.765, 0.6])
+def test_fsds_has_its_origin_under_the_centre_of_gravity_as_the_bridge_does(source, cog_m):
+    track = load_track(source, REFERENCE_CAR._replace(cog_to_rear_m=cog_m))
+    rows = [line.split(",") for line in WRITERS["fsds"](track).splitlines()]
+    written = np.array([row[1:3] for row in rows if row[0] == "blue"], float)
+    on_map = track.start.ahead(cog_m).to_local(track.cones.of(Colour.BLUE))
+    assert np.sort(written, axis=0) == pytest.approx(np.sort(on_map, axis=0))
 
 
 def test_eufs_starts_before_the_line_and_is_said_to_drop_unknown_cones(tmp_path):
@@ -75,3 +86,9 @@ def test_eufs_starts_before_the_line_and_is_said_to_drop_unknown_cones(tmp_path)
     assert notes_on_writing(track, "eufs") == [
         "EUFS drops unknown cones, so it will not show these 1"
     ]
+
+
+def test_a_stored_fsds_file_without_a_start_row_keeps_the_start_of_its_comment(tmp_path):
+    turned = [Pose(0, 0, 0.3).to_parent(side) for side in stadium()]
+    file = eufs_file(tmp_path / "lap.csv", *turned, ["# the car starts at the origin and faces +x"])
+    assert load_track(file).start == pytest.approx((0, 0, 0))

@@ -1,5 +1,6 @@
 """Files as people save them: the same track, or a message that names the cause."""
 
+from dataclasses import replace
 import re
 
 import numpy as np
@@ -52,6 +53,9 @@ SPREADSHEET_HABITS = {
 @pytest.mark.parametrize("habit", SPREADSHEET_HABITS)
 def test_spreadsheet_habits_change_nothing(tmp_path, writer, habit):
     track = load(tmp_path, SPREADSHEET_HABITS[habit](WRITERS[writer](TRACK)))
+    frame = written_origin(TRACK, writer)
+    moved = type(track.cones)(frame.to_parent(track.cones.positions), track.cones.colours)
+    track = replace(track, cones=moved, start=frame.compose(track.start))
     assert np.array_equal(sorted_cones(track.cones), sorted_cones(TRACK.cones))
     assert (track.start, track.warnings) == (TRACK.start, ())
 

@@ -56,6 +56,7 @@ def build_track(name: str, source: ConeMap, vehicle: CarSize, thorough: bool = F
         (*warnings, *staging.warnings),
         staging.file_start,
         staging.marked_station,
+        vehicle.cog_to_rear_m,
     )
 
 

@@ -22,6 +22,8 @@ class CarSize(Protocol):
     def wheelbase_m(self) -> float: ...
     @property
     def turning_radius_m(self) -> float: ...
+    @property
+    def cog_to_rear_m(self) -> float: ...
 
 
 class _Body(NamedTuple):
@@ -34,7 +36,10 @@ class _Car(NamedTuple):
     body: _Body
     wheelbase_m: float
     turning_radius_m: float
+    cog_to_rear_m: float
 
 
 # The ADS-DV's. They decide the cones of every generated track, so they must never change.
-REFERENCE_CAR = _Car(_Body(2.815 - 0.564, 0.564, 1.43), 1.53, 1.53 / math.tan(math.radians(21)))
+REFERENCE_CAR = _Car(
+    _Body(2.815 - 0.564, 0.564, 1.43), 1.53, 1.53 / math.tan(math.radians(21)), 0.765
+)

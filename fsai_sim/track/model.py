@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from fsai_sim.support.geometry import Floats, Pose
+from fsai_sim.track.car_size import REFERENCE_CAR
 from fsai_sim.track.cones import Cones
 from fsai_sim.track.lane import Lane
 
@@ -30,6 +31,7 @@ class Track:
     file_start: Pose | None = None
     # Of a line that the car starts on. Its laps are then timed from just ahead of its nose.
     marked_station: float | None = None
+    cog_to_rear_m: float = REFERENCE_CAR.cog_to_rear_m  # of the car that it is staged for
 
     @property
     def length_m(self) -> float:

@@ -66,7 +66,7 @@ def load_track(
             draws = competition_draws(seed, competition or CompetitionSettings(), rules, layout_car)
         track = _first_within_rules(name, islice(draws, _MAX_DRAWS), layout_car, rules)
         return (
-            track
+            replace(track, cog_to_rear_m=vehicle.cog_to_rear_m)
             if _size(vehicle) == _size(layout_car)
             else _staged_for(vehicle, track, layout_car)
         )

@@ -19,7 +19,7 @@ _MAX_OVERHANG_M = 10.0
 _ON_THE_LINE_M = 1.5  # how far a start may be from a line that it still stands on
 _SAME_PLACE_M = 0.1
 _MOST_ORANGE_MARKERS = 8
-SNAP_RAD = math.radians(10)
+_SNAP_RAD = math.radians(10)
 
 
 class Staging(NamedTuple):
@@ -120,7 +120,7 @@ def _start_at_origin(lane: Lane) -> Pose | None:
         return None
     # Such files are drawn with the car facing along an axis.
     axis = round(along / (math.pi / 2)) * math.pi / 2
-    return Pose(0.0, 0.0, axis if abs(axis - along) < SNAP_RAD else along)
+    return Pose(0.0, 0.0, axis if abs(axis - along) < _SNAP_RAD else along)
 
 
 def _usable_start(source: ConeMap, lane: Lane) -> tuple[Pose | None, tuple[str, ...]]:

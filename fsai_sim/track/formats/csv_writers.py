@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fsai_sim.support.geometry import Floats, Pose, wrap_angle
+from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.track.cones import Colour, Cones
-from fsai_sim.track.formats.vocabulary import FACES_COMMENT
+from fsai_sim.track.formats.vocabulary import START_TAG
 from fsai_sim.track.model import Track
-from fsai_sim.track.staging import MARKER_GROUP_M, SNAP_RAD
+from fsai_sim.track.staging import MARKER_GROUP_M
 
 _BESIDE_LANE_M, _PAIR_GAP_M = 0.3, 0.5
 
@@ -25,8 +25,8 @@ def eufs_rows(cones: Iterable[tuple[Colour, float, float]], start: Pose) -> str:
 
 
 def fsds_frame(track: Track) -> Pose | None:
-    """FSDS starts at the origin, facing +x. The frame that makes it so, if one is needed."""
-    start = track.file_start or track.start
+    """FSDS starts the car's centre at the origin, facing +x. The frame for that, if needed."""
+    start = (track.file_start or track.start).ahead(track.cog_to_rear_m)
     return start if max(map(abs, start)) > 1e-6 else None
 
 
@@ -63,8 +63,8 @@ def fsds_text(track: Track) -> str:
         name = "small_orange" if colour is Colour.ORANGE else colour.label
         left = _is_left(track, colour, np.array(position))
         rows.append(f"{name},{x!r},{y!r},0.0,0.0,0.0,0.0,{int(not left)},{int(left)}")
-    if abs(wrap_angle(track.start.yaw - track.lane.pose_at(track.start_station).yaw)) >= SNAP_RAD:
-        rows.append(f"{FACES_COMMENT}x")
+    # FSDS passes over this row too. Without it, we would put the rear axle at the origin.
+    rows.append(f"{START_TAG},{-track.cog_to_rear_m!r},0.0,0.0,0.0,0.0,0.0,0,0")
     return "\n".join([*rows, ""])
 
 

@@ -8,7 +8,7 @@ from fsai_sim.track.cones import Colour
 
 MAX_COORDINATE_M = 1e8
 START_TAG = "car_start"
-# Ends an FSDS file whose car does not start along the lane, which the format cannot say itself.
+# Ends a stored FSDS file that has no start row, if its car does not start along the lane.
 FACES_COMMENT = "# the car starts at the origin and faces +"
 NOT_CONES = ("midpoint", "inactive_noise", "invisible", "timekeeping")
 _SPELLINGS = {  # without separators, or the word "cone"
