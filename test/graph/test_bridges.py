@@ -351,3 +351,14 @@ def test_missing_messages_are_named_before_anything_starts(monkeypatch, tmp_path
     with pytest.raises(InputError, match="fsds needs the ROS package fs_msgs: source your"):
         LAUNCH.plan({"interface": "fsds", "out": str(tmp_path / "run")})
     assert not (tmp_path / "run").exists()
+
+
+def test_the_eufs_types_that_stacks_use_between_their_nodes_have_its_fields_in_wire_order():
+    header, point = ("header", "std_msgs/Header"), "geometry_msgs/Point"
+    colours = "blue", "yellow", "orange", "big_orange", "unknown_color"
+    wanted = {
+        eufs.ConeArray: [header, *((f"{each}_cones", f"sequence<{point}>") for each in colours)],
+        eufs.Waypoint: [("position", point), ("speed", "double"), ("suggested_steering", "double")],
+        eufs.WaypointArrayStamped: [header, ("waypoints", "sequence<eufs_msgs/Waypoint>")],
+    }
+    assert {kind: list(kind.get_fields_and_field_types().items()) for kind in wanted} == wanted
