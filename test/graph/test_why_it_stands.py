@@ -1,5 +1,8 @@
 """What the launch says, and does, for a team's node that does not get the car to move."""
 
+import shlex
+import sys
+
 import pytest
 from ackermann_msgs.msg import AckermannDriveStamped
 
@@ -22,6 +25,23 @@ def test_a_sensor_that_is_waited_for_is_switched_on_and_stays_in_the_runs_config
     assert graph.wait() == 0
     assert "/test subscribes to /gnss/fix, but the sensor gnss is off" in graph.output
     assert (graph.result.error, "DNF" in graph.output) == (None, False)
+    assert load_config(graph.folder / "config.yaml").sensors.gnss.enabled
+
+
+@pytest.mark.slow
+def test_a_sensor_is_switched_on_for_a_program_on_can(ros):
+    pytest.importorskip("cantools")
+    (ros.folder / "stack.py").write_text(
+        "import sys, rclpy, rclpy.qos, sensor_msgs.msg as m\n"
+        "rclpy.init()\n"
+        "node, qos = rclpy.create_node('stack'), rclpy.qos.qos_profile_sensor_data\n"
+        "node.create_subscription(m.NavSatFix, 'gnss/fix', lambda _: sys.exit('a fix'), qos)\n"
+        "rclpy.spin(node)\n"
+    )
+    program = f"{shlex.quote(sys.executable)} stack.py"
+    graph = ros.launch(track="acceleration", interface="can", program=program)
+    assert graph.wait() == 1
+    assert graph.result.program.last_lines[-1] == "a fix"
     assert load_config(graph.folder / "config.yaml").sensors.gnss.enabled
 
 

@@ -28,8 +28,9 @@ class StandstillWatch:
         self.switch_on: tuple[str, ...] = ()  # the sensors with which to start again
         self._node, self._config, self._tell = node, config, tell
         self._is_needed = config.controller == NO_CONTROLLER or bool(config.outside_stages)
-        # A program on the CAN bus would not outlive the bus.
-        self._may_relaunch = RELAUNCH_VARIABLE in os.environ and config.interface != "can"
+        # A stack on the CAN bus would not outlive the bus, but a `program` is started again too.
+        is_safe = config.interface != "can" or bool(config.program)
+        self._may_relaunch = RELAUNCH_VARIABLE in os.environ and is_safe
         self._bridge_hears = False
         if config.bridge_drives:
             node.listen(topics.HAS_COMMANDS, self._on_bridge)
