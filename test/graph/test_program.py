@@ -2,12 +2,15 @@
 
 import csv
 import shlex
+import shutil
 import sys
 
 import psutil
 import pytest
 import yaml
 
+from fsai_sim.race.config import load_config
+from fsai_sim.sim.results.result import read_result
 from helpers import ROOT
 
 PYTHON = shlex.quote(sys.executable)
@@ -28,6 +31,15 @@ def send():
 
 node.create_timer(0.05, send)
 rclpy.spin(node)
+"""
+HANG = """
+import os, signal, subprocess, time
+
+def hang():
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, signal.SIG_IGN)
+    print("hanging", os.getpid(), subprocess.Popen(["sleep", "300"]).pid)
+    time.sleep(300)
 """
 
 
@@ -77,6 +89,36 @@ def test_timers_repeat_on_simulated_time_and_say_so_on_the_wall_clock(ros):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("misses", [False, True])
+def test_a_stage_that_misses_one_wait_is_not_repeatable(ros, misses):
+    code, answer = (ROOT / "examples/planner_node.py").read_text(), "self.paths.publish(path)"
+    silent_once = f"if next(COUNT) != {20 if misses else -1}: {answer}"
+    code = "import itertools; COUNT = itertools.count()\n" + code.replace(answer, silent_once)
+    (ros.folder / "planner.py").write_text(code)
+    brief = {"track": "random:1", "laps": 1, "speed": "max", "vcu__ready_s": 0.2}
+    graph = ros.launch(planner="none", program=f"{PYTHON} planner.py", **brief)
+    graph.wait()
+    assert graph.result.program.failure is None
+    assert graph.result.program.repeatable is not misses
+
+
+@pytest.mark.slow
+def test_a_hang_in_mid_race_fails_its_own_row_and_leaves_nothing_running(ros):
+    code, answer = (ROOT / "examples/ackermann_node.py").read_text(), "self.commands.publish("
+    hang = "if self.cruise == 5 and odometry.pose.pose.position.x > 10: hang()\n        "
+    (ros.folder / "stack.py").write_text(HANG + code.replace(answer, hang + answer))
+    base = {"track": "acceleration", "vcu.ready_s": 0.2, "graph.controller_timeout_s": 3}
+    base["program"] = f"{PYTHON} stack.py --ros-args -p speed:={{tuning.speed}}"
+    assert sweep(ros, base=base, grid={"tuning.speed": [5, 6]}).wait() == 1
+    hung, well = rows_of(ros.folder / "gate")
+    assert (hung["verdict"], well["verdict"]) == ("error", "clean")
+    assert "the program gave no answer" in hung["reason"]
+    *_, words, own, child = hung["reason"].rsplit(maxsplit=3)
+    assert words == "hanging"
+    assert not any(psutil.pid_exists(int(pid)) for pid in (own, child))
+
+
+@pytest.mark.slow
 def test_each_failure_has_its_own_row(ros):
     (ros.folder / "stack.py").write_text("raise SystemExit('first')")
     kinds = {
@@ -104,3 +146,33 @@ def test_nothing_outlives_a_killed_sweep(ros):
     running.popen.kill()
     _, alive = psutil.wait_procs(started, timeout=30)
     assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def search(ros, command, **file):
+    (ros.folder / "stack").mkdir()
+    shutil.copy(ROOT / "examples/ackermann_node.py", ros.folder / "stack")
+    program = f"{PYTHON} stack/ackermann_node.py --ros-args -p speed:={{tuning.speed}}"
+    base = {"track": "acceleration", "program": program, "vcu.ready_s": 0.2, "tuning.speed": 6}
+    (ros.folder / "search.yaml").write_text(yaml.safe_dump({"format": 2, "base": base, **file}))
+    return ros.start("found", "-m", "fsai_sim", command, "search.yaml", "--out=found", "--jobs=1")
+
+
+@pytest.mark.slow
+def test_tune_gives_each_trials_value_to_the_program(ros):
+    file = {"grid": {"seed": [0]}, "held_back": {"seed": [1]}, "budget": {"trials": 2}}
+    found = search(ros, "tune", search={"tuning.speed": [6, 7]}, **file)
+    assert found.wait() == 0
+    best = load_config(found.folder / "best.yaml")
+    assert best.tuning == {"speed": 7}
+    assert best.program.endswith("'speed:={tuning.speed}'")
+
+
+@pytest.mark.slow
+def test_falsify_finds_the_value_at_which_the_program_fails(ros):
+    file = {"budget": {"trials": 2}, "max_failures": 1, "trials_at_once": 1}
+    found = search(ros, "falsify", search={"tuning.speed": [6, 0]}, **file)
+    assert found.wait() == 1
+    (failure,) = (found.folder / "failures").iterdir()
+    assert load_config(failure / "config.yaml").tuning == {"speed": 0}
+    assert read_result(failure / "result.json").reason == "stuck"
+    assert (failure / "program.log").exists()

@@ -8,7 +8,7 @@ from nav_msgs.msg import Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, Imu, Joy, LaserScan, NavSatFix, PointCloud2
-from std_msgs.msg import Bool, String
+from std_msgs.msg import Bool, Empty, String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import ImageMarker, MarkerArray
 
@@ -108,6 +108,8 @@ OF_SENSOR = {
 COMMAND_ERROR = Topic("vehicle/command_error", msg.StackStatus, QoSProfile(depth=10))
 # From a bridge to the referee: whether the stack has sent a command in the last second.
 HAS_COMMANDS = Topic("stack/_has_commands", Bool, LATCHED)
+# To the car, for a program's report: in lockstep, the stack went on without a stage's answer.
+MISSED_ANSWER = Topic("stack/_missed_answer", Empty, LATCHED)
 SCORES_SERVICE = "race/scores"
 
 CITY_CONFIG = Topic("city/config", String, LATCHED)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.program.running import RunningProgram
 from fsai_sim.nodes.race.vehicle.command_input import CommandInput
 from fsai_sim.nodes.runtime.base import SimNode
@@ -37,6 +38,7 @@ class ProgramWatch:
         words = json.loads(given["program_words"])
         self.running = RunningProgram(words, config, self._folder.program_log)
         self.is_repeatable = bool(config.graph.lockstep) and not config.interface
+        node.listen(topics.MISSED_ANSWER, lambda _: setattr(self, "is_repeatable", False))
         self._failure, self._lines = "", list[str]()
         self._has_driven, self._look_at = False, 0.0
         self._began = time.monotonic()

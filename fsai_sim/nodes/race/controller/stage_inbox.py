@@ -4,6 +4,8 @@ import time
 from collections import deque
 from typing import Any
 
+from std_msgs.msg import Empty
+
 from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.nodes.runtime.outside_subscription import OutsideSubscription, stamp_of
@@ -27,6 +29,7 @@ class StageInbox:
         self._stamped: deque[tuple[int, Any]] = deque(maxlen=_KEPT)
         self._missed: deque[bool] = deque(maxlen=_OF_WAITS)
         self._last_taken = 0
+        self._missed_out = node.advertise(topics.MISSED_ANSWER)
         self._subscriptions = [OutsideSubscription(node, t, self._on_message) for t in listened]
 
     @property
@@ -66,6 +69,8 @@ class StageInbox:
                 break
             self._node.spin_once(self._patience_s)
             self._read_stamps(now)
+        if not answered:
+            self._missed_out.publish(Empty())
         self._missed.append(not (answered or self._is_starting))
         if sum(self._missed) >= _MISSES:
             self._in_lockstep = False
