@@ -1,7 +1,7 @@
 """Files as people save them: the same track, or a message that names the cause."""
 
-from dataclasses import replace
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
