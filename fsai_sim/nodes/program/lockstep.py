@@ -5,6 +5,7 @@ its timers on simulated time have run before the clock goes on. Timers on the wa
 held, so a program that has them is given real time.
 """
 
+import os
 import time
 from collections.abc import Callable
 
@@ -15,7 +16,8 @@ from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import GraphSettings
 from fsai_sim.vehicle.vcu_codes import Fault
 
-_POLL_S, _LONGEST_POLL_S = 0.00005, 0.001
+_QUICK_ANSWER_S = 0.002  # for so long it only yields: a core that goes to sleep is slow to wake
+_POLL_S = 0.0005
 _PROBE_S = 0.3  # with the clock held; a timer of 4 Hz or more shows in that time
 _FIRST_ANSWER_S = 0.5
 _REGULAR_ANSWERS = 5
@@ -84,11 +86,14 @@ class ProgramLockstep:
         self._await(self._activity.is_idle)
 
     def _await(self, condition: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + self._graph.controller_timeout_s
-        wait_s = _POLL_S
+        began = time.monotonic()
+        os.sched_yield()
         while not (self._has_hung or condition() or self._node.stop.requested):
-            time.sleep(wait_s := min(2 * wait_s, _LONGEST_POLL_S))
-            if time.monotonic() > deadline:
+            if (waited_s := time.monotonic() - began) < _QUICK_ANSWER_S:
+                os.sched_yield()
+            elif waited_s < self._graph.controller_timeout_s:
+                time.sleep(_POLL_S)
+            else:
                 self._give_up()
 
     def _give_up(self) -> None:

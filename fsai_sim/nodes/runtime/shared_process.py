@@ -1,5 +1,6 @@
 """Several nodes in one process and one thread. One runs, and while it waits the rest take turns."""
 
+import ctypes
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -13,12 +14,15 @@ from fsai_sim.support.signals import Stopped
 Turns = Generator[float, None, None]
 _LOOK_S = 0.05  # between looks for publishers in other processes
 _POLL_S = 0.01  # between looks for their messages and calls, while there is other work
+_SET_TIMER_SLACK = 29  # PR_SET_TIMERSLACK
 
 
 class SharedProcess:
     """The executor of all its nodes."""
 
     def __init__(self) -> None:
+        # Linux rounds each wait up by 50 µs, even the executor's wait of no time at all.
+        ctypes.CDLL(None).prctl(_SET_TIMER_SLACK, 1, 0, 0, 0)
         self.exchange = Exchange()
         self._executor = fastest_executor()
         self._turns: list[Turns] = []
