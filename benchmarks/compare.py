@@ -12,6 +12,7 @@ import itertools
 import json
 import math
 import os
+import shlex
 import statistics
 import subprocess
 import sys
@@ -25,7 +26,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 HERE = Path(__file__).resolve().parents[1]
-SWEPT_RACES, RAYS = 40, 19
+SWEPT_RACES, PROGRAM_RACES, RAYS = 40, 4, 19
 OUTSIDE = "controller:=none", "lockstep:=true"
 
 # A row warms up, and then gives its figures, by unit, once for each turn.
@@ -99,6 +100,18 @@ def sweep() -> Turns:
             "the same, once started": (SWEPT_RACES - 1) / (all_of_them.cpu_s - one.cpu_s),
             "MB at peak": all_of_them.peak_mb,
         }
+
+
+def program() -> Turns:
+    """One-lap races of the example node, on every core."""
+    example = checkout_under_test() / "examples/ackermann_node.py"
+    base = {"program": shlex.join([sys.executable, str(example)]), "mission": "autocross"}
+    plan = {"base": base, "grid": {"seed": f"1..{PROGRAM_RACES}"}}
+    Path("program.yaml").write_text(json.dumps(plan))
+    fsai("race", "--track", "acceleration")
+    for turn in itertools.count():
+        cost = fsai("sweep", "program.yaml", "--out", f"program{turn}")
+        yield {"races/minute": 60 * PROGRAM_RACES / cost.wall_s}
 
 
 def first_run() -> Turns:
@@ -219,6 +232,7 @@ ROWS = {
     "v0_one_car": Row(partial(environment, "FsaiRace-v0", "race", 1, 3000), 7),
     "v1_one_car": Row(partial(environment, "FsaiRace-v1", "race_day", 1, 3000), 7),
     "sweep": Row(sweep, 1),
+    "program": Row(program, 1),
     "simulation": Row(simulation, 7, rival=f1tenth),
     "v0_8192_cars": Row(partial(environment, "FsaiRace-v0", "race", 8192, 20), 7),
     "graph": Row(graph, 3),
