@@ -24,6 +24,9 @@ from fsai_sim.track.formats.pacsim_writer import pacsim_frame
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared" / "tracks"
+REFERENCE_LAPS = SHARED / "reference_laps.tsv"
+FAST_CAR = SHARED.parent / "cars" / "fsg_electric.yaml"
+FAST_CAR_LAPS = SHARED.parent / "cars" / "fsg_electric_reference_laps.tsv"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/tracks is absent")
 # For tests of the bundled drivers that were written before race_day had a real drive's errors.
 EXACT_RACE_DAY = {"preset": "race_day", "sensor_errors": None}
@@ -35,8 +38,8 @@ def shared_files():
     return sorted(str(path.relative_to(SHARED)) for path in files)
 
 
-def reference_laps():
-    with (SHARED / "reference_laps.tsv").open() as file:
+def reference_laps(table=REFERENCE_LAPS):
+    with table.open() as file:
         return {
             row["file"]: row
             for row in csv.DictReader(file, delimiter="\t")
@@ -80,10 +83,12 @@ def reference_results(**settings):
     }
 
 
-def reference_races(**settings):
-    """Three on each circuit, each with a seed and so a car of its own: the result and its pace."""
-    for number, (name, reference) in enumerate(reference_laps().items()):
-        for seed in range(3 * number, 3 * number + 3):
+def reference_races(table=REFERENCE_LAPS, seeds=3, **settings):
+    """On each circuit, each with a seed and so a car of its own: the result and its pace."""
+    references = reference_laps(table)
+    for number, name in enumerate(reference_laps()):
+        reference = references[name]
+        for seed in range(3 * number, 3 * number + seeds):
             result = result_of(track=str(SHARED / name), seed=seed, vcu__ready_s=5, **settings)
             if not is_clean(result):
                 print(f"  {name} {seed}: {result.status} {result.reason}, {result.cones_hit} cones")
