@@ -53,9 +53,10 @@ def released_track(seed):
 
 
 def race_of(**settings):
-    """Double underscores stand for dots: `vehicle__mass_kg=310`."""
+    """Double underscores stand for dots: `vehicle__mass_kg=310`. Ideal, unless it says."""
     layers = [nest(key.replace("__", "."), value) for key, value in settings.items()]
-    return prepare_race(load_config(None, [{"vcu": {"ready_s": 0.2}}, *layers]))
+    usual = {"vcu": {"ready_s": 0.2}, "conditions": "ideal"}
+    return prepare_race(load_config(None, [usual, *layers]))
 
 
 def result_of(**settings):

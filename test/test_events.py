@@ -124,7 +124,7 @@ LATER = [
 ]
 
 
-@pytest.mark.parametrize("conditions", ["default", "race_day"])
+@pytest.mark.parametrize("conditions", ["ideal", "race_day"])
 def test_nothing_changes_before_an_event(conditions):
     usual = run(conditions=conditions)
     seen = run(*({**AT_1S, **event} for event in LATER), conditions=conditions)

@@ -103,8 +103,9 @@ class Domain:
         return self._processes[-1]
 
     def launch(self, name="run", stdin=subprocess.DEVNULL, **arguments):
-        """Double underscores stand for dots."""
-        arguments = {"out": name, "rviz": False, "vcu__ready_s": 0.2, **arguments}
+        """Double underscores stand for dots. Ideal, unless it or its `config` says."""
+        ideal = {} if "config" in arguments else {"conditions": "ideal"}
+        arguments = {"out": name, "rviz": False, "vcu__ready_s": 0.2, **ideal, **arguments}
         if arguments.get("interface") == "can":
             arguments.setdefault("vcu__siren_s", 0.2)
         pairs = (f"{key.replace('__', '.')}:={value}" for key, value in arguments.items())
