@@ -17,6 +17,7 @@ from typing import NamedTuple
 from fsai_sim.stack.slam.kalman_filter import (
     BIAS,
     CAR_STATES,
+    FIRST_CONE,
     LEVER,
     SCALE,
     YAW,
@@ -29,14 +30,16 @@ from fsai_sim.stack.slam.kalman_filter import (
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats
 
-# A sample's columns. The wheels' speeds are in m/s, and the last is 0 where nothing measures it.
-TIME, AX, AY, GYRO, STEER, WHEELS, SIDEWAYS = 0, 1, 2, 3, 4, 5, 9
+# A sample's columns. The wheels' speeds are in m/s, SIDEWAYS is 0 where nothing measures it, and
+# the last is the age of the IMU's reading.
+TIME, AX, AY, GYRO, STEER, WHEELS, SIDEWAYS, AGE = 0, 1, 2, 3, 4, 5, 9, 10
 # The working block has a row for each state: its covariance, the gathered matrix, its value.
 _VALUE, _GAIN = 2 * CAR_STATES, 2 * CAR_STATES + 1
 BLOCK_SHAPE = CAR_STATES + 1, 2 * CAR_STATES + 2
 
 _SPEED_DRIFT, _TURN_DRIFT, _TRAVEL_DRIFT = 1e-3, 2e-7, 2e-5  # variances a second
 _SLIP_BY_PUSH, _SLIP_BY_CORNERING = 0.03, 0.005  # slip ratio for each m/s²
+_STALE_SPEED_DRIFT, _STALE_TURN_DRIFT = 5.0, 0.02  # more, for each second of the IMU's age
 _SLIPPING = 9.0  # a squared Mahalanobis distance
 _COASTING_MPS2, _MIN_ROLLING_MPS = 0.5, 1.5
 
@@ -76,14 +79,16 @@ def advance(
     first, ring = count - 1, len(samples)
     while first > max(count - ring, 0) and samples[first % ring, TIME] > span[0] + 1e-9:
         first -= 1
+    gyro = samples[first % ring, GYRO]
     for index in range(first, count - 1):
         before, after = samples[index % ring], samples[(index + 1) % ring]
         dt = min(after[TIME], span[1]) - max(before[TIME], span[0])
         if dt > 1e-9:
             _step(rig, block, before, after, dt)
+            gyro = after[GYRO]
     if keep:
         _store(belief, frozen, block)
-    yaw_rate = samples[(count - 1) % ring, GYRO] - block[BIAS, _VALUE]
+    yaw_rate = gyro - block[BIAS, _VALUE]
     sideways = block[V, _VALUE] - block[LEVER, _VALUE] * yaw_rate
     x, y, yaw = block[X, _VALUE], block[Y, _VALUE], block[YAW, _VALUE]
     return x, y, yaw, block[U, _VALUE], sideways, yaw_rate
@@ -163,11 +168,13 @@ def _predict(rig: Rig, block: Floats, before: Floats, after: Floats, dt: float) 
             for j in range(i):
                 block[i, j], block[j, i] = block[j, i], block[i, j]
     # What a reading did between two samples is not known.
-    shake = _SPEED_DRIFT * dt + (rig.accelerometer_noise * dt) ** 2
+    shake = (_SPEED_DRIFT + _STALE_SPEED_DRIFT * after[AGE]) * dt + (
+        rig.accelerometer_noise * dt
+    ) ** 2
     block[U, U] += shake + (0.3 * (after[AX] - before[AX]) * dt) ** 2
     block[V, V] += shake + (0.3 * (after[AY] - before[AY]) * dt) ** 2
     unsure = rig.gyro_noise**2 + (0.1 * (after[GYRO] - before[GYRO])) ** 2
-    block[YAW, YAW] += _TURN_DRIFT * dt + unsure * dt * dt
+    block[YAW, YAW] += (_TURN_DRIFT + _STALE_TURN_DRIFT * after[AGE]) * dt + unsure * dt * dt
     block[X, X] += _TRAVEL_DRIFT * dt
     block[Y, Y] += _TRAVEL_DRIFT * dt
 
@@ -192,7 +199,7 @@ def _correct(
 @inline
 def _store(belief: Filter, frozen: bool, block: Floats) -> None:
     covariance = belief.covariance
-    for column in range(CAR_STATES, CAR_STATES + (0 if frozen else 2 * belief.held[0])):
+    for column in range(CAR_STATES, FIRST_CONE + (0 if frozen else 2 * belief.held[0])):
         for row in range(CAR_STATES):
             block[row, _GAIN] = 0.0
             for by in range(CAR_STATES):

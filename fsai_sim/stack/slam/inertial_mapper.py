@@ -12,6 +12,7 @@ from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.stack.slam import inertial
 from fsai_sim.stack.slam import kalman_filter as ekf
 from fsai_sim.stack.slam.kalman_filter import BIAS, LEVER, SCALE, U, V
+from fsai_sim.stack.slam.stale_imu import StaleImu
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.geometry import Pose, wrap_angle
@@ -19,10 +20,12 @@ from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
 
 MAX_MAPPED = 600  # the filter's cost grows with the square of this
 _SAMPLES = 256  # enough for the latest of frames, at 100 Hz
-_SAMPLE = struct.Struct(f"{inertial.SIDEWAYS + 1}d")  # writes a row several times as fast as numpy
+_SAMPLE = struct.Struct(f"{inertial.AGE + 1}d")  # writes a row several times as fast as numpy
 _FRAME_TYPES = float, np.uint8, float  # of its positions, colours and covariances
 _LEVER_ERROR = 0.03  # of the wheelbase: where the centre of gravity really is
 _START_ERROR_MPS = 0.02
+# One standard deviation of each of the detector's errors, in the order of the state.
+_DETECTOR_ERRORS = math.radians(2), 0.1, 0.02, 0.02, 0.01
 
 
 class InertialMapper:
@@ -31,8 +34,17 @@ class InertialMapper:
     The map's frame is that of the odometry when the mapper first sees it.
     """
 
-    def __init__(self, vehicle: Vehicle, sensors: SensorSettings, whole_track: bool = True) -> None:
-        """Without `whole_track` it keeps only the cones around the car, which is far cheaper."""
+    def __init__(
+        self,
+        vehicle: Vehicle,
+        sensors: SensorSettings,
+        whole_track: bool = True,
+        calibrates: bool = True,
+    ) -> None:
+        """Without `whole_track` it keeps only the cones around the car, which is far cheaper.
+
+        Without `calibrates` it takes the detector's mount and stamps to be exact.
+        """
         cones, motion, rear = sensors.cones, sensors.motion, vehicle.axle_tyres[1]
         self.odometry = Odometry(Pose(0.0, 0.0, 0.0), 0.0, 0.0, 0.0)
         self.frozen = False  # set it to stop mapping, and only localise
@@ -44,6 +56,8 @@ class InertialMapper:
             math.inf if whole_track else 0.5 * cones.range_m + 8,
             cones.range_noise_m,
             cones.bearing_noise_rad,
+            float(cones.mount.x_m),
+            float(cones.mount.y_m),
         )
         rig = inertial.Rig(
             vehicle.wheelbase_m,
@@ -54,17 +68,20 @@ class InertialMapper:
             motion.accelerometer_noise_mps2,
         )
         capacity = MAX_MAPPED if whole_track else MAX_MAPPED // 3
-        size = ekf.CAR_STATES + 2 * capacity
+        size = ekf.FIRST_CONE + 2 * capacity
         state, covariance = np.zeros(size), np.zeros((size, size))
         state[SCALE], state[LEVER] = 1.0, vehicle.cog_to_rear_m
         covariance[SCALE, SCALE] = motion.wheel_scale_error**2
         covariance[BIAS, BIAS] = motion.gyro_bias_rad_per_s**2
         covariance[LEVER, LEVER] = (_LEVER_ERROR * vehicle.wheelbase_m) ** 2
         covariance[U, U] = covariance[V, V] = _START_ERROR_MPS**2
-        tally = np.zeros((capacity, ekf.TRUST + 1))
-        belief = self._belief = ekf.Filter(state, covariance, tally, np.zeros(1, np.intp))
+        errors, variances = np.arange(ekf.CAR_STATES, ekf.FIRST_CONE), np.square(_DETECTOR_ERRORS)
+        covariance[errors, errors] = variances * calibrates
+        tally, jitter = np.zeros((capacity, ekf.TRUST + 1)), variances[-1:] * calibrates
+        belief = self._belief = ekf.Filter(state, covariance, tally, np.zeros(1, np.intp), jitter)
         self._mps_per_rpm = 1 / vehicle.rpm_per_mps
-        self._samples: Any = np.zeros((_SAMPLES, inertial.SIDEWAYS + 1))
+        self._stale_imu = StaleImu(vehicle)
+        self._samples: Any = np.zeros((_SAMPLES, inertial.AGE + 1))
         self._held = rig, np.zeros(inertial.BLOCK_SHAPE), self._samples
         self._count, self._filter_s, self._copy_s = 0, 0.0, 0.0
         self._frame_tick: int | None = None
@@ -72,7 +89,7 @@ class InertialMapper:
         example = *self._held, 0, (0.0, 0.0), False, False
         self._advance = compiled_for(inertial.advance, belief, False, *example)
         frame = np.zeros((0, 2)), np.zeros(0, np.uint8), np.zeros((0, 2, 2))
-        self._correct = compiled_for(ekf.correct, belief, self._model, False, *frame)
+        self._correct = compiled_for(ekf.correct, belief, self._model, False, 0.0, *frame)
         self._trusted = compiled_for(ekf.trusted_cones, belief, 0)
 
     def observe(self, observation: Observation, cones: DetectedCones | None = None) -> bool:
@@ -81,9 +98,9 @@ class InertialMapper:
         self._sample(observation)
         if is_new := cones.tick != self._frame_tick:
             self._frame_tick, captured_s = cones.tick, max(to_seconds(cones.tick), self._filter_s)
-            self._run(self._filter_s, captured_s, True, True)
+            yaw_rate = self._run(self._filter_s, captured_s, True, True)[-1]
             frame = map(np.ascontiguousarray, cones[1:], _FRAME_TYPES)
-            self.agreement = self._correct(self._belief, self._model, self.frozen, *frame)
+            self.agreement = self._correct(self._belief, self._model, self.frozen, yaw_rate, *frame)
             self._filter_s = self._copy_s = captured_s
         self._run_copy_to(time_s, is_new)
         return is_new
@@ -102,7 +119,8 @@ class InertialMapper:
         time_s, (rpm, _, steer) = observation.time_s, observation.wheels
         odometry, scale = observation.odometry, self._mps_per_rpm
         wheels = scale * rpm[0], scale * rpm[1], scale * rpm[2], scale * rpm[3]
-        sample = time_s, *observation.imu, steer, *wheels, odometry.vy
+        imu, age_s = self._stale_imu.bridge(time_s, observation.imu, steer, self.odometry.vx)
+        sample = time_s, *imu, steer, *wheels, odometry.vy, age_s
         _SAMPLE.pack_into(self._samples, self._count % _SAMPLES * _SAMPLE.size, *sample)
         self._count += 1
         if self._count == 1:

@@ -1,8 +1,7 @@
 """The graph's factors, as rows of a sparse Jacobian (Dellaert and Kaess, Factor Graphs, ch. 2).
 
-Sighting  A detection z, from the mount m, is at p = m + lever + R(mount yaw) z on the car. It was
-          made t = offset + skew * bearing + jitter after the stamp, so at the stamp the cone lay
-          at R(r t) p + v t. That is compared with the map's cone, seen from the frame's pose.
+Sighting  A detection, calibrated by sighting.py, is compared with the map's cone, seen from the
+          frame's pose.
 Odometry  The step between two frames, scaled, and turned by the gyro's bias and the side slip.
 Jitter    Each frame's is near zero.
 
@@ -36,6 +35,7 @@ from fsai_sim.stack.slam.graph.keyframe import (
     X,
     Y,
 )
+from fsai_sim.stack.slam.sighting import sighted
 from fsai_sim.support.compiling import inline, kernel
 from fsai_sim.support.geometry import Floats, Indices
 
@@ -61,15 +61,10 @@ class Rows(NamedTuple):
 
 @inline
 def _sighted(frame: Floats, sighting: Floats, calibration: Floats) -> tuple[float, ...]:
-    """The cone in `base_link` at the stamp; and from the mount, in the car's axes."""
-    cos, sin = math.cos(calibration[MOUNT_YAW]), math.sin(calibration[MOUNT_YAW])
-    forward = cos * sighting[FORWARD] - sin * sighting[LEFT]
-    left = sin * sighting[FORWARD] + cos * sighting[LEFT]
-    x, y = calibration[MOUNT_X] + calibration[LEVER] + forward, calibration[MOUNT_Y] + left
-    late_s = calibration[OFFSET] + calibration[SKEW] * sighting[BEARING] + frame[JITTER]
-    cos, sin = math.cos(frame[YAW_RATE] * late_s), math.sin(frame[YAW_RATE] * late_s)
-    x, y = cos * x - sin * y + frame[VX] * late_s, sin * x + cos * y + frame[VY] * late_s
-    return x, y, forward, left
+    detection = sighting[FORWARD], sighting[LEFT], sighting[BEARING]
+    mount, known = (calibration[MOUNT_X], calibration[MOUNT_Y]), calibration
+    errors = known[MOUNT_YAW], known[LEVER], known[SKEW], known[OFFSET], frame[JITTER]
+    return sighted(detection, mount, errors, (frame[VX], frame[VY], frame[YAW_RATE]))
 
 
 @kernel

@@ -20,7 +20,9 @@ class VelocityFilter:
     """The graph has poses alone. So the local EKF is given its detections, once calibrated."""
 
     def __init__(self, briefing: Briefing) -> None:
-        self._filter = InertialMapper(briefing.vehicle, briefing.sensors, whole_track=False)
+        self._filter = InertialMapper(
+            briefing.vehicle, briefing.sensors, whole_track=False, calibrates=False
+        )
 
     def take_in(self, frame: Keyframe, calibrator: Calibrator) -> None:
         used = frame.cone_ids != NO_CONE
