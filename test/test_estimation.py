@@ -136,11 +136,12 @@ def test_the_map_survives_hidden_false_and_miscoloured_cones_and_does_not_turn()
     faults = {"miss_rate": 0.2, "false_per_frame": 2, "wrong_colour_rate": 0.15}
     race = partial(result_of, controller="mpc", track=released_track(5), conditions=EXACT_RACE_DAY)
     settings = {"sensors__cones": faults, "sensors__motion__gyro_bias_rad_per_s": 0.01}
-    # The graph SLAM estimates the mount's yaw, and so its map turns by that estimate's error.
+    # A SLAM that estimates the mount's yaw turns its map by that estimate's error.
     graph = race(vcu__ready_s=5, **settings)
     assert is_clean(graph)
     assert graph.scores.slam.map_rms_aligned_m < 0.1
-    results = [race(slam="ekf", seed=seed, vcu__ready_s=5, **settings) for seed in range(4)]
+    settings |= {"slam": "ekf", "tuning__ekf_calibrates": False}
+    results = [race(seed=seed, vcu__ready_s=5, **settings) for seed in range(4)]
     assert all(each.is_finished and each.scores.slam.map_rms_m < 0.1 for each in results)
     # About one such race in fifty clips a cone, and a last digit decides which.
     assert sum(map(is_clean, results)) >= 3

@@ -22,6 +22,7 @@ class StackTuning(Settings, frozen=True):
     heed_flag: bool = True  # false: stop by its own count of laps
     give_up_s: Annotated[float, within(0, 1e6)] = 3.0  # at rest with no lane in sight
     learn_vehicle: bool = True  # false: `Estimate.vehicle` stays the told car
+    ekf_calibrates: bool = True  # false: it takes the detector's mount and stamps to be exact
 
     def assume(self, vehicle: Vehicle) -> Vehicle:
         return vehicle.with_grip(self.assumed_grip) if self.assumed_grip else vehicle

@@ -28,6 +28,8 @@ def migrate(tree: Tree, file_format: int) -> Tree:
     if controller == "lookahead" and "spacing_m" in tree["tuning"]:
         # A run stores every key that its driver had, so what it lacks was not in use.
         tree["tuning"] = _UNCUT_CORNERS | tree["tuning"]
+    if controller in ("lookahead", "mpc"):
+        tree["tuning"] = {"ekf_calibrates": False} | tree["tuning"]
     if controller == "mpc" and not tree.get("slam") and tree.get("map") != "known":
         tree["slam"] = "ekf"  # which was its own
     if is_generated(str(tree.get("track", "random"))):

@@ -4,6 +4,7 @@ from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.slam.inertial_mapper import InertialMapper
 from fsai_sim.stack.slam.lost_watch import LostWatch
+from fsai_sim.stack.tuning import StackTuning, own_tuning
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Cones
 
@@ -19,8 +20,9 @@ class EkfSlam:
 
     def reset(self, briefing: Briefing) -> None:
         at_event = briefing.mission in ("skidpad", "acceleration")
+        calibrates = own_tuning(briefing.tuning, StackTuning).ekf_calibrates
         self._mapper = InertialMapper(
-            briefing.vehicle, briefing.sensors, self.whole_track or at_event
+            briefing.vehicle, briefing.sensors, self.whole_track or at_event, calibrates
         )
         self._briefing, self._driven_m = briefing, 0.0
         self._laps, self._lap_began_m, self._lost_watch = 0, 0.0, LostWatch()
