@@ -15,6 +15,7 @@ from fsai_sim.sim.conditions import GripMap
 from fsai_sim.sim.events.checks import check_events
 from fsai_sim.sim.events.objects import TrueCones, with_start
 from fsai_sim.sim.setup import track_objects, wheel_model_of
+from fsai_sim.stack.lane_outline import LaneOutline
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_built_in, load_track
@@ -34,6 +35,9 @@ class Race:
     @cached_property
     def true_cones(self) -> TrueCones:
         return track_objects(self).truth(self.config.events)
+
+    def new_lane_from_cones(self) -> LaneOutline:
+        return LaneOutline(self.config.sensors.cones, self.config.vehicle.body)
 
     @property
     def mission(self) -> MissionName:

@@ -18,6 +18,7 @@ from fsai_sim.sim.events.objects import TrackObjects, objects_of
 from fsai_sim.sim.events.timeline import Timeline
 from fsai_sim.sim.referee.rules import Rules
 from fsai_sim.sim.sensors.errors import FrameSchedule, draw_errors, with_errors
+from fsai_sim.sim.sensors.rays import LaneFromCones
 from fsai_sim.support.clock import Schedule, to_seconds
 from fsai_sim.support.random_streams import random_stream
 from fsai_sim.track.model import Track
@@ -80,6 +81,7 @@ class RaceSetup(Protocol):
     def laps(self) -> int: ...
     @property
     def is_stepped(self) -> bool: ...
+    def new_lane_from_cones(self) -> LaneFromCones: ...
 
 
 def stands_of(race: RaceSetup) -> Stands | None:

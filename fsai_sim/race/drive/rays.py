@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.inputs.readings import DetectedCones
 from fsai_sim.sim.sensors.rays import RaysFromCones
+from fsai_sim.stack.lane_outline import LaneOutline
 from fsai_sim.stack.slam.odometry_history import OdometryHistory
 from fsai_sim.support.clock import to_seconds, to_ticks
 
@@ -15,7 +16,8 @@ from fsai_sim.support.clock import to_seconds, to_ticks
 class CastRays:
     def __init__(self, briefing: Briefing) -> None:
         noiseless = replace(briefing.sensors.rays, noise_m=0.0)
-        self._sensor = RaysFromCones(noiseless, np.random.default_rng(0))
+        lane = LaneOutline(briefing.sensors.cones, briefing.vehicle.body)
+        self._sensor = RaysFromCones(noiseless, lane, np.random.default_rng(0))
         self._history, self._frame_tick = OdometryHistory(), -1
 
     def added_to(self, observation: Observation, cones: DetectedCones | None) -> Observation:

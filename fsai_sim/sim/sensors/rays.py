@@ -1,6 +1,7 @@
 """Rays against the lane's edges."""
 
 import math
+from typing import Protocol
 
 import numpy as np
 
@@ -10,12 +11,10 @@ from fsai_sim.sim.sensors.noise import measured_range
 from fsai_sim.support.compiling import compiled_for, kernel
 from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
 from fsai_sim.support.nearby import Nearby
-from fsai_sim.track.cone_edges import MOST_CONES, UNSEEN, join_cones, remember_cones
 from fsai_sim.track.ray_casting import RAY_SCRATCH, cast_rays, fan_of
 
-_LEAST_WEIGHT = 0.5  # of a cone's newest sighting
 _SCANS_A_BATCH = 32
-_NO_CIRCLES = np.zeros((0, 3))
+_NO_CIRCLES, _NO_LINES = np.zeros((0, 3)), np.zeros((0, 4))
 _OCTAGON = fan_of(np.arange(8) * math.tau / 8)[:, :8].T
 
 
@@ -48,11 +47,13 @@ class RaySensor:
         example = (0.0, 0.0, 0.0), self._fan, self._edges, near, 0.0, 0.0, self._angles
         self._cast = compiled_for(_cast, *example)
 
-    def adjust(self, settings: RaySettings, circles: Floats = _NO_CIRCLES) -> None:
-        """`circles` are what it hits besides the lane's edges: rows of x, y and radius."""
+    def adjust(
+        self, settings: RaySettings, circles: Floats = _NO_CIRCLES, lines: Floats = _NO_LINES
+    ) -> None:
+        """It hits these besides the lane's edges. `circles` are rows of x, y and radius."""
         corners = circles[:, None, :2] + circles[:, None, 2:] * _OCTAGON
         outlines = np.concatenate([corners, np.roll(corners, 1, axis=1)], axis=2).reshape(-1, 4)
-        edges = self._edges = np.vstack([self._lane, outlines])
+        edges = self._edges = np.vstack([self._lane, outlines, lines])
         longest = float(lengths(edges[:, 2:] - edges[:, :2]).max())
         self._nearby = Nearby((edges[:, :2] + edges[:, 2:]) / 2, settings.range_m + longest / 2)
         self._settings = settings
@@ -72,26 +73,29 @@ class RaySensor:
         return self._nearby.around(x, y)
 
 
+class LaneFromCones(Protocol):
+    def edges_after(self, cones: DetectedCones, seen_from: Pose) -> Floats:
+        """Rows of x1, y1, x2 and y2, once it has taken in this frame."""
+
+
 class RaysFromCones(RaySensor):
     """It never sees the lane. Its poses are the odometry's."""
 
-    def __init__(self, settings: RaySettings, rng: np.random.Generator) -> None:
-        super().__init__(settings, np.zeros((2 * MOST_CONES, 4)), rng)
-        table = self._table = np.zeros((MOST_CONES, UNSEEN + 1))
-        self._count, self._joined = 0, np.arange(0)
-        self._remember = compiled_for(
-            remember_cones, table, 0, (0.0, 0.0, 0.0), table, np.zeros(0, np.uint8), 0.0
-        )
-        self._join = compiled_for(join_cones, table, 0, 0.0, 0.0, 0.0, self._edges)
+    def __init__(
+        self, settings: RaySettings, lane: LaneFromCones, rng: np.random.Generator
+    ) -> None:
+        super().__init__(settings, np.zeros((0, 4)), rng)
+        self._found, self._joined = lane, np.arange(0)
 
-    def adjust(self, settings: RaySettings, circles: Floats = _NO_CIRCLES) -> None:
+    def adjust(
+        self, settings: RaySettings, circles: Floats = _NO_CIRCLES, lines: Floats = _NO_LINES
+    ) -> None:
         """It knows of other things only what the detector shows it."""
         self._settings = settings
 
     def take_in(self, cones: DetectedCones, seen_from: Pose) -> None:
-        table, (x, y, yaw) = self._table, seen_from
-        self._count = self._remember(table, self._count, (x, y, yaw), *cones[1:3], _LEAST_WEIGHT)
-        self._joined = np.arange(self._join(table, self._count, x, y, yaw, self._edges))
+        self._edges = np.ascontiguousarray(self._found.edges_after(cones, seen_from), float)
+        self._joined = np.arange(len(self._edges))
 
     def _edges_around(self, x: float, y: float) -> Indices:
         return self._joined

@@ -24,8 +24,9 @@ from fsai_sim.sim.setup import (
 )
 from fsai_sim.sim.tick_log import TickLog
 from fsai_sim.support.clock import to_seconds
-from fsai_sim.support.geometry import Pose
+from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.support.random_streams import random_stream
+from fsai_sim.track.obstructions import lines_round
 from fsai_sim.vehicle.state import CarState
 
 _VELOCITY = slice(tick_log.VX, tick_log.YAW_RATE + 1)
@@ -54,7 +55,12 @@ class SensorSuite:
         )
         self._motion = motion_sensors_of(race, timeline)
         rng = random_stream(seed, "rays")
-        self._from_cones = None if sensing.true_lane_rays else RaysFromCones(settings.rays, rng)
+        self._from_cones = (
+            None
+            if sensing.true_lane_rays
+            else RaysFromCones(settings.rays, race.new_lane_from_cones(), rng)
+        )
+        self._lane, self._car_width_m = race.track.lane, config.vehicle.body.width_m
         self._ray_sensor = self._from_cones or RaySensor(settings.rays, race.track.edges, rng)
         self._seen_from: deque[Pose] = deque()  # by odometry, for each frame of cones in flight
         self._frames: Delayed[DetectedCones] = Delayed(
@@ -117,7 +123,16 @@ class SensorSuite:
             np.column_stack([cones.placed.positions, cones.radii]),
             cones.objects.own_count,
         )
-        self._ray_sensor.adjust(settings.rays, circles[own:][cones.present[own:]])
+        added = circles[own:][cones.present[own:]]
+        self._ray_sensor.adjust(settings.rays, added, self._lines_round(added))
+
+    def _lines_round(self, circles: Floats) -> Floats:
+        if self._from_cones or not len(circles):
+            return np.zeros((0, 4))
+        rows = np.stack([self._lane.left, self._lane.right], axis=1)
+        rows = np.concatenate([rows, rows]) if self._lane.closed else rows
+        things = np.column_stack([circles, np.zeros(len(circles))])
+        return lines_round(rows, things, float(self._car_width_m))
 
     def _detect(self, tick: int, pose: Pose, velocity: list[float]) -> None:
         will_arrive = self._frames.capture(tick, self._detector.detect(tick, pose, velocity))
