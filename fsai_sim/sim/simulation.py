@@ -87,7 +87,9 @@ class Simulation:
         if command is not None:
             if not isinstance(command, Command):
                 raise TypeError(f"step() takes a Command, not {type(command).__name__}")
-            if not world.send(command):
+            if command.wheel_torques_nm and (refusal := world.car.why_not_take(command)):
+                self.fail(Fault.CONTROLLER_ERROR, refusal)
+            elif not world.send(command):
                 self.fail(Fault.CONTROLLER_ERROR, f"NaN or infinity in {command}")
         if request is not None:
             if not isinstance(request, MissionRequest):

@@ -71,9 +71,11 @@ def checked_trajectory(answer: object) -> Trajectory:
 
 
 def checked_command(answer: object) -> Command:
-    command = Command(*map(float, _typed(answer, Command)))
+    given = _typed(answer, Command)
+    steering_angle, throttle, brake = map(float, given)
+    command = Command(steering_angle, throttle, brake, given.wheel_torques_nm)
     if not command.is_finite():
-        require_finite(command._asdict())
+        require_finite(command.numbers())
     return command
 
 

@@ -53,6 +53,7 @@ class Plant(NamedTuple):
     # It has no rows for a car that answers at once.
     axle_queue: Floats
     tick: Indices  # one element, so that kernels can count
+    split_queue: Floats  # as `axle_queue`, for what an axle's two wheels differ by
 
 
 def plant_of(vehicle: Vehicle, size: int, model: VehicleModel | None = None) -> Plant:
@@ -63,6 +64,7 @@ def plant_of(vehicle: Vehicle, size: int, model: VehicleModel | None = None) -> 
     state[STEER] = limits.steer_offset
     delay = max(limits.drive_delay, limits.brake_delay)
     is_slow = delay or limits.drive_lag or limits.brake_lag
+    axle_queue = np.zeros((_AXLE_ROWS * (delay + 2) if is_slow else 0, size))
     return Plant(
         model,
         limits,
@@ -70,8 +72,9 @@ def plant_of(vehicle: Vehicle, size: int, model: VehicleModel | None = None) -> 
         state,
         np.zeros((3, size)),
         np.zeros((to_ticks(vehicle.steering.delay_s) + 1, size)),
-        np.zeros((_AXLE_ROWS * (delay + 2) if is_slow else 0, size)),
+        axle_queue,
         np.zeros(1, np.intp),
+        axle_queue.copy(),
     )
 
 
@@ -107,6 +110,7 @@ def place_car(plant: Plant, i: int, x: float, y: float, yaw: float, speed: float
     state[ROWS:, i] = 0.0
     plant.steer_queue[:, i] = 0.0
     plant.axle_queue[:, i] = 0.0
+    plant.split_queue[:, i] = 0.0
     state[STEER, i] = plant.limits.steer_offset
     state[X, i], state[Y, i], state[YAW, i], state[VX, i] = x, y, yaw, speed
     plant.model.start_rolling(state, i)
@@ -136,14 +140,14 @@ def actuate(plant: Plant) -> None:
 @inline
 def move_on(plant: Plant) -> None:
     if len(plant.axle_queue):
-        _respond(plant.limits, plant.state, plant.axle_queue, plant.tick[0])
+        respond(plant.limits, plant.state, FRONT_TORQUE, plant.axle_queue, plant.tick[0])
     plant.model.move_cars(plant.limits, plant.state)
     plant.tick[0] += 1
 
 
 @inline
-def _respond(limits: Limits, state: Floats, queue: Floats, tick: int) -> None:
-    """The motors and brakes follow what they are asked, late and slowly."""
+def respond(limits: Limits, state: Floats, first: int, queue: Floats, tick: int) -> None:
+    """Two rows of torques from `first`, then two of brakes, follow late and slowly."""
     slots = len(queue) // _AXLE_ROWS - 1
     for row in range(_AXLE_ROWS):
         is_brake = FRONT_TORQUE + row >= FRONT_BRAKE
@@ -152,10 +156,10 @@ def _respond(limits: Limits, state: Floats, queue: Floats, tick: int) -> None:
         newest = row + _AXLE_ROWS * (1 + tick % slots)
         due = row + _AXLE_ROWS * (1 + (tick + slots - delay) % slots)
         for i in range(state.shape[1]):
-            queue[newest, i] = state[FRONT_TORQUE + row, i]
+            queue[newest, i] = state[first + row, i]
             to_come = lag * (queue[row, i] - queue[due, i])
             acting = queue[due, i] + (to_come if abs(to_come) > 1e-9 else 0.0)  # so that it ends
-            state[FRONT_TORQUE + row, i] = queue[row, i] = acting
+            state[first + row, i] = queue[row, i] = acting
 
 
 @kernel

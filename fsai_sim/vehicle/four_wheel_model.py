@@ -32,6 +32,7 @@ DRIVEN_SPEED = RIMS + 4  # of the faster driven axle's rims
 # Each a row for the front and one for the rear: what the right wheel has more than half of the
 # axle's torque (Nm), or more than the axle's brake (0..1), and the left wheel less.
 TORQUE_SPLIT, BRAKE_SPLIT = RIMS + 5, RIMS + 7
+TORQUE_REQUESTS = RIMS + 9  # four rows in Nm, which only a car with `drive.wheel_motors` has
 _WHEELS = RIMS + 9  # in the block alone: four rows for each wheel, then each axle's force
 _FRONT_LOADS, _REAR_LOADS = _WHEELS + 16, _WHEELS + 19
 _MIN_SUBSTEPS = 3
@@ -41,7 +42,7 @@ class FourWheel(NamedTuple):
     settled: SingleTrack  # the same car, for predictions that take the wheels as settled
     gear: Running
     substeps: int
-    extra_rows: int = _WHEELS - RIMS
+    extra_rows: int
     speed_row: int = DRIVEN_SPEED
 
     @inline
@@ -77,7 +78,8 @@ def four_wheel_of(vehicle: Vehicle) -> FourWheel:
     ratio = vehicle.wheels.slip_stiffness_ratio
     rate = fastest_rate(vehicle) * (1 + ratio * (vehicle.wheel_track_m / vehicle.wheelbase_m) ** 2)
     substeps = max(math.ceil(rate * TICK_S / 1.2), _MIN_SUBSTEPS)  # Euler's method diverges past 2
-    return FourWheel(single_track_of(vehicle), running_of(vehicle), substeps)
+    extra_rows = TORQUE_REQUESTS - RIMS + 4 * vehicle.drive.wheel_motors
+    return FourWheel(single_track_of(vehicle), running_of(vehicle), substeps, extra_rows)
 
 
 @kernel

@@ -88,9 +88,13 @@ class Drive(Settings, frozen=True):
     reverse_rpm: _Rpm = 0.0  # the top speed backwards, on a throttle below zero
     delay_s: _Seconds = 0.0
     lag_s: _Seconds = 0.0
+    wheel_motors: bool = False  # each driven wheel has its own, with half of the axle's torque
+    allocator: bool = False  # the bundled one shares a driver's pedals out among those motors
 
     def __post_init__(self) -> None:
         require_whole_ticks("delay_s", self.delay_s)
+        if self.allocator and not self.wheel_motors:
+            raise InputError("allocator needs a car with wheel_motors")
 
     @property
     def axle_count(self) -> int:
@@ -135,13 +139,20 @@ class Vehicle(Settings, frozen=True):
         # Imported here, so that an edit to the importers recompiles no kernel.
         from fsai_sim.vehicle.other_simulators import translated
 
-        return translated(layer)
+        layer = translated(layer)
+        if isinstance(drive := layer.get("drive"), dict) and drive.get("wheel_motors") is True:
+            return {"model": "four_wheel", **layer}
+        return layer
 
     def __post_init__(self) -> None:
         if self.body.nose_m <= 0:
             raise InputError("body.tail_m must be less than body.length_m")
         if self.yaw_inertia_kgm2 < 0.02 * self.mass_kg * self.wheelbase_m**2:
             raise InputError("yaw_inertia_kgm2 must be at least 0.02 x mass x wheelbase squared")
+        if self.drive.wheel_motors and self.model != "four_wheel":
+            raise InputError(f"drive.wheel_motors needs the model four_wheel, not {self.model}")
+        if self.drive.wheel_motors and self.wheels.differential == "locked":
+            raise InputError("a car with drive.wheel_motors has no differential to lock")
 
     @property
     def wheelbase_m(self) -> float:

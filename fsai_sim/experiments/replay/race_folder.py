@@ -97,7 +97,8 @@ class RacedFolder:
     def _recorded(self, row: int, replayed: Command) -> Command:
         recorded = (float(self._rows[key][row]) for key in ("steer_cmd", "throttle", "brake"))
         pairs = zip(recorded, replayed, strict=True)
-        return Command(*(new if abs(new - old) <= _ROUNDING else old for old, new in pairs))
+        steer, throttle, brake = (new if abs(new - old) <= _ROUNDING else old for old, new in pairs)
+        return Command(steer, throttle, brake)
 
 
 def _as_taken(limits: Limits, command: Command) -> Command:

@@ -110,8 +110,8 @@ class FsdsBridge(SimulatorBridge):
             steering=message.steering, throttle=message.throttle, brake=message.brake
         ):
             lock = math.radians(self.config.bridge.fsds.full_lock_deg)
-            pedals = (min(max(pedal, 0.0), 1.0) for pedal in (message.throttle, message.brake))
-            self._command = Command(-lock * min(max(message.steering, -1.0), 1.0), *pedals)
+            throttle, brake = (min(max(p, 0.0), 1.0) for p in (message.throttle, message.brake))
+            self._command = Command(-lock * min(max(message.steering, -1.0), 1.0), throttle, brake)
             self.drive()
 
     def _on_status(self, status: Any) -> None:

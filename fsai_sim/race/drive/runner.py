@@ -33,6 +33,7 @@ _FRAMES = "cones", "cloud"
 _ENDED_BY_EBS = "inspection_b", "demo"
 _ON_STANDS = "inspection_a", "inspection_b"
 _FROZEN = "the odometry is frozen: the car moves, and it does not show it"
+_BY_WHEEL = "the controller gave wheel torques, and a real car's outputs take only pedals"
 _log = logging.getLogger(__name__)
 
 
@@ -124,7 +125,11 @@ class DriveRunner:
         driver, mission, speed = self._driver, self.briefing.mission, float(observation.odometry.vx)
         told = replace(observation, chequered_flag=self._flag.is_out)
         told = self._rays.added_to(told, driver.detections)
-        self._command = Command(*map(float, driver.answer(told, not has_go)))
+        answer = driver.answer(told, not has_go)
+        if answer.wheel_torques_nm:
+            return StackReport(began_s, mission, failure=_BY_WHEEL)
+        steering_angle, throttle, brake = map(float, answer)
+        self._command = Command(steering_angle, throttle, brake)
         if driver.detections is None:
             return StackReport(began_s, mission, "the detector has not answered yet")
         seen = self._seen = replace(told, cones=driver.detections)

@@ -10,13 +10,14 @@ from fsai_sim.sim.car.vcu import Vcu, VcuSettings
 from fsai_sim.sim.tick_log import TickLog
 from fsai_sim.support.compiling import compiled_for, inline
 from fsai_sim.support.geometry import Floats, Pose
-from fsai_sim.vehicle.command import Command
+from fsai_sim.vehicle.command import Command, why_not_by_wheel
 from fsai_sim.vehicle.fleet import Plant, actuate, move_on, place_car, plant_of
 from fsai_sim.vehicle.model import planning_model_of
 from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.rows import BRAKE, GRIP_SCALE, ROWS, STEER_REQUEST
 from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu_codes import State
+from fsai_sim.vehicle.wheel_drive import advance_with_motors, request_torques
 
 _log = logging.getLogger(__name__)
 _DRIVING = State.DRIVING  # asked every tick, and an enum is slow to look up
@@ -49,14 +50,16 @@ class Car:
         self._rpm_per_mps, self._steering = vehicle.rpm_per_mps, vehicle.steering
         plant = plant_of(vehicle, 1, planning_model_of(vehicle) if stands else None)
         plant = self._plant = stands.lift(plant) if stands else plant
-        self._stands = stands
+        self._vehicle, self._stands = vehicle, stands
+        self._has_motors = vehicle.drive.wheel_motors
         self._model: WheelModel = stands or plant.model
         self.axles: AxleDrive | None = AxleDrive(vehicle, plant, stands) if self._on_can else None
         if stands:
             self._actuate = compiled_for(actuate, plant)
         else:
             rows = TickLog(plant.model.extra_rows).rows
-            self._drive = compiled_for(_drive, plant, 0.0, 0.0, 0.0, 0, 0, rows, 0, 0)
+            drive = _drive_with_motors if self._has_motors else _drive
+            self._drive = compiled_for(drive, plant, 0.0, 0.0, 0.0, 0, 0, rows, 0, 0)
 
     def place(self, pose: Pose) -> None:
         """At rest."""
@@ -70,6 +73,12 @@ class Car:
 
     def set_grip(self, share: float) -> None:
         self._plant.state[GRIP_SCALE, 0] = share
+
+    def why_not_take(self, command: Command) -> str | None:
+        """Of a command that has wheel torques."""
+        if self._stands:
+            return "on stands the car takes a throttle, and no wheel torques"
+        return why_not_by_wheel(self._vehicle, command)
 
     def send(self, command: Command) -> bool:
         """The request holds until the next one. One that is not finite counts as silence."""
@@ -106,6 +115,8 @@ class Car:
 
     def _move(self, command: Command, ticks: int, log: TickLog) -> None:
         self._note_moved(ticks)
+        if self._has_motors:
+            request_torques(self._plant, command.wheel_torques_nm)
         self._drive(self._plant, *command, *self._codes, log.rows, log.count, ticks)
         log.count += ticks
 
@@ -143,7 +154,8 @@ class Car:
     def _granted(self) -> Command:
         if self.vcu.state is not _DRIVING:
             return Command(self._plant.state.item(STEER_REQUEST, 0), 0.0, 1.0)
-        return self.request._replace(throttle=0.0) if self.vcu.neutral else self.request
+        request = self.request
+        return Command(request.steering_angle, 0.0, request.brake) if self.vcu.neutral else request
 
 
 @inline
@@ -158,14 +170,40 @@ def _drive(
     first: int,
     ticks: int,
 ) -> None:
-    state, commands = plant.state, plant.commands
+    commands = plant.commands
     commands[0, 0], commands[1, 0], commands[2, 0] = steering_angle, throttle, brake
     for row in range(first, first + ticks):
         actuate(plant)
         move_on(plant)
-        rows[row, tick_log.TICK] = plant.tick[0]
-        rows[row, tick_log.VCU_STATE], rows[row, tick_log.FAULT] = vcu_state, fault
-        for field in range(BRAKE + 1):
-            rows[row, tick_log.X + field] = state[field, 0]
-        for field in range(len(state) - ROWS):
-            rows[row, tick_log.EXTRA + field] = state[ROWS + field, 0]
+        _log_tick(plant, vcu_state, fault, rows, row)
+
+
+@inline
+def _drive_with_motors(
+    plant: Plant,
+    steering_angle: float,
+    throttle: float,
+    brake: float,
+    vcu_state: int,
+    fault: int,
+    rows: Floats,
+    first: int,
+    ticks: int,
+) -> None:
+    """A kernel of its own, so that no other car waits for it to compile."""
+    commands = plant.commands
+    commands[0, 0], commands[1, 0], commands[2, 0] = steering_angle, throttle, brake
+    for row in range(first, first + ticks):
+        advance_with_motors(plant)
+        _log_tick(plant, vcu_state, fault, rows, row)
+
+
+@inline
+def _log_tick(plant: Plant, vcu_state: int, fault: int, rows: Floats, row: int) -> None:
+    state = plant.state
+    rows[row, tick_log.TICK] = plant.tick[0]
+    rows[row, tick_log.VCU_STATE], rows[row, tick_log.FAULT] = vcu_state, fault
+    for field in range(BRAKE + 1):
+        rows[row, tick_log.X + field] = state[field, 0]
+    for field in range(len(state) - ROWS):
+        rows[row, tick_log.EXTRA + field] = state[ROWS + field, 0]

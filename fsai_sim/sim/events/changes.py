@@ -30,6 +30,7 @@ _FIXED = {
     "sensors.errors.uneven_rate sensors.errors.lost_frames sensors.errors.gap*": "use drop",
     "sensors.cones.mount*": "use sensors.errors.mount_yaw_deg or mount_x_m",
     "sensors.*.clutter_per_100_m": "use cone or obstacle",
+    "actual.drive.wheel_motors actual.drive.allocator "
     "actual.model actual.body* *.preset sensors.rays.angles_deg sensors.lidar.beams "
     "sensors.lidar.view_deg sensors.camera.width sensors.camera.height "
     "sensors.motion.heading_noise_rad": "set it outside the events",
