@@ -10,7 +10,7 @@ import numpy as np
 from fsai_sim.controllers.protocol import Explanation, Plan, Survey
 from fsai_sim.controllers.registry import find_controller, is_stack_own, makes_requests
 from fsai_sim.controllers.shadow import Shadow
-from fsai_sim.inputs.briefing import Briefing, Observation, StageNames
+from fsai_sim.inputs.briefing import STEPPED_MISSIONS, Briefing, Observation, StageNames
 from fsai_sim.inputs.copies import own_copy
 from fsai_sim.inputs.readings import DetectedCones
 from fsai_sim.stack.answers import checked_command
@@ -18,6 +18,7 @@ from fsai_sim.stack.assembly import Stack
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.registry import SIMULATED
 from fsai_sim.stack.stage import NoLaneError, Stage, StageError, start_stage
+from fsai_sim.stack.tracking.allocator import TorqueAllocator
 from fsai_sim.stack.tuning import declared_tuning
 from fsai_sim.support.geometry import Pose
 from fsai_sim.support.plugins import USER_FAULTS, is_bundled
@@ -47,6 +48,8 @@ class Driver:
         self.detections: DetectedCones | None = None
         self.observation: Observation | None = None  # of its last step
         self._detector = start_stage("detector", told, self._outside.get("detector"))
+        allocates = briefing.vehicle.drive.allocator and briefing.mission not in STEPPED_MISSIONS
+        self._allocator = TorqueAllocator(briefing) if allocates else None
         kind = find_controller(self._name)
         self._is_bundled, self._shows_estimate = is_bundled(kind), is_stack_own(kind, "survey")
         # A controller would refuse the detector's keys as unknown.
@@ -139,9 +142,14 @@ class Driver:
             answer = caller(self.controller, given) if caller else self.controller.step(given)
             if not isinstance(answer, Command):
                 raise TypeError(f"step() must return a Command, not {type(answer).__name__}")
-            return answer if self._is_bundled and answer.is_finite() else checked_command(answer)
+            if not (self._is_bundled and answer.is_finite()):
+                answer = checked_command(answer)
         except USER_FAULTS as error:
             raise self._named(error) from error
+        if not self._allocator:
+            return answer
+        estimate = self.stack and self.stack.estimate
+        return self._allocator.allocate(seen, answer, estimate.vehicle if estimate else None)
 
     def _detected(self, observation: Observation) -> Observation | None:
         if self._hides_truth:

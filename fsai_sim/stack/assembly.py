@@ -16,6 +16,7 @@ from fsai_sim.stack.protocols import Estimate, Explanation, Plan, Survey
 from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED
 from fsai_sim.stack.resampled import ResampledTrajectory, Resampler
 from fsai_sim.stack.stage import start_stage
+from fsai_sim.stack.tracking.allocator import as_allocated
 from fsai_sim.stack.tuning import StackTuning, complete_stack_tuning, own_tuning
 from fsai_sim.support.settings import Tree
 from fsai_sim.vehicle.command import Command
@@ -46,7 +47,7 @@ class Stack:
     def reset(self, briefing: Briefing) -> None:
         tuning = own_tuning(briefing.tuning, StackTuning)
         names = self.choose_stages(briefing.stages, briefing.track is not None)
-        vehicle = tuning.assume(briefing.vehicle)
+        vehicle = as_allocated(tuning.assume(briefing.vehicle))
         told = self._told = replace(briefing, stages=names, vehicle=vehicle, before_go=())
         kinds = ["slam", "planner"] + ["tracker"] * (names.tracker != OUTSIDE_STAGE)
         self.stages = {kind: start_stage(kind, told, self.outside.get(kind)) for kind in kinds}
