@@ -24,7 +24,7 @@ from fsai_sim.support.geometry import Pose
 from fsai_sim.support.plugins import USER_FAULTS, is_bundled
 from fsai_sim.support.settings import without
 from fsai_sim.track.cones import Cones
-from fsai_sim.vehicle.command import Command
+from fsai_sim.vehicle.command import Command, why_not_by_wheel
 from fsai_sim.vehicle.mission_request import MissionRequest
 
 NO_CONES = Cones(np.zeros((0, 2)), np.zeros(0, np.uint8))
@@ -144,6 +144,8 @@ class Driver:
                 raise TypeError(f"step() must return a Command, not {type(answer).__name__}")
             if not (self._is_bundled and answer.is_finite()):
                 answer = checked_command(answer)
+            if answer.wheel_torques_nm and (why := why_not_by_wheel(self._briefing.vehicle, answer)):
+                raise ValueError(why)
         except USER_FAULTS as error:
             raise self._named(error) from error
         if not self._allocator:

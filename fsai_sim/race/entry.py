@@ -66,6 +66,19 @@ def _with_fsds_sensors(config: RunConfig) -> RunConfig:
     return replace(config, sensors=fitted.switched_on(config.sensors))
 
 
+def _check_wheel_motors(race: Race) -> None:
+    config, told = race.config, race.config.vehicle.drive
+    if config.interface == "can" and (told.wheel_motors or race.actual_vehicle.drive.wheel_motors):
+        raise InputError("vehicle.drive.wheel_motors: CAN carries a torque only for each axle")
+    if told.wheel_motors and not race.actual_vehicle.drive.wheel_motors:
+        raise InputError("actual: the car that drivers are told of has wheel_motors, and it has none")
+    if told.allocator and config.is_outside("tracker"):
+        raise InputError(
+            "vehicle.drive.allocator runs behind a Python driver; "
+            "a node of your own can call TorqueAllocator and publish on wheel_command"
+        )
+
+
 def prepare_race(config: RunConfig, load: Callable[..., Track] = load_track) -> Race:
     """Raises `InputError` for anything that would stop the race from starting."""
     # Written out, so that the run's folder does not need the file.
@@ -87,6 +100,7 @@ def prepare_race(config: RunConfig, load: Callable[..., Track] = load_track) -> 
         config = replace(config, track=str(Path(config.track).expanduser().resolve()))
         asked = replace(asked, track=config.track)
     race = Race(config, track)
+    _check_wheel_motors(race)
     wheel_model_of(race)  # this and the grip map refuse what does not fit
     if config.conditions.wet:
         GripMap(track, config.conditions.wet)

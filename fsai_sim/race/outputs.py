@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsai_sim.race import stage_log
-from fsai_sim.race.run_folder import RunFolder
+from fsai_sim.race.run_folder import PEDAL_COLUMNS, TORQUE_COLUMNS, RunFolder, commands_in
 from fsai_sim.race.tables import read_table
 from fsai_sim.scoring.held_path import FRAMES
 from fsai_sim.support.clock import to_seconds
@@ -15,8 +15,6 @@ from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats, Pose
 from fsai_sim.track.cones import Cones
 from fsai_sim.vehicle.command import Command
-
-_COMMAND = "steer_cmd", "throttle", "brake"
 
 
 class PlannedPath(NamedTuple):
@@ -46,9 +44,8 @@ def load_outputs(run: Path | str) -> StageOutputs:
             _add(outputs, kind, to_seconds(tick), numbers)
         except (ValueError, TypeError, LookupError):
             raise InputError(f"{folder.stages}: is damaged") from None
-    table = read_table(folder.telemetry, ("t", *_COMMAND))
-    commands = map(Command, *(table[column].tolist() for column in _COMMAND))
-    outputs.commands = dict(zip(table["t"].tolist(), commands, strict=True))
+    table = read_table(folder.telemetry, ("t", *PEDAL_COLUMNS), TORQUE_COLUMNS)
+    outputs.commands = dict(zip(table["t"].tolist(), commands_in(table), strict=True))
     return outputs
 
 

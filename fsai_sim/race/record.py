@@ -12,7 +12,7 @@ from fsai_sim.race.stage_log import LoggingScorer
 from fsai_sim.scoring.scorer import StageScorer
 from fsai_sim.sim.results.result import Result
 from fsai_sim.sim.results.score_types import Scores
-from fsai_sim.sim.setup import schedule_of
+from fsai_sim.sim.setup import schedule_of, stands_of
 from fsai_sim.stack.registry import STAGES, WITHOUT_OWN_MAP
 from fsai_sim.support.files import write_whole
 from fsai_sim.support.geometry import Floats
@@ -38,7 +38,8 @@ def scorer_for(race: Race, kind: type[StageScorer] = StageScorer) -> StageScorer
 class RaceRecord:
     def __init__(self, race: Race, folder: RunFolder | None) -> None:
         self._race, self._folder = race, folder
-        self._telemetry = TelemetryWriter(folder.telemetry) if folder else None
+        has_torques = race.actual_vehicle.drive.wheel_motors and not stands_of(race)
+        self._telemetry = TelemetryWriter(folder.telemetry, has_torques) if folder else None
         self._result: Result | None = None
         self.stages = scorer_for(race, LoggingScorer if folder else StageScorer)
         self.log = self.stages if isinstance(self.stages, LoggingScorer) else None

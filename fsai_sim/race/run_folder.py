@@ -1,5 +1,6 @@
 """The files that a run leaves."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -12,18 +13,21 @@ from fsai_sim.support.geometry import Floats
 from fsai_sim.support.run_folder import File, Folder
 from fsai_sim.track.formats.csv_writers import eufs_text
 from fsai_sim.track.model import Track
+from fsai_sim.vehicle.command import Command
 
 _HEADER = (
     "t,x,y,yaw,vx,vy,yaw_rate,ax,ay,steer,steer_cmd,throttle,brake,lap,"
-    "lap_time,progress,checkpoint_angle,cones_hit,vcu_state\n"
+    "lap_time,progress,checkpoint_angle,cones_hit,vcu_state"
 )
 _COLUMNS = [
     *range(tick_log.TICK, tick_log.BRAKE + 1),
     *range(tick_log.LAP, tick_log.CONES_HIT + 1),
     tick_log.VCU_STATE,
 ]
+PEDAL_COLUMNS = "steer_cmd", "throttle", "brake"
+TORQUE_COLUMNS = "torque_fl", "torque_fr", "torque_rl", "torque_rr"  # the tick log's last four
 _SAME_CONE_M = 0.01
-_DECIMALS = np.array([2, *[6] * 12, 0, 3, 3, 4, 0, 0])
+_DECIMALS = 2, *[6] * 12, 0, 3, 3, 4, 0, 0
 
 
 class RunFolder(Folder):
@@ -68,6 +72,18 @@ class RunFolder(Folder):
                 file.rename(file.with_suffix(f".before_reset_{resets}{file.suffix}"))
 
 
+def commands_in(table: Mapping[str, Floats]) -> list[Command]:
+    """Of telemetry's rows. Where there are wheel torques, the throttle only follows from them."""
+    pedals = np.column_stack([table[name] for name in PEDAL_COLUMNS]).tolist()
+    if not all(name in table for name in TORQUE_COLUMNS):
+        return [Command(*row) for row in pedals]
+    torques = np.column_stack([table[name] for name in TORQUE_COLUMNS]).tolist()
+    return [
+        Command(steer, 0.0, brake, each) if any(each) else Command(steer, throttle, brake)
+        for (steer, throttle, brake), each in zip(pedals, torques, strict=True)
+    ]
+
+
 def have_the_same_cones(first: Track, second: Track) -> bool:
     """In any order, as a track and a run's copy of it do."""
     ours, theirs = (np.sort(track.cones.positions, axis=0) for track in (first, second))
@@ -77,15 +93,18 @@ def have_the_same_cones(first: Track, second: Track) -> bool:
 class TelemetryWriter:
     """Streams to the file, so that memory does not grow with the race."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, has_torques: bool = False) -> None:
+        torques = TORQUE_COLUMNS * has_torques
+        self._columns = [*_COLUMNS, *range(-len(torques), 0)]
+        self._decimals = np.array([*_DECIMALS, *[6] * len(torques)])
         self._file = path.open("wb")
-        self._file.write(_HEADER.encode())
+        self._file.write((",".join([_HEADER, *torques]) + "\n").encode())
 
     def write(self, rows: Floats) -> None:
         """Of the tick log."""
-        table = rows[:, _COLUMNS]
+        table = rows[:, self._columns]
         table[:, 0] /= TICKS_PER_SECOND
-        self._file.write(csv_lines(table, _DECIMALS))
+        self._file.write(csv_lines(table, self._decimals))
 
     def close(self) -> None:
         self._file.close()

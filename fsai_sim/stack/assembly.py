@@ -19,7 +19,7 @@ from fsai_sim.stack.stage import start_stage
 from fsai_sim.stack.tracking.allocator import as_allocated
 from fsai_sim.stack.tuning import StackTuning, complete_stack_tuning, own_tuning
 from fsai_sim.support.settings import Tree
-from fsai_sim.vehicle.command import Command
+from fsai_sim.vehicle.command import Command, as_pedals
 
 _STOP = Command(brake=1.0)
 
@@ -98,7 +98,8 @@ class Stack:
     def _with_vehicle(self, observation: Observation, estimate: Estimate) -> Estimate:
         (odometry, cones, sightings, inspected, _, is_lost), vehicle = estimate, self._told.vehicle
         if identifier := self._identifier:
-            identifier.update(observation, odometry, self.last_command)
+            held = self.last_command and as_pedals(vehicle, self.last_command)
+            identifier.update(observation, odometry, held)
             vehicle = identifier.vehicle
         return Estimate(odometry, cones, sightings, inspected, vehicle, is_lost)
 

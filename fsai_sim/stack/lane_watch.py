@@ -9,7 +9,7 @@ from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.stack.resampled import ResampledTrajectory
-from fsai_sim.vehicle.command import Command, braking_to_stop, command_for_acceleration
+from fsai_sim.vehicle.command import Command, as_pedals, braking_to_stop, command_for_acceleration
 from fsai_sim.vehicle.parameters import Vehicle
 
 PATH_ENDS, BLIND = "the path ends here", "the detector gives no cones"
@@ -84,7 +84,7 @@ class LaneWatch:
         self.is_lost = estimate.is_lost
         if not self.is_lost:
             return command
-        speed = estimate.odometry.vx
+        speed, command = estimate.odometry.vx, as_pedals(self._vehicle, command)
         wanted = max(_LOST_GAIN * (LOST_MPS - speed), -_LOST_BRAKING_SHARE * self._braking)
         _, throttle, brake = command_for_acceleration(
             self._vehicle, command.steering_angle, wanted, speed

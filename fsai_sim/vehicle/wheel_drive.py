@@ -6,6 +6,7 @@ from fsai_sim.support.compiling import inline
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle import rows
+from fsai_sim.vehicle.actuators import Limits
 from fsai_sim.vehicle.fleet import Fleet, Plant, actuate, move_on, respond
 from fsai_sim.vehicle.four_wheel_model import (
     BRAKE_SPLIT,
@@ -41,7 +42,13 @@ def step_by_wheel(fleet: Fleet, steering: Floats, torques_nm: Floats, brakes: Fl
 
 def request_torques(plant: Plant, torques_nm: tuple[float, ...]) -> None:
     """Of a car with `drive.wheel_motors`; they hold until the next. () leaves the throttle."""
-    plant.state[TORQUE_REQUESTS:, 0] = torques_nm or 0.0
+    plant.state[TORQUE_REQUESTS:, 0] = limit_torques(plant.limits, torques_nm)
+
+
+def limit_torques(limits: Limits, torques_nm: tuple[float, ...]) -> list[float]:
+    """The four requests as the car takes them, before its caps by speed and power."""
+    most = limits.axle_torque / 2
+    return [min(max(torque, -most), most) for torque in torques_nm or (0.0,) * 4]
 
 
 def splits_of(plant: Plant) -> Floats | None:

@@ -149,6 +149,9 @@ def rays_from(message: Any, origin: int) -> Rays:
 
 
 def command_from(message: Any) -> Command:
+    """A `DriveCommand` or a `WheelCommand`."""
+    if hasattr(message, "wheel_torques_nm"):
+        return Command(message.steering_angle, 0.0, message.brake, message.wheel_torques_nm)
     return Command(message.steering_angle, message.throttle, message.brake)
 
 

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.analysis.bags.bag import Bag
+from fsai_sim.inputs.topic_names import COMMAND_TOPICS
 from fsai_sim.sim.events.timeline import Timeline
 from fsai_sim.sim.setup import SimConfig, timeline_for
 from fsai_sim.support.errors import prefix_errors
@@ -61,7 +62,7 @@ def read_recorded_race(
             if before and last - before[0] < _SPARSE_TICKS:
                 del stamped[topic][last]
         # Of several commands for one tick, the first is from the sender that was there first.
-        if topic != "command" or sender in (None, message.header.frame_id):
+        if topic not in COMMAND_TOPICS or sender in (None, message.header.frame_id):
             kept = decoders[topic](message) if decoders and topic in decoders else message
             stamped[topic].setdefault(decoding.time_of(message), kept)
     origin = max(origins, default=decoding.FIRST_ORIGIN)

@@ -6,29 +6,39 @@ from typing import Any
 
 import numpy as np
 
+from fsai_sim.race.run_folder import TORQUE_COLUMNS
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.command import Command
 
 _JOINED_S = 0.5  # differences closer together than this are one stretch
 _LISTED = 10
+_NAMES = *Command._fields, *TORQUE_COLUMNS
+Step = tuple[float, float, Command, Command]  # the time, the progress, recorded and replayed
+
+
+def numbers_of(command: Command) -> list[float]:
+    return [*command, *(command.wheel_torques_nm or (0.0,) * len(TORQUE_COLUMNS))]
 
 
 @dataclass(frozen=True)
 class Comparison:
     times_s: Floats
     progress_m: Floats
-    recorded: Floats  # a row a step: steering angle, throttle, brake
+    recorded: Floats  # a row a step: steering angle, throttle, brake, and any four torques
     replayed: Floats
     caveats: tuple[str, ...] = ()
     is_whole: bool = True  # or else the rest of the race could not be compared
 
     @classmethod
     def of(
-        cls, rows: Sequence[Sequence[float]], caveats: tuple[str, ...], is_whole: bool = True
+        cls, steps: Sequence[Step], caveats: tuple[str, ...], is_whole: bool = True
     ) -> "Comparison":
-        """Each row is the time, the progress, the recorded command and the replayed one."""
-        table = np.array(rows).reshape(-1, 8)
-        return cls(table[:, 0], table[:, 1], table[:, 2:5], table[:, 5:], caveats, is_whole)
+        by_wheel = any(old.wheel_torques_nm or new.wheel_torques_nm for *_, old, new in steps)
+        width = len(_NAMES) if by_wheel else len(Command._fields)
+        rows = [[*at, *numbers_of(old)[:width], *numbers_of(new)[:width]] for *at, old, new in steps]
+        table = np.array(rows).reshape(-1, 2 + 2 * width)
+        recorded, replayed = np.hsplit(table[:, 2:], 2)
+        return cls(table[:, 0], table[:, 1], recorded, replayed, caveats, is_whole)
 
     @property
     def differences(self) -> Floats:
@@ -45,8 +55,9 @@ class Comparison:
 
     def summary(self, tolerance: float) -> str:
         def worst(steps: Any) -> str:
-            steer, throttle, brake = self.differences[steps].max(axis=0, initial=0)
-            return f"steering {steer:.3g} rad, throttle {throttle:.3g}, brake {brake:.3g}"
+            steer, throttle, brake, *torques = self.differences[steps].max(axis=0, initial=0)
+            pedals = f"steering {steer:.3g} rad, throttle {throttle:.3g}, brake {brake:.3g}"
+            return f"{pedals}, wheel torque {max(torques):.3g} Nm" if torques else pedals
 
         stretches = self.stretches(tolerance)
         count = sum(map(len, stretches))
@@ -58,6 +69,7 @@ class Comparison:
         return "\n".join(lines + [f"  and {more} more stretches"] * (more > 0))
 
     def rows(self) -> list[dict[str, float]]:
-        names = [f"{side}_{name}" for side in ("recorded", "replayed") for name in Command._fields]
+        fields = _NAMES[: self.recorded.shape[1]]
+        names = [f"{side}_{name}" for side in ("recorded", "replayed") for name in fields]
         table = np.column_stack([self.times_s, self.progress_m, self.recorded, self.replayed])
         return [dict(zip(["t", "progress", *names], row, strict=True)) for row in table.tolist()]

@@ -9,7 +9,7 @@ from fsai_sim.analysis.bags.recorded_sensors import RecordedSensors
 from fsai_sim.experiments.replay.comparison import Comparison
 from fsai_sim.experiments.replay.replayer import Replayer, require_own_driver
 from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS, enabled_sensors
-from fsai_sim.inputs.topic_names import INPUT_TOPICS
+from fsai_sim.inputs.topic_names import COMMAND_TOPICS, INPUT_TOPICS
 from fsai_sim.race.config import RunConfig, load_config
 from fsai_sim.race.input_topics import every_tick_topics, frame_schedules
 from fsai_sim.race.settings.controller_settings import sensors_read, settle_controller
@@ -20,7 +20,7 @@ from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Tree, merge, to_tree, without
 
-TOPICS = *INPUT_TOPICS, "command", "vehicle/state"
+TOPICS = *INPUT_TOPICS, *COMMAND_TOPICS, "vehicle/state"
 
 
 def configure(race: RecordedRace[RunConfig], overrides: Iterable[Tree]) -> RunConfig:
@@ -82,7 +82,9 @@ def replay(race: RecordedRace[RunConfig], config: RunConfig, replayer: Replayer)
     topics, known = race.by_tick, config.map == "known"
     every_tick = every_tick_topics(config)
     schedules = _frame_schedules(race, config)
-    missing = [topic for topic in (*every_tick, *schedules, "command") if not topics[topic]]
+    commands = {tick: each for name in COMMAND_TOPICS for tick, each in topics[name].items()}
+    missing = [topic for topic in (*every_tick, *schedules) if not topics[topic]]
+    missing += ["command"] * (not commands)
     if missing := missing + ["track"] * (known and race.track is None):
         raise InputError(f"a replay needs {', '.join(missing)}, which the bag lacks")
     optional = RecordedSensors(race, race.config or config, sensors_read(config))
@@ -91,9 +93,9 @@ def replay(race: RecordedRace[RunConfig], config: RunConfig, replayer: Replayer)
         for tick, newest in _newest_by_tick(race, every_tick, schedules):
             inputs = decoding.inputs_from(newest, race.origin)._replace(optional=optional.at(tick))
             command = replayer.answer(inputs.observation, inputs.status.phase is Phase.WAITING)
-            if recorded := topics["command"].get(tick):
+            if recorded := commands.get(tick):
                 where = to_seconds(tick), inputs.status.progress_m
-                rows.append((*where, *decoding.command_from(recorded), *command))
+                rows.append((*where, decoding.command_from(recorded), command))
     if not rows and replayer.is_whole:
         raise InputError("no recorded command bears the stamp of the sensor data that it answers")
     return Comparison.of(rows, (*caveats(race, config), *optional.caveats()))

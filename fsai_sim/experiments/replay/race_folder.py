@@ -13,11 +13,11 @@ from contextlib import suppress
 import numpy as np
 from msgspec.structs import replace
 
-from fsai_sim.experiments.replay.comparison import Comparison
+from fsai_sim.experiments.replay.comparison import Comparison, Step, numbers_of
 from fsai_sim.experiments.replay.replayer import Replayer, require_own_driver
 from fsai_sim.race.config import RunConfig, load_config
 from fsai_sim.race.entry import Race, prepare_race
-from fsai_sim.race.run_folder import RunFolder, have_the_same_cones
+from fsai_sim.race.run_folder import PEDAL_COLUMNS, TORQUE_COLUMNS, RunFolder, commands_in, have_the_same_cones
 from fsai_sim.race.settings.controller_settings import settle_controller
 from fsai_sim.race.tables import read_table
 from fsai_sim.sim import Simulation
@@ -34,8 +34,9 @@ from fsai_sim.vehicle.actuators import Limits, limit_pedals, limit_steer, limits
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.mission_request import MissionRequest
 from fsai_sim.vehicle.vcu_codes import State
+from fsai_sim.vehicle.wheel_drive import limit_torques
 
-_COLUMNS = "t", "x", "y", "steer_cmd", "throttle", "brake", "progress", "vcu_state"
+_COLUMNS = "t", "x", "y", *PEDAL_COLUMNS, "progress", "vcu_state"
 _DRIVERS_KEYS = "controller", "policy", *STAGES, "map", "tuning", "sensors", "vehicle"
 _ROUNDING = 5.001e-7
 _ASTRAY_M = 0.05
@@ -52,7 +53,8 @@ class RacedFolder:
         if config.interface:
             raise InputError(f"{folder.path}: a race over {config.interface} needs record:=true")
         self._race = Race(config, with_start(_track_of(folder, config), config.events))
-        self._rows = read_table(folder.telemetry, _COLUMNS)
+        self._rows = read_table(folder.telemetry, _COLUMNS, TORQUE_COLUMNS)
+        self._commands = commands_in(self._rows)
         ticks = np.rint(self._rows["t"] * TICKS_PER_SECOND)
         if not np.array_equal(ticks, np.arange(len(ticks))):
             raise InputError(f"{folder.telemetry}: a replay needs a row for every 10 ms from 0")
@@ -66,7 +68,7 @@ class RacedFolder:
         return settle_controller(config)
 
     def replay(self, config: RunConfig, replayer: Replayer) -> Comparison:
-        raced, rows, compared = self._race.config, self._rows, list[tuple[float, ...]]()
+        raced, rows, compared = self._race.config, self._rows, list[Step]()
         race = Race(replace(raced, sensors=config.sensors, map=config.map), self._race.track)
         sim, limits = Simulation(race, from_go=False), limits_of(race.actual_vehicle)
         request, caveats = MissionRequest() if raced.control.declares else None, list[str]()
@@ -87,7 +89,7 @@ class RacedFolder:
                         command = command._replace(brake=1.0)
                     taken = _as_taken(limits, command)
                     command = self._recorded(tick + 1, taken)
-                    compared.append((to_seconds(tick), rows["progress"][tick], *command, *taken))
+                    compared.append((to_seconds(tick), rows["progress"][tick], command, taken))
                 sim.step(command, request)
         comparison = Comparison.of(compared, tuple(caveats), is_whole=not caveats)
         if not compared and replayer.is_whole:
@@ -95,15 +97,21 @@ class RacedFolder:
         return comparison
 
     def _recorded(self, row: int, replayed: Command) -> Command:
-        recorded = (float(self._rows[key][row]) for key in ("steer_cmd", "throttle", "brake"))
-        pairs = zip(recorded, replayed, strict=True)
-        steer, throttle, brake = (new if abs(new - old) <= _ROUNDING else old for old, new in pairs)
+        pairs = zip(numbers_of(self._commands[row]), numbers_of(replayed), strict=True)
+        steer, throttle, brake, *torques = (
+            new if abs(new - old) <= _ROUNDING else old for old, new in pairs
+        )
+        if any(torques) and not self._commands[row].throttle:
+            return Command(steer, 0.0, brake, torques)
         return Command(steer, throttle, brake)
 
 
 def _as_taken(limits: Limits, command: Command) -> Command:
     steer, throttle, brake = command
-    return Command(float(limit_steer(limits, steer)), *limit_pedals(limits, throttle, brake))
+    torques = command.wheel_torques_nm and limit_torques(limits, command.wheel_torques_nm)
+    return Command(
+        float(limit_steer(limits, steer)), *limit_pedals(limits, throttle, brake), torques
+    )
 
 
 def _track_of(folder: RunFolder, config: RunConfig) -> Track:

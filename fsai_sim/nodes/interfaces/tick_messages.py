@@ -165,6 +165,15 @@ def command_message(command: Command, now: int, sender: str) -> Any:
     return light(msg.DriveCommand)(header=_header(now, sender), **command._asdict())
 
 
+def wheel_command_message(command: Command, now: int, sender: str) -> Any:
+    return light(msg.WheelCommand)(
+        header=_header(now, sender),
+        steering_angle=command.steering_angle,
+        wheel_torques_nm=np.array(command.wheel_torques_nm),
+        brake=command.brake,
+    )
+
+
 def request_message(request: MissionRequest, now: int, sender: str) -> Any:
     return light(msg.MissionRequest)(header=_header(now, sender), **request._asdict())
 

@@ -53,6 +53,7 @@ WHEELS = Topic("wheel_speeds", msg.WheelSpeeds)
 TF = Topic("tf", TFMessage)
 TF_STATIC = Topic("tf_static", TFMessage, LATCHED)
 COMMAND = Topic("command", msg.DriveCommand)
+WHEEL_COMMAND = Topic("wheel_command", msg.WheelCommand)
 MISSION_REQUEST = Topic("mission_request", msg.MissionRequest, QoSProfile(depth=10))
 SHUTDOWN = Topic("vehicle/shutdown", msg.Shutdown, QoSProfile(depth=10))
 ACKERMANN = Topic("cmd", AckermannDriveStamped)
@@ -83,7 +84,7 @@ OF_STAGE = {
     "detector": [CONES],
     "slam": [ESTIMATE, MAPPED],
     "planner": [PATH, TRAJECTORY],
-    "tracker": [COMMAND],
+    "tracker": [COMMAND, WHEEL_COMMAND],
 }
 JOY = Topic("joy", Joy)  # another program's, and so not among them
 INITIAL_POSE = Topic("initialpose", PoseWithCovarianceStamped, ANY_SENDER)  # likewise

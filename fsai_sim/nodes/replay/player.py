@@ -31,7 +31,7 @@ class Player(SimNode):
             raise InputError("say what to play: --ros-args -p bag:=FOLDER")
         bag = Bag(given["bag"], given.get("recorded_namespace"))
         # Commands are left out, so that a replay cannot drive a car that shares its domain.
-        silent = topics.CLOCK, topics.COMMAND, topics.ACKERMANN, topics.STACK_STATUS
+        silent = topics.CLOCK, *topics.OF_STAGE["tracker"], topics.ACKERMANN, topics.STACK_STATUS
         played = {
             t.name: t for t in topics.ALL if t not in silent and not t.name.startswith("viz/")
         }

@@ -72,6 +72,8 @@ class CityRun:
         if self.tick % world.ticks == 0:
             self._decide()
         if self.command is not None:
+            if getattr(self.command, "wheel_torques_nm", None):
+                raise ValueError("a city's car takes a throttle, and no wheel torques")
             world.plant.commands[:, 0] = self.command
         ticks = min(most_ticks, world.ticks - self.tick % world.ticks)
         world.roll(ticks)

@@ -19,7 +19,7 @@ from fsai_sim.support.files import printable, write_whole
 from fsai_sim.support.geometry import Pose
 from fsai_sim.track.cones import Colour, Cones
 from fsai_sim.track.formats.csv_writers import eufs_rows
-from fsai_sim.vehicle.command import Command
+from fsai_sim.vehicle.command import Command, as_pedals
 
 # x, y and yaw are the SLAM's, if there is one. The commands are the driver's.
 COLUMNS = (
@@ -49,6 +49,7 @@ class DriveRecord:
         write_whole(folder.result, self._result.to_json())
         self._telemetry, self._views = folder.telemetry.open("w"), ViewWriter(folder.view)
         self._telemetry.write(",".join(COLUMNS) + "\n")
+        self._vehicle = briefing.vehicle
         self._start: Pose | None = None
         self._first_s = self._last_s = 0.0
         self._next_view = self._next_survey = 0
@@ -69,7 +70,8 @@ class DriveRecord:
             self._start, self._first_s = pose, time_s
         self._last_s, is_lost = time_s, bool(estimate and estimate.is_lost)
         motion = *odometry[1:], observation.wheels.steering_angle
-        self._telemetry.write(_ROW % (time_s, *pose, *motion, *command, *odometry.pose, is_lost))
+        pedals = as_pedals(self._vehicle, command)
+        self._telemetry.write(_ROW % (time_s, *pose, *motion, *pedals, *odometry.pose, is_lost))
         if (tick := to_ticks(time_s)) >= self._next_view:
             self._next_view = tick + VIEW_TICKS
             self._write_view(driver, View(round(time_s, 2)), estimate)

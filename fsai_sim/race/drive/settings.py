@@ -55,6 +55,8 @@ class DrivePlan(Settings, frozen=True):
         for key in config.outside_parts:
             name = getattr(config, key)
             raise InputError(f"{key}: a drive runs a bundled one or a module:Class, not {name}")
+        if config.vehicle.drive.allocator:
+            raise InputError("vehicle.drive.allocator: a drive's outputs carry no wheel torques")
         if has_clouds and config.has_simulated_cones:
             config = replace(config, detector="lidar")
         least_mps = _INSPECTION_A_RPM / config.vehicle.rpm_per_mps

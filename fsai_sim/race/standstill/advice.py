@@ -12,6 +12,7 @@ from fsai_sim.race.standstill.snapshot import Endpoint, Snapshot, likeness
 COMMAND_TYPES = (
     "ackermann_msgs/msg/AckermannDriveStamped",
     "fsai_sim/msg/DriveCommand",
+    "fsai_sim/msg/WheelCommand",
     "fs_msgs/msg/ControlCommand",
     "pacsim/msg/StampedScalar",
     "pacsim/msg/Wheels",

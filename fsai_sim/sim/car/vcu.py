@@ -75,7 +75,8 @@ class Vcu:
             return "Go is on already, and the car starts only on its rising edge"
         if self._silent_ticks >= self._watchdog_ticks:
             return "no controller is sending commands"
-        if request.throttle > 0 or abs(request.steering_angle) >= _NO_STEER_REQUEST_RAD:
+        pushes = request.throttle > 0 or any(torque > 0 for torque in request.wheel_torques_nm)
+        if pushes or abs(request.steering_angle) >= _NO_STEER_REQUEST_RAD:
             return "the throttle and steering requests must be zero"
         if not self.neutral:
             return "the car must be in neutral"

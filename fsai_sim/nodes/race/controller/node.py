@@ -20,6 +20,7 @@ from fsai_sim.sim.setup import briefing_for
 from fsai_sim.stack.registry import STAGES
 from fsai_sim.stack.stage import StageError
 from fsai_sim.support.clock import TICKS_PER_SECOND
+from fsai_sim.vehicle.command import Command
 
 _PLAN_TICKS = 10  # paths are slow to build, and only for display
 _log = logging.getLogger(__name__)
@@ -57,8 +58,10 @@ class ControllerNode(SimNode):
         self._request_out = (
             self.advertise(topics.MISSION_REQUEST) if config.control.declares else None
         )
-        # Last: it tells the car that all is ready.
         drives = not config.is_outside("tracker")
+        if drives and config.vehicle.drive.wheel_motors:
+            self._wheel_command_out = self.advertise(topics.WHEEL_COMMAND)
+        # Last: it tells the car that all is ready.
         self._command_out = self.advertise(topics.COMMAND) if drives else None
         while True:
             while not (ticks or self._is_repeated):
@@ -68,7 +71,7 @@ class ControllerNode(SimNode):
     def _make_driver(self) -> None:
         self._driver: Driver | None = None
         self._failure: StageError | None = None
-        self._last_sent: Any = None
+        self._last_command = Command()
         driver = Driver(self._config.controller, self._outside)
         if self._output:
             self._output.begin(driver)
@@ -80,7 +83,7 @@ class ControllerNode(SimNode):
 
     def _fail(self, error: StageError) -> None:
         _log.error("%s", error, exc_info=error.cause)
-        self._failure, self._last_sent = error, None
+        self._failure = error
 
     def _on_repeat(self) -> None:
         self._is_repeated = True
@@ -112,7 +115,7 @@ class ControllerNode(SimNode):
         if inputs:
             is_before_go = inputs.status.phase is Phase.WAITING
             command = self.stop.interruptible(driver.answer, inputs.observation, is_before_go)
-            self._last_sent = tick_messages.command_message(command, now, self.get_name())
+            self._last_command = command
         # As in one process, what the stages make of the race's last tick is not scored.
         if inputs and not inputs.status.is_over:
             self._publish_stages()
@@ -122,7 +125,11 @@ class ControllerNode(SimNode):
             request = driver.request()
             self._request_out.publish(tick_messages.request_message(request, now, self.get_name()))
         if self._command_out and not self._awaits_a_stage(driver):
-            self._command_out.publish(self._last_sent)
+            command, name = self._last_command, self.get_name()
+            if command.wheel_torques_nm:
+                self._wheel_command_out.publish(tick_messages.wheel_command_message(command, now, name))
+            else:
+                self._command_out.publish(tick_messages.command_message(command, now, name))
         if inputs and self._is_first_of(_PLAN_TICKS):
             self._show_thinking(driver, now)
 

@@ -38,7 +38,8 @@ def snapshot_of(node: Node, config: RunConfig) -> Snapshot:
         ours = _only(ours, lambda each: not each.name.startswith(f"{home}/"))
         awaited = [tuple(each for each in ours.subscriptions if each.type in COMMAND_TYPES)]
     else:
-        wanted = topics.OF_STAGE | {"tracker": [topics.ACKERMANN, topics.COMMAND]}
+        by_wheel = [topics.WHEEL_COMMAND] * config.vehicle.drive.wheel_motors
+        wanted = topics.OF_STAGE | {"tracker": [topics.ACKERMANN, topics.COMMAND, *by_wheel]}
         drives = config.has_outside_controller and config.interface != "can"
         awaited = [
             tuple(

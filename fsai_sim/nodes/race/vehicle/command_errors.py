@@ -1,4 +1,4 @@
-"""Tells the car and the referee of an outside node's command that holds NaN or infinity."""
+"""Tells the car and the referee of an outside node's command that the car cannot take."""
 
 from collections.abc import Mapping
 
@@ -19,5 +19,8 @@ class CommandErrors:
         try:
             require_finite(fields)
         except ValueError as error:
-            failure = StageError(self.kind, f"node ({sender})", error)
-            self._out.publish(messages.stack_status_message(False, failure, {}, now, sender))
+            self.report_refusal(sender, str(error), now)
+
+    def report_refusal(self, sender: str, why: str, now: int) -> None:
+        failure = StageError(self.kind, f"node ({sender})", ValueError(why))
+        self._out.publish(messages.stack_status_message(False, failure, {}, now, sender))

@@ -1,4 +1,4 @@
-"""Commands from any controller, on `command` or `cmd`, on their way to the arbiter."""
+"""Commands from any controller, on `command`, `wheel_command` or `cmd`, on their way to the arbiter."""
 
 import time
 from collections.abc import Callable
@@ -18,6 +18,7 @@ from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.vcu_codes import Fault
 
 LOST_CONTROLLER = Fault.CONTROLLER_SILENT, Fault.CONTROLLER_TIMEOUT
+_TOPICS = topics.COMMAND, topics.WHEEL_COMMAND, topics.ACKERMANN
 _ACKERMANN_FIELDS = "steering_angle", "speed", "acceleration"
 
 
@@ -41,12 +42,13 @@ class CommandInput:
         self._publishers = 0
         self._before_fault: set[bytes] = set()
         node.listen(topics.COMMAND, self._on_command, topics.ANY_SENDER)
+        node.listen(topics.WHEEL_COMMAND, self._on_command, topics.ANY_SENDER)
         node.listen(topics.ACKERMANN, self._on_ackermann, topics.ANY_SENDER)
 
     def count_publishers(self) -> int:
-        return sum(
-            self._node.count_publishers(topic.name) for topic in (topics.COMMAND, topics.ACKERMANN)
-        )
+        """One controller may publish both pedals and wheel torques."""
+        pedals, torques, speeds = (self._node.count_publishers(topic.name) for topic in _TOPICS)
+        return int(max(pedals, torques) + speeds)
 
     def forget_senders(self) -> None:
         """For a new race. A controller that was lost has no claim to it."""
@@ -68,7 +70,7 @@ class CommandInput:
 
     def _publisher_ids(self) -> set[bytes]:
         node = self._node
-        names = (node.resolve_topic_name(t.name) for t in (topics.COMMAND, topics.ACKERMANN))
+        names = (node.resolve_topic_name(t.name) for t in _TOPICS)
         found = (each for name in names for each in node.get_publishers_info_by_topic(name))
         return {bytes(each.endpoint_gid) for each in found}
 
@@ -84,28 +86,38 @@ class CommandInput:
 
     def _on_command(self, message: Any) -> None:
         sender = message.header.frame_id or topics.COMMAND.name
-        self._offer(message, sender, decoding.command_from(message), message, Command._fields)
+        command = decoding.command_from(message)
+        self._offer(message, sender, command, command.numbers)
 
     def _on_ackermann(self, message: Any) -> None:
         sender, drive = message.header.frame_id or topics.ACKERMANN.name, message.drive
         command = self._adapter_of(sender).command(
             drive.steering_angle, drive.speed, drive.acceleration, self._world().car.speed
         )
-        self._offer(message, sender, command, drive, _ACKERMANN_FIELDS)
+        self._offer(
+            message, sender, command, lambda: {name: getattr(drive, name) for name in _ACKERMANN_FIELDS}
+        )
 
     def _offer(
-        self, message: Any, sender: str, command: Command, sent: Any, fields: tuple[str, ...]
+        self, message: Any, sender: str, command: Command, sent: Callable[[], dict[str, float]]
     ) -> None:
-        """`command` was made from the `fields` of `sent`."""
+        """`sent` gives the numbers that `command` was made from."""
         if self.drops_late_answers and 0 < decoding.time_of(message) < self.now:
             return  # it answers a tick that has passed
         self.count += 1
-        if not command.is_finite():
-            self._world().send(command)  # which drops it, with a warning
-            # The failure of one that stands by, or that has a standby, ends no race.
-            if not {*self.arbiter.senders} - {sender}:
-                numbers = {name: getattr(sent, name) for name in fields}
-                self._errors.report(sender, numbers, self.now)
-                self._world().car.vcu.trip(Fault.of_stage(self._errors.kind))
-        self.arbiter.offer(sender, command if command.is_finite() else None, self.now)
+        world = self._world()
+        refusal = world.car.why_not_take(command) if command.wheel_torques_nm else None
+        is_usable = command.is_finite() and not refusal
+        if refusal:
+            self._node.get_logger().warning(f"dropped a command: {refusal}", once=True)
+        elif not is_usable:
+            world.send(command)  # which drops it, with a warning
+        # The failure of one that stands by, or that has a standby, ends no race.
+        if not (is_usable or {*self.arbiter.senders} - {sender}):
+            if refusal:
+                self._errors.report_refusal(sender, refusal, self.now)
+            else:
+                self._errors.report(sender, sent(), self.now)
+            world.car.vcu.trip(Fault.of_stage(self._errors.kind))
+        self.arbiter.offer(sender, command if is_usable else None, self.now)
         self.heard_at = time.monotonic()
