@@ -158,6 +158,15 @@ def test_a_races_folder_differs_by_zero_and_can_be_scored_too(fsai, race, tmp_pa
         fsai("replay", race, "--set", "seed=3")
 
 
+def test_a_race_on_wheel_motors_is_compared_by_its_torques(fsai, oval, tmp_path):
+    car = {"wheel_motors": True, "allocator": True}
+    raced(tmp_path / "race", track=oval, vehicle__drive=car, rules__timeout_s=4)
+    status, said = fsai("replay", "race")
+    assert (status, ": 0 of " in said, "wheel torque 0 Nm" in said) == (0, True, True)
+    status, said = fsai("replay", "race", "--set", "vehicle.drive.allocator=false")
+    assert (status, "wheel torque 0 Nm" in said) == (1, False)
+
+
 def test_the_skidpads_second_circle_is_no_failed_loop(fsai, tmp_path):
     raced(tmp_path / "race", mission="skidpad", slam="ekf")
     fsai("replay", "race", "-o", "run")

@@ -144,7 +144,9 @@ class Driver:
                 raise TypeError(f"step() must return a Command, not {type(answer).__name__}")
             if not (self._is_bundled and answer.is_finite()):
                 answer = checked_command(answer)
-            if answer.wheel_torques_nm and (why := why_not_by_wheel(self._briefing.vehicle, answer)):
+            if answer.wheel_torques_nm and (
+                why := why_not_by_wheel(self._briefing.vehicle, answer)
+            ):
                 raise ValueError(why)
         except USER_FAULTS as error:
             raise self._named(error) from error

@@ -71,7 +71,9 @@ def _check_wheel_motors(race: Race) -> None:
     if config.interface == "can" and (told.wheel_motors or race.actual_vehicle.drive.wheel_motors):
         raise InputError("vehicle.drive.wheel_motors: CAN carries a torque only for each axle")
     if told.wheel_motors and not race.actual_vehicle.drive.wheel_motors:
-        raise InputError("actual: the car that drivers are told of has wheel_motors, and it has none")
+        raise InputError(
+            "actual: the car that drivers are told of has wheel_motors, and it has none"
+        )
     if told.allocator and config.is_outside("tracker"):
         raise InputError(
             "vehicle.drive.allocator runs behind a Python driver; "

@@ -35,7 +35,9 @@ class Comparison:
     ) -> "Comparison":
         by_wheel = any(old.wheel_torques_nm or new.wheel_torques_nm for *_, old, new in steps)
         width = len(_NAMES) if by_wheel else len(Command._fields)
-        rows = [[*at, *numbers_of(old)[:width], *numbers_of(new)[:width]] for *at, old, new in steps]
+        rows = [
+            [*at, *numbers_of(old)[:width], *numbers_of(new)[:width]] for *at, old, new in steps
+        ]
         table = np.array(rows).reshape(-1, 2 + 2 * width)
         recorded, replayed = np.hsplit(table[:, 2:], 2)
         return cls(table[:, 0], table[:, 1], recorded, replayed, caveats, is_whole)

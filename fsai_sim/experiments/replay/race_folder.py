@@ -17,7 +17,13 @@ from fsai_sim.experiments.replay.comparison import Comparison, Step, numbers_of
 from fsai_sim.experiments.replay.replayer import Replayer, require_own_driver
 from fsai_sim.race.config import RunConfig, load_config
 from fsai_sim.race.entry import Race, prepare_race
-from fsai_sim.race.run_folder import PEDAL_COLUMNS, TORQUE_COLUMNS, RunFolder, commands_in, have_the_same_cones
+from fsai_sim.race.run_folder import (
+    PEDAL_COLUMNS,
+    TORQUE_COLUMNS,
+    RunFolder,
+    commands_in,
+    have_the_same_cones,
+)
 from fsai_sim.race.settings.controller_settings import settle_controller
 from fsai_sim.race.tables import read_table
 from fsai_sim.sim import Simulation

@@ -99,7 +99,7 @@ class TorqueAllocator:
         ahead = rims * (1 + _FRONT * (math.cos(steer) - 1)) - across
         ordered = np.sort(ahead).tolist()
         seen = ordered[0] if ax > 1 else ordered[3] if ax < -1 else (ordered[1] + ordered[2]) / 2
-        speed = seen if self._speed is None or not rims.any() and self._speed < FADING_MPS else self._speed + ax * self._period_s
+        speed = seen if self._speed is None else self._speed + ax * self._period_s
         trust = min(_SPEED_TRUST_PER_S * self._period_s, 1.0)
         speed = self._speed = speed + trust * min(max(seen - speed, -_WILD_MPS), _WILD_MPS)
         return speed, (ahead - speed) / max(speed, FADING_MPS)

@@ -127,7 +127,9 @@ class ControllerNode(SimNode):
         if self._command_out and not self._awaits_a_stage(driver):
             command, name = self._last_command, self.get_name()
             if command.wheel_torques_nm:
-                self._wheel_command_out.publish(tick_messages.wheel_command_message(command, now, name))
+                self._wheel_command_out.publish(
+                    tick_messages.wheel_command_message(command, now, name)
+                )
             else:
                 self._command_out.publish(tick_messages.command_message(command, now, name))
         if inputs and self._is_first_of(_PLAN_TICKS):

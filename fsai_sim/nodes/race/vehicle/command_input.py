@@ -95,7 +95,10 @@ class CommandInput:
             drive.steering_angle, drive.speed, drive.acceleration, self._world().car.speed
         )
         self._offer(
-            message, sender, command, lambda: {name: getattr(drive, name) for name in _ACKERMANN_FIELDS}
+            message,
+            sender,
+            command,
+            lambda: {name: getattr(drive, name) for name in _ACKERMANN_FIELDS},
         )
 
     def _offer(
