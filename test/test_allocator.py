@@ -77,8 +77,10 @@ def test_torques_stand_for_pedals_where_a_stack_needs_those():
 
 def test_it_serves_a_teams_tracker_and_the_run_keeps_the_torques(oval, tmp_path):
     tracker = "examples.own_tracker:AimAhead"
-    raced(tmp_path, track=oval, tracker=tracker, vehicle__drive=CAR, rules__timeout_s=3)
-    assert any(command.wheel_torques_nm for command in load_outputs(tmp_path).commands.values())
+    run = raced(
+        tmp_path / "run", track=oval, tracker=tracker, vehicle__drive=CAR, rules__timeout_s=3
+    )
+    assert any(command.wheel_torques_nm for command in load_outputs(run).commands.values())
 
 
 class ByWheel:

@@ -41,6 +41,7 @@ RELEASED = {
     "stack.slam.inertial_mapper": "InertialMapper",
     "stack.tracking.slip_control": "SlipControl",
     "support.errors": "InputError",
+    "stack.tracking.allocator": "TorqueAllocator",
     "support.settings": "Settings",
     "track.cones": "Colour",
     "track.sources": "load_track",

@@ -54,6 +54,7 @@ def test_the_graph_and_the_loop_give_the_same_telemetry_and_a_bag_that_stands_al
             "/vehicle/model_state",
             "/mission_request",
             "/vehicle/shutdown",
+            "/wheel_command",
         }
         decoded = {name: [] for name in bag.topics}
         for connection, time, data in bag.messages():

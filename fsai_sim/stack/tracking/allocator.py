@@ -27,7 +27,6 @@ _PAST_PEAK = 1.3  # the slip that is allowed, over that of the tyre's peak
 _CUT_PER_SLIP, _MOST_CUT, _RECOVERY_PER_S = 2.0, 0.4, 2.0  # the last two are shares
 _SPEED_TRUST_PER_S, _WILD_MPS = 6.0, 0.5
 _LEAST_LOAD = 0.02  # of the car's weight
-_FF = 1.0
 
 
 def as_allocated(vehicle: Vehicle) -> Vehicle:
@@ -135,7 +134,7 @@ class TorqueAllocator:
         # The outer front wheel drags more than the inner, which turns the car out of the bend.
         drag = car.mass_kg * ay * math.sin(steer) * (loads[1] - loads[0]) / loads.sum()
         feedback = car.yaw_inertia_kgm2 * self._yaw_rate_per_s * (error - self._lasting_error)
-        return float(_FF * drag * car.wheel_track_m / 2 + feedback)
+        return float(drag * car.wheel_track_m / 2 + feedback)
 
     def _turning(self, moment: float, shares: Floats, grips: Floats) -> Floats:
         """Forces that add up to none, with each side's shared between its wheels by their load."""
