@@ -31,7 +31,8 @@ class RayFollower(Node):
 
     def on_rays(self, rays: Rays) -> None:
         reaches = [(min(r, SIGHT_M), a) for r, a in zip(rays.ranges, rays.angles, strict=True)]
-        self.steer = 0.15 * sum(reach * math.sin(angle) for reach, angle in reaches)
+        gain = 0.15 * (SPEED_MPS / max(self.cruise, SPEED_MPS)) ** 2  # or a fast car would weave
+        self.steer = gain * sum(reach * math.sin(angle) for reach, angle in reaches)
 
     def on_status(self, status: RaceStatus) -> None:
         self.speed = float(self.cruise) if status.phase == RaceStatus.RACING else 0.0

@@ -5,6 +5,7 @@ python3 examples/planner_node.py
 """
 
 from contextlib import suppress
+from itertools import combinations
 
 import numpy as np
 import rclpy
@@ -33,11 +34,14 @@ class Midpoints(Node):
         places, colours = np.array(cones.x) + 1j * np.array(cones.y), np.array(cones.colour)
         blue, yellow = places[colours == ConeArray.BLUE], places[colours == ConeArray.YELLOW]
         middles = [(b + min(yellow, key=lambda y: abs(y - b))) / 2 for b in blue if len(yellow)]
+        orange = places[np.isin(colours, (ConeArray.ORANGE, ConeArray.BIG_ORANGE))]  # at a finish
+        middles += [(a + b) / 2 for a, b in combinations(orange, 2) if 2.5 < abs(a - b) < 4.5]
         path = Path(header=odometry.header)  # in lockstep, its stamp says which map this answers
         here -= 5 * heading  # from behind the car, so that the path passes it
         for _ in range(6):
             steps = [m - here for m in middles if abs(np.angle((m - here) / heading)) < 1]
-            if step := min((s for s in steps if 1.5 < abs(s) < 9), key=abs, default=None):
+            reach = 9 if path.poses else 14  # at a start, no pair may stand behind the car
+            if step := min((s for s in steps if 1.5 < abs(s) < reach), key=abs, default=None):
                 here, heading = here + step, step
                 path.poses.append(PoseStamped(pose=Pose(position=Point(x=here.real, y=here.imag))))
         self.paths.publish(path)  # an empty one keeps the last

@@ -2,6 +2,7 @@
 format: 2
 base:
   controller: fuzzy
+  conditions: ideal
   vehicle.drive.torque_caps: []  # so that the torque asked for is there at every speed
 grid:
   track: competition

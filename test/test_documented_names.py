@@ -120,7 +120,8 @@ class Ours:
 
 
 def test_a_controller_with_every_optional_attribute():
-    config = load_config(overrides=[{"track": "acceleration", "controller": f"{__name__}:Ours"}])
+    settings = {"track": "acceleration", "controller": f"{__name__}:Ours", "conditions": "ideal"}
+    config = load_config(overrides=[settings])
     assert run_race(prepare_race(config)).status == "finished"
     assert Ours.last.counter.crossings == 1
 

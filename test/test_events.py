@@ -159,7 +159,7 @@ def test_an_obstacle_is_seen_by_every_sensor():
         load_config(
             None,
             [
-                {"sensors": "noiseless"},
+                {"sensors": "noiseless", "conditions": "ideal"},
                 {
                     "track": "acceleration",
                     "events": [event],

@@ -32,7 +32,7 @@ def reference(name):
 
 
 @needs_shared
-@pytest.mark.parametrize(("conditions", "pace"), [("default", 1.13), ("race_day", 1.19)])
+@pytest.mark.parametrize(("conditions", "pace"), [("ideal", 1.13), ("race_day", 1.19)])
 def test_it_finishes_the_reference_circuits_on_the_pace(conditions, pace):
     results, ratios = reference(conditions)
     assert {result.status for result in results.values()} == {"finished"}
@@ -41,7 +41,7 @@ def test_it_finishes_the_reference_circuits_on_the_pace(conditions, pace):
 
 
 @needs_shared
-@pytest.mark.parametrize("conditions", ["default", "race_day"])
+@pytest.mark.parametrize("conditions", ["ideal", "race_day"])
 def test_it_stays_on_course_and_seldom_hits_a_cone(conditions):
     """It hits about three in these 45 laps. Rounding can add one or two, but not double them."""
     results = reference(conditions)[0].values()

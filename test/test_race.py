@@ -103,7 +103,7 @@ def test_only_a_known_map_shows_the_truth(map_mode):
 
 
 def test_the_example_class_finishes():
-    result = result_of(controller="examples.cone_follower:ConeFollower")
+    result = result_of(controller="examples.cone_follower:ConeFollower", conditions="default")
     assert (result.status, result.map, result.off_course) == ("finished", "perceived", 0)
 
 

@@ -89,4 +89,5 @@ def test_a_stored_training_run_that_only_names_the_environment(tmp_path):
 def test_a_training_file(file_format, expected, named, tmp_path):
     file = written(tmp_path, file_format, env={"version": 1, "conditions": [named, "default"]})
     conditions = race_env_settings(load_training("race", file, []).env).conditions
-    assert conditions == (expected, load_config().conditions)
+    usual = "ideal" if file_format == 1 else "race_day"
+    assert conditions == (expected, load_config(None, [{"conditions": usual}]).conditions)

@@ -62,7 +62,7 @@ def test_a_released_policy_run_takes_another_controller_and_mission():
     assert settled(ROOT / "test/released/policy_race/config.yaml", change) == settled(
         None,
         change,
-        {"vcu": {"watchdog_s": 0.1}},  # as it was stored
+        {"vcu": {"watchdog_s": 0.1}, "conditions": "ideal"},  # as it was stored
         {"sensors": {"motion": {"heading_noise_rad": 0}}},
     )
 

@@ -69,7 +69,7 @@ def test_they_combine_at_the_timed_events(event, planner, tracker):
 @pytest.mark.parametrize("kind", EXAMPLES)
 def test_each_example_is_short_and_drives(kind, oval):
     assert len((ROOT / f"examples/own_{kind}.py").read_text().splitlines()) < 40
-    assert is_clean(result_of(track=oval, **{kind: EXAMPLES[kind]}))
+    assert is_clean(result_of(track=oval, conditions="default", **{kind: EXAMPLES[kind]}))
 
 
 @pytest.mark.slow

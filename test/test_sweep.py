@@ -121,7 +121,9 @@ def test_the_shipped_sweeps_load(file):
 @needs_chromium
 def test_a_bad_controller_fails_its_own_row_and_names_stay_text(tmp_path):
     name = f"=1+{MARKUP}.csv"
-    expected = result_of(track=eufs_file(tmp_path / name, *stadium()), map="known")
+    expected = result_of(
+        track=eufs_file(tmp_path / name, *stadium()), map="known", conditions="default"
+    )
     drivers = ["drivers:Hangs", "drivers:Dies", "drivers:Raises", "gone:Gone", "lookahead"]
     grid = {"track": name, "controller": drivers}
     file = write(tmp_path, grid=grid, timeout_s=12, thresholds={"min_finish_rate": 1})

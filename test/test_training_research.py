@@ -82,7 +82,7 @@ def test_a_v1_policy_races_on_the_features_of_its_training(tmp_path, monkeypatch
     train("race", config=Path("race_day"), assignments=small, out=tmp_path)
     policy = str(tmp_path / "policy.onnx")
     assert result_of(policy=policy, conditions="race_day", rules__timeout_s=1).reason == "timeout"
-    env = RaceDayVectorEnv(conditions="default", period_s=0.06, **AS_RACED)
+    env = RaceDayVectorEnv(conditions="ideal", period_s=0.06, **AS_RACED)
     on_a_frame = {"vcu__ready_s": 4.98}  # its first step then falls on one, as an episode's does
     raced, trained = race_and_env_features(monkeypatch, env, 40, policy=policy, **on_a_frame)
     assert raced == pytest.approx(trained, abs=0.002)

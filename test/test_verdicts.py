@@ -125,7 +125,7 @@ def test_a_spoilt_baseline_is_refused(tmp_path, cells, cause):
 
 def test_a_baseline_with_a_spreadsheets_decimals(tmp_path):
     text = "entrant;track;seed;status;lap_times_s;total_s;unsafe_stop\na;b;0;finished;3;3,50;1,00\n"
-    assert baseline_of(tmp_path, text) == {("a", "b", "0"): (True, 3.5, 1, True)}
+    assert baseline_of(tmp_path, text) == {("a", "b", "0"): (True, 3.5, 1, True, "")}
 
 
 def test_tune_counts_the_skidpads_timed_laps_and_trusts_no_winner_with_an_error():
@@ -166,8 +166,8 @@ def test_a_sweep_passes_an_inspection_and_fails_a_nan(tmp_path):
 def test_a_stored_sweep_serves_as_a_baseline():
     baseline = read_baseline(load_sweep(STORED / "sweep.yaml"), STORED / "sweep")
     assert {key[1]: race for key, race in baseline.items()} == {
-        "acceleration": (True, 6.005, 1, False),
-        "skidpad": (True, 7.407, 4, False),
+        "acceleration": (True, 6.005, 1, False, ""),
+        "skidpad": (True, 7.407, 4, False, ""),
     }
 
 
@@ -180,7 +180,7 @@ def test_a_stored_search_goes_on(tmp_path):
 
 
 def test_a_sweep_that_was_cut_short_keeps_its_own_folder_as_its_baseline(tmp_path):
-    (tmp_path / "sweep.yaml").write_text("base: {track: acceleration}\ngrid: {seed: [0]}\n")
+    (tmp_path / "sweep.yaml").write_text("base: {track: acceleration, conditions: ideal}\n")
     sweep, out = load_sweep(tmp_path / "sweep.yaml"), tmp_path / "out"
     out.mkdir()
     shutil.copy(ROOT / "test/released/sweep/results.csv", out)

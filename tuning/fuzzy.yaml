@@ -24,7 +24,7 @@ grid:
   track_rules.min_lap_m: 100
   track_rules.max_lap_m: 200
   seed: 1000..1009
-  conditions: [default, race_day]
+  conditions: [ideal, race_day]
 held_back: {seed: 2000..2009}
 costs: {cone: 0.2, off_course: 0.5}
 search:

@@ -20,7 +20,7 @@ grid:
   track: competition
   competition.roughness: 1
   seed: 1001..1004
-  conditions: [default, race_day]
+  conditions: [ideal, race_day]
 held_back: {seed: 2000..2002}
 costs: {cone: 0.15, off_course: 0.5}
 # The ranges are narrow, since eight races cannot show a crash that comes once in fifty.

@@ -11,7 +11,7 @@ base:
 grid:
   track: competition
   seed: 0..1
-  conditions: [default, race_day]
+  conditions: [ideal, race_day]
 held_back: {seed: 100..103}
 search:
   tuning.grip_share: 0.98..1.04

@@ -1,5 +1,6 @@
 # The spreads are estimates of what one car varies by between a test day and an event.
 format: 2
+preset: ideal
 model: four_wheel
 spread:
   grip: 0.15

@@ -17,7 +17,7 @@ ppo:
   initial_std: 0.5
 env:
   version: 1
-  conditions: [{preset: race_day, sensor_errors: null}, default]
+  conditions: [{preset: race_day, sensor_errors: null}, ideal]
   truth_for_critic: true
   period_s: 0.06
   laps: 1.3

@@ -48,7 +48,7 @@ Sensors = Annotated[
     str | None, typer.Option(help="A preset or a YAML file.", show_default="default")
 ]
 Conditions = Annotated[
-    str | None, typer.Option(help="default, race_day or a YAML file.", show_default="default")
+    str | None, typer.Option(help="race_day, ideal or a YAML file.", show_default="race_day")
 ]
 Scenario = Annotated[
     str | None, typer.Option(help="What goes wrong: a name, such as rain, or a YAML file.")

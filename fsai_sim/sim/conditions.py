@@ -1,5 +1,7 @@
 """How the simulated car, track and sensors differ from what the stack is told."""
 
+import json
+from functools import cache
 from typing import Annotated, Any
 
 import msgspec
@@ -9,7 +11,17 @@ from scipy.spatial import KDTree
 from fsai_sim.inputs.sensor_errors import SensorErrors
 from fsai_sim.sim.sensors.sensing import Sensing
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.settings import Presets, Settings, Tree, within
+from fsai_sim.support.settings import (
+    Presets,
+    Settings,
+    Tree,
+    flatten,
+    merge,
+    to_tree,
+    within,
+    without,
+)
+from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.parameters import ModelName
 from fsai_sim.vehicle.spread import Spread
@@ -28,8 +40,10 @@ class WetPatch(Settings, frozen=True):
 
 
 class Conditions(Settings, frozen=True):
+    """The fields' own defaults are the preset `ideal`."""
+
     file_format = 2
-    presets = Presets("conditions", "default")
+    presets = Presets("conditions", "default", whole="ideal")
 
     model: ModelName | None = None
     spread: Spread = msgspec.field(default_factory=Spread)
@@ -40,15 +54,37 @@ class Conditions(Settings, frozen=True):
 
     @staticmethod
     def migrate(tree: Tree, file_format: int) -> Tree:
-        """From format 1, in which no preset had sensor errors."""
+        """From format 1, in which the default was ideal and no preset had sensor errors."""
+        if tree.get("preset", "default") == "default":
+            # Spelled out, since a bag's configuration is read without presets.
+            return merge(to_tree(Conditions()), without(tree, "preset"))
         return {"sensor_errors": None, **tree}
 
 
 def migrate_conditions(given: Any) -> Any:
     """Those that another file of format 1 names or spells out. A user's file has its own format."""
-    if given == "race_day":
-        given = {"preset": given}
+    if given in (None, "default", "race_day"):
+        given = {"preset": given or "default"}
     return Conditions.migrate(given, 1) if isinstance(given, dict) else given
+
+
+def describe_conditions(conditions: Conditions) -> str:
+    """The nearest preset, and each key that differs from it. Equal conditions read the same."""
+    own = flatten(to_tree(conditions))
+    descriptions = [
+        [name, *(f"{k}={json.dumps(own[k])}" for k in sorted(own) if own[k] != keys.get(k, ...))]
+        for name, keys in _presets().items()
+    ]
+    nearest = min(descriptions, key=len)
+    return ", ".join(nearest)
+
+
+@cache
+def _presets() -> dict[str, Tree]:
+    return {
+        name: flatten(to_tree(load_settings(Conditions, None, [{"preset": name}])))
+        for name in ("ideal", "race_day")
+    }
 
 
 class GripMap:

@@ -19,6 +19,7 @@ _Model = TypeVar("_Model")
 class Presets(NamedTuple):
     folder: str  # under config/
     default: str
+    whole: str = ""  # the one that gives every key, where the default starts from another
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

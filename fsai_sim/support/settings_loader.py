@@ -122,12 +122,12 @@ def _over_preset(model: type[Settings], presets: Presets, tree: Tree) -> Tree:
     if not path.suffix and not path.exists():
         raise unknown_name("preset", name, [*names, "or give a YAML file"])
     base = read_layer(model, path)
-    if name != presets.default:
+    if name != (whole := presets.whole or presets.default):
         with prefix_errors(path):
             if base.get("preset", presets.default) not in names:
                 raise unknown_name("preset", base["preset"], names)
             base = _over_preset(model, presets, base)
-            validate(_completed(model, base, ""), model)
+            validate(_completed(model, base | {"preset": whole}, ""), model)
     return _overlay(model, base, layer)
 
 

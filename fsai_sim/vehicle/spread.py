@@ -12,7 +12,7 @@ _Share = Annotated[float, within(0, 0.5)]
 
 
 class Spread(Settings, frozen=True):
-    """config/conditions/default.yaml says what each means."""
+    """config/conditions/ideal.yaml says what each means."""
 
     grip: _Share = 0.0
     mass: _Share = 0.0

@@ -12,10 +12,11 @@ from msgspec.structs import replace
 from fsai_sim.experiments.falsify.faults import read_faults
 from fsai_sim.experiments.falsify.requirement import Requirement
 from fsai_sim.experiments.falsify.space import Space
-from fsai_sim.experiments.sweep.baseline import Baseline, read_baseline
+from fsai_sim.experiments.sweep.baseline import Baseline, earlier_race, read_baseline
 from fsai_sim.experiments.sweep.plan import (
     MAX_RACES,
     Folders,
+    Job,
     Settler,
     Sweep,
     SweepFile,
@@ -23,7 +24,7 @@ from fsai_sim.experiments.sweep.plan import (
     read_axes,
     settings_layer,
 )
-from fsai_sim.experiments.sweep.rows import Outcome, Row, key_of
+from fsai_sim.experiments.sweep.rows import Outcome, Row
 from fsai_sim.experiments.sweep.thresholds import Thresholds
 from fsai_sim.experiments.tune.parameters import Point, read_parameters, settings_at
 from fsai_sim.experiments.tune.plan import check_parameters
@@ -138,9 +139,10 @@ class FalsifyPlan:
 
     def row(self, point: Point, config: RunConfig, outcome: Outcome) -> Row:
         """As in a sweep of the same grid."""
-        labels = {name: label for name, (label, _) in self.space.values(point).items()}
-        track = labels.get("track") or Path(config.track).name
-        return Row(labels, config.controller, track, config.seed, outcome, None)
+        return Job(self._labels(point), config).row(outcome)
+
+    def _labels(self, point: Point) -> dict[str, str]:
+        return {name: label for name, (label, _) in self.space.values(point).items()}
 
     def _prepare(self, layers: list[Tree]) -> Race:
         return prepare_race(self._settler.settle(layers), self._load_track)
@@ -166,17 +168,17 @@ class FalsifyPlan:
                 self.race({slot.kind: index, slot.place: 0.5} | dict.fromkeys(slot.sizes, share))
 
     def _baseline(self, path: Path) -> Baseline | None:
-        baseline = read_baseline(
-            Sweep(path, SweepFile(thresholds=self.file.thresholds), [], []), None
-        )
-        if baseline is None:
-            return None
-        if math.prod(map(len, self._grid.values())) > MAX_RACES:
-            raise InputError(f"with a baseline, the grid's limit is {MAX_RACES:,} races")
-        for indices in itertools.product(*(range(len(axis)) for axis in self._grid.values())):
-            point = dict(zip(self._grid, map(float, indices), strict=True))
-            row = self.row(point, self._settler.settle([self.base, self.layer(point)]), Outcome(""))
-            if key_of((row.entrant, row.track, str(row.seed))) not in baseline:
+        thresholds, jobs = self.file.thresholds, []
+        if thresholds.baseline:
+            if math.prod(map(len, self._grid.values())) > MAX_RACES:
+                raise InputError(f"with a baseline, the grid's limit is {MAX_RACES:,} races")
+            for indices in itertools.product(*(range(len(axis)) for axis in self._grid.values())):
+                point = dict(zip(self._grid, map(float, indices), strict=True))
+                layers = [self.base, self.layer(point)]
+                jobs.append(Job(self._labels(point), self._settler.settle(layers), tuple(layers)))
+        baseline = read_baseline(Sweep(path, SweepFile(thresholds=thresholds), jobs, []), None)
+        for row in (job.row(Outcome("")) for job in jobs):
+            if not earlier_race(baseline or {}, row):
                 raise InputError(f"the baseline has no race of {row.entrant} on {row.place}")
         return baseline
 

@@ -1,13 +1,28 @@
 """An earlier sweep's races, and an entrant's against them by what the rules count."""
 
+import logging
 import re
 import statistics
+from collections.abc import Iterable
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
-from fsai_sim.experiments.sweep.plan import Sweep
-from fsai_sim.experiments.sweep.rows import Row, key_of, parse_seconds, read_table
-from fsai_sim.support.errors import InputError
+from fsai_sim.experiments.sweep.plan import Job, Sweep
+from fsai_sim.experiments.sweep.rows import (
+    CONDITIONS_COLUMN,
+    Outcome,
+    Row,
+    key_of,
+    parse_seconds,
+    read_table,
+)
+from fsai_sim.sim.conditions import Conditions, describe_conditions, migrate_conditions
+from fsai_sim.support.errors import InputError, prefix_errors
+from fsai_sim.support.settings import Tree, merge
+from fsai_sim.support.settings_loader import load_settings
+
+_log = logging.getLogger(__name__)
 
 
 class EarlierRace(NamedTuple):
@@ -15,6 +30,7 @@ class EarlierRace(NamedTuple):
     total_s: float | None
     laps: int
     unsafe_stop: bool
+    conditions: str  # empty in a table from before that column
 
 
 Baseline = dict[tuple[str, ...], EarlierRace]
@@ -36,7 +52,39 @@ def read_baseline(sweep: Sweep, given: Path | None, out: Path | None = None) -> 
             )
         path = previous
     columns = "total_s", "status", "lap_times_s"
-    return read_table(path, ("entrant", "track", "seed"), columns, _earlier_race)
+    baseline = read_table(path, ("entrant", "track", "seed"), columns, _earlier_race)
+    with prefix_errors(path):
+        _refuse_other_conditions(baseline, sweep.jobs)
+    return baseline
+
+
+def earlier_race(baseline: Baseline, row: Row) -> EarlierRace | None:
+    return baseline.get(key_of((row.entrant, row.track, str(row.seed))))
+
+
+def _refuse_other_conditions(baseline: Baseline, jobs: Iterable[Job]) -> None:
+    assumed: dict[str, str] = {}  # by the conditions that a job names
+    for job in jobs:
+        row = job.row(Outcome(""))
+        if not (before := earlier_race(baseline, row)):
+            continue
+        then, said = before.conditions, "was raced in"
+        if not then:
+            named = reduce(merge, (each.get("conditions", {}) for each in job.layers), Tree())
+            if repr(named) not in assumed:
+                assumed[repr(named)] = _meant_in_format_1(named)
+            then, said = assumed[repr(named)], "is from an older release, so it was raced in"
+        if then != row.conditions:
+            raise InputError(
+                f"this baseline {said} the conditions `{then}`, but {row.entrant} on {row.place} "
+                f"is in `{row.conditions}`: make the baseline again, or race in its conditions"
+            )
+    for each in sorted({*assumed.values()} - {"ideal"}):
+        _log.warning("the baseline does not name its conditions, which are taken as `%s`", each)
+
+
+def _meant_in_format_1(named: Tree) -> str:
+    return describe_conditions(load_settings(Conditions, None, [migrate_conditions(named)]))
 
 
 def _earlier_race(cells: dict[str, str]) -> EarlierRace:
@@ -48,14 +96,15 @@ def _earlier_race(cells: dict[str, str]) -> EarlierRace:
     total_s, laps = parse_seconds(cells["total_s"]), len(cells["lap_times_s"].split())
     if status == "finished" and laps and total_s is None:
         raise InputError("a finished race has laps, but no total_s")
-    return EarlierRace(status == "finished", total_s, laps, unsafe_stop[0] == "1")
+    (conditions,) = key_of([cells.get(CONDITIONS_COLUMN, "")])
+    return EarlierRace(status == "finished", total_s, laps, unsafe_stop[0] == "1", conditions)
 
 
 def compare(rows: list[Row], baseline: Baseline, limit: float) -> tuple[bool, str]:
     """Whether the races are no worse than `limit` allows, and the finding."""
     ratios = []
     for row in rows:
-        before, now = baseline.get(key_of((row.entrant, row.track, str(row.seed)))), row.outcome
+        before, now = earlier_race(baseline, row), row.outcome
         if before is None:
             return False, f"the baseline has no race on {row.place}"
         if not before.is_finished:

@@ -17,13 +17,14 @@ from msgspec.structs import replace
 
 from fsai_sim.controllers.registry import BUILT_IN, NO_CONTROLLER, OUTSIDE, controller_names
 from fsai_sim.experiments.sweep.race_command import launch_command, race_command
-from fsai_sim.experiments.sweep.rows import PLACE, label_of
+from fsai_sim.experiments.sweep.rows import PLACE, Outcome, Row, label_of
 from fsai_sim.experiments.sweep.thresholds import Thresholds
 from fsai_sim.race.config import RunConfig, Seed, load_config
 from fsai_sim.race.going_on import refuse_handovers
 from fsai_sim.race.settings.controller_settings import settle_controller
-from fsai_sim.race.settings.migrations import migrate_races
+from fsai_sim.race.settings.migrations import Relabelled, migrate_races
 from fsai_sim.race.settings.program import with_paths_from
+from fsai_sim.sim.conditions import describe_conditions
 from fsai_sim.support.errors import InputError, prefix_errors, unknown_name
 from fsai_sim.support.settings import (
     Settings,
@@ -70,6 +71,12 @@ class Job:
     labels: dict[str, str]  # its value on each axis
     config: RunConfig
     layers: tuple[Tree, ...] = ()  # that it was made from
+
+    def row(self, outcome: Outcome, reference_lap_s: float | None = None, command: str = "") -> Row:
+        config = self.config
+        track = self.labels.get("track") or Path(config.track).name
+        race = self.labels, config.controller, track, config.seed, outcome, reference_lap_s
+        return Row(*race, command, conditions=describe_conditions(config.conditions))
 
     @property
     def command(self) -> str:
@@ -137,7 +144,8 @@ def read_axes(grid: Tree, folder: Folders) -> dict[str, Axis]:
             for key, values in flatten({name: given}).items():
                 with prefix_errors(key):
                     listed = _values(key, values, folder.tracks or folder.own)
-                axes[key] = [(label_of(v), settings_layer({key: v}, folder)) for v in listed]
+                pairs = (each if isinstance(each, Relabelled) else (each, each) for each in listed)
+                axes[key] = [(label_of(k), settings_layer({key: v}, folder)) for k, v in pairs]
         elif isinstance(given, dict) and all(isinstance(v, dict) for v in given.values()):
             axes[name] = [(label_of(k), settings_layer(v, folder)) for k, v in given.items()]
         else:

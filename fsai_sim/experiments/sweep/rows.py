@@ -19,6 +19,7 @@ from fsai_sim.support.files import read_text
 from fsai_sim.support.table import Header, check_width, plain_number, possible_headers, split_rows
 
 PLACE = "track", "seed"  # the axes that say where a race is; the others say who races
+CONDITIONS_COLUMN = "raced_in"  # `conditions` is the column of that axis
 # A stage's time differs from run to run, and results.csv must not.
 _SCORE_COLUMNS = [name for name in SCORE_NAMES if not name.endswith(".step_ms")]
 _Value = TypeVar("_Value")
@@ -64,6 +65,7 @@ class Row:
     reference_lap_s: float | None
     command: str = ""  # that repeats it
     folder: str = ""  # its run folder, if one was kept, from the sweep's
+    conditions: str = ""
 
     @property
     def entrant(self) -> str:
@@ -93,6 +95,7 @@ class Row:
         figures, program = self.outcome.figures, self.outcome.program
         outcome["repeatable"] = int(program.repeatable) if program else None
         outcome |= {name: figures.get(name) for name in _SCORE_COLUMNS}
+        outcome[CONDITIONS_COLUMN] = self.conditions
         outcome |= {"run_folder": self.folder, "command": self.command}
         named = {
             f"{a}_label" if a in outcome else a: self.labels.get(a) for a in axes if a not in own

@@ -52,15 +52,7 @@ def run_sweep(
             journal.record(key, raced)
             on_progress(done, total)
         rows = [
-            Row(
-                job.labels,
-                job.config.controller,
-                job.labels.get("track") or Path(job.config.track).name,
-                job.config.seed,
-                journal.outcomes[key],
-                references.get(job.config.track),
-                job.command,
-            )
+            job.row(journal.outcomes[key], references.get(job.config.track), job.command)
             for job, key in zip(sweep.jobs, keys, strict=True)
         ]
         return keep_failures(sweep, rows, requests, runner, folder, say)

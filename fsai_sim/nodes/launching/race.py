@@ -46,7 +46,7 @@ _ARGUMENTS = {
     "laps": "overrides the mission's count",
     "vehicle": "a preset or a YAML file (default: ads_dv)",
     "sensors": "a preset or a YAML file (default: default)",
-    "conditions": "default, race_day or a YAML file (default: default)",
+    "conditions": "race_day, ideal or a YAML file (default: race_day)",
     "scenario": "what goes wrong: a name, such as rain, or a YAML file (default: none)",
     "events": "what goes wrong, as a YAML list (default: none)",
     "map": "known or perceived (default: the controller's own)",

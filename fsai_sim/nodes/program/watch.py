@@ -85,7 +85,7 @@ class ProgramWatch:
             self.fail(Fault.CONTROLLER_ERROR, self.running.describe_exit())
         elif not self._has_driven and now - self._began > graph.program_timeout_s + ready_s:
             limit = f"graph.program_timeout_s ({graph.program_timeout_s:g} s)"
-            self.fail(Fault.CONTROLLER_TIMEOUT, f"did not connect and start the car within {limit}")
+            self.fail(Fault.CONTROLLER_TIMEOUT, self._describe_no_start(limit))
 
     def fail(self, fault: Fault, failure: str) -> None:
         if not self._failure:
@@ -98,6 +98,16 @@ class ProgramWatch:
         self.running.close()
         report = ProgramReport(self.is_repeatable, self._failure or None, lines)
         write_whole(self._folder.program_report, msgspec.json.encode(report))
+
+    def _describe_no_start(self, limit: str) -> str:
+        if self._config.interface:  # the bridge or the bus is connected in its place
+            return f"did not start the car within {limit}"
+        if not self._is_connected():
+            return f"did not connect within {limit}"
+        awaited = "first answer" if self._config.outside_stages else "first command"
+        if self._config.outside_stages == ["planner"]:
+            awaited = "first path that is not empty"
+        return f"is running, but did not start the car within {limit}: Go waits for its {awaited}"
 
     def _is_connected(self) -> bool:
         if self._config.has_outside_controller:

@@ -1,5 +1,8 @@
 """A race's stored configuration, brought to today's format."""
 
+import re
+from typing import Any, NamedTuple
+
 from fsai_sim.sim.conditions import migrate_conditions
 from fsai_sim.support.settings import Tree, merge, to_tree
 from fsai_sim.track.sources import is_generated
@@ -9,12 +12,20 @@ from fsai_sim.vehicle.parameters import load_vehicle
 _STORED_SECTIONS = "tuning", "vehicle", "sensors", "control", "vcu", "rules", "generator", "graph"
 _UNCUT_CORNERS = {"whole_checkpoints": True, "grip_exponent": 1.0, "max_cut_m": 0.0}
 _SHAPED_THE_TRACK = "cog_to_front_m", "cog_to_rear_m", "body", "steering"
+_NAMING_CONDITIONS = ".conditions", ".conditions.preset"
+_AXIS_OF_CONDITIONS = re.compile(r"\.(grid|experiments|held_back)\.conditions(\.preset)?")
+
+
+class Relabelled(NamedTuple):
+    """A value on an axis, which keeps the label of the value that it replaces."""
+
+    label: Any
+    value: Any
 
 
 def migrate(tree: Tree, file_format: int) -> Tree:
     """From format 1, in which a generated track was laid out for the car that raced on it."""
-    if tree.get("conditions"):
-        tree = tree | {"conditions": migrate_conditions(tree["conditions"])}
+    tree = tree | {"conditions": migrate_conditions(tree.get("conditions"))}
     controller, tuning = tree.get("controller"), tree.get("tuning")
     if controller == "fuzzy" and isinstance(tuning, dict):
         from fsai_sim.controllers.fuzzy.rule_base import RuleBase  # slow to import
@@ -42,9 +53,27 @@ def migrate(tree: Tree, file_format: int) -> Tree:
 def migrate_races(tree: Tree, file_format: int) -> Tree:
     """A sweep or a search of format 1. Its axes keep their labels, which a baseline has too."""
     base = tree.get("base", {})
-    if not (_names_race_day(tree) and isinstance(base, dict)):
+    if not isinstance(base, dict):
         return tree
-    return tree | {"base": {"conditions.sensor_errors": None, **base}}
+    then: Tree = {"conditions.preset": "ideal"}
+    if _names_race_day(tree):
+        then["conditions.sensor_errors"] = None
+    tree = _ideal_for_default(tree)
+    return tree | {"base": then | tree.get("base", {})}
+
+
+def _ideal_for_default(value: Any, key: str = "", is_labelled: bool = False) -> Any:
+    """`is_labelled`: it is part of an axis's value, and that value has the label."""
+    is_axis = not is_labelled and _AXIS_OF_CONDITIONS.fullmatch(key)
+    if is_axis and not isinstance(value, dict):
+        listed = value if isinstance(value, list) else [value]
+        renamed = [(each, _ideal_for_default(each, key, True)) for each in listed]
+        return [old if old == new else Relabelled(old, new) for old, new in renamed]
+    if isinstance(value, dict):
+        return {k: _ideal_for_default(v, f"{key}.{k}", is_labelled) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_ideal_for_default(each, key, is_labelled) for each in value]
+    return "ideal" if value == "default" and key.endswith(_NAMING_CONDITIONS) else value
 
 
 def _names_race_day(value: object, key: str = "") -> bool:
@@ -53,7 +82,7 @@ def _names_race_day(value: object, key: str = "") -> bool:
         return any(_names_race_day(each, f"{key}.{name}") for name, each in value.items())
     if isinstance(value, list):
         return any(_names_race_day(each, key) for each in value)
-    return value == "race_day" and key.endswith((".conditions", ".conditions.preset"))
+    return value == "race_day" and key.endswith(_NAMING_CONDITIONS)
 
 
 def _differences(car: Tree, usual: Tree) -> Tree:
