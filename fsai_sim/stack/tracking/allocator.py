@@ -75,7 +75,7 @@ class TorqueAllocator:
         shares = loads * self._driven / (loads @ self._driven)
         forces = usual * (1 - self._driven) + shares * (usual @ self._driven)
         if speed >= FADING_MPS:
-            moment = self._yaw_moment(observation, speed, steer, loads, grips.sum())
+            moment = self._yaw_moment(observation.imu.yaw_rate, speed, steer, grips.sum())
             forces += self._turning(moment, shares, grips)
         self._forces = forces = self._within_grip(forces, slips, grips)
         brake = 0.0
@@ -124,17 +124,12 @@ class TorqueAllocator:
         asked = min(max(throttle, 0.0), 1.0) * limits.axle_torque / (2 * limits.wheel_radius)
         return np.minimum(motors, min(asked, limits.axle_power / max(2 * rims.mean(), 1e-6)))
 
-    def _yaw_moment(
-        self, observation: Observation, speed: float, steer: float, loads: Floats, grip_n: float
-    ) -> float:
-        car, (_, ay, yaw_rate) = self._car, observation.imu
+    def _yaw_moment(self, yaw_rate: float, speed: float, steer: float, grip_n: float) -> float:
+        car = self._car
         most = 1.1 * grip_n / (car.mass_kg * speed)
         error = min(max(speed * math.tan(steer) / car.wheelbase_m, -most), most) - yaw_rate
         self._lasting_error += (error - self._lasting_error) * min(self._period_s / _FORGET_S, 1)
-        # The outer front wheel drags more than the inner, which turns the car out of the bend.
-        drag = car.mass_kg * ay * math.sin(steer) * (loads[1] - loads[0]) / loads.sum()
-        feedback = car.yaw_inertia_kgm2 * self._yaw_rate_per_s * (error - self._lasting_error)
-        return float(drag * car.wheel_track_m / 2 + feedback)
+        return car.yaw_inertia_kgm2 * self._yaw_rate_per_s * (error - self._lasting_error)
 
     def _turning(self, moment: float, shares: Floats, grips: Floats) -> Floats:
         """Forces that add up to none, with each side's shared between its wheels by their load."""

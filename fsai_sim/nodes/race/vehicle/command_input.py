@@ -1,4 +1,4 @@
-"""Commands from any controller, on `command`, `wheel_command` or `cmd`, on their way to the arbiter."""
+"""Commands on `command`, `wheel_command` or `cmd`, on their way to the arbiter."""
 
 import time
 from collections.abc import Callable
