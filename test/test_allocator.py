@@ -48,6 +48,17 @@ def test_it_keeps_the_wheels_from_locking_and_stops_the_car():
     assert eased[-1].x < plain[-1].x
 
 
+@pytest.mark.parametrize("fault", [{"freeze": "imu"}, {"drop": "imu"}, {"freeze": "wheels"}])
+def test_a_failed_sensor_does_not_cost_the_brakes(fault):
+    def pedals(time_s):
+        return Command(throttle=1) if time_s < 2.5 else Command(brake=0.5)
+
+    events = [{"at": {"time_s": 1}, **fault}]
+    plain, shared = (driven(a, pedals, 5.5, events=events) for a in (0, 1))
+    assert shared[-1].vx == 0
+    assert shared[-1].x == pytest.approx(plain[-1].x, abs=0.2)
+
+
 def test_the_yaw_rate_follows_the_steering_more_closely():
     def pedals(time_s):
         return Command(0.06 * np.cos(7 * time_s) * (time_s > 3), 1.0 if time_s < 3 else 0.1)

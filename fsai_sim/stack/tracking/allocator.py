@@ -11,6 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from fsai_sim.inputs.briefing import Briefing, Observation
+from fsai_sim.inputs.readings import Imu
 from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.actuators import limits_of, torque_caps_of
 from fsai_sim.vehicle.command import Command
@@ -25,6 +26,7 @@ _FORGET_S = 1.0  # an error that lasts is the steering sensor's, or the driver's
 _MOST_VECTORING = 0.3  # of a wheel's grip
 _PAST_PEAK = 1.3  # the slip that is allowed, over that of the tyre's peak
 _CUT_PER_SLIP, _MOST_CUT, _RECOVERY_PER_S = 2.0, 0.4, 2.0  # the last two are shares
+_LEAST_FORCE = 0.25  # of a wheel's grip, however it seems to slip
 _SPEED_TRUST_PER_S, _WILD_MPS = 6.0, 0.5
 _LEAST_LOAD = 0.02  # of the car's weight
 
@@ -49,6 +51,8 @@ class TorqueAllocator:
         self._yaw_rate_per_s = _YAW_GAIN / (self._period_s + car.drive.delay_s + car.drive.lag_s)
         self._forces, self._most_forces = np.zeros(4), np.full(4, math.inf)  # in N at the rims
         self._speed: float | None = None
+        self._imu: Imu | None = None
+        self._rpm: tuple[float, ...] = ()
         self._lasting_error = 0.0
 
     def allocate(
@@ -59,10 +63,15 @@ class TorqueAllocator:
         sensed = observation.wheels.steering_angle
         steer = known.steering.gain * sensed + math.radians(known.steering.offset_deg)
         rims = np.array(observation.wheels.rpm) / car.rpm_per_mps
+        # A sensor that repeats itself may be frozen, and a wrong speed would release the brakes.
+        is_stale = observation.imu == self._imu or observation.wheels.rpm == self._rpm
+        self._imu, self._rpm = observation.imu, observation.wheels.rpm
+        self._speed = None if is_stale else self._speed
         speed, slips = self._follow_wheels(observation, rims, steer)
         is_braking = command.brake > 0
-        if command.wheel_torques_nm or (speed < FADING_MPS and command.throttle <= 0):
-            self._forces = np.zeros(4)
+        is_idle = command.throttle < 0 or (speed < FADING_MPS and command.throttle == 0)
+        if command.wheel_torques_nm or is_stale or is_idle:
+            self._forces, self._most_forces = np.zeros(4), np.full(4, math.inf)
             return command
         loads = self._loads(observation, speed)
         grips = loads * known.grip_mps2 / GRAVITY
@@ -141,7 +150,9 @@ class TorqueAllocator:
         excess = slips * np.sign(self._forces) - self._most_slip
         eased = np.abs(self._forces) * (1 - np.minimum(_CUT_PER_SLIP * excess, _MOST_CUT))
         recovered = self._most_forces + _RECOVERY_PER_S * self._period_s * grips
-        most = self._most_forces = np.where(excess > 0, eased, recovered)
+        most = self._most_forces = np.maximum(
+            np.where(excess > 0, eased, recovered), _LEAST_FORCE * grips
+        )
         return np.clip(forces, -most, most)
 
 
