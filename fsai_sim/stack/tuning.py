@@ -23,6 +23,7 @@ class StackTuning(Settings, frozen=True):
     give_up_s: Annotated[float, within(0, 1e6)] = 3.0  # at rest with no lane in sight
     learn_vehicle: bool = True  # false: `Estimate.vehicle` stays the told car
     ekf_calibrates: bool = True  # false: it takes the detector's mount and stamps to be exact
+    recall_last_lap: bool = True  # false: `centre_line` ends at the last cones in sight
 
     def assume(self, vehicle: Vehicle) -> Vehicle:
         return vehicle.with_grip(self.assumed_grip) if self.assumed_grip else vehicle

@@ -38,9 +38,9 @@ def migrate(tree: Tree, file_format: int) -> Tree:
         tree = merge({"bridge": {"fsds": {"sensors": {}, "optical_frames": False}}}, tree)
     if controller == "lookahead" and "spacing_m" in tree["tuning"]:
         # A run stores every key that its driver had, so what it lacks was not in use.
-        tree["tuning"] = _UNCUT_CORNERS | tree["tuning"]
+        tree["tuning"] = _UNCUT_CORNERS | {"downforce_share": 0.0} | tree["tuning"]
     if controller in ("lookahead", "mpc"):
-        tree["tuning"] = {"ekf_calibrates": False} | tree["tuning"]
+        tree["tuning"] = {"ekf_calibrates": False, "recall_last_lap": False} | tree["tuning"]
     if controller == "mpc" and not tree.get("slam") and tree.get("map") != "known":
         tree["slam"] = "ekf"  # which was its own
     if is_generated(str(tree.get("track", "random"))):

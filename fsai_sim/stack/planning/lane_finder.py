@@ -29,9 +29,9 @@ def along(route: Route) -> Trajectory:
 class LaneFinder:
     """On a circuit it follows the corridor. At an event, `event_lane` is the whole figure."""
 
-    def __init__(self, briefing: Briefing, whole_track: bool) -> None:
+    def __init__(self, briefing: Briefing, whole_track: bool, recalls: bool = False) -> None:
         self._mission, self._nose_m = briefing.mission, briefing.vehicle.body.nose_m
-        self.corridor = Corridor(briefing.sensors.cones.range_m, whole_track)
+        self.corridor = Corridor(briefing.sensors.cones.range_m, whole_track, recalls)
         self.event_lane: Lane | None = None
         self._frame_tick: int | None = None
         self._fitted_at, self._has_seen = -_REFIT_TICKS, False

@@ -18,7 +18,7 @@ from fsai_sim.support.records import record_of
 from fsai_sim.track.cones import CONE_RADIUS_M
 from fsai_sim.track.lane import Route
 from fsai_sim.vehicle.command import Command, command_for_acceleration
-from fsai_sim.vehicle.parameters import Vehicle
+from fsai_sim.vehicle.parameters import GRAVITY, Vehicle
 from fsai_sim.vehicle.steady_pedals import SteadyPedals
 
 _STOP_WITHIN_M, _STOPPING_SHARE = 25.0, 0.45
@@ -51,7 +51,7 @@ class LookaheadTracker:
 
     def _adopt(self, vehicle: Vehicle) -> None:
         tuning, steering, grip = self._tuning, vehicle.steering, vehicle.grip_mps2
-        self._vehicle = vehicle
+        self._vehicle, weight = vehicle, vehicle.mass_kg * GRAVITY
         self._law = record_of(
             **asdict(tuning),
             period_s=self._briefing.period_s,
@@ -61,7 +61,8 @@ class LookaheadTracker:
             grip=grip,
             told_grip=self._briefing.vehicle.grip_mps2,
             cornering=tuning.cornering_share * grip,
-            braking=min(grip, vehicle.brakes.deceleration_mps2),
+            brakes=vehicle.brakes.deceleration_mps2,
+            downforce=tuning.downforce_share * vehicle.downforce_kg_per_m / weight,
             steer_rate=tuning.steering_rate_share * steering.rate_rad_per_s,
             lead_s=steering.delay_s + steering.lag_s + tuning.steering_lead_s,
         )

@@ -60,7 +60,7 @@ def follow(
     heading_error = math.atan2(cos * dy - sin * dx, cos * dx + sin * dy) - usual_slip
     # Turning by twice the error within the time to react arrives on the checkpoint. More lock
     # than the tyres can use only leaves the rack too far to come back.
-    usable = law.grip / moving**2
+    usable = law.grip * _load(law, speed) / moving**2
     curvature = min(max(2 * heading_error / math.sqrt(dx * dx + dy * dy), -usable), usable)
     target = min(_speed_allowed(law, course, points, station), most_speed)
     push = _push_for(law, target, speed, max(abs(yaw_rate), speed * abs(curvature)), slide)
@@ -76,8 +76,9 @@ def follow(
 def _push_for(law: Any, target: float, speed: float, yaw_rate: float, slide: float) -> float:
     wanted = (target - speed) / (law.spacing_m / max(speed, law.spacing_m)) if target else -math.inf
     # Too fast in a bend, it would have no grip left to slow with, and so stay too fast.
-    least = max(_MIN_GRIP_LEFT, min(-wanted / law.grip / 2, law.late_braking_share))
-    limit = max(_grip_left(speed * yaw_rate / law.grip, law.grip_exponent), least) * law.grip
+    grip = law.grip * _load(law, speed)
+    least = max(_MIN_GRIP_LEFT, min(-wanted / grip / 2, law.late_braking_share))
+    limit = max(_grip_left(speed * yaw_rate / grip, law.grip_exponent), least) * grip
     if not target:  # a straight teaches nothing of the grip, and the stop cannot wait
         limit *= max(law.told_grip / law.grip, 1.0)
     slip = abs(slide) / max(speed, _CREEP_MPS)
@@ -100,9 +101,16 @@ def _speed_allowed(law: Any, course: Course, points: Floats, station: float) -> 
         index = index % count if course.route.closed else min(max(index, 0), count - 1)
         most, seen = course.speeds[index], math.inf
     else:  # the end nearly always moves on, so its stop may take all that the brakes have
-        most = math.sqrt(_CREEP_MPS**2 + 2 * law.braking * max(room - law.spacing_m, 0.0))
+        braking = min(law.grip, law.brakes)
+        most = math.sqrt(_CREEP_MPS**2 + 2 * braking * max(room - law.spacing_m, 0.0))
         seen = (room - law.doubted_m) / law.spacing_m
     return float(min(_target_speed(points, seen, law), most))
+
+
+@inline
+def _load(law: Any, speed: float) -> float:
+    """On the tyres, in weights of the car."""
+    return float(1 + law.downforce * speed * speed)
 
 
 @inline
@@ -130,10 +138,14 @@ def _target_speed(points: Floats, seen: float, law: Any) -> float:
                 braking_m *= 1 + max(seen - row + 1, 0.0)
             later = target
             for _ in range(2):  # the second time, with the speed halfway
-                used = (target**2 + later**2) / 2 * abs(curvature) / law.cornering
-                slowing = _grip_left(used, law.grip_exponent) * law.braking_share * law.braking
+                halfway = math.sqrt((target**2 + later**2) / 2)
+                load = _load(law, halfway)
+                used = halfway**2 * abs(curvature) / (law.cornering * load)
+                braking = law.braking_share * min(law.grip * load, law.brakes)
+                slowing = _grip_left(used, law.grip_exponent) * braking
                 target = math.sqrt(later**2 + 2 * slowing * braking_m)
-        target = min(target, math.sqrt(law.cornering / abs(curvature)))
+        unaided = max(abs(curvature) - law.cornering * law.downforce, 0.0)  # by the downforce
+        target = min(target, math.sqrt(law.cornering / unaided))
         if not math.isnan(later_curvature):  # the steering needs time to swing
             swing = law.wheelbase * abs(curvature - later_curvature)
             target = min(target, law.steer_rate * spacing / swing)

@@ -11,6 +11,7 @@ class LookaheadTuning(Settings, frozen=True):
     steering_horizon: Annotated[float, within(0, 5)] = 0.1
     cornering_share: Annotated[float, within(0.05, 1.5)] = 0.86  # of the tyres' grip
     braking_share: Annotated[float, within(0.05, 1.5)] = 0.8
+    downforce_share: Annotated[float, within(0, 1)] = 1.0  # of the told car's, that it counts on
     yaw_damping: Annotated[float, within(0, 5)] = 0.5
     steering_rate_share: Annotated[float, within(0.05, 10)] = 0.8
     steering_lead_s: Annotated[float, within(0, 1)] = 0.05  # on top of the steering's delay and lag
