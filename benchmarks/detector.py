@@ -43,7 +43,9 @@ def circuits(settings: dict) -> None:
     """One lap of each, with the simulator's own detections all missed."""
     blind = {"detector": "lidar", "sensors.cones.miss_rate": 1}
     for chosen in {"detector": "simulated"}, blind:
-        by_name, paces = reference_results(controller="mpc", **chosen, **settings)
+        by_name, paces = reference_results(
+            controller="mpc", conditions="ideal", **chosen, **settings
+        )
         results = by_name.values()
         failed = [name for name, result in by_name.items() if result.status != "finished"]
         print(f"{chosen['detector']}: {len(results) - len(failed)} finished", *failed, sep=", not ")

@@ -32,7 +32,7 @@ def race_of(fault: str, stack: str, conditions: str, seed: int) -> Race:
 def main(which: str = "first", stacks: str = "lookahead,mpc", part: str = "") -> None:
     logging.disable()
     (faults, first_seed), right, unknown, seconds = SETS[which], 0, 0, []
-    for stack, conditions in product(stacks.split(","), ("default", "race_day")):
+    for stack, conditions in product(stacks.split(","), ("ideal", "race_day")):
         clean = (
             s for s in count(first_seed) if not run_trial(race_of("", stack, conditions, s)).failure
         )

@@ -37,7 +37,7 @@ def by_osqp(hessian: Any, gradient: Any, rows: Any, upper: Any, lower: Any) -> A
 def main() -> None:
     qps = []
     daqp.solve = lambda *parts, **options: (qps.append(parts), SOLVE(*parts, **options))[1]
-    settings = {"controller": "mpc", "map": "known", "track": "competition"}
+    settings = {"controller": "mpc", "map": "known", "track": "competition", "conditions": "ideal"}
     run_race(prepare_race(load_config(None, [settings])))
     for solve in (by_daqp, by_piqp, by_osqp):
         seconds, errors = [], []

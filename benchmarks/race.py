@@ -50,8 +50,8 @@ def main(folder: Path) -> None:
     factors, starts = zip(*(in_process(folder) for _ in range(7)), strict=True)
     print(f"fsai race: {statistics.median(factors):.0f} x real time")
     print(f"  start and exit: {statistics.median(starts):.2f} s")
-    harsh = [in_process(folder, "--conditions=race_day")[0] for _ in range(7)]
-    print(f"  race_day: {statistics.median(harsh) / statistics.median(factors):.2f} of that")
+    ideal = [in_process(folder, "--conditions=ideal")[0] for _ in range(7)]
+    print(f"  ideal: {statistics.median(ideal) / statistics.median(factors):.2f} of that")
     for arguments in ("speed:=max", "speed:=max one_process:=false", "speed:=1 record:=true"):
         print(f"graph, {arguments}: {graph(folder, *arguments.split())[0]:.3f} x")
 

@@ -1,6 +1,6 @@
 """The graph with a VLP-16 and a camera, driven by `mpc` from points and pixels alone.
 
-Further arguments go to the launch, such as `record:=true` or `conditions:=race_day`.
+Further arguments go to the launch, such as `record:=true` or `conditions:=ideal`.
 """
 
 import subprocess

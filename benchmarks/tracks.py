@@ -32,7 +32,8 @@ def main(path: Path) -> None:
     for scale in (1, 10, 100):
         write_ring(path, scale * USUAL_PAIRS)
         load_s = min(timeit.repeat(partial(load_track, path), number=1, repeat=5))
-        race = prepare_race(load_config(None, [{"track": str(path), "rules": {"timeout_s": 25}}]))
+        settings = {"track": str(path), "conditions": "ideal", "rules": {"timeout_s": 25}}
+        race = prepare_race(load_config(None, [settings]))
         tick_s = min(result.wall_s / result.sim_s for result in map(run_race, [race] * 5))
         usual = usual or (load_s, tick_s)
         print(

@@ -1,6 +1,6 @@
 # Where mpc breaks, from cones alone: `fsai sweep` draws experiments.png.
 format: 2
-base: {controller: mpc, mission: trackdrive, laps: 2, tuning.assumed_grip: 0.8}
+base: {controller: mpc, conditions: ideal, mission: trackdrive, laps: 2, tuning.assumed_grip: 0.8}
 grid:
   track: competition
   seed: 0..3

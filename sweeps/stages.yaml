@@ -1,7 +1,7 @@
 # Twelve stacks of bundled stages on the circuits of leaderboard.yaml: give `--tracks`.
 format: 2
 reference: reference_laps.tsv
-base: {mission: trackdrive, laps: 2}
+base: {mission: trackdrive, laps: 2, conditions: ideal}
 grid:
   track:
     - pacsim/FSE22.yaml

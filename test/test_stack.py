@@ -76,7 +76,9 @@ def test_each_example_is_short_and_drives(kind, oval):
 @needs_shared
 @pytest.mark.parametrize("kind", ["planner", "tracker"])
 def test_the_examples_finish_the_reference_circuits_within_mpc(kind):
-    results, _ = reference_results(controller="mpc", **TWO_LAPS, **{kind: EXAMPLES[kind]})
+    results, _ = reference_results(
+        controller="mpc", conditions="default", **TWO_LAPS, **{kind: EXAMPLES[kind]}
+    )
     assert [name for name, result in results.items() if result.status != "finished"] == []
 
 

@@ -49,7 +49,7 @@ def warm_up(race: Race, in_graph: bool = False) -> None:
         classes.append(find_controller(race.config.controller))
     digests = [source_digest(Path(file)) for file in (__file__, *map(inspect.getfile, classes))]
     sensors = enabled_sensors(race.config.sensors), [type(each) for each in _bridged(race)]
-    key = digests, sensors, in_graph, numba.__version__, sys.version
+    key = digests, sensors, race.config.conditions.sensing, in_graph, numba.__version__, sys.version
     done = cache_folder() / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.warm"
     if not done.exists() and _run_side_by_side(_jobs(race, in_graph)):
         done.touch()

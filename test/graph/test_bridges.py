@@ -1,6 +1,7 @@
 """The bridges, seen only through the other simulators' names."""
 
 import math
+import shlex
 import sys
 from contextlib import contextmanager
 
@@ -65,6 +66,14 @@ def lap(ros, interface):
     assert run.wait() == 0
     assert (run.result.status, len(run.result.lap_times_s)) == ("finished", 1)
     return {time_of(state): state for state in states}
+
+
+@pytest.mark.parametrize("interface", ["eufs", "fsds", "pacsim"])
+def test_the_example_is_clean_in_the_default_conditions(ros, interface, oval):
+    program = shlex.join([sys.executable, str(ROOT / "examples" / f"{interface}_node.py")])
+    pace = {"lockstep": True, "speed": "max", "control__rate_hz": 20}
+    run = ros.launch(interface=interface, program=program, track=oval, conditions="default", **pace)
+    assert (run.wait(), run.result.is_clean) == (0, True)
 
 
 def in_a_corner(states, messages):

@@ -21,7 +21,9 @@ RELAXED = {"interface": "can", "can__timeout_s": 1, "speed": 2}
 )
 def test_a_raw_socket_client_that_starts_first_passes(ros, mission):
     client = ros.start("ai", *CAN_EXEC, ROOT / "examples/can_inspection.py")
-    graph = ros.launch(mission=mission, one_process=mission != "inspection_a", **RELAXED)
+    graph = ros.launch(
+        mission=mission, conditions="default", one_process=mission != "inspection_a", **RELAXED
+    )
     assert (graph.wait(), client.wait()) == (0, 0)
     assert graph.result.command_sources == ["can"]
     assert "for the siren" in graph.output

@@ -21,12 +21,14 @@ RELAXED = {"vcu__watchdog_s": 2}
 @pytest.mark.slow
 def test_the_example_node_joins_a_lockstep_race_late_and_finishes(ros, oval):
     states = ros.watch(topics.STATE)
-    graph = ros.launch(track=oval, controller="none", lockstep=True, speed="max")
+    graph = ros.launch(
+        track=oval, controller="none", conditions="default", lockstep=True, speed="max"
+    )
     ros.until(lambda: len(states) > 2)
     assert {state.tick for state in states} == {0}
     ros.start("example", ROOT / "examples/ackermann_node.py")
     assert graph.wait() == 0
-    assert (graph.result.command_sources, graph.result.off_course) == (["ray_follower"], 0)
+    assert (graph.result.command_sources, graph.result.is_clean) == (["ray_follower"], True)
     assert read_telemetry(graph.folder)["vx"].max() == pytest.approx(4, abs=0.1)
 
 

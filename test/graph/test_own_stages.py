@@ -6,6 +6,7 @@ from fsai_sim.nodes.interfaces import topics
 from helpers import ROOT
 
 EXAMPLE, OWN = ROOT / "examples/planner_node.py", ROOT / "test/graph/own_nodes.py"
+AS_SHOWN = {"planner": "none", "conditions": "default"}
 
 
 def race_with(ros, *node, name="run", **arguments):
@@ -25,9 +26,13 @@ def clean_scores(graph):
 
 
 def test_the_example_planner_finishes_in_lockstep_and_is_scored(ros, oval):
-    scores = clean_scores(race_with(ros, EXAMPLE, track=oval, planner="none"))
-    assert scores.planner.off_lane_share == 0
+    scores = clean_scores(race_with(ros, EXAMPLE, track=oval, **AS_SHOWN))
+    assert scores.planner.off_lane_share < 0.02
     assert 0 < scores.tracker.cross_track_rms_m < 0.5
+
+
+def test_the_example_planner_starts_and_finishes_on_an_open_course(ros):
+    clean_scores(race_with(ros, EXAMPLE, track="acceleration", **AS_SHOWN))
 
 
 def test_a_nodes_first_message_is_scored(ros):

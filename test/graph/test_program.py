@@ -137,6 +137,16 @@ def test_each_failure_has_its_own_row(ros):
 
 
 @pytest.mark.slow
+def test_a_planner_whose_paths_are_empty_is_not_said_to_be_absent(ros):
+    code = (ROOT / "examples/planner_node.py").read_text()
+    (ros.folder / "planner.py").write_text(code.replace("range(6)", "range(0)"))
+    brief = {"track": "acceleration", "graph__program_timeout_s": 15}
+    graph = ros.launch(planner="none", program=f"{PYTHON} planner.py", **brief)
+    assert graph.wait() == 1
+    assert graph.result.program.failure.endswith("its first path that is not empty")
+
+
+@pytest.mark.slow
 def test_nothing_outlives_a_killed_sweep(ros):
     program = "sh -c 'trap \"\" INT TERM; setsid sleep 301 & sleep 302'"
     running = sweep(ros, base={"track": "acceleration", "program": program})
