@@ -7,11 +7,11 @@ If the name ends in `_stops`, the car cannot go on, and must stop without touchi
 from itertools import groupby
 
 import pytest
-from helpers import ROOT
 
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.race.runner import run_race
+from helpers import ROOT
 
 QUICK_IN_A_GROUP = 2  # the first by name; the rest are slow
 
