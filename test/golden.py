@@ -10,7 +10,7 @@ FILE = ROOT / "test/released_38205f7/golden.json"
 TRACK = released_track(1)
 RACES = {
     "lookahead": {"track": TRACK},
-    "fuzzy": {"track": TRACK, "controller": "fuzzy"},
+    "fuzzy": {"track": TRACK, "controller": "fuzzy", "tuning__preset": "unscaled"},
     "mpc": {"track": TRACK, "controller": "mpc", "slam": "ekf", "laps": 2},
     "policy": {"track": TRACK, "controller": "policy"},
     "race day": {"track": TRACK, "conditions": EXACT_RACE_DAY, "seed": 2},

@@ -43,11 +43,21 @@ def test_a_first_run_keeps_to_the_centre_line_and_has_no_filter():
 
 def test_a_rule_base_without_aids_has_none_in_format_1_only(tmp_path):
     paper, usual = load_rule_base({"preset": "paper"}), load_rule_base({})
-    old = saved(tmp_path / "old.yaml", {"format": 1} | without(to_tree(paper), *AIDS.split()))
+    as_stored = without(to_tree(paper), *AIDS.split(), "made_for", "body_guard")
+    old = saved(tmp_path / "old.yaml", {"format": 1} | as_stored)
     assert load_rule_base({"preset": str(old)}) == paper
     assert load_rule_base(without(to_tree(usual), *AIDS.split())) == usual
-    run = {"format": 1, "controller": "fuzzy", "tuning": without(to_tree(paper), *AIDS.split())}
+    run = {"format": 1, "controller": "fuzzy", "tuning": as_stored}
     assert load_rule_base(load_config(saved(tmp_path / "run.yaml", run)).tuning) == paper
+
+
+@pytest.mark.parametrize("named", [{}, {"preset": "default"}])
+def test_a_rule_file_of_format_1_changes_the_rules_that_it_was_written_for(tmp_path, named):
+    change = {"edge_guard": {"strength": 0.5}}
+    old = saved(tmp_path / "old.yaml", {"format": 1} | named | change)
+    rules = load_rule_base({"preset": str(old)})
+    assert rules == load_rule_base({"preset": "unscaled"} | change)
+    assert (rules.made_for, rules.body_guard, rules.steer_gain) == (None, None, 9.053)
 
 
 def test_a_stored_run_keeps_the_track_that_was_generated_for_its_car(tmp_path):

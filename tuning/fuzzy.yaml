@@ -1,16 +1,48 @@
-# The search for fuzzy's units and gains: `fsai tune tuning/fuzzy.yaml`. `base` is where it began.
+# The search that makes config/fuzzy/default.yaml: `fsai tune tuning/fuzzy.yaml`.
 format: 2
-base:
+base:  # where it begins
   controller: fuzzy
+  conditions: race_day
   vcu.ready_s: 0.2
   tuning:
-    left: {unit: [0.11, 0.0792, 0.00613]}
-    front: {unit: [0.0895, 0.0168, 0.0118]}
-    right: {unit: [0.11, 0.0792, 0.00613]}
-    steer_gain: 9.92
-    cornering_share: 0.658
-    edge_guard: {clearance_m: 1.31, strength: 0.255}
-    yaw_damping: 0.889
+    left: {rays: [[15, 0.08], [30, 0.5], [75, 0.04]], unit: [0.11, 0.08, 0.006], far: 10}
+    front: {rays: [[-15, 0.27], [0, 0.5], [15, 0.27]], unit: [0.11, 0.017, 0.011], far: 12.5}
+    right: {rays: [[-15, 0.08], [-30, 0.5], [-75, 0.04]], unit: [0.11, 0.08, 0.006], far: 10}
+    steer_gain: 9.0
+    drive_gain: 1.8
+    steer_halved_at_mps: 3.3
+    cornering_share: 0.7
+    braking_share: 0.9
+    body_guard: {clearance_m: 0.45, lead_s: 0.04, held_m: 1.3, held_s: 0.13, ahead_m: 4.0, strength: 70.0, caution: 0.3}
+    yaw_damping: 1.0
+    rules:
+      - [red, red, red, 0, -1]
+      - [red, red, yellow, 0, -0.5]
+      - [red, red, green, -0.5, -0.5]
+      - [red, yellow, red, 0, -0.8]
+      - [red, yellow, yellow, -0.9, 0]
+      - [red, yellow, green, -0.9, 0]
+      - [red, green, red, 0, 1]
+      - [red, green, yellow, -0.4, 0.9]
+      - [red, green, green, 0, 0.9]
+      - [yellow, red, red, 0, -0.5]
+      - [yellow, red, yellow, 0, -1]
+      - [yellow, red, green, -0.9, -0.5]
+      - [yellow, yellow, red, 0.9, 0]
+      - [yellow, yellow, yellow, 0, -0.8]
+      - [yellow, yellow, green, -0.9, 0]
+      - [yellow, green, red, 0.4, 0.9]
+      - [yellow, green, yellow, 0, 1]
+      - [yellow, green, green, 0, 0.9]
+      - [green, red, red, 0.5, -0.5]
+      - [green, red, yellow, 0.9, -0.5]
+      - [green, red, green, 0, -1]
+      - [green, yellow, red, 0.9, 0]
+      - [green, yellow, yellow, 0.9, 0]
+      - [green, yellow, green, 0, -0.8]
+      - [green, green, red, 0, 0.9]
+      - [green, green, yellow, 0, 0.9]
+      - [green, green, green, 0, 1]
 grid:
   track: competition
   # Surveyed lanes are often narrower and tighter than the rules allow.
@@ -23,17 +55,60 @@ grid:
   track_rules.min_hairpin_diameter_m: 6
   track_rules.min_lap_m: 100
   track_rules.max_lap_m: 200
-  seed: 1000..1009
-  conditions: [ideal, race_day]
-held_back: {seed: 2000..2009}
-costs: {cone: 0.2, off_course: 0.5}
+  vehicle: [ads_dv, fs_prototype]
+  seed: 1000..1011
+held_back: {seed: 2000..2014}
+costs: {cone: 0.12, off_course: 0.5}
 search:
-  tuning.left.unit.1, tuning.right.unit.1: 0.07..0.095
-  tuning.front.unit.0: 0.07..0.2
-  tuning.front.unit.2: 0.0102..0.0122
-  tuning.steer_gain: 9..13
-  tuning.cornering_share: 0.63..0.72
-  tuning.edge_guard.clearance_m: 1.2..1.36
-  tuning.edge_guard.strength: 0.22..0.36
-  tuning.yaw_damping: 0.8..1.3
-budget: {trials: 16}
+  tuning.left.rays.0.1, tuning.right.rays.0.1: 0..0.25
+  tuning.left.rays.2.1, tuning.right.rays.2.1: 0..0.15
+  tuning.front.rays.0.1, tuning.front.rays.2.1: 0.1..0.45
+  tuning.left.unit.0, tuning.right.unit.0: 0.05..0.2
+  tuning.left.unit.1, tuning.right.unit.1: 0.06..0.1
+  tuning.left.unit.2, tuning.right.unit.2: 0.003..0.009
+  tuning.left.far, tuning.right.far: 8..14
+  tuning.front.unit.0: 0.05..0.25
+  tuning.front.unit.1: 0..0.04
+  tuning.front.unit.2: 0.008..0.013
+  tuning.steer_gain: 6..14
+  tuning.drive_gain: 1..3
+  tuning.steer_halved_at_mps: 2.6..4.2
+  tuning.cornering_share: 0.6..0.9
+  tuning.braking_share: 0.7..1
+  tuning.body_guard.clearance_m: 0.3..0.7
+  tuning.body_guard.lead_s: 0..0.15
+  tuning.body_guard.held_m: 0.6..2.2
+  tuning.body_guard.held_s: 0..0.25
+  tuning.body_guard.ahead_m: 2.5..6
+  tuning.body_guard.strength: log 15..400
+  tuning.body_guard.caution: 0..1.5
+  tuning.yaw_damping: 0.4..1.4
+  # Each rule with its mirror image: the steering is item 3, and the pedal item 4.
+  tuning.rules.0.4: -1..-0.5
+  tuning.rules.1.3, -tuning.rules.9.3: -0.5..0.5
+  tuning.rules.1.4, tuning.rules.9.4: -1..0
+  tuning.rules.2.3, -tuning.rules.18.3: -1..0
+  tuning.rules.2.4, tuning.rules.18.4: -1..0
+  tuning.rules.3.4: -1..-0.3
+  tuning.rules.4.3, -tuning.rules.12.3: -1..-0.4
+  tuning.rules.4.4, tuning.rules.12.4: -0.5..0.5
+  tuning.rules.5.3, -tuning.rules.21.3: -1..-0.4
+  tuning.rules.5.4, tuning.rules.21.4: -0.5..0.5
+  tuning.rules.6.4: 0.5..1
+  tuning.rules.7.3, -tuning.rules.15.3: -0.9..0.1
+  tuning.rules.7.4, tuning.rules.15.4: 0.4..1
+  tuning.rules.8.3, -tuning.rules.24.3: -0.5..0.5
+  tuning.rules.8.4, tuning.rules.24.4: 0.4..1
+  tuning.rules.10.4: -1..-0.5
+  tuning.rules.11.3, -tuning.rules.19.3: -1..-0.4
+  tuning.rules.11.4, tuning.rules.19.4: -1..0
+  tuning.rules.13.4: -1..-0.3
+  tuning.rules.14.3, -tuning.rules.22.3: -1..-0.4
+  tuning.rules.14.4, tuning.rules.22.4: -0.5..0.5
+  tuning.rules.16.4: 0.5..1
+  tuning.rules.17.3, -tuning.rules.25.3: -0.5..0.5
+  tuning.rules.17.4, tuning.rules.25.4: 0.4..1
+  tuning.rules.20.4: -1..-0.5
+  tuning.rules.23.4: -1..-0.3
+  tuning.rules.26.4: 0.5..1
+budget: {trials: 200}

@@ -1,6 +1,7 @@
 # The method of Walotek and others (2021): their sets, product strength, and the strongest rule
 # wins. The ray weights, units, gains and table are our reconstruction.
 format: 2
+made_for: null
 inference: strongest
 sets:
   red: [0, 0, 5]
@@ -18,6 +19,7 @@ opening_mps: null
 cornering_share: null
 braking_share: null
 edge_guard: null
+body_guard: null
 yaw_damping: 0
 steady_pedals: false
 rules:

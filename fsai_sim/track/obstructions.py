@@ -15,6 +15,7 @@ from fsai_sim.track.cones import CONE_RADIUS_M
 # Of a thing. SIDE is the edge that it is joined to: 1 left, -1 right, or 0 outside the lane.
 X, Y, RADIUS, SIDE = range(4)
 _SPARE_M = 0.3  # both sides of the car together
+_SHORT_M = 0.5  # from the closing line to the thing
 _INSIDE_M, _WIDEST_M = 0.15, 8.0
 _OTHER_SIDE_M = 0.5  # so much more room changes the side, which noise must not
 _LEAD_M, _LEAD_PER_M = 2.0, 2.5  # along the edge; the second is for each metre into the lane
@@ -39,14 +40,16 @@ def lines_round(rows: Floats, things: Floats, car_width_m: float) -> Floats:
             continue
         side, x, y, radius = int(thing[SIDE] < 0), thing[X], thing[Y], thing[RADIUS]
         depth, gate, foot_x, foot_y = _foot(rows, side, thing)
-        room, _, far_x, far_y = _foot(rows, 1 - side, thing)
+        room, far_gate, far_x, far_y = _foot(rows, 1 - side, thing)
         room -= CONE_RADIUS_M
         for other in things:
             if other[SIDE] == -thing[SIDE]:
                 room = min(room, math.hypot(other[X] - x, other[Y] - y) - other[RADIUS])
         if room - radius < needed:
-            count = _add(lines, count, foot_x, foot_y, x, y)
-            count = _add(lines, count, x, y, far_x, far_y)
+            back = radius + _SHORT_M
+            from_x, from_y = _along(rows, side, gate, -1, foot_x, foot_y, back)
+            to_x, to_y = _along(rows, 1 - side, far_gate, -1, far_x, far_y, back)
+            count = _add(lines, count, from_x, from_y, to_x, to_y)
             continue
         out_x, out_y = radius * (x - foot_x) / depth, radius * (y - foot_y) / depth
         for way in (-1, 1):

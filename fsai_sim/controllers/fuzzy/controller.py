@@ -7,9 +7,17 @@ from typing import Any
 import numpy as np
 from msgspec.structs import asdict
 
+from fsai_sim.controllers.fuzzy.body_guard import NOWHERE_M, SCANS_KEPT, WAYS_ON
 from fsai_sim.controllers.fuzzy.driving import OVERRULES, RAY, decide
 from fsai_sim.controllers.fuzzy.inference import tables_of
-from fsai_sim.controllers.fuzzy.rule_base import INPUTS, SETS, RuleBase, load_rule_base
+from fsai_sim.controllers.fuzzy.rule_base import (
+    INPUTS,
+    SETS,
+    BodyGuard,
+    MadeFor,
+    RuleBase,
+    load_rule_base,
+)
 from fsai_sim.controllers.protocol import LANE_MISSIONS, Briefing, Explanation, Observation
 from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.support.compiling import compiled_for
@@ -17,10 +25,13 @@ from fsai_sim.support.errors import InputError
 from fsai_sim.support.records import record_of
 from fsai_sim.support.settings import Tree, to_tree
 from fsai_sim.vehicle.command import Command, braking_to_stop
+from fsai_sim.vehicle.parameters import Vehicle
 from fsai_sim.vehicle.steady_pedals import SteadyPedals
 
 _FORWARD_DEG = 45
 _COAST = 0.15  # of a pedal's travel
+_ONE_AXLE_SHARE = 0.4  # of the car's grip, that one driven axle can put down
+_NO_GUARD = BodyGuard(clearance_m=0, lead_s=0, held_m=1, held_s=0, ahead_m=1, strength=0, caution=0)
 _MEMBERSHIPS = [f"{name} {kind}" for name in INPUTS for kind in SETS]
 
 
@@ -42,9 +53,13 @@ class FuzzyController:
         base, self._vehicle = load_rule_base(briefing.tuning), briefing.vehicle
         self._tables, self._words = tables_of(base), [rule.words for rule in base.table]
         self._rays = _rays_of(base, briefing.sensors)
-        self._memory = record_of(lane_ahead_m=0, mean_steer=0, strength=0, winner=-1, overrule=0)
+        self._memory = record_of(
+            scans=0, lane_ahead_m=0, mean_steer=0, strength=0, winner=-1, overrule=0
+        )
         units = np.array([(*each.unit, each.far) for each in base.inputs], float)
-        self._held = _constants_of(base, briefing), self._tables, units, self._rays, self._memory
+        guards = np.full((SCANS_KEPT, len(self._rays), 2), NOWHERE_M), np.zeros(WAYS_ON)
+        constants = _constants_of(base, briefing)
+        self._held = constants, self._tables, units, self._rays, self._memory, *guards
         self._decide = compiled_for(decide, self._held, np.zeros(0), 0.0, 0.0)
         self._pedals = SteadyPedals(_COAST, briefing.period_s) if base.steady_pedals else None
 
@@ -75,10 +90,20 @@ def _constants_of(base: RuleBase, briefing: Briefing) -> Any:
     """The car, and the rule base's numbers. A limit that is off is infinite."""
     vehicle, guard = briefing.vehicle, base.edge_guard
     keys = {key: math.inf if value is None else value for key, value in asdict(base).items()}
-    del keys["edge_guard"]
+    del keys["edge_guard"], keys["body_guard"], keys["made_for"]
+    body_guard = asdict(base.body_guard or _NO_GUARD)
+    body_guard["lead_s"] += vehicle.steering.delay_s + vehicle.steering.lag_s
+    if base.made_for:
+        overhang_m = vehicle.body.nose_m - briefing.sensors.rays.mount_x_m
+        keys["dead_end_m"] += overhang_m - base.made_for.overhang_m
     return record_of(
         **{key: value for key, value in keys.items() if isinstance(value, float | int)},
+        **{f"guard_{key}": value for key, value in body_guard.items()},
+        **_scales(base.made_for, vehicle),
         period_s=briefing.period_s,
+        ray_delay_s=briefing.sensors.rays.delay_s,
+        nose_m=vehicle.body.nose_m,
+        half_width_m=vehicle.body.width_m / 2,
         is_straight=briefing.mission == "acceleration",
         mount_x_m=briefing.sensors.rays.mount_x_m,
         wheelbase=vehicle.wheelbase_m,
@@ -88,6 +113,27 @@ def _constants_of(base: RuleBase, briefing: Briefing) -> Any:
         edge_clearance_m=guard.clearance_m if guard else 0,
         edge_strength=guard.strength if guard else 0,
     )
+
+
+def _scales(made_for: MadeFor | None, car: Vehicle) -> dict[str, float]:
+    """With k times the grip, a car takes a line √k times as fast, with k times the force."""
+    speed = throttle = brake = 1.0
+    full_steer = car.max_steer_rad
+    if made_for:
+        grip, drive = car.grip_mps2 / made_for.grip_mps2, car.drive
+        wanted = grip * made_for.throttle_mps2
+        if drive.axle_count == 1:
+            wanted = min(wanted, _ONE_AXLE_SHARE * car.grip_mps2)
+        force = drive.axle_count * drive.axle_torque_nm / car.wheel_radius_m
+        speed, throttle = math.sqrt(grip), wanted * car.mass_kg / max(force, 1.0)
+        brake = grip * made_for.brake_mps2 / car.brakes.deceleration_mps2
+        full_steer = math.atan(car.wheelbase_m / made_for.turning_radius_m)
+    return {
+        "speed_scale": speed,
+        "throttle_scale": throttle,
+        "brake_scale": brake,
+        "full_steer": full_steer,
+    }
 
 
 def _rays_of(base: RuleBase, sensors: SensorSettings) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fsai_sim.controllers.fuzzy.body_guard import guarded, note_returns
 from fsai_sim.controllers.fuzzy.inference import infer
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
@@ -28,18 +29,26 @@ RAY.names = "shares", "cos", "sin", "remembered", "is_used", "is_forward"
 @inline
 def decide(held: Any, ranges: Floats, speed: float, yaw_rate: float) -> tuple[float, float]:
     """The steering angle, and the pedal from -1 to 1. A row of `units` is `unit`, then `far`."""
-    constants, tables, units, rays, memories = held
+    constants, tables, units, rays, memories, points, scratch = held
     given, memory, speed = constants[0], memories[0], max(speed, 0.0)
-    remember(rays, memory, ranges, speed * given.period_s, given.opening_mps * given.period_s)
-    left, front = _input(given, rays, units, 0, speed), _input(given, rays, units, 1, speed)
-    right = _input(given, rays, units, 2, speed)
+    opening_m = given.opening_mps * given.speed_scale * given.period_s
+    remember(rays, memory, ranges, speed * given.period_s, opening_m)
+    pace = speed / given.speed_scale  # the speed that is as hard for the car of `made_for`
+    left, front = _input(given, rays, units, 0, pace), _input(given, rays, units, 1, pace)
+    right = _input(given, rays, units, 2, pace)
     turn, drive, memory.winner, memory.strength = infer(tables, left, front, right)
-    steer = _steering_for(given, rays, turn, speed, yaw_rate)
+    steer, sharpest = _steering_for(given, rays, turn, speed)
+    drive *= given.drive_gain
+    if given.guard_strength:
+        note_returns(given, memory, points, rays, ranges, speed, yaw_rate)
+        steer, lacking_m = guarded(given, points, scratch, steer, sharpest, speed, yaw_rate)
+        drive = min(drive, 1.0) - given.guard_caution * lacking_m
+    steer = _damped(given, steer, speed, yaw_rate)
     hardest = most = 1.0
     if given.braking_share < math.inf:  # a wheel that locks in a corner also falsifies the speed
         most = math.sqrt(max(1 - (speed * yaw_rate / given.grip) ** 2, _MIN_GRIP_LEFT**2))
         hardest = most * min(given.braking_share * given.grip / given.brakes, 1.0)
-    drive = min(max(given.drive_gain * drive, -hardest), most)
+    drive = min(max(drive * (given.brake_scale if drive < 0 else 1.0), -hardest), most)
     if given.dead_end_m < math.inf:
         if speed < _CRAWL_MPS:  # left to the rules, it would stand for good in a tight hairpin
             drive = max(drive, (_CRAWL_MPS - speed) / 2)
@@ -53,7 +62,7 @@ def decide(held: Any, ranges: Floats, speed: float, yaw_rate: float) -> tuple[fl
     if not memory.overrule:
         recency = given.period_s / (given.period_s + _MEAN_OVER_S)
         memory.mean_steer += (steer - memory.mean_steer) * recency
-    return steer, drive
+    return steer, min(drive * given.throttle_scale, 1.0) if drive > 0 else drive
 
 
 @inline
@@ -86,15 +95,20 @@ def _speed_within_sight(given: Any, lane_ahead_m: float) -> float:
 
 
 @inline
-def _steering_for(given: Any, rays: Any, turn: float, speed: float, yaw_rate: float) -> float:
-    moving, lock = max(speed, _MIN_SPEED_MPS), given.lock
-    most = min(given.cornering_share * given.grip / moving**2 * given.wheelbase, lock)
-    steer = given.steer_gain * turn / (1 + (speed / given.steer_halved_at_mps) ** 2)
-    steer = min(max(steer * lock, -most), most)
-    steer = min(max(steer + _away_from_edges(given, rays, steer), -most), most)
-    damping = given.yaw_damping * min(speed / _DAMPED_MPS, 1.0) ** 2
-    steer += damping * (steer - given.wheelbase * yaw_rate / moving)
-    return min(max(steer, -lock), lock)
+def _steering_for(given: Any, rays: Any, turn: float, speed: float) -> tuple[float, float]:
+    """The steering, and the most that the grip and the lock allow."""
+    moving, pace = max(speed, _MIN_SPEED_MPS), speed / given.speed_scale
+    most = min(given.cornering_share * given.grip / moving**2 * given.wheelbase, given.lock)
+    steer = given.steer_gain * turn / (1 + (pace / given.steer_halved_at_mps) ** 2)
+    steer = min(max(steer * given.full_steer, -most), most)
+    return min(max(steer + _away_from_edges(given, rays, steer), -most), most), most
+
+
+@inline
+def _damped(given: Any, steer: float, speed: float, yaw_rate: float) -> float:
+    damping = given.yaw_damping * min(speed / given.speed_scale / _DAMPED_MPS, 1.0) ** 2
+    steer += damping * (steer - given.wheelbase * yaw_rate / max(speed, _MIN_SPEED_MPS))
+    return min(max(steer, -given.lock), given.lock)
 
 
 @inline

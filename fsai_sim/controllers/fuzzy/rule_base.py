@@ -21,6 +21,7 @@ _Point = Annotated[float, within(0, 1e4)]
 _Shape = Annotated[tuple[_Point, ...], msgspec.Meta(min_length=3, max_length=4)]
 _Gain = Annotated[float, within(0, 100)]
 _GripShare = Annotated[float, within(0.05, 3)]
+_Acceleration = Annotated[float, within(0.1, 100)]
 _NO_AIDS: Tree = {
     "sight_m": None,
     "opening_mps": None,
@@ -30,6 +31,7 @@ _NO_AIDS: Tree = {
     "yaw_damping": 0.0,
     "steady_pedals": False,
 }
+_SINCE_FORMAT_1 = {"made_for", "body_guard"}
 
 
 class Rule(NamedTuple):
@@ -85,10 +87,31 @@ class EdgeGuard(Settings, frozen=True):
     strength: Annotated[float, within(0, 1)]  # the share of the excess steering that is taken off
 
 
+class BodyGuard(Settings, frozen=True):
+    clearance_m: Annotated[float, within(0, 5)]  # from the body to an edge
+    lead_s: Annotated[float, within(0, 2)]  # on top of the steering's delay and lag
+    held_m: Annotated[float, within(0.1, 50)]  # the steering is taken to be held so far,
+    held_s: Annotated[float, within(0, 5)]  # and so much further at speed
+    ahead_m: Annotated[float, within(0.1, 50)]  # the way on from there reaches so far past the nose
+    strength: Annotated[float, within(0, 1e4)]  # against keeping to the rules' steering
+    caution: _Gain  # the pedal that is taken off for each metre of clearance that no arc gives
+
+
+class MadeFor(Settings, frozen=True):
+    """The car in which the other numbers mean what they say."""
+
+    grip_mps2: _Acceleration
+    turning_radius_m: Annotated[float, within(0.1, 100)]
+    throttle_mps2: _Acceleration
+    brake_mps2: _Acceleration
+    overhang_m: Annotated[float, within(-5, 5)]  # from the rays to the nose
+
+
 class RuleBase(Settings, frozen=True):
     file_format = 2
     presets = Presets("fuzzy", "default")
 
+    made_for: MadeFor | None
     inference: Literal["strongest", "blend"]
     sets: Sets
     left: Input
@@ -103,15 +126,18 @@ class RuleBase(Settings, frozen=True):
     cornering_share: _GripShare | None
     braking_share: _GripShare | None
     edge_guard: EdgeGuard | None
+    body_guard: BodyGuard | None
     yaw_damping: Annotated[float, within(0, 5)]
     steady_pedals: bool
     rules: tuple[Rule, ...]
 
     @staticmethod
     def migrate(tree: Tree, file_format: int) -> Tree:
-        """In format 1, a whole rule base that names no aid has none."""
-        is_whole = tree.keys() == set(RuleBase.__struct_fields__) - _NO_AIDS.keys()
-        return _NO_AIDS | tree if is_whole else tree
+        """Format 1 changes the `unscaled` rules. A whole rule base that names no aid has none."""
+        if tree.keys() == set(RuleBase.__struct_fields__) - _NO_AIDS.keys() - _SINCE_FORMAT_1:
+            tree = _NO_AIDS | tree
+        changes_default = tree.keys() - {"preset"} and tree.get("preset", "default") == "default"
+        return tree | {"preset": "unscaled"} if changes_default else tree
 
     def __post_init__(self) -> None:
         _check_table(self.rules)
