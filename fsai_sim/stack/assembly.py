@@ -12,8 +12,9 @@ from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.stack.identification.identifier import VehicleIdentifier
 from fsai_sim.stack.lane_watch import LaneWatch
 from fsai_sim.stack.lap_counter import RaceLaps
+from fsai_sim.stack.obstacles.avoidance import Avoidance
 from fsai_sim.stack.protocols import Estimate, Explanation, Plan, Survey
-from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED
+from fsai_sim.stack.registry import OUTSIDE_STAGE, SIMULATED, STAGES
 from fsai_sim.stack.resampled import ResampledTrajectory, Resampler
 from fsai_sim.stack.stage import start_stage
 from fsai_sim.stack.tracking.allocator import as_allocated
@@ -54,6 +55,8 @@ class Stack:
         self.estimate: Estimate | None = None
         self.trajectory: ResampledTrajectory | None = None
         self._resampler = Resampler(told)
+        # A team's planner has the last word on its path.
+        self.avoidance = Avoidance(told) if names.planner in STAGES["planner"].built_in else None
         self.lane_watch = LaneWatch(told, tuning.give_up_s)
         on_a_circuit = briefing.mission in ("autocross", "trackdrive")
         self._own_count = RaceLaps(told) if on_a_circuit and not tuning.heed_flag else None
@@ -71,7 +74,10 @@ class Stack:
             self.last_command = _STOP if tracker else None  # an outside tracker's is not known
             return _STOP
         command = tracker.step(observation, estimate, trajectory)
-        self.last_command = self.lane_watch.guard(observation, estimate, trajectory, command)
+        blockage = self.avoidance.blockage if self.avoidance else None
+        self.last_command = self.lane_watch.guard(
+            observation, estimate, trajectory, command, blockage
+        )
         return self.last_command
 
     def wait_for_go(self, observation: Observation) -> None:
@@ -93,6 +99,8 @@ class Stack:
                 observation = replace(observation, chequered_flag=laps.is_over(observation.time_s))
             planned = self.stages["planner"].step(observation, estimate)
             self.trajectory = self._resampler.follow(planned, estimate.odometry.pose)
+            if self.avoidance and self.trajectory:
+                self.trajectory = self.avoidance.step(observation, estimate, self.trajectory)
         return observation
 
     def _with_vehicle(self, observation: Observation, estimate: Estimate) -> Estimate:
@@ -116,6 +124,8 @@ class Stack:
             said.insert(0, Explanation(f"stopping: {cause}", {}))
         elif self.lane_watch.is_lost:
             said.insert(0, Explanation("slowing: the SLAM is lost", {}))
+        elif self.avoidance and self.avoidance.is_active:
+            said.insert(0, Explanation("avoiding something in the lane", {}))
         values = {name: value for each in said for name, value in each.values.items()}
         return Explanation(", ".join(e.text for e in said if e.text), values) if said else None
 

@@ -1,9 +1,10 @@
-"""Stops the car where its path ends, or when it has long seen no cones, whatever the tracker.
+"""Stops the car where its path ends or is blocked, or when it has long seen no cones.
 
-It also slows the car while the SLAM is lost.
+It does so whatever the tracker asks. It also slows the car while the SLAM is lost.
 """
 
 import logging
+from typing import NamedTuple
 
 from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.protocols import Estimate
@@ -18,7 +19,13 @@ _BLIND_M, _BLIND_S = 12.0, 0.8  # a map carries the car so far, and so long past
 LEAST_CONES = 2  # in each of two frames running, which false cones seldom manage
 _HALTED_MPS, _WARN_S = 0.2, 1.0
 LOST_MPS, _LOST_BRAKING_SHARE, _LOST_GAIN = 3.0, 0.5, 3.0  # the gain is in m/s² for each m/s
+_NEAR_BLOCKAGE_M = 3.0  # a tracker may halt so far short of where it was told to
 _log = logging.getLogger(__name__)
+
+
+class Blockage(NamedTuple):
+    station: float  # along the trajectory's path, at which the car is to stand
+    cause: str
 
 
 class LaneWatch:
@@ -49,13 +56,17 @@ class LaneWatch:
         estimate: Estimate,
         trajectory: ResampledTrajectory,
         command: Command,
+        blockage: Blockage | None = None,
     ) -> Command:
         """The tracker keeps the steering."""
         if estimate.vehicle and estimate.vehicle is not self._vehicle:
             self._adopt(estimate.vehicle)
         speed = max(estimate.odometry.vx, 0.0)
         self._note_frame(observation, speed)
-        room = trajectory.path.end_m - trajectory.station - _SHORT_OF_END_M
+        end_m, at_end = blockage or (trajectory.path.end_m, PATH_ENDS)
+        room = end_m - trajectory.station - _SHORT_OF_END_M
+        if blockage and speed < _HALTED_MPS:
+            room -= _NEAR_BLOCKAGE_M
         is_blind = self._needs_cones and self._unseen_s > self._blind_s
         if observation.chequered_flag:
             self.cause = None
@@ -66,7 +77,7 @@ class LaneWatch:
             needed = (
                 speed * speed / (2 * self._braking) + (self.cause is not None) * _SHORT_OF_END_M
             )
-            self.cause = PATH_ENDS if room < needed else None
+            self.cause = at_end if room < needed else None
         if not self.cause:
             self._halted_s, self.given_up = 0.0, None
             return self._slowed_if_lost(observation.time_s, estimate, command)

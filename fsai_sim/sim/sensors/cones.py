@@ -21,6 +21,7 @@ from fsai_sim.track.cones import Colour, Cones
 _UNKNOWN = int(Colour.UNKNOWN)  # the true colours are the values below it
 _FALLEN_MISS_RATE = 0.5
 _NO_CLUTTER = np.zeros((0, 2))
+_PIECE_M = 0.6  # the widest thing that it reports as one cone
 _SOLID = 0.6  # a cone's width a third of the way up, as a share of its base
 
 
@@ -40,9 +41,8 @@ class ConeDetector:
         self._live, self._clutter_at, self._reach_m = live, clutter, 0.0
         self.adjust(settings, errors)
         self._cones = live.positions, live.colours, live.radii, live.fallen
-        count = len(clutter)
-        colours = np.full(count, _UNKNOWN, np.uint8)
-        self._clutter: Any = count and (clutter, colours, np.zeros(count), np.zeros(count, bool))
+        self._clutter: Any = len(clutter) and _colourless(clutter)
+        self._wide = np.flatnonzero(live.radii > _PIECE_M / 2)
         self._rng = rng
         table, near = np.zeros((2, 3)), self._nearby.around(0, 0)
         self._detect = compiled_for(
@@ -67,13 +67,34 @@ class ConeDetector:
         if self._clutter:
             near = np.concatenate([near, len(cones[0]) + self._near_clutter.around(pose.x, pose.y)])
             cones = tuple(np.concatenate(both) for both in zip(cones, self._clutter, strict=True))
+        wide = np.flatnonzero(np.isin(near, self._wide)) if len(self._wide) else ()
+        for index in wide:
+            face = _face_of(cones[0][near[index]], cones[2][near[index]], pose)
+            near = np.concatenate([near, len(cones[0]) + np.arange(len(face))])
+            cones = tuple(map(np.concatenate, zip(cones, _colourless(face), strict=True)))
         candidates = len(near) + rng.poisson(self._false_per_frame)
         draws = rng.random((candidates, 3)), rng.standard_normal((candidates, 2))
+        for index in wide:
+            draws[0][index, 0] = -1.0  # its middle is always missed, but it hides what is behind
         jitter = rng.standard_normal() if optics.stamp_jitter else 0.0
         car: Any = *pose, *velocity
         return DetectedCones(
             tick, *self._detect(optics, self._stated, car, jitter, cones, near, draws)
         )
+
+
+def _colourless(places: Floats) -> tuple[Floats, NDArray[np.uint8], Floats, NDArray[np.bool_]]:
+    count = len(places)
+    return places, np.full(count, _UNKNOWN, np.uint8), np.zeros(count), np.zeros(count, bool)
+
+
+def _face_of(middle: Floats, radius: float, pose: Pose) -> Floats:
+    """The middles of the pieces into which the near side of a wide drum is split."""
+    inner = radius - _PIECE_M / 2
+    across = np.linspace(-inner, inner, math.ceil(2 * radius / _PIECE_M))
+    towards = math.atan2(pose.y - middle[1], pose.x - middle[0])
+    nearer = np.maximum(np.sqrt(np.maximum(inner**2 - across**2, 0.0)), inner / 2)
+    return Pose(middle[0], middle[1], towards).to_parent(np.column_stack([nearer, across]))
 
 
 @subkernel
