@@ -30,7 +30,7 @@ if __name__ == "__main__":
     parser.add_argument("--conditions", default="race_day")
     parser.add_argument("--seeds", type=int, nargs=2, default=(1000, 1016), metavar=("FROM", "TO"))
     asked = parser.parse_args()
-    logging.disable(logging.WARNING)
+    logging.disable(logging.ERROR)
     for name in asked.drivers:
         for car_name in asked.cars:
             measure(name, car_name, asked.conditions, range(*asked.seeds))

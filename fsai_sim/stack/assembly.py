@@ -97,7 +97,8 @@ class Stack:
             if laps := self._own_count:
                 laps.update(observation, estimate)
                 observation = replace(observation, chequered_flag=laps.is_over(observation.time_s))
-            planned = self.stages["planner"].step(observation, estimate)
+            lane = self.avoidance.finder.without_obstacles(estimate) if self.avoidance else estimate
+            planned = self.stages["planner"].step(observation, lane)
             self.trajectory = self._resampler.follow(planned, estimate.odometry.pose)
             if self.avoidance and self.trajectory:
                 self.trajectory = self.avoidance.step(observation, estimate, self.trajectory)

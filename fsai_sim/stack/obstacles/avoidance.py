@@ -39,8 +39,9 @@ _REPLAN_S = 0.25
 _EDGE_M, _AT_EDGE_GAPS_M, _GAPS_M = 0.6, {True: 0.0, False: 0.5}, {True: 0.35, False: 0.9}
 _LEAST_GAP_M, _LEAST_GAP_ONCE_PASSING_M = 0.12, 0.03
 _PASSING_GAPS_M, _PASSING_MPS, _PASSING_M = (0.15, AMPLE_M), (2.5, 5.0), 3.0
-_LOCK_SHARE, _BRAKING_SHARE = 0.9, 0.6
-_MOST_GROUPS = 3
+_LOCK_SHARE, _BRAKING_SHARE = 0.82, 0.6
+_MOST_GROUPS, _FEWEST_POINTS = 3, 8
+_HOPELESS_GAP_M = -0.4  # the car does not even make for such a gap
 
 
 class _Window(NamedTuple):
@@ -57,7 +58,7 @@ class Avoidance:
 
     def __init__(self, briefing: Briefing) -> None:
         self._resampler, self._vehicle = Resampler(briefing), briefing.vehicle
-        self._finder = ObstacleFinder(briefing, self._resampler.example)
+        self.finder = ObstacleFinder(briefing, self._resampler.example)
         self._share = own_tuning(briefing.tuning, StackTuning).exploring_share
         self._body = outline_of(briefing.vehicle.body)
         # From there it still sees whether the thing is taken away.
@@ -73,13 +74,18 @@ class Avoidance:
     def step(
         self, observation: Observation, estimate: Estimate, planned: ResampledTrajectory
     ) -> ResampledTrajectory:
-        is_due = self._finder.update(observation, estimate, planned)
-        if self._last is None and not self._finder.obstacles:
+        is_due = self.finder.update(observation, estimate, planned)
+        if self._last is None and not self.finder.obstacles:
             return planned
         own = None
         if is_due or observation.time_s > self._planned_s + _REPLAN_S:
             self._planned_s, self._vehicle = observation.time_s, estimate.vehicle or self._vehicle
-            if (own := self._plan(estimate, planned)) is None:
+            stopping_m = estimate.odometry.vx**2 / (2 * _BRAKING_SHARE * self._braking)
+            ahead_m = max(_LEAST_AHEAD_M, stopping_m + _REJOINING_M) + _REJOINING_M
+            window = _window_of(planned, ahead_m)
+            has_room = len(window.indices) >= window.car + _FEWEST_POINTS
+            own = self._plan(window, estimate, planned) if has_room else None
+            if own is None and (has_room or not self.blockage):
                 self._last, self.blockage, self._is_passing = None, None, False
         if self._last is None:
             return planned
@@ -89,12 +95,10 @@ class Avoidance:
     def _braking(self) -> float:
         return min(self._vehicle.grip_mps2, self._vehicle.brakes.deceleration_mps2)
 
-    def _plan(self, estimate: Estimate, planned: ResampledTrajectory) -> Trajectory | None:
+    def _plan(
+        self, window: _Window, estimate: Estimate, planned: ResampledTrajectory
+    ) -> Trajectory | None:
         motion = estimate.odometry
-        stopping_m = motion.vx**2 / (2 * _BRAKING_SHARE * self._braking)
-        window = _window_of(planned, max(_LEAST_AHEAD_M, stopping_m + _REJOINING_M) + _REJOINING_M)
-        if len(window.indices) < window.car + 8:  # the path ends here, so the car is stopping
-            return None
         frame, near = window.frame, self._near(window, planned.path.is_timed)
         start, pinned = self._start(window, motion)
         if not any(each.side for each in near) and (
@@ -108,17 +112,20 @@ class Avoidance:
         start[end:] = 0.0
         limits = self._curvature_limits(window, motion.vx)
         least_m = _LEAST_GAP_ONCE_PASSING_M if self._is_passing else _LEAST_GAP_M
-        tried = []
+        tried, free = [], slice(min(pinned, end - 1), end)
         for sides in self._choices(near, things):
-            both = zip(things._replace(sides=sides), edges, strict=True)
-            posts = Posts(*map(np.concatenate, both))  # type: ignore[arg-type]
-            free = slice(min(pinned, end - 1), end)
+            posts = things._replace(sides=sides).joined(edges)
             detour = plan_detour(frame, self._body, posts, start, free, limits)
             gaps = self._gaps_at(things, detour, window, pinned)
-            tried.append((bool((gaps < least_m).any()), detour.cost, sides, detour, gaps))
+            shortfall = max(least_m - gaps.min(initial=np.inf), 0.0)
+            tried.append((shortfall, detour.cost, sides, detour, gaps))
             if self._is_passing and not tried[0][0]:
                 break
-        is_blocked, _, sides, detour, gaps = min(tried, key=lambda each: each[:2])
+        shortfall, _, sides, detour, gaps = min(tried, key=lambda each: each[:2])
+        is_blocked = shortfall > 0
+        if (is_hopeless := gaps < _HOPELESS_GAP_M).any():
+            posts = things._replace(sides=sides).only(~is_hopeless).joined(edges)
+            detour = plan_detour(frame, self._body, posts, start, free, limits)
         for each, side in zip(near, sides.tolist(), strict=True):
             each.side = side if each.side else 0.0
         self._last, self._is_passing = detour.points, not is_blocked
@@ -133,7 +140,7 @@ class Avoidance:
 
     def _near(self, window: _Window, is_timed: bool) -> list[Obstacle]:
         """Those beside the window and not yet passed. Each that is in the way is given a side."""
-        frame, found = window.frame, self._finder.obstacles
+        frame, found = window.frame, self.finder.obstacles
         posts = posts_of(frame, found)
         gaps = gaps_along(frame.points, self._body, posts, frame.spacing)[0].min(axis=0)
         _, along, offsets = frame.locate(posts.places)
@@ -171,8 +178,9 @@ class Avoidance:
         ahead_m = np.maximum(np.arange(len(frame.points)) - window.car, 0) * frame.spacing
         squares = np.maximum(speed**2 - 2 * _BRAKING_SHARE * self._braking * ahead_m, 1.0)
         own = np.pad(abs(curvatures_of(frame.points)), 1)
-        lock = _LOCK_SHARE * math.tan(vehicle.max_steer_rad) / vehicle.wheelbase_m
-        return np.minimum(np.maximum(self._share * vehicle.grip_mps2 / squares, own), lock)
+        lock = math.tan(vehicle.max_steer_rad) / vehicle.wheelbase_m
+        wanted = np.minimum(self._share * vehicle.grip_mps2 / squares, _LOCK_SHARE * lock)
+        return np.minimum(np.maximum(wanted, own), lock)
 
     def _choices(self, near: list[Obstacle], things: Posts) -> list[Floats]:
         """Each way to pass, the last one first. The car cannot go between those of one group."""
@@ -197,8 +205,8 @@ class Avoidance:
         is_passing[:, : pinned - 1] = False
         gaps = np.where(is_passing, detour.gaps.min(axis=1, initial=np.inf), np.inf).min(axis=1)
         own = detour.gaps[window.car :, : len(gaps)].min(axis=0)
-        # Once the nose is past a thing, to stop would not help.
-        is_ahead = ahead_m[:, window.car] > self._body.nose
+        # Once the nose is past a thing, to begin to stop would not help.
+        is_ahead = (ahead_m[:, window.car] > self._body.nose) | (self.blockage is not None)
         return np.where(is_ahead, np.minimum(gaps, own), np.maximum(gaps, _LEAST_GAP_M))
 
     def _timed(

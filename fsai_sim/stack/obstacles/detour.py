@@ -32,6 +32,12 @@ class Posts(NamedTuple):
     sides: Floats  # 1 to stay on the car's left, and -1 on its right
     abreast: NDArray[np.intp]  # the path's nearest point
 
+    def only(self, kept: NDArray[np.bool_]) -> "Posts":
+        return Posts._make(column[kept] for column in self)
+
+    def joined(self, other: "Posts") -> "Posts":
+        return Posts._make(map(np.concatenate, zip(self, other, strict=True)))
+
 
 class Detour(NamedTuple):
     offsets: Floats

@@ -10,14 +10,14 @@ import numpy as np
 
 from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.lane_watch import LEAST_CONES
-from fsai_sim.stack.obstacles.intrusion import intrusions
+from fsai_sim.stack.obstacles.intrusion import LEAST_COLOURED, intrusions
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.resampled import EvenPath, ResampledTrajectory
 from fsai_sim.stack.slam.odometry_history import OdometryHistory
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.geometry import Floats, Pose, lengths
-from fsai_sim.track.cones import BIG_CONE_RADIUS_M, CONE_RADIUS_M, Colour
+from fsai_sim.track.cones import BIG_CONE_RADIUS_M, CONE_RADIUS_M, Colour, Cones
 
 NEAREST_SEEN_M = 3.3  # from the sensor; nearer, a miss says nothing
 _COLOURLESS_RADIUS_M = 0.3  # a detection has no size, and what has no colour may be no cone
@@ -25,7 +25,7 @@ _LEAST_DEPTH_M = 0.25
 _SURE_SIGHTINGS, _SPARE_MISSES, _MOST_MISSES = 3, 2, 12
 _GATE_M, _GATE_PER_M, _LEAST_GAIN = 0.3, 0.015, 0.2
 _SURE_REACH, _SURE_VIEW = 0.9, 0.8  # shares of the detector's, within which a miss counts
-_FORGET_M = 30.0
+_FORGET_M, SAME_THING_M = 30.0, 0.7
 
 
 @dataclass(eq=False)
@@ -89,6 +89,22 @@ class ObstacleFinder:
             self._take_in(pose.compose(self._mount), places, depths, frame.colours.tolist())
             self.obstacles = [c for c in self._candidates if c.sightings >= _SURE_SIGHTINGS]
         return True
+
+    def without_obstacles(self, estimate: Estimate) -> Estimate:
+        """For the planner, which would take what has no colour for a part of an edge."""
+        found = [each.position for each in self.obstacles if each.votes[Colour.UNKNOWN] > 1]
+        if not found:
+            return estimate
+        cones, sightings, inspected = estimate.cones, estimate.sightings, estimate.inspected
+        kept = cones.colours != Colour.UNKNOWN
+        if kept.sum() < LEAST_COLOURED:
+            return estimate
+        kept |= lengths(cones.positions[:, None] - found).min(axis=1) > SAME_THING_M
+        return estimate._replace(
+            cones=Cones(cones.positions[kept], cones.colours[kept]),
+            sightings=None if sightings is None else sightings[kept],
+            inspected=None if inspected is None else inspected[kept],
+        )
 
     def _take_in(self, sensor: Pose, places: Floats, depths: Floats, colours: list[int]) -> None:
         ranges, kept = lengths(places - sensor[:2]), []

@@ -10,9 +10,11 @@ from fsai_sim.support.geometry import Floats
 from fsai_sim.track.cones import Colour
 from fsai_sim.track.lane import Route
 
+LEAST_COLOURED = 3  # cones in sight, among which one without a colour is odd
 _MATCH_M, _LEAST_MATCHES = 0.8, 3
 _ROW_CONE_M, _BESIDE_PATH_M, _AHEAD_M = 0.5, 6.0, 45.0
 _NARROW_M, _TOO_NARROW_M = 2.7, 2.2  # the rules ask for 3 m
+_PAST_END_M, _IN_LINE_M = 4.0, 1.1  # the nose goes further than the path
 _UNKNOWN = int(Colour.UNKNOWN)
 
 
@@ -32,13 +34,12 @@ def intrusions(
     `span` is the car's point of the path, and how many points were planned.
     """
     places, depths = _on_map(seen, pose, mapped), np.zeros(len(seen))
-    near = blank = 0
+    coloured = 0
+    for colour in colours:
+        coloured += colour != _UNKNOWN
     for i in range(len(seen)):
         is_near = seen[i, 0] ** 2 + seen[i, 1] ** 2 < colour_range_m**2
-        near, blank = near + is_near, blank + (is_near and colours[i] == _UNKNOWN)
-    for i in range(len(seen)):
-        is_near = seen[i, 0] ** 2 + seen[i, 1] ** 2 < colour_range_m**2
-        is_odd = is_near and colours[i] == _UNKNOWN and 2 * blank < near
+        is_odd = is_near and colours[i] == _UNKNOWN and coloured >= LEAST_COLOURED
         depths[i] = _depth(places[i, 0], places[i, 1], is_odd, path, span, rows)
     return places, depths
 
@@ -91,11 +92,17 @@ def _depth(
     for i in range(first, end):
         squared = (points[i % planned, 0] - x) ** 2 + (points[i % planned, 1] - y) ** 2
         abreast, least = (i, squared) if squared < least else (abreast, least)
-    if abreast == first or abreast == end - 1:
+    is_past = abreast == end - 1
+    if abreast == first or (is_past and least > _PAST_END_M**2):
         return math.nan
     if least > _BESIDE_PATH_M**2:
         return 0.0
     from_x, from_y, depth = points[abreast % planned, 0], points[abreast % planned, 1], math.inf
+    if is_past:
+        before = (abreast - 1) % planned
+        dx, dy = from_x - points[before, 0], from_y - points[before, 1]
+        aside = abs(dx * (y - from_y) - dy * (x - from_x)) / path.spacing
+        return _IN_LINE_M if is_odd and aside < _IN_LINE_M else math.nan
     for side in range(2):
         cone, gap = _nearest(rows[side], x, y)
         if gap < _ROW_CONE_M:  # the planner may have taken what is in the lane for its edge

@@ -5,13 +5,13 @@ import numpy as np
 from fsai_sim.stack.boundaries import sure_cones
 from fsai_sim.stack.obstacles.detour import AMPLE_M, TIGHT_M, Detour, Frame, Points, Posts
 from fsai_sim.stack.obstacles.detour import curvatures_of
-from fsai_sim.stack.obstacles.finder import Obstacle
+from fsai_sim.stack.obstacles.finder import SAME_THING_M, Obstacle
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.outline import Outline
 from fsai_sim.track.cones import CONE_RADIUS_M
 
-_SAME_THING_M, _SAME_CONE_M, _BESIDE_M, _SURE_SIGHTINGS = 0.7, 0.3, 5.5, 3
+_SAME_CONE_M, _BESIDE_M, _SURE_SIGHTINGS = 0.3, 5.5, 3
 _EDGE_STEP_M, _OVERHANG_M = 1.0, 0.35  # between two cones, the body may reach over the edge
 _CROSSING_M = 0.7  # an edge so near the path is that of a lane that crosses it
 _STRIP_POINTS = 3
@@ -40,12 +40,12 @@ def lane_posts(
     """The cones of the rows and of the map, but for those things; and the edges between them."""
     cones, edges = np.zeros(0, complex), [np.zeros(0, complex)]
     for given in rows or ():
-        row = _apart_from(as_points(given), things, _SAME_THING_M)
+        row = _apart_from(as_points(given), things, SAME_THING_M)
         cones = np.append(cones, np.unique(row))
         if len(row):
             along = np.append(0, abs(np.diff(row)).cumsum())
             edges.append(np.interp(np.arange(0, along[-1], _EDGE_STEP_M), along, row))
-    mapped = _apart_from(as_points(sure_cones(estimate, _SURE_SIGHTINGS)[0]), things, _SAME_THING_M)
+    mapped = _apart_from(as_points(sure_cones(estimate, _SURE_SIGHTINGS)[0]), things, SAME_THING_M)
     cones = np.append(cones, _apart_from(mapped, cones, _SAME_CONE_M))
     places = np.concatenate([cones, *edges])
     is_cone = np.arange(len(places)) < len(cones)
@@ -54,7 +54,7 @@ def lane_posts(
         is_cone | (abs(offsets) > _CROSSING_M)
     )
     radii = np.where(is_cone, CONE_RADIUS_M, -_OVERHANG_M)
-    return Posts(places[kept], radii[kept], np.copysign(1.0, offsets[kept]), abreast[kept])
+    return Posts(places, radii, np.copysign(1.0, offsets), abreast).only(kept)
 
 
 def _apart_from(places: Points, others: Points, least_m: float) -> Points:
