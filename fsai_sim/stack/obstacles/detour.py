@@ -66,7 +66,9 @@ class Frame:
         return np.asarray(np.interp(wanted, np.maximum.accumulate(along), offsets))
 
 
-def gaps_along(points: Points, body: Outline, posts: Posts, spacing: float) -> tuple[Floats, Floats]:
+def gaps_along(
+    points: Points, body: Outline, posts: Posts, spacing: float
+) -> tuple[Floats, Floats]:
     """By point and post: the gap beside the body, and how far ahead of the axle the post is."""
     tangents = np.gradient(points)
     local = (posts.places - points[:, None]) * (abs(tangents) / tangents)[:, None]
