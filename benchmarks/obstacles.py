@@ -1,4 +1,4 @@
-"""How the stacks deal with a cone or an obstacle at a random place in a generated circuit's lane."""
+"""How the stacks deal with a cone or an obstacle at a random place in a circuit's lane."""
 
 import argparse
 import logging

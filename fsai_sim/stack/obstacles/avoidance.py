@@ -34,6 +34,7 @@ from fsai_sim.vehicle.parameters import outline_of
 _BEHIND_M, _LEAST_AHEAD_M, _REJOINING_M, _BESIDE_M = 2.0, 25.0, 14.0, 5.0
 _PINNED_M, _PINNED_S, _ON_DETOUR_M, _REJOINED_M = 0.5, 0.15, 0.3, 0.15
 _REPLAN_S = 0.25
+_RETURNING_M = 7.0  # so far past the last thing, the tracker finds the planner's path by itself
 # A path is left for a thing that it passes closer than this. A racing line is meant to pass close
 # to what stands at the edge, and a tracker may cut the corners of a path that has no speeds.
 _EDGE_M, _AT_EDGE_GAPS_M, _GAPS_M = 0.6, {True: 0.0, False: 0.5}, {True: 0.35, False: 0.9}
@@ -65,6 +66,7 @@ class Avoidance:
         self._short_m = max(briefing.sensors.cones.mount.x_m + NEAREST_SEEN_M, self._body.nose + 2)
         self._last: Points | None = None
         self._planned_s, self._is_passing = -math.inf, False
+        self._passed_at: tuple[float, ...] = (0.0, 0.0)
         self.blockage: Blockage | None = None
 
     @property
@@ -101,8 +103,12 @@ class Avoidance:
         motion = estimate.odometry
         frame, near = window.frame, self._near(window, planned.path.is_timed)
         start, pinned = self._start(window, motion)
-        if not any(each.side for each in near) and (
-            self._last is None or abs(start[window.car : pinned + 2]).max() < _REJOINED_M
+        if any(each.side for each in near):
+            self._passed_at = motion.pose[:2]
+        elif (
+            self._last is None
+            or abs(start[window.car : pinned + 2]).max() < _REJOINED_M
+            or math.dist(motion.pose[:2], self._passed_at) > _RETURNING_M
         ):
             return None
         things = posts_of(frame, near)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fsai_sim.inputs.briefing import Briefing, Observation
+from fsai_sim.stack.boundaries import sure_cones
 from fsai_sim.stack.lane_watch import LEAST_CONES
 from fsai_sim.stack.obstacles.intrusion import LEAST_COLOURED, intrusions
 from fsai_sim.stack.protocols import Estimate
@@ -21,7 +22,7 @@ from fsai_sim.track.cones import BIG_CONE_RADIUS_M, CONE_RADIUS_M, Colour, Cones
 
 NEAREST_SEEN_M = 3.3  # from the sensor; nearer, a miss says nothing
 _COLOURLESS_RADIUS_M = 0.3  # a detection has no size, and what has no colour may be no cone
-_LEAST_DEPTH_M = 0.25
+_LEAST_DEPTH_M, _PLAIN_DEPTH_M = 0.25, 1.0
 _SURE_SIGHTINGS, _SPARE_MISSES, _MOST_MISSES = 3, 2, 12
 _GATE_M, _GATE_PER_M, _LEAST_GAIN = 0.3, 0.015, 0.2
 _SURE_REACH, _SURE_VIEW = 0.9, 0.8  # shares of the detector's, within which a miss counts
@@ -48,6 +49,13 @@ class Obstacle:
     def radius_m(self) -> float:
         radii = {Colour.UNKNOWN: _COLOURLESS_RADIUS_M, Colour.BIG_ORANGE: BIG_CONE_RADIUS_M}
         return radii.get(self.colour, CONE_RADIUS_M)
+
+    def is_sure(self, mapped: Floats) -> bool:
+        """What was mapped before the path reached it is no false detection, so it need not wait."""
+        if self.sightings >= _SURE_SIGHTINGS:
+            return True
+        is_plain = self.depth_m > _PLAIN_DEPTH_M and not self.misses
+        return is_plain and bool((lengths(mapped - self.position) < _GATE_M).any())
 
 
 class ObstacleFinder:
@@ -87,7 +95,8 @@ class ObstacleFinder:
         )
         if self._candidates or (depths > _LEAST_DEPTH_M).any():
             self._take_in(pose.compose(self._mount), places, depths, frame.colours.tolist())
-            self.obstacles = [c for c in self._candidates if c.sightings >= _SURE_SIGHTINGS]
+            mapped = sure_cones(estimate, _SURE_SIGHTINGS)[0]
+            self.obstacles = [each for each in self._candidates if each.is_sure(mapped)]
         return True
 
     def without_obstacles(self, estimate: Estimate) -> Estimate:

@@ -12,7 +12,7 @@ from fsai_sim.track.lane import Route
 
 LEAST_COLOURED = 3  # cones in sight, among which one without a colour is odd
 _MATCH_M, _LEAST_MATCHES = 0.8, 3
-_ROW_CONE_M, _BESIDE_PATH_M, _AHEAD_M = 0.5, 6.0, 45.0
+_ROW_CONE_M, _MAP_MOVED_M, _BESIDE_PATH_M, _AHEAD_M = 0.5, 1.5, 6.0, 45.0
 _NARROW_M, _TOO_NARROW_M = 2.7, 2.2  # the rules ask for 3 m
 _PAST_END_M, _IN_LINE_M = 4.0, 1.1  # the nose goes further than the path
 _UNKNOWN = int(Colour.UNKNOWN)
@@ -40,7 +40,7 @@ def intrusions(
     for i in range(len(seen)):
         is_near = seen[i, 0] ** 2 + seen[i, 1] ** 2 < colour_range_m**2
         is_odd = is_near and colours[i] == _UNKNOWN and coloured >= LEAST_COLOURED
-        depths[i] = _depth(places[i, 0], places[i, 1], is_odd, path, span, rows)
+        depths[i] = _depth(places[i, 0], places[i, 1], is_odd, mapped, path, span, rows)
     return places, depths
 
 
@@ -82,6 +82,7 @@ def _depth(
     x: float,
     y: float,
     is_odd: bool,
+    mapped: Floats,
     path: Route,
     span: tuple[int, int],
     rows: tuple[Floats, Floats],
@@ -105,6 +106,10 @@ def _depth(
         return _IN_LINE_M if is_odd and aside < _IN_LINE_M else math.nan
     for side in range(2):
         cone, gap = _nearest(rows[side], x, y)
+        if _ROW_CONE_M <= gap < _MAP_MOVED_M:  # the map may have moved since the rows were drawn
+            own = _nearest(mapped, rows[side][cone, 0], rows[side][cone, 1])[0]
+            if len(mapped) and math.hypot(mapped[own, 0] - x, mapped[own, 1] - y) < _ROW_CONE_M:
+                return 0.0
         if gap < _ROW_CONE_M:  # the planner may have taken what is in the lane for its edge
             width = _from_row(rows[1 - side], path.closed, x, y, x, y)
             if width < _TOO_NARROW_M:
