@@ -77,10 +77,8 @@ class Avoidance:
         self, observation: Observation, estimate: Estimate, planned: ResampledTrajectory
     ) -> ResampledTrajectory:
         is_due = self.finder.update(observation, estimate, planned)
-        if self._last is None and not self.finder.obstacles:
-            return planned
-        own = None
-        if is_due or observation.time_s > self._planned_s + _REPLAN_S:
+        own, has_work = None, self.is_active or self.finder.obstacles
+        if has_work and (is_due or observation.time_s > self._planned_s + _REPLAN_S):
             self._planned_s, self._vehicle = observation.time_s, estimate.vehicle or self._vehicle
             stopping_m = estimate.odometry.vx**2 / (2 * _BRAKING_SHARE * self._braking)
             ahead_m = max(_LEAST_AHEAD_M, stopping_m + _REJOINING_M) + _REJOINING_M
@@ -90,8 +88,21 @@ class Avoidance:
             if own is None and (has_room or not self.blockage):
                 self._last, self.blockage, self._is_passing = None, None, False
         if self._last is None:
+            self.blockage = self._short_of_suspects(planned) if self.finder.suspects else None
             return planned
         return self._resampler.follow(own, estimate.odometry.pose) or planned
+
+    def _short_of_suspects(self, planned: ResampledTrajectory) -> Blockage | None:
+        """The car does not swerve for one, but stays able to stop until it knows."""
+        window = _window_of(planned, _LEAST_AHEAD_M)
+        posts = posts_of(window.frame, self.finder.suspects)
+        _, along, offsets = window.frame.locate(posts.places)
+        ahead_m = along - window.car * window.frame.spacing
+        in_way = (abs(offsets) < self._body.half_width + posts.radii) & (ahead_m > self._body.nose)
+        if not in_way.any():
+            return None
+        stop_m = planned.station + float(ahead_m[in_way].min()) - self._short_m
+        return Blockage(stop_m, "something may block it")
 
     @property
     def _braking(self) -> float:

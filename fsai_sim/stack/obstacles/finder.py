@@ -50,11 +50,15 @@ class Obstacle:
         radii = {Colour.UNKNOWN: _COLOURLESS_RADIUS_M, Colour.BIG_ORANGE: BIG_CONE_RADIUS_M}
         return radii.get(self.colour, CONE_RADIUS_M)
 
-    def is_sure(self, mapped: Floats) -> bool:
-        """What was mapped before the path reached it is no false detection, so it need not wait."""
-        if self.sightings >= _SURE_SIGHTINGS:
-            return True
-        is_plain = self.depth_m > _PLAIN_DEPTH_M and not self.misses
+    def is_sure(self, is_lap_known: bool) -> bool:
+        """Until the lap is known, the rows beyond the reach of colours are too rough for more."""
+        is_plain = is_lap_known or self.votes.any() or self.depth_m > _PLAIN_DEPTH_M
+        return self.sightings >= _SURE_SIGHTINGS and bool(is_plain)
+
+    def is_suspect(self, mapped: Floats) -> bool:
+        """It is on the map, so it is real; but the planner may yet find that it is an edge."""
+        is_new = self.sightings < _SURE_SIGHTINGS and not self.misses
+        is_plain = is_new and self.depth_m > _PLAIN_DEPTH_M
         return is_plain and bool((lengths(mapped - self.position) < _GATE_M).any())
 
 
@@ -67,6 +71,7 @@ class ObstacleFinder:
         self._history, self._frame_tick = OdometryHistory(), -1
         self._candidates: list[Obstacle] = []
         self.obstacles: list[Obstacle] = []
+        self.suspects: list[Obstacle] = []
         points = np.zeros((0, 2))
         frame = points, np.zeros(0, np.uint8), 0.0, (0.0, 0.0, 0.0)
         lane = points, example.route, (0, 0), (points, points)
@@ -95,8 +100,9 @@ class ObstacleFinder:
         )
         if self._candidates or (depths > _LEAST_DEPTH_M).any():
             self._take_in(pose.compose(self._mount), places, depths, frame.colours.tolist())
-            mapped = sure_cones(estimate, _SURE_SIGHTINGS)[0]
-            self.obstacles = [each for each in self._candidates if each.is_sure(mapped)]
+            mapped, is_lap = sure_cones(estimate, _SURE_SIGHTINGS)[0], path.route.closed
+            self.obstacles = [each for each in self._candidates if each.is_sure(is_lap)]
+            self.suspects = [each for each in self._candidates if each.is_suspect(mapped)]
         return True
 
     def without_obstacles(self, estimate: Estimate) -> Estimate:
