@@ -169,8 +169,9 @@ def test_an_obstacle_is_seen_by_every_sensor():
         )
     )
     seen, ahead_m = Simulation(race).observation, race.actual_vehicle.body.nose_m + 4
-    (found,) = seen.cones.positions[seen.cones.colours == Colour.UNKNOWN][:1]
-    assert found == pytest.approx([ahead_m, 0], abs=0.05)
+    halves = seen.cones.positions[seen.cones.colours == Colour.UNKNOWN][:2]
+    assert halves[:, 0] == pytest.approx([ahead_m - 0.1] * 2, abs=0.05)
+    assert sorted(halves[:, 1]) == pytest.approx([-0.2, 0.2], abs=0.05)
     assert seen.rays.ranges[3] == pytest.approx(ahead_m - 0.5 - 1.53, abs=0.05)
     x, y, z = seen.cloud.points.T
     assert x[(abs(y) < 0.05) & (z > 0) & (x > 0)].min() == pytest.approx(ahead_m - 2.6, abs=0.1)
@@ -203,7 +204,7 @@ def test_cones_are_missing_moved_fallen_or_next_door():
 @pytest.mark.parametrize(("when", "hit"), [({}, 1), ({"for_s": 1}, 0), ({"at": {"along_m": 5}}, 1)])
 def test_what_is_there_is_hit_and_no_known_map_has_it(when, hit):
     settings = {**STRAIGHT, "map": "known", "events": [{**when, "obstacle": {"along_m": 30}}]}
-    assert result_of(**settings).cones_hit == hit
+    assert result_of(**settings, tuning__avoid_obstacles=False).cones_hit == hit
     told, usual = (
         Simulation(race_of(**each)).briefing for each in (settings, {**settings, "events": []})
     )
@@ -311,7 +312,7 @@ def test_a_scenario_is_an_axis_of_a_sweep(tmp_path):
 
 def test_the_report_marks_events_and_finds_the_added_cone_that_was_hit(tmp_path):
     events = [{"at": {"along_m": 5}, "cone": {"along_m": 30}}]
-    race = race_of(**STRAIGHT, map="known", events=events)
+    race = race_of(**STRAIGHT, map="known", events=events, tuning__avoid_obstacles=False)
     result = run_race(race, folder := RunFolder.create(race, tmp_path / "run"))
     run, added, began_s = load_run(folder.path), len(race.track.cones), result.events[0].began_s
     assert [cone for _, cone in run.hits] == [added]

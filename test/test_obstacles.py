@@ -17,7 +17,7 @@ WALL = {"obstacle": {"along_m": 20, "size_m": 3}}
 
 @pytest.mark.parametrize("side", [1.0, -1.0])
 def test_a_detour_clears_a_post_on_the_side_asked_and_rejoins(side):
-    body = outline_of(race_of().vehicle.body)
+    body = outline_of(race_of().actual_vehicle.body)
     frame = Frame(np.arange(0, 30, 0.5) + 0j, 0.5)
     post = Posts(np.array([15 + 0j]), np.array([0.3]), np.array([side]), np.array([30]))
     detour = plan_detour(frame, body, post, np.zeros(60), slice(3, 57), np.full(60, 0.1))
@@ -30,6 +30,10 @@ def test_a_detour_clears_a_post_on_the_side_asked_and_rejoins(side):
 def test_it_drives_round_an_obstacle_that_leaves_room(controller):
     events = [{"obstacle": {"along_m": 20, "left_m": 0.7}}]
     assert result_of(**SHORT_LAP, controller=controller, events=events).is_clean
+
+
+def test_with_the_avoidance_off_it_drives_into_the_obstacle():
+    assert result_of(**SHORT_LAP, events=[WALL], tuning__avoid_obstacles=False).cones_hit
 
 
 @STACKS

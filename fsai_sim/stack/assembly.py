@@ -56,7 +56,8 @@ class Stack:
         self.trajectory: ResampledTrajectory | None = None
         self._resampler = Resampler(told)
         # A team's planner has the last word on its path.
-        self.avoidance = Avoidance(told) if names.planner in STAGES["planner"].built_in else None
+        avoids = tuning.avoid_obstacles and names.planner in STAGES["planner"].built_in
+        self.avoidance = Avoidance(told) if avoids else None
         self.lane_watch = LaneWatch(told, tuning.give_up_s)
         on_a_circuit = briefing.mission in ("autocross", "trackdrive")
         self._own_count = RaceLaps(told) if on_a_circuit and not tuning.heed_flag else None

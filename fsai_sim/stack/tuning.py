@@ -24,6 +24,7 @@ class StackTuning(Settings, frozen=True):
     learn_vehicle: bool = True  # false: `Estimate.vehicle` stays the told car
     ekf_calibrates: bool = True  # false: it takes the detector's mount and stamps to be exact
     recall_last_lap: bool = True  # false: `centre_line` ends at the last cones in sight
+    avoid_obstacles: bool = True  # false: it keeps to the planner's path, whatever is on it
 
     def assume(self, vehicle: Vehicle) -> Vehicle:
         return vehicle.with_grip(self.assumed_grip) if self.assumed_grip else vehicle

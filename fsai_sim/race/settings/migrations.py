@@ -40,7 +40,8 @@ def migrate(tree: Tree, file_format: int) -> Tree:
         # A run stores every key that its driver had, so what it lacks was not in use.
         tree["tuning"] = _UNCUT_CORNERS | {"downforce_share": 0.0} | tree["tuning"]
     if controller in ("lookahead", "mpc"):
-        tree["tuning"] = {"ekf_calibrates": False, "recall_last_lap": False} | tree["tuning"]
+        added = "ekf_calibrates", "recall_last_lap", "avoid_obstacles"
+        tree["tuning"] = dict.fromkeys(added, False) | tree["tuning"]
     if controller == "mpc" and not tree.get("slam") and tree.get("map") != "known":
         tree["slam"] = "ekf"  # which was its own
     if is_generated(str(tree.get("track", "random"))):
