@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from obstacle_races import drawn_race, outcome_of
 
 from fsai_sim.race.runner import run_race
 from fsai_sim.stack.obstacles.avoidance import Avoidance
 from fsai_sim.stack.obstacles.detour import TIGHT_M, Frame, Posts, curvatures_of, plan_detour
 from fsai_sim.vehicle.parameters import outline_of
 from helpers import race_of, result_of
-from obstacle_races import drawn_race, outcome_of
 
 STACKS = pytest.mark.parametrize("controller", ["lookahead", "mpc"])
 SHORT_LAP = {"track": "competition:1", "conditions": "race_day", "vcu__ready_s": 2}

@@ -3,8 +3,15 @@
 import numpy as np
 
 from fsai_sim.stack.boundaries import sure_cones
-from fsai_sim.stack.obstacles.detour import AMPLE_M, TIGHT_M, Detour, Frame, Points, Posts
-from fsai_sim.stack.obstacles.detour import curvatures_of
+from fsai_sim.stack.obstacles.detour import (
+    AMPLE_M,
+    TIGHT_M,
+    Detour,
+    Frame,
+    Points,
+    Posts,
+    curvatures_of,
+)
 from fsai_sim.stack.obstacles.finder import SAME_THING_M, Obstacle
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.support.geometry import Floats
