@@ -16,7 +16,7 @@ from fsai_sim.stack.planning.gate_scores import (
     Weights,
 )
 from fsai_sim.stack.planning.gate_search import Effort, middle_of, search_gates
-from fsai_sim.stack.planning.last_lap import extend_by_last_lap
+from fsai_sim.stack.planning.last_lap import LastLap
 from fsai_sim.support.compiling import compiled_for, inline, kernel
 from fsai_sim.support.geometry import Floats, Indices, Pose, lengths
 from fsai_sim.track.lane import SPACING_M, Lane, Route
@@ -47,7 +47,7 @@ class Corridor:
 
     def __init__(self, reach: float, whole_track: bool = True, recalls: bool = False) -> None:
         """`whole_track` is for `whole_lap`. With `recalls` the last lap carries the lane on."""
-        self._reach, self._recalls = float(reach + 2), recalls
+        self._reach, self._last_lap = float(reach + 2), LastLap() if recalls else None
         self._most_passed = _MAX_GATES if whole_track or recalls else _BEHIND_GATES
         self.gates = np.zeros((0, 2, END_FIELDS))  # a few behind the car, then those ahead
         self._passed = self._ahead = gates = self.gates
@@ -85,8 +85,9 @@ class Corridor:
             anew, anew_m = self._search(self.weights, self.effort, here, 0.0, self._reach, *seen)
             if anew_m > 3 * DEAD_END_M:
                 self._ahead = anew
-        ahead = extend_by_last_lap(self._passed, self._ahead) if self._recalls else self._ahead
-        self.gates = np.concatenate((self._passed[-_BEHIND_GATES:], ahead))
+        if self._last_lap:  # in a gap between frames the car may pass all the gates in sight
+            self._ahead = self._last_lap.extend(self._passed, self._ahead)
+        self.gates = np.concatenate((self._passed[-_BEHIND_GATES:], self._ahead))
 
     def centre_line(self) -> Route:
         points, gate_at = self._centre_line(self.gates)

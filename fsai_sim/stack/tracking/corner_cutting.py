@@ -25,6 +25,7 @@ class Cutting(NamedTuple):
     reach: float  # over which a bend is spread
     beside: float  # from the rear axle's middle to a row of cones, at the least
     nose: float  # ahead of the rear axle
+    exit: float  # past a bend, for which the nose still runs wide
 
 
 @kernel
@@ -36,6 +37,7 @@ def cut_corners(
     count = max(round(length / _SPACING_M), 3)
     spacing = length / (count - (not route.closed))
     points, normals, bounds = np.empty((count, 2)), np.empty((count, 2)), np.zeros((2, count))
+    swings = np.zeros(count)
     for i in range(count):
         x, y = point_at(route, i * spacing)
         back_x, back_y = point_at(route, i * spacing - _CHORD_M)
@@ -45,11 +47,14 @@ def cut_corners(
         points[i, 0], points[i, 1], normals[i, 0], normals[i, 1] = x, y, normal_x, normal_y
         if route.closed or (i > 0 and i * spacing < end_m):
             bend = normal_x * (back_x + on_x - 2 * x) + normal_y * (back_y + on_y - 2 * y)
-            swing = bend * (cutting.nose / _CHORD_M) ** 2 / 2  # the nose runs wide of the axle
+            swings[i] = bend * (cutting.nose / _CHORD_M) ** 2 / 2  # the nose runs wide of the axle
+            most_swing = least_swing = 0.0
+            for j in range(max(i - round(cutting.exit / spacing), 0), i + 1):
+                most_swing, least_swing = max(most_swing, swings[j]), min(least_swing, swings[j])
             to_left, left_gap = _nearest_edge(left, route.closed, x, y)
             to_right, right_gap = _nearest_edge(right, route.closed, x, y)
-            low = cutting.beside + max(swing, 0.0) - to_right
-            high = to_left - cutting.beside + min(swing, 0.0)
+            low = cutting.beside + most_swing - to_right
+            high = to_left - cutting.beside + least_swing
             middle = (low + high) / 2
             # A long chord says little of where the lane's edge runs.
             trust = (_SPARSE_M - (left_gap + right_gap) / 2) / (_SPARSE_M - _DENSE_M)

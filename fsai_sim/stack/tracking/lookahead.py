@@ -39,7 +39,9 @@ class LookaheadTracker:
         self._cuts = tuning.max_cut_m > 0 and on_a_circuit
         self._laps = RaceLaps(briefing) if on_a_circuit else None
         beside = body.width_m / 2 + CONE_RADIUS_M + tuning.cut_clearance_m
-        self._cutting = Cutting(tuning.max_cut_m, tuning.cut_reach_m, beside, body.nose_m)
+        self._cutting = Cutting(
+            tuning.max_cut_m, tuning.cut_reach_m, beside, body.nose_m, tuning.cut_exit_m
+        )
         self._pedals, self._resampler = SteadyPedals(_COAST, briefing.period_s), Resampler(briefing)
         self._path, self._shown = self._resampler.example, (3, 2, 0.0, 0.0)
         route, points = self._path.route, np.zeros((_MOST_CHECKPOINTS, 2))

@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from fsai_sim.stack.resampling import RUN_OUT_M
-from fsai_sim.stack.tracking.checkpoints import lay_checkpoints
+from fsai_sim.stack.tracking.checkpoints import lay_checkpoints, point_at
 from fsai_sim.stack.tracking.slip_control import limit_slip
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
@@ -16,6 +16,7 @@ _MIN_GRIP_LEFT = 0.25
 _SLIDING_RAD, _SPINNING_RAD = 0.08, 0.14  # of the rear axle: between them the pedals are eased
 _COUNTERSTEER = 1.5  # for each radian of slip beyond the first of those
 _DAMPED_MPS = 10.0  # slower, the yaw follows the late steering at once, and damping would shake it
+_CHORD_M = 1.5  # each way, for the path's own heading and curvature
 _CREEP_MPS = 2.5  # past the last cones in sight
 _UNSEEN_CORNER_M = 15.0  # the radius assumed for what lies beyond the horizon
 
@@ -60,8 +61,15 @@ def follow(
     heading_error = math.atan2(cos * dy - sin * dx, cos * dx + sin * dy) - usual_slip
     # Turning by twice the error within the time to react arrives on the checkpoint. More lock
     # than the tyres can use only leaves the rack too far to come back.
-    usable = law.grip * _load(law, speed) / moving**2
-    curvature = min(max(2 * heading_error / math.sqrt(dx * dx + dy * dy), -usable), usable)
+    grip = law.grip * _load(law, speed)
+    usable = law.steering_share * grip / moving**2
+    curvature = 2 * heading_error / math.sqrt(dx * dx + dy * dy)
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    aim = x + cos * aim_x - sin * aim_y, y + sin * aim_x + cos * aim_y
+    curvature -= law.feedforward * _pursuit_error(course.route, station, aim)
+    # A car that runs wide needs more curvature than its path has, and so less speed.
+    most_speed = min(most_speed, math.sqrt(law.wide_share * grip / abs(curvature)))
+    curvature = min(max(curvature, -usable), usable)
     target = min(_speed_allowed(law, course, points, station), most_speed)
     push = _push_for(law, target, speed, max(abs(yaw_rate), speed * abs(curvature)), slide)
     car = law.wheelbase, law.track, law.rpm_per_mps
@@ -70,6 +78,18 @@ def follow(
     curvature += damping * (speed * curvature - yaw_rate) / moving
     steer = math.atan(law.wheelbase * curvature) + _COUNTERSTEER * (slip - usual_slip)
     return steer, push, (len(points), for_speed + 1, aim_x, aim_y)
+
+
+@inline
+def _pursuit_error(route: Route, station: float, aim: tuple[float, float]) -> float:
+    """How much more than the path a car that is on it would turn, if it only pursued the aim."""
+    x, y = point_at(route, station)
+    back_x, back_y = point_at(route, station - _CHORD_M)
+    on_x, on_y = point_at(route, station + _CHORD_M)
+    along_x, along_y, dx, dy = on_x - back_x, on_y - back_y, aim[0] - x, aim[1] - y
+    to_aim = math.atan2(along_x * dy - along_y * dx, along_x * dx + along_y * dy)
+    bend = along_x * (on_y - y) - along_y * (on_x - x)
+    return 2 * to_aim / max(math.sqrt(dx * dx + dy * dy), 1e-6) - bend / _CHORD_M**3
 
 
 @inline
