@@ -58,6 +58,7 @@ class LookaheadTracker:
             **asdict(tuning),
             period_s=self._briefing.period_s,
             wheelbase=vehicle.wheelbase_m,
+            turning_radius=vehicle.turning_radius_m,
             track=vehicle.wheel_track_m,
             rpm_per_mps=vehicle.rpm_per_mps,
             grip=grip,

@@ -62,7 +62,8 @@ def follow(
     # Turning by twice the error within the time to react arrives on the checkpoint. More lock
     # than the tyres can use only leaves the rack too far to come back.
     grip = law.grip * _load(law, speed)
-    usable = law.steering_share * grip / moving**2
+    spare = (law.steering_share - 1) * (1 - 2 * _spinning(slip))  # a sliding rear needs less
+    usable = (1 + spare) * grip / moving**2
     curvature = 2 * heading_error / math.sqrt(dx * dx + dy * dy)
     cos, sin = math.cos(yaw), math.sin(yaw)
     aim = x + cos * aim_x - sin * aim_y, y + sin * aim_x + cos * aim_y
@@ -70,7 +71,7 @@ def follow(
     # A car that runs wide needs more curvature than its path has, and so less speed.
     most_speed = min(most_speed, math.sqrt(law.wide_share * grip / abs(curvature)))
     curvature = min(max(curvature, -usable), usable)
-    target = min(_speed_allowed(law, course, points, station), most_speed)
+    target = min(_speed_allowed(law, course, points, station, speed), most_speed)
     push = _push_for(law, target, speed, max(abs(yaw_rate), speed * abs(curvature)), slide)
     car = law.wheelbase, law.track, law.rpm_per_mps
     push = limit_slip(course.most_push, push, law.period_s, car, (vx, slide, yaw_rate), wheels)
@@ -101,13 +102,17 @@ def _push_for(law: Any, target: float, speed: float, yaw_rate: float, slide: flo
     limit = max(_grip_left(speed * yaw_rate / grip, law.grip_exponent), least) * grip
     if not target:  # a straight teaches nothing of the grip, and the stop cannot wait
         limit *= max(law.told_grip / law.grip, 1.0)
-    slip = abs(slide) / max(speed, _CREEP_MPS)
-    limit *= min(max((_SPINNING_RAD - slip) / (_SPINNING_RAD - _SLIDING_RAD), 0.5), 1.0)
+    limit *= max(1 - _spinning(slide / max(speed, _CREEP_MPS)), 0.5)
     return min(max(wanted, -limit), limit)
 
 
 @inline
-def _speed_allowed(law: Any, course: Course, points: Floats, station: float) -> float:
+def _spinning(slip: float) -> float:
+    return min(max((abs(slip) - _SLIDING_RAD) / (_SPINNING_RAD - _SLIDING_RAD), 0.0), 1.0)
+
+
+@inline
+def _speed_allowed(law: Any, course: Course, points: Floats, station: float, speed: float) -> float:
     """For the corners; and the planner's, or one that lets it creep where the path ends."""
     room, rooms = course.end_m - station, course.rooms
     for i in range(len(rooms) - 1, 0, -1):
@@ -124,7 +129,7 @@ def _speed_allowed(law: Any, course: Course, points: Floats, station: float) -> 
         braking = min(law.grip, law.brakes)
         most = math.sqrt(_CREEP_MPS**2 + 2 * braking * max(room - law.spacing_m, 0.0))
         seen = (room - law.doubted_m) / law.spacing_m
-    return float(min(_target_speed(points, seen, law), most))
+    return float(min(_target_speed(points, seen, law, speed), most))
 
 
 @inline
@@ -140,7 +145,7 @@ def _grip_left(used: float, exponent: float) -> float:
 
 
 @inline
-def _target_speed(points: Floats, seen: float, law: Any) -> float:
+def _target_speed(points: Floats, seen: float, law: Any, speed: float) -> float:
     """The speed at the next checkpoint from which the car can slow for every later one.
 
     The path ends `seen` checkpoints ahead.
@@ -151,6 +156,8 @@ def _target_speed(points: Floats, seen: float, law: Any) -> float:
         out_x, out_y = points[row + 1, 0] - points[row, 0], points[row + 1, 1] - points[row, 1]
         spacing = (math.sqrt(in_x**2 + in_y**2) + math.sqrt(out_x**2 + out_y**2)) / 2
         curvature = math.atan2(in_x * out_y - in_y * out_x, in_x * out_x + in_y * out_y) / spacing
+        lock = min(abs(curvature) * law.turning_radius, 1.0)  # near it the front tyres scrub
+        cornering = law.cornering * (1 - law.lock_loss * lock**4)
         if row > 1:
             braking_m = spacing
             if row - 1 <= max(seen, 1.0) < row:
@@ -160,12 +167,15 @@ def _target_speed(points: Floats, seen: float, law: Any) -> float:
             for _ in range(2):  # the second time, with the speed halfway
                 halfway = math.sqrt((target**2 + later**2) / 2)
                 load = _load(law, halfway)
-                used = halfway**2 * abs(curvature) / (law.cornering * load)
+                used = halfway**2 * abs(curvature) / (cornering * load)
                 braking = law.braking_share * min(law.grip * load, law.brakes)
                 slowing = _grip_left(used, law.grip_exponent) * braking
                 target = math.sqrt(later**2 + 2 * slowing * braking_m)
-        unaided = max(abs(curvature) - law.cornering * law.downforce, 0.0)  # by the downforce
-        target = min(target, math.sqrt(law.cornering / unaided))
+        unaided = max(abs(curvature) - cornering * law.downforce, 0.0)  # by the downforce
+        most = math.sqrt(cornering / unaided)
+        if row == 1 and most > speed:  # the car is here already, and the bend may be opening
+            most = speed + law.exit_gain * (most - speed)
+        target = min(target, most)
         if not math.isnan(later_curvature):  # the steering needs time to swing
             swing = law.wheelbase * abs(curvature - later_curvature)
             target = min(target, law.steer_rate * spacing / swing)
