@@ -73,8 +73,10 @@ def follow(
     curvature = min(max(curvature, -usable), usable)
     target = min(_speed_allowed(law, course, points, station, speed), most_speed)
     push = _push_for(law, target, speed, max(abs(yaw_rate), speed * abs(curvature)), slide)
-    car = law.wheelbase, law.track, law.rpm_per_mps
+    car, most_drive = (law.wheelbase, law.track, law.rpm_per_mps), course.most_push[0]
     push = limit_slip(course.most_push, push, law.period_s, car, (vx, slide, yaw_rate), wheels)
+    if course.most_push[0] > most_drive:  # no wheel spins
+        course.most_push[0] += law.drive_recovery_per_s * law.grip * law.period_s
     damping = law.yaw_damping * min(speed / _DAMPED_MPS, 1.0) ** 2
     curvature += damping * (speed * curvature - yaw_rate) / moving
     steer = math.atan(law.wheelbase * curvature) + _COUNTERSTEER * (slip - usual_slip)
