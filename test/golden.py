@@ -4,19 +4,22 @@ import json
 import tempfile
 from pathlib import Path
 
+from fsai_sim.race.config import load_config
 from helpers import EXACT_RACE_DAY, ROOT, raced, read_telemetry, released_track
 
 FILE = ROOT / "test/released_38205f7/golden.json"
 TRACK = released_track(1)
+# As a stored run of `lookahead` opens today.
+STORED = {"tuning": load_config(FILE.parent / "recorded/config.yaml").tuning}
 RACES = {
-    "lookahead": {"track": TRACK},
+    "lookahead": STORED | {"track": TRACK},
     "fuzzy": {"track": TRACK, "controller": "fuzzy", "tuning__preset": "unscaled"},
     "mpc": {"track": TRACK, "controller": "mpc", "slam": "ekf", "laps": 2},
     "policy": {"track": TRACK, "controller": "policy"},
-    "race day": {"track": TRACK, "conditions": EXACT_RACE_DAY, "seed": 2},
-    "lidar": {"track": "acceleration", "detector": "lidar"},
-    "skidpad": {"mission": "skidpad", "map": "known"},
-    "odd rates": {"track": "acceleration", "control__rate_hz": 30, "sensors__cones__rate_hz": 13},
+    "race day": STORED | {"track": TRACK, "conditions": EXACT_RACE_DAY, "seed": 2},
+    "lidar": STORED | {"track": "acceleration", "detector": "lidar"},
+    "skidpad": STORED | {"mission": "skidpad", "map": "known"},
+    "odd rates": STORED | {"track": "acceleration", "control__rate_hz": 30, "sensors__cones__rate_hz": 13},
     "demonstration": {"mission": "demo"},
 }
 

@@ -3,6 +3,8 @@ import pytest
 
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.runner import run_race
+from fsai_sim.stack.planning.gate_scores import END_FIELDS, REAL
+from fsai_sim.stack.planning.last_lap import LastLap
 from fsai_sim.stack.tracking.corner_cutting import Cutting, cut_corners
 from helpers import (
     HUNDRED_SEEDS,
@@ -73,7 +75,8 @@ def test_an_open_track():
 
 def test_cut_corners_bend_less_and_keep_clear_of_the_cones(oval):
     route = race_of(track=oval).track.lane.route
-    cut, spacing = cut_corners(route, np.inf, route.left, route.right, Cutting(2.0, 5.0, 1.2, 2.2))
+    cutting = Cutting(2.0, 5.0, 1.2, 2.2, 4.0)
+    cut, spacing = cut_corners(route, np.inf, route.left, route.right, cutting)
     bends = [np.linalg.norm(np.diff(points, 2, axis=0), axis=1) for points in (cut, route.points)]
     assert np.mean(bends[0] ** 2) / spacing**4 < 0.95 * np.mean(bends[1] ** 2) / route.spacing**4
     assert np.linalg.norm(cut[:, None] - np.vstack([route.left, route.right]), axis=2).min() > 1.19
@@ -88,3 +91,32 @@ def test_it_crosses_a_fast_finish_slowly_enough_to_stop(grip):
 @pytest.mark.parametrize("yaw_deg", [-2, 4])
 def test_acceleration_is_clean_after_a_crooked_start(yaw_deg):
     assert is_clean(result_of(track="acceleration", events=[{"start": {"yaw_deg": yaw_deg}}]))
+
+
+def gates_round_a_circuit(count):
+    """Sixty to a lap, unevenly spaced, with their ends as complex numbers."""
+    angles = (np.arange(count) + 0.3 * np.sin(np.arange(count) % 60 * 2.0)) * np.pi / 30
+    return np.exp(1j * angles)[:, None] * np.array([28.0, 31.5])
+
+
+def as_gates(ends):
+    gates = np.zeros((len(ends), 2, END_FIELDS))
+    gates[..., 0], gates[..., 1], gates[..., REAL] = ends.real, ends.imag, 1
+    return gates
+
+
+@pytest.mark.parametrize("drift", [0, 1j, 3 - 2j])
+def test_the_last_lap_is_laid_on_a_map_that_has_drifted(drift):
+    ends = gates_round_a_circuit(120)
+    ends[45:] = ends[45:] * np.exp(0.02j) + drift
+    gates = as_gates(ends)
+    ahead = LastLap().extend(gates[:70], gates[70:74])
+    assert len(ahead) > 15
+    assert ahead == pytest.approx(gates[70 : 70 + len(ahead)], abs=0.01)
+
+
+def test_other_cones_in_the_same_place_are_not_taken_for_the_last_lap():
+    ends = gates_round_a_circuit(74)
+    ends[60:, 1] *= 1.05
+    gates = as_gates(ends)
+    assert len(LastLap().extend(gates[:70], gates[70:])) == 4

@@ -5,17 +5,17 @@ base:
   vcu.ready_s: 0.2
   tuning:
     spacing_m: 2.4
-    cornering_share: 0.86
-    braking_share: 0.8
-    grip_exponent: 1.5
-    yaw_damping: 0.5
+    cornering_share: 0.94
+    braking_share: 0.78
+    grip_exponent: 1.6
+    yaw_damping: 0.6
     steering_lead_s: 0.05
-    steering_rate_share: 0.8
+    steering_rate_share: 0.7
     unseen_radius_m: 3.0
     doubted_m: 2.5
-    max_cut_m: 0.6
-    cut_reach_m: 3.5
-    cut_clearance_m: 0.4
+    max_cut_m: 1.0
+    cut_reach_m: 6.0
+    cut_clearance_m: 0.35
 grid:
   track: competition
   competition.roughness: 1
@@ -26,15 +26,15 @@ costs: {cone: 0.15, off_course: 0.5}
 # The ranges are narrow, since eight races cannot show a crash that comes once in fifty.
 search:
   tuning.spacing_m: 2.2..2.6
-  tuning.cornering_share: 0.8..0.89
+  tuning.cornering_share: 0.88..0.97
   tuning.braking_share: 0.7..0.85
   tuning.grip_exponent: 1.2..1.7
-  tuning.yaw_damping: 0.35..0.6
+  tuning.yaw_damping: 0.45..0.8
   tuning.steering_lead_s: 0.02..0.07
   tuning.steering_rate_share: 0.6..1.1
   tuning.unseen_radius_m: 2.0..3.5
   tuning.doubted_m: 2.0..4.0
-  tuning.max_cut_m: 0.5..0.8
-  tuning.cut_reach_m: 3.2..4.2
-  tuning.cut_clearance_m: 0.35..0.5
+  tuning.max_cut_m: 0.7..1.2
+  tuning.cut_reach_m: 4.5..7.5
+  tuning.cut_clearance_m: 0.3..0.5
 budget: {trials: 10}

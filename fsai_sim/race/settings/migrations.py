@@ -11,6 +11,16 @@ from fsai_sim.vehicle.parameters import load_vehicle
 # A run stores every section. In a file that someone wrote, what is left out takes today's default.
 _STORED_SECTIONS = "tuning", "vehicle", "sensors", "control", "vcu", "rules", "generator", "graph"
 _UNCUT_CORNERS = {"whole_checkpoints": True, "grip_exponent": 1.0, "max_cut_m": 0.0}
+_PURE_PURSUIT = {
+    "downforce_share": 0.0,
+    "feedforward": 0.0,
+    "steering_share": 1.0,
+    "slows_when_wide": False,
+    "lock_loss": 0.0,
+    "exit_gain": 1.0,
+    "drive_recovery_per_s": 0.0,
+    "cut_exit_m": 0.0,
+}
 _SHAPED_THE_TRACK = "cog_to_front_m", "cog_to_rear_m", "body", "steering"
 _NAMING_CONDITIONS = ".conditions", ".conditions.preset"
 _AXIS_OF_CONDITIONS = re.compile(r"\.(grid|experiments|held_back)\.conditions(\.preset)?")
@@ -38,7 +48,7 @@ def migrate(tree: Tree, file_format: int) -> Tree:
         tree = merge({"bridge": {"fsds": {"sensors": {}, "optical_frames": False}}}, tree)
     if controller == "lookahead" and "spacing_m" in tree["tuning"]:
         # A run stores every key that its driver had, so what it lacks was not in use.
-        tree["tuning"] = _UNCUT_CORNERS | {"downforce_share": 0.0} | tree["tuning"]
+        tree["tuning"] = _UNCUT_CORNERS | _PURE_PURSUIT | tree["tuning"]
     if controller in ("lookahead", "mpc"):
         added = "ekf_calibrates", "recall_last_lap", "avoid_obstacles"
         tree["tuning"] = dict.fromkeys(added, False) | tree["tuning"]

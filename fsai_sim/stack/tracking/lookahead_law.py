@@ -68,8 +68,8 @@ def follow(
     cos, sin = math.cos(yaw), math.sin(yaw)
     aim = x + cos * aim_x - sin * aim_y, y + sin * aim_x + cos * aim_y
     curvature -= law.feedforward * _pursuit_error(course.route, station, aim)
-    # A car that runs wide needs more curvature than its path has, and so less speed.
-    most_speed = min(most_speed, math.sqrt(law.wide_share * grip / abs(curvature)))
+    if law.slows_when_wide:  # it then needs more curvature than its path has
+        most_speed = min(most_speed, math.sqrt(law.steering_share * grip / abs(curvature)))
     curvature = min(max(curvature, -usable), usable)
     target = min(_speed_allowed(law, course, points, station, speed), most_speed)
     push = _push_for(law, target, speed, max(abs(yaw_rate), speed * abs(curvature)), slide)
