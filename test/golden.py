@@ -19,7 +19,8 @@ RACES = {
     "race day": STORED | {"track": TRACK, "conditions": EXACT_RACE_DAY, "seed": 2},
     "lidar": STORED | {"track": "acceleration", "detector": "lidar"},
     "skidpad": STORED | {"mission": "skidpad", "map": "known"},
-    "odd rates": STORED | {"track": "acceleration", "control__rate_hz": 30, "sensors__cones__rate_hz": 13},
+    "odd rates": STORED
+    | {"track": "acceleration", "control__rate_hz": 30, "sensors__cones__rate_hz": 13},
     "demonstration": {"mission": "demo"},
 }
 
