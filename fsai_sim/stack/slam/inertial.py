@@ -144,8 +144,8 @@ def _least_slipping(rig: Rig, sample: Floats, sideways: float, r: float) -> floa
 @inline
 def _predict(rig: Rig, block: Floats, before: Floats, after: Floats, dt: float) -> None:
     r = (before[GYRO] + after[GYRO]) / 2 - block[BIAS, _VALUE]
-    # The pedals act at once after a sample, so the later reading says more of the interval.
-    ax, ay = 0.2 * before[AX] + 0.8 * after[AX], (before[AY] + after[AY]) / 2
+    # The later reading says more of the interval: it lags a little, and the pedals act at once.
+    ax, ay = 0.15 * before[AX] + 0.85 * after[AX], 0.33 * before[AY] + 0.67 * after[AY]
     u, v, lever = block[U, _VALUE], block[V, _VALUE], block[LEVER, _VALUE]
     mean_u, mean_v = u + dt / 2 * (ax + r * v), v + dt / 2 * (ay - r * u)
     heading, sideways = block[YAW, _VALUE] + r * dt / 2, mean_v - lever * r

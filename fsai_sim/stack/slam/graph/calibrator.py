@@ -16,10 +16,9 @@ from fsai_sim.support.geometry import Floats
 
 # One standard deviation, of what a team's car may have before it has been calibrated.
 _UNCALIBRATED = Calibration(math.radians(3), 0.4, 0.02, 0.05, 0.04, 0.02, 0.01, 0.005)
-# The inertial filter has learned most of these already.
-_INERTIAL = _UNCALIBRATED._replace(
-    speed_scale=0.01, yaw_rate_scale=0.002, gyro_bias_rad_per_s=0.0005, slip_rad_per_mps2=0.001
-)
+# The inertial filter has learned the last four already. The first bend says little of the lever,
+# and a wide prior would let it jump, and with it the side slip that the tyres are learned from.
+_INERTIAL = Calibration(math.radians(3), 0.12, 0.02, 0.03, 0.01, 0.002, 0.0005, 0.001)
 _WANDER = Calibration(speed_scale=3e-4, gyro_bias_rad_per_s=3e-5)  # for each root of a second
 # For each kind of row in factors.py: the level assumed at first, and the least and the most.
 _FIRST_NOISE = 1.5, 0.04, 0.04, 0.008, 0.02

@@ -56,7 +56,7 @@ class GraphMapper:
             )
         cones, travel_m = graph.table.cones, state[TRAVEL]
         local = frame.pose.to_local(cones["position"])
-        is_candidate = self.can_match(travel_m)
+        is_candidate = self.can_match()
         near = np.flatnonzero(lengths(local) < self._settings.range_m + _MARGIN_M)
         candidates = near[is_candidate[near]]
         points = calibrated_points(state, frame.sightings, graph.calibrator.values)
@@ -85,10 +85,13 @@ class GraphMapper:
             self._solve_at = self._solve_at[1:]
             self.solve = self.solve or WholeSolve(graph, has_jumped=False)
 
-    def can_match(self, travel_m: float) -> NDArray[np.bool_]:
-        """Which cones are surely placed, as seen from the car. The rest need a loop closure."""
-        cones = self.graph.table.cones
-        is_recent = cones["last_seen_m"] > self._last_placed.state[TRAVEL] - RECENT_M
+    def can_match(self) -> NDArray[np.bool_]:
+        """Which cones are surely placed, as seen from the car. The rest need a loop closure.
+
+        A gap in the frames does not count: the association searches further after it.
+        """
+        cones, travel_m = self.graph.table.cones, self._last_placed.state[TRAVEL]
+        is_recent = cones["last_seen_m"] > travel_m - RECENT_M
         return np.asarray(is_recent | cones["is_tied"] & (travel_m - self._tied_m < _TIED_M))
 
     def _close_loop(self) -> None:

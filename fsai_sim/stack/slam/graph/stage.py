@@ -10,7 +10,7 @@ from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.slam.graph.calibrator import Calibrator
 from fsai_sim.stack.slam.graph.cone_table import colours_of
 from fsai_sim.stack.slam.graph.factors import odometry_step
-from fsai_sim.stack.slam.graph.keyframe import ODOM_X, TRAVEL, YAW_RATE, Keyframe, keyframe_of
+from fsai_sim.stack.slam.graph.keyframe import ODOM_X, YAW_RATE, Keyframe, keyframe_of
 from fsai_sim.stack.slam.graph.mapper import GraphMapper
 from fsai_sim.stack.slam.graph.motion import Motion, has_inertial_sensors
 from fsai_sim.stack.slam.graph.velocity import VelocityFilter
@@ -55,7 +55,7 @@ class GraphSlam:
         self._values, self._calibration = calibrator.values.tolist(), calibrator.calibration
         is_shown = (cones["sightings"] >= 2) & (cones["trust"] > 1)
         # Until the loop closes, old cones in sight stand beside new ones, and would mislead.
-        old = np.flatnonzero(~mapper.can_match(frame.state[TRAVEL]))
+        old = np.flatnonzero(~mapper.can_match())
         if len(old):
             is_shown[old] &= ~mapper.in_view(frame.pose.to_local(cones["position"][old]))[0]
         votes = cones["votes"][is_shown]

@@ -13,7 +13,10 @@ from fsai_sim.stack.slam.graph.keyframe import NO_CONE, TIME, Keyframe
 from fsai_sim.stack.slam.inertial_mapper import InertialMapper
 from fsai_sim.support.clock import to_ticks
 
-_PLAUSIBLE_MPS = 0.5
+_PLAUSIBLE_MPS = 1.0
+# Until the mount is known so well, the cones would show a side slip that is not there.
+_CALIBRATED_RAD, _CALIBRATED_M = math.radians(0.3), 0.1
+_SHARED_ERRORS = 3.0  # on each variance: a frame's cones share its stamp and the calibration
 
 
 class VelocityFilter:
@@ -25,10 +28,12 @@ class VelocityFilter:
         )
 
     def take_in(self, frame: Keyframe, calibrator: Calibrator) -> None:
-        used = frame.cone_ids != NO_CONE
+        error = calibrator.error
+        is_calibrated = error.mount_yaw_rad < _CALIBRATED_RAD and error.mount_x_m < _CALIBRATED_M
+        used = (frame.cone_ids != NO_CONE) & is_calibrated
         points = calibrated_points(frame.state, frame.sightings, calibrator.values)[used]
-        variances = sighting_sigmas(frame, calibrator.noise, 0.02)[used, None, None] ** 2
-        tick = to_ticks(frame.state[TIME])
+        sigmas = sighting_sigmas(frame, calibrator.noise, 0.02)[used, None, None]
+        tick, variances = to_ticks(frame.state[TIME]), _SHARED_ERRORS * sigmas**2
         self._cones = DetectedCones(tick, points, frame.colours[used], variances * np.eye(2))
 
     def refine(self, observation: Observation, vx: float, vy: float) -> tuple[float, float]:
