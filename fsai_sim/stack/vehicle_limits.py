@@ -31,6 +31,7 @@ class VehicleLimits(NamedTuple):
     model: VehicleModel
     transfer: float  # as `load_transfer_of`
     half_track: float
+    load_sensitivity: float  # the grip that a tyre loses at twice its static load
     most_slips: tuple[float, float]  # rad, just short of the front and the rear tyres' peaks
     braking_share: float = 1.0  # of `grip_share`, in a straight line
 
@@ -49,6 +50,7 @@ def vehicle_limits_of(vehicle: Vehicle, grip_share: float) -> VehicleLimits:
         planning_model_of(vehicle),
         load_transfer_of(vehicle),
         vehicle.wheel_track_m / 2,
+        float(vehicle.wheels.load_sensitivity if vehicle.model == "four_wheel" else 0),
         (slip_for(front, _NEAR_PEAK_SHARE), slip_for(rear, _NEAR_PEAK_SHARE)),
     )
 
@@ -67,6 +69,22 @@ def most_drive(car: VehicleLimits, speed: float) -> float:
 
 
 @inline
+def grip_under(car: VehicleLimits, load: float, moved: float) -> float:
+    """The share of its friction that an axle keeps, at `load` times its static load.
+
+    `moved` is the share of that load which cornering has moved to the outer wheel.
+    """
+    return max(1 - car.load_sensitivity * (load * (1 + 4 * moved * moved) - 1), 0.5)
+
+
+@inline
+def cornering_loads(car: VehicleLimits, speed: float, lateral: float) -> tuple[float, float]:
+    """The weight and the downforce, as an acceleration, and the share that moves outwards."""
+    load = GRAVITY + car.chassis.downforce * speed**2 / car.chassis.mass
+    return load, min(car.transfer * abs(lateral) * GRAVITY / load, 0.5)
+
+
+@inline
 def slip_at(car: VehicleLimits, speed: float, lateral: float) -> float:
     """About the rear tyres' slip angle, in steady cornering."""
     chassis = car.chassis
@@ -82,7 +100,7 @@ def demands(
 ) -> tuple[float, float, float]:
     """How much of what a plan may use this takes: of the front tyres, the rear, and the pedals."""
     chassis, limits = car.chassis, car.limits
-    load = GRAVITY + chassis.downforce * speed**2 / chassis.mass
+    load, moved = cornering_loads(car, speed, lateral)
     front_load = (load * chassis.to_rear - forward * chassis.height) / car.wheelbase
     front_load += chassis.aero_shift * (load - GRAVITY)
     front_load = min(max(front_load, 0.05 * load), 0.95 * load)
@@ -94,18 +112,21 @@ def demands(
     across = lateral + chassis.to_rear * yaw_acceleration
     turning = chassis.inertia / chassis.mass * yaw_acceleration
     front_across = (across * chassis.to_rear + turning) / car.wheelbase
-    front_grip = chassis.tyre.friction * car.grip_share
-    rear_grip = chassis.rear_tyre.friction * car.grip_share
+    front_kept = grip_under(car, front_load * car.wheelbase / (GRAVITY * chassis.to_rear), moved)
+    rear_load = load - front_load
+    rear_kept = grip_under(car, rear_load * car.wheelbase / (GRAVITY * chassis.to_front), moved)
+    front_grip = chassis.tyre.friction * car.grip_share * front_kept
+    rear_grip = chassis.rear_tyre.friction * car.grip_share * rear_kept
     pedal = push + chassis.rolling * load
-    unequal = 1 + 1.3 * car.transfer * abs(lateral)  # the inner wheel takes half of the push
+    unequal = 1 + 1.3 * moved  # the inner wheel takes half of the push
     unequal /= car.braking_share if push < 0 else 1.0
-    understeer = 2 * car.transfer * car.half_track * lateral**2 / max(speed * speed, 1.0)
+    understeer = 2 * moved * car.half_track * abs(lateral) / max(speed * speed, 1.0)
     front_push, push = unequal * front_push, unequal * push
     return (
         math.sqrt(front_push**2 + (front_across * (1 + understeer)) ** 2)
         / (front_grip * front_load),
         math.sqrt((push - front_push) ** 2 + (across - front_across) ** 2)
-        / (rear_grip * (load - front_load)),
+        / (rear_grip * rear_load),
         1 + max(pedal - most_drive(car, speed), -pedal - chassis.braking) / GRAVITY,
     )
 
@@ -114,11 +135,11 @@ def demands(
 def most_push(car: VehicleLimits, speed: float, lateral: float) -> tuple[float, float]:
     """The hardest braking and drive that leave a wheel's slip small, as accelerations."""
     chassis, limits = car.chassis, car.limits
-    load = GRAVITY + chassis.downforce * speed**2 / chassis.mass
+    load, moved = cornering_loads(car, speed, lateral)
     if not car.transfer:
         grip = chassis.tyre.friction * load
         return 0.95 * grip, grip * (limits.front_driven + limits.rear_driven) / 2
-    inner = max(1 - 2 * car.transfer * abs(lateral), 0.3)
+    inner = max(1 - 2 * moved, 0.3) * grip_under(car, load / GRAVITY * (1 - 2 * moved), 0.0)
     front_load = load * chassis.to_rear / car.wheelbase + chassis.aero_shift * (load - GRAVITY)
     braking = drive = math.inf
     for axle in range(2):

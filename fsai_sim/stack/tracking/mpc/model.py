@@ -9,11 +9,12 @@ import math
 
 import numpy as np
 
-from fsai_sim.stack.vehicle_limits import VehicleLimits
+from fsai_sim.stack.vehicle_limits import VehicleLimits, cornering_loads, grip_under
 from fsai_sim.support.compiling import inline, subkernel
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.trigonometry import wrap
 from fsai_sim.vehicle.chassis import Motion
+from fsai_sim.vehicle.parameters import GRAVITY
 
 X, Y, YAW, VX, VY, YAW_RATE, STEER = range(7)
 STATES = 7
@@ -32,6 +33,8 @@ def linearise(
     """Fills the state `after` the stage, and its slopes by each state and then each control."""
     substeps, copies = math.ceil(dt / _SUBSTEP_S), np.empty((8, _COPIES))
     h, steer, rate, push = dt / substeps, z[STEER], u[RATE], u[PUSH]
+    load, moved = cornering_loads(car, z[VX], z[VX] * z[YAW_RATE])
+    grip = grip_under(car, load / GRAVITY, moved)
     for i in range(_COPIES):
         for row in range(STEER):
             copies[row, i] = 0.0 if row < YAW else z[row] + _NUDGE * (row == YAW + i > YAW)
@@ -44,7 +47,7 @@ def linearise(
             now = Motion(
                 *pose, copies[3, i], copies[4, i], copies[5, i], copies[6, i], copies[7, i]
             )
-            now = car.model.predict_motion(car.limits, now, angle, pushed, 1.0, h)
+            now = car.model.predict_motion(car.limits, now, angle, pushed, grip, h)
             copies[0, i], copies[1, i], copies[2, i], copies[3, i] = now[:4]
             copies[4, i], copies[5, i], copies[6, i], copies[7, i] = now[4:]
     for i in range(_COPIES):
