@@ -70,7 +70,13 @@ def test_it_learns_the_grip_and_the_steering():
     assert pytest.approx(0.5, abs=0.03) == learned.tyre.D
     assert learned.steering.offset_deg == pytest.approx(-1.2, abs=0.25)
     assert learned.steering.lag_s == pytest.approx(0.09, abs=0.02)
+    assert learned.steering.rate_rad_per_s == load_vehicle().steering.rate_rad_per_s
     assert learned.model == "four_wheel"
+
+
+def test_it_learns_that_the_steering_is_slower_than_told():
+    steps, _ = followed(12, track="competition:0", slam="ekf", actual__steering__rate_rad_per_s=0.3)
+    assert steps[-1].estimate.vehicle.steering.rate_rad_per_s == pytest.approx(0.3, abs=0.05)
 
 
 def test_traction_and_brake_control_hold_the_wheels_near_their_peak():

@@ -26,7 +26,7 @@ _UNKNOWN = Command(math.nan, math.nan, 0.0)
 
 def _prior() -> Floats:
     """The road and the tyres are the same under both axles, but for a little."""
-    covariance = np.diag(np.square([0.03, 0.03, 0.04, 0.04, 0.2, 0.07, 0.05, 0.012]))
+    covariance = np.diag(np.square([0.03, 0.03, 0.04, 0.04, 0.2, 0.07, 0.012, 0.05, 0.012]))
     covariance[:2, :2] += 0.2**2
     covariance[2:4, 2:4] += 0.1**2
     return covariance
@@ -49,7 +49,7 @@ class VehicleIdentifier:
             gyro=0,
             push=0,
         )
-        self._shown = np.full(UNKNOWNS + 2, math.inf)
+        self._shown = np.full(UNKNOWNS + 3, math.inf)
         self._state = memory, *start_lag_fit(told.steering), mean, _prior(), self._shown
         self._samples, self._time_s, self._reviewed_s = bytearray(), math.nan, 0.0
         self._take_in = compiled_for(review, self._car, np.zeros(0, tyres.SAMPLE), self._state)
@@ -75,8 +75,8 @@ class VehicleIdentifier:
 
     def _vehicle_of(self, values: list[float]) -> Vehicle:
         told, (front, rear) = self._told, self._told.axle_tyres
-        grip, rear_grip, stiffness, rear_stiffness, _, mass = map(math.exp, values[: tyres.GAIN])
-        gain, offset, lag_s, slips = values[tyres.GAIN :]
+        grip, rear_grip, stiffness, rear_stiffness, _, mass, _ = map(math.exp, values[: tyres.GAIN])
+        gain, offset, lag_s, rate, slips = values[tyres.GAIN :]
         offset_deg = math.degrees(offset)
         return replace(
             told,
@@ -89,5 +89,7 @@ class VehicleIdentifier:
             rear_tyre=RearTyre(
                 round(4 * rear.B * rear_stiffness) / 4, rear.C, rear.D * rear_grip, rear.E
             ),
-            steering=replace(told.steering, gain=gain, offset_deg=offset_deg, lag_s=lag_s),
+            steering=replace(
+                told.steering, gain=gain, offset_deg=offset_deg, lag_s=lag_s, rate_rad_per_s=rate
+            ),
         )

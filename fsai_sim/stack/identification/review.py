@@ -10,6 +10,7 @@ from fsai_sim.stack.identification.tyre_filter import (
     GRIP,
     REAR_GRIP,
     REAR_STIFFNESS,
+    STIFFNESS,
     UNKNOWNS,
     learn,
 )
@@ -17,10 +18,12 @@ from fsai_sim.stack.vehicle_limits import VehicleLimits
 from fsai_sim.support.compiling import inline, kernel
 
 _DOUBT, _SURE = 0.8, 0.012  # it understates the grip by this share of its doubt beyond that
-_LEAST = np.array([-1.2, -1.2, -0.7, -0.7, -0.7, -0.4, 0.5, -0.1])
-_MOST = np.array([0.2, 0.2, 0.7, 0.7, 0.7, 0.4, 1.6, 0.1])
-# For the unknowns, then the steering's lag, and whether the wheels slip.
-_WORTH_TELLING = np.array([0.005, 0.005, 0.03, 0.03, math.inf, 0.015, 0.01, 0.002, 0.01, 0.5])
+_LEAST = np.array([-1.2, -1.2, -0.7, -0.7, -0.7, -0.4, -0.05, 0.5, -0.1])
+_MOST = np.array([0.2, 0.2, 0.7, 0.7, 0.7, 0.4, 0.05, 1.6, 0.1])
+# For the unknowns, then the steering's lag and rate, and whether the wheels slip.
+_WORTH_TELLING = np.array(
+    [0.005, 0.005, 0.03, 0.03, math.inf, 0.015, math.inf, 0.01, 0.002, 0.01, 0.02, 0.5]
+)
 _SLIPPED_S = 0.2
 
 
@@ -43,12 +46,17 @@ def review(car: VehicleLimits, samples: Any, state: Any) -> bool:
     values, is_news = rows[0], False
     for i in range(UNKNOWNS):
         values[i] = mean[i] = min(max(mean[i], _LEAST[i]), _MOST[i])
-        values[i] -= (i <= REAR_GRIP) * _DOUBT * max(math.sqrt(covariance[i, i]) - _SURE, 0.0)
+    # Only the peak is understated. A car that is stiffer than its model turns inside its line.
+    for axle in range(2):
+        doubt = _DOUBT * max(math.sqrt(covariance[GRIP + axle, GRIP + axle]) - _SURE, 0.0)
+        values[GRIP + axle] -= doubt
+        values[STIFFNESS + axle] += doubt
     # The rear seldom reaches its limit, and to be wrong about it is to spin.
     unproven = max(values[REAR_GRIP] - values[GRIP], 0.0)
     values[REAR_GRIP] -= unproven
     values[REAR_STIFFNESS] += unproven
-    values[UNKNOWNS], values[UNKNOWNS + 1] = fitted_lag_s(fits[0]), memory.slipped_s > _SLIPPED_S
+    values[UNKNOWNS], values[UNKNOWNS + 1] = fitted_lag_s(fits[0]), fits[0].rate
+    values[UNKNOWNS + 2] = memory.slipped_s > _SLIPPED_S
     for i in range(len(shown)):
         is_news |= abs(values[i] - shown[i]) > _WORTH_TELLING[i]
     for i in range(len(shown) * is_news):

@@ -1,4 +1,4 @@
-"""How much later than told the steering answers."""
+"""How much later than told the steering answers, and how much more slowly it can turn."""
 
 from typing import Any
 
@@ -13,6 +13,9 @@ from fsai_sim.vehicle.parameters import Steering
 
 _PRIOR = 0.02  # rad²/s of steering that showed no more lag
 _MOST_S = 0.4
+# The wheels are at their top rate once they trail by more than their lag and this, for this long.
+_BEHIND_S, _BEHIND_RAD, _SURE_S = 0.2, 0.06, 0.16
+_AS_TOLD, _SLOWEST = 0.8, 0.25  # shares of the told rate
 
 
 class Rack:
@@ -55,18 +58,33 @@ def start_lag_fit(told: Steering) -> tuple[Any, Floats]:
     """Least squares of the wheels' shortfall, behind a rack as told, on their rate."""
     (share, most), sums = _response_of(told), {"product": 0, "weight": _PRIOR}
     rack = {"share": share, "most": most, "rate": told.rate_rad_per_s, "told_s": told.lag_s}
-    return record_of(**rack, **sums, expected=0, angle=0), np.zeros(to_ticks(told.delay_s))
+    rates = {"told_rate": told.rate_rad_per_s, "mean_rate": 0, "turned": 0, "behind_s": 0}
+    fit = record_of(**rack, **sums, **rates, expected=0, angle=0)
+    return fit, np.zeros(to_ticks(told.delay_s))
 
 
 @inline
 def fit_lag(fit: Any, pending: Floats, request: float, angle: float, dt: float) -> None:
     """`request` has been held for `dt`, and the wheels are now at `angle`."""
     ticks, rate = round(dt * TICKS_PER_SECOND), (angle - fit.angle) / dt
-    expected = _turn(pending, (fit.share, fit.most), request, ticks, fit.expected)
+    _fit_rate(fit, request - angle, rate, dt)
+    response = fit.share, fit.most * fit.rate / fit.told_rate
+    expected = _turn(pending, response, request, ticks, fit.expected)
     if abs(rate) < 0.8 * fit.rate:  # at its limit, the rate hides the lag
         fit.product += (expected + fit.expected - angle - fit.angle) / 2 * rate * dt
         fit.weight += rate * rate * dt
     fit.expected, fit.angle = expected, angle
+
+
+@inline
+def _fit_rate(fit: Any, gap: float, rate: float, dt: float) -> None:
+    explained = abs(rate) * (fitted_lag_s(fit) + _BEHIND_S)
+    is_behind = rate * gap > 0 and abs(gap) > max(explained, _BEHIND_RAD)
+    fit.turned, fit.behind_s = (fit.turned + rate * dt) * is_behind, (fit.behind_s + dt) * is_behind
+    fit.mean_rate += (rate - fit.mean_rate) * dt / (dt + _SURE_S)
+    top = abs(fit.turned) / fit.behind_s if fit.behind_s > _SURE_S else fit.rate
+    top = max(top, abs(fit.mean_rate), _SLOWEST * fit.told_rate)
+    fit.rate = top if top < _AS_TOLD * fit.told_rate else fit.told_rate
 
 
 @inline

@@ -1,10 +1,11 @@
 """A Kalman filter over how the car differs from the told one.
 
-State    logarithms of each axle's friction and slip stiffness, of the stiffness along the wheels
-         and of the mass, each over the told value; the steering's gain and offset
+State    logarithms of each axle's friction and slip stiffness, of the stiffness along the wheels,
+         of the mass and of the wheels' speeds, each over the told value; the steering's gain and
+         offset
 Measure  each axle's sideways force, from the IMU, against Pacejka's at the estimated slip;
          the forward acceleration against the pedals, which friction caps;
-         and against the wheels' slip, if they slip, which shows a wet track at launch
+         and against the wheels' slip, if they slip on a straight, which shows a wet track at launch
 Slopes   central differences over one standard deviation, since a tyre's limit is a kink
 
 Forces are in m/s², for each kilogram of the actual car.
@@ -15,19 +16,20 @@ from typing import Any
 
 import numpy as np
 
-from fsai_sim.stack.vehicle_limits import VehicleLimits
+from fsai_sim.stack.vehicle_limits import VehicleLimits, grip_under
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.trigonometry import cos_and_sin
 from fsai_sim.vehicle.parameters import GRAVITY
 from fsai_sim.vehicle.tyres import MIN_ROLLING_MPS, TyreCurve, share_per_sliding
 
-GRIP, REAR_GRIP, STIFFNESS, REAR_STIFFNESS, ALONG, MASS, GAIN, OFFSET = range(8)
-UNKNOWNS = 8
+GRIP, REAR_GRIP, STIFFNESS, REAR_STIFFNESS, ALONG, MASS, RIM_SCALE, GAIN, OFFSET = range(9)
+UNKNOWNS = 9
 _FRONT, _REAR, _BY_PEDALS, _BY_SLIP = range(4)
 _STIFFNESS_RATIO = 1.3  # along a wheel, over across it
 _MIN_SPEED_MPS, _MIN_CORNERING_MPS = 2.0, 3.5
 _SLIPPING, _SPINNING = 0.04, 0.09  # slip ratios: more than the wheels' scale error; near the peak
+_STRAIGHT = 0.3  # the sideways acceleration, over the forward one
 _SAMPLE_S = 0.02  # the noises below are for one sample this long, and allow for a model's errors
 _FORCE_NOISE, _SIDEWAYS_NOISE_MPS = 0.3, 0.04
 _OUTLIER = 2.0  # standard deviations, past which an error counts only in proportion
@@ -108,7 +110,8 @@ def _measured(car: VehicleLimits, now: Any, output: int, slip: float) -> tuple[f
         is_known = now.throttle == now.throttle and slip < _SPINNING
         return now.ax, _FORCE_NOISE + 3 * now.pedal_change if is_known else math.inf
     if output == _BY_SLIP:
-        return now.ax, 2 * _FORCE_NOISE + 2 / now.vx if slip > _SLIPPING else math.inf
+        is_telling = slip > _SLIPPING and abs(now.ay) < _STRAIGHT * abs(now.ax)
+        return now.ax, 2 * _FORCE_NOISE + 2 / now.vx if is_telling else math.inf
     # A SLAM that reports no sideways speed at all has not estimated it.
     if now.vx < _MIN_CORNERING_MPS or now.vy == 0.0:
         return 0.0, math.inf
@@ -123,7 +126,7 @@ def _measured(car: VehicleLimits, now: Any, output: int, slip: float) -> tuple[f
 @inline
 def _expect(car: VehicleLimits, now: Any, own: Floats, out: Floats) -> None:
     """Fills the four measurements and the slip ratio. `own` has the unknowns as factors."""
-    half_track, shifted = car.half_track, 0.0
+    half_track, lever, shifted = car.half_track, car.half_track / car.wheelbase, 0.0
     chassis, per_mass = car.chassis, 1 / own[MASS]
     load = GRAVITY + chassis.downforce * now.vx**2 / chassis.mass * per_mass
     front = (load * chassis.to_rear - now.ax * chassis.height) / car.wheelbase
@@ -137,13 +140,15 @@ def _expect(car: VehicleLimits, now: Any, own: Floats, out: Floats) -> None:
         weight = load - front if axle else front
         cos, sin = (1.0, 0.0) if axle else cos_and_sin(own[GAIN] * now.steer + own[OFFSET])
         sideways = now.vy + (1 - axle) * car.wheelbase * now.yaw_rate
-        limit = tyre.friction * own[GRIP + axle] * weight
+        static = GRAVITY * (chassis.to_front if axle else chassis.to_rear) / car.wheelbase
+        limit = tyre.friction * own[GRIP + axle] * weight * grip_under(car, weight / static, moved)
         stiffer, ratio = own[STIFFNESS + axle], _STIFFNESS_RATIO * own[ALONG]
         sliding, along, across = cos * sideways - sin * now.vx, 0.0, 0.0
         for wheel in range(2):
             side = 2 * wheel - 1
             rolling = cos * (now.vx + side * half_track * now.yaw_rate) + sin * sideways
-            spin, rolling = now.rims[2 * axle + wheel] - rolling, max(rolling, MIN_ROLLING_MPS)
+            spin = own[RIM_SCALE] * now.rims[2 * axle + wheel] - rolling
+            rolling = max(rolling, MIN_ROLLING_MPS)
             slip = stiffer * math.sqrt((ratio * spin) ** 2 + sliding**2)
             damping = limit * (0.5 + side * moved) * stiffer
             damping *= share_per_sliding(tyre, slip, rolling)
@@ -154,7 +159,7 @@ def _expect(car: VehicleLimits, now: Any, own: Floats, out: Floats) -> None:
         push = (drive * driven - braking * braked) * per_mass - chassis.rolling * weight
         granted = limit / max(math.sqrt(push * push + across * across), limit)
         out[_FRONT + axle] = granted * (sin * push + cos * across)
-        shifted += 2 * car.transfer * now.ay * sin * granted * across * half_track / car.wheelbase
+        shifted += 2 * moved * (car.transfer > 0) * sin * granted * across * lever
         out[_FRONT + axle] += shifted if axle else -shifted  # as the outer front wheel drags more
         out[_BY_PEDALS] += granted * (cos * push - sin * across)
         out[_BY_SLIP] += cos * along - sin * across

@@ -92,4 +92,5 @@ def _differ(car: Vehicle, other: Vehicle) -> bool:
     own, others = car.steering, other.steering
     lock = abs(own.gain - others.gain) * own.max_deg + abs(own.offset_deg - others.offset_deg)
     grips = (math.log(a.D / b.D) for a, b in zip(car.axle_tyres, other.axle_tyres, strict=True))
-    return max(map(abs, grips)) > _OTHER_GRIP or lock > _OTHER_LOCK_DEG or car.model != other.model
+    is_other_kind = (car.model, own.rate_rad_per_s) != (other.model, others.rate_rad_per_s)
+    return max(map(abs, grips)) > _OTHER_GRIP or lock > _OTHER_LOCK_DEG or is_other_kind
