@@ -13,6 +13,7 @@ from fsai_sim.vehicle.parameters import Vehicle
 
 GripShare = Annotated[float, within(0.1, 1.2)]
 _Clearance = Annotated[float, within(0, 1)]
+_USUAL_GRIP_MPS2 = 8.5  # a car with more is faster, and strays further before it is corrected
 _Tuning = TypeVar("_Tuning", bound=Settings)
 
 
@@ -38,7 +39,8 @@ class ClearanceTuning(Settings, frozen=True):
     wheel_slip_m: _Clearance = 0.06  # and for a car whose wheels spin and lock
 
     def clearance_for(self, briefing: Briefing, vehicle: Vehicle) -> float:
-        slip_m = self.wheel_slip_m if vehicle.model == "four_wheel" else 0.0
+        slip_m = self.wheel_slip_m * max(vehicle.grip_mps2 / _USUAL_GRIP_MPS2, 1.0) ** 2
+        slip_m *= vehicle.model == "four_wheel"
         return self.clearance_m + slip_m + (0 if briefing.known_track else self.map_error_m)
 
 

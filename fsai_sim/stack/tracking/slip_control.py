@@ -18,7 +18,9 @@ _Numbers = tuple[float, ...]
 
 
 class SlipControl:
-    def __init__(self) -> None:
+    def __init__(self, more_recovery_mps3: float = 0.0) -> None:
+        """A tracker that plans within each wheel's grip can have its pedals back sooner."""
+        self._more_recovery = more_recovery_mps3
         self._most, three = np.full(2, math.inf), (0.0,) * 3
         self._limit = compiled_for(limit_slip, self._most, 0.0, 0.0, three, three, (0.0,) * 5)
 
@@ -28,7 +30,10 @@ class SlipControl:
         """`push` is the pedals' force as an acceleration, which is negative for the brakes."""
         rpm, _, steer = observation.wheels
         car = vehicle.wheelbase_m, vehicle.wheel_track_m, vehicle.rpm_per_mps
-        return self._limit(self._most, push, dt, car, motion[1:], (*rpm, steer))
+        before = self._most.copy()
+        limited = self._limit(self._most, push, dt, car, motion[1:], (*rpm, steer))
+        self._most[self._most > before] += self._more_recovery * dt
+        return limited
 
 
 @inline

@@ -27,7 +27,7 @@ from fsai_sim.stack.tracking.pure_pursuit import pursuit_steering
 from fsai_sim.stack.tracking.slip_control import SlipControl
 from fsai_sim.stack.tuning import own_tuning
 from fsai_sim.stack.vehicle_limits import most_drive, vehicle_limits_of
-from fsai_sim.support.clock import to_ticks
+from fsai_sim.support.clock import to_seconds, to_ticks
 from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.geometry import Pose
 from fsai_sim.vehicle.command import Command, braking_to_stop
@@ -38,6 +38,11 @@ _STOPPING_SHARE, _HALTING_MPS, _HALTED_MPS = 0.6, 2.5, 0.05
 # A path without speeds is a rough one, among cones whose places are rough.
 _ROUGH_LOOSENESS_M, _ROUGH_CLEARANCE_M = 0.5, 0.25
 _SURE_SIGHTINGS, _ROUGH_SIGHTINGS = 5, 3
+_NEW_LANE_M = 0.1  # more clearance, while neither the cones nor the car are well known
+# Between frames the pose drifts. For each metre, more clearance; for each second, less speed.
+_DRIFT_SHARE, _MOST_DRIFT_M, _EASING_PER_S, _MOST_EASING = 0.025, 0.35, 0.12, 0.12
+_RECOVERY_PER_S = 1.5  # of the grip, once a wheel has stopped slipping
+_BELOW_LIMITER = 0.97  # at the motors' rev limit the torque chatters, which misleads the IMU
 
 
 class MpcTracker:
@@ -51,9 +56,13 @@ class MpcTracker:
         self._period_s, self._briefing = briefing.period_s, briefing
         self._resampler = Resampler(briefing)
         self._told_grip, self._time_s = vehicle.grip_mps2, math.nan
-        self._rack, self._slip_control = Rack(vehicle.steering), SlipControl()
+        self._rack = Rack(vehicle.steering)
+        self._slip_control = SlipControl(_RECOVERY_PER_S * vehicle.grip_mps2)
         self._pose, self._push, self._request = Pose(0.0, 0.0, 0.0), 0.0, 0.0
         self._tried_at, self._falling_back = -math.inf, False
+        cones = briefing.sensors.cones
+        self._frame_due_s = math.inf if briefing.known_track else cones.delay_s + 2 / cones.rate_hz
+        self._overdue_s = 0.0
         # Compiled now, and not while the car waits for a command.
         path = self._path = self._resampler.example
         unbounded = Boundaries(np.zeros((0, 3)), np.zeros((0, 2, 2), np.intp))
@@ -76,6 +85,7 @@ class MpcTracker:
         self._time_s, coming = time_s, self._rack.after_delay(measured)
         wheels, turned = (limits.steer_gain * a + limits.steer_offset for a in (measured, coming))
         stopping = observation.chequered_flag or _asks_to_halt(followed)
+        self._overdue_s = max(time_s - to_seconds(observation.cones.tick) - self._frame_due_s, 0.0)
 
         if time_s - self._tried_at > self._tuning.solve_every_s - 1e-6:
             self._tried_at, aim = time_s, self._aim(followed, speed, stopping)
@@ -109,15 +119,20 @@ class MpcTracker:
     def _aim(self, followed: ResampledTrajectory, speed: float, stopping: bool) -> Aim:
         path, grip, tuning = followed.path, self._vehicle.grip_mps2, self._tuning
         braking = min(grip, self._vehicle.brakes.deceleration_mps2)
-        top, slowing = tuning.max_speed_mps, 0.0
+        limiter_mps = self._vehicle.drive.max_rpm / self._vehicle.rpm_per_mps
+        top, slowing = min(tuning.max_speed_mps, _BELOW_LIMITER * limiter_mps), 0.0
         if stopping:
             top, slowing = max(speed - 0.3, 0.0), _STOPPING_SHARE * braking
         clearance = tuning.clearance_for(self._briefing, self._vehicle)
         looseness = tuning.line_error_m
         if not path.is_timed and path.given.boundaries:
             clearance, looseness = clearance + _ROUGH_CLEARANCE_M, _ROUGH_LOOSENESS_M
+        elif not (path.route.closed or self._briefing.known_track):
+            clearance += _NEW_LANE_M
+        clearance += min(_DRIFT_SHARE * speed * self._overdue_s, _MOST_DRIFT_M)
         limits = float(top), slowing, clearance, float(looseness), float(tuning.speed_error_mps)
         pace = math.sqrt(min(grip / (path.given.grip_mps2 or self._told_grip), 1.0))
+        pace *= 1 - min(_EASING_PER_S * self._overdue_s, _MOST_EASING)
         return Aim(followed.station, pace, *limits, self._push)
 
     def _pursue(
