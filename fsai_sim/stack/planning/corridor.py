@@ -105,7 +105,8 @@ class Corridor:
         same &= lengths(ahead[:, :, :2].mean(axis=1) - pose[:2]) < _CLOSING_M
         if not same.any():
             return None
-        first, last = np.argwhere(same)[0]
+        pairs = np.argwhere(same)  # of the last lap alone, if the car has driven several
+        first, last = pairs[pairs[:, 0] > pairs[-1, 0] - _MIN_LAP_GATES][0]
         ends = _without_needless_guesses(np.concatenate([passed[first:], ahead[:last]]))
         return lane_on_map(Lane(ends[:, 0], ends[:, 1], closed=True), cones.positions)
 
@@ -125,7 +126,13 @@ def _without_needless_guesses(gates: Floats) -> Floats:
 def lane_on_map(lane: Lane, positions: Floats) -> Lane:
     """The same lane, with its cones where the map now has them."""
     ends = np.stack([lane.left, lane.right], axis=1)
+    from_start = ends[::-1].copy()
     _follow_cones(ends, positions)
+    # Where the loop has just closed the shift has a step, which hides what lies beyond it.
+    if (is_lost := ~np.isin(ends[..., 0], positions[:, 0])).any():
+        _follow_cones(from_start, positions)
+        is_lost &= np.isin(from_start[::-1, :, 0], positions[:, 0])
+        ends[is_lost] = from_start[::-1][is_lost]
     return Lane(ends[:, 0].copy(), ends[:, 1].copy(), lane.closed)
 
 
