@@ -35,7 +35,7 @@ def measures_of(track: Track) -> dict[str, float]:
 
 def main() -> None:
     settings = race_env_settings(
-        read_tree(preset_file("training", "race_day"), TrainingSettings)["env"]
+        read_tree(preset_file("training", "any_car"), TrainingSettings)["env"]
     )
     made = [measures_of(t) for each in settings.tracks for t in tracks_of(each, settings.vehicle)]
     real = [measures_of(load_track(str(SHARED / name))) for name in reference_laps()]

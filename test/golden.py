@@ -15,7 +15,7 @@ RACES = {
     "lookahead": STORED | {"track": TRACK},
     "fuzzy": {"track": TRACK, "controller": "fuzzy", "tuning__preset": "unscaled"},
     "mpc": {"track": TRACK, "controller": "mpc", "slam": "ekf", "laps": 2},
-    "policy": {"track": TRACK, "controller": "policy"},
+    "policy": {"track": TRACK, "policy": "race_day"},
     "race day": STORED | {"track": TRACK, "conditions": EXACT_RACE_DAY, "seed": 2},
     "lidar": STORED | {"track": "acceleration", "detector": "lidar"},
     "skidpad": STORED | {"mission": "skidpad", "map": "known"},

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from fsai_sim.controllers.policy.frame_alignment import Capture
 from fsai_sim.controllers.policy.interface import LINE_FEATURES, RaceInterface
 from fsai_sim.controllers.policy.local_line.least_squares import ROW, add_square, solve
 from fsai_sim.controllers.policy.local_line.nodes import CAR
@@ -27,7 +28,7 @@ def hairpin(radius_m, side=1):
 
 def planned(*lanes, half_width_m=1.9):
     """For a car at rest that sees each lane in turn: the line, its features, and the last cones."""
-    interface = RaceInterface.of(CONFIG.sensors.rays, CONFIG.vehicle, 0.06, race_day=1)
+    interface = RaceInterface.of(CONFIG.sensors.rays, CONFIG.vehicle, 0.06, environment=1)
     sight, maps = sight_of(interface, CONFIG.vehicle), local_maps(1, CONFIG.sensors.cones)
     features = np.zeros(interface.features, np.float32)
     look = sight, maps, 0, Requests(0.0, 0.0, 0.0), features
@@ -35,7 +36,7 @@ def planned(*lanes, half_width_m=1.9):
         left = half_width_m * np.column_stack([-np.sin(headings), np.cos(headings)])
         cones = np.vstack([centre + left, centre - left])
         colours = np.repeat(np.array([Colour.BLUE, Colour.YELLOW], np.uint8), len(centre))
-        frame = maps, 0, (0.0, 0.0, 0.0), cones, colours
+        frame = sight.told, maps, 0, Capture(*[0.0] * 5), cones, colours
         take_in, observe = compiled_for(take_in_frame, *frame), compiled_for(observe_map, *look)
         for _ in range(40):
             take_in(*frame)

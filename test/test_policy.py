@@ -25,10 +25,9 @@ from helpers import (
 
 @cache
 def reference(name):
+    """The policy `race_day`, in the conditions of its training."""
     conditions = EXACT_RACE_DAY if name == "race_day" else name
-    return reference_results(
-        controller="policy", mission="trackdrive", laps=3, conditions=conditions
-    )
+    return reference_results(policy="race_day", mission="trackdrive", laps=3, conditions=conditions)
 
 
 @needs_shared
@@ -54,13 +53,22 @@ def test_nearly_all_of_them_are_clean_on_race_day():
     assert sum(map(is_clean, reference("race_day")[0].values())) >= 12
 
 
+@needs_shared
+def test_the_default_policy_holds_up_under_a_real_drives_errors():
+    race = {"controller": "policy", "mission": "trackdrive", "laps": 3, "conditions": "race_day"}
+    results, ratios = reference_results(**race)
+    assert {result.status for result in results.values()} == {"finished"}
+    assert np.median(list(ratios.values())) <= 1.25
+    assert sum(map(is_clean, results.values())) >= 9
+
+
 def test_it_does_not_saw_on_a_straight(tmp_path):
     rows = read_telemetry(raced(tmp_path, controller="policy", track="acceleration", seed=5))
     requests = rows["steer_cmd"], rows["throttle"], rows["brake"]
     assert reversals_of(rows["t"][-1], *requests).steering_per_s < 1.5
 
 
-@pytest.mark.parametrize(("policy", "ticks"), [("race_day", 6), ("race", 4)])
+@pytest.mark.parametrize(("policy", "ticks"), [("any_car", 6), ("race_day", 6), ("race", 4)])
 def test_a_real_rack_could_follow_its_steering(tmp_path, policy, ticks):
     race = race_of(policy=policy, track="competition:3")
     assert is_clean(run_race(race, RunFolder.create(race, tmp_path)))
@@ -69,14 +77,14 @@ def test_a_real_rack_could_follow_its_steering(tmp_path, policy, ticks):
     assert np.sqrt(np.mean(rates**2)) < 0.84 / 2
 
 
-@pytest.mark.parametrize("policy", ["race_day", "race"])
+@pytest.mark.parametrize("policy", ["any_car", "race_day", "race"])
 def test_it_is_small_and_drives_the_acceleration_event(policy):
     assert (ROOT / f"config/policies/{policy}.onnx").stat().st_size < 2e6
     assert is_clean(result_of(policy=policy, track="acceleration"))
 
 
 def test_a_run_names_its_policy_and_a_released_run_keeps_the_one_it_had():
-    assert race_of(controller="policy").config.tuning == {"policy": "race_day"}
+    assert race_of(controller="policy").config.tuning == {"policy": "any_car"}
     assert race_of(controller="policy", tuning__policy=None).config.tuning == {"policy": "race"}
 
 

@@ -50,8 +50,10 @@ def test_it_passes_gymnasiums_checks_and_draws_the_car():
 
 
 @pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
-@pytest.mark.parametrize(("name", "features"), [("FsaiRace-v0", 25), ("FsaiRace-v1", 114)])
-def test_neither_id_is_out_of_date(make, name, features):
+@pytest.mark.parametrize(
+    ("name", "features"), [("FsaiRace-v0", 25), ("FsaiRace-v1", 114), ("FsaiRace-v2", 134)]
+)
+def test_no_id_is_out_of_date(make, name, features):
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("always")
         env = make(name, tracks=FEW)

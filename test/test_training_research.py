@@ -76,15 +76,23 @@ AS_RACED = {
 }
 
 
-def test_a_v1_policy_races_on_the_features_of_its_training(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("preset", "version", "car"), [("race_day", 1, "ads_dv"), ("any_car", 2, "fs_prototype")]
+)
+def test_a_policy_races_on_the_features_of_its_training(
+    tmp_path, monkeypatch, preset, version, car
+):
     small = [f"{key}={value}" for key, value in {**TINY, "env.tracks": ONE["tracks"]}.items()]
     monkeypatch.setattr("fsai_sim.cli.train._run_with_progress", lambda t: t.run(lambda: False))
-    train("race", config=Path("race_day"), assignments=small, out=tmp_path)
+    train("race", config=Path(preset), assignments=[*small, "start_from=null"], out=tmp_path)
     policy = str(tmp_path / "policy.onnx")
     assert result_of(policy=policy, conditions="race_day", rules__timeout_s=1).reason == "timeout"
-    env = RaceDayVectorEnv(conditions="ideal", period_s=0.06, **AS_RACED)
+    env = RaceDayVectorEnv(
+        version=version, vehicle=car, conditions="ideal", period_s=0.06, **AS_RACED
+    )
     on_a_frame = {"vcu__ready_s": 4.98}  # its first step then falls on one, as an episode's does
-    raced, trained = race_and_env_features(monkeypatch, env, 40, policy=policy, **on_a_frame)
+    race = {"policy": policy, "vehicle": car, **on_a_frame}
+    raced, trained = race_and_env_features(monkeypatch, env, 40, **race)
     assert raced == pytest.approx(trained, abs=0.002)
 
 

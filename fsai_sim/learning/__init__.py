@@ -1,4 +1,4 @@
-"""Reinforcement learning. Importing this registers `FsaiRace-v0` and `-v1` with Gymnasium."""
+"""Reinforcement learning. An import registers `FsaiRace-v0`, `-v1` and `-v2` with Gymnasium."""
 
 import gymnasium
 
@@ -12,5 +12,11 @@ gymnasium.register(
     entry_point="fsai_sim.learning.racing.race_day_env:RaceDayEnv",
     vector_entry_point="fsai_sim.learning.racing.race_day_env:RaceDayVectorEnv",
 )
-# It is another task. If the two were versions of one name, Gymnasium would call v0 out of date.
+gymnasium.register(
+    "FsaiRace-v2",
+    entry_point="fsai_sim.learning.racing.race_day_env:AnyCarEnv",
+    vector_entry_point="fsai_sim.learning.racing.race_day_env:AnyCarVectorEnv",
+)
+# Each is another task. If they were versions of one name, Gymnasium would call v0 out of date.
 gymnasium.spec("FsaiRace-v1").name = "FsaiRaceDay"
+gymnasium.spec("FsaiRace-v2").name = "FsaiRaceAnyCar"

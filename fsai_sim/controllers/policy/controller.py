@@ -1,5 +1,6 @@
 """Drives with a trained policy."""
 
+import logging
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,12 +9,20 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from fsai_sim.controllers.policy.car_scaling import (
+    UNSCALED,
+    scaled_pedal,
+    scaling_of,
+    steer_rate_of,
+)
 from fsai_sim.controllers.policy.interface import Motion, RaceInterface, act, observe
-from fsai_sim.controllers.policy.model import Policy, shipped_file
+from fsai_sim.controllers.policy.model import RACE_POLICIES, Policy, race_policy_file
 from fsai_sim.controllers.policy.own_observer import OwnObserver, named_observation
+from fsai_sim.controllers.policy.pedal_guard import guarded_pedal
 from fsai_sim.controllers.policy.race_day_features import Requests
 from fsai_sim.controllers.policy.race_day_observer import RaceDayObserver
 from fsai_sim.controllers.policy.stop_after_flag import spare_braking, steer_to_the_middle
+from fsai_sim.controllers.policy.trained_cars import traits_outside_training
 from fsai_sim.controllers.protocol import LANE_MISSIONS, Briefing, Observation
 from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.support.compiling import kernel
@@ -22,25 +31,26 @@ from fsai_sim.support.settings import Settings, Tree, validate
 from fsai_sim.vehicle.command import Command
 from fsai_sim.vehicle.steady_pedals import SteadyPedals
 
-_SHIPPED = "race_day", "race"
 _STOPPING_MPS = 8.0
-_COAST = 0.1
+_COAST, _STEADIED = 0.1, ("any_car", "race_day")
 # It has learned neither to stay at rest, nor to stop in a lane of orange cones.
 _HALTING_MPS, _HOLDING_PEDAL, _LEAST_STOPPING_PEDAL = 0.5, -0.4, -0.3
 
 _observe = kernel(observe)
+_log = logging.getLogger(__name__)
 
 
 class PolicyTuning(Settings, frozen=True):
     # An ONNX file, or a shipped policy's name. Stored runs have None for `race`, once the only one.
-    policy: str | None = "race_day"
+    policy: str | None = "any_car"
     observation: str | None = None  # module:function, for a policy that has its own
-    steadied: bool | None = None  # its pedals; None: only the shipped `race_day`
+    steadied: bool | None = None  # its pedals; None: only the shipped `any_car` and `race_day`
+    guarded: bool | None = None  # by pedal_guard.py; None: only the shipped `any_car`
 
 
 def _load(tuning: Mapping[str, Any]) -> Policy[RaceInterface]:
     chosen = validate(tuning, PolicyTuning, "tuning").policy
-    return Policy(shipped_file(chosen) if chosen in _SHIPPED else chosen, "race", RaceInterface)
+    return Policy(race_policy_file(chosen or "race"), "race", RaceInterface)
 
 
 class PolicyController:
@@ -51,9 +61,10 @@ class PolicyController:
     def complete_tuning(tuning: Mapping[str, Any], sensors: SensorSettings) -> Tree:
         chosen = validate(tuning, PolicyTuning, "tuning")
         own: Tree = {"observation": chosen.observation} if chosen.observation else {}
-        own |= {} if chosen.steadied is None else {"steadied": chosen.steadied}
+        switches = {"steadied": chosen.steadied, "guarded": chosen.guarded}
+        own |= {name: value for name, value in switches.items() if value is not None}
         policy = chosen.policy or "race"
-        whole = policy if policy in _SHIPPED else str(Path(policy).expanduser().resolve())
+        whole = policy if policy in RACE_POLICIES else str(Path(policy).expanduser().resolve())
         return {"policy": whole, **own}
 
     @staticmethod
@@ -78,6 +89,8 @@ class PolicyController:
     def check_map(tuning: Mapping[str, Any], mode: str) -> None:
         """Only a user's own observation can read a known map, and it may need one."""
         interface = _load(tuning).interface
+        if tuning.get("guarded") and not interface.scales_to_car:
+            raise InputError("tuning.guarded is for a policy from FsaiRace-v2")
         function = named_observation(interface, tuning.get("observation"))
         if mode == "known" and not function:
             raise InputError("map: policy drives with map=perceived only, or its own observation")
@@ -88,6 +101,13 @@ class PolicyController:
     def reset(self, briefing: Briefing) -> None:
         self._policy, self._vehicle = _load(briefing.tuning), briefing.vehicle
         interface = self._policy.interface
+        if outside := traits_outside_training(self._policy, self._vehicle):
+            _log.warning("the policy was not trained for this car: %s", "; ".join(outside))
+        self._scaling = UNSCALED
+        self._steering = interface.steer_rate_rad_per_s, interface.max_steer_rad
+        if interface.scales_to_car:
+            self._scaling = scaling_of(self._vehicle)
+            self._steering = steer_rate_of(self._vehicle), self._vehicle.max_steer_rad
         self._features = np.zeros((1, interface.built_in_features), np.float32)
         self._observer = None
         if interface.sees_cones:
@@ -95,8 +115,9 @@ class PolicyController:
         function = named_observation(interface, briefing.tuning.get("observation"))
         self._own = function and OwnObserver(function, interface.features, briefing)
         tuning = validate(briefing.tuning, PolicyTuning, "tuning")
-        is_steadied = tuning.policy == "race_day" if tuning.steadied is None else tuning.steadied
+        is_steadied = tuning.policy in _STEADIED if tuning.steadied is None else tuning.steadied
         self._pedals = SteadyPedals(_COAST, briefing.period_s) if is_steadied else None
+        self._is_guarded = tuning.policy == "any_car" if tuning.guarded is None else tuning.guarded
         self._steer = self._pedal = 0.0
         self._due_s = -math.inf
         self._period_s = max(self._policy.interface.period_s, briefing.period_s)
@@ -122,9 +143,17 @@ class PolicyController:
                 self._stop(observation)
             elif self._observer and not self._observer.sees_a_lane:
                 self._pedal = min(self._pedal, _HOLDING_PEDAL)
+            elif self._observer and self._is_guarded:
+                now = self._observer.situation(self._features[0])
+                self._pedal = guarded_pedal(self._vehicle, now, self._pedal)
+        throttle, brake = max(self._pedal, 0.0), max(-self._pedal, 0.0)
         if self._pedals:
-            return Command(self._steer, *self._pedals.follow(self._pedal))
-        return Command(self._steer, max(self._pedal, 0.0), max(-self._pedal, 0.0))
+            throttle, brake = self._pedals.follow(self._pedal)
+        if self._observer:
+            speed = self._observer.speed
+            throttle = scaled_pedal(self._scaling, throttle, speed)
+            brake = -scaled_pedal(self._scaling, -brake, speed)
+        return Command(self._steer, throttle, brake)
 
     def _observe(self, observation: Observation) -> None:
         if self._observer:
@@ -137,12 +166,11 @@ class PolicyController:
         _observe(observation.rays.ranges, reach, motion, self._features[0])
 
     def _decide(self, observation: Observation) -> None:
-        interface, features = self._policy.interface, self._features
+        features, (rate, lock) = self._features, self._steering
         if self._own:
             features = self._own.observe(features, observation.ground_truth)
         turn, pedal = self._policy(features)[0][0].tolist()
-        step = interface.steer_rate_rad_per_s * self._period_s
-        self._steer, self._pedal = act(self._steer, turn, pedal, step, interface.max_steer_rad)
+        self._steer, self._pedal = act(self._steer, turn, pedal, rate * self._period_s, lock)
 
     def _stop(self, observation: Observation) -> None:
         if self._observer:

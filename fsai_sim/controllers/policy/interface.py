@@ -18,6 +18,8 @@ ACTIONS = 2
 # What version 2 adds. The slots are where the blue, the yellow and the other cones begin, and end.
 HANDLING_FEATURES, EDGE_FEATURES, CONE_SLOTS, LINE_FEATURES = 15, 20, (0, 3, 6, 8), 18
 EXTRA_FEATURES = HANDLING_FEATURES + 2 * EDGE_FEATURES + 2 * CONE_SLOTS[-1] + LINE_FEATURES
+CAR_FEATURES = 20  # what version 4 adds to those
+_BY_ENVIRONMENT: tuple[Literal[1, 2, 4], ...] = 1, 2, 4  # the versions of FsaiRace-v0, -v1 and -v2
 
 
 class Motion(NamedTuple):
@@ -36,7 +38,7 @@ class OwnObservation(Settings, frozen=True):
 
     function: Annotated[str, msgspec.Meta(max_length=300)]  # never imported from here
     features: Annotated[int, within(1, 100_000)]
-    built_on: Literal[1, 2]  # the version of the built-in observation
+    built_on: Literal[1, 2, 4]  # the version of the built-in observation
 
 
 class RaceInterface(Settings, frozen=True, kw_only=True):
@@ -44,7 +46,8 @@ class RaceInterface(Settings, frozen=True, kw_only=True):
 
     task: Literal["race"] = "race"
     # 2 adds race_day_features.py, and stops at the flag by itself. 3 has `own_observation`.
-    version: Literal[1, 2, 3] = 1
+    # 4 is 2 with frame_alignment.py and car_scaling.py, which also sets its steering's limits.
+    version: Literal[1, 2, 3, 4] = 1
     ray_angles_deg: RayAngles
     ray_range_m: Range
     ray_mount_x_m: Mount
@@ -52,6 +55,7 @@ class RaceInterface(Settings, frozen=True, kw_only=True):
     steer_rate_rad_per_s: Annotated[float, within(0.01, 1000)]  # at an action of 1
     max_steer_rad: Annotated[float, within(0.01, 1.1)]
     own_observation: OwnObservation | None = None
+    cars: dict[str, tuple[float, float]] | None = None  # the range of each trait in its training
 
     def __post_init__(self) -> None:
         require_whole_ticks("period_s", self.period_s)
@@ -60,10 +64,10 @@ class RaceInterface(Settings, frozen=True, kw_only=True):
 
     @classmethod
     def of(
-        cls, rays: RaySettings, vehicle: Vehicle, period_s: float, race_day: int = 0
+        cls, rays: RaySettings, vehicle: Vehicle, period_s: float, environment: int = 0
     ) -> "RaceInterface":
         return cls(
-            version=2 if race_day else 1,
+            version=_BY_ENVIRONMENT[environment],
             ray_angles_deg=rays.angles_deg,
             ray_range_m=rays.range_m,
             ray_mount_x_m=rays.mount_x_m,
@@ -73,19 +77,36 @@ class RaceInterface(Settings, frozen=True, kw_only=True):
         )
 
     @property
+    def built_in_version(self) -> Literal[1, 2, 4]:
+        if self.version == 3:
+            assert self.own_observation
+            return self.own_observation.built_on
+        return self.version
+
+    @property
     def sees_cones(self) -> bool:
-        return (self.own_observation.built_on if self.own_observation else self.version) == 2
+        return self.built_in_version >= 2
+
+    @property
+    def scales_to_car(self) -> bool:
+        return self.built_in_version == 4
 
     @property
     def built_in_features(self) -> int:
-        return len(self.ray_angles_deg) + len(Motion._fields) + EXTRA_FEATURES * self.sees_cones
+        added = EXTRA_FEATURES * self.sees_cones + CAR_FEATURES * self.scales_to_car
+        return len(self.ray_angles_deg) + len(Motion._fields) + added
 
     @property
     def features(self) -> int:
         return self.own_observation.features if self.own_observation else self.built_in_features
 
+    def extends(self, other: "RaceInterface") -> bool:
+        """Whether its features begin with all of the other's."""
+        is_alike = self.own_observation == other.own_observation and self.version >= other.version
+        return is_alike and self.ray_angles_deg == other.ray_angles_deg
+
     def with_own_observation(self, function: str, features: int) -> "RaceInterface":
-        own = OwnObservation(function, features, 2 if self.sees_cones else 1)
+        own = OwnObservation(function, features, self.built_in_version)
         return msgspec.structs.replace(self, version=3, own_observation=own)
 
     @property

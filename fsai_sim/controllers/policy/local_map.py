@@ -9,7 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fsai_sim.controllers.policy.motion_filter import MOTION, correct_motion
+from fsai_sim.controllers.policy.frame_alignment import (
+    BEARING,
+    LEAST_WEIGHT,
+    Capture,
+    Detector,
+    align_frame,
+    start_alignment,
+)
+from fsai_sim.controllers.policy.motion_filter import MOTION, ToldCar, correct_motion
 from fsai_sim.inputs.sensor_settings import ConeSettings
 from fsai_sim.stack.planning.corridor import DEAD_END_M, count_passed, is_astray, set_gate_at
 from fsai_sim.stack.planning.gate_scores import END_FIELDS, HEADING, REAL, Weights
@@ -25,8 +33,11 @@ CONES, FRAMES, GATES, EDGES, LINE_NODES, LEFT_POINTS, RIGHT_POINTS = range(7)  #
 _MOST_CONES, _MOST_GATES, MOST_POINTS, MOST_NODES = 96, 36, 24, 22
 _BLUE, _YELLOW, _UNKNOWN = int(Colour.BLUE), int(Colour.YELLOW), int(Colour.UNKNOWN)
 _WEIGHTS, _EFFORT = Weights(), Effort(beam=3, max_gap=12.0)
-_LEAST_WEIGHT, _MATCH_M, _MATCH_WITHIN_M = 0.25, 0.4, 12.0
+_MATCH_M, _MATCH_WITHIN_M = 0.4, 12.0
+_BLIND_M = 3.5  # a detector may see nothing this near
+_GAP_S = 0.25  # longer without a frame is a gap
 _DOUBT_WITHIN = 0.8  # of the reach: nearer, a cone that was seen but once is taken for false
+_SEARCH_AFTER_M = 1.6  # without a frame; otherwise the lane is searched for at every other one
 _RUN_BACK_M, RUN_ON_M = 4.0, 30.0
 _SETTLED_M, _SETTLED_SIGHTINGS = 10.0, 4  # gates of such cones are not searched for again
 
@@ -36,6 +47,8 @@ class LocalMaps(NamedTuple):
 
     reach: float
     colour_reach: float
+    calibrates: bool  # as version 4 does; it also allows for a blind zone and for gaps
+    detector: Detector
     motion: NDArray[Any]  # of MOTION
     cones: Floats  # a table of cone_edges.py
     gates: Floats
@@ -45,12 +58,14 @@ class LocalMaps(NamedTuple):
     counts: Indices
 
 
-def local_maps(cars: int, sensor: ConeSettings) -> LocalMaps:
+def local_maps(cars: int, sensor: ConeSettings, calibrates: bool = False) -> LocalMaps:
     return LocalMaps(
         float(sensor.range_m),
         float(sensor.colour_range_m),
+        calibrates,
+        Detector(*map(float, (sensor.mount.x_m, sensor.range_noise_m, sensor.bearing_noise_rad))),
         np.zeros(cars, MOTION),
-        np.zeros((cars, _MOST_CONES, UNSEEN + 1)),
+        np.zeros((cars, _MOST_CONES, BEARING + 1)),
         np.zeros((cars, _MOST_GATES, 2, END_FIELDS)),
         np.zeros((cars, 2, MOST_POINTS, 3)),
         np.zeros((cars, 2 * MOST_POINTS, 4)),
@@ -76,26 +91,67 @@ def prefetch_map(maps: LocalMaps, i: int) -> None:
 
 @subkernel
 def take_in_frame(
+    told: ToldCar,
     maps: LocalMaps,
     i: int,
-    seen_from: tuple[float, float, float],
+    at: Capture,
     positions: Floats,
     colours: NDArray[np.uint8],
 ) -> None:
-    """`seen_from` is the pose by dead reckoning when the frame was taken."""
-    car, table, counts, (x, y, yaw) = maps.motion[i], maps.cones[i], maps.counts[i], seen_from
-    pose = x + car.shift_x, y + car.shift_y, yaw
-    error_x, error_y = _mean_error(table, counts[CONES], pose, positions)
-    correct_motion(car, error_x, error_y)
-    pose = x + car.shift_x, y + car.shift_y, yaw
-    counts[CONES] = remember_cones(table, counts[CONES], pose, positions, colours, _LEAST_WEIGHT)
+    """It may change `positions`."""
+    car, table, counts = maps.motion[i], maps.cones[i], maps.counts[i]
+    unseen_m = car.u * car.since_frame_s if maps.calibrates and counts[FRAMES] else 0.0
+    if maps.calibrates:
+        if not counts[FRAMES]:
+            start_alignment(car)
+        align_frame(told, maps.detector, car, table[: counts[CONES]], at, positions)
+        _keep_nearest(table[: counts[CONES]], at.x + car.shift_x, at.y + car.shift_y, maps.detector)
+    else:
+        pose = at.x + car.shift_x, at.y + car.shift_y, at.yaw
+        error_x, error_y = _mean_error(table, counts[CONES], pose, positions)
+        correct_motion(car, error_x, error_y)
+    pose = at.x + car.shift_x, at.y + car.shift_y, at.yaw
+    counts[CONES] = remember_cones(table, counts[CONES], pose, positions, colours, LEAST_WEIGHT)
     settled = _follow_gates(maps, i)
     counts[FRAMES] += 1
-    if counts[FRAMES] % 2 or settled <= 0:  # the search costs more than all the rest
-        _find_lane(maps, i, settled, pose[0], pose[1])
-    counts[EDGES] = 0
+    if counts[FRAMES] % 2 or settled <= 0 or unseen_m > _SEARCH_AFTER_M:  # the search is slow
+        _find_lane(maps, i, settled, pose[0], pose[1], _DOUBT_WITHIN * maps.reach - 1.5 * unseen_m)
+    _lay_rows(maps, i)
+
+
+@inline
+def bridge_gap(maps: LocalMaps, i: int) -> None:
+    """Call at each decision. Without frames, the rows must still begin just behind the car."""
+    if maps.calibrates and maps.motion[i].since_frame_s > _GAP_S and maps.counts[i, GATES]:
+        _drop_passed(maps, i)
+        _lay_rows(maps, i)
+
+
+@inline
+def _keep_nearest(table: Floats, x: float, y: float, detector: Detector) -> None:
+    reach = _BLIND_M + max(detector.mount_x, 0.0)
+    for cone in table:
+        if (
+            cone[SIGHTINGS] >= _SETTLED_SIGHTINGS
+            and (cone[X] - x) ** 2 + (cone[Y] - y) ** 2 < reach**2
+        ):
+            cone[UNSEEN] = 0.0
+
+
+@inline
+def _drop_passed(maps: LocalMaps, i: int) -> None:
+    car, counts, gates = maps.motion[i], maps.counts[i], maps.gates[i]
+    passed = count_passed(gates[: counts[GATES]], car.x + car.shift_x, car.y + car.shift_y)
+    for gate in range(passed, counts[GATES] if passed else 0):
+        copy_gate(gates[gate], gates[gate - passed])
+    counts[GATES] -= passed
+
+
+@inline
+def _lay_rows(maps: LocalMaps, i: int) -> None:
+    maps.counts[i, EDGES] = 0
     for side in range(2):
-        _lay_row(maps.gates[i], side, maps.rows[i, side], maps.edges[i], counts)
+        _lay_row(maps.gates[i], side, maps.rows[i, side], maps.edges[i], maps.counts[i])
 
 
 @inline
@@ -116,13 +172,15 @@ def _mean_error(
 
 
 @subkernel
-def _find_lane(maps: LocalMaps, i: int, settled: int, seen_x: float, seen_y: float) -> None:
+def _find_lane(
+    maps: LocalMaps, i: int, settled: int, seen_x: float, seen_y: float, doubt_m: float
+) -> None:
     car, table, gates, counts = maps.motion[i], maps.cones[i], maps.gates[i], maps.counts[i]
     positions, count = np.empty((counts[CONES], 2)), 0
     colours, inspected = np.empty(counts[CONES], np.uint8), np.empty(counts[CONES], np.bool_)
     for row in range(counts[CONES]):
         distance = math.sqrt((table[row, X] - seen_x) ** 2 + (table[row, Y] - seen_y) ** 2)
-        if table[row, SIGHTINGS] > 1 or not counts[GATES] or distance > _DOUBT_WITHIN * maps.reach:
+        if table[row, SIGHTINGS] > 1 or not counts[GATES] or distance > doubt_m:
             positions[count, 0], positions[count, 1] = table[row, X], table[row, Y]
             blueness = table[row, BLUENESS]
             colours[count] = _BLUE if blueness > 0 else _YELLOW if blueness < 0 else _UNKNOWN
@@ -157,10 +215,7 @@ def _follow_gates(maps: LocalMaps, i: int) -> int:
     """
     car, counts, gates = maps.motion[i], maps.counts[i], maps.gates[i]
     x, y, table = car.x + car.shift_x, car.y + car.shift_y, maps.cones[i, : counts[CONES]]
-    passed = count_passed(gates[: counts[GATES]], x, y)
-    for gate in range(passed, counts[GATES] if passed else 0):
-        copy_gate(gates[gate], gates[gate - passed])
-    counts[GATES] -= passed
+    _drop_passed(maps, i)
     if is_astray(gates[: counts[GATES]], x, y):
         return -1
     for gate in range(counts[GATES]):

@@ -14,6 +14,7 @@ from fsai_sim.support.settings import validate
 
 METADATA_KEY = "fsai_sim"
 POLICY_FORMAT = 1
+RACE_POLICIES = "any_car", "race_day", "race"
 _MAX_BYTES = 100_000_000
 
 
@@ -32,6 +33,11 @@ def shipped_file(name: str) -> Path:
     return SHARE / "config/policies" / f"{name}.onnx"
 
 
+def race_policy_file(name: str) -> Path:
+    """Of a shipped policy's name, or a path."""
+    return shipped_file(name) if name in RACE_POLICIES else Path(name).expanduser()
+
+
 class Policy(Generic[_Interface]):
     def __init__(self, file: str | Path | None, task: str, kind: type[_Interface]) -> None:
         """Without a file, the task's shipped policy."""
@@ -40,7 +46,9 @@ class Policy(Generic[_Interface]):
             if path.stat().st_size > _MAX_BYTES:
                 raise InputError("larger than the limit of 100 MB")
             self._session = _Session(path.read_bytes())
-            self.interface: _Interface = validate(self._described(task), kind, "interface")
+            described = self._described(task)
+            self.interface: _Interface = validate(described.get("interface"), kind, "interface")
+            self.training: Any = described.get("training")  # unchecked
             self._names = list(self.interface.outputs)
             self._try_out()
 
@@ -48,7 +56,7 @@ class Policy(Generic[_Interface]):
         """For a row of features a car: an array for each of the interface's outputs."""
         return list(self._session.run(self._names, {"observation": observations}))
 
-    def _described(self, task: str) -> Any:
+    def _described(self, task: str) -> dict[str, Any]:
         text = self._session.metadata.get(METADATA_KEY)
         if text is None:
             raise InputError(f"has no `{METADATA_KEY}` metadata to say what it observes")
@@ -61,7 +69,7 @@ class Policy(Generic[_Interface]):
         interface = described.get("interface")
         if isinstance(interface, dict) and interface.get("task") != task:
             raise InputError(f"is a policy for the task {interface.get('task')!r}, not {task!r}")
-        return interface
+        return described
 
     def _try_out(self) -> None:
         features, wanted = self.interface.features, self.interface.outputs

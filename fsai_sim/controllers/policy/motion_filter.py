@@ -1,4 +1,4 @@
-"""The car's motion and parameters, as a policy of version 2 knows them, in training and in races.
+"""The car's motion and parameters, as a policy that sees cones knows them in training and races.
 
 The IMU carries the velocity on, the wheels correct it weakly, and each frame of cones corrects it
 and the position. Running least squares then say how this car differs from the told one.
@@ -21,6 +21,7 @@ _FIT_S, _MIN_FIT_MPS, _SURE_MPS = 8.0, 4.0, 10.0
 _WHEELS_PER_S, _NO_SLIDE_PER_S = 0.2, 0.05
 _POSITION_GAIN, _VELOCITY_PER_S = 0.7, 0.7  # of a frame's error
 _STANDING_MPS, MIN_SLIP_MPS = 1.0, 3.0
+ERRORS = 7  # the states of frame_alignment.py
 
 MOTION = np.dtype(
     [
@@ -31,6 +32,11 @@ MOTION = np.dtype(
         *((name, float) for name in ("front_speed", "rear_speed")),
         ("products", float, len(_PRIORS)),
         ("squares", float, len(_PRIORS)),
+        # The rest is for frame_alignment.py.
+        *((name, float) for name in ("mount_yaw", "skew", "late_s")),
+        *((name, float) for name in ("since_frame_s", "frame_x", "frame_y")),
+        *((name, float, ERRORS) for name in ("errors", "scratch")),
+        ("covariance", float, (ERRORS, ERRORS)),
     ]
 )
 
@@ -39,6 +45,8 @@ class ToldCar(NamedTuple):
     wheelbase: float
     to_rear: float
     rear_tyre: TyreCurve
+    grip: float
+    cornering: float  # m/s² for a radian of the rear tyres' slip
 
 
 class Sample(NamedTuple):
@@ -52,12 +60,15 @@ class Sample(NamedTuple):
 
 
 def told_car(vehicle: Vehicle) -> ToldCar:
-    return ToldCar(vehicle.wheelbase_m, vehicle.cog_to_rear_m, curve_of(vehicle.axle_tyres[1]))
+    tyre = vehicle.axle_tyres[1]
+    limits = vehicle.grip_mps2, GRAVITY * tyre.B * tyre.C * tyre.D
+    return ToldCar(vehicle.wheelbase_m, vehicle.cog_to_rear_m, curve_of(tyre), *limits)
 
 
 @inline
 def start_motion(told: ToldCar, car: Any, now: Sample) -> None:
     car.x = car.y = car.yaw = car.shift_x = car.shift_y = car.yaw_acceleration = 0.0
+    car.mount_yaw = car.skew = car.since_frame_s = car.frame_x = car.frame_y = 0.0
     car.u, car.v = now.rear_speed, told.to_rear * now.yaw_rate
     for fit in range(len(_PRIORS)):
         car.products[fit] = car.squares[fit] = 0.0
@@ -77,6 +88,7 @@ def follow_motion(told: ToldCar, car: Any, now: Sample, dt: float) -> None:
     forward, left = mid_u * dt, (mid_v - told.to_rear * rate) * dt
     car.x, car.y = car.x + cos * forward - sin * left, car.y + sin * forward + cos * left
     car.yaw, car.yaw_acceleration = wrap(car.yaw + rate * dt), (now.yaw_rate - car.yaw_rate) / dt
+    car.since_frame_s += dt
     if car.u > _MIN_FIT_MPS:
         _fit_car(told, car, now, dt)
     _hold(car, now)

@@ -1,7 +1,7 @@
-"""What a policy of version 2 sees, from its local map. Training and driving share this.
+"""What a policy of version 2 or 4 sees, from its local map. Training and driving share this.
 
 In order: the rays and the motion as in version 1, the handling, each edge of the lane ahead,
-the nearest cones by colour, and the line.
+the nearest cones by colour, the line and, in version 4, the car.
 """
 
 import math
@@ -10,9 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fsai_sim.controllers.policy import motion_filter as fits
+from fsai_sim.controllers.policy.car_scaling import UNSCALED, Scaling, limits_shown, scaling_of
+from fsai_sim.controllers.policy.frame_alignment import mount_doubt
 from fsai_sim.controllers.policy.interface import (
+    CAR_FEATURES,
     CONE_SLOTS,
     EDGE_FEATURES,
+    EXTRA_FEATURES,
     HANDLING_FEATURES,
     Motion,
     RaceInterface,
@@ -20,7 +24,14 @@ from fsai_sim.controllers.policy.interface import (
 )
 from fsai_sim.controllers.policy.local_line.features import observe_line
 from fsai_sim.controllers.policy.local_line.planner import LinePlanner, line_planner
-from fsai_sim.controllers.policy.local_map import CONES, EDGES, LEFT_POINTS, RUN_ON_M, LocalMaps
+from fsai_sim.controllers.policy.local_map import (
+    CONES,
+    EDGES,
+    LEFT_POINTS,
+    RUN_ON_M,
+    LocalMaps,
+    bridge_gap,
+)
 from fsai_sim.controllers.policy.motion_filter import ToldCar, side_slip, slope, told_car
 from fsai_sim.inputs.readings import Features
 from fsai_sim.support.compiling import inline
@@ -41,6 +52,8 @@ _MOTION = len(Motion._fields)
 class Sight(NamedTuple):
     told: ToldCar
     planner: LinePlanner
+    scaling: Scaling
+    limits: Floats  # the car's, as features; none in version 2
     fan: Floats
     mount: float
     reach: float
@@ -58,7 +71,12 @@ def sight_of(interface: RaceInterface, vehicle: Vehicle) -> Sight:
     angles = np.radians(interface.ray_angles_deg)
     rays = fan_of(angles), float(interface.ray_mount_x_m), float(interface.ray_range_m)
     scratch = np.zeros(len(angles)), np.zeros(RAY_SCRATCH)
-    return Sight(told_car(vehicle), line_planner(vehicle), *rays, *scratch)
+    scaling, limits = UNSCALED, np.zeros(0)
+    if interface.scales_to_car:
+        scaling, limits = scaling_of(vehicle), limits_shown(vehicle)
+    return Sight(
+        told_car(vehicle), line_planner(vehicle, scaling.speed), scaling, limits, *rays, *scratch
+    )
 
 
 @inline
@@ -71,14 +89,19 @@ def observe_map(sight: Sight, maps: LocalMaps, i: int, asked: Requests, features
 def observe_scene(
     sight: Sight, maps: LocalMaps, i: int, asked: Requests, features: Features
 ) -> None:
+    bridge_gap(maps, i)
     car, counts, told, ranges = maps.motion[i], maps.counts[i], sight.told, sight.ranges
     x, y, (cos, sin) = car.x + car.shift_x, car.y + car.shift_y, cos_and_sin(car.yaw)
     sensor, edges = (x + cos * sight.mount, y + sin * sight.mount, car.yaw), range(counts[EDGES])
     cast_rays(*sensor, sight.fan, maps.edges[i], edges, sight.reach, sight.scratch, ranges)
-    motion = Motion(car.u, side_slip(told, car), car.yaw_rate, car.steer, asked.steer, asked.pedal)
+    unit = sight.scaling.speed
+    speeds = car.u / unit, side_slip(told, car) / unit, car.yaw_rate / unit
+    motion = Motion(*speeds, car.steer, asked.steer, asked.pedal)
     observe(ranges, sight.reach, motion, features)
     at = len(ranges) + _MOTION
-    _observe_handling(told, car, asked, features[at:])
+    _observe_handling(told, unit**2, car, asked, features[at:])
+    if len(sight.limits):
+        _observe_car(sight, car, features[at + EXTRA_FEATURES : at + EXTRA_FEATURES + CAR_FEATURES])
     at, front = at + HANDLING_FEATURES, (x + cos * told.wheelbase, y + sin * told.wheelbase)
     for side in range(2):
         row = maps.rows[i, side, : counts[LEFT_POINTS + side]]
@@ -91,11 +114,18 @@ def observe_scene(
 def observe_plan(sight: Sight, maps: LocalMaps, i: int, features: Features) -> None:
     """After `observe_scene`, from whose features it reads how far the edges are known."""
     car, at = maps.motion[i], len(sight.ranges) + _MOTION + HANDLING_FEATURES
-    known_m = sight.told.wheelbase + _KNOWN_UNIT_M * max(features[at], features[at + EDGE_FEATURES])
+    known_m = sight.told.wheelbase + max(known_lengths(sight, features))
     slip, curvature = _arc(sight.told, car)
     start = car.x + car.shift_x, car.y + car.shift_y, car.yaw + slip, curvature
     at += 2 * EDGE_FEATURES + 2 * CONE_SLOTS[-1]
     observe_line(sight.planner, maps, i, start, known_m, features[at:])
+
+
+@inline
+def known_lengths(sight: Sight, features: Features) -> tuple[float, float]:
+    """Of the left edge and the right, from the front axle."""
+    at = len(sight.ranges) + _MOTION + HANDLING_FEATURES
+    return _KNOWN_UNIT_M * features[at], _KNOWN_UNIT_M * features[at + EDGE_FEATURES]
 
 
 @inline
@@ -106,14 +136,25 @@ def _arc(told: ToldCar, car: Any) -> tuple[float, float]:
 
 
 @inline
-def _observe_handling(told: ToldCar, car: Any, asked: Requests, features: Features) -> None:
+def _observe_car(sight: Sight, car: Any, features: Features) -> None:
+    """Its limits, its downforce now, how old the last frame is, and how sure the calibration."""
+    for index in range(len(sight.limits)):
+        features[index] = sight.limits[index]
+    features[-4], features[-3] = sight.scaling.downforce * car.u**2, min(car.since_frame_s, 1.5)
+    features[-2], features[-1] = car.u, mount_doubt(car)
+
+
+@inline
+def _observe_handling(
+    told: ToldCar, grip_unit: float, car: Any, asked: Requests, features: Features
+) -> None:
     speed, sliding = max(car.u, fits.MIN_SLIP_MPS), side_slip(told, car)
     across, (cos, sin) = sliding + told.wheelbase * car.yaw_rate, cos_and_sin(car.steer)
     values = (
-        car.ax,
-        car.ay,
+        car.ax / grip_unit,
+        car.ay / grip_unit,
         asked.flag,
-        _squash(car.yaw_acceleration / 4),
+        _squash(car.yaw_acceleration / 4 / grip_unit),
         asked.steer - car.steer,
         car.yaw_rate / speed,
         _squash(6 * (cos * across - sin * car.u) / speed),  # each axle's slip angle, then ratio
@@ -124,7 +165,7 @@ def _observe_handling(told: ToldCar, car: Any, asked: Requests, features: Featur
         slope(car, fits.STEER_GAIN),
         10 * slope(car, fits.STEER_OFFSET),
         slope(car, fits.STEER_LAG),
-        10 * slope(car, fits.WHEEL_SLIP),
+        10 * slope(car, fits.WHEEL_SLIP) * grip_unit,
     )
     for index in range(len(values)):
         features[index] = values[index]

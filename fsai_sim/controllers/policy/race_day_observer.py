@@ -1,19 +1,30 @@
-"""Fills the features of version 2 from a race's observations."""
+"""Fills the features of versions 2 and 4 from a race's observations."""
+
+import math
 
 import numpy as np
 
+from fsai_sim.controllers.policy.frame_alignment import Capture
 from fsai_sim.controllers.policy.interface import RaceInterface
 from fsai_sim.controllers.policy.local_map import GATES, local_maps, take_in_frame
 from fsai_sim.controllers.policy.motion_filter import Sample, follow_motion, start_motion
-from fsai_sim.controllers.policy.race_day_features import Requests, observe_map, sight_of
+from fsai_sim.controllers.policy.pedal_guard import Situation
+from fsai_sim.controllers.policy.race_day_features import (
+    Requests,
+    known_lengths,
+    observe_map,
+    sight_of,
+)
 from fsai_sim.controllers.protocol import Briefing, Observation
 from fsai_sim.inputs.readings import DetectedCones, Features, Odometry
 from fsai_sim.stack.slam.odometry_history import OdometryHistory
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.compiling import compiled_for
 from fsai_sim.support.geometry import Pose
+from fsai_sim.support.trigonometry import wrap
 
 _LEAST_GATES = 3  # one stray cone can make this many
+_RATES_OVER_S = 0.02
 
 
 class RaceDayObserver:
@@ -22,14 +33,14 @@ class RaceDayObserver:
     def __init__(self, interface: RaceInterface, briefing: Briefing, features: Features) -> None:
         self._mps_per_rpm = 1 / briefing.vehicle.rpm_per_mps
         sight = self._sight = sight_of(interface, briefing.vehicle)
-        maps = self._maps = local_maps(1, briefing.sensors.cones)
+        maps = self._maps = local_maps(1, briefing.sensors.cones, interface.scales_to_car)
         car, self._history = maps.motion[0], OdometryHistory()
         self._time_s: float | None = None
         self._frame_tick: int | None = None
         self._frames: list[DetectedCones] = []
         self._follow = compiled_for(follow_motion, sight.told, car, Sample(*[0.0] * 7), 0.0)
-        nothing = (0.0, 0.0, 0.0), np.zeros((0, 2)), np.zeros(0, np.uint8)
-        self._take_in = compiled_for(take_in_frame, maps, 0, *nothing)
+        nothing = Capture(*[0.0] * 5), np.zeros((0, 2)), np.zeros(0, np.uint8)
+        self._take_in = compiled_for(take_in_frame, sight.told, maps, 0, *nothing)
         self._observe = compiled_for(observe_map, sight, maps, 0, Requests(0.0, 0.0, 0.0), features)
 
     def watch(self, observation: Observation, steer_request: float) -> None:
@@ -43,6 +54,7 @@ class RaceDayObserver:
             self._follow(told, car, now, observation.time_s - self._time_s)
         self._time_s = observation.time_s
         x, y, yaw, _, _, u, v, *_ = car.item()
+        yaw += car["mount_yaw"].item()
         reckoned = Odometry(Pose(x, y, yaw), u, v - told.to_rear * now.yaw_rate, now.yaw_rate)
         self._history.add(self._time_s, reckoned)
         if observation.cones.tick != self._frame_tick:
@@ -51,12 +63,21 @@ class RaceDayObserver:
 
     def observe(self, asked: Requests, features: Features) -> None:
         for frame in self._frames:
-            x, y, yaw = self._history.pose_at(to_seconds(frame.tick))
-            positions = np.ascontiguousarray(frame.positions, float).reshape(-1, 2)
+            at = self._capture(to_seconds(frame.tick))
+            positions = np.array(frame.positions, float, order="C").reshape(-1, 2)
             colours = np.ascontiguousarray(frame.colours, np.uint8)
-            self._take_in(self._maps, 0, (x, y, yaw), positions, colours)
+            self._take_in(self._sight.told, self._maps, 0, at, positions, colours)
         self._frames.clear()
         self._observe(self._sight, self._maps, 0, asked, features)
+
+    def _capture(self, time_s: float) -> Capture:
+        before, now = (self._history.pose_at(time_s - ago) for ago in (_RATES_OVER_S, 0.0))
+        moved, turned = math.dist(now[:2], before[:2]), wrap(now.yaw - before.yaw)
+        return Capture(*map(float, (*now, moved / _RATES_OVER_S, turned / _RATES_OVER_S)))
+
+    def situation(self, features: Features) -> Situation:
+        car, known_m = self._maps.motion[0], sum(known_lengths(self._sight, features)) / 2
+        return Situation(*map(float, (car["u"], car["ay"], known_m, car["since_frame_s"])))
 
     @property
     def speed(self) -> float:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fsai_sim.controllers.policy.car_scaling import steer_rate_of
 from fsai_sim.controllers.policy.interface import ACTIONS
 from fsai_sim.inputs.readings import Features
 from fsai_sim.learning.racing.kernels.courses import load_courses
@@ -40,7 +41,7 @@ class RaceBatch:
     def __init__(
         self, settings: RaceEnvSettings, count: int, threads: int | None, restarts: bool
     ) -> None:
-        self.settings, self.count, self.task = settings, count, _task_of(settings, restarts)
+        self.settings, self.count, self.task = settings, count, task_of(settings, restarts)
         self.courses = load_courses(
             settings.tracks, settings.vehicle, self.task.reach, settings.most_clutter_per_100_m
         )
@@ -76,7 +77,7 @@ class RaceBatch:
     def renew(self, stream: int) -> None:
         """New cars, whose every draw follows from `stream`. They have yet to `start`."""
         angles = np.radians(self.settings.sensors.rays.angles_deg)
-        noise = noise_table(stream, len(angles) + 3 + 3 * self.settings.version)
+        noise = noise_table(stream, len(angles) + 3 + 3 * bool(self.settings.version))
         self.rng_states[:], self.records[:] = new_rng_states(stream, self.count), 0
         self._shards, fan = [], fan_of(angles)
         for number, part in enumerate(self._parts):
@@ -137,14 +138,16 @@ class RaceBatch:
             run(self.tracks, NO_STARTS)
 
 
-def _task_of(settings: RaceEnvSettings, restarts: bool) -> Task:
+def task_of(settings: RaceEnvSettings, restarts: bool) -> Task:
     vehicle, varied, costs = settings.vehicle, settings.variation, settings.costs
     rays, motion = settings.sensors.rays, settings.sensors.motion
+    scales = settings.interface.scales_to_car
+    steer_rate = steer_rate_of(vehicle) if scales else vehicle.steering.rate_rad_per_s
     return Task(
         ticks=to_ticks(settings.period_s),
         rays=len(rays.angles_deg),
         period=settings.period_s,
-        steer_step=vehicle.steering.rate_rad_per_s * settings.period_s,
+        steer_step=steer_rate * settings.period_s,
         outline=outline_of(vehicle.body),
         wheelbase=vehicle.wheelbase_m,
         mount=rays.mount_x_m,
@@ -160,7 +163,7 @@ def _task_of(settings: RaceEnvSettings, restarts: bool) -> Task:
         min_ray_lag=max(to_ticks(rays.delay_s - varied.ray_delay_s), 0),
         max_ray_lag=to_ticks(rays.delay_s + varied.ray_delay_s),
         start_anywhere=varied.start_anywhere,
-        retry_share=varied.retry_share * settings.version,
+        retry_share=varied.retry_share * bool(settings.version),
         crash_cost=costs.crash,
         touching_cost=costs.touching_per_m,
         touching_within=CONE_RADIUS_M + costs.clearance_m,

@@ -70,7 +70,7 @@ class RaceVectorEnv(VectorEnv[Any, Any, Any]):
     @staticmethod
     def settings_from(given: Mapping[str, Any]) -> RaceEnvSettings:
         if given.get("version"):
-            raise InputError("version: FsaiRace-v1 is an environment of its own")
+            raise InputError("version: FsaiRace-v1 and -v2 are environments of their own")
         return race_env_settings(given)
 
     def limit_tracks(self, sets: int) -> None:

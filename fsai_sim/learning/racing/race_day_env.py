@@ -1,4 +1,4 @@
-"""`FsaiRace-v1`: racing under a race's conditions, from detected cones, to a stop at the flag."""
+"""`FsaiRace-v1` and `-v2`: racing under a race's conditions, from detected cones, to a stop."""
 
 import math
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from fsai_sim.inputs.readings import Features
-from fsai_sim.learning.racing.batch import RaceBatch, Shard
+from fsai_sim.learning.racing.batch import RaceBatch, Shard, task_of
 from fsai_sim.learning.racing.env import RaceEnv, RaceVectorEnv
 from fsai_sim.learning.racing.kernels.episodes import Cars, Outcome
 from fsai_sim.learning.racing.kernels.race_day_sensing import (
@@ -33,11 +33,13 @@ class _Group:
 
     def __init__(self, batch: RaceBatch, number: int, cars: Cars, *arrays: Any) -> None:
         settings, self._rng = batch.settings, np.random.default_rng(cars.rng_states[0])
+        if (family := settings.family) and self._rng.random() < family.share:
+            settings = replace(settings, vehicle=family.draw(settings.vehicle, self._rng))
         conditions = settings.conditions[number % len(settings.conditions)]
         self._told = replace(settings.vehicle, model=conditions.model or settings.vehicle.model)
         self._conditions, spread = conditions, conditions.spread
         self.cars = cars._replace(plant=plant_of(self._drawn(), len(cars.records)))
-        task = batch.task._replace(
+        task = task_of(settings, batch.task.restarts)._replace(
             grip_spread=max(spread.grip, settings.variation.grip),
             mass_spread=max(spread.mass, settings.variation.mass),
         )
@@ -93,3 +95,13 @@ class RaceDayVectorEnv(RaceVectorEnv):
 
 class RaceDayEnv(RaceEnv):
     vector_env = RaceDayVectorEnv
+
+
+class AnyCarVectorEnv(RaceDayVectorEnv):
+    @staticmethod
+    def settings_from(given: Mapping[str, Any]) -> RaceEnvSettings:
+        return race_env_settings({"version": 2, **given})
+
+
+class AnyCarEnv(RaceEnv):
+    vector_env = AnyCarVectorEnv

@@ -7,6 +7,7 @@ import msgspec
 
 from fsai_sim.controllers.policy.interface import RaceInterface
 from fsai_sim.inputs.sensor_settings import SensorSettings
+from fsai_sim.learning.racing.family import Family, trained_ranges
 from fsai_sim.sim.conditions import Conditions
 from fsai_sim.sim.sensors.errors import LARGEST_DRAW
 from fsai_sim.support.clock import require_whole_ticks
@@ -56,7 +57,7 @@ class Costs(Settings, frozen=True):
 
 
 class RaceEnvSettings(Settings, frozen=True, kw_only=True):
-    version: Literal[0, 1] = 0  # as in the environment's id
+    version: Literal[0, 1, 2] = 0  # as in the environment's id
     vehicle: Vehicle
     sensors: SensorSettings
     period_s: Annotated[float, within(0.01, 0.5)] = 0.04
@@ -73,15 +74,18 @@ class RaceEnvSettings(Settings, frozen=True, kw_only=True):
     reward: str | None = None  # each is module:function
     termination: str | None = None
     observation: str | None = None
-    conditions: tuple[Conditions, ...] = ()  # v1 alone, as is the next
+    conditions: tuple[Conditions, ...] = ()  # not in v0, nor is the next
     truth_for_critic: bool = False  # appends what no sensor knows to the observation
+    family: Family | None = None  # v2 alone: other cars than `vehicle`
 
     def __post_init__(self) -> None:
         require_whole_ticks("period_s", self.period_s)
         if bool(self.conditions) != bool(self.version) or self.truth_for_critic > self.version:
             raise InputError(
-                "conditions and truth_for_critic are for FsaiRace-v1, which needs the first"
+                "conditions and truth_for_critic are for FsaiRace-v1 and -v2, which need the first"
             )
+        if self.family and self.version != 2:
+            raise InputError("family is for FsaiRace-v2, whose observation tells the cars apart")
         if any(each.wet for each in self.conditions):
             raise InputError("conditions.wet is for races, where the track is known")
         if self.version and self.sensors.cones.rate_hz * self.period_s > 1:
@@ -98,18 +102,19 @@ class RaceEnvSettings(Settings, frozen=True, kw_only=True):
         drawn = max(
             (LARGEST_DRAW * each.clutter_per_100_m for each in typical if each), default=0.0
         )
-        return self.sensors.errors.get("clutter_per_100_m", drawn) * self.version
+        return self.sensors.errors.get("clutter_per_100_m", drawn) * bool(self.version)
 
     @property
     def interface(self) -> RaceInterface:
-        return RaceInterface.of(self.sensors.rays, self.vehicle, self.period_s, self.version)
+        bare = RaceInterface.of(self.sensors.rays, self.vehicle, self.period_s, self.version)
+        return msgspec.structs.replace(bare, cars=trained_ranges(self.vehicle, self.family))
 
 
 def race_env_settings(given: Mapping[str, Any], section: str = "") -> RaceEnvSettings:
     """`vehicle` and `sensors` are as in a race, but the rays are nineteen unless they are set."""
     rays = {"rays": {"angles_deg": sorted([0, *_RAYS_DEG, *(-angle for angle in _RAYS_DEG)])}}
     layer = merge({"sensors": rays}, long_form(RaceEnvSettings, without(given, "conditions")))
-    named = given.get("conditions", "race_day" if given.get("version") == 1 else [])
+    named = given.get("conditions", "race_day" if given.get("version") in (1, 2) else [])
     layer["conditions"] = [
         to_tree(load_settings(Conditions, None, [_long(each)], section="conditions"))
         for each in (named if isinstance(named, list | tuple) else [named])

@@ -61,11 +61,15 @@ class Ppo:
         self._seen = self._tensor(self.env.reset(seed=seed)[0])
         self._discounted = torch.zeros(self.env.num_envs, device=self.device)
 
-    def improve(self, remaining: float) -> tuple[Episodes, dict[str, float]]:
+    def improve(
+        self, remaining: float, steps_done: float = math.inf
+    ) -> tuple[Episodes, dict[str, float]]:
         """One round, at `remaining` of the learning rate. Gives its episodes and losses."""
         for network in self._actor, self._critic:
             network.optimiser.param_groups[0]["lr"] = self._settings.learning_rate * remaining
             network.refresh()  # a checkpoint may have been loaded
+        if steps_done < self._settings.critic_first_steps:  # its advantages would be noise
+            self._actor.optimiser.param_groups[0]["lr"] = 0.0
         rollout, episodes = self._collect()
         return episodes, self._learn(rollout, remaining)
 

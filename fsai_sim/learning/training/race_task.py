@@ -14,6 +14,7 @@ from fsai_sim.track.sources import is_generated
 
 _UNSEEN_SEEDS = 2**40
 _UNSEEN_TRACKS = 50  # of each set, at most
+_FAMILY_TEST_CARS = 1024  # 16 groups, each with a car of its own
 _NOMINAL = {"grip": 0, "mass": 0, "command_delay_s": 0, "ray_delay_s": 0, "start_anywhere": False}
 
 
@@ -24,12 +25,14 @@ class RaceTask:
         settings = merge(settings, {"step_info": False})  # the trainer's curves are of episodes
         self.env = kind(cars, threads, **settings)
         self.interface, self.stages = self.env.interface, len(chosen.tracks)
+        self.draws_cars = chosen.family is not None  # at each reset
         self._has_own_reward = chosen.reward is not None
         unseen = [unseen_tracks(each) for each in chosen.tracks]
         # Or the test of a car that stands still might never end.
         rules = {"variation": _NOMINAL, "stuck_s": min(chosen.stuck_s, TRAINING_STUCK_S)}
         test = merge(settings, {"tracks": unseen, **rules})
-        self._test = kind(sum(each["count"] for each in unseen), 1, **test)
+        count = sum(each["count"] for each in unseen)
+        self._test = kind(max(count, _FAMILY_TEST_CARS * self.draws_cars), 1, **test)
 
     def enter_stage(self, stage: int) -> None:
         self.env.limit_tracks(stage + 1)

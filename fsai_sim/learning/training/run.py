@@ -1,5 +1,6 @@
 """A training run: rounds of PPO, a curriculum, evaluations, curves and checkpoints."""
 
+import math
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable
@@ -13,11 +14,13 @@ from fsai_sim.learning.training.folder import Standing, TrainingFolder
 from fsai_sim.learning.training.ppo import Ppo
 from fsai_sim.learning.training.race_task import RaceTask
 from fsai_sim.learning.training.settings import TrainingSettings, load_training
+from fsai_sim.learning.training.warm_start import start_from
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import to_tree
 from fsai_sim.support.startup import core_count
 
 _WINDOW = 1000  # episodes, for the curves and the curriculum
+_STEPS_A_FAMILY = 1200  # of each car, after which a family's cars are drawn again
 _MIN_RATE = 0.02  # of the learning rate
 
 
@@ -38,6 +41,8 @@ class Training:
             self._task.env, settings.ppo, settings.seed, settings.threads or core_count()
         )
         self.standing = folder.restore(self.ppo, saved) if saved else Standing()
+        if not saved and settings.start_from and isinstance(self._task, RaceTask):
+            start_from(settings.start_from, self.ppo, self._task.interface)
         if saved:
             if load_training(settings.task, folder.config, []).env != settings.env:
                 folder.set_policy_aside()  # scores in another environment do not compare
@@ -102,8 +107,12 @@ class Training:
 
     def _round(self) -> dict[str, float]:
         standing = self.standing
-        episodes, losses = self.ppo.improve(max(1 - self.done, _MIN_RATE))
+        episodes, losses = self.ppo.improve(max(1 - self.done, _MIN_RATE), standing.steps)
         standing.steps += self.ppo.steps_a_round
+        rounds = math.ceil(_STEPS_A_FAMILY / self._settings.ppo.horizon)
+        draws_cars = isinstance(self._task, RaceTask) and self._task.draws_cars
+        if draws_cars and standing.steps // self.ppo.steps_a_round % rounds == 0:
+            self.ppo.restart(self._settings.seed + standing.steps)
         standing.seconds = time.monotonic() - self._clock_zero
         for key, values in episodes.items():
             self._recent[key].extend(values)

@@ -31,6 +31,7 @@ class PpoSettings(Settings, frozen=True):
     initial_std: Annotated[float, within(0.01, 10)]
     # A feature that is constant in an early stage must not be magnified when it first moves.
     min_feature_std: Annotated[float, within(1e-6, 100)] = 0.01
+    critic_first_steps: Annotated[float, within(0, 1e13)] = 0  # for which the actor stays as it is
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
@@ -46,6 +47,7 @@ class _Environment(Settings, frozen=True):
 
 class TrainingSettings(Settings, frozen=True, kw_only=True):
     file_format = 2
+    path_keys = ("start_from",)
     tree_sections: ClassVar = {"env": _Environment}
 
     task: Literal["race", "city"]
@@ -57,6 +59,7 @@ class TrainingSettings(Settings, frozen=True, kw_only=True):
     advance_at: _Share  # the share of episodes that must succeed to reach the next stage
     evaluations: Annotated[int, within(1, 10_000)] = 20
     checkpoint_s: Annotated[float, within(0, 1e6)] = 30.0
+    start_from: str | None = None  # a racing policy's file, or a shipped one's name
     ppo: PpoSettings
     env: dict[str, Any]
 
@@ -65,6 +68,8 @@ class TrainingSettings(Settings, frozen=True, kw_only=True):
             raise InputError("cars x ppo.horizon must be at most 8 million steps")
         if self.task == "race":
             race_env_settings(self.env, "env")
+        elif self.start_from:
+            raise InputError("start_from is for `fsai train race`")
         else:
             world_settings(without(self.env, "stages", "safety_filter"), "env")
 

@@ -41,7 +41,7 @@ _ARGUMENTS = {
     "tracker": "pure_pursuit, lookahead, mpc, module:Class or none (default: the controller's)",
     "interface": "can, eufs, fsds or pacsim: for your own stack, so controller is none by default",
     "program": "your own command, started and ended with the race; controller is none by default",
-    "policy": "an ONNX file, race_day or race, for the controller policy (default: race_day)",
+    "policy": "an ONNX file, any_car (the default), race_day or race, for the controller policy",
     "mission": "autocross, trackdrive, skidpad, acceleration, inspection_a, inspection_b or demo",
     "laps": "overrides the mission's count",
     "vehicle": "a preset or a YAML file (default: ads_dv)",

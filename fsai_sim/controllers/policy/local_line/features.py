@@ -25,13 +25,14 @@ def observe_line(
     for index in range(len(_SHOWN)):
         features[index] = nodes[_SHOWN[index], CURVATURE]
     soon = (nodes[CAR, CURVATURE] + nodes[FREE, CURVATURE]) / 2
-    hard, gentle = _speeds_allowed(nodes, planner.grip, known_m)
+    unit = planner.speed_unit
+    hard, gentle = _speeds_allowed(nodes, planner.grip / unit**2, known_m)
     values = (
         math.atan(planner.wheelbase * soon) - car.steer,
         soon - start[3],
         min(max(soon * car.u**2 / planner.grip, -2.0), 2.0),
-        min(hard - car.u, _MOST_SPARE_MPS),
-        min(gentle - car.u, _MOST_SPARE_MPS),
+        min(hard - car.u / unit, _MOST_SPARE_MPS),
+        min(gentle - car.u / unit, _MOST_SPARE_MPS),
         left,
         right,
         worst,

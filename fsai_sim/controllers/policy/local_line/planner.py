@@ -53,6 +53,7 @@ class LinePlanner(NamedTuple):
     wheelbase: float
     max_steer: float
     grip: float
+    speed_unit: float  # in which the features give speeds
     nodes: Floats  # this and the rest are scratch space
     gaps: Floats
     equations: Floats
@@ -61,12 +62,13 @@ class LinePlanner(NamedTuple):
     locked: Floats
 
 
-def line_planner(vehicle: Vehicle) -> LinePlanner:
+def line_planner(vehicle: Vehicle, speed_unit: float = 1.0) -> LinePlanner:
     return LinePlanner(
         outline_of(vehicle.body),
         float(vehicle.wheelbase_m),
         float(vehicle.max_steer_rad),
         float(vehicle.grip_mps2),
+        speed_unit,
         np.zeros((MOST_NODES, CURVATURE + 1)),
         np.zeros((2 * (MOST_NODES + MOST_POINTS), ACTIVE + 1)),
         np.zeros(ROW * MOST_NODES),

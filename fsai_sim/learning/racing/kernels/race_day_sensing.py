@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fsai_sim.controllers.policy.frame_alignment import Capture
 from fsai_sim.controllers.policy.local_map import LocalMaps, local_maps, take_in_frame
 from fsai_sim.controllers.policy.motion_filter import Sample
 from fsai_sim.controllers.policy.race_day_features import Sight, sight_of
@@ -43,7 +44,7 @@ class Senses(NamedTuple):
     delay_ticks: int
     sight: Sight
     maps: LocalMaps
-    captures: Floats  # for each car and frame in flight: the true motion, then the reckoned pose
+    captures: Floats  # for each car and frame in flight: the true motion, then the reckoned
     random_draws: Floats  # this table and the next are shared by the cars
     noise: Floats
     near: Indices  # this and the next are scratch space, for cones and for cars
@@ -63,8 +64,8 @@ def senses_of(
         frame_ticks,
         delay_ticks,
         sight_of(settings.interface, settings.vehicle),
-        local_maps(cars, cones),
-        np.zeros((cars, in_flight, 9)),
+        local_maps(cars, cones, settings.interface.scales_to_car),
+        np.zeros((cars, in_flight, 11)),
         rng.random((draws, 3)),
         rng.standard_normal((draws, 2)),
         np.zeros(_MOST_IN_SIGHT, np.intp),
@@ -117,7 +118,7 @@ def capture_frame(senses: Senses, state: Floats, i: int, slot: int) -> None:
     car = senses.maps.motion[i]
     x, y, yaw = state[rows.X, i], state[rows.Y, i], state[rows.YAW, i]
     vx, vy, yaw_rate = state[rows.VX, i], state[rows.VY, i], state[rows.YAW_RATE, i]
-    poses = x, y, yaw, vx, vy, yaw_rate, car.x, car.y, car.yaw
+    poses = x, y, yaw, vx, vy, yaw_rate, car.x, car.y, car.yaw + car.mount_yaw, car.u, car.yaw_rate
     for column in range(len(poses)):
         senses.captures[i, slot, column] = poses[column]
 
@@ -125,7 +126,7 @@ def capture_frame(senses: Senses, state: Floats, i: int, slot: int) -> None:
 @subkernel
 def deliver_frame(senses: Senses, courses: Courses, cars: Cars, i: int, slot: int) -> None:
     optics, near = senses.optics, senses.near
-    x, y, yaw, vx, vy, yaw_rate, own_x, own_y, own_yaw = senses.captures[i, slot]
+    x, y, yaw, vx, vy, yaw_rate, own_x, own_y, own_yaw, own_u, own_rate = senses.captures[i, slot]
     jitter = senses.noise[pick(cars.rng_states, i, _DRAWS), 0] if optics.stamp_jitter else 0.0
     sensor = sensor_motion(optics, (x, y, yaw, vx, vy, yaw_rate), jitter)
     x, y, yaw = sensor[:3]
@@ -151,7 +152,8 @@ def deliver_frame(senses: Senses, courses: Courses, cars: Cars, i: int, slot: in
         cos, sin = cos_and_sin(seen[row, 1])
         ahead, left = seen[row, 0] * cos, seen[row, 0] * sin
         seen[row, 0], seen[row, 1] = optics.mount_x + ahead, optics.mount_y + left
-    take_in_frame(senses.maps, i, (own_x, own_y, own_yaw), seen, colours)
+    reckoned = Capture(own_x, own_y, own_yaw, own_u, own_rate)
+    take_in_frame(senses.sight.told, senses.maps, i, reckoned, seen, colours)
 
 
 @inline

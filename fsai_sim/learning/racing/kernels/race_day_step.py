@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from fsai_sim.controllers.policy.car_scaling import scaled_pedal
 from fsai_sim.controllers.policy.local_map import prefetch_map
 from fsai_sim.controllers.policy.motion_filter import follow_motion, start_motion
 from fsai_sim.controllers.policy.race_day_features import Requests, observe_plan, observe_scene
@@ -97,8 +98,9 @@ def _drive(task: Task, cars: Cars, senses: Senses) -> None:
         for i in range(len(cars.records)):
             car = cars.records[i]
             if tick == car.command_lag:
-                plant.commands[0, i], plant.commands[1, i] = car.steer_request, car.pedal
-                plant.commands[2, i] = -car.pedal
+                pedal = scaled_pedal(senses.sight.scaling, car.pedal, senses.maps.motion[i].u)
+                plant.commands[0, i], plant.commands[1, i] = car.steer_request, pedal
+                plant.commands[2, i] = -pedal
         advance(plant)
         frame, since_frame = divmod(plant.tick[0], senses.frame_ticks)
         waited += 1
