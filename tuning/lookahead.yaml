@@ -10,7 +10,7 @@ base:
     grip_exponent: 1.6
     yaw_damping: 0.6
     steering_lead_s: 0.05
-    steering_rate_share: 0.7
+    steering_rate_share: 0.55
     unseen_radius_m: 3.0
     doubted_m: 2.5
     max_cut_m: 1.0
@@ -31,7 +31,7 @@ search:
   tuning.grip_exponent: 1.2..1.7
   tuning.yaw_damping: 0.45..0.8
   tuning.steering_lead_s: 0.02..0.07
-  tuning.steering_rate_share: 0.6..1.1
+  tuning.steering_rate_share: 0.45..0.8
   tuning.unseen_radius_m: 2.0..3.5
   tuning.doubted_m: 2.0..4.0
   tuning.max_cut_m: 0.7..1.2
