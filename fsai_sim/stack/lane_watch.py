@@ -20,6 +20,9 @@ LEAST_CONES = 2  # in each of two frames running, which false cones seldom manag
 _HALTED_MPS, _WARN_S = 0.2, 1.0
 LOST_MPS, _LOST_BRAKING_SHARE, _LOST_GAIN = 3.0, 0.5, 3.0  # the gain is in m/s² for each m/s
 _NEAR_BLOCKAGE_M = 3.0  # a tracker may halt so far short of where it was told to
+# To overrun a blockage is to hit it. So the car brakes for one sooner, and if it is late even so,
+# it keeps less of the grip in hand for the corner.
+_BLOCKED_SHARE, _LATE_CORNERING_SHARE = 0.7, 0.5
 _log = logging.getLogger(__name__)
 
 
@@ -74,9 +77,8 @@ class LaneWatch:
             self.cause = BLIND
         else:
             # Once it brakes for an end, only a longer path lets the car go on.
-            needed = (
-                speed * speed / (2 * self._braking) + (self.cause is not None) * _SHORT_OF_END_M
-            )
+            braking = self._braking * (_BLOCKED_SHARE if blockage else 1.0)
+            needed = speed * speed / (2 * braking) + (self.cause is not None) * _SHORT_OF_END_M
             self.cause = at_end if room < needed else None
         if not self.cause:
             self._halted_s, self.given_up = 0.0, None
@@ -86,7 +88,9 @@ class LaneWatch:
         self.given_up = self.cause if self._halted_s > self._give_up_s else None
         if before <= _WARN_S < self._halted_s:
             _log.warning("at %.1f s the car waits for a lane: %s", observation.time_s, self.cause)
-        brake = braking_to_stop(self._vehicle, command.steering_angle, speed)
+        is_late = blockage is not None and room < speed * speed / (2 * self._braking)
+        cornering_share = _LATE_CORNERING_SHARE if is_late else 1.0
+        brake = braking_to_stop(self._vehicle, cornering_share * command.steering_angle, speed)
         return Command(command.steering_angle, 0.0, max(brake, command.brake))
 
     def _slowed_if_lost(self, time_s: float, estimate: Estimate, command: Command) -> Command:

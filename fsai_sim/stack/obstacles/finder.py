@@ -50,16 +50,20 @@ class Obstacle:
         radii = {Colour.UNKNOWN: _COLOURLESS_RADIUS_M, Colour.BIG_ORANGE: BIG_CONE_RADIUS_M}
         return radii.get(self.colour, CONE_RADIUS_M)
 
-    def is_sure(self, is_lap_known: bool) -> bool:
-        """Until the lap is known, the rows beyond the reach of colours are too rough for more."""
-        is_plain = is_lap_known or self.votes.any() or self.depth_m > _PLAIN_DEPTH_M
-        return self.sightings >= _SURE_SIGHTINGS and bool(is_plain)
+    def is_sure(self, mapped: Floats, is_lap_known: bool) -> bool:
+        if self.sightings < _SURE_SIGHTINGS:
+            # A fallen cone is seldom seen, but no cone of an edge lacks a colour from so near.
+            return int(self.votes.argmax()) == Colour.UNKNOWN and self._is_among(mapped)
+        # Until the lap is known, the rows are rough beyond the reach of colours.
+        return bool(is_lap_known or self.votes.any() or self.depth_m > _PLAIN_DEPTH_M)
 
     def is_suspect(self, mapped: Floats) -> bool:
         """It is on the map, so it is real; but the planner may yet find that it is an edge."""
         is_new = self.sightings < _SURE_SIGHTINGS and not self.misses
-        is_plain = is_new and self.depth_m > _PLAIN_DEPTH_M
-        return is_plain and bool((lengths(mapped - self.position) < _GATE_M).any())
+        return is_new and self.depth_m > _PLAIN_DEPTH_M and self._is_among(mapped)
+
+    def _is_among(self, places: Floats) -> bool:
+        return bool((lengths(places - self.position) < _GATE_M).any())
 
 
 class ObstacleFinder:
@@ -101,7 +105,7 @@ class ObstacleFinder:
         if self._candidates or (depths > _LEAST_DEPTH_M).any():
             self._take_in(pose.compose(self._mount), places, depths, frame.colours.tolist())
             mapped, is_lap = sure_cones(estimate, _SURE_SIGHTINGS)[0], path.route.closed
-            self.obstacles = [each for each in self._candidates if each.is_sure(is_lap)]
+            self.obstacles = [each for each in self._candidates if each.is_sure(mapped, is_lap)]
             self.suspects = [each for each in self._candidates if each.is_suspect(mapped)]
         return True
 
