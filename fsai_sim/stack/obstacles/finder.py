@@ -59,7 +59,7 @@ class Obstacle:
 
     def is_suspect(self, mapped: Floats) -> bool:
         """It is on the map, so it is real; but the planner may yet find that it is an edge."""
-        is_new = self.sightings < _SURE_SIGHTINGS and not self.misses
+        is_new = self.sightings < _SURE_SIGHTINGS and self.misses <= _SPARE_MISSES
         return is_new and self.depth_m > _PLAIN_DEPTH_M and self._is_among(mapped)
 
     def _is_among(self, places: Floats) -> bool:
