@@ -5,15 +5,23 @@ base:  # where it begins
   conditions: race_day
   vcu.ready_s: 0.2
   tuning:
-    left: {rays: [[15, 0.08], [30, 0.5], [75, 0.04]], unit: [0.11, 0.08, 0.006], far: 10}
+    left: {rays: [[15, 0.08], [30, 0.5], [75, 0.04]], unit: [0.3, 0.03, 0.009], far: 10}
     front: {rays: [[-15, 0.27], [0, 0.5], [15, 0.27]], unit: [0.11, 0.017, 0.011], far: 12.5}
-    right: {rays: [[-15, 0.08], [-30, 0.5], [-75, 0.04]], unit: [0.11, 0.08, 0.006], far: 10}
+    right: {rays: [[-15, 0.08], [-30, 0.5], [-75, 0.04]], unit: [0.3, 0.03, 0.009], far: 10}
     steer_gain: 9.0
     drive_gain: 1.8
     steer_halved_at_mps: 3.3
     cornering_share: 0.7
     braking_share: 0.9
-    body_guard: {clearance_m: 0.45, lead_s: 0.04, held_m: 1.3, held_s: 0.13, ahead_m: 4.0, strength: 70.0, caution: 0.3}
+    body_guard:
+      clearance_m: 0.45
+      lead_s: 0.04
+      lock_share: 0.74
+      held_m: 1.3
+      held_s: 0.05
+      ahead_m: 7.0
+      strength: 90.0
+      caution: 2.5
     yaw_damping: 1.0
     rules:
       - [red, red, red, 0, -1]
@@ -56,59 +64,33 @@ grid:
   track_rules.min_lap_m: 100
   track_rules.max_lap_m: 200
   vehicle: [ads_dv, fs_prototype]
-  seed: 1000..1011
-held_back: {seed: 2000..2014}
-costs: {cone: 0.12, off_course: 0.5}
+  seed: 1000..1013
+held_back: {seed: 2000..2024}
+costs: {cone: 0.1, off_course: 0.5}
 search:
-  tuning.left.rays.0.1, tuning.right.rays.0.1: 0..0.25
-  tuning.left.rays.2.1, tuning.right.rays.2.1: 0..0.15
-  tuning.front.rays.0.1, tuning.front.rays.2.1: 0.1..0.45
-  tuning.left.unit.0, tuning.right.unit.0: 0.05..0.2
-  tuning.left.unit.1, tuning.right.unit.1: 0.06..0.1
-  tuning.left.unit.2, tuning.right.unit.2: 0.003..0.009
-  tuning.left.far, tuning.right.far: 8..14
-  tuning.front.unit.0: 0.05..0.25
-  tuning.front.unit.1: 0..0.04
-  tuning.front.unit.2: 0.008..0.013
-  tuning.steer_gain: 6..14
-  tuning.drive_gain: 1..3
-  tuning.steer_halved_at_mps: 2.6..4.2
-  tuning.cornering_share: 0.6..0.9
-  tuning.braking_share: 0.7..1
-  tuning.body_guard.clearance_m: 0.3..0.7
-  tuning.body_guard.lead_s: 0..0.15
-  tuning.body_guard.held_m: 0.6..2.2
-  tuning.body_guard.held_s: 0..0.25
-  tuning.body_guard.ahead_m: 2.5..6
-  tuning.body_guard.strength: log 15..400
-  tuning.body_guard.caution: 0..1.5
-  tuning.yaw_damping: 0.4..1.4
+  tuning.left.rays.0.1, tuning.right.rays.0.1: 0..0.2
+  tuning.left.rays.2.1, tuning.right.rays.2.1: 0..0.12
+  tuning.front.rays.0.1, tuning.front.rays.2.1: 0.15..0.4
+  tuning.left.unit.0, tuning.right.unit.0: 0.2..0.4
+  tuning.left.unit.2, tuning.right.unit.2: 0.007..0.011
+  tuning.front.unit.2: 0.009..0.013
+  tuning.steer_gain: 7..13
+  tuning.drive_gain: 1.3..2.6
+  tuning.cornering_share: 0.62..0.8
+  tuning.yaw_damping: 0.7..1.4
+  tuning.body_guard.clearance_m: 0.38..0.55
+  tuning.body_guard.lock_share: 0.68..0.85
+  tuning.body_guard.held_m: 1.1..1.6
+  tuning.body_guard.held_s: 0..0.12
+  tuning.body_guard.ahead_m: 5..8
+  tuning.body_guard.strength: log 30..300
+  tuning.body_guard.caution: 1.5..4
   # Each rule with its mirror image: the steering is item 3, and the pedal item 4.
-  tuning.rules.0.4: -1..-0.5
-  tuning.rules.1.3, -tuning.rules.9.3: -0.5..0.5
-  tuning.rules.1.4, tuning.rules.9.4: -1..0
-  tuning.rules.2.3, -tuning.rules.18.3: -1..0
-  tuning.rules.2.4, tuning.rules.18.4: -1..0
-  tuning.rules.3.4: -1..-0.3
-  tuning.rules.4.3, -tuning.rules.12.3: -1..-0.4
-  tuning.rules.4.4, tuning.rules.12.4: -0.5..0.5
-  tuning.rules.5.3, -tuning.rules.21.3: -1..-0.4
-  tuning.rules.5.4, tuning.rules.21.4: -0.5..0.5
-  tuning.rules.6.4: 0.5..1
-  tuning.rules.7.3, -tuning.rules.15.3: -0.9..0.1
-  tuning.rules.7.4, tuning.rules.15.4: 0.4..1
-  tuning.rules.8.3, -tuning.rules.24.3: -0.5..0.5
-  tuning.rules.8.4, tuning.rules.24.4: 0.4..1
-  tuning.rules.10.4: -1..-0.5
-  tuning.rules.11.3, -tuning.rules.19.3: -1..-0.4
-  tuning.rules.11.4, tuning.rules.19.4: -1..0
-  tuning.rules.13.4: -1..-0.3
-  tuning.rules.14.3, -tuning.rules.22.3: -1..-0.4
-  tuning.rules.14.4, tuning.rules.22.4: -0.5..0.5
-  tuning.rules.16.4: 0.5..1
-  tuning.rules.17.3, -tuning.rules.25.3: -0.5..0.5
-  tuning.rules.17.4, tuning.rules.25.4: 0.4..1
-  tuning.rules.20.4: -1..-0.5
-  tuning.rules.23.4: -1..-0.3
-  tuning.rules.26.4: 0.5..1
-budget: {trials: 200}
+  tuning.rules.4.3, -tuning.rules.12.3: -1..-0.5
+  tuning.rules.4.4, tuning.rules.12.4: -0.4..0.4
+  tuning.rules.7.3, -tuning.rules.15.3: -0.8..0
+  tuning.rules.13.4: -1..-0.4
+  tuning.rules.14.3, -tuning.rules.22.3: -1..-0.5
+  tuning.rules.14.4, tuning.rules.22.4: -0.4..0.4
+  tuning.rules.17.3, -tuning.rules.25.3: -0.4..0.4
+budget: {trials: 80}

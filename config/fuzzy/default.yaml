@@ -7,9 +7,9 @@ sets:
   yellow: [0, 6, 12]
   green: [6, 12, 100, 100]
 # rays: pairs of angle in degrees and weight. unit: a + b v + c v² metres at v m/s.
-left: {rays: [[15, 0.08], [30, 0.5], [75, 0.04]], unit: [0.11, 0.08, 0.006], far: 10}
+left: {rays: [[15, 0.08], [30, 0.5], [75, 0.04]], unit: [0.3, 0.03, 0.009], far: 10}
 front: {rays: [[-15, 0.27], [0, 0.5], [15, 0.27]], unit: [0.11, 0.017, 0.011], far: 12.5}
-right: {rays: [[-15, 0.08], [-30, 0.5], [-75, 0.04]], unit: [0.11, 0.08, 0.006], far: 10}
+right: {rays: [[-15, 0.08], [-30, 0.5], [-75, 0.04]], unit: [0.3, 0.03, 0.009], far: 10}
 steer_gain: 9.0
 drive_gain: 1.8
 steer_halved_at_mps: 3.3
@@ -19,7 +19,15 @@ opening_mps: 4.0
 cornering_share: 0.7
 braking_share: 0.9
 edge_guard: {clearance_m: 1.3, strength: 0}
-body_guard: {clearance_m: 0.45, lead_s: 0.04, held_m: 1.3, held_s: 0.13, ahead_m: 4.0, strength: 70.0, caution: 0.3}
+body_guard:
+  clearance_m: 0.45
+  lead_s: 0.04
+  lock_share: 0.74
+  held_m: 1.3
+  held_s: 0.05
+  ahead_m: 7.0
+  strength: 90.0
+  caution: 2.5
 yaw_damping: 1.0
 steady_pedals: true
 rules:

@@ -21,10 +21,10 @@ from fsai_sim.track.cone_edges import (
     remember_cones,
 )
 from fsai_sim.track.cones import CONE_RADIUS_M, Colour
-from fsai_sim.track.obstructions import RADIUS, SIDE, lines_round
+from fsai_sim.track.obstructions import CLOSES, RADIUS, SIDE, lines_round
 from fsai_sim.vehicle.parameters import Body
 
-_JOINED_TO = UNSEEN + 1  # one more column of the table: a thing's SIDE
+_JOINED_TO, _CLOSES = UNSEEN + 1, UNSEEN + 2  # more columns of the table: a thing's SIDE and CLOSES
 _BLUE, _YELLOW, _UNKNOWN = int(Colour.BLUE), int(Colour.YELLOW), int(Colour.UNKNOWN)
 _LEAST_WEIGHT = 0.5  # of a cone's newest sighting
 _OBSTRUCTS_AFTER = 3  # sightings
@@ -37,7 +37,7 @@ class LaneOutline:
     def __init__(self, sensor: ConeSettings, body: Body) -> None:
         self._corridor = Corridor(sensor.range_m, whole_track=False)
         self._colour_reach, self._car_width_m = float(sensor.colour_range_m), float(body.width_m)
-        table = self._table = np.zeros((MOST_CONES, _JOINED_TO + 1))
+        table = self._table = np.zeros((MOST_CONES, _CLOSES + 1))
         self._count, pose = 0, (0.0, 0.0, 0.0)
         self._take_in = compiled_for(_take_in, table, 0, pose, table, np.zeros(0, np.uint8), 0.0)
         self._edges = compiled_for(_edges, self._corridor.gates, table, 0.0)
@@ -83,17 +83,18 @@ def _take_in(
 
 @kernel
 def _edges(gates: Floats, table: Floats, car_width_m: float) -> Floats:
-    things, count = np.empty((len(table), SIDE + 1)), 0
+    things, count = np.empty((len(table), CLOSES + 1)), 0
     for cone in table:
         if cone[SIGHTINGS] >= _OBSTRUCTS_AFTER:
             thing, count = things[count], count + 1
             thing[obstructions.X], thing[obstructions.Y] = cone[X], cone[Y]
             thing[RADIUS] = CONE_RADIUS_M if cone[BLUENESS] else _COLOURLESS_RADIUS_M
-            thing[SIDE] = cone[_JOINED_TO]
+            thing[SIDE], thing[CLOSES] = cone[_JOINED_TO], cone[_CLOSES]
     lines, count = lines_round(gates, things[:count], car_width_m), 0
     for cone in table:
         if cone[SIGHTINGS] >= _OBSTRUCTS_AFTER:
-            cone[_JOINED_TO], count = things[count, SIDE], count + 1
+            cone[_JOINED_TO], cone[_CLOSES] = things[count, SIDE], things[count, CLOSES]
+            count += 1
 
     edges, count, is_lane = np.empty((2 * len(gates) + len(lines), 4)), 0, False
     for gate in range(len(gates)):

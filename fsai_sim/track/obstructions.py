@@ -13,8 +13,10 @@ from fsai_sim.support.geometry import Floats
 from fsai_sim.track.cones import CONE_RADIUS_M
 
 # Of a thing. SIDE is the edge that it is joined to: 1 left, -1 right, or 0 outside the lane.
-X, Y, RADIUS, SIDE = range(4)
-_SPARE_M = 0.3  # both sides of the car together
+# CLOSES is 1 if it leaves no way past.
+X, Y, RADIUS, SIDE, CLOSES = range(5)
+_SPARE_M = 0.45  # both sides of the car together
+_REOPENS_M = 0.2  # so much more room opens a closed lane, which noise must not
 _SHORT_M = 0.5  # from the closing line to the thing
 _INSIDE_M, _WIDEST_M = 0.15, 8.0
 _OTHER_SIDE_M = 0.5  # so much more room changes the side, which noise must not
@@ -23,7 +25,7 @@ _LEAD_M, _LEAD_PER_M = 2.0, 2.5  # along the edge; the second is for each metre 
 
 @kernel
 def lines_round(rows: Floats, things: Floats, car_width_m: float) -> Floats:
-    """Segments (x1, y1, x2, y2). `rows` is (gate, side, x and y). It updates each thing's SIDE."""
+    """Segments (x1, y1, x2, y2). `rows` is (gate, side, x and y). It updates SIDE and CLOSES."""
     lines, count = np.empty((5 * len(things), 4)), 0
     needed = car_width_m + _SPARE_M
     for thing in things:
@@ -45,7 +47,8 @@ def lines_round(rows: Floats, things: Floats, car_width_m: float) -> Floats:
         for other in things:
             if other[SIDE] == -thing[SIDE]:
                 room = min(room, math.hypot(other[X] - x, other[Y] - y) - other[RADIUS])
-        if room - radius < needed:
+        thing[CLOSES] = room - radius < needed + _REOPENS_M * thing[CLOSES]
+        if thing[CLOSES]:
             back = radius + _SHORT_M
             from_x, from_y = _along(rows, side, gate, -1, foot_x, foot_y, back)
             to_x, to_y = _along(rows, 1 - side, far_gate, -1, far_x, far_y, back)

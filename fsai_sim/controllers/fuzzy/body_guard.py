@@ -14,6 +14,7 @@ _CROSSED_M = 0.25  # any deeper counts the same, so that no arc aims between two
 _BESIDE = 0.3  # of the way to the nose: no steering moves the body from a point behind that
 _FADE_M = 2.0  # at the far end, points count less and less
 _SLOWED = 1.5  # the way on may be so much tighter than the grip allows at this speed
+_WALLED_SHARE = 0.85  # of half the car's width; a hairpin may take the nose less far over
 _Pose = tuple[float, float, float]
 
 
@@ -63,6 +64,22 @@ def guarded(
 
 
 @inline
+def is_walled_in(given: Any, points: Any) -> bool:
+    """Whether every arc up to full lock takes the body well across an edge."""
+    sharpest = math.tan(given.lock) / given.wheelbase
+    for way in range(WAYS_ON):
+        bend, least = _bend_of(way, sharpest), math.inf
+        for scan in range(SCANS_KEPT):
+            for i in range(points.shape[1]):
+                x, y = points[scan, i, 0], points[scan, i, 1]
+                if x > given.mount_x_m:
+                    least = min(least, _clearance(given, bend, x, y))
+        if least > -_WALLED_SHARE * given.half_width_m:
+            return False
+    return True
+
+
+@inline
 def _lacking(
     given: Any, points: Any, worst: Floats, start: _Pose, bend: float, held_m: float, limit: float
 ) -> float:
@@ -70,7 +87,7 @@ def _lacking(
     end, reach = _after(start, held_m, bend * held_m), given.nose_m + given.guard_ahead_m
     first = start[0], start[1], math.cos(start[2]), math.sin(start[2])
     second = end[0], end[1], math.cos(end[2]), math.sin(end[2])
-    limit = min(_SLOWED * limit, math.tan(given.lock) / given.wheelbase)
+    limit = min(_SLOWED * limit, given.guard_lock_share * math.tan(given.lock) / given.wheelbase)
     wanted, near = given.guard_clearance_m, 0.0
     for way in range(WAYS_ON):
         worst[way] = 0.0
@@ -85,12 +102,17 @@ def _lacking(
             if on_x > 0:
                 weight = min((reach - math.sqrt(on_x**2 + on_y**2)) / _FADE_M, 1.0)
                 for way in range(WAYS_ON):
-                    clear = _clearance(given, limit * (2 * way / (WAYS_ON - 1) - 1), on_x, on_y)
+                    clear = _clearance(given, _bend_of(way, limit), on_x, on_y)
                     worst[way] = max(worst[way], weight * (wanted - max(clear, -_CROSSED_M)))
     far = math.inf
     for way in range(WAYS_ON):
         far = min(far, worst[way])
     return math.hypot(near, far)
+
+
+@inline
+def _bend_of(way: int, sharpest: float) -> float:
+    return sharpest * (2 * way / (WAYS_ON - 1) - 1)
 
 
 @inline

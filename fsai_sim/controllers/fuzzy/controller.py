@@ -31,7 +31,7 @@ from fsai_sim.vehicle.steady_pedals import SteadyPedals
 _FORWARD_DEG = 45
 _COAST = 0.15  # of a pedal's travel
 _ONE_AXLE_SHARE = 0.4  # of the car's grip, that one driven axle can put down
-_NO_GUARD = BodyGuard(clearance_m=0, lead_s=0, held_m=1, held_s=0, ahead_m=1, strength=0, caution=0)
+_NO_GUARD = dict.fromkeys(BodyGuard.__struct_fields__, 0.0)
 _MEMBERSHIPS = [f"{name} {kind}" for name in INPUTS for kind in SETS]
 
 
@@ -54,7 +54,7 @@ class FuzzyController:
         self._tables, self._words = tables_of(base), [rule.words for rule in base.table]
         self._rays = _rays_of(base, briefing.sensors)
         self._memory = record_of(
-            scans=0, lane_ahead_m=0, mean_steer=0, strength=0, winner=-1, overrule=0
+            scans=0, walled_in=0, lane_ahead_m=0, mean_steer=0, strength=0, winner=-1, overrule=0
         )
         units = np.array([(*each.unit, each.far) for each in base.inputs], float)
         guards = np.full((SCANS_KEPT, len(self._rays), 2), NOWHERE_M), np.zeros(WAYS_ON)
@@ -91,7 +91,7 @@ def _constants_of(base: RuleBase, briefing: Briefing) -> Any:
     vehicle, guard = briefing.vehicle, base.edge_guard
     keys = {key: math.inf if value is None else value for key, value in asdict(base).items()}
     del keys["edge_guard"], keys["body_guard"], keys["made_for"]
-    body_guard = asdict(base.body_guard or _NO_GUARD)
+    body_guard = asdict(base.body_guard) if base.body_guard else dict(_NO_GUARD)
     body_guard["lead_s"] += vehicle.steering.delay_s + vehicle.steering.lag_s
     if base.made_for:
         overhang_m = vehicle.body.nose_m - briefing.sensors.rays.mount_x_m

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fsai_sim.controllers.fuzzy.body_guard import guarded, note_returns
+from fsai_sim.controllers.fuzzy.body_guard import guarded, is_walled_in, note_returns
 from fsai_sim.controllers.fuzzy.inference import infer
 from fsai_sim.support.compiling import inline
 from fsai_sim.support.geometry import Floats
@@ -20,6 +20,8 @@ _MIN_GRIP_LEFT = 0.4
 _MIN_SPEED_MPS, _DAMPED_MPS = 1.0, 10.0
 _STOPPING_SHARE = 0.8  # of the tyres' grip
 _CLEARED_M = 0.5  # more than the rays' noise, so that a stopped car stays stopped
+_CAUTION_FROM_MPS = 2.0  # at a crawl the rules see too little
+_WALLED_IN_M = 2.0  # so much sooner it stops where no arc leads on
 
 # `shares` are of each input. A `remembered` range grows gradually when the return is lost.
 RAY = np.dtype("3f8, f8, f8, f8, ?, ?", align=True)
@@ -42,7 +44,8 @@ def decide(held: Any, ranges: Floats, speed: float, yaw_rate: float) -> tuple[fl
     if given.guard_strength:
         note_returns(given, memory, points, rays, ranges, speed, yaw_rate)
         steer, lacking_m = guarded(given, points, scratch, steer, sharpest, speed, yaw_rate)
-        drive = min(drive, 1.0) - given.guard_caution * lacking_m
+        caution = given.guard_caution * min(max(pace - _CAUTION_FROM_MPS, 0.0), 1.0)
+        drive = min(drive, 1.0) - caution * lacking_m
     steer = _damped(given, steer, speed, yaw_rate)
     hardest = most = 1.0
     if given.braking_share < math.inf:  # a wheel that locks in a corner also falsifies the speed
@@ -53,12 +56,17 @@ def decide(held: Any, ranges: Floats, speed: float, yaw_rate: float) -> tuple[fl
         if speed < _CRAWL_MPS:  # left to the rules, it would stand for good in a tight hairpin
             drive = max(drive, (_CRAWL_MPS - speed) / 2)
         drive = min(drive, max(_speed_within_sight(given, memory.lane_ahead_m) - speed, -hardest))
-        has_lane, is_blocked = _look(given, rays, ranges, speed, memory.overrule == _DEAD_END)
+        short_m = given.dead_end_m + _CLEARED_M * (memory.overrule == _DEAD_END)
+        has_lane, is_blocked = _look(given, rays, ranges, speed, short_m)
+        if given.guard_strength:  # or it would turn into a dead end's corner, as into a hairpin
+            _, is_near = _look(given, rays, ranges, speed, short_m + _WALLED_IN_M)
+            memory.walled_in = is_near and (memory.walled_in > 0 or is_walled_in(given, points))
+            is_blocked |= memory.walled_in > 0
         memory.overrule = 0
         if not has_lane:  # no return reads as open road, and would draw the car out of the lane
             memory.overrule, steer, drive = _NO_LANE, memory.mean_steer, -hardest
-        if is_blocked:
-            memory.overrule, drive = _DEAD_END, -1.0
+        if is_blocked:  # locked wheels would carry the guard's points away with the car
+            memory.overrule, drive = _DEAD_END, -hardest if given.guard_strength else -1.0
     if not memory.overrule:
         recency = given.period_s / (given.period_s + _MEAN_OVER_S)
         memory.mean_steer += (steer - memory.mean_steer) * recency
@@ -126,12 +134,9 @@ def _away_from_edges(given: Any, rays: Any, steer: float) -> float:
 
 
 @inline
-def _look(
-    given: Any, rays: Any, ranges: Floats, speed: float, was_blocked: bool
-) -> tuple[bool, bool]:
+def _look(given: Any, rays: Any, ranges: Floats, speed: float, short_m: float) -> tuple[bool, bool]:
     """Whether there is a lane, and whether no ray shows a way on: the car has no reverse."""
-    needed = given.dead_end_m + _CLEARED_M * was_blocked
-    needed += speed**2 / (2 * _STOPPING_SHARE * given.grip)
+    needed = short_m + speed**2 / (2 * _STOPPING_SHARE * given.grip)
     has_lane = looks_ahead = is_open = False
     for i in range(len(rays)):
         if rays[i].is_used:

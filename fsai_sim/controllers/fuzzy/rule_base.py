@@ -90,6 +90,7 @@ class EdgeGuard(Settings, frozen=True):
 class BodyGuard(Settings, frozen=True):
     clearance_m: Annotated[float, within(0, 5)]  # from the body to an edge
     lead_s: Annotated[float, within(0, 2)]  # on top of the steering's delay and lag
+    lock_share: Annotated[float, within(0.1, 1)]  # that the way on may count on
     held_m: Annotated[float, within(0.1, 50)]  # the steering is taken to be held so far,
     held_s: Annotated[float, within(0, 5)]  # and so much further at speed
     ahead_m: Annotated[float, within(0.1, 50)]  # the way on from there reaches so far past the nose

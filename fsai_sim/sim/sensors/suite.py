@@ -131,7 +131,7 @@ class SensorSuite:
             return np.zeros((0, 4))
         rows = np.stack([self._lane.left, self._lane.right], axis=1)
         rows = np.concatenate([rows, rows]) if self._lane.closed else rows
-        things = np.column_stack([circles, np.zeros(len(circles))])
+        things = np.column_stack([circles, np.zeros((len(circles), 2))])
         return lines_round(rows, things, float(self._car_width_m))
 
     def _detect(self, tick: int, pose: Pose, velocity: list[float]) -> None:
