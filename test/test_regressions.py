@@ -28,6 +28,7 @@ def races():
 def test_a_race_that_once_failed(file):
     result = run_race(prepare_race(load_config(file)))
     if file.stem.endswith("_stops"):
-        assert (result.reason, result.cones_hit, result.off_course) == ("no_lane", 0, 0)
+        reason = "stuck" if file.stem.startswith("fuzzy") else "no_lane"  # it cannot give up
+        assert (result.reason, result.cones_hit, result.off_course) == (reason, 0, 0)
     else:
         assert result.is_clean, result.explanation or result.clearance

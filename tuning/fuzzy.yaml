@@ -93,4 +93,4 @@ search:
   tuning.rules.14.3, -tuning.rules.22.3: -1..-0.5
   tuning.rules.14.4, tuning.rules.22.4: -0.4..0.4
   tuning.rules.17.3, -tuning.rules.25.3: -0.4..0.4
-budget: {trials: 80}
+budget: {trials: 42}
