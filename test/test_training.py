@@ -89,7 +89,7 @@ def poisoned(model):
     [
         (lambda model: model.metadata_props.pop(), "has no `fsai_sim` metadata"),
         (lambda model: described(model, ray_angles_deg=[0]), "does not take the 7 features"),
-        (lambda model: described(model, version=4), "interface.version"),
+        (lambda model: described(model, version=5), "interface.version"),
         (lambda model: described(model, task="city"), "for the task 'city'"),
         (lambda model: described(model, ray_range_m=-1), "interface.ray_range_m"),
         (poisoned, "not finite"),
