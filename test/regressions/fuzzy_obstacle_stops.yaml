@@ -5,3 +5,4 @@ conditions: race_day
 track: competition
 seed: 2
 scenario: obstacle
+vcu: {ready_s: 0.2}
