@@ -5,7 +5,7 @@ base:
   vcu.ready_s: 0.2
   tuning:
     spacing_m: 2.4
-    cornering_share: 0.94
+    cornering_share: 0.92
     braking_share: 0.78
     grip_exponent: 1.6
     yaw_damping: 0.6
@@ -15,7 +15,7 @@ base:
     doubted_m: 2.5
     max_cut_m: 1.0
     cut_reach_m: 6.0
-    cut_clearance_m: 0.35
+    cut_clearance_m: 0.38
 grid:
   track: competition
   competition.roughness: 1
