@@ -102,9 +102,10 @@ def test_only_a_known_map_shows_the_truth(map_mode):
     assert driver.controller.briefing.seed != 7
 
 
-def test_the_example_class_finishes():
-    result = result_of(controller="examples.cone_follower:ConeFollower", conditions="default")
-    assert (result.status, result.map, result.off_course) == ("finished", "perceived", 0)
+def test_the_example_class_is_clean_as_its_command_runs_it():
+    config = load_config(None, [{"controller": "examples.cone_follower:ConeFollower"}])
+    result = run_race(prepare_race(config))
+    assert (result.is_clean, result.map) == (True, "perceived")
 
 
 @pytest.mark.slow

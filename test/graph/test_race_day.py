@@ -45,6 +45,7 @@ def race(tmp_path_factory):
             detector="lidar",
             speed="max",
             record=True,
+            tuning__avoid_obstacles=False,  # it is to hit that cone
             control__rate_hz=25,
             sensors__lidar3d__delay_s=0.05,
             sensors__gnss__mount__x_m=1.0,

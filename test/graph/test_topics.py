@@ -47,7 +47,9 @@ def ros(tmp_path_factory):
         domain.track = load_track(path)
         states = domain.watch(topics.STATE)
         mapping = {"controller": "mpc", "graph__map_to_odom": "truth", "speed": 2}
-        domain.launch(track=path, sensors="noiseless", laps=50, **mapping)
+        domain.launch(
+            track=path, sensors="noiseless", laps=50, tuning__avoid_obstacles=False, **mapping
+        )
         domain.until(lambda: states and states[-1].vx)
         domain.start("standby", "-m", "fsai_sim.nodes", "fuzzy_controller")
         for topic in topics.ALL:
