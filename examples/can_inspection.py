@@ -20,7 +20,7 @@ class Ai:
         self.bus = socket.socket(socket.AF_CAN, socket.SOCK_RAW, socket.CAN_RAW)
         self.bus.bind(("vcan0",))
         self.handshake = self.state = self.mission = 0
-        self.angle = self.lock = self.rpm = 0.0
+        self.angle = self.lock = self.rpm = self.heading = 0.0
         self.steer = self.torque = self.wheel_rpm = self.brake = 0.0
         self.finished = self.emergency_stop = False
 
@@ -42,6 +42,8 @@ class Ai:
                 self.angle, self.lock = (tenths / 10 for tenths in struct.unpack("<hH", data[:4]))
             elif identifier == 0x525:
                 self.rpm = max(struct.unpack("<4H", data))
+            elif identifier == 0x611 and self.rpm:  # the gyro, in deg/s
+                self.heading += struct.unpack("<f", data[:4])[0] * PERIOD_S
             elif identifier == 0x520:
                 self.handshake, self.state, self.mission = data[0] & 1, data[2] & 15, data[2] >> 4
                 return
@@ -88,6 +90,7 @@ class Ai:
     def travel(self, metres: float) -> Steps:
         self.torque, self.wheel_rpm, self.brake = 150.0, 165.0, 0.0
         while metres > 0:
+            self.steer = -2 * self.heading  # a real car does not run straight at zero
             metres -= self.rpm / 60 * METRES_PER_TURN * PERIOD_S
             yield
 
