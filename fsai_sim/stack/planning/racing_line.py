@@ -25,6 +25,7 @@ from fsai_sim.vehicle.parameters import Vehicle
 
 _STOP_WITHIN_M = 26.0  # for the rear axle; the rules give the nose 30
 _ROUGH_SIGHTINGS = 3
+_FRAMES_KEPT = 3  # for which the last line serves, when a lane is suddenly too short for one
 _SKIDPAD_SEEN_M = 132.0  # into the first lap of the second circle
 _ON_MAP_M, _ON_MAP_SHARE = 0.3, 0.75  # a SLAM that forgets has no lap to race on
 _JOINED_M, _JOINED_MPS, _JOINING_M, _JOINING_S = 0.12, 0.3, 30.0, 8.0
@@ -53,6 +54,7 @@ class RacingLinePlanner:
         self._finder = None if briefing.known_track else LaneFinder(briefing, whole_track=True)
         self._ahead, self._joining_s = LineAhead(), 0.0
         self._is_on_line, self._joining_at = not self._finder, -1
+        self._frames_left = 0
         # A rehearsal compiles the optimiser while the car is not waiting for it.
         left = np.column_stack([np.arange(0.0, 10), np.full(10, 2.0)])
         route = Lane(left, left * (1, -1), False).route
@@ -104,8 +106,10 @@ class RacingLinePlanner:
         clearance_m = self._clearance_m + self._tuning.first_lap_margin_m
         boundaries = boundaries_on(route, estimate, _ROUGH_SIGHTINGS)
         if line := self._ahead.plan(self._car, route, boundaries, clearance_m, estimate.odometry):
+            self._frames_left = _FRAMES_KEPT
             return Trajectory(*line, False, (route.left, route.right), self._vehicle.grip_mps2)
-        return along(route)
+        self._frames_left -= 1
+        return None if self._frames_left >= 0 else along(route)
 
     def _join(self, lap: LapLine, line: Line, estimate: Estimate) -> Trajectory | None:
         """From the first lap's line onto the whole one, without a swerve."""
