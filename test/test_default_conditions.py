@@ -1,6 +1,7 @@
 """The default is race_day, and what was stored while it was ideal stays ideal."""
 
 import csv
+import re
 import shutil
 
 import pytest
@@ -16,7 +17,7 @@ from fsai_sim.sim.conditions import Conditions, describe_conditions
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import settings_text
 from fsai_sim.support.spreadsheet import csv_text
-from helpers import EXACT_RACE_DAY, ROOT, fsai
+from helpers import EXACT_RACE_DAY, ROOT, fsai, result_of
 
 FIRST, LAST = ROOT / "test/released", ROOT / "test/released_38205f7"
 WET = [{"from_m": 1.0, "to_m": 2.0, "grip": 0.5}]
@@ -149,3 +150,11 @@ def test_a_sweep_and_a_search_refuse_it_before_any_race(tmp_path):
     done = fsai("sweep", file, "--out", "out", cwd=tmp_path)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert not (tmp_path / "out").exists()
+
+
+def test_the_first_policy_that_the_docs_train_is_raced_where_it_can_finish():
+    """The shipped `race` is from the trainer's default preset too."""
+    page = (ROOT / "docs/learning.md").read_text()
+    options = re.search(r"^fsai race --policy ours/policy.onnx(.*)", page, re.MULTILINE)[1].split()
+    named = dict(zip(options[::2], options[1::2], strict=True))
+    assert result_of(policy="race", conditions=named.get("--conditions", "default")).lap_times_s
