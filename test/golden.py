@@ -11,14 +11,17 @@ FILE = ROOT / "test/released_38205f7/golden.json"
 TRACK = released_track(1)
 # As a stored run of `lookahead` opens today.
 STORED = {"tuning": load_config(FILE.parent / "recorded/config.yaml").tuning}
+# The estimates of the car and of its pose are free to improve, so a lap is compared without them.
+AS_TOLD = STORED | {"tuning__learn_vehicle": False}
+LOCATED = AS_TOLD | {"slam": "truth"}
 RACES = {
-    "lookahead": STORED | {"track": TRACK},
+    "lookahead": LOCATED | {"track": TRACK},
     "fuzzy": {"track": TRACK, "controller": "fuzzy", "tuning__preset": "unscaled"},
     "mpc": {"track": TRACK, "controller": "mpc", "slam": "ekf", "laps": 2},
     "policy": {"track": TRACK, "policy": "race_day"},
-    "race day": STORED | {"track": TRACK, "conditions": EXACT_RACE_DAY, "seed": 2},
+    "race day": LOCATED | {"track": TRACK, "conditions": EXACT_RACE_DAY, "seed": 2},
     "lidar": STORED | {"track": "acceleration", "detector": "lidar"},
-    "skidpad": STORED | {"mission": "skidpad", "map": "known"},
+    "skidpad": AS_TOLD | {"mission": "skidpad", "map": "known"},
     "odd rates": STORED
     | {"track": "acceleration", "control__rate_hz": 30, "sensors__cones__rate_hz": 13},
     "demonstration": {"mission": "demo"},

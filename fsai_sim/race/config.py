@@ -227,9 +227,11 @@ class RunConfig(Settings, frozen=True, kw_only=True):
         return merge(without(layer, "policy"), chosen)
 
 
-def load_config(file: Path | None = None, overrides: Iterable[Mapping[str, Any]] = ()) -> RunConfig:
+def load_config(
+    file: Path | str | None = None, overrides: Iterable[Mapping[str, Any]] = ()
+) -> RunConfig:
     """The defaults, then `file`, then each of `overrides`."""
-    layers = list(overrides)
+    layers, file = list(overrides), None if file is None else Path(file)
     load = partial(load_settings, RunConfig, file, layers, carry_over=carry_over)
     config = load().with_scenario_read()
     if config.program:
