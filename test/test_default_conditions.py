@@ -1,12 +1,13 @@
 """The default is race_day, and what was stored while it was ideal stays ideal."""
 
 import csv
-import re
 import shutil
+import sys
 
 import pytest
 import yaml
 
+from fsai_sim.cli.train import train
 from fsai_sim.experiments.falsify.plan import FalsifyPlan
 from fsai_sim.experiments.sweep.baseline import read_baseline
 from fsai_sim.experiments.sweep.plan import load_sweep
@@ -17,7 +18,7 @@ from fsai_sim.sim.conditions import Conditions, describe_conditions
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import settings_text
 from fsai_sim.support.spreadsheet import csv_text
-from helpers import EXACT_RACE_DAY, ROOT, fsai, result_of
+from helpers import EXACT_RACE_DAY, ROOT, fsai
 
 FIRST, LAST = ROOT / "test/released", ROOT / "test/released_38205f7"
 WET = [{"from_m": 1.0, "to_m": 2.0, "grip": 0.5}]
@@ -152,9 +153,21 @@ def test_a_sweep_and_a_search_refuse_it_before_any_race(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_the_first_policy_that_the_docs_train_is_raced_where_it_can_finish():
-    """The shipped `race` is from the trainer's default preset too."""
-    page = (ROOT / "docs/learning.md").read_text()
-    options = re.search(r"^fsai race --policy ours/policy.onnx(.*)", page, re.MULTILINE)[1].split()
-    named = dict(zip(options[::2], options[1::2], strict=True))
-    assert result_of(policy="race", conditions=named.get("--conditions", "default")).lap_times_s
+def test_a_policy_is_trained_for_the_default_conditions(tmp_path, monkeypatch):
+    started = []
+    monkeypatch.setattr("fsai_sim.learning.training.run.Training", lambda *a: started.append(a))
+    monkeypatch.setattr("fsai_sim.cli.train._run_with_progress", sys.exit)
+    with pytest.raises(SystemExit):
+        train("race", minutes=10, out=tmp_path)
+    ((settings, _, _),) = started
+    assert settings.minutes == 10
+    assert "race_day" in settings.env["conditions"]
+
+
+@pytest.mark.parametrize(("file_format", "preset"), [(1, "unscaled"), (2, "default")])
+def test_a_sweep_changes_the_fuzzy_rules_of_its_format(file_format, preset, tmp_path):
+    changed = {"controller": "fuzzy", "tuning.edge_guard.strength": 0.5}
+    (job,) = on_acceleration(tmp_path, file_format, **changed).jobs
+    named = changed | {"tuning.preset": preset}
+    assert job.config.tuning == on_acceleration(tmp_path, 2, **named).jobs[0].config.tuning
+    assert (job.config.tuning["cornering_share"] == 0.6448) == (preset == "unscaled")

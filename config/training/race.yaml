@@ -1,4 +1,4 @@
-# `fsai train race`. docs/learning.md explains each key.
+# `fsai train race --config race`, and what a file leaves out. docs/learning.md explains each key.
 format: 2
 task: race
 steps: 2.0e+8

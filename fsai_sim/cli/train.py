@@ -23,7 +23,8 @@ def train(
     minutes: Annotated[float | None, typer.Option(help="Or for how long.")] = None,
     seed: Annotated[int | None, typer.Option(show_default="0")] = None,
     config: Annotated[
-        Path | None, typer.Option(help="A YAML file of overrides, or a preset such as race_day.")
+        Path | None,
+        typer.Option(help="A YAML file of overrides, or a preset.", show_default="any_car, city"),
     ] = None,
     assignments: options.Assignments = None,
     out: Annotated[
@@ -48,7 +49,7 @@ def train(
     # One limit that is given replaces the other.
     budget = {"steps": steps or 1e13, "minutes": minutes} if steps or minutes else {}
     given = options.layers(assignments, steps=steps, minutes=minutes, seed=seed)
-    file = TrainingFolder(out).config if resume and out else config and _config_file(config)
+    file = TrainingFolder(out).config if resume and out else _config_file(config, task)
     settings = load_training(task, file, [budget, *given])
     folder = TrainingFolder(out or TrainingFolder.new_path(f"train-{task}"))
     folder.claim(force or resume)
@@ -60,8 +61,10 @@ def train(
     print(f"the best policy is {folder.policy}; curves: tensorboard --logdir {folder.path}")
 
 
-def _config_file(given: Path) -> Path:
+def _config_file(given: Path | None, task: str) -> Path:
     """A preset's name, unless there is such a file. A folder may be an earlier run's."""
+    if given is None:  # the preset `race` needs the true lane, which the default conditions lack
+        return preset_file("training", "any_car" if task == "race" else task)
     if (given.exists() and not given.is_dir()) or given.suffix or len(given.parts) != 1:
         return given
     if given.name not in (names := preset_names("training")):

@@ -69,6 +69,8 @@ def migrate_races(tree: Tree, file_format: int) -> Tree:
     then: Tree = {"conditions.preset": "ideal"}
     if _names_race_day(tree):
         then["conditions.sensor_errors"] = None
+    if base.get("controller") == "fuzzy" and _sets_tuning(tree):
+        then |= {"controller": "fuzzy", "tuning.preset": "unscaled"}  # the rules that it changed
     tree = _ideal_for_default(tree)
     return tree | {"base": then | tree.get("base", {})}
 
@@ -94,6 +96,13 @@ def _names_race_day(value: object, key: str = "") -> bool:
     if isinstance(value, list):
         return any(_names_race_day(each, key) for each in value)
     return value == "race_day" and key.endswith(_NAMING_CONDITIONS)
+
+
+def _sets_tuning(tree: Tree) -> bool:
+    return any(
+        str(key).startswith("tuning") or (isinstance(value, dict) and _sets_tuning(value))
+        for key, value in tree.items()
+    )
 
 
 def _differences(car: Tree, usual: Tree) -> Tree:
