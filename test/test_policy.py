@@ -59,7 +59,7 @@ def test_the_default_policy_holds_up_under_a_real_drives_errors():
     results, ratios = reference_results(**race)
     assert {result.status for result in results.values()} == {"finished"}
     assert np.median(list(ratios.values())) <= 1.25
-    assert sum(map(is_clean, results.values())) >= 9
+    assert sum(map(is_clean, results.values())) >= 11
 
 
 def test_it_does_not_saw_on_a_straight(tmp_path):
