@@ -57,7 +57,7 @@ class Stack:
         self._resampler = Resampler(told)
         # A team's planner has the last word on its path.
         avoids = tuning.avoid_obstacles and names.planner in STAGES["planner"].built_in
-        avoids &= briefing.mission != "skidpad"  # its rows cross, so an edge seems to block it
+
         self.avoidance = Avoidance(told) if avoids else None
         self.lane_watch = LaneWatch(told, tuning.give_up_s)
         on_a_circuit = briefing.mission in ("autocross", "trackdrive")

@@ -4,6 +4,7 @@ It does so whatever the tracker asks. It also slows the car while the SLAM is lo
 """
 
 import logging
+import math
 from typing import NamedTuple
 
 from fsai_sim.inputs.briefing import Briefing, Observation
@@ -21,8 +22,8 @@ _HALTED_MPS, _WARN_S = 0.2, 1.0
 LOST_MPS, _LOST_BRAKING_SHARE, _LOST_GAIN = 3.0, 0.5, 3.0  # the gain is in m/s² for each m/s
 _NEAR_BLOCKAGE_M = 3.0  # a tracker may halt so far short of where it was told to
 # To overrun a blockage is to hit it. So the car brakes for one sooner, and if it is late even so,
-# it keeps less of the grip in hand for the corner.
-_BLOCKED_SHARE, _LATE_CORNERING_SHARE = 0.7, 0.5
+# it keeps none of the grip in hand.
+_BLOCKED_SHARE, _LATE_SHARE = 0.7, 1.0
 _log = logging.getLogger(__name__)
 
 
@@ -88,10 +89,16 @@ class LaneWatch:
         self.given_up = self.cause if self._halted_s > self._give_up_s else None
         if before <= _WARN_S < self._halted_s:
             _log.warning("at %.1f s the car waits for a lane: %s", observation.time_s, self.cause)
-        is_late = blockage is not None and room < speed * speed / (2 * self._braking)
-        cornering_share = _LATE_CORNERING_SHARE if is_late else 1.0
-        brake = braking_to_stop(self._vehicle, cornering_share * command.steering_angle, speed)
+        brake = braking_to_stop(self._vehicle, command.steering_angle, speed)
+        if blockage and room < speed * speed / (2 * self._braking):
+            brake = max(brake, self._hardest_brake(speed * estimate.odometry.yaw_rate))
         return Command(command.steering_angle, 0.0, max(brake, command.brake))
+
+    def _hardest_brake(self, cornering_mps2: float) -> float:
+        """What the friction circle leaves."""
+        vehicle = self._vehicle
+        spare = math.sqrt(max((_LATE_SHARE * vehicle.grip_mps2) ** 2 - cornering_mps2**2, 0.0))
+        return min(spare / vehicle.brakes.deceleration_mps2, 1.0)
 
     def _slowed_if_lost(self, time_s: float, estimate: Estimate, command: Command) -> Command:
         if estimate.is_lost and not self.is_lost:

@@ -12,6 +12,7 @@ from fsai_sim.inputs.readings import Odometry
 from fsai_sim.stack.lane_watch import Blockage
 from fsai_sim.stack.obstacles.detour import (
     AMPLE_M,
+    TIGHT_M,
     Detour,
     Frame,
     Points,
@@ -40,9 +41,11 @@ _RETURNING_M = 7.0  # so far past the last thing, the tracker finds the planner'
 _EDGE_M, _AT_EDGE_GAPS_M, _GAPS_M = 0.6, {True: 0.0, False: 0.5}, {True: 0.35, False: 0.9}
 _LEAST_GAP_M, _LEAST_GAP_ONCE_PASSING_M = 0.12, 0.03
 _PASSING_GAPS_M, _PASSING_MPS, _PASSING_M = (0.15, AMPLE_M), (2.5, 5.0), 3.0
-_LOCK_SHARE, _BRAKING_SHARE = 0.82, 0.6
+_LOCK_SHARE, _BRAKING_SHARE, _SWERVING_SHARE = 0.82, 0.6, 0.35
 _MOST_GROUPS, _FEWEST_POINTS = 3, 8
 _HOPELESS_GAP_M = -0.4  # the car does not even make for such a gap
+_OWN_EDGE_GAP_M = 0.15  # from a cone that has the colour of the edge at which it stands
+_SWERVE_GAP_PER_MPS = 0.02  # above the passing speed, the car strays further from a detour
 
 
 class _Window(NamedTuple):
@@ -67,6 +70,7 @@ class Avoidance:
         self._last: Points | None = None
         self._planned_s, self._is_passing = -math.inf, False
         self._passed_at: tuple[float, ...] = (0.0, 0.0)
+        self._braked_for: list[Obstacle] = []  # the car is too fast to swerve round them
         self.blockage: Blockage | None = None
 
     @property
@@ -77,32 +81,41 @@ class Avoidance:
         self, observation: Observation, estimate: Estimate, planned: ResampledTrajectory
     ) -> ResampledTrajectory:
         is_due = self.finder.update(observation, estimate, planned)
-        own, has_work = None, self.is_active or self.finder.obstacles
+        own, has_work = None, self.is_active or self.finder.obstacles or self._braked_for
         if has_work and (is_due or observation.time_s > self._planned_s + _REPLAN_S):
             self._planned_s, self._vehicle = observation.time_s, estimate.vehicle or self._vehicle
             stopping_m = estimate.odometry.vx**2 / (2 * _BRAKING_SHARE * self._braking)
             ahead_m = max(_LEAST_AHEAD_M, stopping_m + _REJOINING_M) + _REJOINING_M
-            window = _window_of(planned, ahead_m)
+            window, self._braked_for = _window_of(planned, ahead_m), []
             has_room = len(window.indices) >= window.car + _FEWEST_POINTS
             own = self._plan(window, estimate, planned) if has_room else None
             if own is None and (has_room or not self.blockage):
                 self._last, self.blockage, self._is_passing = None, None, False
         if self._last is None:
-            self.blockage = self._short_of_suspects(planned) if self.finder.suspects else None
+            self.blockage = self._short_of(planned, self.finder.suspects + self._braked_for)
             return planned
         return self._resampler.follow(own, estimate.odometry.pose) or planned
 
-    def _short_of_suspects(self, planned: ResampledTrajectory) -> Blockage | None:
-        """The car does not swerve for one, but stays able to stop until it knows."""
+    def _short_of(self, planned: ResampledTrajectory, things: list[Obstacle]) -> Blockage | None:
+        """The car keeps to the planner's path, and stays able to stop."""
+        if not things:
+            return None
         window = _window_of(planned, _LEAST_AHEAD_M)
-        posts = posts_of(window.frame, self.finder.suspects)
+        posts = posts_of(window.frame, things)
         _, along, offsets = window.frame.locate(posts.places)
         ahead_m = along - window.car * window.frame.spacing
-        in_way = (abs(offsets) < self._body.half_width + posts.radii) & (ahead_m > self._body.nose)
+        in_way = abs(offsets) < self._body.half_width + posts.radii
+        in_way |= self._gaps_on(window.frame, posts) < TIGHT_M
+        in_way &= ahead_m > self._body.nose
+        in_way &= along < len(window.indices) * window.frame.spacing + self._short_m
         if not in_way.any():
             return None
         stop_m = planned.station + float(ahead_m[in_way].min()) - self._short_m
         return Blockage(stop_m, "something may block it")
+
+    def _gaps_on(self, frame: Frame, posts: Posts) -> Floats:
+        """For each post, the least gap that the planner's path leaves."""
+        return np.asarray(gaps_along(frame.points, self._body, posts, frame.spacing)[0].min(axis=0))
 
     @property
     def _braking(self) -> float:
@@ -123,7 +136,8 @@ class Avoidance:
         ):
             return None
         things = posts_of(frame, near)
-        edges = lane_posts(frame, planned.path.given.boundaries, estimate, things.places)
+        rows = None if self.finder.rows_cross else planned.path.given.boundaries
+        edges = lane_posts(frame, rows, estimate, things.places)
         last = int(things.abreast.max(initial=window.car)) + round(_REJOINING_M / frame.spacing)
         end = min(last, len(start) - 3) if window.is_cut or last < len(start) - 3 else len(start)
         start[end:] = 0.0
@@ -140,6 +154,11 @@ class Avoidance:
                 break
         shortfall, _, sides, detour, gaps = min(tried, key=lambda each: each[:2])
         is_blocked = shortfall > 0
+        has_left = self._last is not None and abs(start[window.car]) > _ON_DETOUR_M
+        if not (self._is_passing or has_left) and self._is_too_fast(window, things, gaps, motion.vx):
+            # A swerve would take the grip that the brakes need, and hit more than the thing.
+            self._braked_for = near
+            return None
         if (is_hopeless := gaps < _HOPELESS_GAP_M).any():
             posts = things._replace(sides=sides).only(~is_hopeless).joined(edges)
             detour = plan_detour(frame, self._body, posts, start, free, limits)
@@ -159,7 +178,7 @@ class Avoidance:
         """Those beside the window and not yet passed. Each that is in the way is given a side."""
         frame, found = window.frame, self.finder.obstacles
         posts = posts_of(frame, found)
-        gaps = gaps_along(frame.points, self._body, posts, frame.spacing)[0].min(axis=0)
+        gaps = self._gaps_on(frame, posts)
         _, along, offsets = frame.locate(posts.places)
         first_m = window.car * frame.spacing - self._body.tail - AMPLE_M
         last_m = (len(frame.points) - 1) * frame.spacing - window.is_cut * _REJOINING_M
@@ -168,7 +187,11 @@ class Avoidance:
             if first_m < along[i] < last_m + self._body.nose and abs(offsets[i]) < _BESIDE_M:
                 near.append(each)
                 wanted = _AT_EDGE_GAPS_M if each.depth_m < _EDGE_M else _GAPS_M
-                if not each.side and gaps[i] < wanted[is_timed]:
+                wanted_m = wanted[is_timed]
+                own_colour = Colour.BLUE if offsets[i] > 0 else Colour.YELLOW
+                if each.depth_m < _EDGE_M and each.colour == own_colour:
+                    wanted_m = min(wanted_m, _OWN_EDGE_GAP_M)
+                if not each.side and gaps[i] < wanted_m:
                     each.side, self._is_passing = posts.sides[i], False
             else:
                 each.side = 0.0
@@ -198,6 +221,15 @@ class Avoidance:
         lock = math.tan(vehicle.max_steer_rad) / vehicle.wheelbase_m
         wanted = np.minimum(self._share * vehicle.grip_mps2 / squares, _LOCK_SHARE * lock)
         return np.minimum(np.maximum(wanted, own), lock)
+
+    def _is_too_fast(self, window: _Window, things: Posts, gaps: Floats, speed: float) -> bool:
+        """Whether the car would reach a gap faster than is safe for its width."""
+        frame = window.frame
+        is_on_path = self._gaps_on(frame, things) < 0
+        room_m = np.maximum((things.abreast - window.car) * frame.spacing - self._body.nose, 0)
+        arrival = np.sqrt(np.maximum(speed**2 - 2 * _SWERVING_SHARE * self._braking * room_m, 0))
+        needed_m = _LEAST_GAP_M + _SWERVE_GAP_PER_MPS * np.maximum(arrival - _PASSING_MPS[1], 0)
+        return bool((is_on_path & (arrival > CREEP_MPS) & (gaps < needed_m)).any())
 
     def _choices(self, near: list[Obstacle], things: Posts) -> list[Floats]:
         """Each way to pass, the last one first. The car cannot go between those of one group."""

@@ -11,7 +11,7 @@ import numpy as np
 from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.boundaries import sure_cones
 from fsai_sim.stack.lane_watch import LEAST_CONES
-from fsai_sim.stack.obstacles.intrusion import LEAST_COLOURED, intrusions
+from fsai_sim.stack.obstacles.intrusion import LEAST_COLOURED, depths_in_figure, intrusions
 from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.resampled import EvenPath, ResampledTrajectory
 from fsai_sim.stack.slam.odometry_history import OdometryHistory
@@ -26,6 +26,7 @@ _LEAST_DEPTH_M, _PLAIN_DEPTH_M = 0.25, 1.0
 _SURE_SIGHTINGS, _SPARE_MISSES, _MOST_MISSES = 3, 2, 12
 _GATE_M, _GATE_PER_M, _LEAST_GAIN = 0.3, 0.015, 0.2
 _SURE_REACH, _SURE_VIEW = 0.9, 0.8  # shares of the detector's, within which a miss counts
+_GAP_FRAMES = 2.2  # with none for so long, the detections have a gap
 _FORGET_M, SAME_THING_M = 30.0, 0.7
 
 
@@ -50,17 +51,29 @@ class Obstacle:
         radii = {Colour.UNKNOWN: _COLOURLESS_RADIUS_M, Colour.BIG_ORANGE: BIG_CONE_RADIUS_M}
         return radii.get(self.colour, CONE_RADIUS_M)
 
+    @property
+    def most_misses(self) -> int:
+        """In a row, before it is forgotten. A fallen cone is missed in every other frame."""
+        may_be_fallen = self._is_odd and self.sightings > 1
+        return min((1 + may_be_fallen) * (self.sightings + _SPARE_MISSES), _MOST_MISSES)
+
     def is_sure(self, mapped: Floats, is_lap_known: bool) -> bool:
         if self.sightings < _SURE_SIGHTINGS:
             # A fallen cone is seldom seen, but no cone of an edge lacks a colour from so near.
-            return int(self.votes.argmax()) == Colour.UNKNOWN and self._is_among(mapped)
+            return self._is_odd and (self.votes[Colour.UNKNOWN] > 1 or self._is_among(mapped))
         # Until the lap is known, the rows are rough beyond the reach of colours.
         return bool(is_lap_known or self.votes.any() or self.depth_m > _PLAIN_DEPTH_M)
 
     def is_suspect(self, mapped: Floats) -> bool:
-        """It is on the map, so it is real; but the planner may yet find that it is an edge."""
-        is_new = self.sightings < _SURE_SIGHTINGS and self.misses <= _SPARE_MISSES
-        return is_new and self.depth_m > _PLAIN_DEPTH_M and self._is_among(mapped)
+        """It may yet prove to be a false cone, or a part of an edge."""
+        if self.sightings >= _SURE_SIGHTINGS or self.misses > _SPARE_MISSES:
+            return False
+        is_deep = self.depth_m > _PLAIN_DEPTH_M
+        return self._is_odd or (is_deep and (self.sightings > 1 or self._is_among(mapped)))
+
+    @property
+    def _is_odd(self) -> bool:
+        return int(self.votes.argmax()) == Colour.UNKNOWN
 
     def _is_among(self, places: Floats) -> bool:
         return bool((lengths(places - self.position) < _GATE_M).any())
@@ -72,11 +85,13 @@ class ObstacleFinder:
         self._mount = Pose(cones.mount.x_m, cones.mount.y_m, math.radians(cones.mount.yaw_deg))
         self._colour_range_m = float(cones.colour_range_m - 1)
         self._keeps_lap = briefing.stages.slam in ("graph", "ekf", "truth")
+        self.rows_cross = briefing.mission == "skidpad"
         self._history, self._frame_tick = OdometryHistory(), -1
         self._candidates: list[Obstacle] = []
         self.obstacles: list[Obstacle] = []
         self.suspects: list[Obstacle] = []
-        points = np.zeros((0, 2))
+        self._gap_s = cones.delay_s + _GAP_FRAMES / cones.rate_hz
+        points = self._unjudged = np.zeros((0, 2))  # colourless, and past the path's end
         frame = points, np.zeros(0, np.uint8), 0.0, (0.0, 0.0, 0.0)
         lane = points, example.route, (0, 0), (points, points)
         self._intrusions = compiled_for(intrusions, *frame, *lane)
@@ -88,6 +103,9 @@ class ObstacleFinder:
         self._history.add(observation.time_s, estimate.odometry)
         frame, path = observation.cones, planned.path
         if frame.tick == self._frame_tick:
+            if len(self._unjudged) and observation.time_s > to_seconds(frame.tick) + self._gap_s:
+                self.suspects += [Obstacle(place, 0.0) for place in self._unjudged]
+                self._unjudged = self._unjudged[:0]
             return False
         self._frame_tick, pose = frame.tick, self._history.pose_at(to_seconds(frame.tick))
         if len(frame.positions) < LEAST_CONES or not (rows := path.given.boundaries):
@@ -102,6 +120,10 @@ class ObstacleFinder:
             (max(round(planned.station / path.route.spacing), 0), path.planned),
             (np.ascontiguousarray(rows[0], float), np.ascontiguousarray(rows[1], float)),
         )
+        if self.rows_cross:
+            depths = depths_in_figure(places, rows)
+        self._unjudged = places[np.isnan(depths) & (frame.colours == Colour.UNKNOWN)]
+        self.suspects = []
         if self._candidates or (depths > _LEAST_DEPTH_M).any():
             self._take_in(pose.compose(self._mount), places, depths, frame.colours.tolist())
             mapped, is_lap = sure_cones(estimate, _SURE_SIGHTINGS)[0], path.route.closed
@@ -138,7 +160,7 @@ class ObstacleFinder:
             else:
                 each.misses += self._should_see(sensor, each.position)
             is_remembered = self._keeps_lap and each.sightings >= _MOST_MISSES / 2
-            if each.misses < min(each.sightings + _SPARE_MISSES, _MOST_MISSES) and (
+            if each.misses < each.most_misses and (
                 is_remembered or away_m < max(_FORGET_M, self._sensor.range_m)
             ):
                 kept.append(each)

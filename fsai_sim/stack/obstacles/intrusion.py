@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fsai_sim.support.compiling import inline, kernel, subkernel
-from fsai_sim.support.geometry import Floats
+from fsai_sim.support.geometry import Floats, distances_to_segments, lengths
 from fsai_sim.track.cones import Colour
 from fsai_sim.track.lane import Route
 
@@ -146,3 +146,10 @@ def _right_of_neighbours(row: Floats, cone: int) -> float:
     dx, dy = row[after, 0] - row[before, 0], row[after, 1] - row[before, 1]
     across = dy * (row[cone, 0] - row[before, 0]) - dx * (row[cone, 1] - row[before, 1])
     return float(across / math.sqrt(dx * dx + dy * dy + 1e-12))
+
+
+def depths_in_figure(places: Floats, rows: tuple[Floats, Floats]) -> Floats:
+    """For a lane of one width that crosses itself, where one pass's rows run through the next."""
+    middle, half_width = (rows[0] + rows[1]) / 2, lengths(rows[0] - rows[1]).min() / 2
+    away = [distances_to_segments(place, middle[:-1], middle[1:]).min() for place in places]
+    return np.asarray(np.maximum(half_width - np.array(away), 0.0))
