@@ -8,7 +8,7 @@ from fsai_sim.race.runner import run_race
 from fsai_sim.stack.obstacles.avoidance import Avoidance
 from fsai_sim.stack.obstacles.detour import TIGHT_M, Frame, Posts, curvatures_of, plan_detour
 from fsai_sim.vehicle.parameters import outline_of
-from helpers import race_of, result_of
+from helpers import SHARED, race_of, result_of
 
 STACKS = pytest.mark.parametrize("controller", ["lookahead", "mpc"])
 SHORT_LAP = {"track": "competition:1", "conditions": "race_day", "vcu__ready_s": 2}
@@ -50,7 +50,39 @@ def test_it_drives_on_once_the_lane_is_cleared():
     assert cleared.lap_times_s[0] > usual.lap_times_s[0] + 3
 
 
-def test_false_cones_and_clutter_leave_the_path_alone(monkeypatch):
+@pytest.mark.parametrize(
+    "fast_approach", [{"track": "competition:2", "map": "known"}, {"mission": "acceleration"}]
+)
+def test_too_fast_to_stop_or_swerve_it_hits_only_the_obstacle(fast_approach):
+    result = result_of(conditions="race_day", scenario="obstacle", **fast_approach)
+    assert result.cones_hit <= 1
+    assert not result.off_course
+
+
+@pytest.mark.parametrize(
+    ("scenario", "seed"), [("obstacle", 1), ("obstacle", 3), ("cone_in_lane", 1)]
+)
+def test_it_does_not_hit_what_it_sees_late_or_seldom(scenario, seed):
+    result = result_of(conditions="race_day", controller="mpc", scenario=scenario, seed=seed)
+    assert (result.cones_hit, result.off_course) == (0, 0)
+
+
+@pytest.mark.parametrize(("scenario", "reason"), [("obstacle", "no_lane"), ("cone_in_lane", None)])
+def test_on_the_skidpad_it_stops_or_passes(scenario, reason):
+    result = result_of(conditions="race_day", mission="skidpad", scenario=scenario)
+    assert (result.reason, result.cones_hit, result.off_course) == (reason, 0, 0)
+
+
+@pytest.mark.parametrize(
+    "race",
+    [
+        {**SHORT_LAP, "sensors__cones__false_per_frame": 2},
+        {"conditions": "race_day", "mission": "skidpad"},
+        {"conditions": "race_day", "track": str(SHARED / "tracks/pacsim/FSS19.yaml"), "seed": 6},
+    ],
+    ids=["false cones", "rows that cross", "a cone that its row misses"],
+)
+def test_a_clear_lane_leaves_the_path_alone(monkeypatch, race):
     step, is_active = Avoidance.step, []
 
     def watched(self, *inputs):
@@ -59,7 +91,7 @@ def test_false_cones_and_clutter_leave_the_path_alone(monkeypatch):
         return trajectory
 
     monkeypatch.setattr(Avoidance, "step", watched)
-    assert result_of(**SHORT_LAP, sensors__cones__false_per_frame=2).status == "finished"
+    assert result_of(**race).status == "finished"
     assert is_active
     assert not any(is_active)
 

@@ -39,12 +39,12 @@ _RETURNING_M = 7.0  # so far past the last thing, the tracker finds the planner'
 # A path is left for a thing that it passes closer than this. A racing line is meant to pass close
 # to what stands at the edge, and a tracker may cut the corners of a path that has no speeds.
 _EDGE_M, _AT_EDGE_GAPS_M, _GAPS_M = 0.6, {True: 0.0, False: 0.5}, {True: 0.35, False: 0.9}
+_OWN_SIDE_SHARE = 0.4  # of those gaps, for a cone of its side's colour: the rows may have missed it
 _LEAST_GAP_M, _LEAST_GAP_ONCE_PASSING_M = 0.12, 0.03
 _PASSING_GAPS_M, _PASSING_MPS, _PASSING_M = (0.15, AMPLE_M), (2.5, 5.0), 3.0
 _LOCK_SHARE, _BRAKING_SHARE, _SWERVING_SHARE = 0.82, 0.6, 0.35
 _MOST_GROUPS, _FEWEST_POINTS = 3, 8
 _HOPELESS_GAP_M = -0.4  # the car does not even make for such a gap
-_OWN_EDGE_GAP_M = 0.15  # from a cone that has the colour of the edge at which it stands
 _SWERVE_GAP_PER_MPS = 0.02  # above the passing speed, the car strays further from a detour
 
 
@@ -155,7 +155,9 @@ class Avoidance:
         shortfall, _, sides, detour, gaps = min(tried, key=lambda each: each[:2])
         is_blocked = shortfall > 0
         has_left = self._last is not None and abs(start[window.car]) > _ON_DETOUR_M
-        if not (self._is_passing or has_left) and self._is_too_fast(window, things, gaps, motion.vx):
+        if not (self._is_passing or has_left) and self._is_too_fast(
+            window, things, gaps, motion.vx
+        ):
             # A swerve would take the grip that the brakes need, and hit more than the thing.
             self._braked_for = near
             return None
@@ -186,12 +188,7 @@ class Avoidance:
         for i, each in enumerate(found):
             if first_m < along[i] < last_m + self._body.nose and abs(offsets[i]) < _BESIDE_M:
                 near.append(each)
-                wanted = _AT_EDGE_GAPS_M if each.depth_m < _EDGE_M else _GAPS_M
-                wanted_m = wanted[is_timed]
-                own_colour = Colour.BLUE if offsets[i] > 0 else Colour.YELLOW
-                if each.depth_m < _EDGE_M and each.colour == own_colour:
-                    wanted_m = min(wanted_m, _OWN_EDGE_GAP_M)
-                if not each.side and gaps[i] < wanted_m:
+                if not each.side and gaps[i] < _wanted_gap_m(each, offsets[i], is_timed):
                     each.side, self._is_passing = posts.sides[i], False
             else:
                 each.side = 0.0
@@ -301,6 +298,12 @@ class Avoidance:
         if left_m + right_m < math.inf:
             place += f", {left_m:.1f} m from the left edge and {right_m:.1f} m from the right"
         return f"{what} blocks it, {place}"
+
+
+def _wanted_gap_m(thing: Obstacle, left_m: float, is_timed: bool) -> float:
+    gap_m = (_AT_EDGE_GAPS_M if thing.depth_m < _EDGE_M else _GAPS_M)[is_timed]
+    is_on_own_side = thing.colour == (Colour.BLUE if left_m > 0 else Colour.YELLOW)
+    return _OWN_SIDE_SHARE * gap_m if is_on_own_side and not is_timed else gap_m
 
 
 def _window_of(planned: ResampledTrajectory, ahead_m: float) -> _Window:

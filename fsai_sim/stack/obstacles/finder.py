@@ -121,7 +121,8 @@ class ObstacleFinder:
             (np.ascontiguousarray(rows[0], float), np.ascontiguousarray(rows[1], float)),
         )
         if self.rows_cross:
-            depths = depths_in_figure(places, rows)
+            depths = depths_in_figure(places, frame.colours, rows)
+            depths[lengths(frame.positions) > self._colour_range_m] = math.nan
         self._unjudged = places[np.isnan(depths) & (frame.colours == Colour.UNKNOWN)]
         self.suspects = []
         if self._candidates or (depths > _LEAST_DEPTH_M).any():

@@ -15,6 +15,7 @@ _MATCH_M, _LEAST_MATCHES = 0.8, 3
 _ROW_CONE_M, _MAP_MOVED_M, _BESIDE_PATH_M, _AHEAD_M = 0.5, 1.5, 6.0, 45.0
 _NARROW_M, _TOO_NARROW_M = 2.7, 2.2  # the rules ask for 3 m
 _PAST_END_M, _IN_LINE_M = 4.0, 1.1  # the nose goes further than the path
+_FIT_M = 0.6  # a figure that is drawn from the rules may miss its own cones by so much
 _UNKNOWN = int(Colour.UNKNOWN)
 
 
@@ -148,8 +149,10 @@ def _right_of_neighbours(row: Floats, cone: int) -> float:
     return float(across / math.sqrt(dx * dx + dy * dy + 1e-12))
 
 
-def depths_in_figure(places: Floats, rows: tuple[Floats, Floats]) -> Floats:
+def depths_in_figure(
+    places: Floats, colours: NDArray[np.uint8], rows: tuple[Floats, Floats]
+) -> Floats:
     """For a lane of one width that crosses itself, where one pass's rows run through the next."""
     middle, half_width = (rows[0] + rows[1]) / 2, lengths(rows[0] - rows[1]).min() / 2
     away = [distances_to_segments(place, middle[:-1], middle[1:]).min() for place in places]
-    return np.asarray(np.maximum(half_width - np.array(away), 0.0))
+    return np.asarray(np.maximum(half_width - np.array(away) - _FIT_M * (colours != _UNKNOWN), 0.0))
