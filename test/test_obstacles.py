@@ -8,7 +8,7 @@ from fsai_sim.race.runner import run_race
 from fsai_sim.stack.obstacles.avoidance import Avoidance
 from fsai_sim.stack.obstacles.detour import TIGHT_M, Frame, Posts, curvatures_of, plan_detour
 from fsai_sim.vehicle.parameters import outline_of
-from helpers import SHARED, race_of, result_of
+from helpers import SHARED, needs_shared, race_of, result_of
 
 STACKS = pytest.mark.parametrize("controller", ["lookahead", "mpc"])
 SHORT_LAP = {"track": "competition:1", "conditions": "race_day", "vcu__ready_s": 2}
@@ -78,7 +78,10 @@ def test_on_the_skidpad_it_stops_or_passes(scenario, reason):
     [
         {**SHORT_LAP, "sensors__cones__false_per_frame": 2},
         {"conditions": "race_day", "mission": "skidpad"},
-        {"conditions": "race_day", "track": str(SHARED / "tracks/pacsim/FSS19.yaml"), "seed": 6},
+        pytest.param(
+            {"conditions": "race_day", "track": str(SHARED / "pacsim/FSS19.yaml"), "seed": 6},
+            marks=needs_shared,
+        ),
     ],
     ids=["false cones", "rows that cross", "a cone that its row misses"],
 )
