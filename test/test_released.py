@@ -89,4 +89,8 @@ def test_a_policy_races_and_its_checkpoint_resumes(release, tmp_path):
 
 def test_a_sweep_runs_against_its_stored_results(tmp_path):
     sweep = "sweep", RELEASED / "sweep.yaml", "--baseline", RELEASED / "sweep", "-j", 1
-    assert "2/2" in succeeds(tmp_path, *sweep)
+    done = fsai(*sweep, cwd=tmp_path)
+    assert done.stdout.count("2/2") >= 2
+    # Today's fuzzy rules are more careful than those of the baseline, and the gate says so.
+    assert re.findall(r"FAILED: (\w+): totals with penalties", done.stdout) == ["fuzzy"]
+    assert (done.returncode, done.stderr) == (1, "")

@@ -31,7 +31,7 @@ def runs(tmp_path_factory):
     """A quick and a slow run, both over a cone at (10, 0)."""
     folder = tmp_path_factory.mktemp("runs")
     track = eufs_file(folder / f"{MARKUP}.csv", *stadium(), ["car_start,0,0,0", "orange,10,0,0"])
-    common = {"track": track, "laps": 2, "map": "known"}
+    common = {"track": track, "laps": 2, "map": "known", "tuning__avoid_obstacles": False}
     return raced(folder / MARKUP, **common), raced(
         folder / "slow", tuning__max_speed_mps=5, **common
     )

@@ -31,6 +31,7 @@ from fsai_sim.vehicle.steady_pedals import SteadyPedals
 _FORWARD_DEG = 45
 _COAST = 0.15  # of a pedal's travel
 _ONE_AXLE_SHARE = 0.4  # of the car's grip, that one driven axle can put down
+_GUARD_LAG_S = 0.02  # the body guard picks among a few arcs, and would shake the rack between them
 _NO_GUARD = dict.fromkeys(BodyGuard.__struct_fields__, 0.0)
 _MEMBERSHIPS = [f"{name} {kind}" for name in INPUTS for kind in SETS]
 
@@ -62,6 +63,8 @@ class FuzzyController:
         self._held = constants, self._tables, units, self._rays, self._memory, *guards
         self._decide = compiled_for(decide, self._held, np.zeros(0), 0.0, 0.0)
         self._pedals = SteadyPedals(_COAST, briefing.period_s) if base.steady_pedals else None
+        lag_s = _GUARD_LAG_S if base.body_guard else 0.0
+        self._steer, self._kept_share = 0.0, lag_s / (lag_s + briefing.period_s)
 
     def step(self, observation: Observation) -> Command:
         ranges = np.ascontiguousarray(observation.rays.ranges, float)
@@ -69,6 +72,7 @@ class FuzzyController:
             raise ValueError(f"it got {len(ranges)} rays, and sensors.rays has {len(self._rays)}")
         _, speed, _, yaw_rate = observation.odometry
         steer, drive = self._decide(self._held, ranges, speed, yaw_rate)
+        steer = self._steer = steer + self._kept_share * (self._steer - steer)
         if observation.chequered_flag:
             drive = min(drive, -braking_to_stop(self._vehicle, steer, max(speed, 0.0)))
         if self._pedals:
@@ -92,7 +96,7 @@ def _constants_of(base: RuleBase, briefing: Briefing) -> Any:
     keys = {key: math.inf if value is None else value for key, value in asdict(base).items()}
     del keys["edge_guard"], keys["body_guard"], keys["made_for"]
     body_guard = asdict(base.body_guard) if base.body_guard else dict(_NO_GUARD)
-    body_guard["lead_s"] += vehicle.steering.delay_s + vehicle.steering.lag_s
+    body_guard["lead_s"] += vehicle.steering.delay_s + vehicle.steering.lag_s + _GUARD_LAG_S
     if base.made_for:
         overhang_m = vehicle.body.nose_m - briefing.sensors.rays.mount_x_m
         keys["dead_end_m"] += overhang_m - base.made_for.overhang_m
