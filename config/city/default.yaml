@@ -1,4 +1,14 @@
-# The world of the shipped city policy. docs/city.md explains each key.
+# The world of the shipped city policy.
+# A policy's inputs come in this order:
+# 1. The grid, as 1 - distance / range: newest frame first, then by channel, then from right to left.
+#    It has cells of cell_deg, to view_deg on either side, pooled in groups of `pool`.
+# 2. The heading, the speed and the distance from the path.
+# 3. With route_points: cos and sin of the heading, steering, yaw rate, time at rest, nearness of the
+#    next junction, and whether it is a roundabout. Then, for each point of the route: x, y, how near
+#    a seen car is, and how soon one will be there.
+# 4. For each of the nearest tracked_cars in the grid: nearness, x, y, cos and sin of the heading,
+#    speed and yaw rate.
+# With the safety filter on, rewards.filtered is earned for each choice that it replaces.
 format: 1
 vehicle: {preset: city_car}
 period_s: 0.2

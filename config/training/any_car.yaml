@@ -1,4 +1,4 @@
-# The shipped policy: `fsai train race --config any_car`. docs/learning.md explains each key.
+# The shipped policy: `fsai train race --config any_car`. race.yaml explains the keys.
 format: 2
 task: race
 start_from: race_day

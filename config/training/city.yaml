@@ -1,4 +1,4 @@
-# `fsai train city`. docs/learning.md and docs/city.md explain each key.
+# `fsai train city`. race.yaml explains the trainer's keys.
 format: 2
 task: city
 steps: 1.6e+7

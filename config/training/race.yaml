@@ -1,9 +1,11 @@
-# `fsai train race --config race`, and what a file leaves out. docs/learning.md explains each key.
+# `fsai train race --config race`, and what a file leaves out.
+# fsai_sim/learning/training/settings.py lists the other keys, such as minutes and threads.
+# With start_from, the actor begins as that policy. Its layers may be wider, and env a later version.
 format: 2
 task: race
-steps: 2.0e+8
-cars: 1024
-advance_at: 0.6
+steps: 2.0e+8  # the learning rate and the entropy bonus fall over the budget
+cars: 1024  # stepped together
+advance_at: 0.6  # the share of successful episodes that opens the next stage
 ppo:
   hidden: [96, 64]
   horizon: 32
@@ -15,7 +17,7 @@ ppo:
   gae_lambda: 0.95
   clip: 0.2
   initial_std: 0.6
-env:
+env:  # the environment's settings; presets and paths work as in a race's configuration
   tracks:  # each set is a stage, and joins those before it
     - {track: random, count: 40}
     - {track: competition, count: 100}

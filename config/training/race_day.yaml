@@ -1,4 +1,4 @@
-# The policy `race_day`: `fsai train race --config race_day`. docs/learning.md explains each key.
+# The policy `race_day`: `fsai train race --config race_day`. race.yaml explains the keys.
 format: 2
 task: race
 steps: 1.0e+13
