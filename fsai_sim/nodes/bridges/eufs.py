@@ -1,4 +1,19 @@
-"""The command and the state machine of eufs_sim, of eufs_sim2, and of the real car's ros_can."""
+"""The command and the state machine of eufs_sim, of eufs_sim2, and of the real car's ros_can.
+
+Beyond what docs/bridges.md lists, the originals differ from this bridge as follows.
+
+- eufs_sim reports FINISHED at once at any speed, delays commands by 0.2 s, gives 999 for the front
+  wheels' speeds, adds noise to /ground_truth/odom, and calls the demo BRAKETEST.
+- Its state_of_charge is always 999, where ours is 48 V, and its joint states are always zero.
+- Its two cameras for cones have their own noise and see 105 degrees to each side. Ours see no more
+  than `sensors.cones` does.
+- Its ZED has an IMU of its own, where ours repeats the car's. Its sensors sit elsewhere, and their
+  frames hang from chassis, where ours hang from base_footprint.
+- ros_can turns acceleration into torque by a fixed formula. Here the car gets the acceleration
+  asked for, as far as it can.
+- eufs_sim2 never publishes /cones, and its camera and lidar see differently. Here a cone has one
+  colour, with probability 1, and its id is its place in the list.
+"""
 
 import time
 from typing import Any

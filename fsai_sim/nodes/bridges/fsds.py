@@ -1,4 +1,18 @@
-"""The topics of the Formula Student Driverless Simulator."""
+"""The topics of the Formula Student Driverless Simulator.
+
+Beyond what docs/bridges.md lists, the original differs from this bridge as follows.
+
+- Here the throttle is a share of this car's torque, any brake zeroes it, and the steering stops at
+  this car's lock.
+- Its cameras aim for 30 Hz, their frame_id begins with a slash, and their camera_info is always
+  that of a 90 degree view. Ours describes the view that was set.
+- It blurs its depth images. Ours have a stereo camera's noise, and end at
+  `sensors.camera.depth_range_m`.
+- Here the IMU is always on, and the car's own place in settings.json is not read.
+
+The sign of the steering in its own wheel_states is unconfirmed. Ours counts a wheel's rotation in
+20 steps a turn. signal/go always has its first stamp, and the track A.
+"""
 
 import math
 from functools import partial

@@ -1,4 +1,11 @@
-"""The topics of PacSim."""
+"""The topics of PacSim.
+
+Beyond what docs/bridges.md lists, this bridge differs from the original as follows.
+
+- The car waits `vcu.ready_s` before it moves.
+- Landmarks have one class, with probability 1, and detections have the id -1.
+- The track has no invisible points.
+"""
 
 from functools import partial
 from typing import Any
