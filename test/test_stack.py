@@ -114,7 +114,7 @@ def test_a_broken_stage_is_a_dnf_that_names_it(kind, fault, cause, oval):
 def test_an_exit_before_the_start_is_no_success(tmp_path):
     done = fsai("race", "--planner", "stages:ExitsAtReset", cwd=tmp_path)
     assert done.returncode == 1
-    assert "DNF (planner_error)" in done.stdout
+    assert "DNF (planner error)" in done.stdout
 
 
 @pytest.mark.parametrize("seat", ["controller", "tracker"])

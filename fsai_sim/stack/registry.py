@@ -1,11 +1,12 @@
 """Finding a stage by name."""
 
+from fsai_sim.inputs import stage_names
 from fsai_sim.support.plugins import Registry
 
-OUTSIDE_STAGE = "none"  # the team's own node publishes the stage's topic
+OUTSIDE_STAGE = stage_names.OUTSIDE_STAGE
 SIMULATED = "simulated"
 REAL_CARS_SLAM = "graph"  # the one that calibrates its sensors
-WITHOUT_OWN_MAP = "truth", "local_ekf", "odometry"  # the SLAMs that make none of the whole track
+WITHOUT_OWN_MAP = "truth", *stage_names.FORGETTING_SLAMS  # they make none of the whole track
 
 
 def _registry(kind: str, group: str, package: str, **classes: str) -> Registry:

@@ -89,7 +89,7 @@ def test_a_killed_node_races_again_when_it_is_started_again(ros, oval, lockstep)
     first.popen.kill()
     ros.until(lambda: "To race again: start your node again, or" in graph.output)
     reason = "controller_timeout" if lockstep else "controller_silent"
-    assert f"DNF ({reason})" in graph.output
+    assert f"DNF ({reason.replace('_', ' ')})" in graph.output
     ros.until(lambda: states[-1].vx == 0)
     ros.start("second", ROOT / "examples/ackermann_node.py")
     ros.until_moving(states)

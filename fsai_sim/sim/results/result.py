@@ -1,21 +1,24 @@
 """The outcome of a race, and result.json."""
 
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, cast
 
 import msgspec
 
+from fsai_sim.inputs.stage_names import driver_name, stages_in
 from fsai_sim.sim.events.kinds import Happened
 from fsai_sim.sim.referee.points import SLOWEST_RUN_S, is_too_slow, points_of
 from fsai_sim.sim.referee.referee import Referee
 from fsai_sim.sim.referee.status import Clearance, Phase, RaceStatus
 from fsai_sim.sim.referee.step_referee import StepReferee
 from fsai_sim.sim.referee.steps import StepResult
-from fsai_sim.sim.results.ideal import differences_of, ideal_in
+from fsai_sim.sim.results.ideal import describe_ideal, differences_of, ideal_in
 from fsai_sim.sim.results.program_report import ProgramReport
 from fsai_sim.sim.results.score_types import Scores
-from fsai_sim.sim.results.verdict import Judged
+from fsai_sim.sim.results.score_words import describe_scores
+from fsai_sim.sim.results.verdict import Judged, describe_reason
 from fsai_sim.sim.setup import RaceSetup, errors_of
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.run_folder import read_versioned
@@ -23,6 +26,7 @@ from fsai_sim.support.settings import Settings, to_stored, to_tree
 from fsai_sim.vehicle.can.shutdown import Shutdown
 
 RESULT_FORMAT = 1
+_WIDTH, _INDENT = 80, 13
 
 
 class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
@@ -65,8 +69,9 @@ class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
 
     def summary(self) -> str:
         finish = "FINISHED" + " with an unsafe stop" * self.unsafe_stop
-        verdict = finish if self.is_finished else f"DNF ({self.reason})"
-        driver = self.controller + (f", map {self.map}" if self.map else "")
+        verdict = finish if self.is_finished else f"DNF ({describe_reason(self.reason)})"
+        stages = stages_in(self.config)
+        driver = driver_name(self.controller, stages) + ", with a known map" * (self.map == "known")
         lines = [f"{verdict}: {self.mission} on {self.track}, by {driver}"]
         lines += [f"  {line}" for line in (self.explanation, self.error) if line]
         lines += [f"  {self.shutdown.describe()}"] if self.shutdown and self.reason else []
@@ -75,7 +80,9 @@ class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
         if unmet := len(self.config.get("events", ())) - len(self.events):
             lines.append(f"  event      {unmet} never began: the race ended first")
         lines += [f"  lap {lap:<7}{time:8.3f} s" for lap, time in enumerate(self.lap_times_s, 1)]
-        faults = f"{self.cones_hit} cones hit, {self.off_course} off course"
+        faults = (
+            f"{self.cones_hit} cone{'s' * (self.cones_hit != 1)} hit, {self.off_course} off course"
+        )
         faults += ", unsafe stop" * self.unsafe_stop
         if not self.steps or self.cones_hit:
             lines.append(f"  penalties  {self.penalty_s:8.3f} s  ({faults})")
@@ -83,10 +90,14 @@ class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
             lines.append(f"  total      {self.total_s:8.3f} s")
         if self.points is not None:
             lines.append(f"  points     {self.points:7.2f}{self._points_note()}")
-        for stage, figures in (self.scores.by_stage() if self.scores else {}).items():
-            listed = ", ".join(f"{name} {value:g}" for name, value in figures.items())
-            lines.append(f"  {stage:<11}{listed}")
-        lines += [f"  ideal      {', '.join(self.ideal)}"] if self.ideal else []
+        scores = describe_scores(self.scores, stages.slam) if self.scores else []
+        lines += [f"  {stage:<11}{text}" for stage, text in scores]
+        lines += textwrap.wrap(
+            describe_ideal([each for each in self.ideal or () if each != "known_map"]),
+            _WIDTH,
+            initial_indent="  idealised".ljust(_INDENT),
+            subsequent_indent=" " * _INDENT,
+        )
         lines += [f"  {line}" for line in self.program.describe()] if self.program else []
         return "\n".join(lines)
 
@@ -97,7 +108,7 @@ class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
             return f"     (a run of more than {SLOWEST_RUN_S:g} s scores nothing)"
         if best_s := self.config["rules"][self.mission].get("best_s"):
             return f"     (against a best time of {best_s:g} s)"
-        return f"     (none for the time, without rules.{self.mission}.best_s)"
+        return "     (none for the time, as no best time is set)"
 
     def to_json(self) -> str:
         return msgspec.json.format(msgspec.json.encode(self)).decode() + "\n"

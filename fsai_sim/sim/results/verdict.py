@@ -11,6 +11,12 @@ def is_error_reason(reason: str | None) -> bool:
     return (reason or "").partition(":")[0].endswith("_error")
 
 
+def describe_reason(reason: str | None) -> str:
+    """In words, and with an error's own left as they are."""
+    name, colon, rest = (reason or "").partition(":")
+    return name.replace("_", " ") + colon + rest
+
+
 class Judged:
     """A base for any record of a race that has these fields."""
 
