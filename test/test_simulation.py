@@ -17,7 +17,7 @@ from fsai_sim.race.runner import run_race
 from fsai_sim.sim import Simulation
 from fsai_sim.stack.stage import StageError
 from fsai_sim.support.errors import InputError
-from helpers import ROOT, race_of
+from helpers import ROOT, race_of, raced
 
 EVERY_SENSOR = {
     **{f"sensors__{name}__enabled": True for name in ("lidar3d", "gnss", "ground_speed")},
@@ -156,11 +156,15 @@ def test_asking_for_the_result_ends_nothing_and_a_bad_command_is_named():
     )
 
 
-def test_the_manuals_examples_run(capsys):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/simulation.md").read_text(), re.S)
+def test_the_manuals_examples_run(capsys, tmp_path):
+    page = (ROOT / "docs/simulation.md").read_text()
+    *blocks, reading = re.findall(r"```python\n(.*?)```", page, re.S)
     exec("\n".join(blocks), names := {})
     assert capsys.readouterr().out.startswith("FINISHED: autocross on competition:3")
     assert names["sim"].status.progress_m == pytest.approx(100, abs=0.5)
+    raced(tmp_path, track="acceleration")
+    exec(reading.replace('"RUN"', repr(str(tmp_path))), names)
+    assert names["points"].shape[1] == 2
 
 
 def test_writing_to_an_observation_changes_nothing():
