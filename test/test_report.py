@@ -66,7 +66,7 @@ def test_the_page_of_two_runs(runs, tmp_path):
         assert page.locator("#traces .legendtext").all_text_contents() == [MARKUP, "slow"]
         assert page.locator("img, b").count() == 0
         assert f"{load_run(runs[0]).outcome['total_s']:.3f}" in page.inner_text("#result")
-        assert "ideal: known map, car as told" in page.inner_text("#result")
+        assert "idealised: known map, exact car model" in page.inner_text("#result")
         assert "time lost" in page.text_content("#traces")
         assert page.locator("#gg .point").count() > 100
         assert "steering rate" in page.text_content("#limits")

@@ -135,7 +135,7 @@ def test_a_bad_controller_fails_its_own_row_and_names_stay_text(tmp_path):
     cases = ElementTree.parse(tmp_path / "out/junit.xml").iter("testcase")
     assert [c.get("classname") for c in cases if c.find("failure") is None] == ["lookahead"]
     with opened(tmp_path / "out/leaderboard.html") as page:
-        assert page.locator("#ranking tbody .name").first.inner_text().strip() == "lookahead"
+        assert page.locator("#ranking tbody .name").first.inner_text().startswith("lookahead\n")
         assert name in page.inner_text("#tracks")
 
 

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fsai_sim.cli import many_races
+from fsai_sim.support.errors import InputError
 
 if TYPE_CHECKING:
+    from fsai_sim.experiments.sweep.rows import Row
     from fsai_sim.experiments.sweep.standings import Standing
 
 
@@ -28,7 +30,7 @@ def sweep(
     from fsai_sim.experiments.sweep.gate import judge, junit_xml
     from fsai_sim.experiments.sweep.plan import load_sweep
     from fsai_sim.experiments.sweep.run import reference_laps, run_sweep
-    from fsai_sim.experiments.sweep.standings import leaderboard_html, rank
+    from fsai_sim.experiments.sweep.standings import leaderboard_html, rank, titles_of
     from fsai_sim.support.files import write_whole
     from fsai_sim.support.spreadsheet import csv_text
 
@@ -55,18 +57,20 @@ def sweep(
     checks = [check for each in standings for check in judge(each, plan.file.thresholds, before)]
     axes = list(dict.fromkeys(axis for row in rows for axis in row.labels))
     write_whole(folder.results, csv_text([row.columns(axes) for row in rows]))
-    write_whole(folder.leaderboard, leaderboard_html(file.stem, standings, checks))
     write_whole(folder.junit, junit_xml(file.stem, checks))
+    reports = _write_reports(folder.path, rows)
+    write_whole(folder.leaderboard, leaderboard_html(file.stem, standings, checks, reports))
     if plan.varied:
         from fsai_sim.experiments.sweep.plot import draw_experiments
 
         draw_experiments(rows, plan.varied).savefig(folder.plot, dpi=90)
     folder.complete()
 
-    _print_standings(standings)
+    titles = titles_of(standings)
+    _print_standings(standings, titles)
     for check in checks:
         if not check.passed:
-            print(f"FAILED: {check.entrant}: {check.finding}")
+            print(f"FAILED: {titles[check.entrant]}: {check.finding}")
     if kept := sum(bool(row.folder) for row in rows):
         failed = sum(not row.outcome.is_clean for row in rows)
         print(f"kept {kept} of the {failed} races that were not clean in {folder.failures}")
@@ -74,18 +78,45 @@ def sweep(
     raise typer.Exit(0 if all(check.passed for check in checks) else 1)
 
 
-def _print_standings(standings: "list[Standing]") -> None:
+def _write_reports(sweep_folder: Path, rows: "list[Row]") -> dict[str, str]:
+    """Into each kept run folder that has telemetry. Returns the pages by their folders."""
+    from fsai_sim.experiments.workers.run_folders import REPORT
+    from fsai_sim.race.run_folder import RunFolder
+    from fsai_sim.support.files import write_whole
+    from fsai_sim.support.html import is_own_page
+
+    reports: dict[str, str] = {}
+    for name in filter(None, (row.folder for row in rows)):
+        page = sweep_folder / name / REPORT
+        if not RunFolder(page.parent).telemetry.is_file() or (
+            page.exists() and not is_own_page(page)
+        ):
+            continue
+        from fsai_sim.report.page import report_html
+        from fsai_sim.report.run import load_run
+
+        try:
+            write_whole(page, report_html([load_run(page.parent)]))
+        except InputError as error:  # the sweep's results stand without it
+            print(f"{name} has no report: {error}")
+        else:
+            reports[name] = f"{name}/{REPORT}"
+    return reports
+
+
+def _print_standings(standings: "list[Standing]", titles: dict[str, str]) -> None:
     from rich.console import Console
-    from rich.table import Table
+    from rich.table import Column, Table
     from rich.text import Text
 
+    entrant = Column("Entrant", overflow="fold")  # cut short, two could look alike
     table = Table(
-        "Entrant", "Finished", "Clean", "Best lap (s)", "Over reference", "Faults", box=None
+        entrant, "Finished", "Clean", "Best lap (s)", "Over reference", "Faults", box=None
     )
     for each in standings:
         medians = (
             f"{value:.3f}" if value else "-" for value in (each.best_lap_s, each.over_reference)
         )
         finished = f"{each.finished}/{len(each.rows)}"
-        table.add_row(Text(each.name), finished, str(each.clean), *medians, each.faults)
+        table.add_row(Text(titles[each.name]), finished, str(each.clean), *medians, each.faults)
     Console().print(table)

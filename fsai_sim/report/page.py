@@ -8,15 +8,18 @@ import msgspec
 import numpy as np
 from plotly.offline import get_plotlyjs
 
+from fsai_sim.inputs.stage_names import FORGETTING_SLAMS, describe_stages, driver_name
 from fsai_sim.report.corners import Laps, laps_of
 from fsai_sim.report.events import absences_of, events_of, explain_dnf
 from fsai_sim.report.figures import seconds_at_limits, share_a_track, time_lost
 from fsai_sim.report.from_drive import describe_drive
 from fsai_sim.report.model import MAX_VIEWS, Run
 from fsai_sim.report.scenes import plain, race_scene
-from fsai_sim.scoring.score_table import score_table
+from fsai_sim.scoring.score_table import Scored, score_table
 from fsai_sim.scoring.slam_errors import map_errors, pose_errors
+from fsai_sim.sim.results.ideal import describe_ideal
 from fsai_sim.sim.results.result import skidpad_time
+from fsai_sim.sim.results.verdict import describe_reason
 from fsai_sim.support.files import printable
 from fsai_sim.support.geometry import Floats
 from fsai_sim.support.html import render
@@ -36,7 +39,7 @@ def report_html(runs: Sequence[Run]) -> str:
         described.append({**_describe(run, runs[0]), "name": name})
     scores = score_table(
         [
-            (each["name"], run.scores.by_name())
+            Scored(each["name"], run.scores.by_name(), run.config.slam if run.config else None)
             for each, run in zip(described, runs, strict=True)
             if run.scores
         ]
@@ -62,7 +65,7 @@ def _describe(run: Run, first: Run) -> dict[str, Any]:
     if run is not first and lost is None and not (run.drive and first.drive):
         notes.append(f"Not compared with {first.name}: it takes timed laps of the same track.")
     return {
-        "driver": config and config.controller + (f", map {config.map}" if config.map else ""),
+        **_labels(run),
         "where": config
         and f"{config.mission or 'a race'} on {_track_name(run)}, seed {config.seed}",
         "outcome": run.outcome,
@@ -91,6 +94,17 @@ def _describe(run: Run, first: Run) -> dict[str, Any]:
         "rayAngles": config and np.radians(config.sensors.rays.angles_deg).tolist(),
         "drive": None,
         **(describe_drive(run, run.drive, sampled) if run.drive else {}),
+    }
+
+
+def _labels(run: Run) -> dict[str, Any]:
+    config, outcome = run.config, run.outcome or {}
+    return {
+        "driver": config and driver_name(config.controller, config.stages),
+        "stages": config and describe_stages(config.stages),
+        "reason": describe_reason(outcome.get("reason")),
+        "ideal": describe_ideal(outcome.get("ideal") or ()),
+        "forgets": bool(config and config.slam in FORGETTING_SLAMS),
     }
 
 

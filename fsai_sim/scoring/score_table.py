@@ -5,52 +5,60 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from fsai_sim.sim.results.score_types import SCORE_NAMES, Scores
+from fsai_sim.sim.results.score_words import FORGOTTEN, caveat, score_named
 
-_HEADINGS = {
-    "recall": "Recall",
-    "precision": "Precision",
-    "colour_accuracy": "Right colour",
-    "position_rms_m": "Position RMS (m)",
-    "pose_rms_m": "Pose RMS (m)",
-    "map_rms_m": "Map RMS (m)",
-    "map_rms_aligned_m": "Aligned (m)",
-    "missing_cones": "Missing cones",
-    "false_cones": "False cones",
-    "off_lane_share": "Share off the lane",
-    "cross_track_rms_m": "Cross-track RMS (m)",
-    "step_ms": "Step (ms)",
-}
+
+class Scored(NamedTuple):
+    who: str
+    figures: Mapping[str, float]  # by the score's name
+    slam: str | None
+
+
+class Cell(NamedTuple):
+    text: str
+    note: str = ""
+    is_unusual: bool = False
 
 
 class ScoreTable(NamedTuple):
     stages: dict[str, int]  # how many columns each has
     headings: dict[str, str]  # by the score's name
-    rows: list[tuple[str, list[str]]]
+    rows: list[tuple[str, list[Cell]]]
 
 
-def score_table(scored: Sequence[tuple[str, Mapping[str, float]]]) -> ScoreTable:
+def score_table(scored: Sequence[Scored]) -> ScoreTable:
     """Without the rows and columns that would be empty."""
-    names = [name for name in SCORE_NAMES if any(name in figures for _, figures in scored)]
+    names = [name for name in SCORE_NAMES if any(name in each.figures for each in scored)]
     return ScoreTable(
         Counter(name.partition(".")[0] for name in names),
-        {name: _HEADINGS[name.partition(".")[2]] for name in names},
+        {name: score_named(name).heading for name in names},
         [
-            (who, [_cell(name, figures.get(name)) for name in names])
-            for who, figures in scored
+            (who, [_cell(name, figures.get(name), slam) for name in names])
+            for who, figures, slam in scored
             if figures
         ],
     )
 
 
-def scores_by_stage(scores: Scores | None) -> list[tuple[str, list[tuple[str, str]]]]:
+def scores_by_stage(
+    scores: Scores | None, slam: str | None
+) -> list[tuple[str, list[tuple[str, str]]]]:
     """Each stage with its headings and cells, as the live view lists them."""
-    return [
-        (stage, [(_HEADINGS[name], _cell(name, value)) for name, value in figures.items()])
-        for stage, figures in (scores.by_stage() if scores else {}).items()
-    ]
+    stages: dict[str, list[tuple[str, str]]] = {}
+    for name, value in (scores.by_name() if scores else {}).items():
+        if (cell := _cell(name, value, slam)).note != FORGOTTEN:
+            row = score_named(name).heading, cell.text
+            stages.setdefault(name.partition(".")[0], []).append(row)
+    return list(stages.items())
 
 
-def _cell(name: str, value: float | None) -> str:
+def _cell(name: str, value: float | None, slam: str | None) -> Cell:
     if value is None:
-        return "-"
-    return f"{round(value, 1):g}" if name.endswith("_cones") else f"{value:.3f}"
+        return Cell("-")
+    text = f"{round(value, 1):g}" if name.endswith("_cones") else f"{value:.3f}"
+    if note := caveat(name, slam):
+        return Cell("-" if note == FORGOTTEN else text, note)
+    score = score_named(name)
+    if score.is_unusual(value):
+        return Cell(text, f"usually {score.limit}", is_unusual=True)
+    return Cell(text)

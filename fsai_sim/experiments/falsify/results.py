@@ -16,8 +16,8 @@ from fsai_sim.experiments.sweep.gate import junit_xml
 from fsai_sim.experiments.sweep.plan import SweepFile
 from fsai_sim.experiments.sweep.standings import Check
 from fsai_sim.experiments.tune.trials import Trial
+from fsai_sim.inputs.stage_names import describe_stages, driver_name
 from fsai_sim.race.config import RunConfig
-from fsai_sim.stack.registry import STAGES
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.html import render
 from fsai_sim.support.settings import Tree, to_tree, without
@@ -37,12 +37,11 @@ def write_results(plan: FalsifyPlan, folder: FalsifyFolder, accounts: list[Accou
     folder.write(folder.trials_table, csv_text([_columns(plan, each) for each in trials]))
     if accounts:
         folder.write(folder.regression, _regression_suite(plan, accounts))
-    stages = [f"{kind} {name}" for kind in STAGES if (name := getattr(config, kind))]
     raced = [each for each in trials if each.state == "complete"]
     page = render(
         "experiments/pages/falsify.html",
-        controller=config.controller,
-        stages=", ".join(stages),
+        controller=driver_name(config.controller, config.stages),
+        stages=describe_stages(config.stages),
         verdict=verdict,
         accounts=accounts,
         view_box=_view_box,

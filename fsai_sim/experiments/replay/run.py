@@ -14,6 +14,7 @@ from fsai_sim.experiments.replay.comparison import Comparison
 from fsai_sim.experiments.replay.race_folder import RacedFolder
 from fsai_sim.experiments.replay.replayer import Replayer
 from fsai_sim.inputs.briefing import Briefing
+from fsai_sim.inputs.stage_names import driver_name
 from fsai_sim.race.config import RunConfig, config_from
 from fsai_sim.race.drive.folder import DriveFolder, DriveResult
 from fsai_sim.race.drive.record import DriveRecord
@@ -82,7 +83,8 @@ class Replay:
             comparison = replay(replayer)
         for caveat in comparison.caveats:
             print(f"warning: {caveat}", file=sys.stderr)
-        print(f"{config.controller}, map {config.map}: {comparison.summary(self.tolerance)}")
+        driver = driver_name(config.controller, config.stages)
+        print(f"{driver}, map {config.map}: {comparison.summary(self.tolerance)}")
         if replayer.record:
             write_whole(self._made.commands, csv_text(comparison.rows()))
             self._close(replayer, [f"{each[0].upper()}{each[1:]}." for each in comparison.caveats])
@@ -98,7 +100,8 @@ class Replay:
     def _start_record(self, config: RunConfig, origin_s: float, briefing: Briefing) -> DriveRecord:
         name = f"replay-{self.source.resolve().stem}"
         self._made = DriveFolder.start(config, name, self.folder, self.force)
-        return DriveRecord(self._made, briefing, config.controller, str(self.source), origin_s)
+        driver = driver_name(config.controller, config.stages)
+        return DriveRecord(self._made, briefing, driver, str(self.source), origin_s)
 
     def _close(self, replayer: Replayer, notes: list[str]) -> DriveResult:
         assert replayer.record

@@ -76,11 +76,18 @@ class Job:
         config = self.config
         track = self.labels.get("track") or Path(config.track).name
         race = self.labels, config.controller, track, config.seed, outcome, reference_lap_s
-        return Row(*race, command, conditions=describe_conditions(config.conditions))
+        conditions = describe_conditions(config.conditions)
+        return Row(
+            *race, command, conditions=conditions, stages=config.stages, settings=self.settings
+        )
+
+    @property
+    def settings(self) -> Tree:
+        return without(reduce(merge, self.layers, Tree()), *PLACE)
 
     @property
     def command(self) -> str:
-        settings = without(reduce(merge, self.layers, Tree()), *PLACE)
+        settings = self.settings
         if settings.get("scenario") and "events" in settings:
             # As options, the later of the two would replace the earlier.
             settings = without(settings, "scenario") | {"events": to_tree(self.config)["events"]}

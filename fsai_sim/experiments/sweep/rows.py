@@ -3,12 +3,14 @@
 import io
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
+from fsai_sim.inputs.briefing import StageNames
+from fsai_sim.inputs.stage_names import driver_name
 from fsai_sim.sim.referee.status import Clearance
 from fsai_sim.sim.results.program_report import ProgramReport
 from fsai_sim.sim.results.result import skidpad_time
@@ -66,15 +68,27 @@ class Row:
     command: str = ""  # that repeats it
     folder: str = ""  # its run folder, if one was kept, from the sweep's
     conditions: str = ""
+    stages: StageNames = field(default_factory=StageNames)
+    settings: dict[str, Any] = field(default_factory=dict)  # those that the sweep gave it
 
     @property
     def entrant(self) -> str:
+        """Its key in results.csv, junit.xml and a baseline."""
+        return self._named(self.labels.get("controller", self.controller))
+
+    @property
+    def title(self) -> str:
+        """The entrant as it is shown. A stage that is an axis is in it already."""
+        shared = self.stages._replace(**dict.fromkeys(self.labels.keys() & StageNames._fields))
+        return self._named(driver_name(self.controller, shared))
+
+    def _named(self, driver: str) -> str:
         parts = [
-            label if name == "controller" else f"{name}={label}"
+            driver if name == "controller" else f"{name}={label}"
             for name, label in self.labels.items()
             if name not in PLACE
         ]
-        return ", ".join(parts) or self.controller
+        return ", ".join(parts) or driver
 
     @property
     def place(self) -> str:

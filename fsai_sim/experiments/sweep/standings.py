@@ -2,15 +2,17 @@
 
 import math
 import statistics
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from fsai_sim.experiments.sweep.rows import Outcome, Row
-from fsai_sim.scoring.score_table import score_table
-from fsai_sim.sim.results.verdict import describe_faults
+from fsai_sim.experiments.sweep.rows import Outcome, Row, label_of
+from fsai_sim.inputs.stage_names import describe_stages
+from fsai_sim.scoring.score_table import Scored, score_table
+from fsai_sim.sim.results.verdict import describe_faults, describe_reason
 from fsai_sim.support.html import render
+from fsai_sim.support.settings import flatten
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,24 @@ def _place_in_ranking(standing: Standing) -> tuple[float, ...]:
     return -standing.finish_rate, unsafe, standing.pace or math.inf
 
 
-def leaderboard_html(title: str, standings: list[Standing], checks: list[Check]) -> str:
+def titles_of(standings: list[Standing]) -> dict[str, str]:
+    """By entrant. No two are alike."""
+    titles = {each.name: each.rows[0].title for each in standings}
+    counts = Counter(titles.values())
+    return {
+        name: title if counts[title] == 1 or title == name else f"{title} ({name})"
+        for name, title in titles.items()
+    }
+
+
+def leaderboard_html(
+    title: str,
+    standings: list[Standing],
+    checks: list[Check],
+    reports: Mapping[str, str] | None = None,
+) -> str:
+    """`reports` has the page of each kept run folder that has one, by the folder."""
+    titles = titles_of(standings)
     rows = [row for standing in standings for row in standing.rows]
     races: dict[str, list[list[Outcome]]] = defaultdict(lambda: [[] for _ in standings])
     warnings: dict[str, dict[str, None]] = defaultdict(dict)
@@ -77,11 +96,26 @@ def leaderboard_html(title: str, standings: list[Standing], checks: list[Check])
         checks=checks,
         by_track={track: list(map(_on_track, each)) for track, each in races.items()},
         warnings=warnings,
-        scores=score_table([(each.name, each.scores) for each in standings]),
+        scores=score_table(
+            [Scored(titles[each.name], each.scores, each.rows[0].stages.slam) for each in standings]
+        ),
+        titles=titles,
+        reports=reports or {},
         referenced=any(row.reference_lap_s for row in rows),
         failures=sorted((r for r in rows if not r.outcome.is_clean), key=_place_among_failures),
-        describe_faults=describe_faults,
+        describe_stages=describe_stages,
+        describe_failure=_describe_failure,
+        describe_settings=_describe_settings,
     )
+
+
+def _describe_failure(outcome: Outcome) -> str:
+    return describe_reason(outcome.reason) or describe_faults([outcome])
+
+
+def _describe_settings(row: Row) -> list[str]:
+    given = {"track": row.track, "seed": row.seed, **flatten(row.settings)}
+    return [f"{key}: {label_of(value)}" for key, value in given.items()]
 
 
 def _place_among_failures(row: Row) -> tuple[bool, bool]:

@@ -9,7 +9,9 @@ from fsai_sim.race.config import RunConfig
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.files import write_whole
+from fsai_sim.support.html import is_own_page
 
+REPORT = "report.html"
 _MARK = ".kept_as"  # holds the folder's name, so a user's copy of the folder is not taken for ours
 
 
@@ -40,6 +42,8 @@ def remove_run_folders(parent: Path, inputs: Iterable[Path] = ()) -> None:
         for mark in marks:
             folder = RunFolder(mark.parent)
             folder.clear()
+            if is_own_page(report := folder.path / REPORT):
+                report.unlink()
             for file in folder.config, folder.track, mark:
                 file.unlink(missing_ok=True)
     for path in *folders, parent:

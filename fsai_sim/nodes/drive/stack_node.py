@@ -6,6 +6,7 @@ from dataclasses import replace
 from fsai_sim.analysis.drives.observer import Observer
 from fsai_sim.analysis.drives.topics import TopicChoice, parse_topic_choices
 from fsai_sim.inputs.briefing import MissionName, Observation
+from fsai_sim.inputs.stage_names import driver_name
 from fsai_sim.nodes.drive.channels import DriveContext
 from fsai_sim.nodes.drive.inputs import CarInputs
 from fsai_sim.nodes.runtime.base import SimNode
@@ -83,7 +84,8 @@ class StackNode(SimNode):
         sensors = observer.sensors(race.config.sensors)
         briefing = replace(briefing_for(race.config, None), sensors=sensors, absent=absent)
         source = ", ".join(map(str, observer.topics.chosen.values()))
-        told = context.folder, briefing, race.config.controller, source
+        driver = driver_name(race.config.controller, race.config.stages)
+        told = context.folder, briefing, driver, source
         self._start_record = lambda: DriveRecord(*told, self._observer.origin_s)
         return self.stop.interruptible(DriveRunner, race, briefing, context.settings)
 

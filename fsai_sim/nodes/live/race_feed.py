@@ -12,6 +12,7 @@ from std_srvs.srv import Trigger
 
 from fsai_sim import srv
 from fsai_sim.analysis.bags import decoding
+from fsai_sim.inputs.stage_names import driver_name
 from fsai_sim.nodes.interfaces import messages, topics
 from fsai_sim.nodes.live import pictures
 from fsai_sim.nodes.live.controls import Call, Controls, pace_calls
@@ -83,12 +84,12 @@ class RaceFeed:
         return race_scene(race.track, race.actual_vehicle, self._objects) | {
             "kind": "replay" if self._is_replay else "race",
             "title": f"{race.mission.replace('_', ' ')} on {race.track.name}",
-            "subtitle": f"{config.controller}, seed {config.seed}",
+            "subtitle": f"{driver_name(config.controller, config.stages)}, seed {config.seed}",
             "laps": race.laps,
             "start": race.track.start,
             "speed": self._speed or config.graph.speed,
             "mayRunFlatOut": self._is_replay or bool(config.graph.lockstep),
-            "scores": scores_by_stage(recorded.scores) if recorded else [],
+            "scores": scores_by_stage(recorded.scores, config.slam) if recorded else [],
         }
 
     def news(self, reader: Reader, controls: Controls, is_last: bool) -> dict[str, Any]:
@@ -110,7 +111,7 @@ class RaceFeed:
             **_verdict(result.reason, result.total_s, result.unsafe_stop),
             "interrupted": result.reason == "interrupted",
             "detail": result.error or result.explanation or f"saved in {self._folder.path}",
-            "scores": scores_by_stage(result.scores),
+            "scores": scores_by_stage(result.scores, self._race.config.slam),
         }
 
     def _result(self) -> Result | None:
@@ -122,7 +123,7 @@ class RaceFeed:
         items, client = {}, controls.client(_SCORES)
         if self._asked and self._asked.done():
             scores = msgspec.json.decode(self._asked.result().message, type=Scores)
-            items["scores"], self._asked = scores_by_stage(scores), None
+            items["scores"], self._asked = scores_by_stage(scores, self._race.config.slam), None
         if now >= self._due.get("scores", 0) and client.service_is_ready():
             if self._asked:  # the answer was lost
                 client.remove_pending_request(self._asked)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fsai_sim.inputs.stage_names import BUNDLED_STAGES, FORGETTING_SLAMS, STAGE_WORDS
 from fsai_sim.sim.results.score_types import Scores
 
-FORGOTTEN = "forgotten on purpose"
+FORGOTTEN = "forgets on purpose"
 _MISSING_CONES = "slam.missing_cones"
 
 
@@ -31,6 +31,11 @@ class Score(NamedTuple):
         if self.least > 0:
             return f"{self.amount(self.least)} or more is usual"
         return f"up to {self.amount(self.most)} is usual"
+
+    @property
+    def limit(self) -> str:
+        """In the unit of its heading."""
+        return f"≥\u00a0{self.least:g}" if self.least > 0 else f"≤\u00a0{self.most:g}"
 
 
 _SCORES = {
@@ -64,7 +69,7 @@ def caveat(name: str, slam: str | None) -> str:
     """Why a figure says nothing about how good the stage is; empty if it does."""
     if name != _MISSING_CONES or slam in BUNDLED_STAGES["slam"] - {*FORGETTING_SLAMS}:
         return ""
-    return FORGOTTEN if slam in FORGETTING_SLAMS else "missed, or forgotten on purpose"
+    return FORGOTTEN if slam in FORGETTING_SLAMS else "missed or forgotten"
 
 
 def describe_scores(scores: Scores, slam: str | None) -> list[tuple[str, str]]:
