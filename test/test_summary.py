@@ -50,8 +50,8 @@ def test_only_a_slam_known_to_keep_its_map_is_charged_with_missing_cones(result,
 
 
 def test_a_teams_stage_is_in_the_headline(result):
-    own = replace(result, config=result.config | {"planner": "/home/a/ours.py:Midpoints"})
-    assert own.summary().splitlines()[0].endswith(", by planner ours.py:Midpoints")
+    own = replace(result, config=result.config | {"planner": "ours:Midpoints"})
+    assert own.summary().splitlines()[0].endswith(", by planner ours:Midpoints")
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_teams_stage_is_in_the_headline(result):
         ("lookahead", USUAL._replace(tracker="pure_pursuit"), "tracker pure_pursuit"),
         ("mpc", USUAL._replace(slam="none", tracker="mpc"), "an outside SLAM"),
         ("fuzzy", StageNames("a:Cones"), "fuzzy with detector a:Cones"),
-        ("/home/a/ours.py:Stack", USUAL, "ours.py:Stack"),
+        ("ours:Stack", USUAL, "ours:Stack"),
         ("none", StageNames(), "an outside controller"),
     ],
 )

@@ -37,8 +37,8 @@ def driver_name(controller: str, stages: StageNames) -> str:
         )
     ]
     if not named:
-        return _without_folder(controller)
-    return ("" if is_bundled_stack else f"{_without_folder(controller)} with ") + " + ".join(named)
+        return controller
+    return ("" if is_bundled_stack else f"{controller} with ") + " + ".join(named)
 
 
 def describe_stages(stages: StageNames) -> str:
@@ -47,8 +47,4 @@ def describe_stages(stages: StageNames) -> str:
 
 def _stage_name(kind: str, name: str) -> str:
     word = STAGE_WORDS[kind]
-    return f"an outside {word}" if name == OUTSIDE_STAGE else f"{word} {_without_folder(name)}"
-
-
-def _without_folder(name: str) -> str:
-    return name.rpartition("/")[2]
+    return f"an outside {word}" if name == OUTSIDE_STAGE else f"{word} {name}"
