@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 from contextlib import contextmanager
 
 import pytest
@@ -16,6 +17,12 @@ MARKUP = "<img src=x onerror=alert(1)> & <b>'\"{{7}}"
 def own_environment():
     """ROS's libraries can break a browser."""
     return {k: v for k, v in os.environ.items() if k != "LD_LIBRARY_PATH"}
+
+
+def free_port():
+    """For a live view whose page outlasts it: at the usual port it would follow another test's."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 @contextmanager

@@ -7,8 +7,10 @@ from http.client import HTTPConnection
 
 import pytest
 
+from browser import free_port
 from fsai_sim.nodes.launching.live import take_live_arguments
 from fsai_sim.nodes.live.board import Board
+from fsai_sim.nodes.live.driven_line import DrivenLine
 from fsai_sim.nodes.live.server import PageServer
 from fsai_sim.support.errors import InputError
 
@@ -58,8 +60,8 @@ def test_it_listens_on_loopback_and_a_second_one_finds_another_port(server):
     ids=str,
 )
 def test_other_hosts_and_origins_are_refused(server, headers):
-    assert status_of(server, "GET", "/", **headers) == 403
-    assert status_of(server, "GET", "/events", **headers) == 403
+    for path in "/", "/events", "/stream.js", "/launch":
+        assert status_of(server, "GET", path, **headers) == 403
     assert status_of(server, "POST", "/control", b"{}", **JSON, **headers) == 403
     assert (server.asked, server.board.has_had_page) == ([], False)
 
@@ -73,6 +75,37 @@ def test_a_tunnel_and_a_link_work_and_a_form_does_not(server):
     assert status_of(server, "POST", "/control", **JSON, **{"Content-Length": "5000"}) == 400
     assert status_of(server, "POST", "/control", b"{}", **JSON, **tunnel) == 200
     assert server.asked == [b"{}"]
+
+
+@pytest.mark.parametrize("gives_up", [False, True])
+def test_a_control_that_the_page_gave_up_on_never_acts(server, gives_up):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as stalled,
+        socket.create_connection(stalled.getsockname()) as page,
+    ):
+        head = "Host: localhost\r\nContent-Type: application/json\r\nContent-Length: 2"
+        page.sendall(f"POST /control HTTP/1.1\r\n{head}\r\n\r\n{{}}".encode())
+        if gives_up:
+            page.close()
+        connection, client = stalled.accept()
+        with connection:
+            server.finish_request(connection, client)
+    assert server.asked == ([] if gives_up else [b"{}"])
+
+
+def test_the_driven_line_follows_a_replay_that_seeks_and_a_reset():
+    line, items = DrivenLine(), {"trail": []}
+
+    def drive(*metres, start=1.0):
+        for x in metres:
+            items.update(line.follow({"t": start + x / 10, "elapsed": x / 10, "x": x, **rest}))
+        return [row and row[0] for row in items["trail"] + items["recentTrail"]]
+
+    rest = {"y": 0.0, "vx": 10.0}
+    assert drive(*range(250)) == list(range(250))
+    assert drive(120) == list(range(121))
+    assert drive(200) == [*range(121), None, 200]
+    assert drive(300, start=50.0) == [300]
 
 
 def test_a_page_that_reads_nothing_blocks_nobody_and_then_skips_to_the_newest(server):
@@ -107,8 +140,7 @@ def test_it_opens_where_there_is_a_display_and_no_rviz(
 def test_a_port_is_checked_and_left_free():
     with pytest.raises(InputError, match="port"):
         take_live_arguments({"port": "70000"})
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     given = take_live_arguments({"port": str(port)}).parameters(has_rviz=False)
     with PageServer(given["port"], Board(), print) as server:
         assert server.address == f"http://127.0.0.1:{port}/"

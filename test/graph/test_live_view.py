@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import signal
 from types import SimpleNamespace
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
@@ -10,8 +11,9 @@ from urllib.request import ProxyHandler, Request, build_opener
 import pytest
 from test_lockstep import assert_same_as_in_process
 
-from browser import MARKUP, chromium, needs_chromium, picture, visiting
+from browser import MARKUP, chromium, free_port, needs_chromium, picture, visiting
 from fsai_sim import srv
+from fsai_sim.nodes.interfaces import topics
 from fsai_sim.sim.results.result import read_result
 from helpers import at_terminal, read_terminal
 
@@ -76,11 +78,98 @@ def assert_fits_a_phone(page):
     until(page, "document.documentElement.scrollWidth === 420")
 
 
+def assert_all_in_sight(page, *selectors):
+    size = page.viewport_size
+    for box in (page.locator(selector).bounding_box() for selector in selectors):
+        assert box["x"] + box["width"] <= size["width"]
+        assert box["y"] + box["height"] <= size["height"]
+
+
+def new_tab(window, address, width):
+    tab = window.new_page()
+    tab.set_viewport_size({"width": width, "height": 720})
+    tab.goto(address)
+    tab.wait_for_selector("body[data-ready]")
+    return tab
+
+
+def drive_off(ros, page, states):
+    page.keyboard.down("w")
+    until(page, "live.car.vx > 1.5")
+    page.keyboard.up("w")
+    ros.until(lambda: states[-1].vx > 1.5)
+
+
+def assert_brakes_to_rest(ros, states):
+    ros.until(lambda: states[-1].vx < 0.05 or states[-1].fault)
+    assert (states[-1].vx < 0.05, states[-1].fault) == (True, 0)
+
+
+@needs_chromium
+def test_a_person_drives_from_one_of_many_tabs_and_leaves_one_open(ros, browser):
+    states, faults, port = ros.watch(topics.STATE), [], free_port()
+    common = {"track": "acceleration", "one_process": True, "port": port}
+    graph = ros.launch(controller="keyboard", vcu__watchdog_s=5, **common)
+    address = address_of(ros, graph)
+    with browser.new_context() as window:
+        window.set_default_timeout(60_000)
+        window.on("weberror", lambda fault: faults.append(fault.error))
+        page = new_tab(window, address, 960)
+        page.wait_for_selector("#keys:has-text('W faster')")
+        assert_all_in_sight(page, "#keys", "[data-action=stop]")
+        press(page, "Reset")  # and Space must not press it again
+        drive_off(ros, page, states)
+        page.keyboard.down("ArrowLeft")
+        until(page, "live.car.steer > 0.02")
+        page.keyboard.up("ArrowLeft")
+        until(page, "Math.abs(live.car.steer) < 0.01")
+        page.keyboard.press("Space")
+        assert_brakes_to_rest(ros, states)
+        assert not list(graph.folder.glob("*.before_reset_2.*"))
+        drive_off(ros, page, states)
+        page.evaluate("dispatchEvent(new Event('blur'))")  # a headless page always has the focus
+        assert_brakes_to_rest(ros, states)
+
+        press(page, "Pause")
+        page.wait_for_selector("#state:has-text('paused')")
+        page.locator("#layers button", has_text="detections").click()
+        line = page.evaluate("view.trail")
+        assert len(line) > 2
+        page.reload()
+        others = [new_tab(window, address, 1280) for _ in range(6)]
+        for tab in page, others[-1]:
+            tab.wait_for_selector("#layers [aria-pressed=false]:has-text('detections')")
+            assert tab.evaluate("view.trail") == line
+        assert press(others[-1], "Play") == ""
+        for tab in others[:-1]:
+            tab.close()
+        drive_off(ros, others[-1], states)
+        others[-1].evaluate("() => { ask = () => new Promise(() => {}) }")  # as if it had crashed
+        assert_brakes_to_rest(ros, states)
+        others[-1].close()
+
+        drive_off(ros, page, states)
+        press(page, "Emergency stop")
+        ros.until(lambda: "press Reset in the live view" in graph.output)
+        press(page, "Reset")
+        until(page, "live.car.vcu === 'READY' && view.time > 1 && view.trail.length === 1")
+        assert page.evaluate("live.car.vx") == 0  # it waits for the person again
+        graph.interrupt()
+        page.wait_for_selector("#state:has-text('ended')")
+
+        following = ros.launch("next", auto_start=False, **common)
+        page.wait_for_selector("#subtitle:has-text('lookahead')")
+        assert not page.is_visible("#keys")
+        assert press(page, "Emergency stop") == ""
+        ros.until(lambda: "press Reset in the live view" in following.output)
+    assert (following.wait(), following.result.reason, faults) == (1, "emergency_stop", [])
+
+
 @pytest.mark.slow
 @needs_chromium
 def test_an_unsafe_stop_is_red_and_a_small_penalty_shows(ros, browser, oval):
     race = {"mission": "trackdrive", "laps": 1, "controller": "drivers:NeverStops", "speed": "max"}
-    graph = ros.launch(track=oval, keep_alive=True, **race)
+    graph = ros.launch(track=oval, keep_alive=True, port=free_port(), **race)
     with visiting(browser, address_of(ros, graph)) as page:
         page.wait_for_selector("#verdict.bad :text('with an unsafe stop')")
         shown = "view.showNumbers({ status: { ...live.status, penalty_s: 0.2 * 3 } })"
@@ -94,7 +183,7 @@ def test_a_marshal_runs_a_race_and_then_replays_it(ros, browser, oval):
     graph = ros.launch(
         track=shutil.copy(oval, ros.folder / f"{MARKUP}.csv"),
         auto_start=False,
-        keep_alive=True,
+        port=free_port(),
         one_process=True,
         record=True,
         sensors__lidar3d__enabled=True,
@@ -120,6 +209,7 @@ def test_a_marshal_runs_a_race_and_then_replays_it(ros, browser, oval):
         press(page, "Play")
         page.wait_for_selector("#headline:text('DNF: emergency stop')")
         assert figure(page, "VCU").inner_text() == "EBS"
+        ros.until(lambda: "press Reset in the live view" in graph.output)
         press(page, "Pause")
         press(page, "Reset")
         until(page, "view.time === 0 && live.car.vcu === 'OFF' && byId('verdict').hidden")
@@ -127,7 +217,8 @@ def test_a_marshal_runs_a_race_and_then_replays_it(ros, browser, oval):
         page.wait_for_selector("#headline:text('DNF: interrupted')")
     assert graph.wait() == 1
 
-    replay = ros.start("replay", "-m", "fsai_sim", "launch", "replay", "bag:=run", "speed:=0.25")
+    arguments = "replay", "bag:=run", "speed:=0.25", f"port:={free_port()}"
+    replay = ros.start("replay", "-m", "fsai_sim", "launch", *arguments)
     with visiting(browser, address_of(ros, replay)) as page:
         assert not page.is_visible("[data-action=stop]")
         until(page, "view.time > 0.2")
@@ -136,15 +227,23 @@ def test_a_marshal_runs_a_race_and_then_replays_it(ros, browser, oval):
         until(page, "view.time === 0")
         set_pace(page, "5")
         press(page, "Play")
-        page.wait_for_selector("#state:has-text('ended')")
+        ros.until(lambda: "the replay is over" in replay.output)
+        page.wait_for_selector("#state:has-text('end of the replay')")
         assert page.evaluate("byId('camera').naturalWidth") == 640
+        press(page, "Pause")
+        for width, seconds in (960, 0.5), (1280, 1.25):
+            page.set_viewport_size({"width": width, "height": 720})
+            page.fill("#seek", str(seconds))
+            until(page, f"view.time === {seconds} && live.detections")
+            assert_all_in_sight(page, "#seek", "#position")
     assert replay.wait() == 0
     assert "Traceback" not in graph.output + replay.output
 
 
 @needs_chromium
 def test_the_city(ros, browser):
-    run = ros.start("run", "-m", "fsai_sim", "launch", "city", "out:=run", "cars:=5", "seconds:=60")
+    arguments = "city", "out:=run", "cars:=5", "seconds:=60", f"port:={free_port()}"
+    run = ros.start("run", "-m", "fsai_sim", "launch", *arguments)
     with visiting(browser, address_of(ros, run)) as page:
         until(page, "view.time > 0.5 && live.grid && live.plan")
         assert_pauses_and_steps(ros, page)
@@ -181,10 +280,14 @@ def test_pages_that_read_stall_and_close_change_nothing(ros, oval, tmp_path, one
             next(line for line in closed if b'"car"' in line)
         assert "unknown action 'fly'" in control(address, b'{"action": "fly"}')
         assert "speed: expected" in control(address, b'{"action": "pace", "speed": -1}')
+        assert "no keyboard node" in control(address, b'{"action": "keys", "keys": "w"}')
+        assert "$.keys" in control(address, b'{"action": "keys", "keys": "q"}')
         assert "malformed" in control(address, b"go")
         with fetch(f"{address}events"), fetch(f"{address}events") as read:
             assert control(address, b'{"action": "pace", "speed": 8}') == ""
-            shown, items = read_terminal(terminal), {}
+            shown, items = read_terminal(terminal, until="press Ctrl-C"), {}
+            launch.send_signal(signal.SIGINT)
+            shown += read_terminal(terminal)
             for line in filter(bytes.strip, read):
                 items |= json.loads(line.removeprefix(b"data:"))
         assert launch.wait() == 0

@@ -54,8 +54,8 @@ def test_steering_keys_and_leaving(ros, terminal, ending):
     assert termios.tcgetattr(screen) == as_found
 
 
-def test_the_keyboard_needs_a_terminal(ros):
-    graph = ros.launch(controller="keyboard")
+def test_the_keyboard_needs_a_terminal_or_the_live_view(ros):
+    graph = ros.launch(controller="keyboard", live=False)
     assert (graph.wait(), graph.output.count("\n")) == (2, 1)
 
 

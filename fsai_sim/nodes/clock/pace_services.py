@@ -55,6 +55,16 @@ class Playback:
         self.pacer = serve_pace(node, 1.0, True, tick)
         node.create_service(Trigger, "sim/reset", self._reset)
 
+    def interrupt(self) -> None:
+        """As a reset does."""
+        self._reset_wanted = True
+
+    def await_reset(self, may_come: Callable[[], bool]) -> bool:
+        """Whether one came while it still might."""
+        self._node.spin_until(lambda: self._reset_wanted or not may_come())
+        came, self._reset_wanted = self._reset_wanted, False
+        return came
+
     def await_tick(self) -> bool:
         """False if a reset comes first."""
         self._node.spin_once(0.0)

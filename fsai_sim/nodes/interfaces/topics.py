@@ -112,6 +112,11 @@ HAS_COMMANDS = Topic("stack/_has_commands", Bool, LATCHED)
 # To the car, for a program's report: in lockstep, the stack went on without a stage's answer.
 MISSED_ANSWER = Topic("stack/_missed_answer", Empty, LATCHED)
 SCORES_SERVICE = "race/scores"
+# Of the live view.
+OPEN_PAGE = Topic("live/_open_page", Empty, NEWEST)
+PAGE_KEYS = Topic("live/_keys", String, QoSProfile(depth=10))
+REPLAY_POSITION = Topic("replay/_position", String, CONE_POSES.qos)  # JSON: [now, length] in s
+SEEK_SERVICE = "replay/_seek"  # a Step, whose ticks count from the bag's start
 
 CITY_CONFIG = Topic("city/config", String, LATCHED)
 CITY_CARS = Topic("city/cars", msg.CityCars)

@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 
 from fsai_sim.nodes.launching.graph import Graph, Launch, node, viewer
 from fsai_sim.nodes.launching.live import LIVE_ARGUMENTS, take_live_arguments
-from fsai_sim.nodes.race.manual.terminal import own_terminal
 from fsai_sim.nodes.runtime.process import CONTROLLER_EXECUTABLES
 from fsai_sim.race.city.config import load_city
 from fsai_sim.race.city.folder import CityFolder
@@ -57,7 +56,7 @@ def _plan(given: dict[str, str]) -> Graph:
     file, out = (Path(path).expanduser() if path else None for path in (graph.config, graph.out))
     city = load_city(file, [texts, *parse_assignments(map("=".join, given.items()))])
     space, rviz = graph.namespace, viewer("city", graph.namespace, graph.rviz)
-    terminal = {"terminal": Path(own_terminal())} if graph.controller == "keyboard" else {}
+    terminal = live.keyboard_parameters() if graph.controller == "keyboard" else {}
     folder = CityFolder.create(city, out, graph.force)
 
     page = live.parameters(bool(rviz))

@@ -2,10 +2,12 @@
 
 import os
 import socket
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from fsai_sim.nodes.launching.graph import has_display
+from fsai_sim.nodes.race.manual.terminal import own_terminal
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import Settings, validate, within
 
@@ -26,6 +28,10 @@ class LiveSettings(Settings, frozen=True):
         """For the visualizer."""
         browser = has_display() and not has_rviz if self.browser is None else self.browser
         return {"port": self.port, "browser": browser} if self.live else {}
+
+    def keyboard_parameters(self) -> dict[str, Path | str | float]:
+        """With a page to drive from, the keyboard node can do without a terminal."""
+        return {"terminal": "" if self.live and not sys.stdin.isatty() else Path(own_terminal())}
 
 
 def take_live_arguments(given: dict[str, str]) -> LiveSettings:

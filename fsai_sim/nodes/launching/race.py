@@ -14,7 +14,6 @@ from fsai_sim.controllers.registry import CONTROLLERS, NO_CONTROLLER
 from fsai_sim.inputs.sensor_settings import enabled_sensors
 from fsai_sim.nodes.launching.graph import Graph, Launch, in_one_process, node, viewer
 from fsai_sim.nodes.launching.live import LIVE_ARGUMENTS, take_live_arguments
-from fsai_sim.nodes.race.manual.terminal import own_terminal
 from fsai_sim.nodes.runtime.process import CONTROLLER_EXECUTABLES, SIMULATOR
 from fsai_sim.race.config import GraphSettings, RunConfig, check_speed, load_config
 from fsai_sim.race.entry import Race, prepare_race
@@ -62,7 +61,7 @@ _ARGUMENTS = {
     "record": "record a rosbag (default: false)",
     "namespace": "for every node, topic, clock and transform (default: none)",
     "auto_start": "select the mission and give Go (default: true)",
-    "keep_alive": "stay up after the race, for sim/reset (default: false)",
+    "keep_alive": "stay up after the race, for sim/reset (default: only while a page is open)",
 }
 _TEXT_ARGUMENTS = (
     "track",
@@ -95,7 +94,7 @@ def _plan(given: dict[str, str]) -> Graph:
         _check_messages(str(config.interface))
         namespace += "/fsai"
     rviz = viewer("race", namespace, graph.rviz)
-    terminal = {"terminal": Path(own_terminal())} if config.controller == "keyboard" else {}
+    terminal = live.keyboard_parameters() if config.controller == "keyboard" else {}
     words = runnable_words(config.program, race.config.tuning) if config.program else []
     warm_up(race, in_graph=True)
     folder = RunFolder.create(race, out, force)

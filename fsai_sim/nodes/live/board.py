@@ -1,6 +1,7 @@
 """The newest value of each thing that the page shows, between the node and the server's threads."""
 
 import threading
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -15,7 +16,8 @@ class Board:
         self._changed = threading.Condition()
         self._items: dict[str, tuple[int, msgspec.Raw]] = {}  # each with its version
         self._version = 0
-        self.pages = 0
+        self.launch_id = uuid.uuid4().hex
+        self.pages = 0  # a browser's tabs count as one
         self.has_had_page = self.is_closed = False
 
     def post(self, items: Mapping[str, Any]) -> None:

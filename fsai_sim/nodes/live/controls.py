@@ -3,19 +3,22 @@
 from collections.abc import Mapping
 from concurrent import futures
 from queue import SimpleQueue
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
+from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
 
 from fsai_sim import srv
+from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.runtime.base import SimNode
+from fsai_sim.support.clock import to_ticks
 from fsai_sim.support.errors import InputError, unknown_name
 
 _STEP_TICKS = 10
-_PATIENCE_S = 5.0
+_SENT_S, _ANSWERED_S = 2.0, 3.0  # together less than the page waits
 
 
 class Call(NamedTuple):
@@ -27,6 +30,8 @@ class Call(NamedTuple):
 class _Control(msgspec.Struct, forbid_unknown_fields=True):
     action: str
     speed: float | str = 1.0
+    seconds: Annotated[float, msgspec.Meta(ge=0, le=1e7)] = 0.0  # to seek to
+    keys: Annotated[str, msgspec.Meta(pattern=r"^[wsadx ]*\Z")] = ""
 
 
 def pace_calls(clock_node: str) -> dict[str, Call]:
@@ -45,25 +50,43 @@ class Controls:
         self._calls: Mapping[str, Call] = {}
         self._clients: dict[str, Any] = {}
         self._asked: SimpleQueue[tuple[_Control, futures.Future[str]]] = SimpleQueue()
+        self._keys_out: Any = None
         self.shown: dict[str, Any] = {}  # what the controls that succeeded have set
 
     @property
     def is_asked(self) -> bool:
         return not self._asked.empty()
 
+    @property
+    def takes_keys(self) -> bool:
+        return bool(self._keys_out and self._keys_out.get_subscription_count())
+
     def ask(self, body: bytes) -> None:
         """From a server's thread. It waits for the answer, and raises a refusal."""
-        answer: futures.Future[str] = futures.Future()
         try:
-            self._asked.put((msgspec.json.decode(body, type=_Control), answer))
-            refusal = answer.result(_PATIENCE_S)
+            control = msgspec.json.decode(body, type=_Control)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            refusal = str(error)
-        except futures.TimeoutError:
-            answer.cancel()  # so that it is not sent long after the click
-            refusal = "the node does not answer"
-        if refusal:
+            raise InputError(str(error)) from None
+        if control.action == "keys":
+            self._type(control.keys)
+        elif refusal := self._await_answer(control):
             raise InputError(refusal)
+
+    def _type(self, keys: str) -> None:
+        """At once: steering cannot wait for the next frame."""
+        if not self.takes_keys:
+            raise InputError("no keyboard node is running")
+        self._keys_out.publish(String(data=keys))
+
+    def _await_answer(self, control: _Control) -> str:
+        answer: futures.Future[str] = futures.Future()
+        self._asked.put((control, answer))
+        if futures.wait([answer], _SENT_S).not_done and answer.cancel():
+            return "its node was not found in time, so nothing was sent"
+        try:
+            return answer.result(_ANSWERED_S)
+        except futures.TimeoutError:
+            return "its node has the request, but does not answer"
 
     def client(self, call: Call) -> Any:
         if call.service not in self._clients:
@@ -75,6 +98,8 @@ class Controls:
         self._calls = calls
         for call in calls.values():
             self.client(call)
+        keys = topics.PAGE_KEYS
+        self._keys_out = self._node.create_publisher(keys.type, keys.name, keys.qos)
 
     def send(self) -> None:
         """In the node's thread: those whose service has been found."""
@@ -104,4 +129,6 @@ class Controls:
         request = call.type.Request(**call.fields)
         if control.action == "pace":
             request.parameters = [Parameter("speed", value=control.speed).to_parameter_msg()]
+        elif control.action == "seek":
+            request.ticks = to_ticks(control.seconds)
         self.client(call).call_async(request).add_done_callback(on_response)

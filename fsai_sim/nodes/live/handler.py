@@ -1,6 +1,7 @@
 """The page, its stream of events and its controls, for the page's own origin alone."""
 
 import re
+import select
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,7 +17,7 @@ from fsai_sim.support.html import render
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
-    "img-src data:; connect-src 'self'; frame-ancestors 'none'"
+    "img-src data:; connect-src 'self'; worker-src 'self'; frame-ancestors 'none'"
 )
 _LONGEST_CONTROL = 1000  # bytes
 _QUIET_S = 1.0  # only a write shows that a page was closed
@@ -43,7 +44,12 @@ class Handler(BaseHTTPRequestHandler):
         if not self._is_own(may_be_link=path == "/"):
             self._reply(HTTPStatus.FORBIDDEN, "only the live view's own page may ask")
         elif path == "/":
-            self._reply(HTTPStatus.OK, render("nodes/live/pages/live.html"), "text/html")
+            page = render("nodes/live/pages/live.html", launch_id=self._board.launch_id)
+            self._reply(HTTPStatus.OK, page, "text/html")
+        elif path == "/stream.js":
+            self._reply(HTTPStatus.OK, render("nodes/live/pages/live_stream.js"), "text/javascript")
+        elif path == "/launch":
+            self._reply(HTTPStatus.OK, self._board.launch_id)
         elif path == "/events":
             self._stream()
         else:
@@ -61,13 +67,18 @@ class Handler(BaseHTTPRequestHandler):
             self._reply(HTTPStatus.NOT_FOUND, "no such page")
         elif self.headers.get_content_type() != "application/json":  # which no form can send
             self._reply(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "expected application/json")
-        else:
+        elif not self._has_hung_up():
             try:
                 self._control(body)
             except InputError as refusal:
                 self._reply(HTTPStatus.BAD_REQUEST, str(refusal))
             else:
                 self._reply(HTTPStatus.OK, "")
+
+    def _has_hung_up(self) -> bool:
+        """A page that gave up waiting has said that the control failed, so it must not act."""
+        is_readable = select.select([self.connection], [], [], 0)[0]
+        return bool(is_readable) and not self.connection.recv(1, socket.MSG_PEEK)
 
     def _is_own(self, may_be_link: bool = False) -> bool:
         host, site = self.headers.get("Host", ""), self.headers.get("Sec-Fetch-Site", "none")

@@ -60,6 +60,9 @@ class RaceFeed:
             (topics.MAPPED, "mapped", 0.29, self._mapped),
             (topics.LINE, "line", 1.0, self._path),
         ]
+        if is_replay:
+            self.calls["seek"] = Call(topics.SEEK_SERVICE, srv.Step)
+            self._sources.append((topics.REPLAY_POSITION, "position", 0, _json_of))
         if config.is_outside("slam"):
             self._sources.append((topics.ESTIMATE, "mapFrame", 1.0, self._map_frame))
         if config.is_outside("tracker"):  # it may give no plan
@@ -180,6 +183,10 @@ class RaceFeed:
         mount = self._race.config.sensors.lidar3d.mount
         parts = pictures.cloud_from_above(message, mount, self._car or CarState())
         return {"t": to_seconds(decoding.time_of(message)), **parts}
+
+
+def _json_of(message: Any) -> Any:
+    return msgspec.json.decode(message.data)
 
 
 def _positions(message: Any) -> list[list[float] | None]:

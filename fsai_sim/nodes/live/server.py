@@ -15,6 +15,7 @@ class PageServer(ThreadingTCPServer):
     """Not an HTTPServer, which looks its own name up in the DNS."""
 
     allow_reuse_address = daemon_threads = True
+    request_queue_size = 64  # many tabs load at once, and one that is turned away waits a second
 
     def __init__(self, port: int, board: Board, control: Callable[[bytes], None]) -> None:
         """Port 0 is the usual one, or else any. `control` refuses with an InputError."""

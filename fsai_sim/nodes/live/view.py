@@ -10,12 +10,15 @@ from typing import Any, Protocol
 from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.live.board import Board
 from fsai_sim.nodes.live.controls import Call, Controls
+from fsai_sim.nodes.live.driven_line import DrivenLine
+from fsai_sim.nodes.live.presence import Presence
 from fsai_sim.nodes.live.server import PageServer
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.nodes.viz.sampler import Reader
 from fsai_sim.support.errors import InputError
 
 _BROWSER_STARTS_S = 30.0
+_RELOAD_S = 3.0  # for which a page that has closed still counts as open
 # Together less than the 5 s after which `ros2 launch` ends a node by other means.
 _RESULT_S, _LAST_FRAME_S, _LATE_BROWSER_S = 1.0, 0.5, 3.0
 
@@ -43,6 +46,7 @@ class LiveView:
         self._reader, self._board, self._controls = reader, Board(), Controls(node)
         self._feed: Feed | None = None
         self._shown: dict[str, Any] = {}
+        self._line, self._presence, self._open_until = DrivenLine(), Presence(node), 0.0
         address = PageServer(port, self._board, self._controls.ask).address
         print(f"live view: {address}", flush=True)
         self._opener = _open_in_browser(address) if browser else None
@@ -54,7 +58,11 @@ class LiveView:
 
     def update(self, make_feed: Callable[[], Feed]) -> None:
         """Once a frame."""
-        if not (self.is_watched or self._controls.is_asked):
+        if self._board.pages:
+            self._open_until = time.monotonic() + _RELOAD_S
+        is_open = time.monotonic() < self._open_until
+        self._presence.tell(is_open)
+        if not (is_open or self.is_watched or self._controls.is_asked):
             self._reader.follow(())
             return
         if not self._feed:
@@ -63,10 +71,16 @@ class LiveView:
             self._board.post({"scene": self._feed.scene() | {"actions": list(self._feed.calls)}})
         self._reader.follow(self._feed.inputs)
         self._controls.send()
-        items = self._feed.news(self._reader, self._controls, is_last=False)
-        if self._shown != self._controls.shown:
-            items["controls"] = self._shown = dict(self._controls.shown)
-        self._board.post(items)
+        self._board.post(self._news(self._feed, is_last=False))
+
+    def _news(self, feed: Feed, is_last: bool) -> dict[str, Any]:
+        items = feed.news(self._reader, self._controls, is_last)
+        if "car" in items:
+            items |= self._line.follow(items["car"])
+        shown = self._controls.shown | {"takesKeys": not is_last and self._controls.takes_keys}
+        if self._shown != shown:
+            items["controls"] = self._shown = shown
+        return items
 
     def close(self) -> None:
         """A page keeps the last picture and the result."""
@@ -75,7 +89,7 @@ class LiveView:
         deadline = time.monotonic() + _RESULT_S
         while (ending := feed.ending()) is None and time.monotonic() < deadline:
             time.sleep(0.05)
-        self._board.post(feed.news(self._reader, self._controls, True) | {"end": ending or {}})
+        self._board.post(self._news(feed, is_last=True) | {"end": ending or {}})
         is_late = self._expects_page and not (ending or {}).get("interrupted")
         self._board.close(_LATE_BROWSER_S if is_late else _LAST_FRAME_S, is_late)
 

@@ -1,23 +1,29 @@
 """Plays a bag's topics again, for the visualizer to draw. It needs no rosbag2."""
 
+import json
 import time
 from contextlib import closing
+from typing import Any
 
 from rclpy.duration import Duration
 from rclpy.serialization import deserialize_message
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import String
 
+from fsai_sim import srv
 from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.analysis.bags.decoding import NANOSECONDS_PER_TICK
 from fsai_sim.nodes.clock.pace_services import Playback
 from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.interfaces.message_types import type_name
+from fsai_sim.nodes.live.presence import is_page_open
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.support.clock import to_seconds, to_ticks
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.terminal_text import ProgressLine
 
 _RVIZ_STARTS_S = 2.0
+_POSITION_TICKS = 10
 
 
 class Player(SimNode):
@@ -41,41 +47,78 @@ class Player(SimNode):
         }
         out = self._out = {name: self.advertise(topic) for name, topic in played.items()}
         self._clock_out = self.advertise(topics.CLOCK)
+        self._position_out = self.advertise(topics.REPLAY_POSITION)
 
         latched = {name for name, topic in played.items() if topic.qos is topics.LATCHED}
         for name, (_, _, data) in dict(bag.records(latched)).items():
             out[name].publish(data)
-        self._tick = 0
-        playback, states = Playback(self, lambda: self._tick), out[topics.STATE.name]
+        self._timed = {name: topic for name, topic in played.items() if name not in latched}
+        self._tick, states = 0, out[topics.STATE.name]
+        self._sought: int | None = None
+        self._playback = Playback(self, lambda: self._tick)
+        self.create_service(srv.Step, topics.SEEK_SERVICE, self._seek)
         self.spin_until(states.get_subscription_count)
         began = time.monotonic() + _RVIZ_STARTS_S
+        self._length = self._length_of(bag)
         self.spin_until(lambda: time.monotonic() > began)
-        timed = {name: topic for name, topic in played.items() if name not in latched}
         with closing(ProgressLine()) as self._progress:
-            while not self._play(bag, timed, to_ticks(given.get("start", 0)), playback):
-                pass
+            while True:
+                start = to_ticks(given.get("start", 0)) if self._sought is None else self._sought
+                self._sought = None
+                if self._play(bag, min(start, self._length)) and not self._await_page():
+                    break
         states.wait_for_all_acked(Duration(seconds=1))
 
-    def _play(
-        self, bag: Bag, played: dict[str, topics.Topic], start: int, playback: Playback
-    ) -> bool:
-        """To the end; or False, for a reset."""
-        first_ns, self._tick, out = None, start, self._out
-        for name, (stream, time_ns, data) in bag.records(played):
-            if stream.type != type_name(played[name].type):  # a team's own, under a sensor's name
+    def _length_of(self, bag: Bag) -> int:
+        times = (time_ns for _, (_, time_ns, _) in bag.records([topics.STATE.name]))
+        self._first_ns = next(times, 0)
+        return (max(times, default=self._first_ns) - self._first_ns) // NANOSECONDS_PER_TICK
+
+    def _seek(self, request: Any, response: Any) -> Any:
+        self._sought = response.tick = min(request.ticks, self._length)
+        self._playback.interrupt()
+        response.success = True
+        return response
+
+    def _await_page(self) -> bool:
+        """At the end: whether an open page goes back into the replay."""
+        self._progress.erase()
+        if is_page_open(self):
+            print("the replay is over: close its page, or press Ctrl-C", flush=True)
+        return self._playback.await_reset(lambda: is_page_open(self))
+
+    def _play(self, bag: Bag, start: int) -> bool:
+        """To the end; or False, for a reset or a seek."""
+        self._tick, playback = start, self._playback
+        self._tell_position()
+        skipped: dict[str, bytes] = {}  # the last of each topic, such as the map, still holds
+        for name, (stream, time_ns, data) in bag.records(self._timed):
+            if stream.type != type_name(self._timed[name].type):  # a team's own, under its name
                 continue
-            first_ns = first_ns or time_ns
-            if (due := (time_ns - first_ns) // NANOSECONDS_PER_TICK) < start:
+            if (due := max(time_ns - self._first_ns, 0) // NANOSECONDS_PER_TICK) < start:
+                skipped[name] = data
                 continue
+            # The state goes first, since a display forgets the rest when that jumps back.
+            for earlier in sorted(skipped, key=lambda each: each != topics.STATE.name):
+                self._publish(earlier, skipped.pop(earlier))
             while self._tick < due:
                 if not playback.await_tick():
                     return False
                 playback.pacer.count_tick()
                 self._tick += 1
-            if name == topics.STATE.name:
-                stamp = deserialize_message(data, played[name].type).header.stamp
-                self._clock_out.publish(Clock(clock=stamp))
-            out[name].publish(data)
+                if self._tick % _POSITION_TICKS == 0 or self._tick == self._length:
+                    self._tell_position()
+            self._publish(name, data)
             if self._progress.is_due:
                 self._progress.show(f"replaying {to_seconds(self._tick):6.1f} s")
         return True
+
+    def _publish(self, name: str, data: bytes) -> None:
+        if name == topics.STATE.name:
+            stamp = deserialize_message(data, topics.STATE.type).header.stamp
+            self._clock_out.publish(Clock(clock=stamp))
+        self._out[name].publish(data)
+
+    def _tell_position(self) -> None:
+        position = [to_seconds(min(self._tick, self._length)), to_seconds(self._length)]
+        self._position_out.publish(String(data=json.dumps(position)))

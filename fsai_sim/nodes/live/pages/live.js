@@ -1,8 +1,8 @@
 // Follows the launch's stream of items, draws the newest, and sends the controls.
 const PACES = [0.1, 0.25, 0.5, 1, 2, 5, 10], FLAT_OUT = 10000;
-const FRAME_MS = 30, STATE_CLASSES = { live: "good", replay: "good", disconnected: "bad" };
+const FRAME_MS = 30, NEXT_LAUNCH_MS = 500, STATE_CLASSES = { live: "good", replay: "good", disconnected: "bad" };
 const live = {}, controls = [...document.querySelectorAll("[data-action]")];
-let view, request, drawnAt = 0, isStale = false, isCutOff = false;
+let view, request, drawnAt = 0, isStale = false;
 
 function redraw() {
   isStale = true;
@@ -21,22 +21,26 @@ function drawFrame(now) {
 }
 
 /** Anyone may pause the clock or start it, so the clock has the last word. */
-function stateOf({ end, scene, controls }) {
+function stateOf({ end, isCutOff, scene, controls, position, status }) {
   if (end) return "ended";
   if (isCutOff) return "disconnected";
   if (view?.time === undefined) return "waiting";
+  if (position && position[0] >= position[1]) return "end of the replay";
+  if (scene.kind === "race" && status?.verdict) return "race over";
   if (view.glide.stillForMs > 300 && controls?.paused) return "paused";
   if (view.glide.stillForMs > 2000) return "clock stopped";
   return scene.kind === "replay" ? "replay" : "live";
 }
 
 function showState() {
-  const { end } = live, state = stateOf(live);
+  const { end, isCutOff } = live, state = stateOf(live);
   byId("state").textContent = state + (view?.time === undefined ? "" : ` · ${view.time.toFixed(1)} s`);
   byId("state").className = `badge ${STATE_CLASSES[state] ?? ""}`;
   const [headline, isGood, detail] = end?.headline ? [end.headline, end.good] : view?.verdict ?? [];
   const closing = end && [end.detail, "The launch has ended."].filter(Boolean).join("\n");
   showVerdict(headline ?? (end && "Stopped"), isGood, closing ?? detail);
+  byId("keys").hidden = !takesKeys();
+  if (live.position) seekBar.show(live.position);
   for (const control of controls) {
     const { action } = control.dataset;
     control.disabled = Boolean(end || isCutOff || view?.unavailable?.[action]);
@@ -63,26 +67,47 @@ function begin(scene) {
 }
 
 async function send(control) {
-  const { action } = control.dataset, speed = +control.value || control.value;
-  const body = JSON.stringify(action === "pace" ? { action, speed } : { action });
-  byId("refusal").textContent = await fetch("control", { method: "POST", headers: { "Content-Type": "application/json" }, body })
-    .then((response) => response.text(), () => "the launch does not answer");
-  if (byId("refusal").textContent) showPace();
+  const { action } = control.dataset, value = Number.isNaN(+control.value) ? control.value : +control.value;
+  const refusal = await ask({ action, ...{ pace: { speed: value }, seek: { seconds: value } }[action] });
+  showRefusal(refusal && `${control.ariaLabel ?? control.textContent} failed: ${refusal}`);
+  if (refusal) showPace();
 }
 
-const events = new EventSource("events");
-events.onmessage = ({ data }) => {
-  const items = JSON.parse(data);
-  if (!Object.keys(items).length) return;
+function takesKeys() {
+  return Boolean(live.controls?.takesKeys && !live.isCutOff);
+}
+
+function take(items) {
+  if (items.car && items.car.vcu !== live.car?.vcu) showRefusal("");  // it was of the state before
   Object.assign(live, items);
   if (items.scene) begin(items.scene);
   if (items.scene || items.controls) showPace();
+  if (items.trail || items.recentTrail) view.takeTrail([...live.trail ?? [], ...live.recentTrail]);
   view?.take(items);
-  if (items.end) events.close();  // the last picture stays
   redraw();
+}
+
+/**
+ * The last picture stays until a launch answers here. A tab that is out of sight does not look,
+ * since a page that nobody knows of would keep each later launch from ending.
+ */
+async function followNextLaunch() {
+  if (live.isCutOff && !document.hidden) {
+    const id = await fetch("launch", { signal: AbortSignal.timeout(ANSWER_MS) })
+      .then((response) => response.ok && response.text()).catch(() => null);
+    if (id && (id !== LAUNCH_ID || !live.end)) return location.reload();
+  }
+  setTimeout(followNextLaunch, NEXT_LAUNCH_MS);
+}
+
+const seekBar = new SeekBar(), stream = new SharedWorker("stream.js", LAUNCH_ID);
+stream.port.onmessage = ({ data: [version, items] }) => {
+  stream.port.postMessage(version);
+  take(items);
 };
-events.onerror = () => { isCutOff = true; redraw(); };
-events.onopen = () => { if (isCutOff) location.reload(); };  // it may be another launch by now
-for (const control of controls) control[control.id === "pace" ? "onchange" : "onclick"] = () => send(control);
+stream.port.postMessage(0);
+followNextLaunch();
+new DrivingKeys(takesKeys);
+for (const control of controls) control[control.tagName === "BUTTON" ? "onclick" : "onchange"] = () => send(control);
 setInterval(showState, 250);
 new ResizeObserver(redraw).observe(byId("track"));

@@ -23,15 +23,17 @@ function showVerdict(headline, isGood, detail = "") {
 class Layers {
   constructor(redraw) {
     Object.assign(this, { redraw, buttons: {} });
+    addEventListener("storage", redraw);  // another tab has switched one
   }
 
   isOn(words, paint) {
+    const key = `layer ${words}`, isOn = localStorage[key] !== "off";
     const button = this.buttons[words] ??= byId("layers").appendChild(element("button", {
-      ariaPressed: "true",
       style: `color: ${paint}`,
-      onclick: () => { button.ariaPressed = String(button.ariaPressed !== "true"); this.redraw(); },
+      onclick: () => { localStorage[key] = localStorage[key] === "off" ? "on" : "off"; this.redraw(); },
     }, words));
-    return button.ariaPressed === "true";
+    button.ariaPressed = String(isOn);
+    return isOn;
   }
 }
 

@@ -1,6 +1,6 @@
 // A race or a replay in the live view.
 const CAR = "#38bdf8", GROUND = "#4b5666", RAISED = "#f8fafc", PATH = "#fb923c";
-const TRAIL_STEP_M = 0.5, TRAIL_GAP_S = 1, TRAIL_POINTS = 4000, TRAIL_TOP_MPS = 16;
+const TRAIL_TOP_MPS = 16;
 const VCU_CLASSES = { DRIVING: "good", EMERGENCY_BRAKE: "bad" };
 const STAGE_NAMES = { detector: "Detector", slam: "SLAM", planner: "Planner", tracker: "Tracker" };
 
@@ -16,13 +16,13 @@ function drawPoints(scene, centimetres, paint, pixels) {
 
 class LiveRace {
   constructor(scene, layers) {
-    Object.assign(this, { scene, layers });
+    Object.assign(this, { scene, layers, trail: [], speeds: [] });
     this.begin();
     byId("numbers").hidden = false;
   }
 
   begin() {
-    Object.assign(this, { poses: new RecentPoses(), glide: new Glide(), trail: [], speeds: [] });
+    Object.assign(this, { poses: new RecentPoses(), glide: new Glide() });
   }
 
   get time() { return this.car?.elapsed; }
@@ -32,16 +32,14 @@ class LiveRace {
     if (cloud !== undefined) this.cloud = cloud && { t: cloud.t, ground: centimetresOf(cloud.ground), raised: centimetresOf(cloud.raised) };
     if (!car) return;
     if (car.elapsed < this.car?.elapsed) this.begin();
-    const last = this.trail.at(-1);
-    if (last && car.t - this.car.t > TRAIL_GAP_S) this.extendTrail(null, 0);
-    if (!last || Math.hypot(car.x - last[0], car.y - last[1]) > TRAIL_STEP_M) this.extendTrail([car.x, car.y], car.vx);
     this.poses.add(this.car = car);
     this.glide.to(car.t);
   }
 
-  extendTrail(point, speed) {
-    this.trail = [...this.trail.slice(-TRAIL_POINTS), point];
-    this.speeds = [...this.speeds.slice(-TRAIL_POINTS), speed];
+  /** Each row is x, y and speed, or null for a gap. */
+  takeTrail(rows) {
+    this.trail = rows.map((row) => row && row.slice(0, 2));
+    this.speeds = rows.map((row) => row?.[2] ?? 0);
   }
 
   /** As the report's drawing takes it. */

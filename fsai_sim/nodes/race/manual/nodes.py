@@ -1,6 +1,8 @@
 """The keyboard and joystick nodes. The car waits for Go until the person first acts."""
 
+import math
 import time
+from contextlib import nullcontext
 from typing import Any
 
 from rclpy.qos import qos_profile_sensor_data
@@ -15,7 +17,7 @@ from fsai_sim.support.settings import Tree, nest
 from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.vehicle.command import Command
 
-_JOY_SILENT_S = 0.5
+_SILENT_S = 0.5  # of a joystick or a page, after which the car brakes
 
 
 class _Manual(SimNode):
@@ -63,13 +65,28 @@ class _Manual(SimNode):
 class Keyboard(_Manual):
     def run(self) -> None:
         given = self.given_parameters()
-        with reading_keys(given.pop("terminal", None) or own_terminal()) as typed:
-            tuning = self.join_race("keyboard", given)
-            keys = self._keys = Keys(self.vehicle, tuning)
-            print(KEYS_HELP, flush=True)
-            while not keys.quit:
-                keys.press(typed(), self.speed)
+        terminal = given.pop("terminal") if "terminal" in given else own_terminal()
+        with reading_keys(terminal) if terminal else nullcontext(lambda: "") as typed:
+            self._tuning = self.join_race("keyboard", given)
+            self._keys, self._origin = Keys(self.vehicle, self._tuning), decoding.FIRST_ORIGIN
+            self._page_heard_at = math.inf
+            self.listen(topics.PAGE_KEYS, self._on_page_keys)
+            print(KEYS_HELP if terminal else "drive from the live view", flush=True)
+            while not self._keys.quit:
+                if time.monotonic() - self._page_heard_at > _SILENT_S:
+                    self._page_heard_at = math.inf  # once, so that the terminal can take over
+                    self._keys.press(" ", self.speed)
+                self._keys.press(typed(), self.speed)
                 self.spin_once(0.01)
+
+    def _on_page_keys(self, message: Any) -> None:
+        self._page_heard_at = time.monotonic()
+        self._keys.press(message.data, self.speed)
+
+    def _on_status(self, status: Any) -> None:
+        super()._on_status(status)
+        if (origin := decoding.origin_of(status)) != self._origin:  # the last race's speed is void
+            self._keys, self._origin = Keys(self.vehicle, self._tuning), origin
 
     def command(self) -> Command | None:
         return self._keys.command(self.speed) if self._keys.started else None
@@ -83,7 +100,7 @@ class Joystick(_Manual):
         self.spin_until()
 
     def command(self) -> Command | None:
-        if self._command and time.monotonic() - self._heard_at > _JOY_SILENT_S:
+        if self._command and time.monotonic() - self._heard_at > _SILENT_S:
             return self._command._replace(throttle=0.0, brake=1.0)
         return self._command
 

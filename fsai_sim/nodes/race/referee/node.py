@@ -11,6 +11,7 @@ from std_srvs.srv import Trigger
 
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.nodes.interfaces import tick_messages, topics
+from fsai_sim.nodes.live.presence import is_page_open
 from fsai_sim.nodes.race.referee.stage_scoring import StageScoring
 from fsai_sim.nodes.race.referee.standstill_watch import StandstillWatch
 from fsai_sim.nodes.race.true_state import listen_to_car
@@ -57,12 +58,12 @@ class RefereeNode(SimNode):
             listen_to_car(self, race, self._on_state)
             while not standstill.switch_on:
                 yield POLL_S
-                if not self._has_just_ended:
+                if self._has_just_ended:
+                    standstill.look_at_end()
+                    yield from self._conclude()
+                else:
                     standstill.look()
-                    continue
-                standstill.look_at_end()
-                yield from self._conclude()
-                if not race.config.graph.keep_alive:
+                if self._is_concluded and not self._stays_up:
                     break
             self._switch_on(standstill.switch_on)
         finally:
@@ -70,11 +71,15 @@ class RefereeNode(SimNode):
             self._close()
         self._status_out.wait_for_all_acked(Duration(seconds=0.3))
 
+    @property
+    def _stays_up(self) -> bool:
+        return self._race.config.graph.keep_alive or is_page_open(self)
+
     def _begin(self, race: Race, origin: int, placed: bool = False) -> None:
         self._scorecard, self._record = Scorecard(race, placed), RaceRecord(race, self._folder)
         self._log = TickLog(wheel_model_of(race).extra_rows, self._record.note_ticks)
         self._tick, self._status = -1, self._scorecard.status
-        self._origin = origin
+        self._origin, self._is_concluded = origin, False
         self._stages.begin(self._scorecard, self._record, origin)
         self._standstill.begin(self._scorecard)
 
@@ -98,14 +103,16 @@ class RefereeNode(SimNode):
             yield left_s
         if scorecard is not self._scorecard:  # a reset has closed it
             return
-        result = self._close()
-        if self._race.config.graph.keep_alive:
+        result, self._is_concluded = self._close(), True
+        if self._stays_up:
             self._tell_how_to_go_on(result)
 
     def _tell_how_to_go_on(self, result: Result) -> None:
         service = f"{self.get_namespace().rstrip('/')}/sim/reset"
         how = f"ros2 service call {service} std_srvs/srv/Trigger"
-        if result.reason in [fault.name.lower() for fault in LOST_CONTROLLER]:
+        if not self._race.config.graph.keep_alive:
+            how = "press Reset in the live view. To end the launch, close that page or press Ctrl-C"
+        elif result.reason in [fault.name.lower() for fault in LOST_CONTROLLER]:
             how = f"start your node again, or {how}"
         text = f"{result.summary()}\nTo race again: {how}"
         if result.reason:
