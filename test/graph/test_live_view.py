@@ -13,7 +13,6 @@ from test_lockstep import assert_same_as_in_process
 
 from browser import MARKUP, chromium, free_port, needs_chromium, picture, visiting
 from fsai_sim import srv
-from fsai_sim.nodes.interfaces import topics
 from fsai_sim.sim.results.result import read_result
 from helpers import at_terminal, read_terminal
 
@@ -93,21 +92,20 @@ def new_tab(window, address, width):
     return tab
 
 
-def drive_off(ros, page, states):
+def drive_off(page):
     page.keyboard.down("w")
     until(page, "live.car.vx > 1.5")
     page.keyboard.up("w")
-    ros.until(lambda: states[-1].vx > 1.5)
 
 
-def assert_brakes_to_rest(ros, states):
-    ros.until(lambda: states[-1].vx < 0.05 or states[-1].fault)
-    assert (states[-1].vx < 0.05, states[-1].fault) == (True, 0)
+def assert_brakes_to_rest(page):
+    until(page, "live.car.vx < 0.05 || live.car.fault")
+    assert page.evaluate("[live.car.vcu, live.status.verdict]") == ["DRIVING", None]
 
 
 @needs_chromium
 def test_a_person_drives_from_one_of_many_tabs_and_leaves_one_open(ros, browser):
-    states, faults, port = ros.watch(topics.STATE), [], free_port()
+    faults, port = [], free_port()
     common = {"track": "acceleration", "one_process": True, "port": port}
     graph = ros.launch(controller="keyboard", vcu__watchdog_s=5, **common)
     address = address_of(ros, graph)
@@ -118,17 +116,18 @@ def test_a_person_drives_from_one_of_many_tabs_and_leaves_one_open(ros, browser)
         page.wait_for_selector("#keys:has-text('W faster')")
         assert_all_in_sight(page, "#keys", "[data-action=stop]")
         press(page, "Reset")  # and Space must not press it again
-        drive_off(ros, page, states)
+        drive_off(page)
         page.keyboard.down("ArrowLeft")
         until(page, "live.car.steer > 0.02")
         page.keyboard.up("ArrowLeft")
         until(page, "Math.abs(live.car.steer) < 0.01")
         page.keyboard.press("Space")
-        assert_brakes_to_rest(ros, states)
+        assert_brakes_to_rest(page)
         assert not list(graph.folder.glob("*.before_reset_2.*"))
-        drive_off(ros, page, states)
+        drive_off(page)
+        page.screenshot(path="/tmp/scratch/live/keys.png")
         page.evaluate("dispatchEvent(new Event('blur'))")  # a headless page always has the focus
-        assert_brakes_to_rest(ros, states)
+        assert_brakes_to_rest(page)
 
         press(page, "Pause")
         page.wait_for_selector("#state:has-text('paused')")
@@ -143,12 +142,12 @@ def test_a_person_drives_from_one_of_many_tabs_and_leaves_one_open(ros, browser)
         assert press(others[-1], "Play") == ""
         for tab in others[:-1]:
             tab.close()
-        drive_off(ros, others[-1], states)
+        drive_off(others[-1])
         others[-1].evaluate("() => { ask = () => new Promise(() => {}) }")  # as if it had crashed
-        assert_brakes_to_rest(ros, states)
+        assert_brakes_to_rest(others[-1])
         others[-1].close()
 
-        drive_off(ros, page, states)
+        drive_off(page)
         press(page, "Emergency stop")
         ros.until(lambda: "press Reset in the live view" in graph.output)
         press(page, "Reset")
@@ -236,6 +235,8 @@ def test_a_marshal_runs_a_race_and_then_replays_it(ros, browser, oval):
             page.fill("#seek", str(seconds))
             until(page, f"view.time === {seconds} && live.detections")
             assert_all_in_sight(page, "#seek", "#position")
+            page.screenshot(path=f"/tmp/scratch/live/seek{width}.png")
+        press(page, "Play")
     assert replay.wait() == 0
     assert "Traceback" not in graph.output + replay.output
 

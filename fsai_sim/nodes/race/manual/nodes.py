@@ -67,8 +67,8 @@ class Keyboard(_Manual):
         given = self.given_parameters()
         terminal = given.pop("terminal") if "terminal" in given else own_terminal()
         with reading_keys(terminal) if terminal else nullcontext(lambda: "") as typed:
-            self._tuning = self.join_race("keyboard", given)
-            self._keys, self._origin = Keys(self.vehicle, self._tuning), decoding.FIRST_ORIGIN
+            tuning = self.join_race("keyboard", given)
+            self._keys, self._origin = Keys(self.vehicle, tuning), decoding.FIRST_ORIGIN
             self._page_heard_at = math.inf
             self.listen(topics.PAGE_KEYS, self._on_page_keys)
             print(KEYS_HELP if terminal else "drive from the live view", flush=True)
@@ -84,9 +84,14 @@ class Keyboard(_Manual):
         self._keys.press(message.data, self.speed)
 
     def _on_status(self, status: Any) -> None:
+        """The next race begins at rest. After a finish, its Go waits for the person again."""
+        keys, origin = self._keys, decoding.origin_of(status)
+        if status.phase >= Phase.FINISHED > self._phase:
+            keys.started, keys.speed, keys.steer = False, 0.0, 0.0
+        elif origin != self._origin:  # a command may have gone out, and silence would trip the EBS
+            keys.speed = keys.steer = 0.0
+        self._origin = origin
         super()._on_status(status)
-        if (origin := decoding.origin_of(status)) != self._origin:  # the last race's speed is void
-            self._keys, self._origin = Keys(self.vehicle, self._tuning), origin
 
     def command(self) -> Command | None:
         return self._keys.command(self.speed) if self._keys.started else None
