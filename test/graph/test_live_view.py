@@ -125,7 +125,6 @@ def test_a_person_drives_from_one_of_many_tabs_and_leaves_one_open(ros, browser)
         assert_brakes_to_rest(page)
         assert not list(graph.folder.glob("*.before_reset_2.*"))
         drive_off(page)
-        page.screenshot(path="/tmp/scratch/live/keys.png")
         page.evaluate("dispatchEvent(new Event('blur'))")  # a headless page always has the focus
         assert_brakes_to_rest(page)
 
@@ -150,6 +149,7 @@ def test_a_person_drives_from_one_of_many_tabs_and_leaves_one_open(ros, browser)
         drive_off(page)
         press(page, "Emergency stop")
         ros.until(lambda: "press Reset in the live view" in graph.output)
+        page.wait_for_selector("#detail:has-text('The marshal gave the remote emergency stop')")
         press(page, "Reset")
         until(page, "live.car.vcu === 'READY' && view.time > 1 && view.trail.length === 1")
         assert page.evaluate("live.car.vx") == 0  # it waits for the person again
@@ -235,7 +235,6 @@ def test_a_marshal_runs_a_race_and_then_replays_it(ros, browser, oval):
             page.fill("#seek", str(seconds))
             until(page, f"view.time === {seconds} && live.detections")
             assert_all_in_sight(page, "#seek", "#position")
-            page.screenshot(path=f"/tmp/scratch/live/seek{width}.png")
         press(page, "Play")
     assert replay.wait() == 0
     assert "Traceback" not in graph.output + replay.output

@@ -78,6 +78,7 @@ class RaceFeed:
             self._sources.append((topics.IMAGE, "camera", 0.19, pictures.image_address))
         self.inputs = [topics.STATE, *(source[0] for source in self._sources)]
         self._due: dict[str, float] = {}
+        self._awaits_result = False
         self._car: CarState | None = None
         self._origin = decoding.FIRST_ORIGIN
         self._asked: Any = None
@@ -103,7 +104,20 @@ class RaceFeed:
                 self._due[name] = now + period_s
                 with suppress(ValueError):  # a team's arrays of unequal lengths
                     items[name] = convert(message)
-        return items if self._is_replay else items | self._ask_referee(controls, now)
+        if self._is_replay:
+            return items
+        return items | self._ask_referee(controls, now) | self._outcome(items.get("status"))
+
+    def _outcome(self, status: dict[str, Any] | None) -> dict[str, Any]:
+        """The result's own words, for a page that keeps the launch up after the race."""
+        if status:
+            self._awaits_result = bool(status["verdict"])
+            if not self._awaits_result:
+                return {"outcome": None}
+        if not (self._awaits_result and (ending := self.ending())):
+            return {}
+        self._awaits_result = False
+        return {"outcome": ending["detail"]}
 
     def ending(self) -> dict[str, Any] | None:
         if self._is_replay or not self._folder:

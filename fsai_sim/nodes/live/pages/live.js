@@ -38,7 +38,7 @@ function showState() {
   byId("state").className = `badge ${STATE_CLASSES[state] ?? ""}`;
   const [headline, isGood, detail] = end?.headline ? [end.headline, end.good] : view?.verdict ?? [];
   const closing = end && [end.detail, "The launch has ended."].filter(Boolean).join("\n");
-  showVerdict(headline ?? (end && "Stopped"), isGood, closing ?? detail);
+  showVerdict(headline ?? (end && "Stopped"), isGood, closing ?? (live.outcome ? `${live.outcome}\nPress Reset to race again.` : detail));
   byId("keys").hidden = !takesKeys();
   if (live.position) seekBar.show(live.position);
   for (const control of controls) {
