@@ -8,6 +8,7 @@ from fsai_sim.report.foreign_laps import lay_on_track
 from fsai_sim.report.model import Run
 from fsai_sim.support.geometry import Pose, distances_along
 from fsai_sim.track.sources import load_track
+from helpers import eufs_file, stadium
 
 EPOCH_S, TIMES = 1_790_000_000, np.arange(3000) * 0.02
 CIRCLE = 30 * np.column_stack([np.cos(TIMES / 4), np.sin(TIMES / 4)])
@@ -126,6 +127,33 @@ def test_a_start_that_is_askew_is_put_right_and_its_slide_is_kept():
     laid = np.column_stack([theirs.telemetry["x"], theirs.telemetry["y"]])
     assert np.abs(laid - path).max() < 0.5
     assert "m outside the lane" in theirs.notes[-1]
+
+
+def mid_lap(track, from_m, driven_m):
+    """A line that weaves by half a metre."""
+    stations = track.start_station + from_m + np.arange(0, driven_m, 0.1)
+    return track.lane.points_at(stations) + 0.5 * np.sin(stations / 9)[:, None] * [1, 0]
+
+
+@pytest.mark.parametrize("name", ["random:1", "competition:3"])
+@pytest.mark.parametrize(("from_m", "driven_m"), [(60, 200), (170, 900)])
+def test_a_bag_that_begins_mid_lap_is_laid_where_it_was_driven(name, from_m, driven_m):
+    track = load_track(name)
+    path = mid_lap(track, from_m, driven_m)
+    theirs = run_along(Pose(*path[0], 1.0).to_local(path))
+    lay_on_track(theirs, [track])
+    laid = np.column_stack([theirs.telemetry["x"], theirs.telemetry["y"]])
+    assert (theirs.track is track, np.abs(laid - path).max() < 1) == (True, True)
+    laps = theirs.outcome["lap_times_s"]
+    assert len(laps) == max((from_m + driven_m - 10) // track.lane.length_m - 1, 0)
+    assert laps == pytest.approx([track.lane.length_m / 8] * len(laps), rel=0.01)
+
+
+def test_part_of_a_lap_that_fits_in_two_places_is_not_placed(tmp_path):
+    track = load_track(eufs_file(tmp_path / "oval.csv", *stadium(straight=120, radius=9)))
+    theirs = run_along(Pose(50, 5, 1.0).to_parent(mid_lap(track, 30, 170)))
+    lay_on_track(theirs, [track])
+    assert theirs.track is not track
 
 
 def test_a_lap_of_another_track_is_not_laid_on_this_one():

@@ -63,7 +63,7 @@ def test_the_page_of_two_runs(runs, tmp_path):
     assert fsai("report", *runs, cwd=tmp_path).returncode == 0
     with opened(tmp_path / "report.html") as page:
         assert MARKUP in page.inner_text("h1")
-        assert page.locator("#traces .legendtext").all_text_contents() == [MARKUP, "slow"]
+        assert page.locator("#traces-title .run-name").all_text_contents() == [MARKUP, "slow"]
         assert page.locator("img, b").count() == 0
         assert f"{load_run(runs[0]).outcome['total_s']:.3f}" in page.inner_text("#result")
         assert "idealised: known map, exact car model" in page.inner_text("#result")
@@ -71,6 +71,7 @@ def test_the_page_of_two_runs(runs, tmp_path):
         assert page.locator("#gg .point").count() > 100
         assert "steering rate" in page.text_content("#limits")
 
+        page.select_option("#run", "0")
         before = picture(page, "replay")
         page.fill("#scrub", "10")
         assert (page.inner_text("#clock"), picture(page, "replay") != before) == ("10.00 s", True)
@@ -137,7 +138,7 @@ def test_the_slams_panels_are_there_for_a_run_with_an_estimate(mapped, tmp_path)
     with opened(tmp_path / "report.html") as page:
         assert page.locator("#scores td").all_inner_texts() == ["mapped", "0.100"]
         assert "pose error" in page.text_content("#traces")
-        labels = [page.get_attribute(canvas, "aria-label") for canvas in ("#map", "#pose")]
+        labels = [page.inner_text(f"#{name}-legend > :last-child") for name in ("map", "pose")]
         assert labels == ["errors magnified 5 times", "errors magnified 10 times"]
         page.select_option("#run", "1")
         assert [page.is_visible(canvas) for canvas in ("#map", "#pose")] == [False, False]

@@ -36,16 +36,23 @@ class StageOutputs:
 
 
 def load_outputs(run: Path | str) -> StageOutputs:
-    folder, outputs = RunFolder(Path(run)), StageOutputs()
+    folder = RunFolder(Path(run))
     if folder.telemetry.exists() and not folder.stages.exists():
         raise InputError(f"{run} has no {folder.stages.name}: race its config.yaml again")
-    for kind, tick, numbers in stage_log.read_records(folder.stages):
+    outputs = read_stage_log(folder.stages)
+    table = read_table(folder.telemetry, ("t", *PEDAL_COLUMNS), TORQUE_COLUMNS)
+    outputs.commands = dict(zip(table["t"].tolist(), commands_in(table), strict=True))
+    return outputs
+
+
+def read_stage_log(path: Path) -> StageOutputs:
+    """All but the commands."""
+    outputs = StageOutputs()
+    for kind, tick, numbers in stage_log.read_records(path):
         try:
             _add(outputs, kind, to_seconds(tick), numbers)
         except (ValueError, TypeError, LookupError):
-            raise InputError(f"{folder.stages}: is damaged") from None
-    table = read_table(folder.telemetry, ("t", *PEDAL_COLUMNS), TORQUE_COLUMNS)
-    outputs.commands = dict(zip(table["t"].tolist(), commands_in(table), strict=True))
+            raise InputError(f"{path}: is damaged") from None
     return outputs
 
 

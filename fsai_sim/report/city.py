@@ -1,5 +1,7 @@
 """The page for a run of the city: its counts, and a replay."""
 
+import math
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,7 @@ from fsai_sim.vehicle.parameters import Vehicle
 _MAX_POSES = 400_000
 _FRAME_S = 0.2
 _POSE = "x", "y", "yaw", "speed"
+_FAILURES = {"kerb_hits": "kerb hit", "timeouts": "time-out"}
 _TRIP = "t", "x", "y", "seconds", "metres", "junctions", "meetings"
 
 
@@ -87,7 +90,25 @@ def _read_trips(folder: CityFolder, vehicle: Vehicle) -> tuple[Tally, list[tuple
                 raise unknown_name(f"outcome on line {line}", outcome[:40], fates)
             tally.add(np.array([[fates[outcome], *measures]]))
             failures += [(t, x, y, outcome)] * (outcome != "trips")
-    return tally, failures
+    return tally, sorted(failures)
+
+
+def _incidents(failures: list[tuple[Any, ...]], vehicle: Vehicle) -> list[dict[str, Any]]:
+    """The failed trips, with the cars of one crash together."""
+    reach_m = 2 * math.hypot(vehicle.body.nose_m, vehicle.body.width_m / 2)
+    incidents = []
+    for t, at_once in groupby(failures, key=lambda failure: failure[0]):
+        crashes: list[list[tuple[float, float]]] = []
+        for _, x, y, outcome in at_once:
+            if outcome != "collisions":
+                incidents.append({"t": t, "at": (x, y), "what": _FAILURES[outcome]})
+                continue
+            hit = [c for c in crashes if any(math.dist(car, (x, y)) <= reach_m for car in c)]
+            crashes = [c for c in crashes if c not in hit] + [[(x, y), *chain(*hit)]]
+        for cars in crashes:
+            what = f"crash of {len(cars)} cars" if len(cars) > 1 else "crash"
+            incidents.append({"t": t, "at": cars[0], "what": what})
+    return incidents
 
 
 def _figures(
@@ -143,6 +164,7 @@ def _page(
         "cars": [dict(zip(_POSE, car, strict=True)) for car in zip(x, y, yaw, speed, strict=True)],
         **city_scene(layout, vehicle),
         "failures": facts["failures"],
+        "incidents": _incidents(facts["failures"], vehicle),
     }
     where = f"{config.cars} cars, {layout.junctions} junctions, {times[-1]:.0f} s"
     return render(

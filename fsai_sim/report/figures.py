@@ -14,6 +14,7 @@ from fsai_sim.vehicle.vcu_codes import State
 
 _NEARLY = 0.995
 _AT_THE_GRIP = 0.9
+_MOVING_MPS = 1.0
 _MOST_POINTS = 30_000
 _FOR_LIMITS = {"vcu_state", "vx", "ax", "ay", "steer", "throttle", "brake"}
 
@@ -45,6 +46,12 @@ def seconds_at_limits(run: Run) -> dict[str, float]:
     return {
         name: round(TICK_S * float(ticks[at & driving].sum()), 2) for name, at in reached.items()
     }
+
+
+def moves_off_s(run: Run) -> float:
+    """When the car first drives. Without that, when its record begins."""
+    times = run.telemetry.get("t", np.zeros(1))
+    return float(times[np.argmax(run.telemetry.get("vx", 0 * times) > _MOVING_MPS)])
 
 
 def share_a_track(first: Run, second: Run) -> bool:

@@ -18,6 +18,9 @@ _RUN_OUT_M = 50.0  # the end of a path may be a slide off the track, so it is ne
 _SHORTEST_M, _SHORTEST_FITTED_M = 5.0, 50.0
 _SAME_LINE_M, _SAME_LINE_SHARE = 0.25, 0.98
 _AT_ORIGIN_M = 0.05
+_SHORTEST_MID_LAP_M = 150.0  # a shorter path may fit a track on which it was not driven
+_LINE_LENGTHS = 0.94, 0.97, 1.0  # of a driven line, as shares of the centre line's
+_TRIED_STARTS, _OTHER_PLACE_M, _WHOLE_LAP_SHARE = 4, 10.0, 0.9
 
 
 def frame_on(track: Track, path: Floats, first: Pose, lines: Sequence[Floats]) -> Pose | None:
@@ -42,7 +45,11 @@ def frame_on(track: Track, path: Floats, first: Pose, lines: Sequence[Floats]) -
     if driven_m < _SHORTEST_FITTED_M:
         return None
     fitted = _fitted(lane, driven, from_start)
-    return fitted if _fits(lane, fitted.to_parent(driven)) else None
+    if _fits(lane, fitted.to_parent(driven)):
+        return fitted
+    if not lane.closed or along[-1] < _SHORTEST_MID_LAP_M:
+        return None
+    return _frame_from_mid_lap(lane, spread(min(driven_m, lane.length_m)), driven)
 
 
 def outside_lane_m(lane: Lane, points: Floats) -> Floats:
@@ -60,17 +67,48 @@ def _is_same_line(points: Floats, line: Floats, length_m: float) -> bool:
     return bool(np.mean(gaps_m < _SAME_LINE_M) > _SAME_LINE_SHARE)
 
 
+def _frame_from_mid_lap(lane: Lane, first_lap: Floats, driven: Floats) -> Pose | None:
+    """Tries the stations from which the lane has most nearly the shape of its first lap."""
+    points = first_lap[::5]
+    along, starts = distances_along(first_lap)[::5], []
+    for station in lane.stations[::2].tolist():
+        for share in _LINE_LENGTHS:
+            centre = lane.points_at(station + along / share)
+            frame = _laid_over(points, centre)
+            starts.append((float(lengths(frame.to_parent(points) - centre).mean()), frame))
+
+    def is_elsewhere(frame: Pose, other: Pose) -> bool:
+        return lengths(frame.to_parent(points) - other.to_parent(points)).mean() > _OTHER_PLACE_M
+
+    frames, fitting = [frame for _, frame in sorted(starts)], []
+    for _ in range(_TRIED_STARTS):
+        if frames and _fits(lane, (fitted := _fitted(lane, driven, frames[0])).to_parent(driven)):
+            fitting.append(fitted)
+        frames = [frame for frame in frames[1:] if is_elsewhere(frame, frames[0])]
+    # Part of a lap that fits in two places is not placed. A whole lap does so only on a track
+    # that is the same when turned, where either place gives the same lap.
+    is_part = along[-1] < _WHOLE_LAP_SHARE * lane.length_m
+    if is_part and any(is_elsewhere(frame, fitting[0]) for frame in fitting):
+        return None
+    return next(iter(fitting), None)
+
+
+def _laid_over(points: Floats, targets: Floats) -> Pose:
+    """The turn and shift that bring each point nearest to its target."""
+    ours, theirs = points @ (1, 1j), targets @ (1, 1j)
+    turn = np.angle(np.vdot(ours - ours.mean(), theirs - theirs.mean()))
+    shift = theirs.mean() - ours.mean() * np.exp(1j * turn)
+    return Pose(shift.real, shift.imag, float(turn))
+
+
 def _fitted(lane: Lane, points: Floats, frame: Pose) -> Pose:
-    """For a car that began at the track's start less exactly than ours do."""
+    """Improves a frame that is roughly right."""
     for share in np.linspace(0.2, 1, _FITTING_STEPS):  # the start is nearest to right
         laid = frame.to_parent(points[: int(min(2 * share, 1) * len(points))])
-        ours, theirs = (p @ (1, 1j) for p in (laid, lane.route.points[lane.nearest_points(laid)]))
-        gaps = np.abs(ours - theirs)
+        centre = lane.route.points[lane.nearest_points(laid)]
+        gaps = lengths(laid - centre)
         kept = gaps <= np.quantile(gaps, _ON_LANE_SHARE)  # an excursion must not pull the rest
-        ours, theirs = ours[kept], theirs[kept]
-        turn = np.angle(np.vdot(ours - ours.mean(), theirs - theirs.mean()))
-        shift = theirs.mean() - ours.mean() * np.exp(1j * turn)
-        frame = Pose(shift.real, shift.imag, float(turn)).compose(frame)
+        frame = _laid_over(laid[kept], centre[kept]).compose(frame)
     return frame
 
 

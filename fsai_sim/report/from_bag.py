@@ -7,12 +7,14 @@ import numpy as np
 from fsai_sim.analysis.bags import decoding
 from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.analysis.bags.recorded_race import RecordedRace, read_recorded_race, timeline_in
-from fsai_sim.analysis.bags.stage_topics import SCORED_TOPICS
+from fsai_sim.analysis.bags.stage_topics import PATHS, SCORED_TOPICS
 from fsai_sim.race.config import RunConfig, config_from
+from fsai_sim.race.outputs import PlannedPath
 from fsai_sim.race.view import VIEW_TICKS
 from fsai_sim.report.bag_scores import scores_of
 from fsai_sim.report.bag_views import DECODERS, SEEN, VIEW_TOPICS, views_of
 from fsai_sim.report.model import MAX_VIEWS, Run
+from fsai_sim.report.planned_paths import add_paths
 from fsai_sim.sim.referee.status import Phase
 from fsai_sim.sim.results.result import total_of
 from fsai_sim.support.clock import to_seconds
@@ -21,7 +23,7 @@ from fsai_sim.support.geometry import Floats
 from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu_codes import State
 
-_TOPICS = "vehicle/state", "ground_truth/odom", "race/status", *VIEW_TOPICS
+_TOPICS = "vehicle/state", "ground_truth/odom", "race/status", "odom", *PATHS, *VIEW_TOPICS
 _IN_FULL_TICKS = MAX_VIEWS * VIEW_TICKS
 
 
@@ -36,6 +38,7 @@ def from_bag(name: str, bag: Bag, scored: bool) -> Run:
     run = Run(
         name, recorded.config, recorded.track, _telemetry_of(recorded), views=views_of(recorded)
     )
+    _add_recorded_paths(run, recorded)
     run.scores = scores_of(recorded) if scored else None
     run.notes += [f"{warning}." for warning in bag.warnings]
     if recorded.resets:
@@ -83,6 +86,21 @@ def from_bag(name: str, bag: Bag, scored: bool) -> Run:
             ),
         }
     return run
+
+
+def _add_recorded_paths(run: Run, recorded: RecordedRace[RunConfig]) -> None:
+    topics = recorded.by_tick
+    estimate_frame = next((each.frame for each in topics["mapping/odom"].values()), "map")
+    paths = {
+        to_seconds(tick): PlannedPath(path.points, path.known_frame(estimate_frame))
+        for topic in PATHS
+        for tick, path in topics[topic].items()
+    }
+    poses = {
+        frame: {to_seconds(tick): each.pose for tick, each in topics[topic].items()}
+        for frame, topic in (("map", "mapping/odom"), ("odom", "odom"))
+    }
+    add_paths(run, paths, poses, to_seconds(_IN_FULL_TICKS))
 
 
 def _dropped_states(ticks: list[int]) -> list[str]:

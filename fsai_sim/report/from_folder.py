@@ -8,10 +8,12 @@ import numpy as np
 from fsai_sim.controllers.registry import BUILT_IN
 from fsai_sim.race.config import RunConfig, load_config
 from fsai_sim.race.entry import prepare_race
+from fsai_sim.race.outputs import read_stage_log
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.tables import read_table
 from fsai_sim.race.view import read_views
 from fsai_sim.report.model import MAX_ROWS, MAX_VIEWS, Run
+from fsai_sim.report.planned_paths import add_paths
 from fsai_sim.sim.events.objects import TrackObjects
 from fsai_sim.sim.referee.contacts import Contacts
 from fsai_sim.sim.referee.excursions import REJOINED_TICKS
@@ -58,6 +60,8 @@ def from_folder(name: str, folder: RunFolder, result: Result | None) -> Run:
         run.notes.append(f"telemetry.csv lacks rows before {rows['t'][gaps[0]]:.2f} s.")
     run.happened = result.events if result else []
     _add_track(run, folder, result)
+    if folder.stages.is_file():
+        _add_logged_paths(run, folder.stages)
     if folder.view.is_file():
         add_views(run, folder.view)
     elif not folder.bag.is_dir():
@@ -109,6 +113,15 @@ def _add_track(run: Run, folder: RunFolder, result: Result | None) -> None:
         run.hits = _find_hits(run, objects)
     if not result or result.off_course:
         run.off_course_s = _find_excursions(run, run.track)
+
+
+def _add_logged_paths(run: Run, path: Path) -> None:
+    try:
+        outputs = read_stage_log(path)
+    except InputError as error:
+        run.notes.append(f"{error}; the planner's path is not drawn.")
+        return
+    add_paths(run, outputs.paths, {"map": outputs.poses})
 
 
 def add_views(run: Run, path: Path) -> None:

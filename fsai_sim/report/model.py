@@ -30,6 +30,16 @@ class Drive:
 
 
 @dataclass
+class FollowedPaths:
+    """The planner's path at each time, and the car's errors from it, positive to the left."""
+
+    times_s: Floats
+    paths: list[Floats]  # near the car, in the track's frame; empty where there is none
+    cross_track_m: Floats
+    heading_error: Floats
+
+
+@dataclass
 class Run:
     name: str
     config: RunConfig | None
@@ -38,6 +48,7 @@ class Run:
     outcome: dict[str, Any] | None = None
     scores: Scores | None = None
     views: list[View] = field(default_factory=list)
+    followed: FollowedPaths | None = None
     hits: list[tuple[float, int]] = field(default_factory=list)  # when, and which cone
     off_course_s: list[float] = field(default_factory=list)  # when each excursion began
     happened: list[Happened] = field(default_factory=list)

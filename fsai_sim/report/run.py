@@ -98,8 +98,10 @@ def _from_both(name: str, folder: RunFolder, namespace: str | None, result: Resu
         return recorded
     if run.telemetry["t"][-1] <= recorded_s + TICK_S / 2:
         recorded.notes += [note for note in run.notes if note.startswith("telemetry.csv")]
+        recorded.followed = run.followed or recorded.followed
         return recorded
     run.views, run.scores = recorded.views, recorded.scores
+    run.followed = run.followed or recorded.followed
     run.notes.append(f"The bag ends at {max(recorded_s, 0):.2f} s, and what the car saw with it.")
     return run
 

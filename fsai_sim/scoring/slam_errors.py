@@ -26,16 +26,15 @@ def pose_errors(
     rows: Mapping[str, Floats], views: Sequence[Belief], most: int
 ) -> dict[str, Floats]:
     """`rows` is the telemetry. At no more than `most` times."""
-    posed = [(view.t, *view.pose[:2]) for view in views if view.pose]
+    posed = [(view.t, *view.pose) for view in views if view.pose]
     if not (rows and posed):
         return {}
     table = np.array(posed[:: math.ceil(len(posed) / most)])
-    times, estimated = table[:, 0], table[:, 1:]
+    times, estimated = table[:, 0], table[:, 1:3]
     true = interpolate_rows(times, rows["t"], np.column_stack([rows["x"], rows["y"]]))
-    along: dict[str, Floats] = {
-        key: np.interp(times, rows["t"], rows[key]) for key in ("t", "progress") if key in rows
-    }
-    return {**along, "true": true, "estimated": estimated, "error": lengths(estimated - true)}
+    turn = table[:, 3] - np.interp(times, rows["t"], np.unwrap(rows["yaw"]))
+    errors = {"error": lengths(estimated - true), "yaw_error": np.angle(np.exp(1j * turn))}
+    return {"t": times, "true": true, "estimated": estimated, **errors}
 
 
 def map_errors(

@@ -23,6 +23,10 @@ class FramedPath(NamedTuple):
     frame: str
     points: Floats
 
+    def known_frame(self, estimate_frame: str) -> str:
+        """One of FRAMES. A frame of any other name is the estimate's, which counts as `map`."""
+        return self.frame if self.frame in FRAMES and self.frame != estimate_frame else "map"
+
 
 def _pose_from(message: Any) -> FramedPose:
     return FramedPose(message.header.frame_id, decoding.odometry_from(message).pose)
@@ -60,6 +64,5 @@ class TopicFeed:
             self._scorer.note_detections(cones._replace(tick=tick))
         elif topic == "mapping/cones":
             self._scorer.note_map(tick, decoding.cones_from(given))
-        else:  # a frame of any other name is the estimate's
-            is_named = given.frame in FRAMES and given.frame != self._estimate_frame
-            self._scorer.note_path(tick, given.points, given.frame if is_named else "map")
+        else:
+            self._scorer.note_path(tick, given.points, given.known_frame(self._estimate_frame))

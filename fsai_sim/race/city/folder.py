@@ -43,7 +43,7 @@ class CityResult(msgspec.Struct, frozen=True, kw_only=True):
         return (
             f"{self.cars} cars, {self.junctions} junctions, {self.sim_s:.0f} s\n"
             f"  trips completed  {self.trips} of {self.ended} ({share:.1f} %)\n"
-            f"  failures         {self.collisions} collisions, {self.kerb_hits} kerb hits, "
+            f"  failures         {self.collisions} cars crashed, {self.kerb_hits} kerb hits, "
             f"{self.timeouts} time-outs\n"
             f"  met at junctions on {met:.0f} % of trips; mean delay {self.mean_delay_s:.1f} s\n"
             f"  safety filter    {filtered if self.config.get('safety_filter') else 'off'}"

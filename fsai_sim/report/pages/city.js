@@ -18,21 +18,18 @@ function drawCity(scene, time) {
 
 const player = new Player((time) => {
   drawCity(overview = Scene.around(byId("track"), corners), time);
-  overview.legend([["▬ moving", MOVING], ["▬ waiting", WAITING], ["○ a trip failed", FAILED]]);
   const car = CITY.cars[followed], [x, y] = carPose(car, time), close = new Scene(byId("replay"), [x, y, 0], 60, 60);
   drawCity(close, time);
-  close.text(`car ${followed}: ${car.speed[indexAt(CITY.t, time)].toFixed(1)} m/s`, 14, 32, undefined, 22);
+  showLegend("replay", [[`car ${followed}: ${car.speed[indexAt(CITY.t, time)].toFixed(1)} m/s`, "▬", FOLLOWED]]);
 });
+showLegend("track", [["moving", "▬", MOVING], ["waiting", "▬", WAITING], ["a trip failed", "○", FAILED]]);
 player.span(CITY.t[0], CITY.t.at(-1));
 player.seek(0);
 byId("track").onclick = (click) => {
   followed = nearestCar(overview.pointOf(click), player.time);
   player.seek(player.time);
 };
-byId("hits").replaceChildren(...CITY.failures.filter(([when]) => when <= player.last).map(
-  ([when, x, y, outcome]) => Object.assign(document.createElement("button"), {
-    textContent: `${outcome.replace("_", " ").slice(0, -1)} at ${when.toFixed(1)} s`,
-    className: "bad",
-    onclick: () => { followed = nearestCar([x, y], when); player.seek(when - 3); },
-  })));
+byId("hits").replaceChildren(...CITY.incidents.filter(({ t }) => t <= player.last).map(({ t, at, what }) =>
+  element("button", { className: "bad", onclick: () => { followed = nearestCar(at, t); player.seek(t - 3); } },
+    `${what} at ${t.toFixed(1)} s`)));
 document.body.dataset.ready = "";

@@ -7,7 +7,7 @@ function drawPaths(run) {
   scene.lines([odometry], ODOMETRY + "aa", 1.2);
   scene.lines([path], MAPPED, 1.6);
   for (const cone of cones) scene.circle(cone, 2.2, CONE_PAINTS[cone[2]]);
-  scene.legend([[`● ${cones.length} cones`, TRUE], ["— estimated", MAPPED], ["— odometry", ODOMETRY]]);
+  showLegend("paths", [[`${cones.length} cones`, "●", TRUE], ["estimated", "—", MAPPED], ["odometry", "—", ODOMETRY]]);
 }
 
 function drawLaps(run) {
@@ -18,12 +18,9 @@ function drawLaps(run) {
   scene.lines([later], MAPPED, 1.2);
   for (const cone of firstCones) scene.circle(cone, 4, TRUE, false);
   for (const cone of cones) scene.circle(cone, 1.8, MAPPED);
-  scene.legend([["○ — the first lap's map and path", TRUE], ["● — the last map, and the later path", MAPPED]]);
+  showLegend("laps", [["the first lap's map and path", "○ —", TRUE], ["the last map, and the later path", "● —", MAPPED]]);
 }
 
-function drawDrive(run) {
-  for (const [id, data, draw] of [["paths-panel", run.drive?.cones, drawPaths], ["laps-panel", run.drive?.firstPath, drawLaps]]) {
-    if (byId(id)) byId(id).hidden = !data?.length;
-    if (data?.length) draw(run);
-  }
-}
+const drawDrive = (run) => drawPanels(run, [
+  ["paths", "Last map, with the estimated path and the odometry's", run.drive?.cones.length, drawPaths],
+  ["laps", "Later laps over the first", run.drive?.firstPath.length, drawLaps]]);

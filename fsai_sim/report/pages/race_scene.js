@@ -63,39 +63,3 @@ function drawDetections(scene, pose, cones) {
 /** The car heads up the picture, with most of it ahead. */
 const chaseScene = (canvas, [x, y, yaw]) =>
   new Scene(canvas, [x + 8 * Math.cos(yaw), y + 8 * Math.sin(yaw), yaw - Math.PI / 2], 28, 28);
-
-function drawView(scene, run, time) {
-  const at = indexAt(run.viewTimes, time), view = run.views[at], { samples } = run;
-  if (!view || view.t > time) return;
-  let survey = at;
-  while (survey > Math.max(at - 50, 0) && !run.views[survey].mapped && !run.views[survey].line) survey--;
-  const { mapped = [], line = [] } = run.views[survey];
-  drawMapped(scene, mapped, line);
-  scene.within(poseAt(samples, view.t), () => {
-    const [mount, reach] = run.rays ?? [];
-    scene.segments((run.rays && view.rays || []).map((range, i) => {
-      const length = range < 0 ? reach : range, angle = run.rayAngles[i];
-      return [mount, 0, mount + length * Math.cos(angle), length * Math.sin(angle)];
-    }), RAY + "55", 1);
-    scene.lines([view.plan ?? []], PLAN, 3);
-  });
-  drawDetections(scene, poseAt(samples, view.seen_at ?? 0), view.cones ?? []);
-  scene.legend([["○ detected", "#e8ecf2"], ...view.plan ? [["— plan", PLAN]] : [], ...view.rays ? [["— rays", RAY]] : [],
-    ...mapped.length || line.length ? [["▪ map, line", MAPPED]] : []]);
-}
-
-function drawReplay(run, others, time) {
-  const { samples } = run, i = indexAt(samples.t, time);
-  const scene = chaseScene(byId("replay"), poseAt(samples, time));
-  drawTrack(scene, run, time, 4);
-  drawView(scene, run, time);
-  for (const other of others) drawCar(scene, other, time, paintOf(other) + "66");
-  drawCar(scene, run, time, paintOf(run));
-  if (samples.vx) scene.text(`${samples.vx[i].toFixed(1)} m/s`, 14, 36, undefined, 28);
-  const facts = [samples.lap && `lap ${samples.lap[i]}`,
-    ...["throttle", "brake"].map((key) => samples[key] && `${key} ${(100 * samples[key][i]).toFixed(0)} %`),
-    samples.steer && `steering ${(samples.steer[i] * 180 / Math.PI).toFixed(1)}°`];
-  facts.filter(Boolean).forEach((fact, row) => scene.text(fact, 14, 62 + 21 * row, "#98a2b3"));
-  const acting = run.events.filter(({ kind, t, until }) => kind === "event" && t <= time && time < (until ?? Infinity));
-  drawActingEvents(scene, acting.map(({ what }) => what), 156);
-}

@@ -14,7 +14,11 @@ const lapAt = (time) => indexAt(chosen.laps.startsS, time);
 
 /** The traces of every run, or of the lap that is playing and its reference. */
 function showTraces() {
-  const axis = byId("axis").value, seriesOf = (run) => ({ ...run, paint: paintOf(run), lost: axis === "progress" && run.lost });
+  const axis = byId("axis").value;
+  const seriesOf = (run) => ({
+    name: run.name, paint: paintOf(run), lost: axis === "progress" && run.lost,
+    samples: { ...run.samples, t: run.samples.t.map((time) => timeIn(chosen, run, time)) },
+  });
   if (axis !== "lap") {
     shown = { samples: chosen.samples, along: axis };
     return drawTraces(driven.map(seriesOf), axis);
@@ -42,6 +46,7 @@ function draw(time) {
   const others = chosen.overlaid ? driven.filter((run) => run !== chosen && run.overlaid) : [];
   if (overview?.run !== chosen || overview.size !== Overview.size()) {
     overview = new Overview(chosen, others);
+    captionReplay(chosen);
     drawSlam(chosen);
     drawDrive(chosen);
   }
@@ -67,9 +72,7 @@ function chooseReference(wantedRun, wantedLap) {
     return;
   }
   const run = RUNS[offer("reference-run", peers.map((peer) => [RUNS.indexOf(peer), peer.name]), wantedRun)];
-  const laps = [...run === chosen ? [] : [["same", "the same lap"]], ["best", "the best lap"],
-    ...run.laps.sectors.map((_, lap) => [lap, lapName(run, lap)])];
-  reference = new Reference(run, offer("reference-lap", laps, wantedLap));
+  reference = new Reference(run, offer("reference-lap", Reference.choices(run, chosen), wantedLap));
   byId("compared").textContent = chosen.name;
   fillCorners(chosen, reference, (time) => {
     byId("axis").value = "lap";
@@ -107,7 +110,7 @@ function recall() {
     const options = [...byId(id).options];
     (options.find((each) => each.value === given.get(id)) ?? options.find((each) => each.defaultSelected) ?? options[0]).selected = true;
   }
-  const run = driven.find((each) => `${RUNS.indexOf(each)}` === given.get("run")) ?? driven[0];
+  const run = driven.find((each) => `${RUNS.indexOf(each)}` === given.get("run")) ?? slowerOfPair(driven[0]);
   return choose(run, Number.isFinite(time) ? time : undefined, given.get("reference-run"), given.get("reference-lap"));
 }
 
@@ -132,7 +135,7 @@ async function main() {
   const traces = await recall();
 
   byId("axis").onchange = showTraces;
-  byId("run").onchange = () => choose(RUNS[byId("run").value], player.time);
+  byId("run").onchange = ({ target }) => choose(RUNS[target.value], timeIn(RUNS[target.value], chosen, player.time));
   byId("reference-run").onchange = byId("reference-lap").onchange = ({ target }) =>
     choose(chosen, player.time, byId("reference-run").value, target.id === "reference-lap" ? target.value : undefined);
   byId("track").onclick = (click) => player.seek(overview.timeAt(click, player.time));
@@ -148,6 +151,7 @@ async function main() {
   addEventListener("hashchange", recall);
   addEventListener("pageshow", ({ persisted }) => persisted && recall());
   new ResizeObserver(() => player.seek(player.time)).observe(byId("track-panel"));
+  new ResizeObserver(() => Plotly.Plots.resize("traces")).observe(byId("plots"));
 }
 
 main().then(() => { document.body.dataset.ready = ""; });

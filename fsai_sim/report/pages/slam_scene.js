@@ -9,15 +9,15 @@ function magnification(scene, truths, estimates) {
   return [100, 50, 20, 10, 5, 2].find(fits) ?? 1;
 }
 
+/** The estimates with their errors magnified, and the words that say by how much. */
 function magnified(scene, truths, estimates) {
   const factor = magnification(scene, truths, estimates);
   const words = factor > 1 ? `errors magnified ${factor} times` : "errors to scale";
-  scene.text(scene.pen.canvas.ariaLabel = words, 14, 26);
-  return truths.map((point, i) => point.map((value, axis) => value + factor * (estimates[i][axis] - value)));
+  return [truths.map((point, i) => point.map((value, axis) => value + factor * (estimates[i][axis] - value))), words];
 }
 
 function drawMapErrors({ cones, map, mapScores }) {
-  const scene = Scene.around(byId("map"), cones), ends = magnified(scene, map.true, map.mapped);
+  const scene = Scene.around(byId("map"), cones), [ends, scale] = magnified(scene, map.true, map.mapped);
   for (const cone of cones) scene.circle(cone, 2.5, CONE_PAINTS[cone[2]]);
   scene.lines(ends.map((end, i) => [map.true[i], end]), MAPPED, 1.2);
   for (const end of ends) scene.circle(end, 1.8, MAPPED);
@@ -26,21 +26,27 @@ function drawMapErrors({ cones, map, mapScores }) {
   scene.segments(map.false.flatMap(([x, y]) => [arm, -arm].map((up) => [x - arm, y - up, x + arm, y + up])), HIT, 2);
   // The scores stand even where a run has only an earlier map to draw.
   const missing = mapScores?.missing_cones ?? map.missing.length, invented = mapScores?.false_cones ?? map.false.length;
-  scene.legend([["● mapped", MAPPED], [`○ missing: ${missing}`, MISSING], [`× false: ${invented}`, HIT]]);
+  showLegend("map", [["mapped", "●", MAPPED], [`missing: ${missing}`, "○", MISSING], [`false: ${invented}`, "×", HIT], [scale]]);
 }
 
 function drawPoseErrors({ cones, estimate }) {
   const scene = Scene.around(byId("pose"), [...cones ?? [], ...estimate.true]);
   for (const cone of cones ?? []) scene.circle(cone, 1.5, CONE_PAINTS[cone[2]] + "88");
   scene.lines([estimate.true], TRUE, 2);
-  scene.lines([magnified(scene, estimate.true, estimate.estimated)], MAPPED, 1.2);
-  scene.legend([["— true", TRUE], ["— estimated", MAPPED]]);
+  const [path, scale] = magnified(scene, estimate.true, estimate.estimated);
+  scene.lines([path], MAPPED, 1.2);
+  showLegend("pose", [["true", "—", TRUE], ["estimated", "—", MAPPED], [scale]]);
 }
 
-function drawSlam(run) {
-  for (const [id, data] of [["map-panel", run.map], ["pose-panel", run.estimate]]) {
-    if (byId(id)) byId(id).hidden = !data;
+/** Each is a canvas's id, its title, whether the run has its data, and what draws it. */
+function drawPanels(run, panels) {
+  for (const [id, , hasData] of panels) if (byId(id)) byId(`${id}-panel`).hidden = !hasData;
+  for (const [id, title, , draw] of panels.filter(([, , hasData]) => hasData)) {
+    showTitle(id, title, [run]);
+    draw(run);
   }
-  if (run.map) drawMapErrors(run);
-  if (run.estimate) drawPoseErrors(run);
 }
+
+const drawSlam = (run) => drawPanels(run, [
+  ["map", "Map over the true cones", run.map, drawMapErrors],
+  ["pose", "Estimated path over the true one", run.estimate, drawPoseErrors]]);
