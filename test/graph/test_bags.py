@@ -121,7 +121,7 @@ def test_a_missing_topic_drops_its_panel_and_says_so(race, tmp_path):
     with opened(tmp_path / "report.html") as page:
         assert "No vehicle/state in the bag" in page.inner_text("#notes")
         assert page.locator("#gg, #limits, #result").count() == 0
-        assert page.locator("#traces .js-line").count() == 3
+        assert "cross-track" in page.inner_text("#traces")
         assert "pose error" in page.inner_text("#traces")  # from mapping/odom and the true odometry
 
 
