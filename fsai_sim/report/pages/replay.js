@@ -1,5 +1,5 @@
 // The car's surroundings at one moment, with the other runs' cars beside it.
-const PLANNED = "#f8fafc";
+const PLANNED = "#fb923c";
 
 /** The time in `other` that is as long after their common start as `time` is in `run`. */
 function timeIn(other, run, time) {
@@ -47,7 +47,7 @@ function drawReplay(run, others, time) {
   const scene = chaseScene(byId("replay"), poseAt(run.samples, time)), { planned } = run;
   drawTrack(scene, run, time, scene.height < 300 ? 3 : 4);
   drawView(scene, run, time);
-  if (planned && planned.t[0] <= time) scene.lines([planned.paths[indexAt(planned.t, time)]], PLANNED, 1.5);
+  if (planned && planned.t[0] <= time) scene.lines([planned.paths[indexAt(planned.t, time)]], PLANNED, 2);
   for (const other of others) drawCar(scene, other, timeIn(other, run, time), paintOf(other) + "66");
   drawCar(scene, run, time, paintOf(run));
 }

@@ -16,17 +16,18 @@ function magnified(scene, truths, estimates) {
   return [truths.map((point, i) => point.map((value, axis) => value + factor * (estimates[i][axis] - value))), words];
 }
 
-function drawMapErrors({ cones, map, mapScores }) {
+function drawMapErrors({ cones, map, mapScores, forgets }) {
   const scene = Scene.around(byId("map"), cones), [ends, scale] = magnified(scene, map.true, map.mapped);
   for (const cone of cones) scene.circle(cone, 2.5, CONE_PAINTS[cone[2]]);
   scene.lines(ends.map((end, i) => [map.true[i], end]), MAPPED, 1.2);
   for (const end of ends) scene.circle(end, 1.8, MAPPED);
-  for (const cone of map.missing) scene.circle(cone, 8, MISSING, false);
+  for (const cone of forgets ? [] : map.missing) scene.circle(cone, 8, MISSING, false);
   const arm = 5 * scene.pixel;
   scene.segments(map.false.flatMap(([x, y]) => [arm, -arm].map((up) => [x - arm, y - up, x + arm, y + up])), HIT, 2);
   // The scores stand even where a run has only an earlier map to draw.
   const missing = mapScores?.missing_cones ?? map.missing.length, invented = mapScores?.false_cones ?? map.false.length;
-  showLegend("map", [["mapped", "●", MAPPED], [`missing: ${missing}`, "○", MISSING], [`false: ${invented}`, "×", HIT], [scale]]);
+  showLegend("map", [["mapped", "●", MAPPED], forgets ? ["this SLAM keeps only nearby cones"] : [`missing: ${missing}`, "○", MISSING],
+    [`false: ${invented}`, "×", HIT], [scale]]);
 }
 
 function drawPoseErrors({ cones, estimate }) {
