@@ -133,7 +133,8 @@ def test_a_fast_run_against_a_slow_one(runs, showing):
             page.select_option("#run", str(number))
             for panel in ("track", "replay", "map", "pose"):
                 assert page.locator(f"#{panel}-title .run-name").all_inner_texts() == [name]
-            assert "–" not in page.locator("#corners td:nth-child(3)").all_inner_texts()
+            most_lost = page.locator("#corners td:nth-child(3)").all_inner_texts()
+            assert all(text.startswith(("corner", "none; gained most")) for text in most_lost)
         assert "keeps only nearby cones" in page.inner_text("#map-legend")
         for panel in ("traces", "gg", "limits"):
             assert page.locator(f"#{panel}-title .run-name").all_inner_texts() == ["fast", "slow"]
