@@ -3,14 +3,15 @@
 import csv
 import json
 import re
+import shutil
 
 import pytest
 from reader import NOT_RUN, RUNNABLE, Reader, blocks_of, commands_in
+from real_drives import DRIVES, needs_drives
 
 from fsai_sim.sim.results.result import read_result
 from fsai_sim.track.sources import load_track
 from helpers import ROOT
-from real_drives import DRIVES, needs_drives
 
 GUIDE = re.findall(r"(?m)^\d\. \[.*\]\((docs/.*)\)", (ROOT / "README.md").read_text("utf-8"))
 PAGES = ["README.md", *GUIDE]
@@ -105,7 +106,7 @@ def test_a_team_s_programs_drive_over_a_bridge_and_can(reader):
 
 @needs_drives
 def test_a_bag_is_mapped_raced_and_replayed(reader):
-    (reader.folder / "test_day").symlink_to(DRIVES / "two_laps")
+    shutil.copytree(DRIVES / "two_laps", reader.folder / "test_day")
     reader.follow("docs/test_day.md")
     track = load_track(str(reader.folder / "monday/track.csv"))
     assert (track.lane.closed, track.length_m) == (True, pytest.approx(212, abs=5))
