@@ -14,6 +14,7 @@ from fsai_sim.learning.training.settings import load_training
 from fsai_sim.race.city.config import load_city
 from fsai_sim.race.city.folder import CityFolder
 from fsai_sim.race.city.run import CityRun, run_city
+from fsai_sim.sim.city.lights import stop_lines_of
 from fsai_sim.support.errors import InputError
 from fsai_sim.vehicle.command import Command
 from helpers import ROOT, fsai
@@ -137,3 +138,20 @@ def test_the_filter_ends_coasting_only_for_the_shipped_policy_unless_asked():
     assert ours.mean_delay_s < coasting.mean_delay_s
     assert theirs.filtered_choices == coasting.filtered_choices
     assert powered.filtered_choices == ours.filtered_choices
+
+
+def test_cars_cross_the_stop_lines_whose_signals_let_them():
+    city = load_city(None, [{"driver": "lights", "cars": 30, "seconds": 40}])
+    run, lines = CityRun(city), stop_lines_of(city.layout)
+    middles, waited, crossed = (lines[:, :2] + lines[:, 2:]) / 2, Counter(), Counter()
+    while not run.is_over:
+        run.advance(run.world.ticks)
+        for x, y, _, speed in run.poses.T:
+            gaps = np.hypot(*(middles - (x, y)).T)
+            if gaps.min() < 1:
+                crossed[run.signals[gaps.argmin()]] += 1
+            elif gaps.min() < 4 and speed < 0.1:
+                waited[run.signals[gaps.argmin()]] += 1
+    assert crossed["G"] > crossed["A"] > crossed["R"]
+    assert crossed["G"] > 10 * crossed["R"]
+    assert waited["R"] > waited["G"]

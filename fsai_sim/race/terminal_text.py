@@ -3,7 +3,7 @@
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.settings.carry_over import DEFAULT_CONTROLLER
 from fsai_sim.sim.referee.status import Phase, RaceStatus
-from fsai_sim.sim.results.result import Result
+from fsai_sim.sim.results.result import Result, lap_clock_s
 from fsai_sim.support.terminal_text import suggest
 from fsai_sim.vehicle.state import CarState
 from fsai_sim.vehicle.vcu_codes import State
@@ -14,9 +14,8 @@ def progress_text(car: CarState, status: RaceStatus, laps: int) -> str:
         awaited = "its mission" if car.vcu_state is State.OFF else "the start"
         return f"the car is {car.vcu_state.name}, waiting for {awaited}"
     stage = f"lap {max(status.lap, 1)}/{laps}" if status.phase is Phase.RACING else "stopping"
-    return (
-        f"{stage} {status.lap_time_s:6.1f} s {car.vx:5.1f} m/s  cones hit {len(status.hit_cones)}"
-    )
+    hit = len(status.hit_cones)
+    return f"{stage} {lap_clock_s(status):6.1f} s {car.vx:5.1f} m/s  cones hit {hit}"
 
 
 def print_result(result: Result, folder: RunFolder, in_graph: bool) -> None:

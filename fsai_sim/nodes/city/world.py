@@ -42,7 +42,7 @@ class CityWorld(SimNode):
         self.check_parameters(city.config)
         self._run, self._progress = CityRun(city, folder), ProgressLine()
         try:
-            self._bearings = bearings_of(city.world.sensor)
+            self._bearings, self._signals = bearings_of(city.world.sensor), ""
             self._out = {t.name: self.advertise(t) for t in topics.CITY_OUTPUTS}
             self._send(topics.CITY_CONFIG, String(data=description_of(city)))
             self.listen(topics.COMMAND, self._on_command, topics.ANY_SENDER)
@@ -92,6 +92,9 @@ class CityWorld(SimNode):
         self._send(topics.TF, TFMessage(transforms=[link]))
         odometry = tick_messages.odometry_message(Odometry(pose, *twist), now, messages.MAP)
         self._send(topics.ODOMETRY, odometry)
+        if (signals := run.signals) != self._signals:
+            self._signals = signals
+            self._send(topics.CITY_LIGHTS, String(data=signals))
         self._send(topics.CITY_CARS, messages.cars_message(run.poses, run.tally.counts, now))
         if run.tick % world.ticks == 0:
             grid = messages.grid_message(self._bearings, world.view_of(0), world.hull.centre, now)

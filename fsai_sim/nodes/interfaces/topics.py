@@ -67,6 +67,7 @@ PATH = Topic("planning/path", Path, QoSProfile(depth=100))
 TRAJECTORY = Topic("planning/trajectory", msg.Trajectory, QoSProfile(depth=100))
 STACK_STATUS = Topic("stack/status", msg.StackStatus, QoSProfile(depth=100))
 RACE_STATUS = Topic("race/status", msg.RaceStatus)
+STEPS = Topic("race/steps", String, CONE_POSES.qos)  # of an inspection, as in result.json
 VIZ_CONES = Topic("viz/cones", MarkerArray, LATCHED)
 VIZ_LANE = Topic("viz/lane", MarkerArray, LATCHED)
 VIZ_CAR, VIZ_DETECTIONS, VIZ_RAYS, VIZ_TARGETS, VIZ_TRAIL, VIZ_OVERLAY, VIZ_EXPLANATION = (
@@ -121,7 +122,8 @@ SEEK_SERVICE = "replay/_seek"  # a Step, whose ticks count from the bag's start
 CITY_CONFIG = Topic("city/config", String, LATCHED)
 CITY_CARS = Topic("city/cars", msg.CityCars)
 CITY_GRID = Topic("city/grid", msg.BearingGrid)
-CITY_OUTPUTS = CITY_CONFIG, CLOCK, TF, ODOMETRY, PLAN, CITY_GRID, CITY_CARS
+CITY_LIGHTS = Topic("city/lights", String, CONE_POSES.qos)  # G, A or R for each stop line
+CITY_OUTPUTS = CITY_CONFIG, CLOCK, TF, ODOMETRY, PLAN, CITY_GRID, CITY_LIGHTS, CITY_CARS
 CITY_VIEWS = (
     Topic("viz/roads", MarkerArray, LATCHED),
     Topic("viz/cars", MarkerArray, QoSProfile(depth=10)),

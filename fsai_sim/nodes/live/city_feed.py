@@ -14,6 +14,7 @@ from fsai_sim.race.city.config import CityConfig
 from fsai_sim.race.city.folder import CityFolder
 from fsai_sim.report.scenes import city_scene
 from fsai_sim.sim.city.layout import Layout
+from fsai_sim.sim.city.lights import stop_lines_of
 from fsai_sim.sim.city.settings import CHANNELS
 from fsai_sim.sim.city.tally import COUNTED_AS
 from fsai_sim.support.clock import to_seconds
@@ -27,7 +28,7 @@ class CityFeed:
     ) -> None:
         self._city, self._speed = city, speed
         self._folder = CityFolder(folder) if folder else None
-        self.inputs = [topics.CITY_CARS, topics.CITY_GRID, topics.PLAN]
+        self.inputs = [topics.CITY_CARS, topics.CITY_GRID, topics.CITY_LIGHTS, topics.PLAN]
         self.calls = pace_calls("city_world")
 
     def scene(self) -> dict[str, Any]:
@@ -38,6 +39,7 @@ class CityFeed:
             "title": f"{config.cars} cars, {layout.junctions} junctions",
             "subtitle": f"driven by {driver}, seed {config.seed}",
             "seconds": config.seconds,
+            "stopLines": stop_lines_of(layout).tolist() if config.driver == "lights" else [],
             "speed": self._speed or 1.0,
             "mayRunFlatOut": True,
         }
@@ -52,6 +54,8 @@ class CityFeed:
             ranges = {channel: np.round(getattr(grid, channel), 2).tolist() for channel in CHANNELS}
             bearings = np.round(grid.bearings, 3).tolist()
             items["grid"] = ranges | {"t": _elapsed(grid), "bearings": bearings, "x": grid.mount_x}
+        if lights := reader.take(topics.CITY_LIGHTS):
+            items["lights"] = lights.data
         if plan := reader.take(topics.PLAN):
             points = decoding.path_from(plan).round(2).tolist()
             items["plan"] = {"t": _elapsed(plan), "points": points}

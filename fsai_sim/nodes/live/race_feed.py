@@ -16,6 +16,7 @@ from fsai_sim.inputs.stage_names import driver_name
 from fsai_sim.nodes.interfaces import messages, topics
 from fsai_sim.nodes.live import pictures
 from fsai_sim.nodes.live.controls import Call, Controls, pace_calls
+from fsai_sim.nodes.live.countdown import Countdown
 from fsai_sim.nodes.viz.sampler import Reader
 from fsai_sim.race.entry import Race
 from fsai_sim.race.run_folder import RunFolder
@@ -24,8 +25,16 @@ from fsai_sim.report.scenes import race_scene
 from fsai_sim.scoring.poses import IDENTITY, is_usable, map_frame_of
 from fsai_sim.scoring.score_table import scores_by_stage
 from fsai_sim.sim.events.kinds import Happened
-from fsai_sim.sim.referee.status import Phase
-from fsai_sim.sim.results.result import Result, read_result, total_of
+from fsai_sim.sim.referee.points import points_of
+from fsai_sim.sim.referee.status import Phase, RaceStatus
+from fsai_sim.sim.results.result import (
+    Result,
+    lap_clock_s,
+    points_note,
+    read_result,
+    skidpad_time,
+    total_of,
+)
 from fsai_sim.sim.results.score_types import Scores
 from fsai_sim.sim.results.verdict import UNSAFE_STOP
 from fsai_sim.sim.setup import track_objects
@@ -68,6 +77,8 @@ class RaceFeed:
         if config.is_outside("tracker"):  # it may give no plan
             self._sources.append((topics.PATH, "path", 0.19, self._path))
         self._objects = track_objects(race)
+        if race.is_stepped:
+            self._sources.append((topics.STEPS, "steps", 0, lambda m: msgspec.json.decode(m.data)))
         if config.events:
             self._sources.append((topics.EVENTS, "events", 0, _acting_events))
         if config.conditions.sensing.movable_cones or self._objects.can_change:
@@ -82,6 +93,7 @@ class RaceFeed:
         self._car: CarState | None = None
         self._origin = decoding.FIRST_ORIGIN
         self._asked: Any = None
+        self._countdown = Countdown(config)
 
     def scene(self) -> dict[str, Any]:
         race, config, recorded = self._race, self._race.config, self._is_replay and self._result()
@@ -89,7 +101,11 @@ class RaceFeed:
             "kind": "replay" if self._is_replay else "race",
             "title": f"{race.mission.replace('_', ' ')} on {race.track.name}",
             "subtitle": f"{driver_name(config.controller, config.stages)}, seed {config.seed}",
+            "mission": race.mission,
             "laps": race.laps,
+            "isStepped": race.is_stepped,
+            "steps": recorded.steps if recorded else None,
+            "startsItself": config.graph.auto_start,
             "start": race.track.start,
             "speed": self._speed or config.graph.speed,
             "mayRunFlatOut": self._is_replay or bool(config.graph.lockstep),
@@ -129,6 +145,7 @@ class RaceFeed:
             "interrupted": result.reason == "interrupted",
             "detail": result.error or result.explanation or f"saved in {self._folder.path}",
             "scores": scores_by_stage(result.scores, self._race.config.slam),
+            "steps": result.steps,
         }
 
     def _result(self) -> Result | None:
@@ -158,19 +175,38 @@ class RaceFeed:
             "elapsed": to_seconds(car.tick),
             "vcu": car.vcu_state.name,
             "fault": car.fault.name if car.fault else "",
+            "goInS": self._countdown.seconds_left(car, time.monotonic()),
         }
         return items
 
     def _status(self, message: Any) -> dict[str, Any]:
         status = decoding.race_status_from(message)
         total_s = total_of(status, self._race.mission == "skidpad")
-        verdict = None
+        verdict, unsafe_stop = None, False
         if status.is_over:
             recorded = self._result() if self._is_replay else None
             unsafe_stop = status.reason == UNSAFE_STOP or bool(recorded and recorded.unsafe_stop)
             reason = status.reason if status.phase is Phase.DNF else None
             verdict = _verdict(reason, total_s, unsafe_stop)
-        return status._asdict() | {"phase": status.phase.name, "verdict": verdict}
+        laps, is_skidpad = status.lap_times_s, self._race.mission == "skidpad"
+        return status._asdict() | {
+            "phase": status.phase.name,
+            "lap_time_s": lap_clock_s(status),
+            "skidpadS": skidpad_time(laps) if is_skidpad and len(laps) >= 4 else None,
+            "verdict": verdict,
+            **self._points(status, total_s, unsafe_stop),
+        }
+
+    def _points(
+        self, status: RaceStatus, total_s: float | None, unsafe_stop: bool
+    ) -> dict[str, Any]:
+        race, penalty_s = self._race, status.penalty_s
+        points = points_of(race, total_s, len(status.lap_times_s), unsafe_stop, penalty_s)
+        if points is None or not (points or status.is_over):  # only a trackdrive earns some sooner
+            return {}
+        best_s = race.config.rules.of(race.mission).best_s
+        note = "" if total_s is None else points_note(race.mission, total_s - penalty_s, best_s)
+        return {"points": points, "pointsNote": note}
 
     def _detections(self, message: Any) -> dict[str, Any]:
         cones = decoding.detections_from(message, 0, self._race.config.sensors)

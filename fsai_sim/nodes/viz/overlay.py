@@ -7,6 +7,7 @@ from visualization_msgs.msg import Marker
 
 from fsai_sim.nodes.viz.markers import WHITE, Rgb, marker, text
 from fsai_sim.sim.referee.status import Phase, RaceStatus
+from fsai_sim.sim.results.result import lap_clock_s
 from fsai_sim.vehicle.state import CarState
 
 _BAR_M, _BAR_PITCH_M = 0.4, 0.7
@@ -29,7 +30,7 @@ def telemetry_markers(car: CarState, status: RaceStatus, laps: int) -> list[Mark
     last = f"{status.lap_times_s[-1]:.2f} s" if status.lap_times_s else "-"
     race = [
         car.fault.name if car.fault else headline,
-        f"lap time {status.lap_time_s:.2f} s",
+        f"lap time {lap_clock_s(status):.2f} s",
         f"last lap {last}",
         f"cones hit {len(status.hit_cones)}",
     ]

@@ -66,6 +66,11 @@ class CityRun:
         """Rows of x, y, yaw and speed, with a column for each rear axle."""
         return self.world.plant.state[: rows.VX + 1]
 
+    @property
+    def signals(self) -> str:
+        """What the traffic lights show, if there are any."""
+        return self._lights.signals if self._lights else ""
+
     def advance(self, most_ticks: int = CHECK_TICKS) -> None:
         """It goes no further than the next decision."""
         world, self._began = self.world, self._began or time.perf_counter()

@@ -1,9 +1,9 @@
 // The two pictures of a race: the whole track, and the car's surroundings.
 const CONE_PAINTS = ["#3b82f6", "#facc15", "#fb923c", "#f97316", "#9ca3af"];
-const HIT = "#ff3b30", PLAN = "#4ade80", RAY = "#38bdf8", MAPPED = "#e879f9", EVENT = "#2dd4bf";
+const EDGE = "#667080", HIT = "#ff3b30", PLAN = "#4ade80", RAY = "#38bdf8", MAPPED = "#e879f9", EVENT = "#2dd4bf";
 const paintOf = (run) => PAINTS[RUNS.indexOf(run) % PAINTS.length];
 const pathOf = ({ samples: { x, y } }) => x.map((_, i) => [x[i], y[i]]);
-const speedPaint = (share) => `hsl(${240 * (1 - share)} 95% 60%)`;
+const speedPaint = (share) => `hsl(${210 * (1 - share)} 95% 64%)`;
 
 /** Of the cones that events add or remove. For the whole race, those that were never there. */
 function absentAt({ absent = [] }, time) {
@@ -17,7 +17,7 @@ function drawActingEvents(scene, texts, top) {
 
 function drawTrack(scene, run, time, conePixels) {
   if (!run.cones) return;
-  scene.segments(run.edges, "#39414d", 1);
+  scene.segments(run.edges, EDGE, 1);
   scene.segments(run.lines, "#fff", 2);
   const absent = absentAt(run, time);
   run.cones.forEach((cone, i) => absent.has(i) || scene.circle(cone, conePixels, CONE_PAINTS[cone[2]]));

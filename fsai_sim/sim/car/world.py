@@ -8,7 +8,7 @@ from fsai_sim.sim.events.kinds import disturbs
 from fsai_sim.sim.events.timeline import NO_EVENTS, Timeline
 from fsai_sim.sim.referee.status import Phase
 from fsai_sim.sim.sensors.delay import Delayed, Stamped
-from fsai_sim.sim.setup import RaceSetup, circumstances_of, stands_of, wheel_model_of
+from fsai_sim.sim.setup import RaceSetup, SimConfig, circumstances_of, stands_of, wheel_model_of
 from fsai_sim.sim.tick_log import TickLog
 from fsai_sim.support.clock import Schedule
 from fsai_sim.vehicle.command import Command
@@ -21,6 +21,11 @@ _BEFORE_GO, _OFF, _DRIVING = (State.OFF, State.READY), State.OFF, State.DRIVING
 _STOPPING, _DNF = Phase.STOPPING, Phase.DNF
 
 
+def ready_s_of(config: SimConfig) -> float:
+    """The wait in READY. It outlasts the sensors' delays, so that a first step has their frames."""
+    return max(config.vcu.ready_s, config.sensors.cones.delay_s, config.sensors.rays.delay_s)
+
+
 class World:
     def __init__(
         self,
@@ -31,9 +36,7 @@ class World:
     ) -> None:
         """Without `awaits_requests`, it declares the finish until the first request comes."""
         config, on_can = race.config, race.config.interface == "can"
-        # So that a driver's first step has a frame of each.
-        ready_s = max(config.vcu.ready_s, config.sensors.cones.delay_s, config.sensors.rays.delay_s)
-        vcu = replace(config.vcu, ready_s=ready_s)
+        vcu = replace(config.vcu, ready_s=ready_s_of(config))
         self.car = Car(
             race.actual_vehicle, race.track.start, vcu, on_can=on_can, stands=stands_of(race)
         )

@@ -10,7 +10,8 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from fsai_sim.sim.city.cars import Cars, Neighbours, on_route, to_body
-from fsai_sim.sim.city.pieces import BOX_M, PIECE_M
+from fsai_sim.sim.city.layout import Layout
+from fsai_sim.sim.city.pieces import BOX_M, LANE_M, PIECE_M, STEPS
 from fsai_sim.sim.city.roads import Roads
 from fsai_sim.sim.city.world import World
 from fsai_sim.support.compiling import inline, kernel
@@ -39,6 +40,17 @@ class _Driving(NamedTuple):
     top_speed: float
 
 
+def stop_lines_of(layout: Layout) -> Floats:
+    """Across each lane into a junction, as rows of x1, y1, x2, y2."""
+    lines = []
+    for piece in layout.pieces:
+        for arm in piece.open_arms if piece.is_junction else ():
+            outward, right = np.array(STEPS[arm]), np.array(STEPS[(arm + 1) % 4])
+            middle = PIECE_M * np.array(piece.at) + BOX_M * outward
+            lines.append([*middle, *(middle + LANE_M * right)])
+    return np.reshape(lines, (-1, 4))
+
+
 class LightsDriver:
     def __init__(self, world: World, settings: LightSettings) -> None:
         self._world, vehicle = world, world.settings.vehicle
@@ -49,6 +61,16 @@ class LightsDriver:
         )
         self._lights = np.zeros((world.roads.paths["piece"].max() + 1, 2))  # phase, its seconds
         self._admitted = np.full(len(world.everyone), -1)  # to which path
+        ways = world.roads.paths[world.roads.paths["in_junction"]]
+        self._entries = np.unique(np.column_stack([ways["piece"], ways["entry"]]), axis=0)
+
+    @property
+    def signals(self) -> str:
+        """G, A or R (green, amber or red) for each of `stop_lines_of`."""
+        pieces, arms = self._entries.T
+        phases, seconds = self._lights[pieces].T
+        is_own, is_changing = arms % 2 == phases, seconds < 0
+        return "".join(np.select([is_own & ~is_changing, ~is_own & is_changing], ["G", "A"], "R"))
 
     def decide(self) -> None:
         world, period = self._world, self._driving.period

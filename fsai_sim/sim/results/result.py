@@ -104,14 +104,25 @@ class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
     def _points_note(self) -> str:
         if self.total_s is None:
             return ""
-        if is_too_slow(self.mission, self.total_s - self.penalty_s):
-            return f"     (a run of more than {SLOWEST_RUN_S:g} s scores nothing)"
-        if best_s := self.config["rules"][self.mission].get("best_s"):
-            return f"     (against a best time of {best_s:g} s)"
-        return "     (none for the time, as no best time is set)"
+        best_s = self.config["rules"][self.mission].get("best_s")
+        return f"     ({points_note(self.mission, self.total_s - self.penalty_s, best_s)})"
 
     def to_json(self) -> str:
         return msgspec.json.format(msgspec.json.encode(self)).decode() + "\n"
+
+
+def points_note(mission: str, run_s: float, best_s: float | None) -> str:
+    """How a finished run's time, without its penalties, was scored."""
+    if is_too_slow(mission, run_s):
+        return f"a run of more than {SLOWEST_RUN_S:g} s scores nothing"
+    if best_s:
+        return f"against a best time of {best_s:g} s"
+    return "none for the time, as no best time is set"
+
+
+def lap_clock_s(status: RaceStatus) -> float:
+    """For a display: the running lap's time, which stops at the last lap's after the flag."""
+    return status.lap_time_s or (status.lap_times_s[-1] if status.lap_times_s else 0.0)
 
 
 def skidpad_time(laps: Sequence[float]) -> float:

@@ -78,12 +78,13 @@ function takesKeys() {
 }
 
 function take(items) {
-  if (items.car && items.car.vcu !== live.car?.vcu) showRefusal("");  // it was of the state before
+  const situation = view?.situation;
   Object.assign(live, items);
   if (items.scene) begin(items.scene);
   if (items.scene || items.controls) showPace();
   if (items.trail || items.recentTrail) view.takeTrail([...live.trail ?? [], ...live.recentTrail]);
   view?.take(items);
+  if (view?.situation !== situation) showRefusal("");  // it was of the situation before
   redraw();
 }
 
@@ -110,4 +111,3 @@ followNextLaunch();
 new DrivingKeys(takesKeys);
 for (const control of controls) control[control.tagName === "BUTTON" ? "onclick" : "onchange"] = () => send(control);
 setInterval(showState, 250);
-new ResizeObserver(redraw).observe(byId("track"));

@@ -1,5 +1,7 @@
 // The city in the live view. The first car's grid and route are the only ones on a topic.
-const GRID_LAYERS = [["kerb", "— kerbs", "#7d8ba1"], ["waypoint", "— waypoints", "#4ade80"], ["car", "— cars", "#fb7185"]];
+const GRID_LAYERS = [["kerb", "— rays to kerbs", "#7d8ba1"], ["waypoint", "— rays to waypoints", "#c084fc"], ["car", "— rays to cars", "#fb7185"]];
+const SIGNAL_PAINTS = { G: "#22c55e", A: "#fb923c", R: "#ff3b30" }, ROUTE = "#bef264";
+const LEAST_CAR_PIXELS = 9;  // of its length
 
 class LiveCity {
   followed = 0;
@@ -9,7 +11,8 @@ class LiveCity {
   constructor(scene, layers) {
     Object.assign(this, { scene, layers, corners: [...scene.kerbs, ...scene.lines] });
     byId("track").onclick = (click) => {
-      if (this.cars) this.followed = nearestOf(this.cars.poses, this.whole.pointOf(click));
+      if (!this.cars || zooms.track.wasDragged) return;
+      this.followed = nearestOf(this.cars.poses, this.whole.pointOf(click));
       layers.redraw();
     };
   }
@@ -27,23 +30,35 @@ class LiveCity {
     this.cars = cars;
   }
 
-  drawWhole() {
+  /** From far away the cars are drawn larger than they are. */
+  drawCity(picture, cars, lights = "") {
+    const { scene } = this, [nose, tail] = scene.body;
+    const larger = Math.max(LEAST_CAR_PIXELS * picture.pixel / (nose + tail), 1);
+    drawStreets(picture, { ...scene, body: scene.body.map((metres) => larger * metres) }, cars, this.followed);
+    if (!lights || !this.layers.isOn("▬ traffic lights", ...Object.values(SIGNAL_PAINTS))) return;
+    for (const [signal, paint] of Object.entries(SIGNAL_PAINTS)) {
+      picture.segments(scene.stopLines.filter((_, i) => lights[i] === signal), paint, Math.max(2.5, 0.6 / picture.pixel));
+    }
+  }
+
+  drawWhole({ lights }) {
     const { scene, followed } = this, { t = 0, poses = [], counts = {} } = this.cars ?? {};
-    const whole = this.whole = Scene.around(byId("track"), this.corners);
-    drawStreets(whole, scene, poses, followed);
-    whole.legend([["▬ moving", MOVING], ["▬ waiting", WAITING], ["click a car to follow it", "#98a2b3"]]);
+    const whole = this.whole = zooms.track.apply(Scene.around(byId("track"), this.corners));
+    this.drawCity(whole, poses, lights);
+    showKey([["▮ moving", MOVING], ["▮ waiting", WAITING], ["▮ followed (click a car on the map)", FOLLOWED],
+      scene.kerbs.length && ["— kerb", KERB], ["— centre line", LANE_LINE]]);
     if (!poses.length) return;
     whole.circle(poses[followed], 11, FOLLOWED, false);
-    const ended = Object.values(counts).reduce((a, b) => a + b), bad = (count) => [count, count ? "bad" : ""];
-    fill("figures", [
+    const ended = Object.values(counts).reduce((a, b) => a + b);
+    showFigures([
       [`Time, of ${scene.seconds} s`, `${t.toFixed(1)} s`],
       [`Car ${followed}`, `${Math.abs(poses[followed][3]).toFixed(1)} m/s`],
       ["Moving", `${poses.filter((car) => car[3] > 1).length} of ${poses.length}`],
       ["Trips", counts.trips],
       ["Completed", ended ? `${(100 * counts.trips / ended).toFixed(1)} %` : "–"],
-      ["Collisions", ...bad(counts.collisions)],
-      ["Kerb hits", ...bad(counts.kerb_hits)],
-      ["Time-outs", ...bad(counts.timeouts)],
+      countOf("Collisions", counts.collisions),
+      countOf("Kerb hits", counts.kerb_hits),
+      countOf("Time-outs", counts.timeouts),
     ]);
   }
 
@@ -51,9 +66,9 @@ class LiveCity {
     if (!this.cars) return;
     const { time } = this.glide, { followed } = this;
     const cars = this.recent.map((each, number) => [...poseAt(each.samples, time), this.cars.poses[number][3]]);
-    const close = new Scene(byId("close"), [cars[followed][0], cars[followed][1], 0], 60, 60);
+    const close = zooms.close.apply(new Scene(byId("close"), [cars[followed][0], cars[followed][1], 0], 60, 60));
     if (followed === 0) this.drawSenses(close, live);
-    drawStreets(close, this.scene, cars, followed);
+    this.drawCity(close, cars, live.lights);
   }
 
   drawSenses(scene, { grid, plan }) {
@@ -64,8 +79,8 @@ class LiveCity {
         : [[grid.x, 0, grid.x + range * Math.cos(grid.bearings[i]), range * Math.sin(grid.bearings[i])]]);
       scene.within(poses.at(grid.t), () => scene.segments(rays, paint + "99", 1));
     }
-    if (plan && poses.at(plan.t) && layers.isOn("━ route", PLAN)) {
-      scene.within(poses.at(plan.t), () => scene.lines([plan.points], PLAN, 3));
+    if (plan && poses.at(plan.t) && layers.isOn("━ route", ROUTE)) {
+      scene.within(poses.at(plan.t), () => scene.lines([plan.points], ROUTE, 3));
     }
   }
 }

@@ -23,6 +23,8 @@ class LiveDrive extends LiveRace {
     return [DRIVE_HEADLINES[state], state === "finished", [reason, now].filter(Boolean).join("\n")];
   }
 
+  get situation() { return [this.status?.state, Boolean(this.status?.why_not_go)].join(); }
+
   get unavailable() { return { go: !this.status || Boolean(this.status.why_not_go) }; }
 
   runOf({ cones = [] }) {
@@ -33,18 +35,19 @@ class LiveDrive extends LiveRace {
   drawWhole(live) {
     const run = this.runOf(live), pose = poseAt(run.samples, Infinity), { maxSpeed } = this.scene;
     const near = [-1, 1].map((side) => [pose[0] + side * LEAST_VIEW_M, pose[1] + side * LEAST_VIEW_M]);
-    const whole = Scene.around(byId("track"), [...run.cones, ...this.trail.filter(Boolean), ...run.cones.length ? [pose] : near]);
+    const whole = zooms.track.apply(Scene.around(byId("track"), [...run.cones, ...this.trail.filter(Boolean), ...run.cones.length ? [pose] : near]));
     drawTrack(whole, run, 0, 1.8);
     drawMapped(whole, [], live.racingLine ?? []);
     drawDrivenLine(whole, this.trail, this.speeds, maxSpeed);
     whole.circle(pose, 7, "#fff");
     whole.circle(pose, 5, CAR);
+    showKey([...keyOf(run, maxSpeed), live.racingLine?.length && ["— racing line", MAPPED]]);
     this.showNumbers();
   }
 
   showNumbers() {
     const { car, status, scene } = this, [steer, throttle, brake] = status?.command ?? [];
-    fill("figures", [
+    showFigures([
       ["State", status?.state, { driving: "good", finished: "good", waiting: "", finishing: "" }[status?.state] ?? "bad"],
       ["Mission", status?.mission && spaced(status.mission)],
       ["Speed", car && `${Math.abs(car.vx).toFixed(1)} m/s`],
@@ -53,7 +56,7 @@ class LiveDrive extends LiveRace {
       ["Steering", status && `${(steer * 180 / Math.PI).toFixed(1)}°`],
       scene.isBySpeed ? ["Speed request", status && `${status.speed_request.toFixed(1)} m/s`]
         : [brake ? "Brake" : "Throttle", status && `${(100 * (brake || throttle)).toFixed(0)} %`],
-      ...status?.vcu ? [["VCU", status.vcu === "EMERGENCY_BRAKE" ? "EBS" : status.vcu, VCU_CLASSES[status.vcu]]] : [],
-    ].map(([name, value, className]) => [name, value ?? "–", className]));
+      ...status?.vcu ? [vcuFigure(status.vcu)] : [],
+    ]);
   }
 }

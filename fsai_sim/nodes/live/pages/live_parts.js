@@ -2,9 +2,20 @@
 const LONGEST_GLIDE_S = 0.7;
 const spaced = (name) => name.toLowerCase().replaceAll("_", " ");
 
-/** Each row is a name, a value and perhaps a class. */
-const termsOf = (rows) => rows.map(([name, value, className = ""]) =>
-  element("div", {}, element("dt", {}, name), element("dd", { className }, value)));
+/** Each row is a name, a value, and perhaps a class and a remark. */
+const termsOf = (rows) => rows.map(([name, value, className = "", remark]) => element("div", {},
+  element("dt", {}, name), element("dd", { className }, value), ...remark ? [element("small", {}, remark)] : []));
+
+/** A legend's entry begins with its symbol. Only that is painted, so the words can always be read. */
+function legendEntry(words, ...paints) {
+  const [symbol, ...name] = words.split(" ");
+  return [...paints.map((paint) => element("b", { style: `color: ${paint}` }, symbol)), ` ${name.join(" ")}`];
+}
+
+/** The legend's entries for what is always drawn. Each is its words and its paints. */
+function showKey(entries) {
+  fill("key", entries.filter(Boolean), (shown) => shown.map((entry) => element("span", {}, ...legendEntry(...entry))));
+}
 
 /** Only on a change, so that its text can be selected. */
 function fill(id, content, build = termsOf) {
@@ -19,19 +30,18 @@ function showVerdict(headline, isGood, detail = "") {
   byId("detail").textContent = detail;
 }
 
-/** The legend of the close view, whose entries switch their layers on and off. */
+/** The legend's entries that switch their layers on and off. */
 class Layers {
   constructor(redraw) {
     Object.assign(this, { redraw, buttons: {} });
     addEventListener("storage", redraw);  // another tab has switched one
   }
 
-  isOn(words, paint) {
+  isOn(words, ...paints) {
     const key = `layer ${words}`, isOn = localStorage[key] !== "off";
     const button = this.buttons[words] ??= byId("layers").appendChild(element("button", {
-      style: `color: ${paint}`,
       onclick: () => { localStorage[key] = localStorage[key] === "off" ? "on" : "off"; this.redraw(); },
-    }, words));
+    }, ...legendEntry(words, ...paints)));
     button.ariaPressed = String(isOn);
     return isOn;
   }

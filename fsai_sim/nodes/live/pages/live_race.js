@@ -1,7 +1,7 @@
 // A race or a replay in the live view.
-const CAR = "#38bdf8", GROUND = "#4b5666", RAISED = "#f8fafc", PATH = "#fb923c";
+const CAR = "#38bdf8", GROUND = "#6f7d94", RAISED = "#f8fafc", PATH = "#fb923c";
 const TRAIL_TOP_MPS = 16;
-const VCU_CLASSES = { DRIVING: "good", EMERGENCY_BRAKE: "bad" };
+const UNKNOWN_COLOUR = 4, KNOWN_PAINTS = CONE_PAINTS.slice(0, UNKNOWN_COLOUR);
 const STAGE_NAMES = { detector: "Detector", slam: "SLAM", planner: "Planner", tracker: "Tracker" };
 
 const centimetresOf = (text) => new Int16Array(Uint8Array.from(atob(text), (c) => c.charCodeAt(0)).buffer);
@@ -12,6 +12,21 @@ function drawPoints(scene, centimetres, paint, pixels) {
   for (let i = 0; i < centimetres.length; i += 2) {
     pen.fillRect(centimetres[i] / 100 - size / 2, centimetres[i + 1] / 100 - size / 2, size, size);
   }
+}
+
+/** The legend of what `drawTrack`, `drawDrivenLine` and `drawCar` draw. */
+function keyOf({ cones, edges, lines, hits, added }, topSpeed) {
+  return [
+    ["▮ car", CAR],
+    ["● cones", ...KNOWN_PAINTS],
+    cones.some((cone) => cone[2] === UNKNOWN_COLOUR) && ["● cone of unknown colour", CONE_PAINTS[UNKNOWN_COLOUR]],
+    hits.length && ["◉ cone hit", HIT],
+    added.some(([, radius]) => !radius) && ["○ added cone", EVENT],
+    added.some(([, radius]) => radius) && ["● obstacle", EVENT],
+    edges.length && ["— lane's edge", EDGE],
+    lines.length && ["— timing line", "#fff"],
+    [`━ driven at 0, ${topSpeed / 2}, ${topSpeed} m/s`, ...[0, 0.5, 1].map(speedPaint)],
+  ];
 }
 
 class LiveRace {
@@ -26,6 +41,9 @@ class LiveRace {
   }
 
   get time() { return this.car?.elapsed; }
+
+  /** What decides whether a control is refused. */
+  get situation() { return [this.car?.vcu, this.car?.fault, this.car?.goInS > 0].join(); }
 
   take({ car, cloud, camera }) {
     if (camera) Object.assign(byId("camera"), { src: camera, hidden: false });
@@ -56,20 +74,18 @@ class LiveRace {
 
   drawWhole(live) {
     const run = this.runOf(live), pose = poseAt(run.samples, Infinity);
-    const whole = Scene.around(byId("track"), this.scene.cones);
+    const whole = zooms.track.apply(Scene.around(byId("track"), this.scene.cones));
     drawTrack(whole, run, 0, 1.8);
     drawDrivenLine(whole, this.trail, this.speeds, TRAIL_TOP_MPS);
     whole.circle(pose, 7, "#fff");
     whole.circle(pose, 5, CAR);
-    if (whole.width > 260) {
-      whole.legend([0, 0.5, 1].map((share) => [`${share * TRAIL_TOP_MPS} m/s`, speedPaint(share)]));
-    }
+    showKey(keyOf(run, TRAIL_TOP_MPS));
     this.showNumbers(live);
   }
 
   drawClose(live) {
     const run = this.runOf(live), time = this.car ? this.glide.time : 0;
-    const close = chaseScene(byId("close"), poseAt(run.samples, time));
+    const close = zooms.close.apply(chaseScene(byId("close"), poseAt(run.samples, time)));
     drawTrack(close, run, 0, 4);
     if (this.car) this.drawSenses(close, live);
     drawCar(close, run, time, CAR);
@@ -78,42 +94,37 @@ class LiveRace {
 
   drawSenses(scene, { detections, mapped, line, plan, path, mapFrame = [0, 0, 0] }) {
     const { cloud, layers, poses } = this;
-    if (cloud && poses.at(cloud.t) && layers.isOn("∴ point cloud", RAISED)) {
+    if (cloud && poses.at(cloud.t)) {
       scene.within(poses.at(cloud.t), () => {
-        drawPoints(scene, cloud.ground, GROUND, 1.6);
-        drawPoints(scene, cloud.raised, RAISED, 2);
+        if (layers.isOn("∴ cloud on the ground", GROUND)) drawPoints(scene, cloud.ground, GROUND, 1.6);
+        if (layers.isOn("∴ point cloud above it", RAISED)) drawPoints(scene, cloud.raised, RAISED, 2);
       });
     }
-    if (mapped && layers.isOn("▪ map", MAPPED)) {
-      scene.within(mapFrame, () => drawMapped(scene, mapped, line?.points ?? []));
-    }
+    scene.within(mapFrame, () => drawMapped(scene,
+      mapped && layers.isOn("▪ SLAM's map", MAPPED) ? mapped : [],
+      line?.points.length && layers.isOn("— racing line", MAPPED) ? line.points : []));
     for (const [route, words, paint] of [[path, "— planner's path", PATH], [plan, "— plan", PLAN]]) {
       if (!route || (route.isOnCar && !poses.at(route.t)) || !layers.isOn(words, paint)) continue;
       scene.within(route.isOnCar ? poses.at(route.t) : mapFrame, () => scene.lines([route.points], paint, 3));
     }
-    if (detections && poses.at(detections.t) && layers.isOn("○ detections", "#e8ecf2")) {
-      drawDetections(scene, poses.at(detections.t), detections.cones);
+    if (detections && poses.at(detections.t)) {
+      const known = layers.isOn("○ detections", ...KNOWN_PAINTS);
+      const unknown = layers.isOn("○ detected, colour unknown", CONE_PAINTS[UNKNOWN_COLOUR]);
+      drawDetections(scene, poses.at(detections.t), detections.cones.filter((cone) => cone[2] === UNKNOWN_COLOUR ? unknown : known));
     }
   }
 
-  showNumbers({ status, scores, end }) {
-    const { car, scene } = this, laps = status?.lap_times_s ?? [], best = Math.min(...laps);
-    const vcu = car?.vcu === "EMERGENCY_BRAKE" ? "EBS" : car?.vcu;
-    fill("figures", [
+  showNumbers({ status, scores, steps, end }) {
+    const { car, scene } = this;
+    showFigures([
       ["Speed", car && `${Math.abs(car.vx).toFixed(1)} m/s`],
-      ["Lap", status && `${Math.min(status.lap, scene.laps)} of ${scene.laps}`],
-      ["Lap time", status && `${status.lap_time_s.toFixed(1)} s`],
-      ["Best lap", laps.length ? `${best.toFixed(3)} s` : null],
-      ["Cones hit", status?.hit_cones.length, status?.hit_cones.length ? "bad" : ""],
-      ["Off course", status?.off_course, status?.off_course ? "bad" : ""],
-      ["Penalties", status && `${Number(status.penalty_s.toFixed(3))} s`, status?.penalty_s ? "bad" : ""],
-      ["VCU", vcu, VCU_CLASSES[car?.vcu]],
-    ].map(([name, value, className]) => [name, value ?? "–", className]));
-    fill("laps", laps.map((time, i) => [`Lap ${i + 1}`, `${time.toFixed(3)} s`, time === best ? "best" : ""]).reverse());
+      ...!scene.isStepped ? showLaps(scene, status)
+        : showSteps(end?.steps ?? scene.steps ?? steps ?? [], status, scene.steps && !status?.verdict ? this.time : Infinity),
+      vcuFigure(car?.vcu),
+    ]);
     fill("scores", end?.scores ?? scores ?? scene.scores, (stages) => stages.flatMap(([stage, rows]) =>
       [element("h3", {}, STAGE_NAMES[stage]), element("dl", {}, ...termsOf(rows))]));
-    this.verdict = status?.verdict ? [status.verdict.headline, status.verdict.good]
-      : car?.fault ? [`EBS: ${spaced(car.fault)}`, false] : [];
+    this.verdict = verdictOf(scene, car, status);
     this.unavailable = { mission: car?.vcu !== "OFF", go: car?.vcu !== "READY" };
   }
 }

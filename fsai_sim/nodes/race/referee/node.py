@@ -52,6 +52,7 @@ class RefereeNode(SimNode):
         try:
             self._status_out = self.advertise(topics.RACE_STATUS)
             self._events_out = self.advertise(topics.EVENTS) if race.config.events else None
+            self._steps_out = self.advertise(topics.STEPS) if race.is_stepped else None
             self.listen(topics.SHUTDOWN, self._on_shutdown)
             self.create_service(Trigger, topics.SCORES_SERVICE, self._tell_scores)
             self.await_recorder(race.config)
@@ -146,13 +147,15 @@ class RefereeNode(SimNode):
         steps = scorecard.referee.steps or []
         steps_before = list(steps)
         if message.tick > self._tick and not self._status.is_over:
-            self._tick = message.tick
+            is_first, self._tick = self._tick < 0, message.tick
             scorecard.note_source(message.command_source)
             scorecard.judge(self._log, self._log.append(car))
             self._status = scorecard.status
             if self._events_out and car.tick in (0, scorecard.timeline.changed_at):
                 listed = msgspec.json.encode(scorecard.timeline.happened()).decode()
                 self._events_out.publish(String(data=listed))
+            if self._steps_out and (is_first or steps != steps_before):
+                self._steps_out.publish(String(data=msgspec.json.encode(steps).decode()))
             self._has_just_ended = self._status.is_over
             if self._has_just_ended:  # the scorer must know at once, since no later message counts
                 self._log.flush()
