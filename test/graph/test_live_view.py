@@ -166,6 +166,22 @@ def test_a_person_drives_from_one_of_many_tabs_and_leaves_one_open(ros, browser)
 
 @pytest.mark.slow
 @needs_chromium
+def test_a_control_that_a_stalled_launch_misses_says_so_and_never_acts(ros, browser, oval):
+    graph = ros.launch(track=oval, auto_start=False, one_process=True, port=free_port())
+    with visiting(browser, address_of(ros, graph)) as page:
+        simulator = graph.children()["simulator"]
+        simulator.suspend()
+        try:
+            page.click("[data-action=stop]")
+            page.wait_for_selector("#refusal:text('Emergency stop failed')")
+        finally:
+            simulator.resume()
+        until(page, f"view.time > {page.evaluate('view.time') + 1} || live.car.fault")
+        assert page.evaluate("live.car.vcu") == "OFF"
+
+
+@pytest.mark.slow
+@needs_chromium
 def test_an_unsafe_stop_is_red_and_a_small_penalty_shows(ros, browser, oval):
     race = {"mission": "trackdrive", "laps": 1, "controller": "drivers:NeverStops", "speed": "max"}
     graph = ros.launch(track=oval, keep_alive=True, port=free_port(), **race)
