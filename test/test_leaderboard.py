@@ -64,6 +64,7 @@ def test_a_failed_race_leads_to_its_report(swept, browser, width):
         assert "lookahead" not in page.inner_text("#result")
         assert "forgets on purpose" in page.inner_text("#scores")
         assert page.locator("#scores .unusual").count() > 0
+        assert "missing" not in page.inner_text("#map-panel")
         assert sections_that_scroll(page, "#scores") == []
 
 
