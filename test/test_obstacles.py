@@ -111,3 +111,9 @@ def test_the_bundled_scenarios_end_clean_or_in_a_safe_stop(controller, scenario)
 @pytest.mark.slow
 def test_it_drives_round_what_appears_on_a_lap_that_it_has_mapped():
     assert outcome_of(drawn_race("mpc, from lap 2", 1001))[0] == "passed"
+
+
+@needs_shared
+def test_it_drives_on_when_what_it_stopped_for_is_never_confirmed():
+    race = {"track": str(SHARED / "pacsim/FSS19.yaml"), "seed": 20, "actual__tyre__D": 0.8}
+    assert result_of(**race, conditions="race_day", mission="trackdrive", laps=3).is_finished

@@ -27,6 +27,7 @@ _SURE_SIGHTINGS, _SPARE_MISSES, _MOST_MISSES = 3, 2, 12
 _GATE_M, _GATE_PER_M, _LEAST_GAIN = 0.3, 0.015, 0.2
 _SURE_REACH, _SURE_VIEW = 0.9, 0.8  # shares of the detector's, within which a miss counts
 _GAP_FRAMES = 2.2  # with none for so long, the detections have a gap
+_STANDING_MPS = 0.3
 _FORGET_M, SAME_THING_M = 30.0, 0.7
 
 
@@ -126,10 +127,13 @@ class ObstacleFinder:
         self._unjudged = places[np.isnan(depths) & (frame.colours == Colour.UNKNOWN)]
         self.suspects = []
         if self._candidates or (depths > _LEAST_DEPTH_M).any():
-            self._take_in(pose.compose(self._mount), places, depths, frame.colours.tolist())
+            sensor, stands = pose.compose(self._mount), estimate.odometry.vx < _STANDING_MPS
+            self._take_in(sensor, places, depths, frame.colours.tolist())
             mapped, is_lap = sure_cones(estimate, _SURE_SIGHTINGS)[0], path.route.closed
             self.obstacles = [each for each in self._candidates if each.is_sure(mapped, is_lap)]
             self.suspects = [each for each in self._candidates if each.is_suspect(mapped)]
+            for each in self.suspects:  # a standing car would wait for a better view for good
+                each.misses += stands and each not in self.obstacles
         return True
 
     def without_obstacles(self, estimate: Estimate) -> Estimate:
