@@ -25,6 +25,7 @@ from fsai_sim.support.geometry import (
 )
 
 _DRAWN_AHEAD_M, _DRAWN_POINTS = 24.0, 20
+_CHORD_M = 1.0
 _WRONG_WAY_M = 2.0  # added to the distance of a part that runs against the car
 _NO_PATH = np.empty((0, 2)), math.nan, math.nan
 
@@ -88,8 +89,12 @@ def _followed(car: Pose, points: Floats) -> tuple[Floats, float, float]:
     nearest = int(np.argmin(gaps + _WRONG_WAY_M * (steps[:, 0] < 0)))
     (x, y), turn = local[nearest], math.atan2(*steps[nearest, ::-1])
     along = distances_along(points)
+    # Over a chord, since the heading of single segments jumps from one to the next.
+    abreast_m = max(along[nearest] - x * math.cos(turn) - y * math.sin(turn), 0.0)
+    chord_m = min(abreast_m, along[-1]) + np.array([-_CHORD_M, _CHORD_M]) / 2
+    ((dx, dy),) = np.diff(interpolate_rows(chord_m, along, local), axis=0)
     end_m = min(along[nearest + 1] + _DRAWN_AHEAD_M, along[-1])
     drawn = interpolate_rows(np.linspace(along[nearest], end_m, _DRAWN_POINTS), along, points)
     left_m = x * math.sin(turn) - y * math.cos(turn)
     # A path that starts ahead of the car is extended backwards.
-    return drawn, math.copysign(gaps[nearest], left_m) if nearest else left_m, -turn
+    return drawn, math.copysign(gaps[nearest], left_m) if nearest else left_m, -math.atan2(dy, dx)
