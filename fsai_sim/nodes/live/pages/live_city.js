@@ -56,7 +56,7 @@ class LiveCity {
       ["Moving", `${poses.filter((car) => car[3] > 1).length} of ${poses.length}`],
       ["Trips", counts.trips],
       ["Completed", ended ? `${(100 * counts.trips / ended).toFixed(1)} %` : "–"],
-      countOf("Collisions", counts.collisions),
+      countOf("Cars crashed", counts.collisions),
       countOf("Kerb hits", counts.kerb_hits),
       countOf("Time-outs", counts.timeouts),
     ]);
