@@ -113,6 +113,7 @@ def test_the_event_that_a_sound_stack_fails_is_named(tmp_path):
     found = diagnosed(tmp_path, events=[DROPOUT, {"at": {"time_s": 6}, "drop": "command"}])
     assert (found.stage, found.cause) == (None, "event")
     assert "command" in found.why
+    assert "the EBS stopped the car (controller silent)" in found.why
     assert "cones" not in found.why
 
 

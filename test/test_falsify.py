@@ -82,6 +82,11 @@ def test_a_stack_that_fails_anyway_is_not_blamed_on_a_fault_or_a_scenario(tmp_pa
     }
 
 
+def test_a_dnfs_reason_is_told_in_words(tmp_path):
+    (found,) = searched(tmp_path, "max_failures: 1", lambda _: Outcome("dnf", "no_lane")).values()
+    assert "DNF (no lane)" in found.text
+
+
 def test_a_tuning_files_search_is_shrunk_too(tmp_path):
     text = """
 base:

@@ -22,7 +22,7 @@ from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.race.tables import read_table
 from fsai_sim.race.warm_up import warm_up
 from fsai_sim.sim.results.result import Result, read_result
-from fsai_sim.sim.results.verdict import describe_faults
+from fsai_sim.sim.results.verdict import describe_faults, describe_reason
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.geometry import Floats
@@ -121,7 +121,8 @@ def _from_the_record(result: Result, rows: dict[str, Floats], why: str) -> Diagn
     time_s = float(rows["t"][wrong[0]]) if len(wrong) else None
     if result.is_error and result.reason and len(wrong) and braking[wrong[0]]:
         failure = result.program and result.program.failure
-        ending = f"the program {failure}" if failure else result.error or result.reason
+        error = result.error or describe_reason(result.reason)
+        ending = f"the program {failure}" if failure else error
         stage, why = result.reason.removesuffix("_error"), f"{why} It ended as {ending}."
         return Diagnosis(stage=stage, time_s=time_s, why=why, cause="stage")
     why = f"{why} The record has {describe_faults([result])}."

@@ -12,6 +12,7 @@ from fsai_sim.experiments.diagnose.output_errors import SAMPLE_S, Sample, sample
 from fsai_sim.race.entry import Race
 from fsai_sim.sim import Simulation, tick_log
 from fsai_sim.sim.referee.status import Phase, RaceStatus
+from fsai_sim.sim.results.verdict import describe_reason
 from fsai_sim.stack.stage import StageError
 from fsai_sim.support.clock import to_seconds
 from fsai_sim.support.geometry import Floats
@@ -128,7 +129,7 @@ class _FailureWatch:
         elif status.reason in _STANDING_REASONS:
             failure = Failure(status.reason, "the car stood still", *self._moved)
         elif status.phase is Phase.DNF:
-            text = f"the race ended as a DNF ({status.reason})"
+            text = f"the race ended as a DNF ({describe_reason(status.reason)})"
             failure = Failure(status.reason, text, *moment)
         else:
             return None
@@ -137,7 +138,8 @@ class _FailureWatch:
             while not sim.is_over:
                 sim.step(None)
             reason = sim.status.reason
-            return Failure(reason, f"the EBS stopped the car ({reason})", *self._ebs)
+            text = f"the EBS stopped the car ({describe_reason(reason)})"
+            return Failure(reason, text, *self._ebs)
         return failure
 
     def failure_of(self, error: StageError, status: RaceStatus) -> Failure:

@@ -8,7 +8,7 @@ from fsai_sim.experiments.sweep.gate import judge
 from fsai_sim.experiments.sweep.rows import Row
 from fsai_sim.experiments.sweep.standings import rank
 from fsai_sim.experiments.sweep.thresholds import Thresholds
-from fsai_sim.sim.results.verdict import describe_faults
+from fsai_sim.sim.results.verdict import describe_faults, describe_reason
 from fsai_sim.support.settings import flatten, to_tree
 
 _OF_FAULTS = "finish_rate", "clean_rate", "cones", "off_courses", "unsafe_stops"
@@ -43,7 +43,8 @@ class Requirement:
             return None
         if failed.name not in _OF_FAULTS:
             return Finding(failed.name, failed.finding, is_at_a_moment=False)
-        text = describe_faults([outcome]).replace("1 DNF", f"DNF ({outcome.reason})")
+        dnf = f"DNF ({describe_reason(outcome.reason)})"
+        text = describe_faults([outcome]).replace("1 DNF", dnf)
         # Made milder, a car that is lost comes to leave the lane, and then only to touch a cone.
         left_its_line = outcome.cones_hit or outcome.off_course
         return Finding("off its line" if left_its_line else outcome.reason or "unsafe stop", text)
