@@ -197,3 +197,13 @@ def test_the_city_lists_each_crash_once_and_says_what_it_counts(showing, tmp_pat
                 "crash of 3 cars at 0.4 s",
             ]
             assert "a crash of two cars counts as two" in page.inner_text("#result")
+
+
+@needs_chromium
+def test_a_dnf_beside_a_finish_leaves_the_points_in_view(runs, showing):
+    run = runs["skidpad"]
+    dnf = run.outcome | {"status": "dnf", "reason": "controller_timeout", "total_s": None}
+    with showing(report_html([run, replace(run, name="failed", outcome=dnf)])) as page:
+        table = page.locator("#result .scrolls")
+        for _ in at_each_width(page):
+            assert table.evaluate("(each) => each.scrollWidth - each.clientWidth") == 0
