@@ -26,7 +26,7 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="SECTION.KEY=VALUE", help="Override one setting."),
 ]
-Detector = Annotated[str | None, typer.Option(help="simulated, or module:Class.")]
+Detector = Annotated[str | None, typer.Option(help="simulated, lidar, or module:Class.")]
 Slam = Annotated[
     str | None, typer.Option(help="graph, ekf, local_ekf, odometry, truth, or module:Class.")
 ]

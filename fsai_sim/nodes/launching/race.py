@@ -34,7 +34,7 @@ from fsai_sim.support.settings import Tree, merge, parse_assignments, validate
 _ARGUMENTS = {
     "track": "a file, random[:SEED], competition[:SEED], skidpad or acceleration (default: random)",
     "controller": "a name, module:Class, keyboard, joy, or none for your node (default: lookahead)",
-    "detector": "simulated, module:Class, or none for your node (default: simulated)",
+    "detector": "simulated, lidar, module:Class, or none for your node (default: simulated)",
     "slam": "graph, ekf, local_ekf, odometry, truth, module:Class or none (default: its own)",
     "planner": "centre_line, racing_line, module:Class or none (default: the controller's)",
     "tracker": "pure_pursuit, lookahead, mpc, module:Class or none (default: the controller's)",
