@@ -120,6 +120,7 @@ def at_terminal(*arguments, cwd, **environment):
         env=child_environment(TERM="xterm", **environment),
         stdout=theirs,
         stderr=theirs,
+        start_new_session=True,  # a shell gives what is typed a process group of its own
     )
     os.close(theirs)
     return process, ours

@@ -1,6 +1,7 @@
 """The live view's server and launch arguments, which need no ROS."""
 
 import json
+import os
 import socket
 from contextlib import closing
 from http.client import HTTPConnection
@@ -134,7 +135,16 @@ def test_it_opens_where_there_is_a_display_and_no_rviz(
 ):
     monkeypatch.setenv("DISPLAY", display)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+    monkeypatch.setattr("os.isatty", lambda _: True)
+    monkeypatch.setattr("os.getpgrp", os.getpid)
     assert take_live_arguments(given).parameters(has_rviz).get("browser") is opens
+
+
+def test_a_script_opens_no_page_that_it_would_then_wait_for(monkeypatch):
+    monkeypatch.setenv("DISPLAY", ":0")
+    monkeypatch.setattr("os.isatty", lambda _: True)
+    monkeypatch.setattr("os.getpgrp", os.getppid)
+    assert take_live_arguments({}).parameters(has_rviz=False)["browser"] is False
 
 
 def test_a_port_is_checked_and_left_free():

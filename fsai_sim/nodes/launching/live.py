@@ -15,7 +15,7 @@ LOOPBACK, USUAL_PORT = "127.0.0.1", 8642
 LIVE_ARGUMENTS = {
     "live": "serve the live view, on this machine only (default: true)",
     "port": f"of the live view (default: {USUAL_PORT}, or else any that is free)",
-    "browser": "open the live view (default: where there is a display and no RViz)",
+    "browser": "open the live view (default: at a terminal, with a display and no RViz)",
 }
 
 
@@ -26,12 +26,18 @@ class LiveSettings(Settings, frozen=True):
 
     def parameters(self, has_rviz: bool) -> dict[str, Path | str | float]:
         """For the visualizer."""
-        browser = has_display() and not has_rviz if self.browser is None else self.browser
+        is_wanted = has_display() and not has_rviz and _is_typed()
+        browser = is_wanted if self.browser is None else self.browser
         return {"port": self.port, "browser": browser} if self.live else {}
 
     def keyboard_parameters(self) -> dict[str, Path | str | float]:
         """With a page to drive from, the keyboard node can do without a terminal."""
         return {"terminal": "" if self.live and not sys.stdin.isatty() else Path(own_terminal())}
+
+
+def _is_typed() -> bool:
+    """A script would wait for the page to close. Only a typed command leads its process group."""
+    return os.isatty(1) and os.getpgrp() == os.getpid()
 
 
 def take_live_arguments(given: dict[str, str]) -> LiveSettings:
