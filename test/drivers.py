@@ -23,6 +23,11 @@ class Straight(Parked):
         return Command(throttle=0.4)
 
 
+class FlatOut(Parked):
+    def step(self, observation):
+        return Command(brake=1.0) if observation.chequered_flag else Command(throttle=1.0)
+
+
 class Forgetful(Parked):
     def step(self, observation):
         return None

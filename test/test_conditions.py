@@ -93,7 +93,7 @@ def test_the_result_says_what_was_ideal_and_what_the_car_was():
 
 def test_a_wet_patch_lowers_the_grip_only_there(tmp_path):
     wet = [{"from_m": 3, "to_m": 6, "grip": 0.2}]
-    race = race_of(track="acceleration", conditions__wet=wet)
+    race = race_of(track="acceleration", conditions__wet=wet, controller="drivers:FlatOut")
     run_race(race, RunFolder.create(race, tmp_path / "run", False))
     rows = read_telemetry(tmp_path / "run")
     along = rows["x"] - rows["x"][0]

@@ -128,7 +128,8 @@ def test_a_fast_run_against_a_slow_one(runs, showing):
             assert [text[:6] for text in most_lost] == ["corner"] * 3
             texts = page.evaluate(TEXTS_DRAWN)
             assert [(words, pixels > 12) for words, pixels in texts] == [(1, True), (2, True)]
-            assert page.evaluate("byId('cockpit').scrollHeight <= byId('cockpit').clientHeight")
+            # The plots follow a new width a moment later.
+            page.wait_for_function("() => cockpit.scrollHeight <= cockpit.clientHeight")
         for number, name in enumerate(("fast", "slow")):
             page.select_option("#run", str(number))
             for panel in ("track", "replay", "map", "pose"):
