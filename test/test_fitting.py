@@ -99,6 +99,7 @@ def test_a_prediction_does_not_spin_where_the_logs_car_only_slid(tmp_path):
 
 
 @pytest.mark.skipif(not FAST_CAR.is_file(), reason="../shared/cars is absent")
+@pytest.mark.slow
 def test_a_fit_that_starts_from_the_true_car_stays_there(tmp_path):
     actual = load_vehicle(str(FAST_CAR))
     log = read_log(raced(tmp_path, vehicle=str(FAST_CAR), controller="mpc", map="known"))
@@ -109,6 +110,7 @@ def test_a_fit_that_starts_from_the_true_car_stays_there(tmp_path):
     assert rms(predict(blind, actual)["yaw_rate"] - log.channels["yaw_rate"].values) < 0.01
 
 
+@pytest.mark.slow
 def test_determined_values_of_random_cars_lie_within_their_stated_errors(tmp_path):
     """A slice of `benchmarks/vehicle_fit.py --cars`."""
     fits = {seed: fit_of(seed, race_log(seed, tmp_path / str(seed))) for seed in (3, 9, 22)}

@@ -114,6 +114,7 @@ def test_the_factors_slopes_are_their_errors_derivatives():
     assert np.allclose(stated, measured.T, atol=1e-3)
 
 
+@pytest.mark.slow
 def test_the_graph_stops_growing_after_two_laps(oval):
     settings = {"track": str(oval), "slam": "graph", "laps": 8, "conditions": "race_day"}
     sim, driver = Simulation(prepare_race(load_config(None, [settings]))), Driver("lookahead")

@@ -56,6 +56,7 @@ def test_the_steering_is_calm_at_a_steady_speed(tmp_path, oval, speed):
     assert np.median(np.abs(np.diff(read_telemetry(tmp_path / "run")["steer"][::2]))) < 0.002
 
 
+@pytest.mark.slow
 def test_trackdrive_is_ten_laps():
     result = result_of(mission="trackdrive", seed=2)
     assert is_clean(result)

@@ -32,6 +32,7 @@ def reference(name):
 
 @needs_shared
 @pytest.mark.parametrize(("conditions", "pace"), [("ideal", 1.13), ("race_day", 1.19)])
+@pytest.mark.slow
 def test_it_finishes_the_reference_circuits_on_the_pace(conditions, pace):
     results, ratios = reference(conditions)
     assert {result.status for result in results.values()} == {"finished"}

@@ -77,7 +77,8 @@ AS_RACED = {
 
 
 @pytest.mark.parametrize(
-    ("preset", "version", "car"), [("race_day", 1, "ads_dv"), ("any_car", 2, "fs_prototype")]
+    ("preset", "version", "car"),
+    [pytest.param("race_day", 1, "ads_dv", marks=pytest.mark.slow), ("any_car", 2, "fs_prototype")],
 )
 def test_a_policy_races_on_the_features_of_its_training(
     tmp_path, monkeypatch, preset, version, car

@@ -38,7 +38,7 @@ def test_a_node_at_ten_hertz_drives(ros):
     ("control", "cones", "distribution"),
     [
         (30, 15, "humble"),  # its executor and its bag, though on this rclpy
-        (15, 40, None),
+        pytest.param(15, 40, None, marks=pytest.mark.slow),
         pytest.param(40, 30, None, marks=pytest.mark.slow),
     ],
 )

@@ -68,7 +68,10 @@ def lap(ros, interface):
     return {time_of(state): state for state in states}
 
 
-@pytest.mark.parametrize("interface", ["eufs", "fsds", "pacsim"])
+@pytest.mark.parametrize(
+    "interface",
+    ["eufs", *(pytest.param(each, marks=pytest.mark.slow) for each in ("fsds", "pacsim"))],
+)
 def test_the_example_is_clean_in_the_default_conditions(ros, interface, oval):
     program = shlex.join([sys.executable, str(ROOT / "examples" / f"{interface}_node.py")])
     pace = {"lockstep": True, "speed": "max", "control__rate_hz": 20}

@@ -113,7 +113,7 @@ def test_the_car_brakes_without_the_stack_s_process(ros, tracker):
         ros, tracker=f"graph.failing_stages:{tracker}", output="command", record=False, max_speed=3
     )
     drive.go()
-    ros.until(lambda: drive.speed == 0)
+    ros.until(lambda: drive.speed == 0 and drive.status["reason"])
     assert re.match("the stack( is late|'s process has ended)", drive.status["reason"])
     assert not ros.call("/drive/go").success
     if stack := drive.launch.children().get("drive_stack"):

@@ -141,6 +141,7 @@ def test_a_skidpad_from_its_countdown_to_its_points(ros, browser):  # noqa: F811
 
 
 @needs_chromium
+@pytest.mark.slow
 def test_an_inspection_shows_each_step_as_it_is_judged(ros, browser):  # noqa: F811
     graph = ros.launch(mission="inspection_a", auto_start=False, keep_alive=True, one_process=True)
     with visiting(browser, address_of(ros, graph)) as page:

@@ -25,6 +25,7 @@ def clean_scores(graph):
     return result.scores
 
 
+@pytest.mark.slow
 def test_the_example_planner_finishes_in_lockstep_and_is_scored(ros, oval):
     scores = clean_scores(race_with(ros, EXAMPLE, track=oval, **AS_SHOWN))
     assert scores.planner.off_lane_share < 0.02
@@ -98,6 +99,7 @@ def test_a_slam_node_gives_the_pose_and_the_cones(ros, oval):
     assert slam.map_rms_m > 0
 
 
+@pytest.mark.slow
 def test_a_detector_node_may_give_zero_covariances(ros, oval):
     graph = race_with(ros, OWN, "certain_detector", track=oval, detector="none", slam="ekf")
     detector = clean_scores(graph).detector

@@ -65,6 +65,7 @@ def test_a_crash_fails_the_race_with_its_last_lines_and_values_stay_words(ros):
     assert (graph.folder / "program.log").read_text() == "['x=a; $b c']\n"
 
 
+@pytest.mark.slow
 def test_the_command_of_the_ci_job(ros):
     steps = yaml.safe_load((ROOT / "examples/ci_job.yml").read_text())["jobs"]["race"]["steps"]
     ((_, command, file, *rest),) = (shlex.split(step["run"]) for step in steps if "run" in step)

@@ -118,6 +118,7 @@ def test_a_bag_is_mapped_raced_and_replayed(reader):
     assert replayed["scores"]["driven_m"] > 400
 
 
+@pytest.mark.slow
 def test_the_planted_bug_is_found_blamed_and_fixed(reader):
     pytest.importorskip("optuna")
     reader.follow("docs/find_a_bug.md")
