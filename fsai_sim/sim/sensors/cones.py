@@ -71,7 +71,7 @@ class ConeDetector:
         for index in wide:
             face = _face_of(cones[0][near[index]], cones[2][near[index]], pose)
             near = np.concatenate([near, len(cones[0]) + np.arange(len(face))])
-            pairs = zip(cones, _colourless(face), strict=True)
+            pairs: Any = zip(cones, _colourless(face), strict=True)
             cones = tuple(np.concatenate(both) for both in pairs)
         candidates = len(near) + rng.poisson(self._false_per_frame)
         draws = rng.random((candidates, 3)), rng.standard_normal((candidates, 2))
