@@ -20,7 +20,7 @@ def own_environment():
 
 
 def free_port():
-    """For a live view whose page outlasts it: at the usual port it would follow another test's."""
+    """For each live view: at the usual port, any open tab would follow it and keep it up."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
 

@@ -21,7 +21,7 @@ JSON = {"Content-Type": "application/json"}
 @pytest.fixture
 def server():
     asked = []
-    with PageServer(0, Board(), asked.append) as server:
+    with PageServer(free_port(), Board(), asked.append) as server:
         server.asked = asked
         yield server
         server.board.close(0, expects_page=False)
@@ -38,7 +38,8 @@ def status_of(*request, **headers):
         return response.status
 
 
-def test_it_listens_on_loopback_and_a_second_one_finds_another_port(server):
+def test_it_listens_on_loopback_and_a_second_one_finds_another_port(server, monkeypatch):
+    monkeypatch.setattr("fsai_sim.nodes.live.server.USUAL_PORT", server.server_address[1])
     with PageServer(0, Board(), print) as second:
         assert {server.server_address[0], second.server_address[0]} == {"127.0.0.1"}
         assert second.address != server.address

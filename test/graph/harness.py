@@ -14,6 +14,7 @@ import pytest
 import rclpy
 from std_srvs.srv import Trigger
 
+from browser import free_port
 from fsai_sim.nodes.runtime.distribution import fastest_executor
 from fsai_sim.nodes.runtime.process import PROFILE_VARIABLE, QUICK_DISCOVERY
 from fsai_sim.sim.results.result import read_result
@@ -99,6 +100,8 @@ class Domain:
         return self._nodes[-1]
 
     def start(self, name, *arguments, stdin=subprocess.DEVNULL):
+        if "launch" in arguments and not any(str(each).startswith("port:=") for each in arguments):
+            arguments = *arguments, f"port:={free_port()}"
         self._processes.append(Process(self, name, arguments, stdin))
         return self._processes[-1]
 

@@ -13,6 +13,7 @@ from test_lockstep import assert_same_as_in_process
 
 from browser import MARKUP, chromium, free_port, needs_chromium, picture, visiting
 from fsai_sim import srv
+from fsai_sim.nodes.launching.live import USUAL_PORT
 from fsai_sim.sim.results.result import read_result
 from helpers import at_terminal, read_terminal
 
@@ -167,7 +168,7 @@ def test_a_person_drives_from_one_of_many_tabs_and_leaves_one_open(ros, browser)
 @pytest.mark.slow
 @needs_chromium
 def test_a_control_that_a_stalled_launch_misses_says_so_and_never_acts(ros, browser, oval):
-    graph = ros.launch(track=oval, auto_start=False, one_process=True, port=free_port())
+    graph = ros.launch(track=oval, auto_start=False, one_process=True)
     with visiting(browser, address_of(ros, graph)) as page:
         simulator = graph.children()["simulator"]
         simulator.suspend()
@@ -184,7 +185,7 @@ def test_a_control_that_a_stalled_launch_misses_says_so_and_never_acts(ros, brow
 @needs_chromium
 def test_an_unsafe_stop_is_red_and_a_small_penalty_shows(ros, browser, oval):
     race = {"mission": "trackdrive", "laps": 1, "controller": "drivers:NeverStops", "speed": "max"}
-    graph = ros.launch(track=oval, keep_alive=True, port=free_port(), **race)
+    graph = ros.launch(track=oval, keep_alive=True, **race)
     with visiting(browser, address_of(ros, graph)) as page:
         page.wait_for_selector("#verdict.bad :text('with an unsafe stop')")
         shown = "view.showNumbers({ status: { ...live.status, penalty_s: 0.2 * 3 } })"
@@ -198,7 +199,6 @@ def test_a_marshal_runs_a_race_and_then_replays_it(ros, browser, oval):
     graph = ros.launch(
         track=shutil.copy(oval, ros.folder / f"{MARKUP}.csv"),
         auto_start=False,
-        port=free_port(),
         one_process=True,
         record=True,
         sensors__lidar3d__enabled=True,
@@ -232,7 +232,7 @@ def test_a_marshal_runs_a_race_and_then_replays_it(ros, browser, oval):
         page.wait_for_selector("#headline:text('DNF: interrupted')")
     assert graph.wait() == 1
 
-    arguments = "replay", "bag:=run", "speed:=0.25", f"port:={free_port()}"
+    arguments = "replay", "bag:=run", "speed:=0.25"
     replay = ros.start("replay", "-m", "fsai_sim", "launch", *arguments)
     with visiting(browser, address_of(ros, replay)) as page:
         assert not page.is_visible("[data-action=stop]")
@@ -258,8 +258,9 @@ def test_a_marshal_runs_a_race_and_then_replays_it(ros, browser, oval):
 
 @needs_chromium
 def test_the_city(ros, browser):
-    arguments = "city", "out:=run", "cars:=5", "seconds:=60", f"port:={free_port()}"
+    arguments = "city", "out:=run", "cars:=5", "seconds:=60"
     run = ros.start("run", "-m", "fsai_sim", "launch", *arguments)
+    assert f":{USUAL_PORT}/" not in address_of(ros, run)  # where a developer's tab would follow it
     with visiting(browser, address_of(ros, run)) as page:
         until(page, "view.time > 0.5 && live.grid && live.plan")
         assert_pauses_and_steps(ros, page)
@@ -289,6 +290,7 @@ def test_pages_that_read_stall_and_close_change_nothing(ros, oval, tmp_path, one
     opener.chmod(0o755)
     arguments = f"track:={oval}", "out:=run", f"one_process:={one_process}", "rviz:=false"
     environment = {"ROS_DOMAIN_ID": str(ros.number), "DISPLAY": "none", "BROWSER": str(opener)}
+    arguments = *arguments, f"port:={free_port()}"
     launch, terminal = at_terminal("launch", *arguments, cwd=tmp_path, **environment)
     try:
         address = re.search(ADDRESS, read_terminal(terminal, until=ADDRESS))[1]
