@@ -23,6 +23,7 @@ from fsai_sim.analysis.bags.bag import Bag
 from fsai_sim.analysis.columns import load_bag
 from fsai_sim.analysis.export.bag_export import export_bag
 from fsai_sim.nodes.replay.bag_storage import McapStorage, SqliteStorage, TopicMetadata
+from fsai_sim.nodes.replay.timeline import Timeline
 from fsai_sim.report.run import load_run
 from fsai_sim.sim.results.result import read_result
 from fsai_sim.support.errors import InputError
@@ -107,6 +108,29 @@ def record(folder, kind, times, is_closed=True):
 
 def numbers_in(bag):
     return [(at, message.x) for _, at, message in bag.messages()]
+
+
+@pytest.mark.parametrize("kind", [McapStorage, SqliteStorage])
+def test_a_replay_seeks_without_reading_the_start_and_keeps_what_still_holds(tmp_path, kind):
+    storage, second = kind(tmp_path), 10**9
+    type_id = storage.add_type(NUMBER, "float64 x")
+    seconds = {"map": [2, 4, 25], "once": [1], "state": range(1, 31)}
+    ids = {name: storage.add_topic(NUMBER._replace(name=f"/{name}"), type_id) for name in seconds}
+    for at, name in sorted((t, each) for each, times in seconds.items() for t in times):
+        storage.write(ids[name], at * second, number(at))
+        storage.flush()
+    storage.close("")
+    bag = Bag(tmp_path)
+    timeline = Timeline(bag, dict.fromkeys(seconds, NUMBER.type), "state")
+    assert (timeline.length, len(list(timeline.since(0)))) == (2900, 34)
+    assert list(timeline.since(1950))[:4] == [
+        (1950, "state", number(20)),
+        (1950, "map", number(4)),
+        (1950, "once", number(1)),
+        (2000, "state", number(21)),
+    ]
+    assert [at for _, (_, at, _) in bag.records(from_ns=29 * second)] == [29 * second, 30 * second]
+    assert bag.warnings == []
 
 
 @pytest.mark.parametrize("is_closed", [True, False], ids=["closed", "killed"])

@@ -66,10 +66,7 @@ class RunFolder(Folder):
 
     def keep_files_before_reset(self) -> None:
         """Keep what was driven before a reset."""
-        resets = len(list(self.path.glob("telemetry.before_reset_*"))) + 1
-        for file in (self.telemetry, self.result, self.map, self.stages):
-            if file.exists():
-                file.rename(file.with_suffix(f".before_reset_{resets}{file.suffix}"))
+        self._keep_before_reset(self.telemetry, self.result, self.map, self.stages)
 
 
 def commands_in(table: Mapping[str, Floats]) -> list[Command]:

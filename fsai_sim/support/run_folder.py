@@ -121,6 +121,13 @@ class Folder:
             if Path(source) != file.resolve():
                 write_whole(file, text)
 
+    def _keep_before_reset(self, counted: Path, *others: Path) -> None:
+        """Numbers them after the earlier copies of the first, which every attempt leaves."""
+        resets = len(list(self.path.glob(f"{counted.stem}.before_reset_*"))) + 1
+        for file in counted, *others:
+            if file.exists():
+                file.rename(file.with_suffix(f".before_reset_{resets}{file.suffix}"))
+
     def write_config(self, settings: Settings) -> None:
         self.write(self.config, settings_text(settings))
 

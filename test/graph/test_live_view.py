@@ -251,14 +251,15 @@ def test_a_marshal_runs_a_race_and_then_replays_it(ros, browser, oval):
             page.fill("#seek", str(seconds))
             until(page, f"view.time === {seconds} && live.detections")
             assert_all_in_sight(page, "#seek", "#position")
-        press(page, "Play")
+    ros.until(lambda: "the live view was closed while paused" in replay.output)
+    assert control(address_of(ros, replay), b'{"action": "play"}') == ""
     assert replay.wait() == 0
     assert "Traceback" not in graph.output + replay.output
 
 
 @needs_chromium
 def test_the_city(ros, browser):
-    arguments = "city", "out:=run", "cars:=5", "seconds:=60"
+    arguments = "city", "out:=run", "cars:=5", "seconds:=10", "speed:=0.5"
     run = ros.start("run", "-m", "fsai_sim", "launch", *arguments)
     assert f":{USUAL_PORT}/" not in address_of(ros, run)  # where a developer's tab would follow it
     with visiting(browser, address_of(ros, run)) as page:
@@ -271,8 +272,15 @@ def test_the_city(ros, browser):
         set_pace(page, "max")
         press(page, "Play")
         page.wait_for_selector("#headline:has-text('trips completed')")
-    assert run.wait() == 0
-    assert json.loads((run.folder / "result.json").read_text())["sim_s"] == 60
+        ros.until(lambda: "the city's time is up" in run.output)
+        press(page, "Pause")
+        assert press(page, "Reset") == ""
+        until(page, "view.time === 0 && byId('verdict').hidden")
+        press(page, "Play")
+        ros.until(lambda: run.output.count("the city's time is up") == 2)
+        assert run.interrupt() == 0
+    for name in "result.json", "result.before_reset_2.json":
+        assert json.loads((run.folder / name).read_text())["sim_s"] == 10
 
 
 def control(address, body):

@@ -58,9 +58,12 @@ class Bag:
         return {name: kind for name, kind in sorted(named) if name}
 
     def records(
-        self, topics: Collection[str] | None = None, by_time: bool = True
+        self, topics: Collection[str] | None = None, by_time: bool = True, from_ns: int = 0
     ) -> Iterator[tuple[str, Record]]:
-        """By default, all but RViz's markers, clouds and images, by their time of recording."""
+        """By default, all but RViz's markers, clouds and images, by their time of recording.
+
+        They begin at `from_ns`, or up to one of the file's chunks before it.
+        """
 
         def wanted(stream: Stream) -> bool:
             name = self._names[stream.topic] = _name_within(stream.topic, namespace)
@@ -70,7 +73,7 @@ class Bag:
 
         namespace, storage = self.namespace, self._storage
         with prefix_errors(self.path):
-            for record in storage.records(wanted, by_time):
+            for record in storage.records(wanted, by_time, from_ns):
                 yield self._names[record[0].topic], record
 
     def messages(

@@ -56,7 +56,9 @@ class McapFile:
             warn(f"{file.name} is damaged where it names its topics")
         self.start_ns = min((block.first_ns for block in self._blocks), default=0)
 
-    def read(self, file: Path, wanted: Collection[int], by_time: bool) -> Iterator[Record]:
+    def read(
+        self, file: Path, wanted: Collection[int], by_time: bool, from_ns: int
+    ) -> Iterator[Record]:
         damaged: list[_Block] = []
 
         def read_block(block: _Block) -> list[Record]:
@@ -83,7 +85,8 @@ class McapFile:
             blocks = [
                 b for b in self._blocks if any(n in b.channels for n in wanted) or not b.count
             ]
-            yield from joined([(b.first_ns, partial(read_block, b)) for b in blocks], by_time)
+            parts = [(b.first_ns, partial(read_block, b)) for b in blocks if b.last_ns >= from_ns]
+            yield from joined(parts, by_time)
         if damaged:
             first, last = min(b.first_ns for b in damaged), max(b.last_ns for b in damaged)
             lost = sum(b.count for b in damaged) if all(b.count for b in damaged) else "some"

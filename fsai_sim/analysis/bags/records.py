@@ -22,12 +22,17 @@ record_time = itemgetter(1)
 
 
 class StorageFile(Protocol):
-    """What one file holds. `read` is given the file again, as it may be a temporary copy."""
+    """What one file holds. `read` is given the file again, as it may be a temporary copy.
+
+    It may leave out what was recorded before `from_ns`.
+    """
 
     streams: dict[int, Stream]
     start_ns: int
 
-    def read(self, file: Path, wanted: Collection[int], by_time: bool) -> Iterator[Record]: ...
+    def read(
+        self, file: Path, wanted: Collection[int], by_time: bool, from_ns: int
+    ) -> Iterator[Record]: ...
 
 
 def joined(parts: Iterable[Part], by_time: bool) -> Iterator[Record]:

@@ -29,11 +29,13 @@ class Ros1File:
         }
         self.start_ns = self._reader.start_time if self.streams else 0
 
-    def read(self, file: Path, wanted: Collection[int], by_time: bool) -> Iterator[Record]:
+    def read(
+        self, file: Path, wanted: Collection[int], by_time: bool, from_ns: int
+    ) -> Iterator[Record]:
         """Always by time, which is all that its index tells."""
         links = [link for link in self._reader.connections if link.id in wanted]
         try:
-            for link, time, data in self._reader.messages(links):
+            for link, time, data in self._reader.messages(links, from_ns or None):
                 yield self.streams[link.id], time, data
         except _DAMAGE:
             self._warn(cut_short(file))

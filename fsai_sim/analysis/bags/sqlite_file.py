@@ -51,8 +51,12 @@ class SqliteFile:
             (first,) = database.execute("SELECT min(timestamp) FROM messages").fetchone()
             self.start_ns = first if isinstance(first, int) else 0
 
-    def read(self, file: Path, wanted: Collection[int], by_time: bool) -> Iterator[Record]:
+    def read(
+        self, file: Path, wanted: Collection[int], by_time: bool, from_ns: int
+    ) -> Iterator[Record]:
         rows = f"FROM messages NOT INDEXED WHERE topic_id IN ({','.join(map(str, wanted))})"
+        if from_ns:
+            rows += f" AND timestamp >= {from_ns}"
         columns, whole, broken = f"SELECT topic_id, timestamp, data, {self._checksums}", 0, 0
         # Not by the file's index of times, since damage to that would lose whole messages.
         places: list[tuple[int, int]] = []
@@ -75,7 +79,8 @@ class SqliteFile:
                     yield self.streams[number], time, data
                 else:
                     broken += 1
-        if lost := max(broken, sum(self._counts[number] for number in wanted) - whole):
+        written = 0 if from_ns else sum(self._counts[number] for number in wanted)
+        if lost := max(broken, written - whole):
             self._warn(f"{file.name} is damaged: left out {lost} messages")
 
     @contextmanager

@@ -58,13 +58,15 @@ class Storage:
                 self._files[file] = _KINDS[plain.suffix](plain, warn)
         self.streams = {stream for each in self._files.values() for stream in each.streams.values()}
 
-    def records(self, wanted: Callable[[Stream], bool], by_time: bool = True) -> Iterator[Record]:
+    def records(
+        self, wanted: Callable[[Stream], bool], by_time: bool = True, from_ns: int = 0
+    ) -> Iterator[Record]:
         """By their time of recording, or as they were written."""
 
         def read(file: Path, contents: StorageFile) -> Iterator[Record]:
             if numbers := {n for n, stream in contents.streams.items() if wanted(stream)}:
                 with self._unpacked(file) as plain:
-                    yield from contents.read(plain, numbers, by_time)
+                    yield from contents.read(plain, numbers, by_time, from_ns)
 
         parts = [(each.start_ns, partial(read, file, each)) for file, each in self._files.items()]
         for stream, time, data in joined(parts, by_time):

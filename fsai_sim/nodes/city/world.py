@@ -41,6 +41,7 @@ class CityWorld(SimNode):
         city = load_city(folder.config)
         self.check_parameters(city.config)
         self._run, self._progress = CityRun(city, folder), ProgressLine()
+        self._is_closed = False
         try:
             self._bearings, self._signals = bearings_of(city.world.sensor), ""
             self._out = {t.name: self.advertise(t) for t in topics.CITY_OUTPUTS}
@@ -51,13 +52,13 @@ class CityWorld(SimNode):
             refusal = "a city that is being recorded cannot be reset" if is_recorded else ""
             playback = Playback(self, lambda: self._run.tick, refusal)
             self.spin_until(lambda: cars.get_subscription_count() >= given.get("listeners", 0))
-            while not self._drive(playback, city.config.seconds):
-                self._run.close()
-                folder.result.unlink()
-                self._run = CityRun(city, folder)
+            while not self._drive(playback, city.config.seconds) or self._await_page(playback):
+                self._close()
+                folder.keep_files_before_reset()
+                self._run, self._is_closed = CityRun(city, folder), False
         finally:
             self._progress.close()
-            self._run.close()
+            self._close()
         cars.wait_for_all_acked(Duration(seconds=2))
 
     def _drive(self, playback: Playback, seconds: float) -> bool:
@@ -78,6 +79,16 @@ class CityWorld(SimNode):
                 clock = f"{to_seconds(run.tick):.0f} of {seconds:g} s"
                 self._progress.show("  ".join([clock, *counts]))
         return True
+
+    def _await_page(self, playback: Playback) -> bool:
+        self._progress.erase()
+        self._close()
+        return playback.await_page("the city's time is up")
+
+    def _close(self) -> None:
+        if not self._is_closed:
+            self._is_closed = True
+            self._run.close()
 
     def _on_command(self, message: Any) -> None:
         if (command := decoding.command_from(message)).is_finite():

@@ -8,6 +8,7 @@ from std_srvs.srv import SetBool, Trigger
 
 from fsai_sim import srv
 from fsai_sim.nodes.clock.pacing import Pacer
+from fsai_sim.nodes.live.presence import is_page_open
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.race.config import check_speed
 from fsai_sim.support.errors import InputError
@@ -59,9 +60,13 @@ class Playback:
         """As a reset does."""
         self._reset_wanted = True
 
-    def await_reset(self, may_come: Callable[[], bool]) -> bool:
-        """Whether one came while it still might."""
-        self._node.spin_until(lambda: self._reset_wanted or not may_come())
+    def await_page(self, ending: str) -> bool:
+        """At the end: whether a reset comes while the live view is still open."""
+        if self._why_no_reset:
+            return False
+        if is_page_open(self._node):
+            print(f"{ending}: close its page, or press Ctrl-C", flush=True)
+        self._node.spin_until(lambda: self._reset_wanted or not is_page_open(self._node))
         came, self._reset_wanted = self._reset_wanted, False
         return came
 

@@ -19,6 +19,7 @@ from fsai_sim.support.errors import InputError
 
 _BROWSER_STARTS_S = 30.0
 _RELOAD_S = 3.0  # for which a page that has closed still counts as open
+_ENDS_S = 1.0  # after that, a launch that waited only for its page has ended
 # Together less than the 5 s after which `ros2 launch` ends a node by other means.
 _RESULT_S, _LAST_FRAME_S, _LATE_BROWSER_S = 1.0, 0.5, 3.0
 
@@ -47,7 +48,8 @@ class LiveView:
         self._feed: Feed | None = None
         self._shown: dict[str, Any] = {}
         self._line, self._presence, self._open_until = DrivenLine(), Presence(node), 0.0
-        address = PageServer(port, self._board, self._controls.ask).address
+        address = self._address = PageServer(port, self._board, self._controls.ask).address
+        self._has_told_of_pause = False
         print(f"live view: {address}", flush=True)
         self._opener = _open_in_browser(address) if browser else None
         self._expected_until = time.monotonic() + _BROWSER_STARTS_S
@@ -59,9 +61,11 @@ class LiveView:
     def update(self, make_feed: Callable[[], Feed]) -> None:
         """Once a frame."""
         if self._board.pages:
-            self._open_until = time.monotonic() + _RELOAD_S
+            self._open_until, self._has_told_of_pause = time.monotonic() + _RELOAD_S, False
         is_open = time.monotonic() < self._open_until
         self._presence.tell(is_open)
+        if self._shown.get("paused") and time.monotonic() > self._open_until + _ENDS_S:
+            self._tell_of_pause()
         if not (is_open or self.is_watched or self._controls.is_asked):
             self._reader.follow(())
             return
@@ -72,6 +76,12 @@ class LiveView:
         self._reader.follow(self._feed.inputs)
         self._controls.send()
         self._board.post(self._news(self._feed, is_last=False))
+
+    def _tell_of_pause(self) -> None:
+        if not self._has_told_of_pause:
+            self._has_told_of_pause = True
+            advice = f"open {self._address} and press Play, or press Ctrl-C"
+            print(f"the live view was closed while paused: {advice}", flush=True)
 
     def _news(self, feed: Feed, is_last: bool) -> dict[str, Any]:
         items = feed.news(self._reader, self._controls, is_last)

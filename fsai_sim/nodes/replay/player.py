@@ -12,11 +12,10 @@ from std_msgs.msg import String
 
 from fsai_sim import srv
 from fsai_sim.analysis.bags.bag import Bag
-from fsai_sim.analysis.bags.decoding import NANOSECONDS_PER_TICK
 from fsai_sim.nodes.clock.pace_services import Playback
 from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.interfaces.message_types import type_name
-from fsai_sim.nodes.live.presence import is_page_open
+from fsai_sim.nodes.replay.timeline import Timeline
 from fsai_sim.nodes.runtime.base import SimNode
 from fsai_sim.support.clock import to_seconds, to_ticks
 from fsai_sim.support.errors import InputError
@@ -52,27 +51,25 @@ class Player(SimNode):
         latched = {name for name, topic in played.items() if topic.qos is topics.LATCHED}
         for name, (_, _, data) in dict(bag.records(latched)).items():
             out[name].publish(data)
-        self._timed = {name: topic for name, topic in played.items() if name not in latched}
+        timed = {name: type_name(t.type) for name, t in played.items() if name not in latched}
         self._tick, states = 0, out[topics.STATE.name]
         self._sought: int | None = None
         self._playback = Playback(self, lambda: self._tick)
         self.create_service(srv.Step, topics.SEEK_SERVICE, self._seek)
         self.spin_until(states.get_subscription_count)
         began = time.monotonic() + _RVIZ_STARTS_S
-        self._length = self._length_of(bag)
+        timeline = Timeline(bag, timed, topics.STATE.name)
+        self._length = timeline.length
         self.spin_until(lambda: time.monotonic() > began)
         with closing(ProgressLine()) as self._progress:
             while True:
                 start = to_ticks(given.get("start", 0)) if self._sought is None else self._sought
                 self._sought = None
-                if self._play(bag, min(start, self._length)) and not self._await_page():
-                    break
+                if self._play(timeline, min(start, self._length)):
+                    self._progress.erase()
+                    if not self._playback.await_page("the replay is over"):
+                        break
         states.wait_for_all_acked(Duration(seconds=1))
-
-    def _length_of(self, bag: Bag) -> int:
-        times = (time_ns for _, (_, time_ns, _) in bag.records([topics.STATE.name]))
-        self._first_ns = next(times, 0)
-        return (max(times, default=self._first_ns) - self._first_ns) // NANOSECONDS_PER_TICK
 
     def _seek(self, request: Any, response: Any) -> Any:
         self._sought = response.tick = min(request.ticks, self._length)
@@ -80,27 +77,11 @@ class Player(SimNode):
         response.success = True
         return response
 
-    def _await_page(self) -> bool:
-        """At the end: whether an open page goes back into the replay."""
-        self._progress.erase()
-        if is_page_open(self):
-            print("the replay is over: close its page, or press Ctrl-C", flush=True)
-        return self._playback.await_reset(lambda: is_page_open(self))
-
-    def _play(self, bag: Bag, start: int) -> bool:
+    def _play(self, timeline: Timeline, start: int) -> bool:
         """To the end; or False, for a reset or a seek."""
         self._tick, playback = start, self._playback
         self._tell_position()
-        skipped: dict[str, bytes] = {}  # the last of each topic, such as the map, still holds
-        for name, (stream, time_ns, data) in bag.records(self._timed):
-            if stream.type != type_name(self._timed[name].type):  # a team's own, under its name
-                continue
-            if (due := max(time_ns - self._first_ns, 0) // NANOSECONDS_PER_TICK) < start:
-                skipped[name] = data
-                continue
-            # The state goes first, since a display forgets the rest when that jumps back.
-            for earlier in sorted(skipped, key=lambda each: each != topics.STATE.name):
-                self._publish(earlier, skipped.pop(earlier))
+        for due, name, data in timeline.since(start):
             while self._tick < due:
                 if not playback.await_tick():
                     return False

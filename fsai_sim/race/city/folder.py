@@ -51,7 +51,7 @@ class CityResult(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class CityFolder(Folder):
-    stale = "result.json", "cars.csv", "trips.csv", "filtered.csv", "bag"
+    stale = "result.json", "cars.csv", "trips.csv", "filtered.csv", "*.before_reset_*", "bag"
     result = File("result.json")
     layout = File("layout.yaml")
     cars = File("cars.csv")
@@ -66,6 +66,9 @@ class CityFolder(Folder):
         folder.write_config(city.asked)
         folder.write(folder.layout, settings_text(city.layout), source=city.config.layout)
         return folder
+
+    def keep_files_before_reset(self) -> None:
+        self._keep_before_reset(self.cars, self.result, self.trips, self.filtered)
 
     def read_result(self) -> CityResult:
         return read_versioned(self.result, CityResult, RESULT_FORMAT)

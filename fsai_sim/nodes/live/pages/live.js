@@ -27,6 +27,7 @@ function stateOf({ end, isCutOff, scene, controls, position, status }) {
   if (view?.time === undefined) return "waiting";
   if (position && position[0] >= position[1]) return "end of the replay";
   if (scene.kind === "race" && status?.verdict) return "race over";
+  if (scene.kind === "city" && view.isOver) return "time is up";
   if (view.glide.stillForMs > 300 && controls?.paused) return "paused";
   if (view.glide.stillForMs > 2000) return "clock stopped";
   return scene.kind === "replay" ? "replay" : "live";

@@ -2,6 +2,7 @@
 const GRID_LAYERS = [["kerb", "— rays to kerbs", "#7d8ba1"], ["waypoint", "— rays to waypoints", "#c084fc"], ["car", "— rays to cars", "#fb7185"]];
 const SIGNAL_PAINTS = { G: "#22c55e", A: "#fb923c", R: "#ff3b30" }, ROUTE = "#bef264";
 const LEAST_CAR_PIXELS = 9;  // of its length
+const endedTrips = (counts) => Object.values(counts).reduce((a, b) => a + b);
 
 class LiveCity {
   followed = 0;
@@ -18,6 +19,13 @@ class LiveCity {
   }
 
   get time() { return this.cars?.t; }
+
+  get isOver() { return this.time >= this.scene.seconds; }
+
+  get verdict() {
+    if (!this.isOver) return [];
+    return [`${this.cars.counts.trips} of ${endedTrips(this.cars.counts)} trips completed`, true, "Press Reset to run it again."];
+  }
 
   take({ cars }) {
     if (!cars) return;
@@ -49,7 +57,7 @@ class LiveCity {
       scene.kerbs.length && ["— kerb", KERB], ["— centre line", LANE_LINE]]);
     if (!poses.length) return;
     whole.circle(poses[followed], 11, FOLLOWED, false);
-    const ended = Object.values(counts).reduce((a, b) => a + b);
+    const ended = endedTrips(counts);
     showFigures([
       [`Time, of ${scene.seconds} s`, `${t.toFixed(1)} s`],
       [`Car ${followed}`, `${Math.abs(poses[followed][3]).toFixed(1)} m/s`],
