@@ -64,6 +64,7 @@ def test_two_bugs_are_told_apart_and_each_is_shrunk_to_its_limit(tmp_path):
     found = searched(tmp_path, "", outcome_of)
     assert found.keys() == {"dropout", "slam_error"}
     assert found["dropout"].limits[0].startswith("survives 0.4 s of dropout; fails at 0.45 s ")
+    assert found["slam_error"].headline.startswith("slam error: IndexError: <b>")
     (limit,) = found["slam_error"].limits
     assert limit == "survives next door with neighbour.gap_m at 6; fails at 5.5"
     stored = {name: load_config(each.failure.path / "config.yaml") for name, each in found.items()}

@@ -9,6 +9,7 @@ import yaml
 from browser import MARKUP, chromium, needs_chromium, visiting
 from fsai_sim.experiments.sweep.rows import Outcome, Row
 from fsai_sim.experiments.sweep.standings import leaderboard_html, rank, titles_of
+from fsai_sim.experiments.sweep.table_text import standings_text
 from fsai_sim.inputs.briefing import StageNames
 from fsai_sim.scoring.score_table import Cell, Scored, score_table, scores_by_stage
 from fsai_sim.sim.results.score_types import Scores, SlamScores
@@ -38,18 +39,18 @@ def browser():
 
 
 def sections_that_scroll(page, selector):
-    return page.eval_on_selector_all(
-        selector, "all => all.filter(s => s.scrollWidth > s.clientWidth).map(s => s.id)"
-    )
+    wide, script = [], "all => all.filter(s => s.scrollWidth > s.clientWidth).map(s => s.id)"
+    for width in 1280, 960:
+        page.set_viewport_size({"width": width, "height": 900})
+        wide += [(width, name) for name in page.eval_on_selector_all(selector, script)]
+    return wide
 
 
 @needs_chromium
-@pytest.mark.parametrize("width", [960, 1280])
-def test_a_failed_race_leads_to_its_report(swept, browser, width):
+def test_a_failed_race_leads_to_its_report(swept, browser):
     with (swept / "results.csv").open(encoding="utf-8-sig") as file:
         (failed,) = [row for row in csv.DictReader(file) if row["status"] == "dnf"]
     with visiting(browser, swept.as_uri(), offline=True, path="/leaderboard.html") as page:
-        page.set_viewport_size({"width": width, "height": 900})
         assert sections_that_scroll(page, "section") == []
         headings = page.locator("#tracks th").all_inner_texts()[1:]
         assert headings == [f"{place}. stack={name}" for place, name in enumerate(ENTRANTS, 1)]
@@ -79,9 +80,19 @@ def test_an_entrant_is_shown_by_its_stages_and_keeps_its_key():
     page = leaderboard_html("", rank([own]), [])
     assert "<b>planner ours:Midpoints</b> on oval" in page
     assert ">no lane<" in page
-    assert "It has no report" in page
+    assert "To get its report, run the command below" in page
     axes = {"controller": "mpc", "planner": "ours:Midpoints"}
     assert row_of("mpc", axes, planner="ours:Midpoints").title == "mpc, planner=ours:Midpoints"
+
+
+@pytest.mark.parametrize(("width", "lines"), [(120, 3), (80, 6), (52, 7)])
+def test_the_terminal_breaks_no_name(width, lines):
+    name = "our_team.planning.midpoints:MidpointPlanner"
+    axes = {"controller": "mpc", "planner": name}
+    shown = standings_text(rank([row_of("mpc", axes), row_of("lookahead", {})]), width)
+    assert f"planner={name}" in shown.split()
+    assert len(shown.splitlines()) == lines
+    assert max(map(len, shown.splitlines())) <= width
 
 
 def test_two_stacks_with_one_stage_of_the_teams_are_told_apart():
@@ -97,5 +108,7 @@ def test_forgotten_cones_are_not_missing_and_missing_ones_are_unusual():
         Cell("205", "missed or forgotten"),
         Cell("205", "usually ≤\u00a030", is_unusual=True),
     ]
+    cluttered = [Scored("", {"slam.false_cones": 98}, "graph", clutter) for clutter in (20, 104)]
+    assert [cell.is_unusual for _, (cell,) in score_table(cluttered).rows] == [True, False]
     assert scores_by_stage(scores, "local_ekf") == []
     assert scores_by_stage(scores, "ekf") == [("slam", [("Missing cones", "205")])]

@@ -38,6 +38,10 @@ def test_an_unusual_score_is_marked(result):
         "  SLAM       mapped 300 cones that are not there  (UNUSUAL: up to 80 is usual)",
         "  tracker    strayed from the path by 0.9 m RMS  (UNUSUAL: up to 0.5 m is usual)",
     ]
+    for clutter, is_unusual in (100, True), (290, False):
+        text = replace(result, scores=scores, clutter=clutter).summary()
+        assert ("300 cones that are not there  (UNUSUAL: up to 140" in text) == is_unusual
+        assert ("300 cones" in text) == is_unusual
     assert all(score_named(name).heading for name in SCORE_NAMES)
 
 

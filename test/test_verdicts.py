@@ -72,6 +72,7 @@ def test_every_table_gives_the_same_verdict(outcome, verdict, finished, clean):
     missed = {"finish_rate": not finished, "clean_rate": not clean, "no_errors": verdict == "error"}
     failed = failures([outcome], min_finish_rate=1, min_clean_rate=1)
     assert failed.keys() == {name for name, is_missed in missed.items() if is_missed}
+    assert "_error" not in failed.get("no_errors", "")
 
 
 def test_thresholds_cover_off_courses_and_unsafe_stops():
@@ -101,7 +102,7 @@ def test_an_unsafe_stop_does_not_win_the_leaderboard():
         (finish(30), finish(30, unsafe_stop=True), "stops unsafely"),
         (finish(30, unsafe_stop=True), finish(30, unsafe_stop=True), None),
         (finish(30), Outcome("dnf", "lost"), "no longer finishes"),
-        (finish(), Outcome("dnf", "failed_steering"), "no longer finishes"),
+        (finish(), Outcome("dnf", "failed_steering"), ": failed steering"),
         (finish(), finish(), None),
         (Outcome("dnf", "lost"), finish(90), None),
     ],
@@ -133,7 +134,7 @@ def test_tune_counts_the_skidpads_timed_laps_and_trusts_no_winner_with_an_error(
     assert scale.cost(0, skidpad(3, 6, 3, 6)) == pytest.approx(1.2)
     start = Showing([Outcome("dnf", "lost")] * 2, [None] * 2, [3, 3])
     winner = Showing([finish(30), Outcome("dnf", "slam_error: oops")], [30, None], [1, 3])
-    assert "slam_error: oops" in Verdict(start, winner).fault("mean_lap")
+    assert "slam error: oops" in Verdict(start, winner).fault("mean_lap")
 
 
 @pytest.mark.parametrize("field", Command._fields)

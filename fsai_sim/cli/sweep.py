@@ -1,5 +1,6 @@
 """`fsai sweep`"""
 
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +11,6 @@ from fsai_sim.support.errors import InputError
 
 if TYPE_CHECKING:
     from fsai_sim.experiments.sweep.rows import Row
-    from fsai_sim.experiments.sweep.standings import Standing
 
 
 def sweep(
@@ -31,6 +31,7 @@ def sweep(
     from fsai_sim.experiments.sweep.plan import load_sweep
     from fsai_sim.experiments.sweep.run import reference_laps, run_sweep
     from fsai_sim.experiments.sweep.standings import leaderboard_html, rank, titles_of
+    from fsai_sim.experiments.sweep.table_text import standings_text
     from fsai_sim.support.files import write_whole
     from fsai_sim.support.spreadsheet import csv_text
 
@@ -67,7 +68,7 @@ def sweep(
     folder.complete()
 
     titles = titles_of(standings)
-    _print_standings(standings, titles)
+    print(standings_text(standings, shutil.get_terminal_size().columns))
     for check in checks:
         if not check.passed:
             print(f"FAILED: {titles[check.entrant]}: {check.finding}")
@@ -102,21 +103,3 @@ def _write_reports(sweep_folder: Path, rows: "list[Row]") -> dict[str, str]:
         else:
             reports[name] = f"{name}/{REPORT}"
     return reports
-
-
-def _print_standings(standings: "list[Standing]", titles: dict[str, str]) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    entrant = Column("Entrant", overflow="fold")  # cut short, two could look alike
-    table = Table(
-        entrant, "Finished", "Clean", "Best lap (s)", "Over reference", "Faults", box=None
-    )
-    for each in standings:
-        medians = (
-            f"{value:.3f}" if value else "-" for value in (each.best_lap_s, each.over_reference)
-        )
-        finished = f"{each.finished}/{len(each.rows)}"
-        table.add_row(Text(titles[each.name]), finished, str(each.clean), *medians, each.faults)
-    Console().print(table)

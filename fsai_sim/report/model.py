@@ -47,6 +47,7 @@ class Run:
     telemetry: dict[str, Floats]  # the columns of telemetry.csv that are to be had
     outcome: dict[str, Any] | None = None
     scores: Scores | None = None
+    clutter: int = 0  # as in its result
     views: list[View] = field(default_factory=list)
     followed: FollowedPaths | None = None
     hits: list[tuple[float, int]] = field(default_factory=list)  # when, and which cone

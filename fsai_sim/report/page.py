@@ -41,7 +41,12 @@ def report_html(runs: Sequence[Run]) -> str:
         described.append({**_describe(run, runs[0]), "name": name})
     scores = score_table(
         [
-            Scored(each["name"], run.scores.by_name(), run.config.slam if run.config else None)
+            Scored(
+                each["name"],
+                run.scores.by_name(),
+                run.config.slam if run.config else None,
+                run.clutter,
+            )
             for each, run in zip(described, runs, strict=True)
             if run.scores
         ]

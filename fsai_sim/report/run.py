@@ -67,7 +67,7 @@ def load_run(path: Path, namespace: str | None = None, topics: ChosenTopics | No
     if folder.telemetry.is_file():
         run.notes += config_notes(folder)
     if result:
-        run.outcome, run.scores = _outcome_of(result), result.scores
+        run.outcome, run.scores, run.clutter = _outcome_of(result), result.scores, result.clutter
         _add_diagnosis(run, folder, result)
     return run
 

@@ -12,6 +12,7 @@ class Scored(NamedTuple):
     who: str
     figures: Mapping[str, float]  # by the score's name
     slam: str | None
+    clutter: int = 0
 
 
 class Cell(NamedTuple):
@@ -33,8 +34,8 @@ def score_table(scored: Sequence[Scored]) -> ScoreTable:
         Counter(name.partition(".")[0] for name in names),
         {name: score_named(name).heading for name in names},
         [
-            (who, [_cell(name, figures.get(name), slam) for name in names])
-            for who, figures, slam in scored
+            (who, [_cell(name, figures.get(name), slam, clutter) for name in names])
+            for who, figures, slam, clutter in scored
             if figures
         ],
     )
@@ -52,13 +53,13 @@ def scores_by_stage(
     return list(stages.items())
 
 
-def _cell(name: str, value: float | None, slam: str | None) -> Cell:
+def _cell(name: str, value: float | None, slam: str | None, clutter: int = 0) -> Cell:
     if value is None:
         return Cell("-")
     text = f"{round(value, 1):g}" if name.endswith("_cones") else f"{value:.3f}"
     if note := caveat(name, slam):
         return Cell("-" if note == FORGOTTEN else text, note)
-    score = score_named(name)
+    score = score_named(name, clutter)
     if score.is_unusual(value):
         return Cell(text, f"usually {score.limit}", is_unusual=True)
     return Cell(text)

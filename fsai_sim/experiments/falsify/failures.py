@@ -84,5 +84,5 @@ def _likeness(shrinker: Shrinker) -> object:
 def _name_of(shrinker: Shrinker) -> str:
     names = sorted({cause.name for cause in shrinker.causes}) or [NO_EVENT]
     if shrinker.causes and shrinker.finding.is_error:
-        names = re.findall(r"^\w+_error", shrinker.finding.text) or ["error"]
+        names = re.findall(r"^\w+_error", shrinker.finding.kind) or ["error"]
     return re.sub(r"[^A-Za-z0-9_]+", "-", " ".join(names))[:80].strip("-") or "fault"

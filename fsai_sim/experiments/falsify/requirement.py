@@ -37,7 +37,9 @@ class Requirement:
         outcome = row.outcome
         if outcome.is_error:
             reason = outcome.reason or "error"
-            return Finding(re.sub(r"0x[0-9a-f]+|-?\d[\d.]*", "N", reason), reason, True)
+            return Finding(
+                re.sub(r"0x[0-9a-f]+|-?\d[\d.]*", "N", reason), describe_reason(reason), True
+            )
         checks = judge(rank([row])[0], self.thresholds, self._baseline)
         if not (failed := next((check for check in checks if not check.passed), None)):
             return None

@@ -18,6 +18,7 @@ from fsai_sim.experiments.sweep.rows import (
     read_table,
 )
 from fsai_sim.sim.conditions import Conditions, describe_conditions, migrate_conditions
+from fsai_sim.sim.results.verdict import describe_reason
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.settings import Tree, merge
 from fsai_sim.support.settings_loader import load_settings
@@ -110,7 +111,7 @@ def compare(rows: list[Row], baseline: Baseline, limit: float) -> tuple[bool, st
         if not before.is_finished:
             continue
         if not now.is_finished:
-            return False, f"no longer finishes {row.place}: {now.reason}"
+            return False, f"no longer finishes {row.place}: {describe_reason(now.reason)}"
         if now.unsafe_stop and not before.unsafe_stop:
             return False, f"stops unsafely on {row.place}, where the baseline shows no unsafe stop"
         if (laps := len(now.lap_times_s)) != before.laps:

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from fsai_sim.experiments.sweep.baseline import Baseline, compare
 from fsai_sim.experiments.sweep.standings import Check, Standing
 from fsai_sim.experiments.sweep.thresholds import Thresholds
+from fsai_sim.sim.results.verdict import describe_reason
 from fsai_sim.support.settings import flatten
 
 _DEFAULT_LAP_RATIO = 1.01
@@ -16,7 +17,7 @@ _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 def judge(entrant: Standing, thresholds: Thresholds, baseline: Baseline | None) -> Iterator[Check]:
     if crashed := [row for row in entrant.rows if row.outcome.is_error]:
-        first = f"on {crashed[0].place}: {crashed[0].outcome.reason}"
+        first = f"on {crashed[0].place}: {describe_reason(crashed[0].outcome.reason)}"
         finding = f"{len(crashed)} of {len(entrant.rows)} races ended in an error; {first}"
         yield Check(entrant.name, "no_errors", False, finding)
     races = len(entrant.rows)

@@ -42,6 +42,7 @@ class Outcome(Judged, msgspec.Struct, frozen=True):
     track_warnings: tuple[str, ...] = ()
     clearance: Clearance | None = None
     program: ProgramReport | None = None
+    clutter: int = 0
 
     @property
     def best_lap_s(self) -> float | None:
@@ -105,7 +106,7 @@ class Row:
             "reference_lap_s": self.reference_lap_s,
         }
         del outcome["scores"], outcome["mission"], outcome["track_warnings"], outcome["clearance"]
-        del outcome["program"]
+        del outcome["program"], outcome["clutter"]
         figures, program = self.outcome.figures, self.outcome.program
         outcome["repeatable"] = int(program.repeatable) if program else None
         outcome |= {name: figures.get(name) for name in _SCORE_COLUMNS}

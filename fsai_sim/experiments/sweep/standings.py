@@ -96,9 +96,7 @@ def leaderboard_html(
         checks=checks,
         by_track={track: list(map(_on_track, each)) for track, each in races.items()},
         warnings=warnings,
-        scores=score_table(
-            [Scored(titles[each.name], each.scores, each.rows[0].stages.slam) for each in standings]
-        ),
+        scores=score_table([_scored(titles[each.name], each) for each in standings]),
         titles=titles,
         reports=reports or {},
         referenced=any(row.reference_lap_s for row in rows),
@@ -107,6 +105,11 @@ def leaderboard_html(
         describe_failure=_describe_failure,
         describe_settings=_describe_settings,
     )
+
+
+def _scored(title: str, standing: Standing) -> Scored:
+    clutter = round(statistics.fmean(row.outcome.clutter for row in standing.rows))
+    return Scored(title, standing.scores, standing.rows[0].stages.slam, clutter)
 
 
 def _describe_failure(outcome: Outcome) -> str:

@@ -11,6 +11,7 @@ from fsai_sim.experiments.tune.plan import Race, TuningPlan
 from fsai_sim.experiments.tune.proposals import Proposals
 from fsai_sim.experiments.tune.trial_loop import TrialLoop
 from fsai_sim.experiments.tune.trials import Trial, best_of, estimated_cost, is_hopeless, rounds
+from fsai_sim.sim.results.verdict import describe_reason
 from fsai_sim.support.errors import InputError
 
 
@@ -57,4 +58,7 @@ class Search(TrialLoop[TuningPlan]):
 
 
 def _first_failure(outcomes: list[Outcome]) -> str | None:
-    return next((each.reason or each.status for each in outcomes if not each.is_finished), None)
+    return next(
+        (describe_reason(each.reason) or each.status for each in outcomes if not each.is_finished),
+        None,
+    )

@@ -7,6 +7,7 @@ from fsai_sim.experiments.sweep.rows import Outcome
 from fsai_sim.experiments.tune.parameters import Point
 from fsai_sim.experiments.tune.plan import Race
 from fsai_sim.experiments.tune.search import Search
+from fsai_sim.sim.results.verdict import describe_reason
 from fsai_sim.support.errors import InputError
 
 
@@ -39,8 +40,11 @@ class Verdict:
     def fault(self, minimised: str) -> str | None:
         """Why the winner is not to be trusted."""
         if not self.winner.finished:
-            return f"the winner finishes no held-back race: {self.winner.outcomes[0].reason}"
-        if errors := [each.reason for each in self.winner.outcomes if each.is_error]:
+            reason = describe_reason(self.winner.outcomes[0].reason)
+            return f"the winner finishes no held-back race: {reason}"
+        if errors := [
+            describe_reason(each.reason) for each in self.winner.outcomes if each.is_error
+        ]:
             return f"a held-back race of the winner ends in an error: {errors[0]}"
         if all(figure is None for figure in self.winner.figures):
             return f"these races give no {minimised}"

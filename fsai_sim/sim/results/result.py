@@ -59,6 +59,7 @@ class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
     ideal: list[str] | None = None  # what was kinder than on a real car
     actual: dict[str, Any] | None = None  # by dotted key: where the car was not as told
     sensor_errors: dict[str, float] | None = None  # those drawn or pinned, if not zero
+    clutter: int = 0  # how many objects beside the track passed for cones
     events: list[Happened] = []  # those that happened
     program: ProgramReport | None = None
     config: dict[str, Any]
@@ -90,7 +91,7 @@ class Result(Judged, msgspec.Struct, frozen=True, kw_only=True):
             lines.append(f"  total      {self.total_s:8.3f} s")
         if self.points is not None:
             lines.append(f"  points     {self.points:7.2f}{self._points_note()}")
-        scores = describe_scores(self.scores, stages.slam) if self.scores else []
+        scores = describe_scores(self.scores, stages.slam, self.clutter) if self.scores else []
         lines += [f"  {stage:<11}{text}" for stage, text in scores]
         lines += textwrap.wrap(
             describe_ideal([each for each in self.ideal or () if each != "known_map"]),
@@ -174,6 +175,7 @@ def result_of(
         ideal=ideal_in(race),
         actual=differences_of(race),
         sensor_errors={key: size for key, size in to_tree(errors_of(config)).items() if size},
+        clutter=round(errors_of(config).clutter_per_100_m * race.track.lane.length_m / 100),
         config=to_stored(cast(Settings, config)),
     )
 

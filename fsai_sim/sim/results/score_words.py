@@ -7,7 +7,8 @@ from fsai_sim.inputs.stage_names import BUNDLED_STAGES, FORGETTING_SLAMS, STAGE_
 from fsai_sim.sim.results.score_types import Scores
 
 FORGOTTEN = "forgets on purpose"
-_MISSING_CONES = "slam.missing_cones"
+_MISSING_CONES, _FALSE_CONES = "slam.missing_cones", "slam.false_cones"
+_FALSE_BESIDE_CLUTTER = 40
 
 
 class Score(NamedTuple):
@@ -60,9 +61,12 @@ _SCORES = {
 }
 
 
-def score_named(name: str) -> Score:
-    """Such as `slam.pose_rms_m`."""
-    return _SCORES[name.rpartition(".")[2]]
+def score_named(name: str, clutter: int = 0) -> Score:
+    """Such as `slam.pose_rms_m`. It is usual to map all the `clutter` that passes for cones."""
+    score = _SCORES[name.rpartition(".")[2]]
+    if name == _FALSE_CONES:
+        return score._replace(most=max(score.most, clutter + _FALSE_BESIDE_CLUTTER))
+    return score
 
 
 def caveat(name: str, slam: str | None) -> str:
@@ -72,11 +76,11 @@ def caveat(name: str, slam: str | None) -> str:
     return FORGOTTEN if slam in FORGETTING_SLAMS else "missed or forgotten"
 
 
-def describe_scores(scores: Scores, slam: str | None) -> list[tuple[str, str]]:
+def describe_scores(scores: Scores, slam: str | None, clutter: int) -> list[tuple[str, str]]:
     """Each stage's main figure, and any other that is unusual, after the stage's name."""
     told = []
     for name, value in scores.by_name().items():
-        score = score_named(name)
+        score = score_named(name, clutter)
         text = score.phrase.format(score.amount(value))
         if score.is_unusual(value) and not caveat(name, slam):
             text += f"  (UNUSUAL: {score.usual})"

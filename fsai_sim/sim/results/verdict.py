@@ -14,7 +14,7 @@ def is_error_reason(reason: str | None) -> bool:
 def describe_reason(reason: str | None) -> str:
     """In words, and with an error's own left as they are."""
     name, colon, rest = (reason or "").partition(":")
-    return name.replace("_", " ") + colon + rest
+    return (name.replace("_", " ") if name.isidentifier() else name) + colon + rest
 
 
 class Judged:
