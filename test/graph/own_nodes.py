@@ -55,14 +55,14 @@ def nan_planner(node):
 
 
 def one_path_planner(node):
-    """A straight line, in answer to the first pose alone."""
-    out, poses = node.create_publisher(Path, "planning/path", 10), []
+    """A straight line, sent once: as soon as it has a pose and has discovered the stack."""
+    out, sent = node.create_publisher(Path, "planning/path", 10), []
 
     def plan(odometry):
-        if not poses:
+        if not sent and out.get_subscription_count():
             here, heading = place_and_heading(odometry)
-            out.publish(path_of(odometry.header, [here, here + 170 * heading]))
-        poses.append(odometry)
+            sent.append(path_of(odometry.header, [here, here + 170 * heading]))
+            out.publish(sent[0])
 
     node.create_subscription(Odometry, "mapping/odom", plan, 10)
 

@@ -129,3 +129,8 @@ CITY_VIEWS = (
     Topic("viz/cars", MarkerArray, QoSProfile(depth=10)),
     Topic("viz/grid", MarkerArray, QoSProfile(depth=10)),
 )
+
+
+def relayed(topic: Topic) -> Topic:
+    """From the stack to the referee: a team's stage's messages, as the stack heard them."""
+    return Topic(f"stack/_relayed/{topic.name}", topic.type)

@@ -2,12 +2,14 @@
 
 import time
 from collections import deque
+from functools import partial
 from typing import Any
 
 from std_msgs.msg import Empty
 
 from fsai_sim.nodes.interfaces import topics
 from fsai_sim.nodes.runtime.base import SimNode
+from fsai_sim.nodes.runtime.output import Output
 from fsai_sim.nodes.runtime.outside_subscription import OutsideSubscription, stamp_of
 from fsai_sim.race.config import GraphSettings
 from fsai_sim.support.compile_locks import has_timed_out
@@ -30,7 +32,12 @@ class StageInbox:
         self._missed: deque[bool] = deque(maxlen=_OF_WAITS)
         self._last_taken = 0
         self._missed_out = node.advertise(topics.MISSED_ANSWER)
-        self._subscriptions = [OutsideSubscription(node, t, self._on_message) for t in listened]
+        self._subscriptions = [
+            OutsideSubscription(
+                node, topic, partial(self._on_message, node.advertise(topics.relayed(topic)))
+            )
+            for topic in listened
+        ]
 
     @property
     def has_publisher(self) -> bool:
@@ -53,7 +60,9 @@ class StageInbox:
                 self.gap, self._last_taken = taken[0] - self._last_taken, taken[0]
         return taken
 
-    def _on_message(self, message: Any) -> None:
+    def _on_message(self, relay: Output, message: Any) -> None:
+        # A team's node may discover the referee later than the stack, and nothing tells us when.
+        relay.publish(message)
         self._is_starting = False
         self._arrived.append(message)
 

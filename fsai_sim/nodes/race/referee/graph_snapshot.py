@@ -52,6 +52,8 @@ def snapshot_of(node: Node, config: RunConfig) -> Snapshot:
 
 def _on_topics(node: Node, ask: Callable[[str], list[Any]]) -> Iterator[Endpoint]:
     for name, _ in node.get_topic_names_and_types():
+        if "/stack/_" in name:  # between our own nodes: no advice may name it
+            continue
         for each in ask(name):
             yield Endpoint(
                 _joined(each.node_namespace, each.node_name),

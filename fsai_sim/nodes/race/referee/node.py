@@ -141,8 +141,6 @@ class RefereeNode(SimNode):
             self._begin(placed_at(self._race, car.pose) if placed else self._race, origin, placed)
         if not self._status.is_over:
             self._standstill.see(car, message.command_source)
-        if car.tick == 0 and not self._stages.hears_every_stage:
-            return  # the car waits for the status, so that the node's first messages are scored
         scorecard, laps_before = self._scorecard, len(self._status.lap_times_s)
         steps = scorecard.referee.steps or []
         steps_before = list(steps)

@@ -17,19 +17,19 @@ from fsai_sim.sim.referee.scorecard import Scorecard
 
 class StageScoring:
     def __init__(self, node: SimNode, config: RunConfig) -> None:
-        self._sensors, self._awaited = config.sensors, list[list[OutsideSubscription]]()
+        self._sensors = config.sensors
         node.listen(topics.STACK_STATUS, self._on_status)
         node.listen(topics.COMMAND_ERROR, self._on_command_error)
         for kind, own in topics.OF_STAGE.items():
-            heard = [(t, partial(self._on_message, t.name)) for t in own if t.name in SCORED_TOPICS]
-            if config.is_outside(kind):
-                made = [OutsideSubscription(node, *each) for each in heard]
-                if made and config.graph.lockstep and not config.has_outside_controller:
-                    self._awaited.append(made)
-                continue
-            for topic, callback in heard:
-                if topic is not topics.PATH:  # ours repeats the trajectory
-                    node.listen(topic, callback)
+            for topic in (each for each in own if each.name in SCORED_TOPICS):
+                callback = partial(self._on_message, topic.name)
+                if not config.is_outside(kind):
+                    if topic is not topics.PATH:  # ours repeats the trajectory
+                        node.listen(topic, callback)
+                elif config.has_outside_controller:
+                    OutsideSubscription(node, topic, callback)
+                else:
+                    node.listen(topics.relayed(topic), callback)
         if config.is_outside("planner"):
             node.listen(topics.ODOMETRY, partial(self._on_message, topics.ODOMETRY.name))
 
@@ -37,11 +37,6 @@ class StageScoring:
         """For each run, whose tick 0 has the stamp `origin`."""
         self._scorecard, self._record, self._origin = scorecard, record, origin
         self._feed = TopicFeed(record.stages, self._sensors)
-
-    @property
-    def hears_every_stage(self) -> bool:
-        """Of the team's nodes that a race in lockstep waits for."""
-        return all(any(each.has_publisher for each in stage) for stage in self._awaited)
 
     def _on_message(self, topic: str, message: Any) -> None:
         tick = stamp_of(message, self._origin + self._scorecard.referee.tick) - self._origin
