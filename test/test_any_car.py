@@ -163,10 +163,15 @@ def test_a_wider_network_starts_as_the_file_and_waits_for_its_critic(tmp_path):
     seen = ppo.env.reset(seed=1)[0]
     expected = shipped("race_day")(seen[:, :SHARED_FEATURES].copy())[0]
     assert ppo.act(seen) == pytest.approx(expected, abs=1e-4)
-    for steps_done, learns in (0, False), (2048, True):
+    for remaining, steps_done, learns in (1.0, 0, False), (1.0, 2048, True), (0.8, 0, True):
         before = ppo.model.actor[0].weight.clone()
-        ppo.improve(1.0, steps_done)
+        ppo.improve(remaining, steps_done)
         assert before.equal(ppo.model.actor[0].weight) != learns
+
+
+def test_the_default_start_gives_way_to_a_network_that_it_does_not_fit(tmp_path, caplog):
+    started(tmp_path, start_from="any_car", ppo={"hidden": [32, 32]})
+    assert "trains from scratch" in caplog.text
 
 
 @pytest.mark.parametrize(

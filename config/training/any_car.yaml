@@ -1,9 +1,9 @@
-# The shipped policy: `fsai train race --config any_car`. race.yaml explains the keys.
+# The default of `fsai train race`, which goes on from the shipped policy. race.yaml explains the keys.
 format: 2
 task: race
-start_from: race_day
+start_from: any_car
 steps: 1.0e+13
-minutes: 47
+minutes: 30
 threads: 1
 cars: 2048
 advance_at: 0

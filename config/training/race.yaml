@@ -1,4 +1,4 @@
-# `fsai train race --config race`, and what a file leaves out.
+# `fsai train race --config race`, and what the other presets leave out.
 # fsai_sim/learning/training/settings.py lists the other keys, such as minutes and threads.
 # With start_from, the actor begins as that policy. Its layers may be wider, and env a later version.
 format: 2
@@ -18,6 +18,7 @@ ppo:
   clip: 0.2
   initial_std: 0.6
 env:  # the environment's settings; presets and paths work as in a race's configuration
+  version: 0  # as in FsaiRace-v0
   tracks:  # each set is a stage, and joins those before it
     - {track: random, count: 40}
     - {track: competition, count: 100}

@@ -44,13 +44,13 @@ def train(
         raise InputError("--resume takes the run's folder as --out, and its settings from there")
     from fsai_sim.learning.training.folder import TrainingFolder
     from fsai_sim.learning.training.run import Training
-    from fsai_sim.learning.training.settings import load_training
+    from fsai_sim.learning.training.settings import default_preset, load_training
 
     # One limit that is given replaces the other.
     budget = {"steps": steps or 1e13, "minutes": minutes} if steps or minutes else {}
     given = options.layers(assignments, steps=steps, minutes=minutes, seed=seed)
-    file = TrainingFolder(out).config if resume and out else _config_file(config, task)
-    settings = load_training(task, file, [budget, *given])
+    file = TrainingFolder(out).config if resume and out else _config_file(config)
+    settings = load_training(task, file, [budget, *given], default_preset(task, file, given))
     folder = TrainingFolder(out or TrainingFolder.new_path(f"train-{task}"))
     folder.claim(force or resume)
     training = Training(settings, folder, resume)
@@ -61,10 +61,10 @@ def train(
     print(f"the best policy is {folder.policy}; curves: tensorboard --logdir {folder.path}")
 
 
-def _config_file(given: Path | None, task: str) -> Path:
+def _config_file(given: Path | None) -> Path | None:
     """A preset's name, unless there is such a file. A folder may be an earlier run's."""
-    if given is None:  # the preset `race` needs the true lane, which the default conditions lack
-        return preset_file("training", "any_car" if task == "race" else task)
+    if given is None:
+        return None
     if (given.exists() and not given.is_dir()) or given.suffix or len(given.parts) != 1:
         return given
     if given.name not in (names := preset_names("training")):

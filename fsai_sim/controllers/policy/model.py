@@ -14,6 +14,7 @@ from fsai_sim.support.settings import validate
 
 METADATA_KEY = "fsai_sim"
 POLICY_FORMAT = 1
+DEFAULT_RACE_POLICY = "any_car"  # and the preset that trains it
 RACE_POLICIES = "any_car", "race_day", "race"
 _MAX_BYTES = 100_000_000
 

@@ -68,7 +68,8 @@ class Ppo:
         for network in self._actor, self._critic:
             network.optimiser.param_groups[0]["lr"] = self._settings.learning_rate * remaining
             network.refresh()  # a checkpoint may have been loaded
-        if steps_done < self._settings.critic_first_steps:  # its advantages would be noise
+        is_early = steps_done < self._settings.critic_first_steps and remaining > 0.9
+        if is_early:  # the critic's advantages would be noise
             self._actor.optimiser.param_groups[0]["lr"] = 0.0
         rollout, episodes = self._collect()
         return episodes, self._learn(rollout, remaining)

@@ -6,12 +6,22 @@ from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 
+from fsai_sim.controllers.policy.model import DEFAULT_RACE_POLICY
 from fsai_sim.inputs.sensor_settings import SensorSettings
 from fsai_sim.learning.racing.settings import race_env_settings
 from fsai_sim.sim.city.settings import world_settings
 from fsai_sim.sim.conditions import migrate_conditions
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.settings import Settings, Tree, preset_file, read_tree, within, without
+from fsai_sim.support.settings import (
+    Settings,
+    Tree,
+    flatten,
+    merge,
+    preset_file,
+    read_tree,
+    within,
+    without,
+)
 from fsai_sim.support.settings_loader import load_settings
 from fsai_sim.vehicle.parameters import Vehicle
 
@@ -31,7 +41,9 @@ class PpoSettings(Settings, frozen=True):
     initial_std: Annotated[float, within(0.01, 10)]
     # A feature that is constant in an early stage must not be magnified when it first moves.
     min_feature_std: Annotated[float, within(1e-6, 100)] = 0.01
-    critic_first_steps: Annotated[float, within(0, 1e13)] = 0  # for which the actor stays as it is
+    critic_first_steps: Annotated[float, within(0, 1e13)] = (
+        0  # or a tenth of the run: the actor waits
+    )
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
@@ -75,7 +87,9 @@ class TrainingSettings(Settings, frozen=True, kw_only=True):
 
     @staticmethod
     def migrate(tree: Tree, file_format: int) -> Tree:
-        """From format 1, in which race_day, FsaiRace-v1's default, had no sensor errors."""
+        """From format 1, which trained in FsaiRace-v0 and had a race_day without sensor errors."""
+        if tree.get("task") == "race":
+            tree = merge({"env": {"version": 0}}, tree)
         env = tree.get("env")
         if not (isinstance(env, dict) and (env.get("version") == 1 or env.get("conditions"))):
             return tree
@@ -84,11 +98,26 @@ class TrainingSettings(Settings, frozen=True, kw_only=True):
         return tree | {"env": env | {"conditions": list(map(migrate_conditions, listed))}}
 
 
-def load_training(task: str, file: Path | None, overrides: Iterable[Tree]) -> TrainingSettings:
+def load_training(
+    task: str, file: Path | None, overrides: Iterable[Tree], preset: str | None = None
+) -> TrainingSettings:
+    """Over the `preset`, which lies over the task's own."""
+
     def same_task(tree: Tree, layer: Tree) -> Tree:
         if layer.get("task", task) != task:
             raise InputError(f"task: these settings are for `fsai train {layer['task']}`")
         return tree
 
-    defaults = read_tree(preset_file("training", task), TrainingSettings)
+    own, chosen = (
+        read_tree(preset_file("training", name), TrainingSettings)
+        for name in (task, preset or task)
+    )
+    defaults = merge(own, chosen)
     return load_settings(TrainingSettings, file, overrides, defaults=defaults, carry_over=same_task)
+
+
+def default_preset(task: str, file: Path | None, overrides: Iterable[Tree]) -> str:
+    """The one for the default conditions, unless the settings choose an environment."""
+    layers = [read_tree(file, TrainingSettings) if file else {}, *overrides]
+    has_chosen = any("env.version" in flatten(layer) for layer in layers)
+    return DEFAULT_RACE_POLICY if task == "race" and not has_chosen else task
