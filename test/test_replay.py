@@ -87,6 +87,13 @@ def test_a_bundled_stack_maps_a_real_drive_with_the_graph_slam(bag, asked, slam)
     assert real_drive.configure(RecordedDrive(bag), layers).slam == slam
 
 
+def test_a_driver_that_reads_rays_gets_them_from_the_cones(fsai, bag, drive, tmp_path):
+    fsai("replay", bag, "--controller", "fuzzy", "-o", "run")
+    steering = load_run(tmp_path / "run").telemetry["steer_cmd"]
+    turning = [now.odometry.yaw_rate for now in drive]
+    assert np.corrcoef(steering[:1000], turning[:1000])[0, 1] > 0.5
+
+
 @pytest.mark.slow
 @needs_chromium
 def test_its_page_has_the_checks_and_the_pictures(fsai, bag, tmp_path):
@@ -122,8 +129,6 @@ def test_the_replay_goes_on_where_the_stack_would_give_up(fsai, drive, tmp_path)
 @pytest.mark.parametrize(
     ("arguments", "reason"),
     [
-        ("--controller fuzzy", "drives by rays"),
-        ("--controller policy --set tuning.policy=race", "drives by rays"),
         ("--controller inspection", "drives only inspection_a"),
         ("--controller none", "cannot run none"),
         ("--slam truth", "needs the true track"),

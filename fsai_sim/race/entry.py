@@ -1,9 +1,11 @@
 """A race that is ready to start: its track loaded, and every default settled."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -20,6 +22,8 @@ from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.track.model import Track
 from fsai_sim.track.sources import is_built_in, load_track
 from fsai_sim.vehicle.parameters import Vehicle
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,17 @@ def _check_wheel_motors(race: Race) -> None:
         )
 
 
+def _check_policy(config: RunConfig) -> None:
+    if config.controller != "policy" or config.conditions.sensing.true_lane_rays:
+        return
+    controller: Any = find_controller(config.controller)
+    if controller.needs_true_lane(config.tuning):
+        _log.warning(
+            "the policy was trained in FsaiRace-v0, on rays to the true lane, and is likely to get "
+            "lost without them: race it with the conditions `ideal`"
+        )
+
+
 def prepare_race(config: RunConfig, load: Callable[..., Track] = load_track) -> Race:
     """Raises `InputError` for anything that would stop the race from starting."""
     # Written out, so that the run's folder does not need the file.
@@ -103,6 +118,7 @@ def prepare_race(config: RunConfig, load: Callable[..., Track] = load_track) -> 
         asked = replace(asked, track=config.track)
     race = Race(config, track)
     _check_wheel_motors(race)
+    _check_policy(config)
     wheel_model_of(race)  # this and the grip map refuse what does not fit
     if config.conditions.wet:
         GripMap(track, config.conditions.wet)

@@ -46,10 +46,6 @@ class FuzzyController:
         _rays_of(base, sensors)
         return to_tree(base)
 
-    @staticmethod
-    def reads_rays(tuning: Mapping[str, Any]) -> bool:
-        return True
-
     def reset(self, briefing: Briefing) -> None:
         base, self._vehicle = load_rule_base(briefing.tuning), briefing.vehicle
         self._tables, self._words = tables_of(base), [rule.words for rule in base.table]

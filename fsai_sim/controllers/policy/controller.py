@@ -16,7 +16,12 @@ from fsai_sim.controllers.policy.car_scaling import (
     steer_rate_of,
 )
 from fsai_sim.controllers.policy.interface import Motion, RaceInterface, act, observe
-from fsai_sim.controllers.policy.model import RACE_POLICIES, Policy, race_policy_file
+from fsai_sim.controllers.policy.model import (
+    DEFAULT_RACE_POLICY,
+    RACE_POLICIES,
+    Policy,
+    race_policy_file,
+)
 from fsai_sim.controllers.policy.own_observer import OwnObserver, named_observation
 from fsai_sim.controllers.policy.pedal_guard import guarded_pedal
 from fsai_sim.controllers.policy.race_day_features import Requests
@@ -42,7 +47,7 @@ _log = logging.getLogger(__name__)
 
 class PolicyTuning(Settings, frozen=True):
     # An ONNX file, or a shipped policy's name. Stored runs have None for `race`, once the only one.
-    policy: str | None = "any_car"
+    policy: str | None = DEFAULT_RACE_POLICY
     observation: str | None = None  # module:function, for a policy that has its own
     steadied: bool | None = None  # its pedals; None: only the shipped `any_car` and `race_day`
     guarded: bool | None = None  # by pedal_guard.py; None: only the shipped `any_car`
@@ -82,7 +87,7 @@ class PolicyController:
         return replace(sensors, rays=rays)
 
     @staticmethod
-    def reads_rays(tuning: Mapping[str, Any]) -> bool:
+    def needs_true_lane(tuning: Mapping[str, Any]) -> bool:
         return not _load(tuning).interface.sees_cones
 
     @staticmethod

@@ -6,6 +6,7 @@ from fsai_sim.analysis.drives.recorded_drive import RecordedDrive
 from fsai_sim.experiments.replay.replayer import Replayer, require_own_driver
 from fsai_sim.inputs.sensor_settings import OPTIONAL_SENSORS
 from fsai_sim.race.config import RunConfig, load_config
+from fsai_sim.race.drive.rays import CastRays
 from fsai_sim.race.drive.real_car import refuse_simulated_inputs
 from fsai_sim.race.settings.controller_settings import settle_controller, with_real_cars_slam
 from fsai_sim.sim.setup import briefing_for
@@ -43,6 +44,7 @@ def configure(drive: RecordedDrive, layers: list[Tree]) -> RunConfig:
 
 def replay(drive: RecordedDrive, config: RunConfig, replayer: Replayer) -> None:
     briefing = replace(briefing_for(config, None), absent=drive.absent)
+    rays = CastRays(briefing)
     with replayer.running(config.controller, briefing):
         for observation in drive.observations(briefing.period_s):
-            replayer.answer(observation)
+            replayer.answer(rays.added_to(observation, replayer.detections))

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from fsai_sim.controllers.driver import Driver
 from fsai_sim.inputs.briefing import Briefing, Observation
+from fsai_sim.inputs.readings import DetectedCones
 from fsai_sim.race.config import RunConfig
 from fsai_sim.race.drive.folder import Failure
 from fsai_sim.race.drive.record import DriveRecord
@@ -47,6 +48,10 @@ class Replayer:
     @property
     def is_whole(self) -> bool:
         return not (self.failure or self.is_interrupted)
+
+    @property
+    def detections(self) -> DetectedCones | None:
+        return None if self._untold else self._driver.detections
 
     @contextmanager
     def running(self, controller: str, briefing: Briefing) -> Iterator[None]:

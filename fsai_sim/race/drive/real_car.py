@@ -5,7 +5,6 @@ from fsai_sim.inputs.sensor_settings import SensorSettings, enabled_sensors
 from fsai_sim.race.config import RunConfig
 from fsai_sim.stack.registry import SIMULATED
 from fsai_sim.support.errors import InputError
-from fsai_sim.support.plugins import as_bad_input
 
 
 def refuse_simulated_inputs(config: RunConfig, present: SensorSettings) -> None:
@@ -14,13 +13,6 @@ def refuse_simulated_inputs(config: RunConfig, present: SensorSettings) -> None:
         key = "slam: truth" if config.slam == "truth" else "map: known"
         raise InputError(f"{key} needs the true track and pose, which a real drive does not have")
     controller = find_controller(config.controller)
-    with as_bad_input(config.controller):
-        reads_rays = getattr(controller, "reads_rays", lambda _: False)(config.tuning)
-    if reads_rays:
-        raise InputError(
-            f"controller: {config.controller} drives by rays to the lane's edges, which only the "
-            "simulator measures; choose one that drives by cones, such as mpc or lookahead"
-        )
     if (missions := getattr(controller, "missions", None)) and config.mission not in missions:
         raise InputError(f"mission: {config.controller} drives only {', '.join(missions)}")
     has = enabled_sensors(present)
