@@ -14,6 +14,7 @@ from fsai_sim.experiments.sweep.plan import load_sweep
 from fsai_sim.experiments.sweep.rows import Outcome
 from fsai_sim.experiments.tune.plan import TuningPlan
 from fsai_sim.race.config import load_config
+from fsai_sim.race.entry import prepare_race
 from fsai_sim.sim.conditions import Conditions, describe_conditions
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.settings import settings_text
@@ -153,15 +154,47 @@ def test_a_sweep_and_a_search_refuse_it_before_any_race(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_policy_is_trained_for_the_default_conditions(tmp_path, monkeypatch):
-    started = []
+@pytest.mark.parametrize(
+    ("text", "version"),
+    [(None, 2), ("seed: 3", 2), ("env: {version: 0}", 0), ("{format: 1, task: race}", 0)],
+)
+def test_a_policy_is_trained_for_the_default_conditions(tmp_path, monkeypatch, text, version):
+    started, file = [], tmp_path / "own.yaml"
+    file.write_text(text or "")
     monkeypatch.setattr("fsai_sim.learning.training.run.Training", lambda *a: started.append(a))
     monkeypatch.setattr("fsai_sim.cli.train._run_with_progress", sys.exit)
     with pytest.raises(SystemExit):
-        train("race", minutes=10, out=tmp_path)
+        train("race", minutes=10, config=text and file, out=tmp_path / "run")
     ((settings, _, _),) = started
-    assert settings.minutes == 10
-    assert "race_day" in settings.env["conditions"]
+    assert (settings.minutes, settings.env["version"]) == (10, version)
+    assert ("race_day" in settings.env.get("conditions", ())) == (version == 2)
+
+
+@pytest.mark.parametrize(
+    ("policy", "conditions", "warns"),
+    [("race", "default", True), ("race", "ideal", False), ("any_car", "default", False)],
+)
+def test_a_policy_that_needs_the_true_lane_says_so(policy, conditions, warns, caplog):
+    prepare_race(load_config(None, [{"policy": policy, "conditions": conditions}]))
+    assert ("trained in FsaiRace-v0" in caplog.text) == warns
+
+
+FUZZY, GAIN = {"controller": "fuzzy"}, {"tuning.steer_gain": 9.0}
+
+
+@pytest.mark.parametrize(
+    "sweep",
+    [
+        {"base": FUZZY, "experiments": [{"tuning.steer_gain": [9.0]}]},
+        {"grid": {"driver": {"ours": FUZZY | GAIN}}},
+        {"base": FUZZY, "grid": {"driver": {"ours": GAIN, "mpc": {"controller": "mpc"}}}},
+    ],
+)
+def test_a_sweep_of_format_1_keeps_its_fuzzy_rules_wherever_it_changes_them(sweep, tmp_path):
+    (tmp_path / "sweep.yaml").write_text(yaml.safe_dump({"format": 1, **sweep}, sort_keys=False))
+    job = load_sweep(tmp_path / "sweep.yaml").jobs[0]
+    assert (job.config.tuning["steer_gain"], job.config.tuning["drive_gain"]) == (9.0, 1.84)
+    assert "'tuning={preset: unscaled, steer_gain: 9.0}'" in job.command
 
 
 @pytest.mark.parametrize(("file_format", "preset"), [(1, "unscaled"), (2, "default")])

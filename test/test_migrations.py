@@ -59,6 +59,12 @@ def test_a_rule_file_of_format_1_changes_the_rules_that_it_was_written_for(tmp_p
     assert (rules.made_for, rules.body_guard, rules.steer_gain) == (None, None, 9.053)
 
 
+def test_the_lookahead_tracker_keeps_its_steering_law_in_any_stack(tmp_path):
+    stored = yaml.safe_load((SECOND / "recorded/config.yaml").read_text())
+    in_mpc = stored | {"controller": "mpc", "tracker": "lookahead"}
+    assert load_config(saved(tmp_path / "run.yaml", in_mpc)).tuning["feedforward"] == 0
+
+
 def test_a_stored_run_keeps_the_track_that_was_generated_for_its_car(tmp_path):
     folder = SECOND / "other_car"
     config = load_config(folder / "config.yaml")

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from fsai_sim.scoring.maps import rigid_fit
 from fsai_sim.support.geometry import Floats, Pose, distances_along, interpolate_rows, lengths
 from fsai_sim.track.lane import Lane
 from fsai_sim.track.model import Track
@@ -74,7 +75,7 @@ def _frame_from_mid_lap(lane: Lane, first_lap: Floats, driven: Floats) -> Pose |
     for station in lane.stations[::2].tolist():
         for share in _LINE_LENGTHS:
             centre = lane.points_at(station + along / share)
-            frame = _laid_over(points, centre)
+            frame = rigid_fit(points, centre)
             starts.append((float(lengths(frame.to_parent(points) - centre).mean()), frame))
 
     def is_elsewhere(frame: Pose, other: Pose) -> bool:
@@ -93,14 +94,6 @@ def _frame_from_mid_lap(lane: Lane, first_lap: Floats, driven: Floats) -> Pose |
     return next(iter(fitting), None)
 
 
-def _laid_over(points: Floats, targets: Floats) -> Pose:
-    """The turn and shift that bring each point nearest to its target."""
-    ours, theirs = points @ (1, 1j), targets @ (1, 1j)
-    turn = np.angle(np.vdot(ours - ours.mean(), theirs - theirs.mean()))
-    shift = theirs.mean() - ours.mean() * np.exp(1j * turn)
-    return Pose(shift.real, shift.imag, float(turn))
-
-
 def _fitted(lane: Lane, points: Floats, frame: Pose) -> Pose:
     """Improves a frame that is roughly right."""
     for share in np.linspace(0.2, 1, _FITTING_STEPS):  # the start is nearest to right
@@ -108,7 +101,7 @@ def _fitted(lane: Lane, points: Floats, frame: Pose) -> Pose:
         centre = lane.route.points[lane.nearest_points(laid)]
         gaps = lengths(laid - centre)
         kept = gaps <= np.quantile(gaps, _ON_LANE_SHARE)  # an excursion must not pull the rest
-        frame = _laid_over(laid[kept], centre[kept]).compose(frame)
+        frame = rigid_fit(laid[kept], centre[kept]).compose(frame)
     return frame
 
 

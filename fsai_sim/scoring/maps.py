@@ -55,8 +55,8 @@ def _closest_pairs(points: Floats, tree: KDTree, radius: float) -> tuple[Indices
     return np.array(list(partners), np.intp), np.array(list(partners.values()), np.intp)
 
 
-def rigid_fit(points: Floats, targets: Floats, yaw: float) -> Pose:
-    """Least squares. One pair alone leaves `yaw` as it is."""
+def rigid_fit(points: Floats, targets: Floats, yaw: float = 0.0) -> Pose:
+    """The turn and shift that bring the points nearest to their targets. One pair keeps `yaw`."""
     ours, theirs = points @ (1, 1j), targets @ (1, 1j)
     if len(ours) > 1:
         yaw = float(np.angle(np.vdot(ours - ours.mean(), theirs - theirs.mean())))

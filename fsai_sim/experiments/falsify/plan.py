@@ -34,7 +34,6 @@ from fsai_sim.experiments.workers.worker_files import WorkerFiles
 from fsai_sim.race.config import RunConfig, Seed, load_config
 from fsai_sim.race.entry import Race, prepare_race
 from fsai_sim.race.going_on import successors_of
-from fsai_sim.race.settings.migrations import migrate_races
 from fsai_sim.support.errors import InputError, prefix_errors
 from fsai_sim.support.settings import (
     Settings,
@@ -55,7 +54,6 @@ BUNDLED = preset_file("falsify", "default")
 
 class FalsifyFile(Settings, frozen=True):
     file_format = 2  # as a tuning file's
-    migrate = staticmethod(migrate_races)
 
     base: dict[str, Any] = msgspec.field(default_factory=dict)
     grid: dict[str, Any] = msgspec.field(default_factory=dict)  # a trial has one value of each axis

@@ -6,6 +6,7 @@ import json
 import math
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 from importlib.util import find_spec
@@ -59,6 +60,7 @@ class SweepFile(Settings, frozen=True):
     timeout_s: Annotated[int, within(1, 10**6)] = 300  # for each race, by the wall clock
     keep_failures: Annotated[int, within(0, 1000)] = 10  # run folders of races that are not clean
     thresholds: Thresholds = Thresholds()
+    fuzzy_rules: str | None = None  # the `tuning.preset` of fuzzy races that name none
 
 
 class _Place(Settings, frozen=True):
@@ -128,7 +130,7 @@ def load_sweep(path: Path, tracks: Path | None = None) -> Sweep:
         jobs = [
             Job(
                 {name: label for name, (label, _) in zip(grid, point, strict=True)},
-                settler.settle(layers := [base, *(layer for _, layer in point)]),
+                settler.settle(layers := layers_at(base, point, file.fuzzy_rules)),
                 tuple(layers),
             )
             for grid in grids
@@ -136,6 +138,14 @@ def load_sweep(path: Path, tracks: Path | None = None) -> Sweep:
         ]
     varied = [next(iter(each)) for each in experiments if each]
     return Sweep(path, file, jobs, varied, folder.tracks)
+
+
+def layers_at(base: Tree, point: Iterable[tuple[str, Tree]], fuzzy_rules: str | None) -> list[Tree]:
+    """The base first, and then the settings of a value on each axis."""
+    layers = [layer for _, layer in point]
+    if fuzzy_rules and reduce(merge, layers, base).get("controller") == "fuzzy":
+        base = merge({"tuning": {"preset": fuzzy_rules}}, base)
+    return [base, *layers]
 
 
 def folders_of(path: Path, tracks: Path | None) -> Folders:

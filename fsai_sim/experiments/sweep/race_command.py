@@ -3,6 +3,7 @@
 import json
 import math
 from contextlib import suppress
+from functools import partial
 
 import yaml
 
@@ -43,10 +44,10 @@ def _is_name(key: object) -> bool:
 
 def _value_text(value: object) -> str:
     """The plainest line that reads back as the value."""
-    for text in str(value), json.dumps(value, default=str):
+    dump = partial(yaml.safe_dump, value, default_flow_style=True, width=math.inf, sort_keys=False)
+    plain = str(dump()).strip() if isinstance(value, dict | list) else str(value)
+    for text in plain, json.dumps(value, default=str):
         with suppress(InputError):
             if text.isprintable() and repr(parse_yaml(text)) == repr(value):
                 return text
-    return str(yaml.safe_dump(value, default_style='"', default_flow_style=True, width=math.inf))[
-        :-1
-    ]
+    return str(dump(default_style='"'))[:-1]

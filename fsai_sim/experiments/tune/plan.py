@@ -12,7 +12,14 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
-from fsai_sim.experiments.sweep.plan import Axis, Settler, folders_of, read_axes, settings_layer
+from fsai_sim.experiments.sweep.plan import (
+    Axis,
+    Settler,
+    folders_of,
+    layers_at,
+    read_axes,
+    settings_layer,
+)
 from fsai_sim.experiments.sweep.rows import PLACE, label_of
 from fsai_sim.experiments.tune.costs import LAP_TIMES, Costs
 from fsai_sim.experiments.tune.parameters import (
@@ -62,6 +69,7 @@ class TuningFile(Settings, frozen=True):
     trials_at_once: Annotated[int, within(1, 256)] = 3
     search_seed: Seed = 0
     timeout_s: Annotated[int, within(1, 10**6)] = 300  # for each race, by the wall clock
+    fuzzy_rules: str | None = None  # as in a sweep
 
     def __post_init__(self) -> None:
         if self.minimise not in (*LAP_TIMES, *_ERRORS):
@@ -109,8 +117,10 @@ class TuningPlan:
     def settings(self, point: Point) -> Tree:
         """What all of a trial's races have in common, on the grid's first track and seed."""
         fixed = [axis[0][1] for name, axis in self._grid.items() if len(axis) == 1]
-        tree = reduce(merge, [self._base, *fixed, self._layer(point)])
-        first = reduce(merge, [self._base, *(axis[0][1] for axis in self._grid.values())])
+        firsts = [axis[0] for axis in self._grid.values()]
+        base, *layers = layers_at(self._base, firsts, self.file.fuzzy_rules)
+        tree = reduce(merge, [*fixed, self._layer(point)], base)
+        first = reduce(merge, layers, base)
         return tree | {key: first[key] for key in PLACE if key in first}
 
     def _identify(self, start: RunConfig) -> dict[str, str]:
@@ -142,7 +152,7 @@ class TuningPlan:
         return [
             Race(
                 {name: label for name, (label, _) in zip(grid, values, strict=True)},
-                [self._base, *(layer for _, layer in values)],
+                layers_at(self._base, values, self.file.fuzzy_rules),
             )
             for values in itertools.product(*grid.values())
         ]

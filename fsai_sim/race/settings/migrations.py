@@ -46,7 +46,7 @@ def migrate(tree: Tree, file_format: int) -> Tree:
     tree = merge({"sensors": {"motion": {"heading_noise_rad": 0.0}}}, tree)
     if tree.get("interface") == "fsds":  # which had only the sensors that were turned on
         tree = merge({"bridge": {"fsds": {"sensors": {}, "optical_frames": False}}}, tree)
-    if controller == "lookahead" and "spacing_m" in tree["tuning"]:
+    if (tree.get("tracker") or controller) == "lookahead" and "spacing_m" in tree["tuning"]:
         # A run stores every key that its driver had, so what it lacks was not in use.
         tree["tuning"] = _UNCUT_CORNERS | _PURE_PURSUIT | tree["tuning"]
     if controller in ("lookahead", "mpc"):
@@ -69,8 +69,8 @@ def migrate_races(tree: Tree, file_format: int) -> Tree:
     then: Tree = {"conditions.preset": "ideal"}
     if _names_race_day(tree):
         then["conditions.sensor_errors"] = None
-    if base.get("controller") == "fuzzy" and _sets_tuning(tree):
-        then |= {"controller": "fuzzy", "tuning.preset": "unscaled"}  # the rules that it changed
+    if _sets_tuning(tree):
+        tree = tree | {"fuzzy_rules": "unscaled"}  # the rules that it changed
     tree = _ideal_for_default(tree)
     return tree | {"base": then | tree.get("base", {})}
 
@@ -98,11 +98,10 @@ def _names_race_day(value: object, key: str = "") -> bool:
     return value == "race_day" and key.endswith(_NAMING_CONDITIONS)
 
 
-def _sets_tuning(tree: Tree) -> bool:
-    return any(
-        str(key).startswith("tuning") or (isinstance(value, dict) and _sets_tuning(value))
-        for key, value in tree.items()
-    )
+def _sets_tuning(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(str(k).startswith("tuning") or _sets_tuning(v) for k, v in value.items())
+    return isinstance(value, list) and any(map(_sets_tuning, value))
 
 
 def _differences(car: Tree, usual: Tree) -> Tree:
