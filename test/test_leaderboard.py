@@ -55,6 +55,7 @@ def test_a_failed_race_leads_to_its_report(swept, browser):
         headings = page.locator("#tracks th").all_inner_texts()[1:]
         assert headings == [f"{place}. stack={name}" for place, name in enumerate(ENTRANTS, 1)]
         assert "tracker stages:Straight" in page.inner_text("#ranking")
+        assert page.locator("#scores .name wbr").count() >= 2  # a name breaks between its parts
         assert "tuning.ekf_calibrates: false" in page.inner_text("#failures .settings")
         assert shlex.split(page.inner_text("#failures pre")) == shlex.split(failed["command"])
 

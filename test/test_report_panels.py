@@ -139,6 +139,14 @@ def test_a_fast_run_against_a_slow_one(runs, showing):
         assert "keeps only nearby cones" in page.inner_text("#map-legend")
         for panel in ("traces", "gg", "limits"):
             assert page.locator(f"#{panel}-title .run-name").all_inner_texts() == ["fast", "slow"]
+        page.evaluate("""() => {
+          for (const row of byId('corners').rows) {
+            while (row.cells.length < 3 + 10) row.append(row.lastChild.cloneNode(true));
+          }
+        }""")
+        page.set_viewport_size({"width": 960, "height": 900})
+        ten_corners = page.locator("#compare .scrolls")
+        assert ten_corners.evaluate("(each) => each.scrollWidth - each.clientWidth") == 0
 
         for axis in ("t", "lap"):
             page.select_option("#axis", axis)

@@ -1,4 +1,4 @@
-"""A policy's inputs, in the order that docs/city.md lists. It learns only of cars in its grid."""
+"""A policy's inputs, ordered as in config/city/default.yaml. It learns only of cars in its grid."""
 
 import math
 from typing import Any, NamedTuple

@@ -1,7 +1,6 @@
 // The city in the live view. The first car's grid and route are the only ones on a topic.
 const GRID_LAYERS = [["kerb", "— rays to kerbs", "#7d8ba1"], ["waypoint", "— rays to waypoints", "#c084fc"], ["car", "— rays to cars", "#fb7185"]];
 const SIGNAL_PAINTS = { G: "#22c55e", A: "#fb923c", R: "#ff3b30" }, ROUTE = "#bef264";
-const LEAST_CAR_PIXELS = 9;  // of its length
 const endedTrips = (counts) => Object.values(counts).reduce((a, b) => a + b);
 
 class LiveCity {
@@ -38,11 +37,9 @@ class LiveCity {
     this.cars = cars;
   }
 
-  /** From far away the cars are drawn larger than they are. */
   drawCity(picture, cars, lights = "") {
-    const { scene } = this, [nose, tail] = scene.body;
-    const larger = Math.max(LEAST_CAR_PIXELS * picture.pixel / (nose + tail), 1);
-    drawStreets(picture, { ...scene, body: scene.body.map((metres) => larger * metres) }, cars, this.followed);
+    const { scene } = this;
+    drawStreets(picture, scene, cars, this.followed);
     if (!lights || !this.layers.isOn("▬ traffic lights", ...Object.values(SIGNAL_PAINTS))) return;
     for (const [signal, paint] of Object.entries(SIGNAL_PAINTS)) {
       picture.segments(scene.stopLines.filter((_, i) => lights[i] === signal), paint, Math.max(2.5, 0.6 / picture.pixel));
