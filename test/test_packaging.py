@@ -9,6 +9,15 @@ from fsai_sim.controllers.registry import BUILT_IN, ENTRY_POINT_GROUP, find_cont
 from fsai_sim.stack.registry import STAGES
 from helpers import ROOT
 
+# The wheel's sources are the checkout's, so it need not compile the kernels again.
+LOCATOR = """
+from numba.core.caching import UserProvidedCacheLocator
+
+class InCheckout(UserProvidedCacheLocator):
+    def __init__(self, function, file):
+        super().__init__(function, file.replace({site!r}, {root!r}))
+"""
+
 
 def test_a_built_wheel_races_outside_the_checkout_without_ros(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
@@ -29,6 +38,8 @@ def test_a_built_wheel_races_outside_the_checkout_without_ros(tmp_path):
         "import sys, atexit, fsai_sim.cli.main as cli;"
         "atexit.register(lambda: print(cli.__file__, 'rclpy' in sys.modules)); cli.main()"
     )
+    (site / "kernels.py").write_text(LOCATOR.format(site=str(site), root=str(ROOT)))
+    locators = {"NUMBA_CACHE_LOCATOR_CLASSES": "kernels.InCheckout,InTreeCacheLocator"}
     paths = os.pathsep.join([str(site), os.environ.get("PYTHONPATH", "")])
     command = [
         sys.executable,
@@ -44,7 +55,7 @@ def test_a_built_wheel_races_outside_the_checkout_without_ros(tmp_path):
     done = subprocess.run(
         command,
         cwd=tmp_path,
-        env={**os.environ, "PYTHONPATH": paths},
+        env={**os.environ, "PYTHONPATH": paths, **locators},
         capture_output=True,
         text=True,
     )

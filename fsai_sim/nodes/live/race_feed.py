@@ -78,7 +78,7 @@ class RaceFeed:
             self._sources.append((topics.PATH, "path", 0.19, self._path))
         self._objects = track_objects(race)
         if race.is_stepped:
-            self._sources.append((topics.STEPS, "steps", 0, lambda m: msgspec.json.decode(m.data)))
+            self._sources.append((topics.STEPS, "steps", 0, _json_of))
         if config.events:
             self._sources.append((topics.EVENTS, "events", 0, _acting_events))
         if config.conditions.sensing.movable_cones or self._objects.can_change:
