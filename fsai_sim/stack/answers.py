@@ -35,7 +35,7 @@ def checked_detections(answer: object) -> DetectedCones:
 
 
 def checked_estimate(answer: object) -> Estimate:
-    odometry, cones, sightings, inspected, vehicle, is_lost = _typed(answer, Estimate)
+    odometry, cones, sightings, inspected, vehicle, is_lost, tentative = _typed(answer, Estimate)
     pose, *velocity = _typed(odometry, Odometry)
     require_finite(dict(zip(_ODOMETRY_FIELDS, [*pose, *velocity], strict=False)))
     x, y, yaw, *velocity = _numbers("odometry", [*pose, *velocity], (6,)).tolist()
@@ -48,6 +48,7 @@ def checked_estimate(answer: object) -> Estimate:
         None if inspected is None else _numbers("inspected", inspected, each) > 0,
         None if vehicle is None else _typed(vehicle, Vehicle),
         bool(is_lost),
+        None if tentative is None else _cones(_typed(tentative, Cones).positions, tentative.colours),
     )
 
 

@@ -107,12 +107,12 @@ class Stack:
         return observation
 
     def _with_vehicle(self, observation: Observation, estimate: Estimate) -> Estimate:
-        (odometry, cones, sightings, inspected, _, is_lost), vehicle = estimate, self._told.vehicle
+        vehicle = self._told.vehicle
         if identifier := self._identifier:
             held = self.last_command and as_pedals(vehicle, self.last_command)
-            identifier.update(observation, odometry, held)
+            identifier.update(observation, estimate.odometry, held)
             vehicle = identifier.vehicle
-        return Estimate(odometry, cones, sightings, inspected, vehicle, is_lost)
+        return estimate._replace(vehicle=vehicle)
 
     @property
     def plan(self) -> Plan | None:

@@ -91,7 +91,10 @@ class LaneWatch:
             _log.warning("at %.1f s the car waits for a lane: %s", observation.time_s, self.cause)
         brake = braking_to_stop(self._vehicle, command.steering_angle, speed)
         if blockage and room < speed * speed / (2 * self._braking):
-            brake = max(brake, self._hardest_brake(speed * estimate.odometry.yaw_rate))
+            # A car whose front wheels have locked stops turning, so its yaw rate says too little.
+            asked = speed * math.tan(command.steering_angle) / self._vehicle.wheelbase_m
+            turning = max(abs(asked), abs(estimate.odometry.yaw_rate))
+            brake = max(brake, self._hardest_brake(speed * turning))
         return Command(command.steering_angle, 0.0, max(brake, command.brake))
 
     def _hardest_brake(self, cornering_mps2: float) -> float:

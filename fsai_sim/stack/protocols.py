@@ -24,6 +24,7 @@ class Estimate(NamedTuple):
     inspected: NDArray[np.bool_] | None = None  # seen from near enough for a colour to show
     vehicle: Vehicle | None = None  # as learned so far; the stack fills it in, if the SLAM does not
     is_lost: bool = False  # the detections do not fit the map, so the stack slows down
+    tentative: Cones | None = None  # just seen, but too seldom to be on the map
 
 
 @dataclass(frozen=True, eq=False)

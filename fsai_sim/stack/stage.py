@@ -109,7 +109,11 @@ def start_stage(kind: str, briefing: Briefing, outside: Any = None) -> Stage:
 
 
 def _own_estimate(estimate: Estimate) -> Estimate:
-    odometry, cones, *optional, vehicle, is_lost = estimate
+    odometry, cones, *optional, vehicle, is_lost, tentative = estimate
     copies: list[Any] = [None if each is None else each.copy() for each in optional]
-    own = Cones(cones.positions.copy(), cones.colours.copy())
-    return Estimate(odometry, own, copies[0], copies[1], vehicle, is_lost)
+    own, tentative = _own_cones(cones), None if tentative is None else _own_cones(tentative)
+    return Estimate(odometry, own, copies[0], copies[1], vehicle, is_lost, tentative)
+
+
+def _own_cones(cones: Cones) -> Cones:
+    return Cones(cones.positions.copy(), cones.colours.copy())

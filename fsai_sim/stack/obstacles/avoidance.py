@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.inputs.readings import Odometry
 from fsai_sim.stack.lane_watch import Blockage
+from fsai_sim.stack.map_jumps import MapJumps
 from fsai_sim.stack.obstacles.detour import (
     AMPLE_M,
     TIGHT_M,
@@ -68,6 +69,7 @@ class Avoidance:
         # From there it still sees whether the thing is taken away.
         self._short_m = max(briefing.sensors.cones.mount.x_m + NEAREST_SEEN_M, self._body.nose + 2)
         self._last: Points | None = None
+        self._jumps = MapJumps()
         self._planned_s, self._is_passing = -math.inf, False
         self._passed_at: tuple[float, ...] = (0.0, 0.0)
         self._braked_for: list[Obstacle] = []  # the car is too fast to swerve round them
@@ -80,7 +82,11 @@ class Avoidance:
     def step(
         self, observation: Observation, estimate: Estimate, planned: ResampledTrajectory
     ) -> ResampledTrajectory:
-        is_due = self.finder.update(observation, estimate, planned)
+        if (jump := self._jumps.update(observation.time_s, estimate)) and jump.shift:
+            self.finder.move(jump.shift, estimate.odometry.pose)
+            if self._last is not None:
+                self._last = as_points(jump.shift.to_parent(as_rows(self._last)))
+        is_due = self.finder.update(observation, estimate, planned) or jump is not None
         own, has_work = None, self.is_active or self.finder.obstacles or self._braked_for
         if has_work and (is_due or observation.time_s > self._planned_s + _REPLAN_S):
             self._planned_s, self._vehicle = observation.time_s, estimate.vehicle or self._vehicle

@@ -136,6 +136,13 @@ class ObstacleFinder:
                 each.misses += stands and each not in self.obstacles
         return True
 
+    def move(self, shift: Pose, pose: Pose) -> None:
+        """With the map around the car, which is now at that pose."""
+        self._history, self._unjudged = OdometryHistory(), shift.to_parent(self._unjudged)
+        for each in {*self._candidates, *self.suspects}:
+            if math.dist(moved := shift.to_parent(each.position), pose[:2]) < _FORGET_M:
+                each.position = moved
+
     def without_obstacles(self, estimate: Estimate) -> Estimate:
         """For the planner, which would take what has no colour for a part of an edge."""
         found = [each.position for each in self.obstacles if each.votes[Colour.UNKNOWN] > 1]

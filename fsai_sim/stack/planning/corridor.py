@@ -89,6 +89,13 @@ class Corridor:
             self._ahead = self._last_lap.extend(self._passed, self._ahead)
         self.gates = np.concatenate((self._passed[-_BEHIND_GATES:], self._ahead))
 
+    def move(self, shift: Pose) -> None:
+        """With the map around the car. `whole_lap` finds where the earlier gates have gone."""
+        self._passed, self._ahead = self._passed.copy(), self._ahead.copy()
+        for gates in self._passed[-_BEHIND_GATES:], self._ahead:
+            gates[..., :2] = shift.to_parent(gates[..., :2])
+            gates[..., HEADING] += shift.yaw
+
     def centre_line(self) -> Route:
         points, gate_at = self._centre_line(self.gates)
         left, right = self.gates[:, 0, :2].copy(), self.gates[:, 1, :2].copy()

@@ -1,10 +1,10 @@
 """The lane that the mission asks for, among the cones of an estimate."""
 
-import math
+import numpy as np
 
 from fsai_sim.inputs.briefing import Briefing, Observation
-from fsai_sim.inputs.readings import Odometry
 from fsai_sim.stack.lane_watch import LEAST_CONES
+from fsai_sim.stack.map_jumps import MapJumps
 from fsai_sim.stack.planning.corridor import Corridor, Landmarks
 from fsai_sim.stack.planning.events import fit_skidpad, fit_straight
 from fsai_sim.stack.protocols import Estimate, Trajectory
@@ -13,13 +13,20 @@ from fsai_sim.track.cones import Colour
 from fsai_sim.track.lane import Lane, Route
 
 _REFIT_TICKS = TICKS_PER_SECOND // 2
-_JUMP_M = 0.1
 
 
 def landmarks_of(estimate: Estimate) -> Landmarks:
     cones, inspected = estimate.cones, estimate.inspected
     inspected = cones.colours != Colour.UNKNOWN if inspected is None else inspected
     return Landmarks(cones.positions, cones.colours, inspected)
+
+
+def _with_tentative(cones: Landmarks, estimate: Estimate) -> Landmarks:
+    """Without them the lane's far end has holes, and clutter may look the likelier way on."""
+    if not (more := estimate.tentative):
+        return cones
+    added = more.positions, more.colours, more.colours != Colour.UNKNOWN
+    return Landmarks._make(map(np.concatenate, zip(cones, added, strict=True)))
 
 
 def along(route: Route) -> Trajectory:
@@ -35,12 +42,14 @@ class LaneFinder:
         self.event_lane: Lane | None = None
         self._frame_tick: int | None = None
         self._fitted_at, self._has_seen = -_REFIT_TICKS, False
-        self._last: tuple[float, Odometry] | None = None
+        self._jumps = MapJumps()
 
     def update(self, observation: Observation, estimate: Estimate) -> Route | None:
         """The lane's centre line, for each new frame of cones or move of the map."""
-        has_jumped = self._has_jumped(observation.time_s, estimate.odometry)
-        if (tick := observation.cones.tick) == self._frame_tick and not has_jumped:
+        # A SLAM may finish a solve between two frames, and so move the map from under the path.
+        if (jump := self._jumps.update(observation.time_s, estimate)) and jump.shift:
+            self.corridor.move(jump.shift)
+        if (tick := observation.cones.tick) == self._frame_tick and not jump:
             return None
         self._frame_tick, cones = tick, landmarks_of(estimate)
         if self._mission not in ("skidpad", "acceleration"):
@@ -49,7 +58,7 @@ class LaneFinder:
             if self._has_seen and not sees:
                 return None
             self._has_seen = sees
-            self.corridor.update(estimate.odometry.pose, cones)
+            self.corridor.update(estimate.odometry.pose, _with_tentative(cones, estimate))
             return self.corridor.centre_line()
         if tick - self._fitted_at < _REFIT_TICKS:
             return None
@@ -58,9 +67,3 @@ class LaneFinder:
             fit_skidpad(cones, self._nose_m).lane() if pad else fit_straight(cones, self.event_lane)
         )
         return self.event_lane.route
-
-    def _has_jumped(self, time_s: float, now: Odometry) -> bool:
-        """A SLAM may finish a solve between two frames, and so move the map from under the path."""
-        (last_s, last), self._last = self._last or (time_s, now), (time_s, now)
-        (x, y, _), dt = last.pose.inverse().compose(now.pose), time_s - last_s
-        return math.hypot(x - now.vx * dt, y - now.vy * dt) > _JUMP_M

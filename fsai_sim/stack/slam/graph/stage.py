@@ -10,13 +10,16 @@ from fsai_sim.stack.protocols import Estimate
 from fsai_sim.stack.slam.graph.calibrator import Calibrator
 from fsai_sim.stack.slam.graph.cone_table import colours_of
 from fsai_sim.stack.slam.graph.factors import odometry_step
-from fsai_sim.stack.slam.graph.keyframe import ODOM_X, YAW_RATE, Keyframe, keyframe_of
+from fsai_sim.stack.slam.graph.keyframe import ODOM_X, TIME, YAW_RATE, Keyframe, keyframe_of
 from fsai_sim.stack.slam.graph.mapper import GraphMapper
 from fsai_sim.stack.slam.graph.motion import Motion, has_inertial_sensors
 from fsai_sim.stack.slam.graph.velocity import VelocityFilter
 from fsai_sim.support.clock import to_seconds
-from fsai_sim.support.geometry import Pose
+from fsai_sim.support.geometry import Pose, lengths
 from fsai_sim.track.cones import Cones
+
+_PAST_SIGHT_M, _BEHIND_M = 20.0, 5.0  # the lane search bridges a gap at the end of its reach
+_FRESH_FRAMES = 2.5
 
 
 class GraphSlam:
@@ -46,7 +49,8 @@ class GraphSlam:
                 self._velocity.take_in(frame, mapper.graph.calibrator)
             if not mapper.solve:
                 self._take_stock()
-        return Estimate(self._odometry(observation), *self._map, None, mapper.lost_watch.is_lost)
+        is_lost = mapper.lost_watch.is_lost
+        return Estimate(self._odometry(observation), *self._map, None, is_lost, self._tentative)
 
     def _take_stock(self) -> None:
         mapper, calibrator = self.mapper, self.mapper.graph.calibrator
@@ -54,13 +58,20 @@ class GraphSlam:
         self._pose, self._state = frame.pose, frame.state.tolist()
         self._values, self._calibration = calibrator.values.tolist(), calibrator.calibration
         is_shown = (cones["sightings"] >= 2) & (cones["trust"] > 1)
-        # Until the loop closes, old cones in sight stand beside new ones, and would mislead.
+        # Until the loop closes, old cones lie off by the drift, and a planner would steer for them.
         old = np.flatnonzero(~mapper.can_match())
         if len(old):
-            is_shown[old] &= ~mapper.in_view(frame.pose.to_local(cones["position"][old]))[0]
-        votes = cones["votes"][is_shown]
-        shown = Cones(cones["position"][is_shown], colours_of(votes))
-        self._map = shown, cones["sightings"][is_shown], votes.any(axis=1)
+            local = frame.pose.to_local(cones["position"][old])
+            is_far = lengths(local) > self._settings.range_m + _PAST_SIGHT_M
+            is_shown[old] &= is_far | (local[:, 0] < -_BEHIND_M)
+        places, votes = cones["position"], cones["votes"]
+        colours, inspected = colours_of(votes), votes.any(axis=1)
+        shown = Cones(places[is_shown], colours[is_shown])
+        self._map = shown, cones["sightings"][is_shown], inspected[is_shown]
+        # Near the car there has been time to see a real cone twice.
+        is_new = cones["last_seen_s"] > frame.state[TIME] - _FRESH_FRAMES / self._settings.rate_hz
+        is_new &= ~is_shown & (~inspected | (cones["sightings"] >= 2))
+        self._tentative = Cones(places[is_new], colours[is_new])
 
     def _odometry(self, observation: Observation) -> Odometry:
         now, known = self._motion.newest, self._calibration
