@@ -61,7 +61,11 @@ def _take_in(
     colours: NDArray[np.uint8],
     colour_reach: float,
 ) -> tuple[int, Floats, NDArray[np.uint8], NDArray[np.bool_]]:
-    """The count of the table's rows, and the landmarks: the cones that were seen more than once."""
+    """The count of the table's rows, and the landmarks.
+
+    A cone must have been seen twice, unless it is still too far away to show a colour: without
+    those the lane's far end has holes, and clutter may look the likelier way on.
+    """
     carry_cones(table, count, pose, positions)
     needed = 2 if count else 1
     count = remember_cones(table, count, pose, positions, colours, _LEAST_WEIGHT)
@@ -72,11 +76,11 @@ def _take_in(
     )
     found = 0
     for cone in table[:count]:
-        if cone[SIGHTINGS] >= needed:
+        is_near = (cone[X] - pose[0]) ** 2 + (cone[Y] - pose[1]) ** 2 < (0.9 * colour_reach) ** 2
+        if cone[SIGHTINGS] >= needed or not is_near:
             places[found, 0], places[found, 1], blueness = cone[X], cone[Y], cone[BLUENESS]
             kinds[found] = _BLUE if blueness > 0 else _YELLOW if blueness < 0 else _UNKNOWN
-            squared = (cone[X] - pose[0]) ** 2 + (cone[Y] - pose[1]) ** 2
-            inspected[found] = blueness != 0 or squared < (0.9 * colour_reach) ** 2
+            inspected[found] = blueness != 0 or is_near
             found += 1
     return count, places[:found], kinds[:found], inspected[:found]
 
