@@ -48,7 +48,9 @@ def checked_estimate(answer: object) -> Estimate:
         None if inspected is None else _numbers("inspected", inspected, each) > 0,
         None if vehicle is None else _typed(vehicle, Vehicle),
         bool(is_lost),
-        None if tentative is None else _cones(_typed(tentative, Cones).positions, tentative.colours),
+        None
+        if tentative is None
+        else _cones(_typed(tentative, Cones).positions, tentative.colours),
     )
 
 

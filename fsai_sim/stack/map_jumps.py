@@ -23,7 +23,11 @@ class MapJumps:
     def update(self, time_s: float, estimate: Estimate) -> Jump | None:
         """Call at every step."""
         (last_s, last), self._last = self._last or (time_s, estimate), (time_s, estimate)
-        before, (pose, vx, vy, yaw_rate), dt = last.odometry.pose, estimate.odometry, time_s - last_s
+        before, (pose, vx, vy, yaw_rate), dt = (
+            last.odometry.pose,
+            estimate.odometry,
+            time_s - last_s,
+        )
         x, y, _ = before.inverse().compose(pose)
         if math.hypot(x - vx * dt, y - vy * dt) <= _JUMP_M:
             return None

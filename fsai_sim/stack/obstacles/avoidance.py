@@ -43,7 +43,7 @@ _EDGE_M, _AT_EDGE_GAPS_M, _GAPS_M = 0.6, {True: 0.0, False: 0.5}, {True: 0.35, F
 _OWN_SIDE_SHARE = 0.4  # of those gaps, for a cone of its side's colour: the rows may have missed it
 _LEAST_GAP_M, _LEAST_GAP_ONCE_PASSING_M = 0.12, 0.03
 _PASSING_GAPS_M, _PASSING_MPS, _PASSING_M = (0.15, AMPLE_M), (2.5, 5.0), 3.0
-_LOCK_SHARE, _BRAKING_SHARE, _SWERVING_SHARE = 0.82, 0.6, 0.35
+_LOCK_SHARE, _BRAKING_SHARE = 0.82, 0.6
 _MOST_GROUPS, _FEWEST_POINTS = 3, 8
 _HOPELESS_GAP_M = -0.4  # the car does not even make for such a gap
 _SWERVE_GAP_PER_MPS = 0.02  # above the passing speed, the car strays further from a detour
@@ -226,13 +226,16 @@ class Avoidance:
         return np.minimum(np.maximum(wanted, own), lock)
 
     def _is_too_fast(self, window: _Window, things: Posts, gaps: Floats, speed: float) -> bool:
-        """Whether the car would reach a gap faster than is safe for its width."""
+        """Whether the car would reach a gap faster than is safe for its width, however it brakes.
+
+        If it can slow to the passing speed, a detour is its better chance, even a tight one.
+        """
         frame = window.frame
         is_on_path = self._gaps_on(frame, things) < 0
         room_m = np.maximum((things.abreast - window.car) * frame.spacing - self._body.nose, 0)
-        arrival = np.sqrt(np.maximum(speed**2 - 2 * _SWERVING_SHARE * self._braking * room_m, 0))
-        needed_m = _LEAST_GAP_M + _SWERVE_GAP_PER_MPS * np.maximum(arrival - _PASSING_MPS[1], 0)
-        return bool((is_on_path & (arrival > CREEP_MPS) & (gaps < needed_m)).any())
+        excess = np.sqrt(np.maximum(speed**2 - 2 * self._braking * room_m, 0)) - _PASSING_MPS[1]
+        is_tight = gaps < _LEAST_GAP_M + _SWERVE_GAP_PER_MPS * excess
+        return bool((is_on_path & (excess > 0) & is_tight).any())
 
     def _choices(self, near: list[Obstacle], things: Posts) -> list[Floats]:
         """Each way to pass, the last one first. The car cannot go between those of one group."""

@@ -37,15 +37,16 @@ class Obstacle:
     depth_m: float  # from the nearer edge
     sightings: int = 0  # inside the lane
     misses: int = 0  # in a row
+    is_in_edge: bool = False  # when it was last seen
     weight: float = 0.0
     votes: Floats = field(default_factory=lambda: np.zeros(len(Colour)))
     side: float = 0.0  # 1 once the car means to leave it on its left, and -1 on its right
 
     @property
     def colour(self) -> Colour:
-        """One wrong colour does not make a cone of it."""
+        """A wrong colour does not make a cone of what has as often shown none."""
         best = Colour(int(self.votes.argmax()))
-        return best if self.votes[best] > 1 else Colour.UNKNOWN
+        return best if self.votes[best] > self.votes[Colour.UNKNOWN] else Colour.UNKNOWN
 
     @property
     def radius_m(self) -> float:
@@ -59,6 +60,8 @@ class Obstacle:
         return min((1 + may_be_fallen) * (self.sightings + _SPARE_MISSES), _MOST_MISSES)
 
     def is_sure(self, mapped: Floats, is_lap_known: bool) -> bool:
+        if self.is_in_edge and not self.side and self.colour != Colour.UNKNOWN:
+            return False  # from far away, the rows had only missed it
         if self.sightings < _SURE_SIGHTINGS:
             # A fallen cone is seldom seen, but no cone of an edge lacks a colour from so near.
             return self._is_odd and (self.votes[Colour.UNKNOWN] > 1 or self._is_among(mapped))
@@ -190,8 +193,9 @@ class ObstacleFinder:
         each.votes[colour] += colour != Colour.UNKNOWN or range_m < self._colour_range_m
         if depth_m > _LEAST_DEPTH_M:
             each.sightings, each.misses, each.depth_m = each.sightings + 1, 0, depth_m
+            each.is_in_edge = False
         elif not math.isnan(depth_m):
-            each.misses += 1
+            each.misses, each.is_in_edge = each.misses + 1, True
 
     def _should_see(self, sensor: Pose, position: Floats) -> bool:
         x, y = sensor.to_local(position).tolist()

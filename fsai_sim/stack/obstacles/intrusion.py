@@ -104,7 +104,8 @@ def _depth(
         before = (abreast - 1) % planned
         dx, dy = from_x - points[before, 0], from_y - points[before, 1]
         aside = abs(dx * (y - from_y) - dy * (x - from_x)) / path.spacing
-        return _IN_LINE_M if is_odd and aside < _IN_LINE_M else math.nan
+        is_at_end = least < _IN_LINE_M**2  # no edge comes so near, whatever its colour
+        return _IN_LINE_M if is_at_end or (is_odd and aside < _IN_LINE_M) else math.nan
     for side in range(2):
         cone, gap = _nearest(rows[side], x, y)
         if _ROW_CONE_M <= gap < _MAP_MOVED_M:  # the map may have moved since the rows were drawn
