@@ -7,6 +7,8 @@ from obstacle_races import drawn_race, outcome_of
 from fsai_sim.race.runner import run_race
 from fsai_sim.stack.obstacles.avoidance import Avoidance
 from fsai_sim.stack.obstacles.detour import TIGHT_M, Frame, Posts, curvatures_of, plan_detour
+from fsai_sim.stack.obstacles.finder import Obstacle
+from fsai_sim.track.cones import Colour
 from fsai_sim.vehicle.parameters import outline_of
 from helpers import SHARED, needs_shared, race_of, result_of
 
@@ -117,3 +119,16 @@ def test_it_drives_round_what_appears_on_a_lap_that_it_has_mapped():
 def test_it_drives_on_when_what_it_stopped_for_is_never_confirmed():
     race = {"track": str(SHARED / "pacsim/FSS19.yaml"), "seed": 20, "actual__tyre__D": 0.8}
     assert result_of(**race, conditions="race_day", mission="trackdrive", laps=3).is_finished
+
+
+def test_it_swerves_for_what_it_cannot_stop_for_if_it_can_slow_down():
+    assert outcome_of(drawn_race("lookahead", 1034))[0] == "passed"
+
+
+def test_a_cone_that_proves_to_be_of_an_edge_is_no_obstacle():
+    cone = Obstacle(np.zeros(2), 0.6, sightings=3)
+    cone.votes[Colour.BLUE] = 1
+    assert cone.colour == Colour.BLUE
+    assert cone.is_sure(np.zeros((0, 2)), is_lap_known=True)
+    cone.is_in_edge = True
+    assert not cone.is_sure(np.zeros((0, 2)), is_lap_known=True)

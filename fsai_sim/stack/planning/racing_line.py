@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from fsai_sim.inputs.briefing import Briefing, Observation
 from fsai_sim.stack.boundaries import boundaries_of
 from fsai_sim.stack.lap_counter import RaceLaps
+from fsai_sim.stack.planning.lane_agreement import agreed_part
 from fsai_sim.stack.planning.lane_finder import LaneFinder, along, landmarks_of
 from fsai_sim.stack.planning.lap_line import LapLine, boundaries_on
 from fsai_sim.stack.planning.line_ahead import LineAhead
@@ -19,7 +20,7 @@ from fsai_sim.stack.protocols import Estimate, Explanation, Trajectory
 from fsai_sim.stack.speed_profile import Line, speed_profile
 from fsai_sim.stack.tuning import StackTuning, own_tuning
 from fsai_sim.support.geometry import lengths
-from fsai_sim.track.lane import Lane
+from fsai_sim.track.lane import Lane, Route
 from fsai_sim.track.model import Track
 from fsai_sim.vehicle.parameters import Vehicle
 
@@ -55,6 +56,7 @@ class RacingLinePlanner:
         self._ahead, self._joining_s = LineAhead(), 0.0
         self._is_on_line, self._joining_at = not self._finder, -1
         self._frames_left = 0
+        self._last_lane: Route | None = None
         # A rehearsal compiles the optimiser while the car is not waiting for it.
         left = np.column_stack([np.arange(0.0, 10), np.full(10, 2.0)])
         route = Lane(left, left * (1, -1), False).route
@@ -103,6 +105,7 @@ class RacingLinePlanner:
             gaps = KDTree(estimate.cones.positions).query(np.vstack([lap.left, lap.right]))[0]
             if np.mean(gaps < _ON_MAP_M) > _ON_MAP_SHARE:
                 self._begin(lap, estimate)
+        route, self._last_lane = agreed_part(route, self._last_lane or route, pose), route
         clearance_m = self._clearance_m + self._tuning.first_lap_margin_m
         boundaries = boundaries_on(route, estimate, _ROUGH_SIGHTINGS)
         if line := self._ahead.plan(self._car, route, boundaries, clearance_m, estimate.odometry):

@@ -72,7 +72,7 @@ class GraphMapper:
         is_missed = np.ones(len(cones) + 1, bool)
         is_missed[rows] = False
         missed = near[is_missed[near]]
-        self._count_misses(frame, found, points, missed, is_candidate[missed])
+        self._count_misses(frame, found, rows, points, missed, is_candidate[missed])
         rows[found.is_new] = graph.table.add(frame.pose.to_parent(points[found.is_new]), travel_m)
         self._count_sightings(frame, points, rows)
         graph.table.remove(graph.table.cones["trust"] < -_CLOSE_MISS)
@@ -123,6 +123,7 @@ class GraphMapper:
         self,
         frame: Keyframe,
         found: Association,
+        rows: Indices,
         points: Floats,
         missed: Indices,
         could_match: NDArray[np.bool_],
@@ -134,7 +135,8 @@ class GraphMapper:
             np.vstack([frame.pose.to_local(cones["position"][missed]), points])
         )
         may, should, is_close = may[: len(missed)], should[: len(missed)], should[len(missed) :]
-        due, explained = missed[should], int(np.sum(found.cones[is_close] != NO_CONE))
+        matched = rows[is_close & (rows != NO_CONE)]
+        due, explained = missed[should], len(matched)
         # A miss says less of a detector that misses much.
         odds = self._seen / max(self._due - self._seen, 1e-3)
         if found.is_placed:
@@ -149,7 +151,10 @@ class GraphMapper:
             (cones["misses"][due] >= too_many) & (cones["sightings"][due] >= _ESTABLISHED)
         ]
         cones["misses"][vanished] = -math.inf  # so that it counts once
-        self.lost_watch.update(frame.state[TRAVEL], int(is_close.sum()), explained, len(vanished))
+        # A lost SLAM draws so many cones once that any detection may fall on one by chance.
+        by_chance = int(np.sum(cones["sightings"][matched] < 2))
+        telling = int(is_close.sum()) - by_chance, explained - by_chance
+        self.lost_watch.update(frame.state[TRAVEL], *telling, len(vanished))
 
     def _count_sightings(self, frame: Keyframe, points: Floats, rows: Indices) -> None:
         cones, used, state = self.graph.table.cones, rows != NO_CONE, frame.state
