@@ -1,6 +1,7 @@
 import math
 import pickle
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from fsai_sim.stack.slam.graph.cone_table import ConeTable
 from fsai_sim.stack.slam.graph.keyframe import DRIFT_S, TIME, TRAVEL, WHITEN_XX, WHITEN_YY
 from fsai_sim.stack.slam.graph.loop_closure import find_closure
 from fsai_sim.stack.slam.graph.stage import GraphSlam
+from fsai_sim.vehicle.command import Command
 from helpers import is_clean, result_of
 
 
@@ -164,3 +166,28 @@ def test_the_lane_is_found_again_when_the_map_moves_between_two_frames():
     moved = Cones(cones.positions + np.array([0.0, 0.6]), cones.colours)
     after = finder.update(seen, Estimate(Odometry(Pose(0.0, 0.6, 0.0), 0.0, 0.0, 0.0), moved))
     assert after.points[-1] == pytest.approx(before.points[-1] + (0, 0.6), abs=0.1)
+
+
+def estimates_of(slam, brakes_at_s=math.inf, **settings):
+    """Each observation of a race, with its estimate."""
+    sim = Simulation(prepare_race(load_config(None, [{"slam": slam, **settings}])))
+    driver = Driver("lookahead")
+    driver.reset(sim.briefing)
+    while not sim.is_over:
+        command = driver.step(seen := sim.observation)
+        yield seen, driver.stack.estimate
+        sim.step(Command(brake=0.6) if seen.time_s > brakes_at_s else command)
+
+
+@pytest.mark.parametrize("slam", ["graph", "ekf", "local_ekf"])
+def test_the_pose_stands_still_when_the_car_does(slam):
+    """At rest the gyro shows its bias, which says how the whole drive has turned."""
+    race = estimates_of(slam, brakes_at_s=35, track="random:0")
+    at_rest = (own for seen, own in race if seen.time_s > 35 and not any(seen.wheels.rpm))
+    places = [own.odometry.pose[:2] for own in islice(at_rest, 10, 100)]
+    assert np.ptp(places, axis=0).max() < 0.1
+
+
+def test_it_is_not_lost_while_evenly_spaced_cones_leave_the_loop_open():
+    slow = {"track": "random:0", "conditions": "ideal", "tuning": {"max_speed_mps": 5}}
+    assert not any(own.is_lost for _, own in estimates_of("graph", seed=6, **slow))

@@ -122,7 +122,8 @@ def _step(rig: Rig, block: Floats, before: Floats, after: Floats, dt: float) -> 
             expected = -rig.compliance * after[AY] * rolling
             states, slopes, error = (V, LEVER), (1.0, -r), expected - sideways
             noise = 0.02 * rolling + 4 * max(abs(expected), abs(sideways))
-        _correct(block, states, slopes, error, noise * noise)
+        # The bias also says how the whole drive has turned, but a standing pose must not wander.
+        _correct(block, states, slopes, error, noise * noise, SCALE if at_rest else X)
 
 
 @inline
@@ -181,19 +182,26 @@ def _predict(rig: Rig, block: Floats, before: Floats, after: Floats, dt: float) 
 
 @inline
 def _correct(
-    block: Floats, states: tuple[int, int], slopes: tuple[float, float], error: float, noise: float
+    block: Floats,
+    states: tuple[int, int],
+    slopes: tuple[float, float],
+    error: float,
+    noise: float,
+    first: int,
 ) -> None:
-    """By one measurement, which depends on two states."""
+    """The states from `first` on, by one measurement that depends on two."""
     (a, b), (by_a, by_b), links = states, slopes, CAR_STATES
     for i in range(2 * CAR_STATES):
         block[links, i] = by_a * block[a, i] + by_b * block[b, i]
     variance = by_a * block[links, a] + by_b * block[links, b] + noise
     if error * error < _SLIPPING * variance:
-        for row in range(CAR_STATES):
+        for row in range(first, CAR_STATES):
             gain = block[links, row] / variance
             block[row, _VALUE] += gain * error
             for i in range(2 * CAR_STATES):
                 block[row, i] -= gain * block[links, i]
+            for i in range(first):
+                block[i, row] = block[row, i]
 
 
 @inline

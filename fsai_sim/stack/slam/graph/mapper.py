@@ -43,6 +43,7 @@ class GraphMapper:
         self._solve_at: tuple[int, ...] = 8, 32  # frames kept
         self._seen, self._due = 9.0, 10.0  # of the cones close by, lately
         self._tied_m = self._searched_m = -math.inf  # the travel when that last happened
+        self._old_ground_m = -math.inf, -math.inf  # the travel when it first and last was in view
 
     def add(self, frame: Keyframe) -> None:
         graph, state = self.graph, frame.state
@@ -145,6 +146,8 @@ class GraphMapper:
             self._seen = _RATE_MEMORY * self._seen + explained
             unseen = np.count_nonzero(could_match & should & (cones["sightings"][missed] >= 2))
             self._due = _RATE_MEMORY * self._due + explained + unseen
+        if self._awaits_closure(frame.state[TRAVEL], (should & ~could_match).any()):
+            due = missed[should & could_match]
         cones["misses"][due] += 1
         too_many = max(_FEWEST_MISSES, -math.log(_BY_CHANCE) / math.log1p(odds + 1e-3))
         vanished = due[
@@ -155,6 +158,13 @@ class GraphMapper:
         by_chance = int(np.sum(cones["sightings"][matched] < 2))
         telling = int(is_close.sum()) - by_chance, explained - by_chance
         self.lost_watch.update(frame.state[TRAVEL], *telling, len(vanished))
+
+    def _awaits_closure(self, travel_m: float, sees_old_ground: bool) -> bool:
+        """Evenly spaced cones fit in several ways, so a loop may close only some way into a lap."""
+        if sees_old_ground:
+            is_anew = travel_m > self._old_ground_m[1] + _TIED_M
+            self._old_ground_m = travel_m if is_anew else self._old_ground_m[0], travel_m
+        return travel_m < self._old_ground_m[0] + RECENT_M
 
     def _count_sightings(self, frame: Keyframe, points: Floats, rows: Indices) -> None:
         cones, used, state = self.graph.table.cones, rows != NO_CONE, frame.state
