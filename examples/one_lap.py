@@ -4,6 +4,7 @@ import cmath
 import math
 from contextlib import suppress
 
+import numpy as np
 import rclpy
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
@@ -15,8 +16,18 @@ PERIOD_S = 0.1
 SPEED_MPS = 3.5
 WHEELBASE_M = 1.53
 HALF_LANE_M = 1.7
-AIM_FROM_M, AIM_TO_M = 2.5, 8.0  # most of a second ahead, or late cones would make it weave
+AIM_FROM_M, AIM_TO_M = 2.0, 8.5  # any nearer, and late cones would make it weave
 RUN_OUT_M = 12.0  # from the start, to be sure of the timing line
+
+
+def is_gate(blue: complex, yellow: complex) -> bool:
+    """Whether they stand across a lane, with blue on the left."""
+    return 2.5 < abs(blue - yellow) < 6.5 and (blue * yellow.conjugate()).imag > 0
+
+
+def beside(cone: complex, leftwards: int) -> complex:
+    """Where to aim, to pass a cone at half a lane."""
+    return cone * cmath.rect(1, leftwards * math.asin(HALF_LANE_M / max(abs(cone), HALF_LANE_M)))
 
 
 class OneLap(Node):
@@ -50,19 +61,16 @@ class OneLap(Node):
         self.aim()
 
     def aim(self) -> None:
-        """Steer between the nearest cones ahead."""
-        ahead = (
-            [c for c in side if c.real > 1.0 and AIM_FROM_M < abs(c) < AIM_TO_M]
-            for side in self.sides
+        """Steer for the middles of all pairs of cones, since any one cone may be wrong."""
+        blue, yellow = (
+            [c for c in side if c.real > 0 and abs(c) < AIM_TO_M] for side in self.sides
         )
-        blue, yellow = (min(side, key=abs, default=None) for side in ahead)
-        if blue and yellow:
-            aim = (blue + yellow) / 2
-        elif cone := blue or yellow:  # pass it at half a lane
-            aim = cone * cmath.rect(1, math.asin(HALF_LANE_M / abs(cone)) * (-1 if blue else 1))
-        else:
-            return
-        self.steer = math.atan(2 * WHEELBASE_M * aim.imag / abs(aim) ** 2)
+        middles = [(left + right) / 2 for left in blue for right in yellow if is_gate(left, right)]
+        middles = middles or [beside(c, -1) for c in blue] + [beside(c, 1) for c in yellow]
+        if aims := [each for each in middles if abs(each) > AIM_FROM_M]:
+            weights = [abs(each) ** -3 for each in aims]  # the nearest count most
+            curvatures = [2 * each.imag / abs(each) ** 2 for each in aims]
+            self.steer = math.atan(WHEELBASE_M * np.average(curvatures, weights=weights))
 
     def locate(self, x: float, y: float) -> None:
         """Count the lap, on a map that begins at the start."""

@@ -146,7 +146,7 @@ class GraphMapper:
             self._seen = _RATE_MEMORY * self._seen + explained
             unseen = np.count_nonzero(could_match & should & (cones["sightings"][missed] >= 2))
             self._due = _RATE_MEMORY * self._due + explained + unseen
-        if self._awaits_closure(frame.state[TRAVEL], (should & ~could_match).any()):
+        if self._awaits_closure(frame.state[TRAVEL], bool((should & ~could_match).any())):
             due = missed[should & could_match]
         cones["misses"][due] += 1
         too_many = max(_FEWEST_MISSES, -math.log(_BY_CHANCE) / math.log1p(odds + 1e-3))
