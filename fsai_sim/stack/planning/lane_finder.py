@@ -25,8 +25,11 @@ def _with_tentative(cones: Landmarks, estimate: Estimate) -> Landmarks:
     """Without them the lane's far end has holes, and clutter may look the likelier way on."""
     if not (more := estimate.tentative):
         return cones
-    added = more.positions, more.colours, more.colours != Colour.UNKNOWN
-    return Landmarks._make(map(np.concatenate, zip(cones, added, strict=True)))
+    return Landmarks(
+        np.concatenate([cones.positions, more.positions]),
+        np.concatenate([cones.colours, more.colours]),
+        np.concatenate([cones.inspected, more.colours != Colour.UNKNOWN]),
+    )
 
 
 def along(route: Route) -> Trajectory:
