@@ -2,6 +2,7 @@ import os
 from importlib.util import find_spec
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 from helpers import eufs_file, stadium
 
@@ -68,6 +69,13 @@ def pytest_runtest_call():
 
 
 pytest_runtest_setup = pytest_runtest_call
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_blas_thread():
+    """As in the product's own processes. Idle threads spin, and starve the other worker."""
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 @pytest.fixture
