@@ -35,7 +35,7 @@ from fsai_sim.vehicle.parameters import outline_of
 
 _BEHIND_M, _LEAST_AHEAD_M, _REJOINING_M, _BESIDE_M = 2.0, 25.0, 14.0, 5.0
 _PINNED_M, _PINNED_S, _ON_DETOUR_M, _REJOINED_M = 0.5, 0.15, 0.3, 0.15
-_REPLAN_S, _REJUDGED_M = 0.25, 3.0
+_REPLAN_S = 0.25
 _RETURNING_M = 7.0  # so far past the last thing, the tracker finds the planner's path by itself
 # A path is left for a thing that it passes closer than this. A racing line is meant to pass close
 # to what stands at the edge, and a tracker may cut the corners of a path that has no speeds.
@@ -73,7 +73,6 @@ class Avoidance:
         self._planned_s, self._is_passing = -math.inf, False
         self._passed_at: tuple[float, ...] = (0.0, 0.0)
         self._braked_for: list[Obstacle] = []  # the car is too fast to swerve round them
-        self._judged: object = None  # what the blockage was found from
         self.blockage: Blockage | None = None
 
     @property
@@ -89,8 +88,7 @@ class Avoidance:
                 self._last = as_points(jump.shift.to_parent(as_rows(self._last)))
         is_due = self.finder.update(observation, estimate, planned) or jump is not None
         own, has_work = None, self.is_active or self.finder.obstacles or self._braked_for
-        is_planned = has_work and (is_due or observation.time_s > self._planned_s + _REPLAN_S)
-        if is_planned:
+        if has_work and (is_due or observation.time_s > self._planned_s + _REPLAN_S):
             self._planned_s, self._vehicle = observation.time_s, estimate.vehicle or self._vehicle
             stopping_m = estimate.odometry.vx**2 / (2 * _BRAKING_SHARE * self._braking)
             ahead_m = max(_LEAST_AHEAD_M, stopping_m + _REJOINING_M) + _REJOINING_M
@@ -99,15 +97,10 @@ class Avoidance:
             own = self._plan(window, estimate, planned) if has_room else None
             if own is None and (has_room or not self.blockage):
                 self._last, self.blockage, self._is_passing = None, None, False
-        if self._last is not None:
-            self._judged = None
-            return self._resampler.follow(own, estimate.odometry.pose) or planned
-        # A blockage is a station on the path, so it holds while that and the things do.
-        things = self.finder.suspects + self._braked_for
-        judged = planned.path, things, planned.station // _REJUDGED_M
-        if is_due or is_planned or judged != self._judged:
-            self._judged, self.blockage = judged, self._short_of(planned, things)
-        return planned
+        if self._last is None:
+            self.blockage = self._short_of(planned, self.finder.suspects + self._braked_for)
+            return planned
+        return self._resampler.follow(own, estimate.odometry.pose) or planned
 
     def _short_of(self, planned: ResampledTrajectory, things: list[Obstacle]) -> Blockage | None:
         """The car keeps to the planner's path, and stays able to stop."""
