@@ -20,6 +20,7 @@ from fsai_sim.experiments.sweep.thresholds import Thresholds
 from fsai_sim.race.run_folder import RunFolder
 from fsai_sim.report import from_folder
 from fsai_sim.report.run import load_run
+from fsai_sim.sim.results.verdict import describe_reason
 from fsai_sim.support.errors import InputError
 from fsai_sim.support.files import write_whole
 from helpers import ROOT, child_environment, fsai, race_of, raced
@@ -124,7 +125,7 @@ def test_a_crash_fails_a_gate_that_sets_no_threshold(outcome):
     rows = [Row({}, "ours", "oval", 0, each, None) for each in (Outcome("dnf", "stuck"), outcome)]
     assert list(judge(rank(rows[:1])[0], Thresholds(), None)) == []
     (check,) = judge(rank(rows)[0], Thresholds(max_cones_per_race=None), None)
-    assert (check.passed, outcome.reason in check.finding) == (False, True)
+    assert (check.passed, describe_reason(outcome.reason) in check.finding) == (False, True)
 
 
 def test_force_spares_a_run_that_is_going_on(tmp_path):
