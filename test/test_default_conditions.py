@@ -3,6 +3,7 @@
 import csv
 import shutil
 import sys
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -13,6 +14,7 @@ from fsai_sim.experiments.sweep.baseline import read_baseline
 from fsai_sim.experiments.sweep.plan import load_sweep
 from fsai_sim.experiments.sweep.rows import Outcome
 from fsai_sim.experiments.tune.plan import TuningPlan
+from fsai_sim.learning.training.settings import load_training
 from fsai_sim.race.config import load_config
 from fsai_sim.race.entry import prepare_race
 from fsai_sim.sim.conditions import Conditions, describe_conditions
@@ -154,14 +156,24 @@ def test_a_sweep_and_a_search_refuse_it_before_any_race(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+UNBEGUN = SimpleNamespace(done=0)
+
+
+def test_a_files_steps_replace_the_presets_minutes(tmp_path):
+    (tmp_path / "own.yaml").write_text("steps: 5.0e+8")
+    assert load_training("race", tmp_path / "own.yaml", [], "any_car").minutes is None
+
+
 @pytest.mark.parametrize(
     ("text", "version"),
-    [(None, 2), ("seed: 3", 2), ("env: {version: 0}", 0), ("{format: 1, task: race}", 0)],
+    [(None, 2), ("seed: 3", 2), ("env: {version: 0}", 0), ("format: 1", 0)],
 )
 def test_a_policy_is_trained_for_the_default_conditions(tmp_path, monkeypatch, text, version):
     started, file = [], tmp_path / "own.yaml"
     file.write_text(text or "")
-    monkeypatch.setattr("fsai_sim.learning.training.run.Training", lambda *a: started.append(a))
+    monkeypatch.setattr(
+        "fsai_sim.learning.training.run.Training", lambda *a: started.append(a) or UNBEGUN
+    )
     monkeypatch.setattr("fsai_sim.cli.train._run_with_progress", sys.exit)
     with pytest.raises(SystemExit):
         train("race", minutes=10, config=text and file, out=tmp_path / "run")
@@ -186,6 +198,7 @@ FUZZY, GAIN = {"controller": "fuzzy"}, {"tuning.steer_gain": 9.0}
     "sweep",
     [
         {"base": FUZZY, "experiments": [{"tuning.steer_gain": [9.0]}]},
+        {"base": FUZZY | GAIN, "grid": {"tuning.preset": ["default"]}},
         {"grid": {"driver": {"ours": FUZZY | GAIN}}},
         {"base": FUZZY, "grid": {"driver": {"ours": GAIN, "mpc": {"controller": "mpc"}}}},
     ],

@@ -88,7 +88,7 @@ def test_a_bundled_stack_maps_a_real_drive_with_the_graph_slam(bag, asked, slam)
 
 
 def test_a_driver_that_reads_rays_gets_them_from_the_cones(fsai, bag, drive, tmp_path):
-    fsai("replay", bag, "--controller", "fuzzy", "-o", "run")
+    assert "NOTHING CHECKED" in fsai("replay", bag, "--controller", "fuzzy", "-o", "run")[1]
     steering = load_run(tmp_path / "run").telemetry["steer_cmd"]
     turning = [now.odometry.yaw_rate for now in drive]
     assert np.corrcoef(steering[:1000], turning[:1000])[0, 1] > 0.5

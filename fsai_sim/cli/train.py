@@ -54,6 +54,8 @@ def train(
     folder = TrainingFolder(out or TrainingFolder.new_path(f"train-{task}"))
     folder.claim(force or resume)
     training = Training(settings, folder, resume)
+    if training.done >= 1:
+        print("nothing is left to train: --steps and --minutes count from the run's first start")
     _run_with_progress(training)
     if training.done < 1:
         print(f"stopped; go on with: fsai train {task} --resume --out {folder.path}")

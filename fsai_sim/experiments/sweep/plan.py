@@ -60,7 +60,7 @@ class SweepFile(Settings, frozen=True):
     timeout_s: Annotated[int, within(1, 10**6)] = 300  # for each race, by the wall clock
     keep_failures: Annotated[int, within(0, 1000)] = 10  # run folders of races that are not clean
     thresholds: Thresholds = Thresholds()
-    fuzzy_rules: str | None = None  # the `tuning.preset` of fuzzy races that name none
+    fuzzy_rules: str | None = None  # the preset that stands in for fuzzy's default rules
 
 
 class _Place(Settings, frozen=True):
@@ -142,10 +142,14 @@ def load_sweep(path: Path, tracks: Path | None = None) -> Sweep:
 
 def layers_at(base: Tree, point: Iterable[tuple[str, Tree]], fuzzy_rules: str | None) -> list[Tree]:
     """The base first, and then the settings of a value on each axis."""
-    layers = [layer for _, layer in point]
-    if fuzzy_rules and reduce(merge, layers, base).get("controller") == "fuzzy":
-        base = merge({"tuning": {"preset": fuzzy_rules}}, base)
-    return [base, *layers]
+    layers = [base, *(layer for _, layer in point)]
+    if not fuzzy_rules or reduce(merge, layers).get("controller") != "fuzzy":
+        return layers
+    layers[0], rules = merge({"tuning": {"preset": "default"}}, base), {"preset": fuzzy_rules}
+    return [
+        merge(each, {"tuning": rules}) if flatten(each).get("tuning.preset") == "default" else each
+        for each in layers
+    ]
 
 
 def folders_of(path: Path, tracks: Path | None) -> Folders:

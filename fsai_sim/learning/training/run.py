@@ -33,7 +33,6 @@ def make_task(settings: TrainingSettings) -> CityTask | RaceTask:
 
 class Training:
     def __init__(self, settings: TrainingSettings, folder: TrainingFolder, resume: bool) -> None:
-        began = time.monotonic()
         self._settings, self._folder = settings, folder
         saved = folder.read_checkpoint() if resume else None
         self._task = make_task(settings)
@@ -54,7 +53,7 @@ class Training:
         self._recent: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_WINDOW))
         self._enter_stage(self.standing.stage)
         self.ppo.restart(settings.seed + self.standing.steps)
-        self._clock_zero = began - self.standing.seconds
+        self._clock_zero = time.monotonic() - self.standing.seconds  # compiling does not count
 
     @property
     def done(self) -> float:

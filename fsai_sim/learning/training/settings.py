@@ -12,6 +12,7 @@ from fsai_sim.learning.racing.settings import race_env_settings
 from fsai_sim.sim.city.settings import world_settings
 from fsai_sim.sim.conditions import migrate_conditions
 from fsai_sim.support.errors import InputError
+from fsai_sim.support.files import parse_yaml, read_text
 from fsai_sim.support.settings import (
     Settings,
     Tree,
@@ -87,9 +88,7 @@ class TrainingSettings(Settings, frozen=True, kw_only=True):
 
     @staticmethod
     def migrate(tree: Tree, file_format: int) -> Tree:
-        """From format 1, which trained in FsaiRace-v0 and had a race_day without sensor errors."""
-        if tree.get("task") == "race":
-            tree = merge({"env": {"version": 0}}, tree)
+        """From format 1, in which race_day, FsaiRace-v1's default, had no sensor errors."""
         env = tree.get("env")
         if not (isinstance(env, dict) and (env.get("version") == 1 or env.get("conditions"))):
             return tree
@@ -103,21 +102,25 @@ def load_training(
 ) -> TrainingSettings:
     """Over the `preset`, which lies over the task's own."""
 
-    def same_task(tree: Tree, layer: Tree) -> Tree:
+    def carry_over(tree: Tree, layer: Tree) -> Tree:
         if layer.get("task", task) != task:
             raise InputError(f"task: these settings are for `fsai train {layer['task']}`")
-        return tree
+        has_presets_limit = tree.get("minutes") == defaults.get("minutes")
+        return without(tree, "minutes") if has_presets_limit and "steps" in layer else tree
 
     own, chosen = (
         read_tree(preset_file("training", name), TrainingSettings)
         for name in (task, preset or task)
     )
     defaults = merge(own, chosen)
-    return load_settings(TrainingSettings, file, overrides, defaults=defaults, carry_over=same_task)
+    return load_settings(
+        TrainingSettings, file, overrides, defaults=defaults, carry_over=carry_over
+    )
 
 
 def default_preset(task: str, file: Path | None, overrides: Iterable[Tree]) -> str:
-    """The one for the default conditions, unless the settings choose an environment."""
+    """The one for the default conditions, unless the settings or their age choose another."""
     layers = [read_tree(file, TrainingSettings) if file else {}, *overrides]
-    has_chosen = any("env.version" in flatten(layer) for layer in layers)
+    is_format_1 = file and str(parse_yaml(read_text(file)).get("format")) == "1"
+    has_chosen = is_format_1 or any("env.version" in flatten(layer) for layer in layers)
     return DEFAULT_RACE_POLICY if task == "race" and not has_chosen else task

@@ -50,7 +50,10 @@ class DriveResult(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def headline(self) -> str:
-        return "NO FAULT FOUND" if self.status == "not_known" else self.status.upper()
+        if self.status != "not_known":
+            return self.status.upper()
+        has_checked = any(each.verdict == "passed" for each in self.checks)
+        return "NO FAULT FOUND" if has_checked else "NOTHING CHECKED"
 
     def summary(self) -> str:
         driven = f" and {self.scores.driven_m:.0f} m" if self.scores else ""
