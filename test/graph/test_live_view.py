@@ -117,14 +117,13 @@ def test_a_person_drives_from_one_of_many_tabs_and_leaves_one_open(ros, browser)
         page.wait_for_selector("#keys:has-text('W faster')")
         assert_all_in_sight(page, "#keys", "[data-action=stop]")
         press(page, "Reset")  # and Space must not press it again
-        until(page, "live.car.vcu === 'DRIVING'")
+        drive_off(page)
+        page.keyboard.press("Space")
+        assert_brakes_to_rest(page)
         page.keyboard.down("ArrowLeft")  # at rest: a late release must not take it off the lane
         until(page, "live.car.steer > 0.02")
         page.keyboard.up("ArrowLeft")
         until(page, "Math.abs(live.car.steer) < 0.01")
-        drive_off(page)
-        page.keyboard.press("Space")
-        assert_brakes_to_rest(page)
         assert not list(graph.folder.glob("*.before_reset_2.*"))
         drive_off(page)
         page.evaluate("dispatchEvent(new Event('blur'))")  # a headless page always has the focus
